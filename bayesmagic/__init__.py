@@ -24,11 +24,9 @@ from bayesmagic.errors import (
 )
 
 if TYPE_CHECKING:
-    from bayesmagic.answers import Answer
-    from bayesmagic.distributions import Distribution, Marginals
-    from bayesmagic.facade import Model
-    from bayesmagic.making import bayesnet, example, load, naivebayes
-    from bayesmagic.model.limits import settings
+    from bayesmagic.api import Model, bayesnet, example, load, naivebayes
+    from bayesmagic.common.config import settings
+    from bayesmagic.results import Answer, Distribution, Marginals
 
 __all__ = [
     "Answer",
@@ -53,12 +51,9 @@ __all__ = [
 
 # Imported on first use, so that a worker process which needs one folder does not load them all.
 _HOMES = {
-    "Answer": "answers",
-    "Distribution": "distributions",
-    "Marginals": "distributions",
-    "Model": "facade",
-    "settings": "model.limits",
-    **dict.fromkeys(["bayesnet", "example", "load", "naivebayes"], "making"),
+    **dict.fromkeys(["Answer", "Distribution", "Marginals"], "results"),
+    **dict.fromkeys(["Model", "bayesnet", "example", "load", "naivebayes"], "api"),
+    "settings": "common.config",
 }
 
 

@@ -24,16 +24,16 @@ from sklearn.utils.validation import (
     validate_data,
 )
 
+from bayesmagic.api import Model
+from bayesmagic.common.arrays import Floats, first_best
+from bayesmagic.common.names import casefold, spell
+from bayesmagic.common.numbers import exact
+from bayesmagic.common.wording import listing
 from bayesmagic.data.source import open_source
-from bayesmagic.errors import BayesError, listing
-from bayesmagic.facade import Model
-from bayesmagic.inference.batch import first_best
-from bayesmagic.learning import fitting, predicting
+from bayesmagic.errors import BayesError
+from bayesmagic.learning import fit, predict
 from bayesmagic.model import network
-from bayesmagic.model.arrays import Floats
-from bayesmagic.model.recipe import Bins, ColumnKind, Recipe, Smoothing
-from bayesmagic.model.spelling import fold, spell
-from bayesmagic.model.tables import exact
+from bayesmagic.model.provenance import Bins, ColumnKind, LearningSpec, Smoothing
 
 SETTLING_ROWS = 1000
 
@@ -136,7 +136,7 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         """(rows, classes). Missing cells and values that training never saw are summed out."""
         check_is_fitted(self)
         with _as_value_errors():
-            posteriors = predicting.predict_proba(self.model_.core, self._table(X, reset=False))
+            posteriors = predict.predict_proba(self.model_.core, self._table(X, reset=False))
         return np.asarray(posteriors[self._states], dtype=float)
 
     def predict_log_proba(self, X: Any) -> Floats:
@@ -185,9 +185,9 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         weight = self._weight if self._weight in rows else None
         settling = in_parts and (first or early is not None) and len(rows) < SETTLING_ROWS
         if first or early is not None:
-            recipe = self._recipe(weight)
-            told = {*recipe.kinds, *(name for name, bins in recipe.bins.items() if bins.edges)}
-            core = fitting.fit(recipe, open_source(rows))
+            spec = self._recipe(weight)
+            told = {*spec.kinds, *(name for name, bins in spec.bins.items() if bins.edges)}
+            core = fit.fit(spec, open_source(rows))
             # A column can be left out for being empty or constant so far.
             settling &= bool(self.tree) or not told.intersection(core.names).issuperset(self._names)
             if not settling:
@@ -195,7 +195,7 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         else:
             core = self.model_.core
             assert core.learned is not None
-            core = fitting.update(core, open_source(rows), replace(core.learned.recipe, weight=weight))
+            core = fit.update(core, open_source(rows), replace(core.learned.spec, weight=weight))
         assert core.learned is not None
         self._early_rows: pd.DataFrame | None = rows.copy() if settling else None
         self.model_: Model = Model(replace(core, learned=replace(core.learned, source=None)))  # no rows kept
@@ -220,7 +220,7 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         table.index = pd.RangeIndex(len(table))
         return table
 
-    def _recipe(self, weight: str | None) -> Recipe:
+    def _recipe(self, weight: str | None) -> LearningSpec:
         check_scalar(self.alpha, "alpha", Real, min_val=0, max_val=np.inf, include_boundaries="left")
         check_scalar(self.tree, "tree", (bool, np.bool_))
         if self.variance not in ("sample", "population"):
@@ -235,7 +235,7 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
                         f"{name} is listed as {kind} and as {'bins' if name in bins else kinds[name]}"
                     )
         missing = [self.missing] if isinstance(self.missing, str) else self.missing or ()
-        return Recipe(
+        return LearningSpec(
             "classifier",
             target=self._target,
             states={self._target: tuple(self._states)},
@@ -283,7 +283,7 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         )
 
 
-def _warn_of_identifiers(core: network.Model) -> None:
+def _warn_of_identifiers(core: network.CoreModel) -> None:
     """A cell shows its report, but an estimator has no other way to say that it left a column out."""
     assert core.learned is not None
     ignored = [c for c in core.learned.report.columns if c.kind == "ignored"]
@@ -306,13 +306,13 @@ def _labels(y: Any) -> tuple[Any, Any]:
 def _states_for(classes: Any) -> list[str]:
     """The labels as states, numbered where the language would take two of them for one."""
     states = [spell(label).strip() for label in classes]
-    distinct = len({fold(state) for state in states} - {""}) == len(states)
+    distinct = len({casefold(state) for state in states} - {""}) == len(states)
     return states if distinct else [f"{state} ({i})".strip() for i, state in enumerate(states)]
 
 
 def _unused(wanted: object, otherwise: str, taken: Sequence[str]) -> str:
     name = wanted.strip() if isinstance(wanted, str) and wanted.strip() else otherwise
-    while fold(name) in map(fold, taken):
+    while casefold(name) in map(casefold, taken):
         name += "_"
     return name
 

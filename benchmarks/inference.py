@@ -14,7 +14,7 @@ import numpy as np
 import pyagrum
 
 import bayesmagic as bm
-from bayesmagic.model.limits import size_text
+from bayesmagic.common.config import size_text
 from benchmarks.peers import as_pgmpy, as_pyagrum, largest_gap
 from benchmarks.race import Race, peak_memory, timed
 

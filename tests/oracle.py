@@ -5,10 +5,11 @@ import math
 
 import numpy as np
 
-from bayesmagic.model.events import And, Evidence, Is, Not, Or
-from bayesmagic.model.network import Joint, Network
-from bayesmagic.model.tables import Table
-from bayesmagic.model.variable import Variable
+from bayesmagic.model.cpd.canonical import LogicalCPD, NoisyMaxCPD
+from bayesmagic.model.cpd.tabular import TabularCPD
+from bayesmagic.model.evidence import And, Evidence, Is, Not, Or
+from bayesmagic.model.network import BayesianNetwork, JointDistribution
+from bayesmagic.model.variables import Variable
 
 
 def random_network(rng, count=6, most_states=3, most_parents=3, zeros=0.25):
@@ -21,9 +22,9 @@ def random_network(rng, count=6, most_states=3, most_parents=3, zeros=0.25):
         parents[v] = tuple(int(p) for p in chosen)
         values = rng.random([*(sizes[p] for p in parents[v]), sizes[v]]) + 0.01
         values *= (rng.random(values.shape) >= zeros) | (values == values.max(axis=-1, keepdims=True))
-        tables[v] = Table(values / values.sum(axis=-1, keepdims=True))
+        tables[v] = TabularCPD(values / values.sum(axis=-1, keepdims=True))
     variables = tuple(Variable(f"V{v}", tuple(f"s{s}" for s in range(sizes[v]))) for v in range(count))
-    return Network(variables=variables, parents=tuple(parents), tables=tuple(tables))
+    return BayesianNetwork(variables=variables, parents=tuple(parents), cpds=tuple(tables))
 
 
 def true_in(event, world):
@@ -38,20 +39,32 @@ def true_in(event, world):
             return any(true_in(part, world) for part in parts)
 
 
+def noisy_max(cpd, row, state):
+    """The chance that no effect is above the state, less the chance that all are below it."""
+    effects = [cpd.leak.values, *(link.values[s] for link, s in zip(cpd.links, row, strict=True))]
+    rank = cpd.order.index(state)
+    up_to, below = (math.prod(sum(e[s] for s in cpd.order[:n]) for e in effects) for n in (rank + 1, rank))
+    return up_to - below
+
+
 def chance_of(model, world, evidence):
-    if isinstance(model, Joint):
+    if isinstance(model, JointDistribution):
         count = sum(w for row, w in zip(model.codes.T, model.weights, strict=True) if tuple(row) == world)
-        imagined = float(model.imagined)
-        return (count + imagined) / (model.weights.sum() + imagined * math.prod(model.sizes))
+        pseudocounts = float(model.pseudocounts)
+        return (count + pseudocounts) / (model.weights.sum() + pseudocounts * math.prod(model.sizes))
     chance = 1.0
-    for v, table in enumerate(model.tables):
+    for v, table in enumerate(model.cpds):
         row = tuple(world[p] for p in model.parents[v])
         if v in evidence.do:
             chance *= world[v] == evidence.do[v]
-        elif isinstance(table, Table):
+        elif isinstance(table, TabularCPD):
             chance *= table.values[(*row, world[v])]
-        elif v in evidence.readings:
-            chance *= math.exp(table.log_likelihood(evidence.readings[v])[row])
+        elif isinstance(table, LogicalCPD):
+            chance *= true_in(table.event, row) == (world[v] == table.yes)
+        elif isinstance(table, NoisyMaxCPD):
+            chance *= noisy_max(table, row, world[v])
+        elif v in evidence.leaf_values:
+            chance *= math.exp(table.log_likelihood(evidence.leaf_values[v])[row])
     return chance
 
 
@@ -76,10 +89,10 @@ def posterior(model, evidence=None):
     table = weights(model, evidence)
     if not table.sum():
         return None
-    if not (evidence and evidence.belief):
+    if not (evidence and evidence.jeffrey):
         return table / table.sum()
-    slices = np.moveaxis(table, evidence.belief.variable, 0)
-    for state, share in enumerate(evidence.belief.values):
+    slices = np.moveaxis(table, evidence.jeffrey.variable, 0)
+    for state, share in enumerate(evidence.jeffrey.values):
         if share and not slices[state].sum():
             return None
         slices[state] *= float(share) / slices[state].sum() if share else 0

@@ -12,19 +12,19 @@ PACKAGE = Path(bayesmagic.__file__).parent
 LAYERS = [
     {"notebook"},
     {""},
-    {"display"},
+    {"render"},
     {"questions"},
-    {"building"},
+    {"compiler"},
     {"learning"},
     {"formats", "data"},
     {"inference"},
     {"language"},
     {"model"},
-    {"errors"},
+    {"errors", "common"},
 ]
 RANK = {room: rank for rank, rooms in enumerate(LAYERS) for room in rooms}
 # The two doors into the notebook: loading the extension, and `model.whatif()`.
-DOORS = {("__init__.py", "notebook"), ("facade.py", "notebook")}
+DOORS = {("__init__.py", "notebook"), ("api.py", "notebook")}
 
 
 def room_of(module):
@@ -54,6 +54,7 @@ def test_imports_run_one_way():
         for name, room, module in imports()
         if module.startswith("bayesmagic.")
         and room_of(module) != room
+        and {room, room_of(module)} != {"errors", "common"}
         and RANK[room_of(module)] <= RANK[room]
         and (name, room_of(module)) not in DOORS
     ]

@@ -5,9 +5,9 @@ from fractions import Fraction
 import numpy as np
 from oracle import random_network
 
-from bayesmagic.model.events import And, Evidence, Is, Not, Or, Weights
-from bayesmagic.model.network import Joint
-from bayesmagic.model.tables import Table
+from bayesmagic.model.cpd.tabular import TabularCPD
+from bayesmagic.model.evidence import And, Evidence, Is, Not, Or, StateWeights
+from bayesmagic.model.network import JointDistribution
 
 
 def _declarations(model):
@@ -19,8 +19,8 @@ def network_cell(rng, count=5):
     network = random_network(rng, count)
     lines, tables = _declarations(network), {}
     for v, parents in enumerate(network.parents):
-        parts = np.ceil(network.tables[v].values * 40).astype(int)
-        tables[v] = Table(parts / parts.sum(axis=-1, keepdims=True))
+        parts = np.ceil(network.cpds[v].values * 40).astype(int)
+        tables[v] = TabularCPD(parts / parts.sum(axis=-1, keepdims=True))
         rows = {
             ", ".join(f"s{s}" for s in row): ", ".join(f"{n}/{parts[row].sum()}" for n in parts[row])
             for row in np.ndindex(parts.shape[:-1])
@@ -30,7 +30,7 @@ def network_cell(rng, count=5):
             lines += [f"    {label}: {row}" for label, row in rows.items()]
         else:
             lines.append(f"P(V{v}) = {rows['']}")
-    return network.with_tables(tables), "\n".join(lines)
+    return network.with_cpds(tables), "\n".join(lines)
 
 
 def joint_cell(rng, count=4):
@@ -41,7 +41,7 @@ def joint_cell(rng, count=4):
     codes = np.array(np.nonzero(parts))
     lines = [*_declarations(shape), f"P({', '.join(shape.names)}):"]
     lines += [f"    {', '.join(f's{s}' for s in row)}: {parts[tuple(row)]}/{parts.sum()}" for row in codes.T]
-    joint = Joint(variables=shape.variables, codes=codes, weights=parts[parts > 0] / parts.sum())
+    joint = JointDistribution(variables=shape.variables, codes=codes, weights=parts[parts > 0] / parts.sum())
     return joint, "\n".join(lines)
 
 
@@ -75,7 +75,13 @@ def random_evidence(rng, model, spare=()):
     """Any mix of the kinds of evidence. Only an event may mention a variable in `spare`."""
     free = [int(v) for v in rng.permutation(discrete(model)) if v not in spare]
     parts, texts = {}, []
-    kinds = ["observed", "events", "likelihoods", "belief", *["do"] * (not isinstance(model, Joint))]
+    kinds = [
+        "observed",
+        "events",
+        "likelihoods",
+        "jeffrey",
+        *["do"] * (not isinstance(model, JointDistribution)),
+    ]
     for kind in rng.permutation(kinds).tolist():
         if not free or rng.random() < 0.55:
             continue
@@ -90,11 +96,13 @@ def random_evidence(rng, model, spare=()):
             texts.append(text)
         else:
             shares = rng.integers(0, 5, model.sizes[v]) + (np.arange(model.sizes[v]) == state)
-            weights = Weights(v, tuple(Fraction(int(n), int(shares.sum())) for n in shares))
-            parts[kind] = weights if kind == "belief" else (weights,)
+            weights = StateWeights(v, tuple(Fraction(int(n), int(shares.sum())) for n in shares))
+            parts[kind] = weights if kind == "jeffrey" else (weights,)
             row = zip(model.variables[v].states, weights.values, strict=True)
             texts.append(
-                f"{kind.rstrip('s')}({model.names[v]}: " + ", ".join(f'"{s}" {w}' for s, w in row) + ")"
+                f"{'belief' if kind == 'jeffrey' else 'likelihood'}({model.names[v]}: "
+                + ", ".join(f'"{s}" {w}' for s, w in row)
+                + ")"
             )
     return Evidence(**parts), ", ".join(texts)
 

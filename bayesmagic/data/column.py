@@ -11,15 +11,15 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from bayesmagic.common.arrays import MISSING, Floats, Ints, Mask
+from bayesmagic.common.config import MAX_STATES
+from bayesmagic.common.names import spell
 from bayesmagic.data.documents import Documents
 from bayesmagic.data.layout import NUMBER, SPACES, ZERO_TIME, Gaps
 from bayesmagic.data.profile import FEW, STRAYS, Depth, Profile
 from bayesmagic.errors import DataError
-from bayesmagic.model.arrays import MISSING, Floats, Ints, Mask
-from bayesmagic.model.limits import MAX_STATES
-from bayesmagic.model.spelling import spell
-from bayesmagic.model.variable import Variable
-from bayesmagic.model.words import ONE_BY_ONE
+from bayesmagic.model.cpd.text import ONE_BY_ONE
+from bayesmagic.model.variables import Variable
 
 Unseen: TypeAlias = dict[str, int]  # each value that means nothing to the model, and how many cells hold it
 

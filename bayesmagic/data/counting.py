@@ -8,10 +8,10 @@ from typing import TypeAlias
 
 import numpy as np
 
+from bayesmagic.common.arrays import Floats, Ints
 from bayesmagic.data.documents import Documents
-from bayesmagic.data.prepared import Prepared
-from bayesmagic.model.arrays import Floats, Ints
-from bayesmagic.model.tallies import Moments, Tally, WordCounts
+from bayesmagic.data.encoded import EncodedData
+from bayesmagic.model.cpd.statistics import Moments, SufficientStatistics, WordCounts
 
 Families: TypeAlias = Mapping[int, tuple[int, ...]]  # the variables to count, and their parents
 
@@ -19,10 +19,10 @@ _BLOCK = 1 << 16  # numbers that stay in the processor's cache
 _FEW_GROUPS = 32  # up to here, multiplying by an indicator matrix beats `bincount`
 
 
-def count(prepared: Prepared, families: Families) -> dict[int, Tally]:
+def count(prepared: EncodedData, families: Families) -> dict[int, SufficientStatistics]:
     """Each family is counted over the rows that have all its cells."""
     sizes = [len(variable.states) for variable in prepared.variables]
-    tallies: dict[int, Tally] = {}
+    tallies: dict[int, SufficientStatistics] = {}
     for parents, children in by_parents(families).items():
         shape = tuple(sizes[p] for p in parents)
         groups, spare = cell_index(prepared.codes, parents, sizes), math.prod(shape)
@@ -38,7 +38,7 @@ def count(prepared: Prepared, families: Families) -> dict[int, Tally]:
             elif v in prepared.texts:
                 presence = v in prepared.presence
                 tallies[v] = word_counts(prepared.texts[v], presence, groups, shape, prepared.row_weights)
-        gaussians = [v for v in children if prepared.variables[v].kind == "gaussian"]
+        gaussians = [v for v in children if prepared.variables[v].domain == "continuous"]
         columns = [prepared.numbers[v] for v in gaussians]
         tallies.update(zip(gaussians, moments(columns, groups, shape, prepared.weights), strict=True))
     return tallies
@@ -139,5 +139,7 @@ def careful_moments(column: Floats, groups: Ints, shape: tuple[int, ...], weight
     return Moments(weight.reshape(shape), (origin + offset).reshape(shape), squares.reshape(shape))
 
 
-def add_tallies(one: Mapping[int, Tally], other: Mapping[int, Tally]) -> dict[int, Tally]:
+def add_tallies(
+    one: Mapping[int, SufficientStatistics], other: Mapping[int, SufficientStatistics]
+) -> dict[int, SufficientStatistics]:
     return {v: tally + other[v] for v, tally in one.items()}  # type: ignore[operator]

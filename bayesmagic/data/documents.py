@@ -11,8 +11,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bayesmagic.model.arrays import MISSING, Ints, Mask
-from bayesmagic.model.words import tokens
+from bayesmagic.common.arrays import MISSING, Ints, Mask
+from bayesmagic.model.cpd.text import tokens
 
 # Lower-cases ASCII and turns its punctuation into spaces. The bytes of other characters pass through.
 _ASCII = bytes(b if b > 127 else ord(word[0]) if (word := tokens(chr(b))) else 32 for b in range(256))

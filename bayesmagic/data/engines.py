@@ -9,6 +9,7 @@ from typing import Any, Protocol, TypeVar
 
 import narwhals as nw
 
+from bayesmagic.common.progress import progress
 from bayesmagic.data.counting import Families, add_tallies
 from bayesmagic.data.expressions import numbered
 from bayesmagic.data.ladder import Ladder, Ranges
@@ -17,8 +18,7 @@ from bayesmagic.data.piece import Piece
 from bayesmagic.data.profile import Depth, Survey
 from bayesmagic.data.source import Source
 from bayesmagic.errors import DataError
-from bayesmagic.model.progress import progress
-from bayesmagic.model.tallies import RowCounts, Tally
+from bayesmagic.model.cpd.statistics import RowCounts, SufficientStatistics
 
 T = TypeVar("T")
 
@@ -30,7 +30,7 @@ class Engine(Protocol):
 
     def ladders(self, layout: Layout, wanted: Mapping[int, Ranges]) -> dict[int, Ladder]: ...
 
-    def count(self, layout: Layout, families: Families) -> dict[int, Tally]: ...
+    def count(self, layout: Layout, families: Families) -> dict[int, SufficientStatistics]: ...
 
     def distinct_rows(self, layout: Layout) -> RowCounts: ...
 
@@ -61,7 +61,7 @@ class Pieces:
     def ladders(self, layout: Layout, wanted: Mapping[int, Ranges]) -> dict[int, Ladder]:
         return self.gather(layout.needed, operator.methodcaller("ladders", layout, wanted), _add_ladders)
 
-    def count(self, layout: Layout, families: Families) -> dict[int, Tally]:
+    def count(self, layout: Layout, families: Families) -> dict[int, SufficientStatistics]:
         return self.gather(layout.needed, operator.methodcaller("count", layout, families), add_tallies)
 
     def distinct_rows(self, layout: Layout) -> RowCounts:

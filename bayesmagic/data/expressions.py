@@ -8,7 +8,7 @@ import narwhals as nw
 
 from bayesmagic.data.ladder import GRID, Ranges
 from bayesmagic.data.layout import NUMBER, SPACES, ZERO_TIME, Gaps
-from bayesmagic.model.words import ONE_BY_ONE
+from bayesmagic.model.cpd.text import ONE_BY_ONE
 
 
 def numbered(frame: nw.LazyFrame[Any]) -> tuple[nw.LazyFrame[Any], dict[str, str]]:

@@ -6,11 +6,12 @@ import re
 from itertools import islice
 from typing import Literal, TypeAlias
 
+from bayesmagic.common.config import MAX_STATES
+from bayesmagic.common.names import as_number, name_text, quoted
+from bayesmagic.common.wording import listing
 from bayesmagic.data.profile import STRAYS, Profile
 from bayesmagic.data.states import spelling_groups
-from bayesmagic.errors import DataError, listing
-from bayesmagic.model.limits import MAX_STATES
-from bayesmagic.model.spelling import as_number, name_text, quoted
+from bayesmagic.errors import DataError
 
 Guess: TypeAlias = Literal["categorical", "number", "text"]
 

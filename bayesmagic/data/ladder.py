@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from bayesmagic.model.arrays import Floats, Ints
+from bayesmagic.common.arrays import Floats, Ints
 
 # The stretches of a column to look at, each in GRID steps; None asks for a step for every value.
 Ranges: TypeAlias = tuple[tuple[float, float], ...] | None

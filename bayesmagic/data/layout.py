@@ -6,8 +6,8 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from bayesmagic.model.spelling import as_number
-from bayesmagic.model.variable import Variable
+from bayesmagic.common.names import as_number
+from bayesmagic.model.variables import Variable
 
 MISSING_WORDS = ("", "?", "na", "n/a", "nan", "null")
 # Every engine is given the same characters to trim and the same pattern, so that all read a cell alike.
@@ -71,7 +71,7 @@ class Layout:
     def numeric(self) -> list[str | None]:
         """The columns that are read as numbers."""
         pairs = zip(self.variables, self.columns, strict=True)
-        return [self.rules.weight, *(c for v, c in pairs if v.kind == "gaussian" or v.edges is not None)]
+        return [self.rules.weight, *(c for v, c in pairs if v.domain == "continuous" or v.edges is not None)]
 
     def only(self, kept: Collection[int | None]) -> Layout:
         """As if the table had no columns for the other variables."""

@@ -8,14 +8,14 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 
+from bayesmagic.common.arrays import Mask
 from bayesmagic.data import counting
 from bayesmagic.data.column import Column, Unseen
+from bayesmagic.data.encoded import EncodedData, blank_codes
 from bayesmagic.data.ladder import Ladder, Ranges, step_keys
 from bayesmagic.data.layout import Gaps, Layout, Rules
-from bayesmagic.data.prepared import Prepared, blank_codes
 from bayesmagic.data.profile import Depth, Survey
-from bayesmagic.model.arrays import Mask
-from bayesmagic.model.tallies import RowCounts, Tally
+from bayesmagic.model.cpd.statistics import RowCounts, SufficientStatistics
 
 
 class Piece:
@@ -45,7 +45,7 @@ class Piece:
         profiles = {name: self.column(name, rules).profile(depth, used) for name, depth in depths.items()}
         return Survey(profiles, rows, weight, len(self.frame) - rows)
 
-    def encode(self, layout: Layout) -> Prepared:
+    def encode(self, layout: Layout) -> EncodedData:
         rules = layout.rules
         codes = blank_codes(layout.variables, len(self.frame))
         numbers, texts = {}, {}
@@ -54,21 +54,21 @@ class Piece:
             if name is None:
                 continue
             column = self.column(name, rules)
-            if variable.kind == "gaussian" or variable.edges is not None:
+            if variable.domain == "continuous" or variable.edges is not None:
                 numbers[v], unseen[variable.name] = column.numbers()
             if variable.discrete:
                 unseen[variable.name] = column.codes(variable, codes[v])
-            elif variable.kind == "text":
+            elif variable.domain == "text":
                 texts[v] = column.documents()
         weights = None if rules.weight is None else self.column(rules.weight, rules).numbers()[0]
         unseen = {name: values for name, values in unseen.items() if values}
-        prepared = Prepared(
+        prepared = EncodedData(
             layout.variables, codes, numbers, texts, weights, layout.target, layout.presence, unseen
         )
         used = self._used(rules)
         return prepared if used is None else prepared.take(np.flatnonzero(used))
 
-    def count(self, layout: Layout, families: counting.Families) -> dict[int, Tally]:
+    def count(self, layout: Layout, families: counting.Families) -> dict[int, SufficientStatistics]:
         return counting.count(self.encode(layout), families)
 
     def distinct_rows(self, layout: Layout) -> RowCounts:
@@ -79,7 +79,7 @@ class Piece:
         return ladders_of(self.encode(layout.only([*wanted, layout.target])), wanted)
 
 
-def ladders_of(prepared: Prepared, wanted: Mapping[int, Ranges]) -> dict[int, Ladder]:
+def ladders_of(prepared: EncodedData, wanted: Mapping[int, Ranges]) -> dict[int, Ladder]:
     """Split by the states of the target, if there is one."""
     target = prepared.target
     classes = np.zeros(prepared.rows, dtype=np.int8) if target is None else prepared.codes[target]

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
-from bayesmagic.model.limits import MAX_STATES
+from bayesmagic.common.config import MAX_STATES
 
 FEW = 64  # a column of numbers has its values listed only up to this many, unless all are asked for
 STRAYS = 4

@@ -15,6 +15,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from bayesmagic.common.arrays import MISSING, Floats, Ints
+from bayesmagic.common.config import MAX_STATES
+from bayesmagic.common.names import as_number, spell
 from bayesmagic.data import expressions as read
 from bayesmagic.data.column import unreadable
 from bayesmagic.data.counting import Families, by_parents, careful_moments, cell_index, word_counts
@@ -23,10 +26,7 @@ from bayesmagic.data.ladder import Ladder, Ranges
 from bayesmagic.data.layout import Layout, Rules
 from bayesmagic.data.profile import FEW, STRAYS, Depth, Profile, Survey
 from bayesmagic.errors import DataError
-from bayesmagic.model.arrays import MISSING, Floats, Ints
-from bayesmagic.model.limits import MAX_STATES
-from bayesmagic.model.spelling import as_number, spell
-from bayesmagic.model.tallies import Moments, RowCounts, Tally, WordCounts
+from bayesmagic.model.cpd.statistics import Moments, RowCounts, SufficientStatistics, WordCounts
 
 _BETWEEN = "\x1f"  # the unit separator, between the cells of a family
 
@@ -196,10 +196,10 @@ class Queries:
     def _groups(self, layout: Layout, scope: Sequence[int], table: pa.Table) -> Ints:
         return self._cells(layout, scope, [table[f"k{v}"] for v in scope], len(table))
 
-    def count(self, layout: Layout, families: Families) -> dict[int, Tally]:
-        kinds = {v: layout.variables[v].kind for v in families}
+    def count(self, layout: Layout, families: Families) -> dict[int, SufficientStatistics]:
+        kinds = {v: layout.variables[v].adjective for v in families}
         discrete = {v: (*families[v], v) for v in families if kinds[v] == "discrete"}
-        tallies: dict[int, Tally] = {**self._tables(layout, discrete)}
+        tallies: dict[int, SufficientStatistics] = {**self._tables(layout, discrete)}
         for parents, children in by_parents(
             {v: families[v] for v in families if kinds[v] == "gaussian"}
         ).items():

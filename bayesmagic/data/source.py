@@ -13,7 +13,7 @@ from bayesmagic.errors import DataError, Span
 if TYPE_CHECKING:
     import narwhals as nw
 
-    from bayesmagic.model.recipe import ColumnKind
+    from bayesmagic.model.provenance import ColumnKind
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -6,18 +6,19 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 
-from bayesmagic.errors import DataError, listing
-from bayesmagic.model.spelling import (
+from bayesmagic.common.names import (
     YES_NO_PAIRS,
     as_number,
-    fold,
+    casefold,
     name_text,
     natural_order,
     spell,
     state_text,
     truth,
 )
-from bayesmagic.model.variable import Variable
+from bayesmagic.common.wording import listing
+from bayesmagic.errors import DataError
+from bayesmagic.model.variables import Variable
 
 _LETTERS = re.compile(r"[^\W\d_]+")
 _PADDED = re.compile(r"[+-]?0[0-9]")
@@ -39,7 +40,7 @@ def spelling_groups(values: Iterable[str]) -> dict[str, list[str]]:
     if all(as_number(value) is not None for value in values):
         keys = map(_as_plain_number, values)
     else:
-        keys = folded = [fold(value) for value in values]
+        keys = folded = [casefold(value) for value in values]
         if any(family.issuperset(folded) for family in _SHORT_AND_LONG):
             keys = [key[0] for key in folded]
     groups: dict[str, list[str]] = {}
@@ -85,8 +86,8 @@ def learned_states(name: str, rows: Mapping[str, int]) -> tuple[str, ...]:
 
 def _opposite(word: str) -> str:
     """The other word of a yes/no pair, in the same letter case."""
-    pair = next(pair for pair in YES_NO_PAIRS if fold(word) in pair)
-    other = pair[1 - pair.index(fold(word))]
+    pair = next(pair for pair in YES_NO_PAIRS if casefold(word) in pair)
+    other = pair[1 - pair.index(casefold(word))]
     return other.upper() if word.isupper() else other.capitalize() if word.istitle() else other
 
 

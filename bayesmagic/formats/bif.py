@@ -10,14 +10,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from bayesmagic.errors import counted
+from bayesmagic.common.arrays import Floats, Ints
+from bayesmagic.common.wording import counted
 from bayesmagic.formats import bif_regular
 from bayesmagic.formats.document import Document, Scanner, floats
 from bayesmagic.formats.draft import Draft, Family
 from bayesmagic.formats.export import Export, row_texts
 from bayesmagic.formats.names import identifiers
-from bayesmagic.model.arrays import Floats, Ints
-from bayesmagic.model.network import Model, Network
+from bayesmagic.model.network import BayesianNetwork, CoreModel
 
 _STRING = r'"[^"\n]*+"'
 # After a colon, two slashes are an address in a property.
@@ -52,12 +52,12 @@ class _Block:
     lists: dict[str, re.Match[str]] = field(default_factory=dict)  # `table` and `default`
 
 
-def read(document: Document) -> Network:
+def read(document: Document) -> BayesianNetwork:
     scanner = Scanner(document, _COMMENTS if "/" in document.text else None)
     return bif_regular.read(document, scanner.text) or _any_dialect(scanner)
 
 
-def _any_dialect(scanner: Scanner) -> Network:
+def _any_dialect(scanner: Scanner) -> BayesianNetwork:
     document = scanner.document
     draft = Draft(document)
     blocks, prose = [], []
@@ -202,7 +202,7 @@ def _row_values(draft: Draft, family: Family, block: _Block, texts: Sequence[str
     return np.array([draft.row(family, text.replace(",", " "), place) for text, place in places])
 
 
-def write(model: Model) -> tuple[str, list[str]]:
+def write(model: CoreModel) -> tuple[str, list[str]]:
     export = Export(model, "BIF", identifiers(_KEYWORDS), identifiers(_KEYWORDS, "0|[1-9][0-9]{0,8}"))
     names, states = export.names, export.states
     lines = ["network model {", "}"]

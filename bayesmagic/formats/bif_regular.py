@@ -14,15 +14,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bayesmagic.common.arrays import Floats
+from bayesmagic.common.config import MAX_AXES, check_memory
 from bayesmagic.errors import BayesError
 from bayesmagic.formats.document import Document
 from bayesmagic.formats.names import restored
 from bayesmagic.formats.rows import Rescaler, tidied
-from bayesmagic.model.arrays import Floats
-from bayesmagic.model.limits import MAX_AXES, check_memory
-from bayesmagic.model.network import Network
-from bayesmagic.model.tables import Table
-from bayesmagic.model.variable import Variable
+from bayesmagic.model.cpd.tabular import TabularCPD
+from bayesmagic.model.network import BayesianNetwork
+from bayesmagic.model.variables import Variable
 
 _WORD = r'[^\s,|"(){};]{1,200}+'
 _END = r'(?:property\b[^;"{}]*+(?:"[^"]*+"[^;"{}]*+)*+;\s*+)*+\}'
@@ -48,7 +48,7 @@ class _Body(NamedTuple):
     reverse: bool  # whether the first parent changes fastest
 
 
-def read(document: Document, text: str) -> Network | None:
+def read(document: Document, text: str) -> BayesianNetwork | None:
     """`text` is the document's, with its comments blanked."""
     try:
         return _Reader(text).network(document)
@@ -85,7 +85,7 @@ class _Reader:
             self.place = found.end()
         return variables
 
-    def network(self, document: Document) -> Network:
+    def network(self, document: Document) -> BayesianNetwork:
         variables = self.variables()
         text, place, count = self.text, self.place, len(variables)
         index = {variable.name: v for v, variable in enumerate(variables)}.__getitem__
@@ -107,10 +107,10 @@ class _Reader:
             raise _Irregular
         rescaler = Rescaler(document)
         tables = self.tables(bodies, variables, rescaler)
-        return Network(
+        return BayesianNetwork(
             variables=tuple(variables) if text is document.text else restored(variables, document.text),
             parents=tuple([parents[v] for v in range(count)]),
-            tables=tuple([tables[v] for v in range(count)]),
+            cpds=tuple([tables[v] for v in range(count)]),
             notes=rescaler.notes(),
         )
 
@@ -133,11 +133,11 @@ class _Reader:
 
     def tables(
         self, bodies: dict[int, _Body], variables: Sequence[Variable], rescaler: Rescaler
-    ) -> dict[int, Table]:
+    ) -> dict[int, TabularCPD]:
         check_memory(sum(size * len(rows) for size, rows in self.rows.items()), "", "")
         numbers = {size: _numbers(rows, size) for size, rows in self.rows.items()}
-        tables: dict[int, Table] = {}
-        made: dict[_Body, Table] = {}
+        tables: dict[int, TabularCPD] = {}
+        made: dict[_Body, TabularCPD] = {}
         for v, body in bodies.items():
             start, stop, shape, reverse = body
             rows, sound = numbers[shape[-1]]
@@ -149,7 +149,7 @@ class _Reader:
                 values = values.reshape(shape)
                 if reverse:
                     values = values.transpose(*range(len(shape) - 2, -1, -1), -1).copy()
-                table = made[body] = Table(values)
+                table = made[body] = TabularCPD(values)
             tables[v] = table
         return tables
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from bayesmagic.common.arrays import Floats
+from bayesmagic.common.config import MAX_NESTING
 from bayesmagic.formats.document import Document, Scanner
-from bayesmagic.model.arrays import Floats
-from bayesmagic.model.limits import MAX_NESTING
 
 # A backslash escapes a quote, unless that quote plainly ends the field, as after a Windows path.
 STRING = r'"(?:[^"\\]++|\\(?=";[ \t]*+\n)|\\[\s\S])*+"'

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bayesmagic.common.arrays import Floats
+from bayesmagic.common.config import MAX_NESTING, check_memory
 from bayesmagic.errors import FormatError, LimitError, Span
-from bayesmagic.model.arrays import Floats
-from bayesmagic.model.limits import MAX_NESTING, check_memory
 
 _SPACE = re.compile(r"\s*")
 _GAP = re.compile(r"\s|\Z")

@@ -11,17 +11,18 @@ from itertools import pairwise
 
 import numpy as np
 
-from bayesmagic.errors import FormatError, LimitError, counted, listing, nearest
+from bayesmagic.common.arrays import Floats, Ints
+from bayesmagic.common.config import MAX_AXES, MAX_STATES, MAX_VARIABLES, check_count, check_memory
+from bayesmagic.common.names import Lookup, spell
+from bayesmagic.common.wording import counted, listing, nearest
+from bayesmagic.errors import FormatError, LimitError
 from bayesmagic.formats.document import Document
 from bayesmagic.formats.names import restored
 from bayesmagic.formats.rows import Rescaler, sums_to_one
-from bayesmagic.model.arrays import Floats, Ints
+from bayesmagic.model.cpd.tabular import TabularCPD
 from bayesmagic.model.graph import find_cycle
-from bayesmagic.model.limits import MAX_AXES, MAX_STATES, MAX_VARIABLES, check_count, check_memory
-from bayesmagic.model.network import Network
-from bayesmagic.model.spelling import Lookup, spell
-from bayesmagic.model.tables import Table
-from bayesmagic.model.variable import Variable
+from bayesmagic.model.network import BayesianNetwork
+from bayesmagic.model.variables import Variable
 
 ONLY_DISCRETE = "only networks of discrete chance variables can be read"
 AGRUM_ORDER = "This file is from pyAgrum, which lists a table's parents in reverse: they were put right."
@@ -59,7 +60,7 @@ class Draft:
         self._places: dict[str, int] = {}
         self._families: dict[int, Family] = {}
         self._parents: dict[int, tuple[int, ...]] = {}
-        self._tables: dict[int, Table] = {}
+        self._tables: dict[int, TabularCPD] = {}
         self._entries = self._numbered = 0
 
     def refuse(self, name: str, kind: str, place: int) -> FormatError:
@@ -267,9 +268,9 @@ class Draft:
     def put(self, family: Family, rows: Floats, place: Callable[[int], int]) -> None:
         """The table as (rows, states). `place(row)` is where that row is written."""
         rows = self.rescaler.normalised(family.variable.name, rows, family.row_text, place)
-        self._tables[family.child] = Table(np.ascontiguousarray(rows).reshape(family.shape))
+        self._tables[family.child] = TabularCPD(np.ascontiguousarray(rows).reshape(family.shape))
 
-    def network(self) -> Network:
+    def network(self) -> BayesianNetwork:
         if not self.variables:
             raise self.error("this file declares no variable", 0)
         names = list(self._places)
@@ -288,10 +289,10 @@ class Draft:
         if cycle := find_cycle(parents):
             path = " -> ".join(names[v] for v in (*cycle, cycle[0]))
             raise self.error(f"the arcs form a cycle: {path}", self._families[cycle[0]].place)
-        return Network(
+        return BayesianNetwork(
             variables=restored(self.variables, self.document.text),
             parents=parents,
-            tables=tuple(self._tables[v] for v in sorted(self._tables)),
+            cpds=tuple(self._tables[v] for v in sorted(self._tables)),
             notes=(*self.rescaler.notes(), *self.notes),
         )
 

@@ -5,18 +5,19 @@ from __future__ import annotations
 import re
 from collections import Counter
 
-from bayesmagic.errors import FormatError, LimitError, counted, listing
+from bayesmagic.common.arrays import Floats
+from bayesmagic.common.config import MAX_TEXT_BYTES, size_text
+from bayesmagic.common.names import name_text, state_text
+from bayesmagic.common.wording import counted, listing
+from bayesmagic.errors import FormatError, LimitError
 from bayesmagic.formats import names
-from bayesmagic.model.arrays import Floats
-from bayesmagic.model.limits import MAX_TEXT_BYTES, size_text
-from bayesmagic.model.network import Joint, Model, Network
-from bayesmagic.model.spelling import name_text, state_text
+from bayesmagic.model.network import BayesianNetwork, CoreModel, JointDistribution
 
 
 class Export:
     """A network of discrete tables, with `names` and `states` as the format can hold them."""
 
-    def __init__(self, model: Model, title: str, name: re.Pattern[str], state: re.Pattern[str]) -> None:
+    def __init__(self, model: CoreModel, title: str, name: re.Pattern[str], state: re.Pattern[str]) -> None:
         self.title = title
         self.network = _discrete(model, title)
         check_numbers(sum(self.network.table(v).values.size for v in range(len(model.variables))))
@@ -66,16 +67,16 @@ class Export:
         return "\n".join(lines) + "\n", notes
 
 
-def _discrete(model: Model, title: str) -> Network:
-    if isinstance(model, Joint):
+def _discrete(model: CoreModel, title: str) -> BayesianNetwork:
+    if isinstance(model, JointDistribution):
         cause = "a joint distribution, which has no arcs"
     elif model.bare:
         cause = "a bare graph, which has no tables"
     elif leaf := next((variable for variable in model.variables if not variable.discrete), None):
-        cause = f"the {leaf.kind.replace('gaussian', 'Gaussian')} variable {leaf.name}"
+        cause = f"the {leaf.adjective.replace('gaussian', 'Gaussian')} variable {leaf.name}"
     else:
         return model
-    wordy = any(variable.kind == "text" for variable in model.variables)
+    wordy = any(variable.domain == "text" for variable in model.variables)
     raise FormatError(f"{title} cannot hold {cause}", hint=f"save it as .json{'' if wordy else ' or .bayes'}")
 
 

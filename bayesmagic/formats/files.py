@@ -13,11 +13,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
 
-from bayesmagic.errors import FormatError, LimitError, nearest
+from bayesmagic.common.config import MAX_TEXT_BYTES, size_text
+from bayesmagic.common.files import encoding_notes, encoding_of
+from bayesmagic.common.wording import nearest
+from bayesmagic.errors import FormatError, LimitError
 from bayesmagic.formats.document import Document
-from bayesmagic.model.encoding import encoding_notes, encoding_of
-from bayesmagic.model.limits import MAX_TEXT_BYTES, size_text
-from bayesmagic.model.network import Model
+from bayesmagic.model.network import CoreModel
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -53,7 +54,7 @@ def ending(path: PathLike) -> str:
     return os.path.splitext(os.fspath(path).lower().removesuffix(".gz"))[1]
 
 
-def read_model(path: PathLike) -> Model:
+def read_model(path: PathLike) -> CoreModel:
     name, suffix = os.fspath(path), ending(path)
     if suffix not in _MODULES:
         raise FormatError(
@@ -68,14 +69,14 @@ def read_model(path: PathLike) -> Model:
     if document.text[:1000].lstrip().startswith("<"):  # Weka, for one, saves XMLBIF as .bif
         root = _XML_ROOT.search(document.text)
         module = "xdsl" if root and root[1].lower() == "smile" else "xmlbif"
-    model: Model = importlib.import_module(f"{__package__}.{module}").read(document)
+    model: CoreModel = importlib.import_module(f"{__package__}.{module}").read(document)
     if encoding.startswith("utf"):
         return model
     notes = encoding_notes(" ".join(" ".join((v.name, *v.states)) for v in model.variables), encoding)
     return replace(model, notes=(*model.notes, *(f"The file was {note}." for note in notes)))
 
 
-def write_model(model: Model, path: PathLike) -> tuple[str, ...]:
+def write_model(model: CoreModel, path: PathLike) -> tuple[str, ...]:
     """Returns what the user should be told, such as the names that were changed."""
     module = _MODULES.get(ending(path))
     write = module and getattr(importlib.import_module(f"{__package__}.{module}"), "write", None)

@@ -12,7 +12,7 @@ from bayesmagic.formats.document import Document
 from bayesmagic.formats.draft import Draft
 from bayesmagic.formats.export import Export, row_texts
 from bayesmagic.formats.names import identifiers
-from bayesmagic.model.network import Model, Network
+from bayesmagic.model.network import BayesianNetwork, CoreModel
 
 _COMMENTS = re.compile(rf"{blocks.STRING}?|%[^\n]*")
 _KINDS = {
@@ -31,7 +31,7 @@ _NAME = identifiers(
 _STATE = re.compile(r'(?:(?!["\\])[ -~])+')
 
 
-def read(document: Document) -> Network:
+def read(document: Document) -> BayesianNetwork:
     scanned = re.search(r"^[ \t]*+instance\s+(\w+)\s*+:", document.text, re.M)
     draft = Draft(document, any_weights=True)  # Hugin normalises whatever a row holds
     if scanned:
@@ -95,7 +95,7 @@ def _potential(draft: Draft, block: Block) -> None:
         draft.flat(family, numbers, data.place)
 
 
-def write(model: Model) -> tuple[str, list[str]]:
+def write(model: CoreModel) -> tuple[str, list[str]]:
     export = Export(model, "Hugin's .net", _NAME, _STATE)
     network, names = export.network, export.names
     lines = ["net", "{", "    node_size = (100 40);", "}"]

@@ -8,7 +8,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from bayesmagic.model.variable import Variable
+from bayesmagic.model.variables import Variable
 
 _SIGNS = {
     "<=": "le_",

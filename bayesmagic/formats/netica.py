@@ -8,13 +8,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from bayesmagic.errors import listing
+from bayesmagic.common.names import as_number
+from bayesmagic.common.wording import listing
 from bayesmagic.formats import blocks
 from bayesmagic.formats.blocks import Block, Value
 from bayesmagic.formats.document import Document
 from bayesmagic.formats.draft import Draft, Family
-from bayesmagic.model.network import Network
-from bayesmagic.model.spelling import as_number
+from bayesmagic.model.network import BayesianNetwork
 
 _COMMENTS = re.compile(rf"{blocks.STRING}?|//[^\n]*|/\*.*?(?:\*/|\Z)", re.S)
 _ONCE = frozenset({"kind", "states", "parents", "probs", "functable", "levels"})
@@ -25,7 +25,7 @@ _CERTAIN = re.compile(r"#([0-9]{1,9})\b")
 _INNERMOST = re.compile(r"\([^()]*+\)")
 
 
-def read(document: Document) -> Network:
+def read(document: Document) -> BayesianNetwork:
     draft = Draft(document)
     outermost = blocks.parse(document, _COMMENTS, "a Netica bnet block", _ONCE)
     nets = [block for block in outermost if block.words[0].lower() == "bnet"]

@@ -6,9 +6,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from bayesmagic.errors import counted, listing
+from bayesmagic.common.arrays import Floats, Mask
+from bayesmagic.common.wording import counted, listing
 from bayesmagic.formats.document import Document
-from bayesmagic.model.arrays import Floats, Mask
 
 _EXACT = 1e-14  # a row this close to 1 is left as it is, so that saving and loading changes nothing
 _UNSEEN = 1e-6  # single precision misses by this much, and no shown digit moves

@@ -10,6 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from bayesmagic.common.arrays import MISSING
+from bayesmagic.common.config import MAX_NESTING
 from bayesmagic.errors import BayesError, FormatError, LimitError, ModelError
 from bayesmagic.formats.document import Document
 from bayesmagic.formats.export import check_numbers
@@ -37,13 +39,11 @@ from bayesmagic.formats.schema import (
     one_of,
     require,
 )
-from bayesmagic.model.arrays import MISSING
-from bayesmagic.model.learned import Learned
-from bayesmagic.model.limits import MAX_NESTING
-from bayesmagic.model.network import Joint, Model, Network
-from bayesmagic.model.tables import Table
-from bayesmagic.model.tallies import RowCounts, Tally
-from bayesmagic.model.variable import Variable
+from bayesmagic.model.cpd.statistics import RowCounts, SufficientStatistics
+from bayesmagic.model.cpd.tabular import TabularCPD
+from bayesmagic.model.network import BayesianNetwork, CoreModel, JointDistribution
+from bayesmagic.model.provenance import Provenance
+from bayesmagic.model.variables import Variable
 
 FORMAT = "bayesmagic"
 VERSION = 1
@@ -59,7 +59,7 @@ _NETWORK = fields({**_HEADER, "parents": by_name(TEXTS)}, {"class": TEXT, "table
 _JOINT = fields({**_HEADER, "rows": fields(_ROWS, {"fractions": FRACTIONS, "smoothing": FRACTION})}, _COMMON)
 
 
-def write(model: Model) -> tuple[str, list[str]]:
+def write(model: CoreModel) -> tuple[str, list[str]]:
     found: dict[str, Any] = {
         "format": FORMAT,
         "version": VERSION,
@@ -67,18 +67,19 @@ def write(model: Model) -> tuple[str, list[str]]:
         "notes": model.notes or None,
         "training": model.learned and _dump_training(model, model.learned),
     }
-    if isinstance(model, Joint):
+    if isinstance(model, JointDistribution):
         rows = {"states": model.codes, "weights": model.weights}
-        rows_and_more = rows | {"fractions": model.written, "smoothing": model.imagined}
+        rows_and_more = rows | {"fractions": model.written, "smoothing": model.pseudocounts}
         data = _JOINT.dump(found | {"model": "joint", "rows": rows_and_more})
     else:
-        check_numbers(sum(table.values.size for table in model.tables if isinstance(table, Table)))
+        check_numbers(sum(table.values.size for table in model.cpds if isinstance(table, TabularCPD)))
         names = model.names
         found |= {
             "model": "network",
             "class": None if model.target is None else names[model.target],
             "parents": {names[v]: [names[p] for p in parents] for v, parents in enumerate(model.parents)},
-            "tables": {names[v]: dump_table(table) for v, table in enumerate(model.tables)} or None,
+            "tables": {names[v]: dump_table(table, model.definition(v)) for v, table in enumerate(model.cpds)}
+            or None,
         }
         data = _NETWORK.dump(found)
     try:
@@ -87,12 +88,12 @@ def write(model: Model) -> tuple[str, list[str]]:
         raise FormatError("this model holds a number that is too large to save") from None
 
 
-def _dump_training(model: Model, learned: Learned) -> dict[str, Any]:
-    found: dict[str, Any] = {"recipe": learned.recipe, "report": learned.report, "history": learned.history}
+def _dump_training(model: CoreModel, learned: Provenance) -> dict[str, Any]:
+    found: dict[str, Any] = {"recipe": learned.spec, "report": learned.report, "history": learned.history}
     if isinstance(learned.counts, RowCounts):
         found["rows"] = {"states": learned.counts.codes, "weights": learned.counts.weights}
-    elif isinstance(model, Network):
-        tallies = zip(model.names, learned.counts, model.tables, strict=True)
+    elif isinstance(model, BayesianNetwork):
+        tallies = zip(model.names, learned.counts, model.cpds, strict=True)
         found["tallies"] = {
             name: dump_tally(tally, table) for name, tally, table in tallies if tally is not None
         }
@@ -114,7 +115,7 @@ def _layout(value: Any, depth: int) -> str:
     return f"{opening}\n" + ",\n".join(lines) + f"\n{'  ' * depth}{closing}"
 
 
-def read(document: Document) -> Model:
+def read(document: Document) -> CoreModel:
     data = _parse(document)
     if not isinstance(data, dict) or data.get("format") != FORMAT:
         raise document.error(
@@ -163,7 +164,7 @@ def _place(text: str, path: str) -> int:
     return place
 
 
-def _network(found: dict[str, Any]) -> Network:
+def _network(found: dict[str, Any]) -> BayesianNetwork:
     variables: tuple[Variable, ...] = found["variables"]
     index = {variable.name: v for v, variable in enumerate(variables)}
     for key in ("parents", "tables"):
@@ -184,7 +185,7 @@ def _network(found: dict[str, Any]) -> Network:
     target = index.get(found["class"]) if "class" in found else None
     if "class" in found:
         require(target is not None and variables[target].discrete, "class", "must name a discrete variable")
-    tallies: list[Tally | None] = []
+    tallies: list[SufficientStatistics | None] = []
     if training := found.get("training"):
         saved = training.get("tallies", {})
         require(
@@ -193,44 +194,48 @@ def _network(found: dict[str, Any]) -> Network:
         for (variable, given), table in zip(families, tables, strict=True):
             tally, path = saved.get(variable.name), f"training.tallies.{variable.name}"
             tallies.append(None if tally is None else load_tally(tally, variable, given, table, path))
-    return Network(
+    return BayesianNetwork(
         variables=variables,
         parents=parents,
-        tables=tables,
+        cpds=tables,
         target=target,
         notes=found.get("notes", ()),
         learned=_learned(training, variables, tallies) if training else None,
     )
 
 
-def _joint(found: dict[str, Any]) -> Joint:
+def _joint(found: dict[str, Any]) -> JointDistribution:
     variables, rows, training = found["variables"], found["rows"], found.get("training")
-    weights, written, imagined = rows["weights"], rows.get("fractions"), rows.get("smoothing", Fraction(0))
+    weights, written, pseudocounts = (
+        rows["weights"],
+        rows.get("fractions"),
+        rows.get("smoothing", Fraction(0)),
+    )
     require(all(variable.discrete for variable in variables), "variables", "of a joint must be discrete")
-    require(weights.any() or imagined, "rows.weights", "are all 0")
+    require(weights.any() or pseudocounts, "rows.weights", "are all 0")
     if written is not None:
         same = len(written) == len(weights) and all(map(math.isclose, written, weights))
         require(same, "rows.fractions", "are not the weights")
     require(not training or "rows" in training, "training.rows", "is missing")
-    return Joint(
+    return JointDistribution(
         variables=variables,
         codes=load_codes(rows, variables, 0, "rows"),
         weights=np.asarray(weights),
         written=written,
-        imagined=imagined,
+        pseudocounts=pseudocounts,
         notes=found.get("notes", ()),
         learned=_learned(training, variables, ()) if training else None,
     )
 
 
 def _learned(
-    training: dict[str, Any], variables: Sequence[Variable], tallies: Sequence[Tally | None]
-) -> Learned:
+    training: dict[str, Any], variables: Sequence[Variable], tallies: Sequence[SufficientStatistics | None]
+) -> Provenance:
     history = training.get("history")
     if search := history and history.search:
         named = [*search.unlinked, *(v for arc in (*search.arcs, *search.undirected) for v in arc)]
         require(max(named, default=0) < len(variables), "training.history.structure", "names no variable")
-    counts: tuple[Tally | None, ...] | RowCounts = tuple(tallies)
+    counts: tuple[SufficientStatistics | None, ...] | RowCounts = tuple(tallies)
     if rows := training.get("rows"):
         counts = RowCounts(load_codes(rows, variables, MISSING, "training.rows"), rows["weights"])
-    return Learned(training["recipe"], counts, training["report"], history=history)
+    return Provenance(training["recipe"], counts, training["report"], history=history)

@@ -10,6 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from bayesmagic.common.arrays import Floats, Ints
+from bayesmagic.common.config import MAX_AXES
 from bayesmagic.formats.schema import (
     AMOUNTS,
     FRACTION,
@@ -23,13 +25,12 @@ from bayesmagic.formats.schema import (
     record,
     require,
 )
-from bayesmagic.model.arrays import Floats, Ints
-from bayesmagic.model.limits import MAX_AXES
-from bayesmagic.model.network import Conditional
-from bayesmagic.model.tables import Gaussian, Table
-from bayesmagic.model.tallies import Moments, Tally, WordCounts
-from bayesmagic.model.variable import Variable
-from bayesmagic.model.words import Words
+from bayesmagic.model.cpd.base import CPD, DiscreteCPD
+from bayesmagic.model.cpd.gaussian import GaussianCPD
+from bayesmagic.model.cpd.statistics import Moments, SufficientStatistics, WordCounts
+from bayesmagic.model.cpd.tabular import TabularCPD
+from bayesmagic.model.cpd.text import BagOfWordsCPD
+from bayesmagic.model.variables import Variable
 
 TEXTS = list_of(TEXT)
 FRACTIONS = list_of(FRACTION)
@@ -49,10 +50,12 @@ _TALLIES = {
     "gaussian": fields({"readings": AMOUNTS, "means": NUMBERS, "squared_distances": AMOUNTS}, {}),
     "text": fields({"texts": AMOUNTS}, {"words": TEXTS, "counts": AMOUNTS}),
 }
+_DOMAINS = {"discrete": "discrete", "gaussian": "continuous", "text": "text"}
+_TYPES = {domain: name for name, domain in _DOMAINS.items()}
 _VARIABLE = record(
     Variable,
     name=TEXT,
-    type=("kind", one_of("discrete", "gaussian", "text")),
+    type=("domain", Codec(_TYPES.get, lambda value, path: _DOMAINS[one_of(*_DOMAINS).load(value, path)])),
     states=TEXTS,
     bin_edges=("edges", list_of(NUMBER)),
 )
@@ -95,45 +98,50 @@ class _Arrays:
         return flat.reshape(shape)
 
 
-def dump_table(table: Conditional) -> Any:
+def dump_table(table: CPD, formula: str | None) -> Any:
     found: dict[str, Any] = {"origin": table.origin}
-    if isinstance(table, Gaussian):
+    if isinstance(table, GaussianCPD):
         return _TABLES["gaussian"].dump(found | {"means": table.mean, "variances": table.variance})
-    found |= {"counts": table.counts, "smoothing": table.imagined}
-    if isinstance(table, Words):
+    if not isinstance(table, BagOfWordsCPD):
+        assert isinstance(table, DiscreteCPD)
+        table = TabularCPD.of(table)
+    found |= {"counts": table.counts, "smoothing": table.pseudocounts}
+    if isinstance(table, BagOfWordsCPD):
         return _TABLES["text"].dump(found | {"words": table.vocabulary, "texts": table.documents})
     return _TABLES["discrete"].dump(
         found
         | {
             "probabilities": table.values,
             "fractions": None if table.written is None else table.written.ravel(),
-            "smoothing": table.imagined or None,
-            "formula": table.formula,
+            "smoothing": table.pseudocounts or None,
+            "formula": formula,
         }
     )
 
 
-def load_table(value: Any, variable: Variable, parents: Sequence[Variable], path: str) -> Conditional:
-    array = _Arrays(_TABLES[variable.kind], value, parents, path)
+def load_table(value: Any, variable: Variable, parents: Sequence[Variable], path: str) -> CPD:
+    array = _Arrays(_TABLES[variable.adjective], value, parents, path)
     found, size = array.found, len(variable.states)
-    if variable.kind == "gaussian":
+    if variable.domain == "continuous":
         require(found["variances"].all(), f"{path}.variances", "must all be more than 0")
-        return Gaussian(array("means"), array("variances"), found["origin"])
-    if variable.kind == "text":
+        return GaussianCPD(array("means"), array("variances"), found["origin"])
+    if variable.domain == "text":
         words = found["words"]
         require(len(set(words)) == len(words), f"{path}.words", "repeats a word")
         counts, texts = array("counts", len(words)), array("texts")
         fit = texts is None or (counts <= texts[..., None] * (1 + 1e-9)).all()
         require(fit, f"{path}.counts", "has a word in more texts than there are")
-        return Words(words, counts, texts, found["smoothing"], found["origin"])
+        return BagOfWordsCPD(words, counts, texts, found["smoothing"], found["origin"])
     values, written, counts = (array(key, size) for key in ("probabilities", "fractions", "counts"))
-    imagined: tuple[Fraction, ...] = found.get("smoothing", ())
+    pseudocounts: tuple[Fraction, ...] = found.get("smoothing", ())
     require(
         np.allclose(values.sum(axis=-1), 1, 0, 1e-6),
         f"{path}.probabilities",
         "has a row that does not sum to 1",
     )
-    require(counts is None or len(imagined) == size, f"{path}.smoothing", "needs a fraction for each state")
+    require(
+        counts is None or len(pseudocounts) == size, f"{path}.smoothing", "needs a fraction for each state"
+    )
     require("\n" not in found.get("formula", ""), f"{path}.formula", "must be one line")
     # The working shows the fractions and the counts, so an edit must not leave them behind.
     if written is not None:
@@ -143,41 +151,41 @@ def load_table(value: Any, variable: Variable, parents: Sequence[Variable], path
             "are not the probabilities",
         )
     if counts is not None and found["origin"] == "counted":
-        counted = Table.from_counts(counts, imagined).values
+        counted = TabularCPD.from_counts(counts, pseudocounts).values
         require(np.allclose(counted, values, 0, 1e-6), f"{path}.counts", "do not give the probabilities")
-    return Table(values, found["origin"], written, counts, imagined, found.get("formula"))
+    return TabularCPD(values, found["origin"], written, counts, pseudocounts, found.get("formula"))
 
 
-def dump_tally(tally: Tally, table: Conditional) -> Any:
+def dump_tally(tally: SufficientStatistics, table: CPD) -> Any:
     if isinstance(tally, Moments):
         moments = {"readings": tally.weight, "means": tally.mean, "squared_distances": tally.squares}
         return _TALLIES["gaussian"].dump(moments)
     if isinstance(tally, WordCounts):
         found: dict[str, Any] = {"texts": tally.documents}
-        words = table if isinstance(table, Words) else None
+        words = table if isinstance(table, BagOfWordsCPD) else None
         if not (
             words and words.vocabulary == tally.vocabulary and np.array_equal(words.counts, tally.counts)
         ):
             found |= {"words": tally.vocabulary, "counts": tally.counts}
         return _TALLIES["text"].dump(found)
-    same = isinstance(table, Table) and table.counts is not None and np.array_equal(table.counts, tally)
+    same = isinstance(table, TabularCPD) and table.counts is not None and np.array_equal(table.counts, tally)
     return _TALLIES["discrete"].dump({} if same else {"counts": tally})
 
 
 def load_tally(
-    value: Any, variable: Variable, parents: Sequence[Variable], table: Conditional, path: str
-) -> Tally:
-    array = _Arrays(_TALLIES[variable.kind], value, parents, path)
-    if isinstance(table, Gaussian):
+    value: Any, variable: Variable, parents: Sequence[Variable], table: CPD, path: str
+) -> SufficientStatistics:
+    array = _Arrays(_TALLIES[variable.adjective], value, parents, path)
+    if isinstance(table, GaussianCPD):
         return Moments(array("readings"), array("means"), array("squared_distances"))
-    words = array.found.get("words", table.vocabulary if isinstance(table, Words) else ())
+    words = array.found.get("words", table.vocabulary if isinstance(table, BagOfWordsCPD) else ())
     counts: Floats | None = array("counts", len(variable.states) or len(words))
     if counts is None and "words" not in array.found:
-        counts = table.counts
+        counts = table.counts if isinstance(table, TabularCPD | BagOfWordsCPD) else None
     require(counts is not None, f"{path}.counts", "is missing")
     return (
         WordCounts(words, np.asarray(counts), array("texts"))
-        if isinstance(table, Words)
+        if isinstance(table, BagOfWordsCPD)
         else np.asarray(counts)
     )
 

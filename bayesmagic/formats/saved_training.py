@@ -24,10 +24,18 @@ from bayesmagic.formats.schema import (
     pair,
     record,
 )
-from bayesmagic.model.history import Climb, History, Search
-from bayesmagic.model.learned import ColumnReport, Report
-from bayesmagic.model.recipe import Bins, Recipe, Smoothing, Written
-from bayesmagic.model.words import Words
+from bayesmagic.model.cpd.text import BagOfWordsCPD
+from bayesmagic.model.provenance import (
+    Bins,
+    ColumnReport,
+    DataReport,
+    FitHistory,
+    FitTrace,
+    FixedCPD,
+    LearningSpec,
+    SearchTrace,
+    Smoothing,
+)
 
 _ARCS = list_of(pair(TEXT, TEXT))
 _NUMBERED_ARCS = list_of(pair(WHOLE, WHOLE))
@@ -42,22 +50,26 @@ _PRIOR = Codec(
 )
 
 
-def _dump_written(written: Written) -> Any:
+def _dump_written(written: FixedCPD) -> Any:
     return _WRITTEN.dump(
-        {"variable": written.variable, "parents": written.parents, "table": dump_table(written.table)}
+        {
+            "variable": written.variable,
+            "parents": written.parents,
+            "table": dump_table(written.table, written.table.definition(written.variable, written.parents)),
+        }
     )
 
 
-def _load_written(value: Any, path: str) -> Written:
+def _load_written(value: Any, path: str) -> FixedCPD:
     found = _WRITTEN.load(value, path)
     table = load_table(found["table"], found["variable"], found["parents"], f"{path}.table")
-    if isinstance(table, Words):
+    if isinstance(table, BagOfWordsCPD):
         raise Invalid(path, "cannot be a text variable")
-    return Written(found["variable"], found["parents"], table)
+    return FixedCPD(found["variable"], found["parents"], table)
 
 
 RECIPE = record(
-    Recipe,
+    LearningSpec,
     model=("shape", one_of("classifier", "network", "joint")),
     columns=TEXTS,
     keep=TEXTS,
@@ -95,7 +107,7 @@ _COLUMN = record(
 )
 
 REPORT = record(
-    Report,
+    DataReport,
     sources=TEXTS,
     rows=WHOLE,
     weight=NUMBER,
@@ -107,7 +119,7 @@ REPORT = record(
 )
 
 _CLIMB = record(
-    Climb,
+    FitTrace,
     method=_METHOD,
     log_likelihoods=list_of(NUMBER),
     objectives=list_of(NUMBER),
@@ -117,7 +129,7 @@ _CLIMB = record(
 )
 
 _ARC_SEARCH = record(
-    Search,
+    SearchTrace,
     method=_SEARCH,
     score=NUMBER,
     arcs=_NUMBERED_ARCS,
@@ -126,4 +138,4 @@ _ARC_SEARCH = record(
     unlinked=list_of(WHOLE),
 )
 
-HISTORY = record(History, tables=("climb", _CLIMB), structure=("search", _ARC_SEARCH))
+HISTORY = record(FitHistory, tables=("climb", _CLIMB), structure=("search", _ARC_SEARCH))

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bayesmagic.errors import listing
-from bayesmagic.model.arrays import Floats
+from bayesmagic.common.arrays import Floats
+from bayesmagic.common.wording import listing
 
 _FRACTION = re.compile(r"[0-9]{1,4000}(?:/[1-9][0-9]{0,4000})?")
 

@@ -7,12 +7,12 @@ import re
 
 import numpy as np
 
+from bayesmagic.common.arrays import Floats
+from bayesmagic.common.config import MAX_AXES, MAX_VARIABLES
 from bayesmagic.formats.document import Document, Scanner
 from bayesmagic.formats.draft import AGRUM_ORDER, Draft
 from bayesmagic.formats.rows import sums_to_one
-from bayesmagic.model.arrays import Floats
-from bayesmagic.model.limits import MAX_AXES, MAX_VARIABLES
-from bayesmagic.model.network import Network
+from bayesmagic.model.network import BayesianNetwork
 
 _COMMENTS = re.compile(r"#[^\n]*|^c\b[^\n]*", re.M)
 _HEADER = re.compile(r"(?:BAYES|MARKOV)\b", re.I)
@@ -48,7 +48,7 @@ class _Numbers:
         return int(number)
 
 
-def read(document: Document) -> Network:
+def read(document: Document) -> BayesianNetwork:
     scanner = Scanner(document, _COMMENTS)
     markov = scanner.take(_HEADER, "the UAI header BAYES or MARKOV")[0].upper() == "MARKOV"
     numbers = _Numbers(document, scanner.text[scanner.place :], scanner.place)

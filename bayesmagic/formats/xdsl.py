@@ -13,7 +13,7 @@ from bayesmagic.formats.draft import AGRUM_ORDER, Draft, Family
 from bayesmagic.formats.export import Export, row_texts
 from bayesmagic.formats.markup import Element
 from bayesmagic.formats.names import identifiers
-from bayesmagic.model.network import Model, Network
+from bayesmagic.model.network import BayesianNetwork, CoreModel
 
 _DEFINITIONS = {
     "cpt": ("probabilities",),
@@ -33,7 +33,7 @@ _AGRUM = re.compile(r"aGrUM (\d{1,9})\.(\d{1,9})\.(\d{1,9})")
 _LAST_REVERSED = (3, 3, 1)  # the newest aGrUM that is known to reverse the parents
 
 
-def read(document: Document) -> Network:
+def read(document: Document) -> BayesianNetwork:
     root = markup.parse(document, "smile")
     draft = Draft(document)
     nodes = root.one(document, "nodes").children
@@ -123,7 +123,7 @@ def _noisy_max(draft: Draft, family: Family, parameters: Element, strengths: Ele
     draft.put(family, table, lambda _: parameters.place)
 
 
-def write(model: Model) -> tuple[str, list[str]]:
+def write(model: CoreModel) -> tuple[str, list[str]]:
     export = Export(model, "GeNIe's .xdsl", _NAME, _NAME)
     network, names = export.network, export.names
     if 1 in network.sizes:

@@ -7,20 +7,20 @@ from html import escape
 
 import numpy as np
 
+from bayesmagic.common.arrays import Floats
 from bayesmagic.formats import markup
 from bayesmagic.formats.document import Document
 from bayesmagic.formats.draft import Draft, Family
 from bayesmagic.formats.export import Export, row_texts
 from bayesmagic.formats.markup import Element
-from bayesmagic.model.arrays import Floats
-from bayesmagic.model.network import Model, Network
+from bayesmagic.model.network import BayesianNetwork, CoreModel
 
 # Readers trim and fold white space, and XML has no way to write a control character.
 _TEXT = re.compile(r"(?!.*[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff])\S+(?: \S+)*")
 _CHANCE = ("nature", "chance", "discrete")
 
 
-def read(document: Document) -> Network:
+def read(document: Document) -> BayesianNetwork:
     root = markup.parse(document, "bif")
     network = root.one(document, "network")
     network.allow(document, "name", "property", "variable", "definition", "probability")
@@ -74,7 +74,7 @@ def _row(draft: Draft, family: Family, element: Element) -> Floats:
     return draft.row(family, table.content(draft.document).replace(",", " "), table.place)
 
 
-def write(model: Model) -> tuple[str, list[str]]:
+def write(model: CoreModel) -> tuple[str, list[str]]:
     export = Export(model, "XMLBIF", _TEXT, _TEXT)
     names = [escape(name, quote=False) for name in export.names]
     lines = [

@@ -1,191 +1,205 @@
-"""Questions answered by a plan made for them: pruned to what matters, with the evidence sliced out."""
+"""Variable elimination (Zhang and Poole, 1994), planned afresh for each question:
+
+    P(targets, e) = Σ_rest ∏ᵢ φᵢ
+
+1. Drop the tables that cannot matter (`requisite`).
+2. Slice the observed states out of the others, which gives the factors φ (`FactorGraph`).
+3. Choose an order. For each variable in turn, multiply the factors that hold it and sum it out (`make_plan`).
+4. Do that arithmetic (`forward`).
+"""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from bayesmagic.inference.kernels import BEST, LOGS, PLAIN, Algebra, Factor, aligned, log, shift_of
-from bayesmagic.inference.passes import backward, forward, trace
-from bayesmagic.inference.plan import STEP, WAY_OUT, Plan, make_plan
-from bayesmagic.inference.problem import Problem, evidence_variables, parents_under, soft_variables
-from bayesmagic.inference.separation import relevant
-from bayesmagic.model.arrays import Floats
-from bayesmagic.model.events import Event, Evidence, variables_in
-from bayesmagic.model.graph import reachable
-from bayesmagic.model.limits import check_memory, settings
-from bayesmagic.model.network import Network
+from bayesmagic.common.arrays import Floats, aligned, shift_of
+from bayesmagic.common.config import check_memory
+from bayesmagic.inference.factor_graph import FactorGraph
+from bayesmagic.inference.factors import LOG_SUM_EXP, SUM_PRODUCT, Factor, Semiring
+from bayesmagic.inference.passes import TINY, backward, forward
+from bayesmagic.inference.plan import STEP_COST, Plan, PlanCache, make_plan
+from bayesmagic.model.evidence import Event, Evidence, variables_in
+from bayesmagic.model.graph import requisite_nodes
+from bayesmagic.model.network import BayesianNetwork
 
-VARIABLE = 4 * STEP  # what Python spends to slice, order, plan and sum out one variable
-
-
-def ancestral(network: Network, evidence: Evidence, targets: Collection[int] = ()) -> set[int]:
-    """The targets, the evidence and their ancestors. Every other table sums to 1."""
-    return reachable(parents_under(network, evidence), [*targets, *evidence_variables(evidence)])
+VARIABLE_COST = 4 * STEP_COST  # what Python spends to slice, order, plan and sum out one variable
 
 
-def needed(network: Network, evidence: Evidence, targets: Collection[int]) -> set[int]:
-    """The tables that shape the targets' posterior, and any in which the evidence may prove impossible."""
-    parents = parents_under(network, evidence)
-    fixed = {*evidence.observed, *evidence.do}
-    # A reading may rule states out, as an event may.
-    soft = [*soft_variables(evidence), *evidence.readings]
-    found = relevant(parents, [*targets, *soft], fixed)
-    waiting = [v for v in evidence.observed if v not in found and network.table(v).has_zeros]
-    while waiting:
-        v = waiting.pop()
-        if v not in found:
-            found.add(v)
-            waiting += [parent for parent in parents[v] if parent not in fixed]
-    return found
+class ForwardPass(NamedTuple):
+    factors: list[Factor]  # the inputs, then each step's result
+    semiring: Semiring
+    log_scale: float
+
+    @property
+    def log_total(self) -> float:
+        """log P(evidence), if the plan kept no variable."""
+        return self.log_scale + float(self.semiring.to_logs(self.factors[-1][1]))
 
 
-def weigh(problem: Problem, targets: Sequence[int]) -> tuple[Floats, float]:
-    """Weights for the targets' states, and the log of the scale that makes them P(targets, evidence)."""
-    shape = [problem.sizes[v] for v in targets]
-    check_memory(math.prod(shape), "the joint table of these variables", "ask about fewer variables")
-    free = tuple([v for v in targets if v not in problem.fixed])
-    factors, algebra = problem.run(problem.plan(free))
-    values, log_scale = aligned(factors[-1], free), problem.log_scale
-    if algebra is LOGS:
-        shift = shift_of(values, None).item()
-        values, log_scale = np.exp(values - shift), log_scale + shift
-    if log_scale == -math.inf:
-        return np.zeros(shape), 0.0
-    if len(free) < len(targets):
+class VariableElimination:
+    """On a network whose discrete CPDs are all tables."""
+
+    def __init__(self, network: BayesianNetwork, plans: PlanCache, log_space: bool = False) -> None:
+        self.network = network
+        self.log_space = log_space  # use logarithms even where nothing would underflow
+        self.used_logs = False  # in the latest pass
+        self._plans = plans
+
+    def unnormalized_posterior(self, graph: FactorGraph, targets: Sequence[int]) -> tuple[Floats, float]:
+        """Weights with an axis for each target, and the log of the scale that makes them P(targets, e)."""
+        shape = [graph.sizes[v] for v in targets]
+        check_memory(math.prod(shape), "the joint table of these variables", "ask about fewer variables")
+        free = tuple([v for v in targets if v not in graph.fixed])
+        factors, semiring, log_scale = self.run(graph, self.plan(graph, free))
+        weights = aligned(factors[-1], free)
+        if semiring is LOG_SUM_EXP:
+            shift = shift_of(weights, None).item()
+            weights, log_scale = np.exp(weights - shift), log_scale + shift
+        if log_scale == -math.inf:
+            return np.zeros(shape), 0.0
+        if len(free) == len(targets):
+            return weights, log_scale
         whole = np.zeros(shape)
-        whole[problem.cut(targets)] = values
-        values = whole
-    return values, log_scale
+        whole[graph.index(targets)] = weights
+        return whole, log_scale
 
+    def log_evidence(self, evidence: Evidence) -> float:
+        graph = self.ancestral_graph(evidence)
+        return self.run(graph, self.plan(graph)).log_total
 
-def log_total(problem: Problem, total: Factor, algebra: Algebra) -> float:
-    return problem.log_scale + float(log(total[1]) if algebra is PLAIN else total[1])
+    def requisite(self, evidence: Evidence, targets: Collection[int]) -> set[int]:
+        """The tables that shape the targets' posterior, and any that may rule the evidence out."""
+        parents = self.network.parents_under(evidence)
+        fixed = {*evidence.observed, *evidence.do}
+        # A leaf's value may rule states out, as an event may.
+        found = requisite_nodes(parents, [*targets, *evidence.soft_variables, *evidence.leaf_values], fixed)
+        waiting = [v for v in evidence.observed if v not in found and self.network.table(v).has_zeros]
+        while waiting:
+            v = waiting.pop()
+            if v not in found:
+                found.add(v)
+                waiting += [parent for parent in parents[v] if parent not in fixed]
+        return found
 
+    def ancestral_graph(self, evidence: Evidence, targets: Collection[int] = ()) -> FactorGraph:
+        """The factors whose total is P(evidence) itself, and not just in proportion to it."""
+        return FactorGraph(self.network, evidence, self.network.ancestral_set(evidence, targets))
 
-def log_evidence(network: Network, evidence: Evidence) -> float:
-    problem = Problem(network, evidence, ancestral(network, evidence))
-    factors, algebra = problem.run(problem.plan())
-    return log_total(problem, factors[-1], algebra)
+    def plan(self, graph: FactorGraph, keep: tuple[int, ...] = (), entry_cost: float = 0.5) -> Plan:
+        if len(graph.sizes) > len(self.network.sizes):  # added variables are numbered anew for each question
+            return make_plan(graph.sizes, graph.scopes, keep, entry_cost)
+        return self._plans.plan(graph.scopes, keep, entry_cost)
 
+    def run(self, graph: FactorGraph, plan: Plan, hold: bool = False) -> ForwardPass:
+        """In plain numbers and, if those underflow, again in logarithms."""
+        plan.check(hold)
+        self.used_logs = False
+        if not self.log_space:
+            factors = forward(plan, graph.factors, SUM_PRODUCT, hold)
+            if factors[-1][1].sum() > TINY:
+                return ForwardPass(factors, SUM_PRODUCT, graph.log_scale)
+            del factors
+        self.used_logs = True
+        return ForwardPass(
+            forward(plan, graph.log_factors(), LOG_SUM_EXP, hold), LOG_SUM_EXP, graph.log_scale
+        )
 
-def both_ways(plan: Plan) -> float:
-    """The cost of a pass forward and back."""
-    return 3 * (plan.work + STEP * len(plan.steps)) if plan.held * 8 <= settings.memory_limit else math.inf
+    def marginals(self, evidence: Evidence) -> tuple[Floats, float]:
+        """Every posterior end to end, and log P(e).
 
+        If φ is a variable's own table, P(its family | e) = φ · ∂P(e)/∂φ / P(e).
+        """
+        starts = self.network.starts
+        flat = np.zeros(starts[-1])
+        done: set[int] = set()
+        log_evidence = 0.0
+        for graph, plan in self.cover(evidence):
+            result = self.run(graph, plan, hold=True)
+            factors, semiring, log_evidence = result.factors, result.semiring, result.log_total
+            if log_evidence == -math.inf:
+                break
+            gradients = backward(plan, factors, ((), semiring.reciprocal(factors[-1][1])), semiring)
+            for v in graph.table_at.keys() - done:
+                i = graph.table_at[v]
+                posterior = semiring.to_plain(semiring.product(factors[i], gradients[i], (v,))[1])
+                flat[starts[v] : starts[v + 1]] = posterior / posterior.sum()
+            done.update(graph.table_at)
+            flat[[starts[v] + state for v, state in graph.fixed.items()]] = 1
+        return flat, log_evidence
 
-def cover(network: Network, evidence: Evidence) -> list[tuple[Problem, Plan]]:
-    """Problems that between them hold every variable.
+    def gradients(self, event: Event, evidence: Evidence) -> tuple[float, dict[int, Floats]]:
+        """P(a | e), and its gradient by the tables θ of their ancestors (Darwiche, 2003):
 
-    A variable with no evidence below it ties its parents together only for its own sake. So where the whole
-    network is costly, the ancestors of half of the childless variables are often far cheaper than half.
-    """
+        ∂P(a | e)/∂θ = (∂P(a, e)/∂θ − P(a | e) ∂P(e)/∂θ) / P(e)
+        """
+        variables = self.network.ancestral_set(evidence, variables_in(event))
+        log_evidence = self.log_evidence(evidence)
+        given = FactorGraph(self.network, evidence, variables, merge=False)
+        both = FactorGraph(self.network, evidence, variables, merge=False)
+        both.require(event)
+        _, of_evidence = self._total_and_gradients(given, log_evidence)
+        answer, of_both = self._total_and_gradients(both, log_evidence)
+        return answer, {v: of_both[v] - answer * of_evidence[v] for v in of_both}
 
-    floor = 0.0  # the cost of the evidence's own ancestors, which every part pays
+    def _total_and_gradients(self, graph: FactorGraph, log_divisor: float) -> tuple[float, dict[int, Floats]]:
+        plan = self.plan(graph, entry_cost=1.5)
+        result = self.run(graph, plan, hold=True)
+        factors, semiring, total = result.factors, result.semiring, math.exp(result.log_total - log_divisor)
+        seed = semiring.from_logs(np.asarray(graph.log_scale - log_divisor))
+        gradients = backward(plan, factors, ((), seed), semiring)
+        by_table = {}
+        for v, i in graph.table_at.items():
+            gradient = aligned(gradients[i], factors[i][0])
+            if semiring is LOG_SUM_EXP:
+                # A zero entry's gradient can be past any float, when the evidence against it is overwhelming.
+                gradient = np.exp(np.minimum(gradient, 600))
+            by_table[v] = np.zeros(self.network.table(v).shape)
+            by_table[v][graph.index(self.network.family(v))] = gradient
+        return total, by_table
 
-    def planned(targets: Sequence[int]) -> tuple[Problem, Plan]:
-        problem = Problem(network, evidence, ancestral(network, evidence, targets))
-        return problem, problem.plan()
+    def cover(self, evidence: Evidence) -> list[tuple[FactorGraph, Plan]]:
+        """Factor graphs that between them hold every variable, each with its plan.
 
-    def split(targets: Sequence[int]) -> list[tuple[Problem, Plan]]:
-        nonlocal floor
-        problem, plan = planned(targets)
-        overhead = VARIABLE * len(problem.factors)
-        if len(targets) > 1 and both_ways(plan) > 3 * overhead:
-            if not floor and both_ways(plan) == math.inf:
-                # If any part is past the limit it is likely to be this one, so find that out first.
-                planned([_best_connected(network, targets)])[1].check(hold=True)
-            floor = floor or both_ways(planned(())[1]) + 1
-            if both_ways(plan) > 3 * (overhead + floor) or both_ways(plan) == math.inf > floor:
-                parts = split(targets[: len(targets) // 2]) + split(targets[len(targets) // 2 :])
-                if sum(both_ways(its) for _, its in parts) < both_ways(plan):
-                    return parts
-        plan.check(hold=True)
-        return [(problem, plan)]
+        A variable with no evidence below it ties its parents together only for its own sake. So where the
+        whole network is costly, the ancestors of half of the childless variables are often far cheaper than
+        half.
+        """
+        shared_cost = 0.0  # of the evidence's own ancestors, which every part pays
 
-    parents = parents_under(network, evidence)
-    discrete = [v for v, size in enumerate(network.sizes) if size]
-    with_children = {parent for v in discrete for parent in parents[v]}
-    return split([v for v in discrete if v not in with_children])
+        def planned(targets: Sequence[int]) -> tuple[FactorGraph, Plan]:
+            graph = self.ancestral_graph(evidence, targets)
+            return graph, self.plan(graph)
 
+        def split(targets: Sequence[int]) -> list[tuple[FactorGraph, Plan]]:
+            nonlocal shared_cost
+            graph, plan = planned(targets)
+            cost, overhead = plan.round_trip_cost, VARIABLE_COST * len(graph.factors)
+            if len(targets) > 1 and cost > 3 * overhead:
+                if not shared_cost:
+                    if (
+                        cost == math.inf
+                    ):  # if any part is past the limit it is likely this one: find out first
+                        planned([self._most_ancestors(targets)])[1].check(hold=True)
+                    shared_cost = planned(())[1].round_trip_cost + 1
+                if cost > 3 * (overhead + shared_cost):
+                    half = len(targets) // 2
+                    parts = split(targets[:half]) + split(targets[half:])
+                    if sum(its.round_trip_cost for _, its in parts) < cost:
+                        return parts
+            plan.check(hold=True)
+            return [(graph, plan)]
 
-def _best_connected(network: Network, targets: Sequence[int]) -> int:
-    """The target with the most ancestors."""
-    above = [0] * len(network.parents)  # a bit for each
-    for v in network.order:
-        for parent in network.parents[v]:
-            above[v] |= above[parent] | 1 << parent
-    return max(targets, key=lambda v: above[v].bit_count())
+        parents = self.network.parents_under(evidence)
+        with_children = {parent for v in self.network.discrete for parent in parents[v]}
+        return split([v for v in self.network.discrete if v not in with_children])
 
-
-def all_marginals(network: Network, evidence: Evidence) -> tuple[Floats, float]:
-    """Every variable's posterior end to end, and log P(evidence)."""
-    starts = network.starts
-    flat = np.zeros(starts[-1])
-    done: set[int] = set()
-    for problem, plan in cover(network, evidence):
-        factors, algebra = problem.run(plan, hold=True)
-        found = log_total(problem, factors[-1], algebra)
-        if found == -math.inf:
-            break
-        total = factors[-1][1]
-        slopes = backward(plan, factors, ((), np.asarray(1 / total if algebra is PLAIN else -total)), algebra)
-        for v, i in problem.table_at.items():
-            if v not in done:
-                belief = algebra.product(factors[i], slopes[i], (v,))[1]
-                belief = belief if algebra is PLAIN else np.exp(belief)
-                flat[starts[v] : starts[v + 1]] = belief / belief.sum()
-        done.update(problem.table_at)
-        flat[[starts[v] + state for v, state in problem.fixed.items()]] = 1
-    return flat, found
-
-
-def best_states(
-    network: Network, targets: Collection[int], evidence: Evidence
-) -> tuple[dict[int, int], float]:
-    """The likeliest states of the targets with the rest summed out, and log P(those states, evidence)."""
-    problem = Problem(network, evidence, ancestral(network, evidence, targets))
-    free = {v for v in targets if v not in problem.fixed}
-    factors = problem.log_factors()
-    if not free.issuperset(problem.table_at):
-        # Sums must come before maxima. Added variables follow from the others, so either suits them.
-        sums = make_plan(problem.sizes, [scope for scope, _ in factors], free, worth=4, join=False)
-        sums.check(hold=False)
-        factors = forward(sums, factors, LOGS)
-        factors = [factors[i] for i in sums.left]
-    plan = make_plan(problem.sizes, [scope for scope, _ in factors], worth=2)
-    check_memory(plan.held, "finding the most probable states", f"name fewer, {WAY_OUT}")
-    factors = forward(plan, factors, BEST, hold=True)
-    # Rounding lets a tie go to the first state, whatever the order of the additions.
-    picked = trace(plan, factors, BEST, 1, lambda logs: logs.round(11).argmax(axis=1))
-    states = {v: int(picked[v][0]) if v in free else problem.fixed[v] for v in targets}
-    return states, log_total(problem, factors[-1], BEST)
-
-
-def slopes_of(network: Network, event: Event, evidence: Evidence) -> tuple[float, dict[int, Floats]]:
-    """P(event | evidence), and its derivative by each entry of the tables of their ancestors."""
-    variables = ancestral(network, evidence, list(variables_in(event)))
-    log_given = log_evidence(network, evidence)
-
-    def relative(problem: Problem) -> tuple[float, dict[int, Floats]]:
-        """The problem's total and its derivatives, over P(evidence)."""
-        plan = problem.plan(worth=1.5)
-        factors, algebra = problem.run(plan, hold=True)
-        share = math.exp(log_total(problem, factors[-1], algebra) - log_given)
-        seed = np.asarray(problem.log_scale - log_given)
-        slopes = backward(plan, factors, ((), np.exp(seed) if algebra is PLAIN else seed), algebra)
-        tables = {}
-        for v, i in problem.table_at.items():
-            slope = aligned(slopes[i], factors[i][0])
-            tables[v] = np.zeros(network.table(v).values.shape)
-            # A zero entry's slope can be past any float, when the evidence against it is overwhelming.
-            slope = slope if algebra is PLAIN else np.exp(np.minimum(slope, 600))
-            tables[v][problem.cut((*network.parents[v], v))] = slope
-        return share, tables
-
-    given, both = (Problem(network, evidence, variables, merge=False) for _ in range(2))
-    both.require(event)
-    (_, below), (answer, above) = relative(given), relative(both)
-    return answer, {v: above[v] - answer * below[v] for v in above}
+    def _most_ancestors(self, targets: Sequence[int]) -> int:
+        ancestors = [0] * len(self.network.parents)  # as sets of bits
+        for v in self.network.order:
+            for parent in self.network.parents[v]:
+                ancestors[v] |= ancestors[parent] | 1 << parent
+        return max(targets, key=lambda v: ancestors[v].bit_count())

@@ -25,7 +25,7 @@ class Ordering(NamedTuple):
 
 
 def find_ordering(
-    sizes: Sequence[int], scopes: Sequence[Collection[int]], keep: Collection[int], worth: float
+    sizes: Sequence[int], scopes: Sequence[Collection[int]], keep: Collection[int], entry_cost: float
 ) -> Ordering:
     """Search for as long as it pays, where one entry of a table will cost `worth`."""
     best = _greedy(sizes, scopes, keep, by_fill=False)
@@ -33,7 +33,7 @@ def find_ordering(
     tries = last_gain = 0
     if not best.complete and len(scopes) > 500:  # a second opinion would hold up the refusal
         return best
-    while (tries + 1) * effort * 2 < best.entries * worth:
+    while (tries + 1) * effort * 2 < best.entries * entry_cost:
         if tries and (
             tries * effort > _MOST_SEARCH or best.entries > _NOT_WORTH_LUCK or tries - last_gain > _PATIENCE
         ):
@@ -50,7 +50,7 @@ def elimination_order(
 ) -> list[int]:
     """A good order for the variables of these scopes, other than `keep`."""
     scopes = list(scopes)
-    order = find_ordering(sizes, scopes, keep, worth=1).order
+    order = find_ordering(sizes, scopes, keep, entry_cost=1).order
     return order + sorted({v for scope in scopes for v in scope}.difference(order, keep))
 
 

@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from bayesmagic.inference.kernels import PLAIN, Algebra, Factor, log, shift_of
+from bayesmagic.common.arrays import Floats, Ints, shift_of
+from bayesmagic.common.progress import progress
+from bayesmagic.inference.factors import Factor, Semiring
 from bayesmagic.inference.plan import NOTHING, Plan
-from bayesmagic.model.arrays import Floats, Ints
-from bayesmagic.model.progress import progress
 
 # No factor exceeds 1, and each variable has its own table. So whatever underflows would have added less than
 # 1e-300 to the total, and a total above TINY is right without any scaling. Below it, logarithms take over.
@@ -17,10 +17,10 @@ TINY = 1e-150
 _MOST_CHOICES = 1 << 20
 
 
-def forward(plan: Plan, inputs: Sequence[Factor], algebra: Algebra, hold: bool = False) -> list[Factor]:
+def forward(plan: Plan, inputs: Sequence[Factor], semiring: Semiring, hold: bool = False) -> list[Factor]:
     """The inputs, then each step's result. Unless asked to `hold` them, used factors are let go."""
     factors = list(inputs)
-    product, one = algebra.product, algebra.one
+    product, one = semiring.product, semiring.one
     with progress("summing out", len(plan.steps)) as advance:
         for a, b, scope in plan.steps:
             factors.append(product(factors[a], one if b == NOTHING else factors[b], scope))
@@ -32,28 +32,28 @@ def forward(plan: Plan, inputs: Sequence[Factor], algebra: Algebra, hold: bool =
     return factors or [one]
 
 
-def backward(plan: Plan, factors: list[Factor], seed: Factor, algebra: Algebra) -> list[Factor]:
+def backward(plan: Plan, factors: list[Factor], seed: Factor, semiring: Semiring) -> list[Factor]:
     """The derivative of seed × total by each input. It lacks any axis along which it is constant.
 
     This is reverse-mode differentiation, and equally the outward pass of a junction tree: an input times its
     derivative is its posterior. Nothing is divided, so zeros need no care. It uses up `factors`.
     """
-    slopes = [seed] * len(factors)
+    gradients = [seed] * len(factors)
     with progress("passing beliefs back", len(plan.steps)) as advance:
         for a, b, _ in reversed(plan.steps):
             factors.pop()
-            slope = slopes.pop()
+            gradient = gradients.pop()
             if b == NOTHING:
-                slopes[a] = slope
+                gradients[a] = gradient
             else:
-                slopes[a] = algebra.product(slope, factors[b], factors[a][0])
-                slopes[b] = algebra.product(slope, factors[a], factors[b][0])
+                gradients[a] = semiring.product(gradient, factors[b], factors[a][0])
+                gradients[b] = semiring.product(gradient, factors[a], factors[b][0])
             advance(1)
-    return slopes
+    return gradients
 
 
-def trace(
-    plan: Plan, factors: Sequence[Factor], algebra: Algebra, count: int, pick: Callable[[Floats], Ints]
+def traceback(
+    plan: Plan, factors: Sequence[Factor], semiring: Semiring, count: int, pick: Callable[[Floats], Ints]
 ) -> dict[int, Ints]:
     """Undo the steps, giving `count` states to each variable as it returns.
 
@@ -76,14 +76,14 @@ def trace(
             logs = np.zeros((len(picked[rows]), 1))
             for own, values in pair:
                 part = values[tuple(choices[v] if v in gone else states[v][rows, None] for v in own)]
-                logs = logs + (log(part) if algebra is PLAIN else part)
+                logs = logs + semiring.to_logs(part)
             picked[rows] = pick(logs)
         states.update(zip(gone, np.unravel_index(picked, shape), strict=True))
     return states
 
 
 def at_random(rng: np.random.Generator) -> Callable[[Floats], Ints]:
-    """A `pick` for `trace` that draws each column in proportion to its weight."""
+    """A `pick` for `traceback` that draws each column in proportion to its weight."""
 
     def pick(logs: Floats) -> Ints:
         steps = np.exp(logs - shift_of(logs, 1)).cumsum(axis=1)

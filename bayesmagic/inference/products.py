@@ -10,7 +10,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from bayesmagic.model.arrays import Floats
+from bayesmagic.common.arrays import Floats
 
 Scope: TypeAlias = tuple[int, ...]
 Shape: TypeAlias = tuple[int, ...]
@@ -21,13 +21,13 @@ ROW = -1  # stands for the rows of a batch, as if they were the states of one mo
 _SMALL = 512  # up to this many products, one einsum beats arranging for matmul
 
 
-class Pair:
+class MatrixPair:
     """Two arrays as stacks of matrices: (shared, left, inner) × (shared, inner, right)."""
 
     def __init__(self, first: Scope, x: Shape, second: Scope, y: Shape, keep: Keep) -> None:
         self.sizes = dict(zip(first + second, x + y, strict=True))
         # What one alone holds, and is not kept, is summed out beforehand.
-        self.own = (
+        self.own_axes = (
             tuple([i for i, v in enumerate(first) if v not in keep and v not in second]),
             tuple([i for i, v in enumerate(second) if v not in keep and v not in first]),
         )
@@ -68,13 +68,13 @@ def prepare(first: Scope, x: Shape, second: Scope, y: Shape, keep: Keep) -> tupl
     size_x, size_y = math.prod(x), math.prod(y)
     if size_x * size_y <= _SMALL:
         return _einsum(first, second, keep)
-    if ROW in first if (ROW in first) != (ROW in second) else size_x > size_y:
-        # The larger one, or the one with rows, goes second, where its last axis stays last.
+    # The one with rows, or else the larger one, goes second, where its last axis stays last.
+    if (ROW in first, size_x) > (ROW in second, size_y):
         scope, swapped = prepare(second, y, first, x, keep)
         return scope, lambda a, b: swapped(b, a)
-    pair = Pair(first, x, second, y, keep)
+    pair = MatrixPair(first, x, second, y, keep)
     scope, multiply = _arranged(pair, keep)
-    if not any(pair.own):
+    if not any(pair.own_axes):
         return scope, multiply
     sum_a, sum_b = (summing(*scopes) for scopes in zip((first, second), pair.scopes, strict=True))
     return scope, lambda a, b: multiply(sum_a(a), sum_b(b))
@@ -88,7 +88,7 @@ def summing(scope: Scope, keep: Scope) -> Callable[[Floats], Floats]:
     return partial(np.einsum, f"{ascii_letters[: len(scope)]}->{kept}")
 
 
-def _arranged(pair: Pair, keep: Keep) -> tuple[Scope, Multiply]:
+def _arranged(pair: MatrixPair, keep: Keep) -> tuple[Scope, Multiply]:
     stack, rows, inner, columns = map(pair.size, (pair.shared, pair.left, pair.inner, pair.right))
     matrix = rows * inner * columns
     by_rows = ROW in pair.shared and pair.sizes[ROW] >= 64
@@ -102,7 +102,12 @@ def _arranged(pair: Pair, keep: Keep) -> tuple[Scope, Multiply]:
         second = pair.grouper(1, pair.inner, pair.right, pair.shared)
     else:
         scope = pair.shared + pair.left + pair.right
-        operation = np.dot if not pair.shared else np.multiply if inner == 1 else np.matmul
+        if not pair.shared:
+            operation = np.dot
+        elif inner == 1:
+            operation = np.multiply
+        else:
+            operation = np.matmul
         first, second = pair.matrices(0, pair.left, pair.inner), pair.matrices(1, pair.inner, pair.right)
     shape = pair.shape(scope)
     return scope, lambda a, b: operation(first(a), second(b)).reshape(shape)

@@ -11,7 +11,7 @@ from lark import Token
 from bayesmagic.errors import ParseError
 from bayesmagic.language import definitions as d
 from bayesmagic.language import plain
-from bayesmagic.language import statements as s
+from bayesmagic.language import syntax as s
 from bayesmagic.language.defining import Definitions, Settings
 from bayesmagic.language.literals import whole
 from bayesmagic.language.parts import Parts, cover, current_line, edge, joined, path_of

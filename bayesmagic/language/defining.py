@@ -7,14 +7,15 @@ from fractions import Fraction
 
 from lark import Token
 
-from bayesmagic.errors import ParseError, Span, listing, nearest
+from bayesmagic.common.config import MAX_STATES, check_count
+from bayesmagic.common.names import state_text
+from bayesmagic.common.wording import listing, nearest
+from bayesmagic.errors import ParseError, Span
 from bayesmagic.language import definitions as d
-from bayesmagic.language import statements as s
+from bayesmagic.language import syntax as s
 from bayesmagic.language.literals import whole
 from bayesmagic.language.parts import Parts, cover, current_line, edge, joined, path_of
-from bayesmagic.model.limits import MAX_STATES, check_count
-from bayesmagic.model.recipe import Bins
-from bayesmagic.model.spelling import state_text
+from bayesmagic.model.provenance import Bins
 
 _LEARN = {"tables": ("em", "gradient"), "structure": ("bic", "bdeu"), "tree": ()}
 

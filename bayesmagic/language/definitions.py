@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from bayesmagic.errors import Span
-from bayesmagic.language.statements import Condition, DataSource, Number, Probability, Question, Word
-from bayesmagic.model.recipe import Bins
-from bayesmagic.model.records import record
+from bayesmagic.language.syntax import Condition, DataSource, Number, Probability, Question, Word
+from bayesmagic.model.provenance import Bins
 
 # What can stand for one row of a table.
 
 
-@record
+@dataclass(frozen=True, slots=True)
 class Numbers:
     """`0.7, 0.3`, or a single entry."""
 
@@ -20,7 +20,7 @@ class Numbers:
     span: Span
 
 
-@record
+@dataclass(frozen=True, slots=True)
 class Pairs:
     """`sunny 0.7, cloudy 0.3`."""
 
@@ -28,19 +28,19 @@ class Pairs:
     span: Span
 
 
-@record
+@dataclass(frozen=True, slots=True)
 class Uniform:
     span: Span
 
 
-@record
+@dataclass(frozen=True, slots=True)
 class Normal:
     mean: float
     variance: float
     span: Span
 
 
-@record
+@dataclass(frozen=True, slots=True)
 class NoisyOr:
     causes: tuple[tuple[Word, Number], ...]
     span: Span
@@ -51,14 +51,14 @@ Row: TypeAlias = Numbers | Pairs | Uniform | Normal | NoisyOr
 # Written models.
 
 
-@record
+@dataclass(frozen=True, slots=True)
 class Declaration:
     names: tuple[Word, ...]
     states: tuple[str, ...]
     span: Span
 
 
-@record
+@dataclass(frozen=True, slots=True)
 class Arcs:
     """`A, B -> C <- D` or a factorisation, as links: an arc from each parent to each child."""
 
@@ -66,7 +66,7 @@ class Arcs:
     span: Span
 
 
-@record
+@dataclass(frozen=True, slots=True)
 class Entry:
     """`P(…) = ROW`."""
 
@@ -75,14 +75,14 @@ class Entry:
     span: Span
 
 
-@record
+@dataclass(frozen=True, slots=True)
 class TableRow:
     keys: tuple[Word, ...]
     row: Row
     span: Span
 
 
-@record
+@dataclass(frozen=True, slots=True)
 class Block:
     """`P(…):` and its indented rows."""
 
@@ -91,7 +91,7 @@ class Block:
     span: Span
 
 
-@record
+@dataclass(frozen=True, slots=True)
 class Logical:
     name: Word
     event: Condition
@@ -101,21 +101,21 @@ class Logical:
 # Where a model or its data comes from, and how it is learned.
 
 
-@record
+@dataclass(frozen=True, slots=True)
 class Sourced:
     keyword: Literal["use", "data", "update"]
     source: DataSource
     span: Span
 
 
-@record
+@dataclass(frozen=True, slots=True)
 class Smooth:
     amount: Number
     spread: bool
     shares: Pairs | None
 
 
-@record
+@dataclass(frozen=True, slots=True)
 class Setting:
     """A keyword, the names that it is about, and what it says of them."""
 
@@ -128,7 +128,7 @@ class Setting:
 Definition: TypeAlias = Declaration | Arcs | Entry | Block | Logical | Sourced | Setting
 
 
-@record
+@dataclass(frozen=True, slots=True)
 class Cell:
     definitions: tuple[Definition, ...]
     questions: tuple[Question, ...]

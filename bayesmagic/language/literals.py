@@ -13,9 +13,10 @@ from functools import lru_cache
 
 import numpy as np
 
-from bayesmagic.errors import BayesError, LimitError, ParseError, Span, nearest
-from bayesmagic.language.statements import Number, Word
-from bayesmagic.model.spelling import spell
+from bayesmagic.common.names import spell
+from bayesmagic.common.wording import nearest
+from bayesmagic.errors import BayesError, LimitError, ParseError, Span
+from bayesmagic.language.syntax import Number, Word
 
 QUOTES = "\"'“”„‘’"
 # Closed or not, so that one pass over a line is enough. The mark in A' opens none.

@@ -9,14 +9,14 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
+from bayesmagic.common.config import MAX_TEXT_BYTES, size_text
 from bayesmagic.errors import LimitError, ParseError, Span
-from bayesmagic.language import statements as s
-from bayesmagic.language.blocks import table_of
+from bayesmagic.language import syntax as s
 from bayesmagic.language.definitions import Block, Cell, Definition, Sourced
+from bayesmagic.language.hints import check_disguised
 from bayesmagic.language.literals import QUOTATION, Line
 from bayesmagic.language.plain import plain_row, plain_statement
-from bayesmagic.language.slips import check_disguised
-from bayesmagic.model.limits import MAX_TEXT_BYTES, size_text
+from bayesmagic.language.table_rows import table_of
 
 _COMMENT = re.compile(rf"{QUOTATION}|(?<!\S)(#)")
 _OPENS_DATA = re.compile(r"\s*(?:(data|update)\s*:|((?i:data|update))\s*:$)")

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 from lark import Token
 
 from bayesmagic.errors import Span
-from bayesmagic.language import statements as s
+from bayesmagic.language import syntax as s
 from bayesmagic.language.literals import QUOTES, Line, python_value
 
 Parts: TypeAlias = list[Any]  # what a rule matched; None for an optional part that is absent

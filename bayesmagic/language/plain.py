@@ -9,7 +9,7 @@ import re
 
 from bayesmagic.errors import ParseError
 from bayesmagic.language import definitions as d
-from bayesmagic.language import statements as s
+from bayesmagic.language import syntax as s
 from bayesmagic.language.literals import Line
 
 _WORD = r"(?!(?i:and|or|not|is|for)\b)[A-Za-z_]\w*+"

@@ -9,14 +9,14 @@ from typing import Any
 
 from lark import Lark, UnexpectedInput, UnexpectedToken
 
+from bayesmagic.common.config import MAX_NESTING
 from bayesmagic.errors import LimitError, Pointed, Span
-from bayesmagic.language import statements as s
+from bayesmagic.language import syntax as s
 from bayesmagic.language.actions import Actions, asked
-from bayesmagic.language.habits import CASE, SHARES, undressed
+from bayesmagic.language.hints import syntax_error
 from bayesmagic.language.literals import QUOTATION, Line
+from bayesmagic.language.notation import CASE, SHARES, undressed
 from bayesmagic.language.parts import current_line
-from bayesmagic.language.slips import syntax_error
-from bayesmagic.model.limits import MAX_NESTING
 
 _BRACKET = re.compile(rf"{QUOTATION}|([()])")
 _ASKS = re.compile(r"(?<=[)\]])\s*(?:=\s*)?\?$")  # P(A | B) = ?
@@ -89,7 +89,7 @@ def _check_depth(parsed: Any) -> None:
     first, depth = level[0].span, 0
     while level:
         depth += 1
-        fields = (value for node in level for value in vars(node).values())
+        fields = (value for node in level for value in [getattr(node, name) for name in node.__slots__])
         parts = (part for value in fields for part in (value if isinstance(value, tuple) else (value,)))
         level = [part for part in parts if isinstance(part, s.Term | s.Question)]
     if depth > 2 * MAX_NESTING + 5:  # room for a `not` at each bracket, and for the question around it

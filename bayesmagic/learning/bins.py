@@ -8,9 +8,9 @@ from typing import TypeAlias
 
 import numpy as np
 
+from bayesmagic.common.arrays import Floats
 from bayesmagic.data.ladder import Ladder, Ranges
-from bayesmagic.model.arrays import Floats
-from bayesmagic.model.recipe import Bins
+from bayesmagic.model.provenance import Bins
 
 DEFAULT_BINS = Bins(count=4)
 

@@ -5,24 +5,24 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from bayesmagic.common.names import Lookup, name_text, spell
+from bayesmagic.common.wording import counted
 from bayesmagic.data import kinds
 from bayesmagic.data.engines import Engine
 from bayesmagic.data.layout import Rules
 from bayesmagic.data.profile import Depth, Profile, Survey
 from bayesmagic.data.source import Source
-from bayesmagic.errors import DataError, ModelError, at, counted
+from bayesmagic.errors import DataError, ModelError, at
 from bayesmagic.learning.naming import place, respell, written_variables
-from bayesmagic.model.learned import Reading
-from bayesmagic.model.recipe import Recipe
-from bayesmagic.model.spelling import Lookup, name_text, spell
-from bayesmagic.model.variable import Variable
+from bayesmagic.model.provenance import ColumnRole, LearningSpec
+from bayesmagic.model.variables import Variable
 
 
 @dataclass(frozen=True)
 class Choice:
-    recipe: Recipe  # respelled, with the class and the file's own declarations filled in
+    spec: LearningSpec  # respelled, with the class and the file's own declarations filled in
     columns: Mapping[str, str]  # each of the table's columns, under the name that the model gives it
-    readings: Mapping[str, tuple[Reading, str]]  # for each of those names: as what, and why
+    readings: Mapping[str, tuple[ColumnRole, str]]  # for each of those names: as what, and why
     rules: Rules
     survey: Survey
     notes: tuple[str, ...] = ()
@@ -37,33 +37,33 @@ class _Graph:
     written: dict[str, Variable]
 
     @staticmethod
-    def of(recipe: Recipe) -> _Graph:
-        written = written_variables(recipe)
-        target = () if recipe.target is None else (recipe.target,)
-        members = {*(name for arc in recipe.arcs for name in arc), *written, *target}
-        return _Graph(members, {parent for parent, _ in recipe.arcs}, written)
+    def of(spec: LearningSpec) -> _Graph:
+        written = written_variables(spec)
+        target = () if spec.target is None else (spec.target,)
+        members = {*(name for arc in spec.arcs for name in arc), *written, *target}
+        return _Graph(members, {parent for parent, _ in spec.arcs}, written)
 
 
-def choose(recipe: Recipe, source: Source, engine: Engine) -> Choice:
-    columns = _column_names(recipe, source)
+def choose(spec: LearningSpec, source: Source, engine: Engine) -> Choice:
+    columns = _column_names(spec, source)
     lookup = Lookup(columns)
-    unobserved = [name for name in (*recipe.hidden, *recipe.written) if lookup.get(name) is None]
-    recipe = respell(recipe, [*columns, *dict.fromkeys(unobserved)])
-    graph = _Graph.of(recipe)
+    unobserved = [name for name in (*spec.hidden, *spec.written) if lookup.get(name) is None]
+    spec = respell(spec, [*columns, *dict.fromkeys(unobserved)])
+    graph = _Graph.of(spec)
     named = graph.members.union(
-        recipe.keep, recipe.kinds, recipe.bins, recipe.states, recipe.variables, recipe.smoothing_of
+        spec.keep, spec.kinds, spec.bins, spec.states, spec.variables, spec.smoothing_of
     )
-    left_out = _left_out(recipe, graph, columns, named)
-    recipe = _with_declarations(recipe, source, {n: c for n, c in columns.items() if n not in left_out})
+    left_out = _left_out(spec, graph, columns, named)
+    spec = _with_declarations(spec, source, {n: c for n, c in columns.items() if n not in left_out})
     notes: list[str] = []
     while True:
         used = [name for name in columns if name not in left_out]
         if not used:
             raise DataError(f"no column of {source.description} is left to learn from")
-        target = _target(recipe, used)
-        rules = rules_for(recipe, columns, target)
-        said = {name: _said(recipe, graph, name, target) for name in used}
-        survey = take_survey(engine, rules, {columns[n]: _depth(said[n]) for n in used}, source, recipe)
+        target = _target(spec, used)
+        rules = rules_for(spec, columns, target)
+        said = {name: _said(spec, graph, name, target) for name in used}
+        survey = take_survey(engine, rules, {columns[n]: _depth(said[n]) for n in used}, source, spec)
         source.check_numbers(columns[n] for n in used if said[n] in (None, "gaussian", "binned"))
         if target is None or target in named or target not in columns or len(used) == 1:
             break
@@ -72,85 +72,87 @@ def choose(recipe: Recipe, source: Source, engine: Engine) -> Choice:
             break
         notes.append(f"The last column, {target}, is not taken as the class: it is {reason}.")
         if reason == "text":
-            recipe = replace(recipe, kinds={**recipe.kinds, target: "text"})
+            spec = replace(spec, kinds={**spec.kinds, target: "text"})
         else:
             left_out[target] = reason
     if not survey.rows:
-        raise DataError(f"no row has a class: every cell of {target} is missing", place(recipe, "target"))
+        raise DataError(f"no row has a class: every cell of {target} is missing", place(spec, "target"))
 
-    recipe = replace(recipe, target=target)
+    spec = replace(spec, target=target)
     counters = [
         columns[n] for n in used if n not in named and kinds.may_count_rows(survey.columns[columns[n]])
     ]
     mixed = [columns[n] for n in used if said[n] is None and survey.columns[columns[n]].strays]
     survey = list_values(engine, rules, survey, [*counters, *mixed])
-    readings: dict[str, tuple[Reading, str]] = {name: ("ignored", why) for name, why in left_out.items()}
-    if recipe.weight is not None:
-        readings[recipe.weight] = ("weight", "")
+    readings: dict[str, tuple[ColumnRole, str]] = {name: ("ignored", why) for name, why in left_out.items()}
+    if spec.weight is not None:
+        readings[spec.weight] = ("weight", "")
     for name in used:
         readings[name] = _reading(
-            recipe, graph, name, said[name], name in named, survey.columns[columns[name]], survey
+            spec, graph, name, said[name], name in named, survey.columns[columns[name]], survey
         )
-    return Choice(recipe, columns, readings, rules, survey, tuple(notes))
+    return Choice(spec, columns, readings, rules, survey, tuple(notes))
 
 
-def _column_names(recipe: Recipe, source: Source) -> dict[str, str]:
+def _column_names(spec: LearningSpec, source: Source) -> dict[str, str]:
     """A variable keeps the spelling of the graph that names it."""
     lookup, names = Lookup(source.names), list(source.names)
-    for typed in reversed((*recipe.variables, *recipe.written)):
+    for typed in reversed((*spec.variables, *spec.written)):
         found = lookup.get(typed)
         if found is not None:
             names[found] = typed
     return dict(zip(names, source.names, strict=True))
 
 
-def _left_out(recipe: Recipe, graph: _Graph, columns: Mapping[str, str], named: set[str]) -> dict[str, str]:
+def _left_out(
+    spec: LearningSpec, graph: _Graph, columns: Mapping[str, str], named: set[str]
+) -> dict[str, str]:
     """The columns that the definitions alone rule out, and why."""
-    for name in graph.members.intersection([*recipe.ignore, recipe.weight or ""]):
-        field = "weight" if name == recipe.weight else "ignore"
+    for name in graph.members.intersection([*spec.ignore, spec.weight or ""]):
+        field = "weight" if name == spec.weight else "ignore"
         raise ModelError(
             f"{name_text(name)} is a variable of the model, so `{field}` cannot name it",
-            place(recipe, field, name),
+            place(spec, field, name),
         )
     left_out = {}
-    if recipe.keep:
-        mentioned = named.union(*recipe.forbid)
+    if spec.keep:
+        mentioned = named.union(*spec.forbid)
         left_out = {name: "not kept" for name in columns if name not in mentioned}
-    elif recipe.shape == "network" and recipe.search is None and (recipe.variables or graph.members):
+    elif spec.shape == "network" and spec.search is None and (spec.variables or graph.members):
         left_out = {name: "not in the graph" for name in columns if name not in named}
-    left_out |= {name: "hidden" for name in recipe.hidden if name in columns}
-    left_out |= dict.fromkeys(recipe.ignore, "as asked")
-    if recipe.weight is not None:
-        left_out[recipe.weight] = "the weight"
+    left_out |= {name: "hidden" for name in spec.hidden if name in columns}
+    left_out |= dict.fromkeys(spec.ignore, "as asked")
+    if spec.weight is not None:
+        left_out[spec.weight] = "the weight"
     return left_out
 
 
-def _with_declarations(recipe: Recipe, source: Source, columns: Mapping[str, str]) -> Recipe:
+def _with_declarations(spec: LearningSpec, source: Source, columns: Mapping[str, str]) -> LearningSpec:
     """Add what the file declares, for the columns that the cell says nothing of."""
-    spoken = {*recipe.states, *recipe.bins, *written_variables(recipe)}
+    spoken = {*spec.states, *spec.bins, *written_variables(spec)}
     free = {name: column for name, column in columns.items() if name not in spoken}
     states = {
         name: source.states[column]
         for name, column in free.items()
-        if column in source.states and recipe.kinds.get(name, "categorical") == "categorical"
+        if column in source.states and spec.kinds.get(name, "categorical") == "categorical"
     }
     told = {
         name: source.kinds[column]
         for name, column in free.items()
         if column in source.kinds
-        and name != recipe.target
-        and (recipe.shape == "classifier" or source.kinds[column] == "categorical")
+        and name != spec.target
+        and (spec.shape == "classifier" or source.kinds[column] == "categorical")
     }
-    return replace(recipe, states={**states, **recipe.states}, kinds={**told, **recipe.kinds})
+    return replace(spec, states={**states, **spec.states}, kinds={**told, **spec.kinds})
 
 
-def _target(recipe: Recipe, used: list[str]) -> str | None:
-    if recipe.shape != "classifier" or recipe.target is not None:
-        return recipe.target
-    parents = [*(w.parents[0].name for w in recipe.written.values() if w.parents), *recipe.hidden]
+def _target(spec: LearningSpec, used: list[str]) -> str | None:
+    if spec.shape != "classifier" or spec.target is not None:
+        return spec.target
+    parents = [*(w.parents[0].name for w in spec.written.values() if w.parents), *spec.hidden]
     if parents:
         return parents[0]
-    possible = [name for name in used if recipe.kinds.get(name, "categorical") == "categorical"]
+    possible = [name for name in used if spec.kinds.get(name, "categorical") == "categorical"]
     if not possible:
         raise DataError("no column can be the class", hint="name a column of states with `class`")
     return possible[-1]
@@ -167,47 +169,47 @@ def _no_class(profile: Profile, survey: Survey, rules: Rules) -> str | None:
     return kinds.identifier(profile, survey.rows)
 
 
-def rules_for(recipe: Recipe, columns: Mapping[str, str], target: str | None) -> Rules:
-    states = {name: variable.states for name, variable in written_variables(recipe).items()}
+def rules_for(spec: LearningSpec, columns: Mapping[str, str], target: str | None) -> Rules:
+    states = {name: variable.states for name, variable in written_variables(spec).items()}
     return Rules(
-        recipe.missing,
-        {columns[name]: its for name, its in {**states, **recipe.states}.items() if name in columns},
-        None if target is None or target in recipe.hidden else columns.get(target),
-        None if recipe.weight is None else columns[recipe.weight],
+        spec.missing,
+        {columns[name]: its for name, its in {**states, **spec.states}.items() if name in columns},
+        None if target is None or target in spec.hidden else columns.get(target),
+        None if spec.weight is None else columns[spec.weight],
     )
 
 
-def _said(recipe: Recipe, graph: _Graph, name: str, target: str | None) -> Reading | None:
+def _said(spec: LearningSpec, graph: _Graph, name: str, target: str | None) -> ColumnRole | None:
     """What the definitions make of a column."""
-    kind = recipe.kinds.get(name)
+    kind = spec.kinds.get(name)
     written = graph.written.get(name)
     if kind not in (None, "categorical"):
-        span = place(recipe, "kinds", name)
+        span = place(spec, "kinds", name)
         way_out = f"use `{'bins' if kind == 'gaussian' else 'categorical'}` for {name_text(name)}"
         if name == target:
             raise ModelError(f"the class {name} must have states, so it cannot be {kind}", span, way_out)
-        if recipe.shape == "joint":
+        if spec.shape == "joint":
             raise ModelError(f"a joint distribution cannot hold a {kind} variable", span, way_out)
-        if name in recipe.bins or name in recipe.states or (written and written.discrete):
+        if name in spec.bins or name in spec.states or (written and written.discrete):
             raise ModelError(f"{name_text(name)} is given states or bins, so it cannot be {kind}", span)
         if name in graph.parents:
             raise ModelError(f"{name_text(name)} is {kind}, so it cannot have children", span, way_out)
         return kind
-    if name in recipe.bins or (written and written.edges is not None):
+    if name in spec.bins or (written and written.edges is not None):
         return "binned"
     if written and not written.discrete:
         return "gaussian"
-    return "categorical" if kind or written or name in recipe.states or name == target else None
+    return "categorical" if kind or written or name in spec.states or name == target else None
 
 
-def _depth(said: Reading | None) -> Depth:
+def _depth(said: ColumnRole | None) -> Depth:
     if said == "categorical":
         return "values"
     return "gaps" if said in ("text", "presence") else "kind"
 
 
 def take_survey(
-    engine: Engine, rules: Rules, depths: Mapping[str, Depth], source: Source, recipe: Recipe
+    engine: Engine, rules: Rules, depths: Mapping[str, Depth], source: Source, spec: LearningSpec
 ) -> Survey:
     """Profile the columns, and check that there are rows and that their weights are counts."""
     survey = engine.survey(rules, {**depths, **({rules.weight: "kind"} if rules.weight is not None else {})})
@@ -217,7 +219,7 @@ def take_survey(
         return survey
     source.check_numbers([rules.weight])
     profile = survey.columns[rules.weight]
-    with at(place(recipe, "weight", rules.weight)):
+    with at(place(spec, "weight", rules.weight)):
         if profile.strays:
             raise kinds.not_numbers(rules.weight, profile)
         if profile.missing:
@@ -240,16 +242,16 @@ def list_values(engine: Engine, rules: Rules, survey: Survey, columns: list[str]
 
 
 def _reading(
-    recipe: Recipe,
+    spec: LearningSpec,
     graph: _Graph,
     name: str,
-    said: Reading | None,
+    said: ColumnRole | None,
     named: bool,
     profile: Profile,
     survey: Survey,
-) -> tuple[Reading, str]:
-    in_graph = name in graph.members or name == recipe.target
-    if profile.missing == survey.rows and name not in recipe.states and name not in graph.written:
+) -> tuple[ColumnRole, str]:
+    in_graph = name in graph.members or name == spec.target
+    if profile.missing == survey.rows and name not in spec.states and name not in graph.written:
         if not in_graph:
             return "ignored", "it has no values"
         raise DataError(
@@ -257,21 +259,21 @@ def _reading(
             hint=f"declare its states, as in `{name_text(name)}: a, b`, or write `hidden {name_text(name)}`",
         )
     if said is None:
-        guess = kinds.guess(name, profile, survey.weight / survey.rows, strict=recipe.shape != "joint")
-        unnamed = not named and recipe.weight is None
-        if guess == "text" and recipe.shape == "classifier" and name not in graph.parents:
+        guess = kinds.guess(name, profile, survey.weight / survey.rows, strict=spec.shape != "joint")
+        unnamed = not named and spec.weight is None
+        if guess == "text" and spec.shape == "classifier" and name not in graph.parents:
             return "text", ""
         if guess == "text" and unnamed and survey.rows >= 10:
             return "ignored", "free text"
         if unnamed and (why := kinds.identifier(profile, survey.rows + survey.unlabelled)):
             return "ignored", why
-        if guess != "number" or recipe.shape == "joint":
+        if guess != "number" or spec.shape == "joint":
             return "categorical", ""
-        said = "gaussian" if recipe.shape == "classifier" and name not in graph.parents else "binned"
+        said = "gaussian" if spec.shape == "classifier" and name not in graph.parents else "binned"
     if said == "gaussian":
         if profile.strays:
-            with at(place(recipe, "kinds", name)):
+            with at(place(spec, "kinds", name)):
                 raise kinds.not_numbers(name, profile)
         if profile.low == profile.high and not in_graph:
             return "ignored", "it is constant"
-    return said, "the class" if name == recipe.target else ""
+    return said, "the class" if name == spec.target else ""

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from bayesmagic.common.arrays import Floats
+from bayesmagic.common.progress import Advance, progress
 from bayesmagic.learning.objective import Objective, Point
-from bayesmagic.model.arrays import Floats
-from bayesmagic.model.history import Climb
-from bayesmagic.model.progress import Advance, progress
+from bayesmagic.model.provenance import FitTrace
 
 MOST_STEPS = 1000
 STARTS = 10
@@ -87,7 +87,7 @@ class _Run:
         self.values, self.likelihoods = [self.point.value], [self.point.log_likelihood]
         self.converged = False
         self._tolerance = tolerance
-        steps = em_steps if objective.problem.recipe.method == "em" else gradient_steps
+        steps = em_steps if objective.problem.spec.method == "em" else gradient_steps
         self._steps = steps(objective, self.point, self._tolerance)
 
     def go(self, until: int, advance: Advance) -> None:
@@ -103,16 +103,16 @@ class _Run:
             advance(1)
 
 
-def climb(objective: Objective, start: Floats | None = None, rough: bool = False) -> tuple[Point, Climb]:
+def climb(objective: Objective, start: Floats | None = None, rough: bool = False) -> tuple[Point, FitTrace]:
     """Without a `start`, begin at the counts of the known cells, scattered where those say nothing."""
-    recipe, weights = objective.problem.recipe, objective.problem.row_weights
+    spec, weights = objective.problem.spec, objective.problem.row_weights
     # Small tables are checked by hand to four digits; large ones are only as sure as their sample.
     tolerance = weights.sum() * min(2e-13 * len(weights) ** 2, 1e-6)
     if rough:  # enough to compare graphs, where each arc costs several units
         tolerance = min(weights.sum() * 1e-4, 0.2)
     blank = objective.unanchored() if start is None else []
     starts = _scattered(objective, blank) if blank else [objective.start() if start is None else start]
-    with progress(f"learning tables by {'EM' if recipe.method == 'em' else 'the gradient'}") as advance:
+    with progress(f"learning tables by {'EM' if spec.method == 'em' else 'the gradient'}") as advance:
         runs: list[_Run] = []
         for x in starts:
             runs.append(_Run(objective, x, tolerance))
@@ -127,13 +127,13 @@ def climb(objective: Objective, start: Floats | None = None, rough: bool = False
     best = next(run for run in runs if run.point.value >= top - 10 * tolerance)
     trail = tuple(best.likelihoods), tuple(best.values)
     tried = STARTS if blank else 1
-    return best.point, Climb(recipe.method, *trail, best.converged, tried, best.point.impossible)
+    return best.point, FitTrace(spec.method, *trail, best.converged, tried, best.point.impossible)
 
 
 def _scattered(objective: Objective, blank: list[int]) -> list[Floats]:
     """Random starts. On a large table they compete on a sample of it, and only the winner is given."""
     problem = objective.problem
-    rng, weights = np.random.default_rng(problem.recipe.seed), problem.row_weights
+    rng, weights = np.random.default_rng(problem.spec.seed), problem.row_weights
     if len(weights) > 2 * _SAMPLE:
         drawn = rng.multinomial(_SAMPLE, weights / weights.sum())
         sample = problem.reweighted(np.arange(len(weights)), drawn * weights.sum() / _SAMPLE)

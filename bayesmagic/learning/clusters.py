@@ -12,12 +12,12 @@ import narwhals as nw
 import pandas as pd
 import pyarrow as pa
 
+from bayesmagic.common.names import casefold
 from bayesmagic.data.expressions import numbered
 from bayesmagic.data.source import Source
-from bayesmagic.model.spelling import fold
 
 if TYPE_CHECKING:
-    from bayesmagic.learning.predicting import Scorer
+    from bayesmagic.learning.predict import Scorer
 
 
 def is_cluster(source: Source) -> bool:
@@ -47,8 +47,8 @@ def predict(scorer: Scorer, source: Source, best: bool) -> Any:
 
     native = _plainly_named(source)
     names = ["prediction"] if best else list(variable.states)
-    taken = {fold(name) for name in source.names}
-    while taken.intersection(map(fold, names)):
+    taken = {casefold(name) for name in source.names}
+    while taken.intersection(map(casefold, names)):
         names = [f"{variable.name}_{name}" for name in names]
     added = [StructField(f"p{i}", StringType() if best else DoubleType()) for i in range(len(names))]
     schema = StructType([*native.schema, *added])

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from bayesmagic.common.arrays import Floats, Ints
 from bayesmagic.data.counting import cell_index
-from bayesmagic.model.arrays import Floats, Ints
 
 _BLOCK = (1 << 16) - 1  # rows whose counts fit in 16 bits
 _MOST_CELLS = 1 << 22  # of one dense table of counts

@@ -10,25 +10,26 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bayesmagic.errors import DataError, ModelError, counted, listing
+from bayesmagic.common.arrays import Floats
+from bayesmagic.common.config import MAX_AXES, check_count, check_memory
+from bayesmagic.common.names import name_text
+from bayesmagic.common.wording import counted, listing
+from bayesmagic.errors import DataError, ModelError
 from bayesmagic.learning.naming import place
-from bayesmagic.learning.smoothing import imagined, imagined_words, prior_table, smoothing_text
-from bayesmagic.model.arrays import Floats
-from bayesmagic.model.history import History
-from bayesmagic.model.learned import Learned, Report
-from bayesmagic.model.limits import MAX_AXES, check_count, check_memory
-from bayesmagic.model.network import Conditional, Network
-from bayesmagic.model.recipe import Recipe, Written
-from bayesmagic.model.spelling import name_text
-from bayesmagic.model.tables import Gaussian, Origin, Table
-from bayesmagic.model.tallies import Moments, Tally, WordCounts
-from bayesmagic.model.variable import Variable
-from bayesmagic.model.words import Words
+from bayesmagic.learning.smoothing import imagined_words, prior_table, pseudocounts, smoothing_text
+from bayesmagic.model.cpd.base import CPD, Origin
+from bayesmagic.model.cpd.gaussian import GaussianCPD
+from bayesmagic.model.cpd.statistics import Moments, SufficientStatistics, WordCounts
+from bayesmagic.model.cpd.tabular import TabularCPD
+from bayesmagic.model.cpd.text import BagOfWordsCPD
+from bayesmagic.model.network import BayesianNetwork
+from bayesmagic.model.provenance import DataReport, FitHistory, FixedCPD, LearningSpec, Provenance
+from bayesmagic.model.variables import Variable
 
 LEAST_SPREAD = 0.01  # of the column's own standard deviation, for a class with no spread
 
 
-def gaussian_from(moments: Moments, variance: str = "sample", origin: Origin = "counted") -> Gaussian:
+def gaussian_from(moments: Moments, variance: str = "sample", origin: Origin = "counted") -> GaussianCPD:
     """A group with no readings gets the whole column's density."""
 
     def spread(of: Moments) -> Floats:
@@ -40,14 +41,14 @@ def gaussian_from(moments: Moments, variance: str = "sample", origin: Origin = "
     overall = float(spread(pooled)) or 1.0
     own = spread(moments)
     seen = moments.weight > 0
-    return Gaussian(
+    return GaussianCPD(
         np.where(seen, moments.mean, pooled.mean),
         np.where(seen, np.where(own > 0, own, LEAST_SPREAD**2 * overall), overall),
         origin,
     )
 
 
-def check_sizes(graph: Network) -> None:
+def check_sizes(graph: BayesianNetwork) -> None:
     """Refuse a table that could not be held, before anything is counted."""
     for v, parents in enumerate(graph.parents):
         name = graph.names[v]
@@ -56,19 +57,19 @@ def check_sizes(graph: Network) -> None:
         check_memory(4 * min(entries, 1e300), f"the table of {name}", "give it fewer parents or states")
 
 
-def fixed_tables(recipe: Recipe, graph: Network) -> dict[int, Table | Gaussian]:
+def fixed_tables(spec: LearningSpec, graph: BayesianNetwork) -> dict[int, CPD]:
     """The written tables and the class prior, with their axes in the order of the graph's states."""
-    fixed = {graph.index(name): _aligned(written, graph) for name, written in recipe.written.items()}
-    if recipe.prior is not None:
+    fixed = {graph.index(name): _aligned(written, graph) for name, written in spec.written.items()}
+    if spec.prior is not None:
         if graph.target is None:
-            raise ModelError("`prior` needs a class", place(recipe, "prior"), "write the table as P(…) = …")
-        rewritten = graph.target in fixed and place(recipe, "written", graph.names[graph.target])
-        if place(recipe, "prior") or not rewritten:
-            fixed[graph.target] = prior_table(recipe, graph.variables[graph.target])
+            raise ModelError("`prior` needs a class", place(spec, "prior"), "write the table as P(…) = …")
+        rewritten = graph.target in fixed and place(spec, "written", graph.names[graph.target])
+        if place(spec, "prior") or not rewritten:
+            fixed[graph.target] = prior_table(spec, graph.variables[graph.target])
     return fixed
 
 
-def _aligned(written: Written, graph: Network) -> Table | Gaussian:
+def _aligned(written: FixedCPD, graph: BayesianNetwork) -> CPD:
     table = written.table
     orders = []
     for theirs in (*written.parents, *[written.variable] * written.variable.discrete):
@@ -82,34 +83,27 @@ def _aligned(written: Written, graph: Network) -> Table | Gaussian:
         orders.append(np.array(order))
     if all((order == np.arange(len(order))).all() for order in orders):
         return table
-
-    def moved(array: NDArray[Any]) -> NDArray[Any]:
-        return np.asarray(array[np.ix_(*orders)])
-
-    if isinstance(table, Gaussian):
-        return replace(table, mean=moved(table.mean), variance=moved(table.variance))
-    exactly = None if table.written is None else moved(table.written)
-    return Table(moved(table.values), table.origin, exactly, formula=table.formula)
+    return table.reordered(orders)
 
 
 def assemble(
-    recipe: Recipe,
-    graph: Network,
-    tallies: Mapping[int, Tally],
-    report: Report,
+    spec: LearningSpec,
+    graph: BayesianNetwork,
+    tallies: Mapping[int, SufficientStatistics],
+    report: DataReport,
     source: object = None,
-    history: History | None = None,
+    history: FitHistory | None = None,
     fitted: Sequence[int] = (),
-) -> Network:
+) -> BayesianNetwork:
     """Give a bare graph its tables. The tallies of the `fitted` variables are expected counts."""
-    fixed, expected = fixed_tables(recipe, graph), set(fitted)
+    fixed, expected = fixed_tables(spec, graph), set(fitted)
     presence = {column.name for column in report.columns if column.kind == "presence"}
-    tables: list[Conditional] = []
+    tables: list[CPD] = []
     remarks: list[str] = []
     for v, variable in enumerate(graph.variables):
         name = variable.name
-        if name in recipe.smoothing_of and variable.kind == "gaussian":
-            span = place(recipe, "smoothing_of", name)
+        if name in spec.smoothing_of and variable.domain == "continuous":
+            span = place(spec, "smoothing_of", name)
             raise ModelError(f"{name_text(name)} is Gaussian, and has no counts to smooth", span)
         if v in fixed:
             tables.append(fixed[v])
@@ -119,27 +113,29 @@ def assemble(
         if isinstance(tally, Moments):
             if not np.isfinite(tally.pooled().squares):
                 raise DataError(f"the numbers of {name} are too large to square", hint="rescale the column")
-            tables.append(gaussian_from(tally, recipe.variance, origin))
+            tables.append(gaussian_from(tally, spec.variance, origin))
         elif isinstance(tally, WordCounts):
-            each = imagined_words(recipe, name, 2 if name in presence else len(tally.vocabulary))
+            each = imagined_words(spec, name, 2 if name in presence else len(tally.vocabulary))
             documents = tally.documents if name in presence else None
-            tables.append(Words(tally.vocabulary, tally.counts, documents, each, origin))
+            tables.append(BagOfWordsCPD(tally.vocabulary, tally.counts, documents, each, origin))
         else:
-            tables.append(Table.from_counts(tally, imagined(recipe, variable), origin))
+            tables.append(TabularCPD.from_counts(tally, pseudocounts(spec, variable), origin))
         remarks += _remarks(variable, [graph.variables[p] for p in graph.parents[v]], tally, tables[-1])
-    report = replace(report, smoothing=smoothing_text(recipe), remarks=tuple(remarks))
+    report = replace(report, smoothing=smoothing_text(spec), remarks=tuple(remarks))
     kept = tuple(tallies.get(v) for v in range(len(tables)))
     return replace(
-        graph, tables=tuple(tables), learned=Learned(at_rest(recipe), kept, report, source, history)
+        graph, cpds=tuple(tables), learned=Provenance(at_rest(spec), kept, report, source, history)
     )
 
 
-def at_rest(recipe: Recipe) -> Recipe:
+def at_rest(spec: LearningSpec) -> LearningSpec:
     """As a model keeps it: later cells have other lines, and later tables need not be weighted."""
-    return replace(recipe, places={}, weight_optional=recipe.weight is not None)
+    return replace(spec, places={}, weight_optional=spec.weight is not None)
 
 
-def _remarks(variable: Variable, parents: list[Variable], tally: Tally, table: Conditional) -> list[str]:
+def _remarks(
+    variable: Variable, parents: list[Variable], tally: SufficientStatistics, table: CPD
+) -> list[str]:
     def where(rows: NDArray[Any]) -> str:
         shown = [
             ", ".join(f"{parent.name} = {parent.states[s]}" for parent, s in zip(parents, row, strict=True))
@@ -148,7 +144,7 @@ def _remarks(variable: Variable, parents: list[Variable], tally: Tally, table: C
         return "; ".join(shown + ["…"] * (int(rows.sum()) > 3)) or "all rows"
 
     name, remarks = variable.name, []
-    if isinstance(table, Table) and (rows := table.unreached).any():
+    if isinstance(table, TabularCPD) and (rows := table.unreached).any():
         remarks.append(
             f"No data reaches {counted(rows.sum(), 'row')} of {name}, left uniform: {where(rows)}."
         )
@@ -160,7 +156,9 @@ def _remarks(variable: Variable, parents: list[Variable], tally: Tally, table: C
     return remarks
 
 
-def restated(tally: Tally, before: Sequence[Variable], after: Sequence[Variable]) -> Tally:
+def restated(
+    tally: SufficientStatistics, before: Sequence[Variable], after: Sequence[Variable]
+) -> SufficientStatistics:
     """A tally over the states of `after`: the parents, then the variable. A state that is gone is dropped."""
     if tuple(before) == tuple(after):
         return tally

@@ -6,9 +6,9 @@ import math
 
 import numpy as np
 
+from bayesmagic.common.arrays import Floats
 from bayesmagic.learning.scores import Scores, members
 from bayesmagic.learning.search import Graph, Rules
-from bayesmagic.model.arrays import Floats
 
 _MOST_VARIABLES = 12
 _MOST_CELLS = 1 << 22  # in the tables of all their subsets

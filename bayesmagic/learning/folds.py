@@ -9,34 +9,36 @@ from itertools import accumulate
 
 import numpy as np
 
+from bayesmagic.common.arrays import Ints
 from bayesmagic.data.counting import add_tallies, count
+from bayesmagic.data.encoded import EncodedData
 from bayesmagic.data.piece import ladders_of
-from bayesmagic.data.prepared import Prepared
 from bayesmagic.learning.bins import learn_edges
 from bayesmagic.learning.estimating import assemble, restated
 from bayesmagic.learning.naming import respell
 from bayesmagic.learning.settling import bins_to_learn, with_edges
 from bayesmagic.learning.training import Counted, countable, families_of, graph_of, iterate
-from bayesmagic.model.arrays import Ints
-from bayesmagic.model.network import Network
-from bayesmagic.model.recipe import Recipe
-from bayesmagic.model.variable import Variable
+from bayesmagic.model.network import BayesianNetwork
+from bayesmagic.model.provenance import LearningSpec
+from bayesmagic.model.variables import Variable
 
 
-def models_without(recipe: Recipe, table: Prepared, folds: Ints) -> Iterator[tuple[Ints, Network]]:
+def models_without(
+    spec: LearningSpec, table: EncodedData, folds: Ints
+) -> Iterator[tuple[Ints, BayesianNetwork]]:
     assert table.report is not None
     names = [variable.name for variable in table.variables]
-    recipe = respell(recipe, list(dict.fromkeys([*names, *table.report.names])))
-    recipe = replace(recipe, target=None if table.target is None else names[table.target])
-    whole = graph_of(recipe, table.variables, table.target)
+    spec = respell(spec, list(dict.fromkeys([*names, *table.report.names])))
+    spec = replace(spec, target=None if table.target is None else names[table.target])
+    whole = graph_of(spec, table.variables, table.target)
     discrete = [v for v, size in enumerate(whole.sizes) if size]
     gappy = {v for v in discrete if table.codes[v].min() < 0}
-    by_counting = countable(recipe, whole, gappy, {v for v in gappy if table.codes[v].max() < 0})
-    rules = {v: rule for v, rule in bins_to_learn(recipe, table.variables).items() if v != table.target}
+    by_counting = countable(spec, whole, gappy, {v for v in gappy if table.codes[v].max() < 0})
+    rules = {v: rule for v, rule in bins_to_learn(spec, table.variables).items() if v != table.target}
     held_out = [np.flatnonzero(folds == fold) for fold in np.unique(folds)]
 
     # Where counts add, each row is counted once: a fold's model is the folds before it plus those after.
-    families = families_of(recipe, whole) if by_counting else {}
+    families = families_of(spec, whole) if by_counting else {}
     adding = {
         v: its for v, its in families.items() if v not in table.texts and rules.keys().isdisjoint((v, *its))
     }
@@ -62,18 +64,18 @@ def models_without(recipe: Recipe, table: Prepared, folds: Ints) -> Iterator[tup
             graph = replace(graph, variables=with_edges(graph.variables, edges))
             train = train.under(graph.variables)
             rest = {v: parents for v, parents in families.items() if v not in adding}
-            found = Counted(graph, count(train, rest)) if by_counting else iterate(recipe, graph, train, {})
+            found = Counted(graph, count(train, rest)) if by_counting else iterate(spec, graph, train, {})
         for v, tally in add_tallies(before[i], after[i + 1]).items():
             family = (*whole.parents[v], v)
             old, new = ([its.variables[member] for member in family] for its in (whole, graph))
             found.tallies[v] = restated(tally, old, new)
         yield (
             rows,
-            assemble(recipe, found.graph, found.tallies, table.report, None, found.history, found.fitted),
+            assemble(spec, found.graph, found.tallies, table.report, None, found.history, found.fitted),
         )
 
 
-def _states_are_learned(table: Prepared, v: int) -> bool:
+def _states_are_learned(table: EncodedData, v: int) -> bool:
     variable = table.variables[v]
     fixed = v == table.target or variable.name in table.declared
     return not fixed and variable.edges is None and variable.yes is None

@@ -8,54 +8,59 @@ from fractions import Fraction
 
 import numpy as np
 
-from bayesmagic.errors import DataError, ModelError, counted
+from bayesmagic.common.arrays import Ints
+from bayesmagic.common.config import check_memory
+from bayesmagic.common.indexing import unique_rows
+from bayesmagic.common.wording import counted
+from bayesmagic.errors import DataError, ModelError
 from bayesmagic.learning.estimating import at_rest
 from bayesmagic.learning.naming import place
 from bayesmagic.learning.smoothing import general, smoothing_text
-from bayesmagic.model.arrays import Ints
-from bayesmagic.model.learned import Learned, Report
-from bayesmagic.model.limits import check_memory
-from bayesmagic.model.network import Joint
-from bayesmagic.model.recipe import Recipe
-from bayesmagic.model.tallies import RowCounts, group_rows
-from bayesmagic.model.variable import Variable
+from bayesmagic.model.cpd.statistics import RowCounts
+from bayesmagic.model.network import JointDistribution
+from bayesmagic.model.provenance import DataReport, LearningSpec, Provenance
+from bayesmagic.model.variables import Variable
 
 _MOST_STEPS = 1000
 _WAY_OUT = "leave out the columns with gaps by `ignore`, or write arcs or `learn structure`"
 
 
 def joint_from(
-    recipe: Recipe, variables: tuple[Variable, ...], rows: RowCounts, report: Report, source: object = None
-) -> Joint:
-    smoothing = general(recipe)
-    for name, own in recipe.smoothing_of.items():
+    spec: LearningSpec,
+    variables: tuple[Variable, ...],
+    rows: RowCounts,
+    report: DataReport,
+    source: object = None,
+) -> JointDistribution:
+    smoothing = general(spec)
+    for name, own in spec.smoothing_of.items():
         if len(variables) > 1 or own.shares:
             raise ModelError(
                 f"a joint distribution has no table of {name} to smooth",
-                place(recipe, "smoothing_of", name),
+                place(spec, "smoothing_of", name),
                 "write `smooth` without a name, or give the model arcs",
             )
         smoothing = own
     combinations = math.prod(len(variable.states) for variable in variables)
-    imagined = smoothing.amount / combinations if smoothing.spread else smoothing.amount
+    pseudocounts = smoothing.amount / combinations if smoothing.spread else smoothing.amount
     partial = rows.weights[(rows.codes < 0).any(axis=0)].sum()
     whole = _completed(rows) if partial else rows
     remarks = (
         f"{counted(partial, 'row')} with a gap: each is shared among the combinations that fit it, by EM.",
     ) * bool(partial)
-    report = replace(report, smoothing=smoothing_text(recipe), remarks=remarks)
-    return Joint(
+    report = replace(report, smoothing=smoothing_text(spec), remarks=remarks)
+    return JointDistribution(
         variables=variables,
         codes=whole.codes,
         weights=whole.weights,
-        imagined=Fraction(imagined),
-        learned=Learned(at_rest(recipe), rows, report, source),
+        pseudocounts=Fraction(pseudocounts),
+        learned=Provenance(at_rest(spec), rows, report, source),
     )
 
 
 def _matches(left: Ints, right: Ints) -> tuple[Ints, Ints]:
     """Every pair of a row of `left` and an equal row of `right`. Both are (variables, rows)."""
-    group = group_rows(np.hstack([left, right]))[1]
+    group = unique_rows(np.hstack([left, right]))[1]
     ours, theirs = group[: left.shape[1]], group[left.shape[1] :]
     order = np.argsort(theirs, kind="stable")
     start = np.searchsorted(theirs[order], ours)
@@ -76,7 +81,7 @@ def _completed(rows: RowCounts) -> RowCounts:
         raise DataError("every row has a missing cell, so no combination was ever seen", hint=_WAY_OUT)
     whole, counts = rows.codes[:, is_whole], rows.weights[is_whole]
     partial, weights = rows.codes[:, ~is_whole], rows.weights[~is_whole]
-    examples, pattern = group_rows((partial < 0).astype(np.int8))
+    examples, pattern = unique_rows((partial < 0).astype(np.int8))
     patterns = [(np.flatnonzero(pattern == i), partial[:, row] < 0) for i, row in enumerate(examples)]
 
     parts, start, size = [whole], [counts], whole.size
@@ -91,7 +96,7 @@ def _completed(rows: RowCounts) -> RowCounts:
         parts.append(new)
         start.append(np.outer(weights[lonely], fills.weights / counts.sum()).ravel())
     codes = np.hstack(parts)
-    examples, group = group_rows(codes)
+    examples, group = unique_rows(codes)
     codes, joint = codes[:, examples], np.bincount(group, np.concatenate(start))
     seen = np.bincount(group[: len(counts)], counts, len(joint))
 

@@ -10,12 +10,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from bayesmagic.common.arrays import Floats
+from bayesmagic.common.config import check_memory
 from bayesmagic.data.counting import careful_moments
 from bayesmagic.learning.estimating import LEAST_SPREAD
 from bayesmagic.learning.problem import Bag
-from bayesmagic.model.arrays import Floats
-from bayesmagic.model.limits import check_memory
-from bayesmagic.model.tallies import Moments, WordCounts
+from bayesmagic.model.cpd.statistics import Moments, WordCounts
 
 TINY = 1e-300  # stands in for 0 under a logarithm
 

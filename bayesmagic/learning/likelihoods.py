@@ -6,27 +6,27 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from bayesmagic.common.arrays import Floats
 from bayesmagic.data.documents import Documents
-from bayesmagic.data.prepared import Prepared
-from bayesmagic.inference.batch import LogFactor
-from bayesmagic.model.arrays import Floats
-from bayesmagic.model.network import Network
-from bayesmagic.model.tables import Gaussian
-from bayesmagic.model.words import Words
+from bayesmagic.data.encoded import EncodedData
+from bayesmagic.inference import LogFactor
+from bayesmagic.model.cpd.gaussian import GaussianCPD
+from bayesmagic.model.cpd.text import BagOfWordsCPD
+from bayesmagic.model.network import BayesianNetwork
 
 _BLOCK = 1 << 17  # numbers that stay in the processor's cache
 _NEAR = 1e4  # squared standard deviations from the centre, within which expanding the square is safe
 _FARTHEST = 1e150  # standard deviations: its square is still a float
 
 
-def leaf_factors(network: Network, table: Prepared) -> list[LogFactor]:
+def leaf_factors(network: BayesianNetwork, table: EncodedData) -> list[LogFactor]:
     """One factor for each set of parents."""
-    gaussians: dict[tuple[int, ...], list[tuple[Gaussian, Floats]]] = {}
+    gaussians: dict[tuple[int, ...], list[tuple[GaussianCPD, Floats]]] = {}
     parts: list[LogFactor] = []
-    for v, leaf in enumerate(network.tables):
-        if isinstance(leaf, Gaussian) and v in table.numbers:
+    for v, leaf in enumerate(network.cpds):
+        if isinstance(leaf, GaussianCPD) and v in table.numbers:
             gaussians.setdefault(network.parents[v], []).append((leaf, table.numbers[v]))
-        elif isinstance(leaf, Words) and v in table.texts:
+        elif isinstance(leaf, BagOfWordsCPD) and v in table.texts:
             parts.append((network.parents[v], text_logs(leaf, table.texts[v])))
     parts += [(scope, gaussian_logs(leaves, table.rows)) for scope, leaves in gaussians.items()]
     factors: dict[tuple[int, ...], Floats] = {}
@@ -38,7 +38,7 @@ def leaf_factors(network: Network, table: Prepared) -> list[LogFactor]:
     ]
 
 
-def gaussian_logs(leaves: Sequence[tuple[Gaussian, Floats]], rows: int) -> Floats:
+def gaussian_logs(leaves: Sequence[tuple[GaussianCPD, Floats]], rows: int) -> Floats:
     """(parents' cells, rows). A log density is a quadratic, so a block of rows is two matrix products."""
     mean = np.array([leaf.mean.ravel() for leaf, _ in leaves]).T  # (cells, leaves)
     variance = np.array([leaf.variance.ravel() for leaf, _ in leaves]).T
@@ -75,7 +75,7 @@ def gaussian_logs(leaves: Sequence[tuple[Gaussian, Floats]], rows: int) -> Float
     return logs
 
 
-def text_logs(words: Words, documents: Documents) -> Floats:
+def text_logs(words: BagOfWordsCPD, documents: Documents) -> Floats:
     """(parents' cells, rows). Unknown words are skipped, and a missing text says nothing."""
     chances = words.values.reshape(words.totals.size, len(words.vocabulary)).T  # (words, cells)
     places = documents.places_in(words.position)

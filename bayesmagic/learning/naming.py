@@ -6,19 +6,20 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from bayesmagic.errors import DataError, Span, listing, nearest
-from bayesmagic.model.recipe import Recipe, Written
-from bayesmagic.model.spelling import Lookup, fold, name_text
-from bayesmagic.model.variable import Variable
+from bayesmagic.common.names import Lookup, casefold, name_text
+from bayesmagic.common.wording import listing, nearest
+from bayesmagic.errors import DataError, Span
+from bayesmagic.model.provenance import FixedCPD, LearningSpec
+from bayesmagic.model.variables import Variable
 
 T = TypeVar("T")
 
 
-def place(recipe: Recipe, field: str, name: str = "") -> Span | None:
+def place(spec: LearningSpec, field: str, name: str = "") -> Span | None:
     """Where a definition was typed."""
-    key = fold(name)
-    spans = (span for (of, typed), span in recipe.places.items() if of == field and fold(typed) == key)
-    return recipe.places.get((field, name)) or next(spans, None) or recipe.places.get((field, ""))
+    key = casefold(name)
+    spans = (span for (of, typed), span in spec.places.items() if of == field and casefold(typed) == key)
+    return spec.places.get((field, name)) or next(spans, None) or spec.places.get((field, ""))
 
 
 def no_column(name: str, names: Sequence[str], span: Span | None = None, other_way: str = "") -> DataError:
@@ -31,7 +32,7 @@ def no_column(name: str, names: Sequence[str], span: Span | None = None, other_w
     )
 
 
-def respell(recipe: Recipe, names: Sequence[str]) -> Recipe:
+def respell(spec: LearningSpec, names: Sequence[str]) -> LearningSpec:
     """The recipe with each name spelled as in `names`. One that is not among them is a mistake."""
     lookup = Lookup(names)
 
@@ -40,62 +41,64 @@ def respell(recipe: Recipe, names: Sequence[str]) -> Recipe:
         if found is None:
             in_graph = field in ("variables", "arcs", "states", "target", "written")
             other_way = f"; if it is never observed, write `hidden {name_text(name)}`" if in_graph else ""
-            span = place(recipe, field, name) or place(recipe, "variables", name)
+            span = place(spec, field, name) or place(spec, "variables", name)
             raise no_column(name, names, span, other_way)
         return names[found]
 
     def each(field: str) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(one(field, name) for name in getattr(recipe, field)))
+        return tuple(dict.fromkeys(one(field, name) for name in getattr(spec, field)))
 
     def keyed(field: str, entries: Mapping[str, T]) -> dict[str, T]:
         return {one(field, name): value for name, value in entries.items()}
 
     def pairs(field: str) -> tuple[tuple[str, str], ...]:
-        return tuple(dict.fromkeys((one(field, a), one(field, b)) for a, b in getattr(recipe, field)))
+        return tuple(dict.fromkeys((one(field, a), one(field, b)) for a, b in getattr(spec, field)))
 
     def renamed(variable: Variable) -> Variable:
         return replace(variable, name=one("written", variable.name))
 
-    weight = recipe.weight
-    if weight is not None and recipe.weight_optional and lookup.get(weight) is None:
+    weight = spec.weight
+    if weight is not None and spec.weight_optional and lookup.get(weight) is None:
         weight = None
     return replace(
-        recipe,
+        spec,
         keep=each("keep"),
         ignore=each("ignore"),
         weight=None if weight is None else one("weight", weight),
-        kinds=keyed("kinds", recipe.kinds),
-        bins=keyed("bins", recipe.bins),
-        target=None if recipe.target is None else one("target", recipe.target),
+        kinds=keyed("kinds", spec.kinds),
+        bins=keyed("bins", spec.bins),
+        target=None if spec.target is None else one("target", spec.target),
         variables=each("variables"),
-        states=keyed("states", recipe.states),
+        states=keyed("states", spec.states),
         arcs=pairs("arcs"),
         hidden=each("hidden"),
         written={
-            name: Written(renamed(written.variable), tuple(map(renamed, written.parents)), written.table)
-            for name, written in keyed("written", recipe.written).items()
+            name: FixedCPD(renamed(written.variable), tuple(map(renamed, written.parents)), written.table)
+            for name, written in keyed("written", spec.written).items()
         },
-        smoothing_of=keyed("smoothing_of", recipe.smoothing_of),
+        smoothing_of=keyed("smoothing_of", spec.smoothing_of),
         forbid=pairs("forbid"),
     )
 
 
-def written_variables(recipe: Recipe) -> dict[str, Variable]:
+def written_variables(spec: LearningSpec) -> dict[str, Variable]:
     """Every variable that a written table mentions, as that table sees it."""
-    tables = recipe.written.values()
+    tables = spec.written.values()
     return {
         **{parent.name: parent for written in tables for parent in written.parents},
         **{written.variable.name: written.variable for written in tables},
     }
 
 
-def written_parents(recipe: Recipe, names: Sequence[str], target: int | None) -> tuple[tuple[int, ...], ...]:
+def written_parents(
+    spec: LearningSpec, names: Sequence[str], target: int | None
+) -> tuple[tuple[int, ...], ...]:
     """From the arcs and the written tables. In a classifier, the class comes first."""
     index = {name: v for v, name in enumerate(names)}
     parents = [[] if target in (None, v) else [target] for v in range(len(names))]
-    for parent, child in recipe.arcs:
+    for parent, child in spec.arcs:
         if parent in index and child in index:
             parents[index[child]].append(index[parent])
-    for name, written in recipe.written.items():
+    for name, written in spec.written.items():
         parents[index[name]] = [index[parent.name] for parent in written.parents]
     return tuple(tuple(p for p in dict.fromkeys(its) if p is not None) for its in parents)

@@ -13,14 +13,16 @@ from typing import TypeAlias
 
 import numpy as np
 
-from bayesmagic.inference.batch import Rows
+from bayesmagic.common.arrays import Floats
+from bayesmagic.common.config import check_memory
+from bayesmagic.inference import Engine
 from bayesmagic.learning.leaves import TINY, Normals, Texts
-from bayesmagic.learning.problem import Problem
-from bayesmagic.model.arrays import Floats
-from bayesmagic.model.limits import check_memory
-from bayesmagic.model.network import Conditional, Network
-from bayesmagic.model.tables import Gaussian, Table
-from bayesmagic.model.tallies import Moments, Tally, WordCounts
+from bayesmagic.learning.problem import TrainingSet
+from bayesmagic.model.cpd.base import CPD
+from bayesmagic.model.cpd.gaussian import GaussianCPD, normal_log_density
+from bayesmagic.model.cpd.statistics import Moments, SufficientStatistics, WordCounts
+from bayesmagic.model.cpd.tabular import TabularCPD
+from bayesmagic.model.network import BayesianNetwork
 
 Factors: TypeAlias = list[tuple[tuple[int, ...], Floats]]
 
@@ -55,10 +57,9 @@ class _Leaves:
 
 
 class Objective:
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: TrainingSet) -> None:
         self.problem = problem
         self.learned = [v for v, size in enumerate(problem.sizes) if size and v not in problem.fixed]
-        self._written = {v: table.values for v, table in problem.fixed.items() if isinstance(table, Table)}
         self._leaves = self._grouped_leaves()
         self._lay_out_tables()
         self._normals: dict[_Leaves, tuple[Normals, slice]] = {}
@@ -74,7 +75,9 @@ class Objective:
                 self._normals[leaves] = normals, slice(self.size, self.size + math.prod(normals.shape))
                 self.size += math.prod(normals.shape)
         self._seen = self._flat({v: problem.counted(v) for v in self.learned})
-        self._rows = Rows(self.network(np.ones(self.size)), problem.codes, problem.row_weights)
+        self._rows = Engine(self.network(np.ones(self.size))).expectation_step(
+            problem.codes, problem.row_weights
+        )
 
     def _grouped_leaves(self) -> list[_Leaves]:
         problem, rows = self.problem, self.problem.codes.shape[1]
@@ -87,9 +90,9 @@ class Objective:
                 check_memory(4 * math.prod(shape) * rows, f"learning {name}", "give it fewer parents")
                 found[scope] = _Leaves(scope, shape, np.zeros((math.prod(shape), rows)))
             leaves, old = found[scope], problem.earlier.get(v)
-            if isinstance(table := problem.fixed.get(v), Gaussian):
-                columns = Gaussian(table.mean.reshape(-1, 1), table.variance.reshape(-1, 1))
-                logs = columns.log_likelihood(problem.readings[v])  # type: ignore[arg-type]
+            if isinstance(table := problem.fixed.get(v), GaussianCPD):
+                columns = GaussianCPD(table.mean.reshape(-1, 1), table.variance.reshape(-1, 1))
+                logs = normal_log_density(problem.readings[v], columns.mean, columns.variance)
                 leaves.written += np.where(np.isnan(logs), 0, logs)
             elif v in problem.readings:
                 leaves.gaussians.append(v)
@@ -114,9 +117,9 @@ class Objective:
         self._starts = np.cumsum(self._widths) - self._widths
         earlier = {v: old for v in self.learned if isinstance(old := problem.earlier.get(v), np.ndarray)}
         self._earlier = self._flat(earlier | {v: text.earlier for v, text in texts.items()})
-        imagined = {v: np.array(problem.imagined.get(v) or 0, dtype=float) for v in self.learned}
+        pseudocounts = {v: np.array(problem.pseudocounts.get(v) or 0, dtype=float) for v in self.learned}
         self._prior = self._earlier + self._flat(
-            imagined | {v: np.array(float(problem.bags[v].imagined)) for v in texts}
+            pseudocounts | {v: np.array(float(problem.bags[v].pseudocounts)) for v in texts}
         )
 
     def _flat(self, tables: Mapping[int, Floats]) -> Floats:
@@ -143,16 +146,19 @@ class Objective:
         return self._shares(x[: self._entries] ** 2)
 
     def _tables(self, flat: Floats) -> dict[int, Floats]:
-        return self._written | {v: self._table(flat, v) for v in self.learned}
+        return {v: self._table(flat, v) for v in self.learned}
 
-    def network(self, x: Floats) -> Network:
+    def network(self, x: Floats) -> BayesianNetwork:
         """The discrete part of the model. Its other leaves speak through `factors`."""
         tables = self._tables(self._probabilities(x))
-        silent = Gaussian(np.zeros(()), np.ones(()))
-        every: list[Conditional] = [
-            Table(tables[v]) if size else silent for v, size in enumerate(self.problem.sizes)
+        silent = GaussianCPD(np.zeros(()), np.ones(()))
+        every: list[CPD] = [
+            TabularCPD(tables[v]) if v in tables else self.problem.fixed.get(v, silent)
+            for v in range(len(self.problem.sizes))
         ]
-        return Network(variables=self.problem.variables, parents=self.problem.parents, tables=tuple(every))
+        return BayesianNetwork(
+            variables=self.problem.variables, parents=self.problem.parents, cpds=tuple(every)
+        )
 
     def factors(self, x: Floats) -> Factors:
         found = []
@@ -169,7 +175,7 @@ class Objective:
     def _expect(self, x: Floats) -> tuple[Point, list[Floats]]:
         flat = self._probabilities(x)
         x = np.concatenate([np.sqrt(flat), x[self._entries :]])
-        found = self._rows.expect(self._tables(flat), self.factors(x))
+        found = self._rows(self._tables(flat), self.factors(x))
         counts = {v: found.counts[v] for v in self.learned}
         prior = float(self._prior @ np.log(np.maximum(flat, TINY)))
         sums, all_shares = [], []
@@ -282,11 +288,11 @@ class Objective:
         """The expected counts of the discrete tables that are learned."""
         return {v: self._table(point.counts, v) for v in self.learned}
 
-    def tallies(self, point: Point) -> dict[int, Tally]:
+    def tallies(self, point: Point) -> dict[int, SufficientStatistics]:
         """Expected tallies, the earlier ones included."""
         # A count on its way to 0 never quite arrives.
         flat = point.counts * (point.counts > 1e-9 * self.problem.row_weights.min()) + self._earlier
-        found: dict[int, Tally] = {v: self._table(flat, v).copy() for v in self.learned}
+        found: dict[int, SufficientStatistics] = {v: self._table(flat, v).copy() for v in self.learned}
         for leaves, shares in zip(
             self._leaves, self._expect(point.x)[1] if self._leaves else (), strict=True
         ):

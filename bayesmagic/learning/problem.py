@@ -10,12 +10,13 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 
+from bayesmagic.common.arrays import MISSING, Floats, Ints
+from bayesmagic.common.indexing import unique_rows
 from bayesmagic.learning.crosstabs import table_counts
-from bayesmagic.model.arrays import MISSING, Floats, Ints
-from bayesmagic.model.recipe import Recipe
-from bayesmagic.model.tables import Gaussian, Table
-from bayesmagic.model.tallies import Tally, group_rows
-from bayesmagic.model.variable import Variable
+from bayesmagic.model.cpd.base import CPD
+from bayesmagic.model.cpd.statistics import SufficientStatistics
+from bayesmagic.model.provenance import LearningSpec
+from bayesmagic.model.variables import Variable
 
 T = TypeVar("T")
 
@@ -27,23 +28,25 @@ class Bag:
     vocabulary: tuple[str, ...]
     counts: Any  # a scipy sparse array, (rows, words); a missing text is an empty row
     presence: bool = False
-    imagined: Fraction = Fraction(1)  # added to each word's count
+    pseudocounts: Fraction = Fraction(1)  # added to each word's count
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Problem:
-    recipe: Recipe  # read for method, search, max_parents, hidden, seed, variance and places alone
+class TrainingSet:
+    spec: LearningSpec  # read for method, search, max_parents, hidden, seed, variance and places alone
     variables: tuple[Variable, ...]  # hidden ones included
     parents: tuple[tuple[int, ...], ...]  # as written; in a classifier the class is every feature's first
     codes: Ints  # (variables, rows); all MISSING for a hidden, Gaussian or text variable
     weights: Floats | None = None  # (rows,)
-    imagined: Mapping[int, tuple[Fraction, ...]] = field(default_factory=dict)  # as Table.imagined
-    fixed: Mapping[int, Table | Gaussian] = field(default_factory=dict)  # axes follow `parents`
+    pseudocounts: Mapping[int, tuple[Fraction, ...]] = field(default_factory=dict)  # as Table.imagined
+    fixed: Mapping[int, CPD] = field(default_factory=dict)  # axes follow `parents`
     readings: Mapping[int, Floats] = field(default_factory=dict)  # Gaussian columns; NaN is missing
     bags: Mapping[int, Bag] = field(default_factory=dict)
     forbid: tuple[tuple[int, int], ...] = ()
     target: int | None = None
-    earlier: Mapping[int, Tally] = field(default_factory=dict)  # of rows seen before, for `update`
+    earlier: Mapping[int, SufficientStatistics] = field(
+        default_factory=dict
+    )  # of rows seen before, for `update`
 
     @cached_property
     def sizes(self) -> tuple[int, ...]:
@@ -84,7 +87,7 @@ class Problem:
             variables=tuple(self.variables[v] for v in order),
             parents=tuple(tuple(place[p] for p in self.parents[v]) for v in order),
             codes=self.codes[order],
-            imagined=moved(self.imagined),
+            pseudocounts=moved(self.pseudocounts),
             fixed=moved(self.fixed),
             readings=moved(self.readings),
             bags=moved(self.bags),
@@ -98,7 +101,7 @@ class Problem:
         keys = [*self.codes, *(np.unique(x, return_inverse=True)[1] for x in self.readings.values())]
         if self.bags:
             keys.append(np.arange(self.codes.shape[1]))
-        rows, group = group_rows(np.array(keys))
+        rows, group = unique_rows(np.array(keys))
         return self.reweighted(rows, np.bincount(group, self.weights).astype(float))
 
     def reweighted(self, rows: Ints, weights: Floats) -> Self:

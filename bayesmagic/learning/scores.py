@@ -14,8 +14,8 @@ from typing import Literal
 
 import numpy as np
 
+from bayesmagic.common.arrays import Floats
 from bayesmagic.learning.crosstabs import CrossTabs
-from bayesmagic.model.arrays import Floats
 
 IMAGINED_ROWS = 1.0  # BDeu's equivalent sample size
 

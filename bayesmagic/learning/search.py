@@ -10,10 +10,10 @@ from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 
+from bayesmagic.common.arrays import Floats
+from bayesmagic.common.progress import Advance, progress
 from bayesmagic.learning.scores import Scores, as_set, members
-from bayesmagic.model.arrays import Floats
-from bayesmagic.model.graph import parents_first
-from bayesmagic.model.progress import Advance, progress
+from bayesmagic.model.graph import topological_order
 
 Graph: TypeAlias = list[int]
 
@@ -84,7 +84,7 @@ class _Position:
     def at(cls, graph: Graph, known: _Families) -> Self:
         families = [known.get(v, parents) for v, parents in enumerate(graph)]
         position = cls(known, list(graph), [0] * len(graph), families)
-        position._trace(parents_first([family.parents for family in families]))
+        position._trace(topological_order([family.parents for family in families]))
         return position
 
     @property

@@ -6,6 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 
+from bayesmagic.common.config import MAX_STATES, MAX_VARIABLES, check_count
+from bayesmagic.common.names import name_text, spell, state_text
+from bayesmagic.common.wording import counted, listing, nearest
 from bayesmagic.data import kinds
 from bayesmagic.data.engines import Engine
 from bayesmagic.data.ladder import Ranges
@@ -14,63 +17,62 @@ from bayesmagic.data.piece import Piece
 from bayesmagic.data.profile import Profile, Survey
 from bayesmagic.data.source import Source
 from bayesmagic.data.states import learned_states, lookalikes, merged_spellings
-from bayesmagic.errors import DataError, LimitError, ModelError, Span, at, counted, listing, nearest
+from bayesmagic.errors import DataError, LimitError, ModelError, Span, at
 from bayesmagic.learning.bins import DEFAULT_BINS, learn_edges
 from bayesmagic.learning.choosing import Choice, choose, list_values
 from bayesmagic.learning.naming import place, written_variables
-from bayesmagic.model.learned import ColumnReport, Report
-from bayesmagic.model.limits import MAX_STATES, MAX_VARIABLES, check_count
-from bayesmagic.model.recipe import Bins, Recipe
-from bayesmagic.model.spelling import name_text, spell, state_text
-from bayesmagic.model.variable import Variable
+from bayesmagic.model.provenance import Bins, ColumnReport, DataReport, LearningSpec
+from bayesmagic.model.variables import Variable
 
 
 @dataclass(frozen=True)
 class Settled:
-    recipe: Recipe  # with every name spelled as the model spells it
+    spec: LearningSpec  # with every name spelled as the model spells it
     layout: Layout
-    report: Report
+    report: DataReport
     gappy: frozenset[int]  # the variables that some row lacks
 
 
-def settle(recipe: Recipe, source: Source, engine: Engine) -> Settled:
-    choice = choose(recipe, source, engine)
-    recipe, columns, readings = choice.recipe, choice.columns, choice.readings
+def settle(spec: LearningSpec, source: Source, engine: Engine) -> Settled:
+    choice = choose(spec, source, engine)
+    spec, columns, readings = choice.spec, choice.columns, choice.readings
     observed = [name for name in columns if readings[name][0] not in ("ignored", "weight")]
     if not observed:
         why = listing([f"{name} ({reason})" for name, (_, reason) in readings.items() if reason])
         raise DataError(f"no column is left to learn from: {why}", hint="name the ones to use with `keep`")
-    names = list(dict.fromkeys([*observed, *recipe.hidden, *recipe.written]))
+    names = list(dict.fromkeys([*observed, *spec.hidden, *spec.written]))
     check_count(len(names), MAX_VARIABLES, "variables", "choose columns with `keep`")
-    if set(names) <= set(recipe.variables):
-        names = list(filter(set(names).__contains__, recipe.variables))
+    if set(names) <= set(spec.variables):
+        names = list(filter(set(names).__contains__, spec.variables))
 
     listed = [columns[name] for name in observed if readings[name][0] == "categorical"]
     survey = list_values(engine, choice.rules, choice.survey, listed)
     profiles = {name: survey.columns[columns[name]] for name in observed}
-    written = written_variables(recipe)
+    written = written_variables(spec)
     layout = Layout(
         tuple(_variable(name, choice, written.get(name), profiles.get(name), source) for name in names),
         tuple(columns[name] if name in profiles else None for name in names),
         choice.rules,
-        None if recipe.target is None else names.index(recipe.target),
+        None if spec.target is None else names.index(spec.target),
         frozenset(v for v, name in enumerate(names) if name in profiles and readings[name][0] == "presence"),
     )
-    layout = _with_learned_bins(recipe, layout, engine, survey)
+    layout = _with_learned_bins(spec, layout, engine, survey)
 
     variables = dict(zip(names, layout.variables, strict=True))
     reports = []
     for name in columns:
         kind, reason = readings[name]
         if kind == "binned":
-            reason = _bins_text(recipe, variables[name])
+            reason = _bins_text(spec, variables[name])
         report = ColumnReport(name, kind, reason)
         reports.append(with_profile(report, variables[name], profiles[name]) if name in profiles else report)
     notes = (*source.notes, *choice.notes, *(note for v in layout.variables for note in lookalikes(v)))
     return Settled(
-        recipe,
+        spec,
         layout,
-        Report((source.description,), survey.rows, survey.weight, survey.unlabelled, tuple(reports), notes),
+        DataReport(
+            (source.description,), survey.rows, survey.weight, survey.unlabelled, tuple(reports), notes
+        ),
         frozenset(v for v, name in enumerate(names) if name not in profiles or profiles[name].missing),
     )
 
@@ -99,19 +101,19 @@ def with_profile(report: ColumnReport, variable: Variable, profile: Profile) -> 
 def _variable(
     name: str, choice: Choice, written: Variable | None, profile: Profile | None, source: Source
 ) -> Variable:
-    recipe = choice.recipe
-    declared = Variable(name, recipe.states[name]) if name in recipe.states else written
+    spec = choice.spec
+    declared = Variable(name, spec.states[name]) if name in spec.states else written
     if profile is None:
         return declared or Variable(name, ("yes", "no"))
     reading = choice.readings[name][0]
     if reading == "gaussian":
-        return Variable(name, kind="gaussian")
+        return Variable(name, domain="continuous")
     if reading in ("text", "presence"):
-        return Variable(name, kind="text")
+        return Variable(name, domain="text")
     if reading == "binned":
-        edges = recipe.bins[name].edges if name in recipe.bins else written.edges if written else None
+        edges = spec.bins[name].edges if name in spec.bins else written.edges if written else None
         variable = Variable.binned(name, edges or ())
-        with at(place(recipe, "bins", name)):
+        with at(place(spec, "bins", name)):
             check_bins(variable, profile)
             if declared and (not edges or None in map(variable.spellings.get, declared.states)):
                 raise ModelError(
@@ -124,7 +126,7 @@ def _variable(
         return Variable(name, learned_states(name, rows))
     for value in sorted(rows):
         if declared.lookup(value) is None:
-            span = _row_of(source, choice.columns[name], value) or place(recipe, "states", name)
+            span = _row_of(source, choice.columns[name], value) or place(spec, "states", name)
             raise undeclared(declared, value, rows[value], span)
     return declared
 
@@ -154,10 +156,10 @@ def _row_of(source: Source, column: str, value: str) -> Span | None:
     return next(rows, None)
 
 
-def bins_to_learn(recipe: Recipe, variables: tuple[Variable, ...]) -> dict[int, Bins]:
-    written = written_variables(recipe)
+def bins_to_learn(spec: LearningSpec, variables: tuple[Variable, ...]) -> dict[int, Bins]:
+    written = written_variables(spec)
     rules = {
-        v: recipe.bins.get(variable.name, DEFAULT_BINS)
+        v: spec.bins.get(variable.name, DEFAULT_BINS)
         for v, variable in enumerate(variables)
         if variable.edges is not None and variable.name not in written
     }
@@ -170,12 +172,12 @@ def with_edges(variables: tuple[Variable, ...], edges: Mapping[int, list[float]]
     )
 
 
-def _with_learned_bins(recipe: Recipe, layout: Layout, engine: Engine, survey: Survey) -> Layout:
-    rules, target = bins_to_learn(recipe, layout.variables), layout.target
+def _with_learned_bins(spec: LearningSpec, layout: Layout, engine: Engine, survey: Survey) -> Layout:
+    rules, target = bins_to_learn(spec, layout.variables), layout.target
     columns = {v: layout.columns[v] or "" for v in rules}
     for v, rule in rules.items():
         name = layout.variables[v].name
-        with at(place(recipe, "bins", name)):
+        with at(place(spec, "bins", name)):
             check_count(rule.count or 0, MAX_STATES, f"bins of {name}", "ask for fewer")
             if rule.count is None and (target is None or v == target or layout.columns[target] is None):
                 raise ModelError(
@@ -199,8 +201,8 @@ def _with_learned_bins(recipe: Recipe, layout: Layout, engine: Engine, survey: S
     return layout
 
 
-def _bins_text(recipe: Recipe, variable: Variable) -> str:
-    rule = bins_to_learn(recipe, (variable,)).get(0)
+def _bins_text(spec: LearningSpec, variable: Variable) -> str:
+    rule = bins_to_learn(spec, (variable,)).get(0)
     edges = listing([spell(edge) for edge in variable.edges or ()])
     if rule is None:
         return f"cut at {edges}"

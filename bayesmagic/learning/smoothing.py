@@ -6,40 +6,41 @@ from fractions import Fraction
 
 import numpy as np
 
-from bayesmagic.errors import ModelError, at, counted, listing
+from bayesmagic.common.names import spell
+from bayesmagic.common.wording import counted, listing
+from bayesmagic.errors import ModelError, at
 from bayesmagic.learning.naming import place
-from bayesmagic.model.recipe import Recipe, Shares, Smoothing
-from bayesmagic.model.spelling import spell
-from bayesmagic.model.tables import Table
-from bayesmagic.model.variable import Variable
+from bayesmagic.model.cpd.tabular import TabularCPD
+from bayesmagic.model.provenance import LearningSpec, Shares, Smoothing
+from bayesmagic.model.variables import Variable
 
 _NONE = Smoothing(Fraction(0))
 
 
-def general(recipe: Recipe) -> Smoothing:
-    return recipe.smoothing or (_NONE if recipe.shape == "joint" else Smoothing())
+def general(spec: LearningSpec) -> Smoothing:
+    return spec.smoothing or (_NONE if spec.shape == "joint" else Smoothing())
 
 
-def smoothing_of(recipe: Recipe, name: str) -> Smoothing:
-    is_class = recipe.shape == "classifier" and name == recipe.target
-    return recipe.smoothing_of.get(name, _NONE if is_class else general(recipe))
+def smoothing_of(spec: LearningSpec, name: str) -> Smoothing:
+    is_class = spec.shape == "classifier" and name == spec.target
+    return spec.smoothing_of.get(name, _NONE if is_class else general(spec))
 
 
-def imagined(recipe: Recipe, variable: Variable) -> tuple[Fraction, ...]:
+def pseudocounts(spec: LearningSpec, variable: Variable) -> tuple[Fraction, ...]:
     """What is added to the count of each state, in every row of its table."""
-    smoothing, size = smoothing_of(recipe, variable.name), len(variable.states)
+    smoothing, size = smoothing_of(spec, variable.name), len(variable.states)
     if not smoothing.shares:
         return (smoothing.amount / size if smoothing.spread else smoothing.amount,) * size
-    with at(place(recipe, "smoothing_of", variable.name)):
+    with at(place(spec, "smoothing_of", variable.name)):
         return tuple(smoothing.amount * share for share in in_order(smoothing.shares, variable))
 
 
-def imagined_words(recipe: Recipe, name: str, outcomes: int) -> Fraction:
+def imagined_words(spec: LearningSpec, name: str, outcomes: int) -> Fraction:
     """What is added to the count of each word. Under presence a word has two outcomes."""
-    smoothing = smoothing_of(recipe, name)
+    smoothing = smoothing_of(spec, name)
     if smoothing.shares:
         raise ModelError(
-            f"{name} is text, and has no states to give shares to", place(recipe, "smoothing_of", name)
+            f"{name} is text, and has no states to give shares to", place(spec, "smoothing_of", name)
         )
     return smoothing.amount / max(outcomes, 1) if smoothing.spread else smoothing.amount
 
@@ -63,12 +64,12 @@ def in_order(shares: Shares, variable: Variable) -> list[Fraction]:
     return [given[s] / total for s in range(len(variable.states))]
 
 
-def prior_table(recipe: Recipe, variable: Variable) -> Table:
+def prior_table(spec: LearningSpec, variable: Variable) -> TabularCPD:
     size = len(variable.states)
-    with at(place(recipe, "prior")):
-        prior = recipe.prior
+    with at(place(spec, "prior")):
+        prior = spec.prior
         shares = in_order(prior, variable) if isinstance(prior, tuple) else [Fraction(1, size)] * size
-    return Table(np.array(shares, dtype=float), "written", np.array(shares, dtype=object))
+    return TabularCPD(np.array(shares, dtype=float), "written", np.array(shares, dtype=object))
 
 
 def _text(smoothing: Smoothing) -> str:
@@ -78,9 +79,9 @@ def _text(smoothing: Smoothing) -> str:
         return f"add {spell(smoothing.amount)} to every count" + " (Laplace)" * (smoothing.amount == 1)
     shares = ", ".join(f"{state} {spell(share)}" for state, share in smoothing.shares)
     how = f"shared as {shares}" if shares else "spread evenly"
-    return f"{counted(float(smoothing.amount), 'imagined row')}, {how}"
+    return f"{counted(float(smoothing.amount), 'pseudocounts row')}, {how}"
 
 
-def smoothing_text(recipe: Recipe) -> str:
-    special = (f"for {name}, {_text(smoothing)}" for name, smoothing in recipe.smoothing_of.items())
-    return "; ".join([_text(general(recipe)), *special])
+def smoothing_text(spec: LearningSpec) -> str:
+    special = (f"for {name}, {_text(smoothing)}" for name, smoothing in spec.smoothing_of.items())
+    return "; ".join([_text(general(spec)), *special])

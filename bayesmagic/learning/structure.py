@@ -8,26 +8,24 @@ from functools import cached_property
 
 import numpy as np
 
+from bayesmagic.common.arrays import MISSING
+from bayesmagic.common.config import check_memory
+from bayesmagic.common.names import name_text
+from bayesmagic.common.progress import progress
 from bayesmagic.errors import LimitError, ModelError
-from bayesmagic.inference.batch import posteriors
-from bayesmagic.inference.query import cost
+from bayesmagic.inference import Engine
 from bayesmagic.learning import exhaustive
 from bayesmagic.learning.climbing import climb
 from bayesmagic.learning.crosstabs import CrossTabs
-from bayesmagic.learning.directions import undirected
 from bayesmagic.learning.leaves import TINY
 from bayesmagic.learning.naming import place
 from bayesmagic.learning.objective import Objective, Point
-from bayesmagic.learning.problem import Problem
+from bayesmagic.learning.problem import TrainingSet
 from bayesmagic.learning.scores import Criterion, Scores, as_set, members
 from bayesmagic.learning.search import Graph, Rules, search
 from bayesmagic.learning.trees import best_tree
-from bayesmagic.model.arrays import MISSING
-from bayesmagic.model.graph import reachable
-from bayesmagic.model.history import Climb, Search
-from bayesmagic.model.limits import check_memory
-from bayesmagic.model.progress import progress
-from bayesmagic.model.spelling import name_text
+from bayesmagic.model.graph import reachable, reversible_arcs
+from bayesmagic.model.provenance import FitTrace, SearchTrace
 
 _MOST_ROUNDS = 30
 _MOST_WORK = 5e9  # in numbers touched by one E-step: past this, a further round would take minutes
@@ -40,10 +38,10 @@ _MOST_DRAWS = 256  # for one distinct row
 class Fit:
     objective: Objective
     point: Point
-    climb: Climb
+    climb: FitTrace
 
 
-def rules_of(problem: Problem) -> Rules:
+def rules_of(problem: TrainingSet) -> Rules:
     """A written table fixes its variable's parents. Gaussian and text leaves and the class gain no arcs."""
     count = len(problem.variables)
     check_memory(3 * count**2, f"a search among {count:,} variables", "choose columns with `keep`")
@@ -58,31 +56,31 @@ def rules_of(problem: Problem) -> Rules:
             why = (
                 "the class is a parent of every feature" if parent == problem.target else "the cell draws it"
             )
-            raise ModelError(f"{arc} is forbidden, but {why}", place(problem.recipe, "forbid"))
+            raise ModelError(f"{arc} is forbidden, but {why}", place(problem.spec, "forbid"))
         allowed[child] &= ~(1 << parent)
-    most = problem.recipe.max_parents
+    most = problem.spec.max_parents
     return Rules([as_set(parents) for parents in problem.parents], allowed, count if most is None else most)
 
 
-def _with_arcs(problem: Problem, graph: Graph) -> Problem:
+def _with_arcs(problem: TrainingSet, graph: Graph) -> TrainingSet:
     pairs = zip(problem.parents, graph, strict=True)
     return replace(problem, parents=tuple((*kept, *members(found & ~as_set(kept))) for kept, found in pairs))
 
 
-def _scores(problem: Problem, boldness: float = 1, tree: bool = False) -> Scores:
+def _scores(problem: TrainingSet, boldness: float = 1, tree: bool = False) -> Scores:
     """Of complete rows, each counted `boldness` times. A Gaussian or text variable is a constant here."""
     sizes = [max(size, 1) for size in problem.sizes]
     tabs = CrossTabs(np.maximum(problem.codes, 0), sizes, problem.row_weights * boldness)
-    return Scores(tabs, "tree" if tree else problem.recipe.search or "bic")
+    return Scores(tabs, "tree" if tree else problem.spec.search or "bic")
 
 
-def _record(found: Problem, rules: Rules, score: float, rounds: int = 0) -> Search:
+def _record(found: TrainingSet, rules: Rules, score: float, rounds: int = 0) -> SearchTrace:
     def written(parent: int, child: int) -> bool:
         return bool(rules.kept[child] >> parent & 1)
 
     arcs = [(p, v) for v, parents in enumerate(found.parents) for p in parents if not written(p, v)]
-    loose = undirected(found.parents, lambda p, v: written(p, v) or not rules.permits(v, p))
-    return Search(found.recipe.search or "bic", score, tuple(arcs), tuple(loose), rounds)
+    loose = reversible_arcs(found.parents, lambda p, v: written(p, v) or not rules.permits(v, p))
+    return SearchTrace(found.spec.search or "bic", score, tuple(arcs), tuple(loose), rounds)
 
 
 def _best(scores: Scores, rules: Rules, target: int | None, start: Graph | None = None) -> Graph:
@@ -93,20 +91,20 @@ def _best(scores: Scores, rules: Rules, target: int | None, start: Graph | None 
     return search(scores, rules, start)
 
 
-def from_complete(problem: Problem) -> tuple[Problem, Search]:
+def from_complete(problem: TrainingSet) -> tuple[TrainingSet, SearchTrace]:
     rules, scores = rules_of(problem), _scores(problem)
     graph = _best(scores, rules, problem.target)
     found = _with_arcs(problem, graph)
     return found, _record(found, rules, sum(scores.family(v, parents) for v, parents in enumerate(graph)))
 
 
-def from_incomplete(problem: Problem) -> tuple[Fit, Search]:
+def from_incomplete(problem: TrainingSet) -> tuple[Fit, SearchTrace]:
     """Fill the gaps from the model, search on the filled rows, refit; go on while the real score rises."""
-    rules, rng = rules_of(problem), np.random.default_rng(problem.recipe.seed)
-    criterion = Criterion(problem.recipe.search or "bic", float(problem.row_weights.sum()))
+    rules, rng = rules_of(problem), np.random.default_rng(problem.spec.seed)
+    criterion = Criterion(problem.spec.search or "bic", float(problem.row_weights.sum()))
     # As on complete data, smoothing has no say in the arcs. This little keeps gaps from being overfitted.
     little = Fraction(min(problem.row_weights.min(), 1) / 20)
-    plain = replace(problem, imagined={v: (little,) * size for v, size in enumerate(problem.sizes)})
+    plain = replace(problem, pseudocounts={v: (little,) * size for v, size in enumerate(problem.sizes)})
 
     def step(last: _Round, boldness: float = 1, tree: bool = False) -> _Round:
         scores = _scores(last.filled, boldness, tree)
@@ -143,7 +141,7 @@ class _Round:
 
     def __init__(
         self,
-        problem: Problem,
+        problem: TrainingSet,
         graph: Graph,
         criterion: Criterion,
         rng: np.random.Generator,
@@ -161,16 +159,16 @@ class _Round:
             error.hint = "the arcs are too tangled to fill the gaps: add `parents`, or use `learn tree`"
             raise
         self.score = _observed_score(self.fit, criterion)
-        row = cost(objective.network(self.fit.point.x))
+        row = Engine(objective.network(self.fit.point.x)).cost()
         # Inference may instead take the rows one by one, at a price for each variable.
         self.tangled = min(row, _ONE_BY_ONE * len(graph)) * len(problem.row_weights) > _MOST_WORK
 
     @cached_property
-    def filled(self) -> Problem:
+    def filled(self) -> TrainingSet:
         return _completed(self.fit, self._rng)
 
 
-def _first_graph(problem: Problem, rules: Rules) -> Graph:
+def _first_graph(problem: TrainingSet, rules: Rules) -> Graph:
     """A hidden variable with no arcs would never gain one, so it starts as a cause of all that it may."""
     graph = list(rules.kept)
     for cause in problem.hidden:
@@ -191,7 +189,7 @@ def _observed_score(fit: Fit, criterion: Criterion) -> float:
     return float(score)
 
 
-def _completed(fit: Fit, rng: np.random.Generator) -> Problem:
+def _completed(fit: Fit, rng: np.random.Generator) -> TrainingSet:
     """The rows with their gaps drawn from the posterior, several times each.
 
     A row's draws are shared among a variable's states in proportion, with only the rounding left to chance,
@@ -206,8 +204,8 @@ def _completed(fit: Fit, rng: np.random.Generator) -> Problem:
     for v in problem.gappy:
         gap = codes[v] == MISSING
         rows, rest = np.flatnonzero(gap), np.flatnonzero(~gap)
-        chances = posteriors(
-            network, v, codes[:, rows], [(s, logs[..., origins[rows]]) for s, logs in factors]
+        chances = Engine(network).row_posteriors(
+            v, codes[:, rows], [(s, logs[..., origins[rows]]) for s, logs in factors]
         )
         # An impossible row has no chances, and so no draws.
         reached = np.floor(np.cumsum(chances, axis=0) * draws[rows] + rng.uniform(1e-6, 1 - 1e-6, len(rows)))

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
+from bayesmagic.common.progress import progress
 from bayesmagic.learning.scores import Scores, members
 from bayesmagic.learning.search import MOST_CELLS, Graph, Rules
-from bayesmagic.model.progress import progress
 
 
 def best_tree(scores: Scores, rules: Rules, target: int | None) -> Graph:

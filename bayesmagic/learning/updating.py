@@ -6,13 +6,15 @@ from dataclasses import replace
 
 import numpy as np
 
+from bayesmagic.common.arrays import MISSING
+from bayesmagic.common.names import Lookup, casefold, state_text
+from bayesmagic.common.wording import listing
 from bayesmagic.data.engines import Engine, engine_for
 from bayesmagic.data.kinds import not_numbers
 from bayesmagic.data.layout import Layout
 from bayesmagic.data.profile import Depth, Profile
 from bayesmagic.data.source import Source
 from bayesmagic.data.states import learned_states, lookalikes
-from bayesmagic.errors import listing
 from bayesmagic.learning.choosing import rules_for, take_survey
 from bayesmagic.learning.estimating import assemble, check_sizes, restated
 from bayesmagic.learning.joints import joint_from
@@ -20,27 +22,23 @@ from bayesmagic.learning.naming import no_column, place, written_variables
 from bayesmagic.learning.revising import kept_rows, learned_of, revised
 from bayesmagic.learning.settling import Settled, check_bins, spellings_in, undeclared, with_profile
 from bayesmagic.learning.training import tally_up
-from bayesmagic.model.arrays import MISSING
-from bayesmagic.model.history import History
-from bayesmagic.model.learned import ColumnReport, Report
-from bayesmagic.model.network import Joint, Model
-from bayesmagic.model.recipe import Recipe
-from bayesmagic.model.spelling import Lookup, fold, state_text
-from bayesmagic.model.tallies import RowCounts
-from bayesmagic.model.variable import Variable
+from bayesmagic.model.cpd.statistics import RowCounts
+from bayesmagic.model.network import CoreModel, JointDistribution
+from bayesmagic.model.provenance import ColumnReport, DataReport, FitHistory, LearningSpec
+from bayesmagic.model.variables import Variable
 
 _DEPTHS: dict[str, Depth] = {"categorical": "values", "text": "gaps", "presence": "gaps"}
 
 
-def updated(model: Model, source: Source, recipe: Recipe | None) -> Model:
+def updated(model: CoreModel, source: Source, spec: LearningSpec | None) -> CoreModel:
     learned = learned_of(model)
-    asked = recipe or learned.recipe
+    asked = spec or learned.spec
     # These speak of the new table's columns, which the old one need not have had.
-    recipe = replace(asked, weight=None, keep=learned.recipe.keep, ignore=learned.recipe.ignore)
+    spec = replace(asked, weight=None, keep=learned.spec.keep, ignore=learned.spec.ignore)
     engine = engine_for(source)
-    if isinstance(model, Joint):
-        recipe, _, rows = kept_rows(model, recipe)
-        settled = _settle(recipe, asked, model.variables, learned.report, source, engine)
+    if isinstance(model, JointDistribution):
+        spec, _, rows = kept_rows(model, spec)
+        settled = _settle(spec, asked, model.variables, learned.report, source, engine)
         variables = settled.layout.variables
         moves = [
             np.array([*(MISSING if (s := new.lookup(state)) is None else s for state in old.states), MISSING])
@@ -48,30 +46,30 @@ def updated(model: Model, source: Source, recipe: Recipe | None) -> Model:
         ]
         codes = np.array([move[states] for move, states in zip(moves, rows.codes, strict=True)], np.int32)
         rows = RowCounts(codes, rows.weights) + engine.distinct_rows(settled.layout)
-        return joint_from(settled.recipe, variables, rows, settled.report)
+        return joint_from(settled.spec, variables, rows, settled.report)
 
-    kept = revised(model, recipe)
-    settled = _settle(kept.recipe, asked, kept.graph.variables, learned.report, source, engine)
+    kept = revised(model, spec)
+    settled = _settle(kept.spec, asked, kept.graph.variables, learned.report, source, engine)
     graph = replace(kept.graph, variables=settled.layout.variables)
     check_sizes(graph)
     earlier = {}
     for v, tally in kept.tallies.items():
         old, new = ([its.variables[u] for u in (*graph.parents[v], v)] for its in (kept.graph, graph))
         earlier[v] = restated(tally, old, new)
-    same_arcs = replace(settled, recipe=replace(settled.recipe, search=None))
+    same_arcs = replace(settled, spec=replace(settled.spec, search=None))
     found = tally_up(same_arcs, graph, source, engine, earlier)
     history = learned.history
     if found.history and found.history.climb:
-        history = History(found.history.climb, history.search if history else None)
+        history = FitHistory(found.history.climb, history.search if history else None)
     fitted = [*kept.fitted, *found.fitted]
-    return assemble(settled.recipe, graph, found.tallies, settled.report, None, history, fitted)
+    return assemble(settled.spec, graph, found.tallies, settled.report, None, history, fitted)
 
 
 def _settle(
-    recipe: Recipe,
-    asked: Recipe,
+    spec: LearningSpec,
+    asked: LearningSpec,
     variables: tuple[Variable, ...],
-    report: Report,
+    report: DataReport,
     source: Source,
     engine: Engine,
 ) -> Settled:
@@ -86,20 +84,20 @@ def _settle(
         if found is None:
             raise no_column(name, source.names, place(asked, "weight", name) if name == weight else None)
         columns[name] = source.names[found]
-    rules = rules_for(replace(recipe, weight=weight), columns, recipe.target)
+    rules = rules_for(replace(spec, weight=weight), columns, spec.target)
     depths = {columns[name]: _DEPTHS.get(column.kind, "kind") for name, column in read.items()}
     survey = take_survey(engine, rules, depths, source, asked)
     source.check_numbers(column for column, depth in depths.items() if depth == "kind")
     profiles = {name: survey.columns[columns[name]] for name in read}
 
-    written, notes = written_variables(recipe), list(source.notes)
-    after, states = {}, dict(recipe.states)
+    written, notes = written_variables(spec), list(source.notes)
+    after, states = {}, dict(spec.states)
     for variable in variables:
         name = variable.name
         after[name] = variable
         if name not in read:
             continue
-        if variable.kind == "gaussian" and profiles[name].strays:
+        if variable.domain == "continuous" and profiles[name].strays:
             raise not_numbers(name, profiles[name])
         if variable.edges is not None:
             check_bins(variable, profiles[name])
@@ -121,10 +119,10 @@ def _settle(
         tuple(after.values()),
         tuple(columns[name] if name in read else None for name in names),
         rules,
-        None if recipe.target is None else names.index(recipe.target),
+        None if spec.target is None else names.index(spec.target),
         frozenset(v for v, name in enumerate(names) if name in read and read[name].kind == "presence"),
     )
-    report = Report(
+    report = DataReport(
         (*report.sources, source.description),
         report.rows + survey.rows,
         report.weight + survey.weight,
@@ -135,7 +133,7 @@ def _settle(
         tuple(dict.fromkeys([*report.notes, *notes])),
     )
     gappy = frozenset(v for v, name in enumerate(names) if name not in read or profiles[name].missing)
-    return Settled(replace(recipe, weight=weight or recipe.weight, states=states), layout, report, gappy)
+    return Settled(replace(spec, weight=weight or spec.weight, states=states), layout, report, gappy)
 
 
 def _grown(
@@ -160,6 +158,6 @@ def _grown(
 def _as_known(variable: Variable, value: str) -> str:
     """`True` or `1.0` is no new state beside `yes` or `1`. Letter case is left to the rule for spellings."""
     state = variable.lookup(value)
-    if state is None or fold(value) == fold(variable.states[state]):
+    if state is None or casefold(value) == casefold(variable.states[state]):
         return value
     return variable.states[state]

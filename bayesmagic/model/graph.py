@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections import deque
+from collections.abc import Callable, Collection, Iterable, Sequence
+from itertools import combinations
 from typing import TypeAlias
 
 Links: TypeAlias = Sequence[Sequence[int]]
@@ -28,7 +30,7 @@ def reachable(links: Links, start: Iterable[int]) -> set[int]:
     return seen
 
 
-def parents_first(parents: Links) -> list[int]:
+def topological_order(parents: Links) -> list[int]:
     """A topological order. It leaves out whatever lies on or below a cycle."""
     children = children_of(parents)
     waiting = [len(its_parents) for its_parents in parents]
@@ -43,7 +45,7 @@ def parents_first(parents: Links) -> list[int]:
 
 def find_cycle(parents: Links) -> list[int] | None:
     """The variables of one cycle, in the direction of its arcs."""
-    stuck = set(range(len(parents))).difference(parents_first(parents))
+    stuck = set(range(len(parents))).difference(topological_order(parents))
     if not stuck:
         return None
     path: dict[int, int] = {}
@@ -53,3 +55,77 @@ def find_cycle(parents: Links) -> list[int] | None:
         v = next(parent for parent in parents[v] if parent in stuck)
     cycle = list(path)[path[v] :]
     return [cycle[0], *cycle[:0:-1]]
+
+
+def open_path(parents: Links, a: int, b: int, given: Collection[int]) -> list[int] | None:
+    """A shortest path from `a` to `b` that `given` leaves open, or None if they are d-separated."""
+    given = set(given)
+    if a in given or b in given:
+        return None
+    children = children_of(parents)
+    opens_collider = reachable(parents, given)
+    # A place is a variable, and whether the path came to it along an arrow.
+    before: dict[tuple[int, bool], tuple[int, bool] | None] = {(a, False): None}
+    waiting = deque(before)
+    while waiting:
+        v, along = place = waiting.popleft()
+        if v == b:
+            path = [v]
+            while (earlier := before[place]) is not None:
+                place = earlier
+                path.append(place[0])
+            return path[::-1]
+        onward = [] if v in given else [(child, True) for child in children[v]]
+        if v in opens_collider if along else v not in given:
+            onward += [(parent, False) for parent in parents[v]]
+        for step in onward:
+            if step not in before:
+                before[step] = place
+                waiting.append(step)
+    return None
+
+
+def requisite_nodes(parents: Links, targets: Collection[int], observed: Collection[int]) -> set[int]:
+    """The variables whose tables can change P(targets | evidence)."""
+    tables_of: dict[int, list[int]] = {}
+    for v in reachable(parents, [*targets, *observed]):
+        for member in (*parents[v], v):
+            if member not in observed:
+                tables_of.setdefault(member, []).append(v)
+    found: set[int] = set()
+    waiting = list(targets)
+    while waiting:
+        for v in tables_of.pop(waiting.pop(), ()):
+            if v not in found:
+                found.add(v)
+                waiting += (*parents[v], v)
+    return found
+
+
+def reversible_arcs(parents: Links, known: Callable[[int, int], bool]) -> list[tuple[int, int]]:
+    """The arcs that neither a collider, the `known` directions nor Meek's four rules (1995) settle."""
+    beside = [{*ups, *downs} for ups, downs in zip(parents, children_of(parents), strict=True)]
+    settled = [
+        {a for a in ups if known(a, b) or any(c != a and c not in beside[a] for c in ups)}
+        for b, ups in enumerate(parents)
+    ]
+
+    def follows(a: int, b: int) -> bool:
+        shared = settled[b] & beside[a]
+        loose = [c for c in shared if c not in settled[a] and a not in settled[c]]
+        return (
+            any(c not in beside[b] for c in settled[a])
+            or any(a in settled[c] for c in shared)
+            or any(d not in beside[c] for c, d in combinations(loose, 2))
+            or any(c != b and c not in beside[b] for d in shared for c in settled[d] & beside[a])
+        )
+
+    left = [(a, b) for b in topological_order(parents) for a in parents[b] if a not in settled[b]]
+    while True:
+        for a, b in left:
+            if follows(a, b):
+                settled[b].add(a)
+        still = [(a, b) for a, b in left if a not in settled[b]]
+        if len(still) == len(left):
+            return sorted(left)
+        left = still

@@ -1,37 +1,46 @@
-"""The two kinds of model: a network of tables, and a joint distribution of weighted rows."""
+"""The two kinds of model: a Bayesian network, and a joint distribution of weighted rows.
+
+Both are frozen, and hold no work of inference: that belongs to an `Engine`.
+"""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from itertools import accumulate
-from typing import TYPE_CHECKING, Any, Self, TypeAlias
+from typing import Self, TypeAlias
 
-from bayesmagic.errors import ModelError, QuestionError, listing, nearest
+from bayesmagic.common.arrays import Floats, Ints
+from bayesmagic.common.config import MAX_VARIABLES, check_count
+from bayesmagic.common.frozen import PicklesFields
+from bayesmagic.common.names import Lookup, casefold, name_text
+from bayesmagic.common.wording import listing, nearest
+from bayesmagic.errors import ModelError, QuestionError
 from bayesmagic.model import graph
-from bayesmagic.model.arrays import Floats, Ints
-from bayesmagic.model.limits import MAX_VARIABLES, check_count
-from bayesmagic.model.spelling import Lookup, name_text
-from bayesmagic.model.tables import Gaussian, Table
-from bayesmagic.model.variable import Variable
-from bayesmagic.model.words import Words
-
-if TYPE_CHECKING:
-    from bayesmagic.model.learned import Learned
-
-Conditional: TypeAlias = Table | Gaussian | Words
+from bayesmagic.model.cpd.base import CPD, DiscreteCPD
+from bayesmagic.model.evidence import Evidence
+from bayesmagic.model.provenance import Provenance
+from bayesmagic.model.variables import Variable
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class _Model:
+class _Model(PicklesFields):
     """Everything else refers to a variable by its position in `variables`."""
 
     variables: tuple[Variable, ...]
-    learned: Learned | None = None
+    learned: Provenance | None = None
     notes: tuple[str, ...] = ()  # what the user should be told, such as rows that were rescaled
-    # Work derived from this model, such as compiled plans. A changed copy starts with none.
-    cache: dict[str, Any] = field(default_factory=dict, init=False)
+
+    def __deepcopy__(self, memo: object) -> Self:
+        """It never changes, so it can stand for its own copy."""
+        return self
+
+    @cached_property
+    def discrete(self) -> tuple[int, ...]:
+        """The variables that have states."""
+        return tuple(v for v, variable in enumerate(self.variables) if variable.discrete)
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -39,7 +48,7 @@ class _Model:
 
     @cached_property
     def sizes(self) -> tuple[int, ...]:
-        """How many states each variable has: 0 for a Gaussian or text leaf."""
+        """How many states each variable has."""
         return tuple(len(variable.states) for variable in self.variables)
 
     @cached_property
@@ -56,6 +65,15 @@ class _Model:
     def spellings(self) -> Lookup:
         return Lookup(self.names)
 
+    @cached_property
+    def states_by_spelling(self) -> dict[str, list[tuple[int, int]]]:
+        """Each state's spelling in lower case, and every (variable, state) that is spelled so."""
+        index: dict[str, list[tuple[int, int]]] = {}
+        for v, variable in enumerate(self.variables):
+            for s, state in enumerate(variable.states):
+                index.setdefault(casefold(state), []).append((v, s))
+        return index
+
     def index(self, name: str) -> int:
         found = self.spellings.get(name)
         if found is None:
@@ -70,15 +88,16 @@ class _Model:
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Network(_Model):
+class BayesianNetwork(_Model):
     """A Bayesian network. A classifier is one with a `target`; a bare graph has no tables."""
 
     parents: tuple[tuple[int, ...], ...]
-    tables: tuple[Conditional, ...] = ()
+    cpds: tuple[CPD, ...] = ()
     target: int | None = None
 
     def __post_init__(self) -> None:
-        check_count(len(self.variables), MAX_VARIABLES, "variables", "split the model")
+        named = sum(variable.role != "auxiliary" for variable in self.variables)
+        check_count(named, MAX_VARIABLES, "variables", "split the model")
         if len(self.order) < len(self.variables):
             cycle = [self.names[v] for v in graph.find_cycle(self.parents) or ()]
             raise ModelError(f"the arcs form a cycle: {' -> '.join([*cycle, cycle[0]])}")
@@ -86,7 +105,7 @@ class Network(_Model):
     @cached_property
     def order(self) -> tuple[int, ...]:
         """Parents before their children."""
-        return tuple(graph.parents_first(self.parents))
+        return tuple(graph.topological_order(self.parents))
 
     @cached_property
     def children(self) -> tuple[tuple[int, ...], ...]:
@@ -98,7 +117,7 @@ class Network(_Model):
 
     @property
     def bare(self) -> bool:
-        return not self.tables
+        return not self.cpds
 
     def require_tables(self) -> None:
         if self.bare:
@@ -107,30 +126,46 @@ class Network(_Model):
                 hint="write a table for each variable, or learn them with `data`",
             )
 
-    def table(self, variable: int) -> Table:
-        """The table of a discrete variable."""
+    def table(self, variable: int) -> DiscreteCPD:
+        """The CPD of a discrete variable."""
         self.require_tables()
-        table = self.tables[variable]
-        if not isinstance(table, Table):
+        cpd = self.cpds[variable]
+        if not isinstance(cpd, DiscreteCPD):
             leaf = self.variables[variable]
-            raise QuestionError(f"{leaf.name} is a {leaf.kind} variable, and has no table of states")
-        return table
+            raise QuestionError(f"{leaf.name} is a {leaf.adjective} variable, and has no table of states")
+        return cpd
 
-    def with_tables(self, changes: dict[int, Conditional]) -> Self:
-        """A copy with some tables replaced, which reuses the plans made for this structure."""
-        changed = replace(self, tables=tuple(changes.get(v, table) for v, table in enumerate(self.tables)))
-        changed.cache["shared"] = self.cache.setdefault("shared", {})
-        return changed
+    def family(self, variable: int) -> tuple[int, ...]:
+        """Its parents and then itself: the axes of its table."""
+        return (*self.parents[variable], variable)
+
+    def parents_under(self, evidence: Evidence) -> graph.Links:
+        """The arcs that are left once interventions have cut theirs."""
+        if not evidence.do:
+            return self.parents
+        return [() if v in evidence.do else parents for v, parents in enumerate(self.parents)]
+
+    def ancestral_set(self, evidence: Evidence, targets: Iterable[int] = ()) -> set[int]:
+        """The targets, the evidence and their ancestors. The rest are barren: their tables sum to 1."""
+        return graph.reachable(self.parents_under(evidence), [*targets, *evidence.variables])
+
+    def definition(self, variable: int) -> str | None:
+        """The one line of a cell that gives this variable's whole CPD, if there is one."""
+        parents = [self.variables[parent] for parent in self.parents[variable]]
+        return self.cpds[variable].definition(self.variables[variable], parents)
+
+    def with_cpds(self, changes: Mapping[int, CPD]) -> Self:
+        return replace(self, cpds=tuple(changes.get(v, cpd) for v, cpd in enumerate(self.cpds)))
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Joint(_Model):
-    """A joint distribution, as its distinct rows. Every combination also has the weight `imagined`."""
+class JointDistribution(_Model):
+    """A joint distribution, as its distinct rows. Every combination also has the weight `pseudocounts`."""
 
     codes: Ints  # (variables, rows), with no missing cell
     weights: Floats  # (rows,): counts, or written probabilities
     written: tuple[Fraction, ...] | None = None  # the weights exactly, where they were typed
-    imagined: Fraction = Fraction(0)
+    pseudocounts: Fraction = Fraction(0)
 
 
-Model: TypeAlias = Network | Joint
+CoreModel: TypeAlias = BayesianNetwork | JointDistribution

@@ -10,7 +10,7 @@ from html import escape
 from time import monotonic
 from typing import TYPE_CHECKING
 
-from bayesmagic.model.progress import Advance
+from bayesmagic.common.progress import Advance
 from bayesmagic.notebook.outputs import has_widgets
 
 if TYPE_CHECKING:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from bayesmagic.display.page import Beside, Line, Note, Page, Verbatim, code, muted
 from bayesmagic.notebook.outputs import asset
+from bayesmagic.render.document import Beside, Line, Note, Page, Verbatim, code, muted
 
 
 def card(magic: str, line: str = "") -> Page:

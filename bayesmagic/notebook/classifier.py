@@ -5,24 +5,23 @@ from __future__ import annotations
 import numpy as np
 from traitlets import List
 
-from bayesmagic.display import classify as board
-from bayesmagic.display.model import tables_page
-from bayesmagic.display.numbers import number
-from bayesmagic.display.page import Bar, Grid, Page, Row, muted
-from bayesmagic.model.events import Evidence, evidence_text
-from bayesmagic.model.network import Network
+from bayesmagic.common.numbers import number
+from bayesmagic.model.evidence import Evidence, evidence_text
+from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.notebook.controls import control, control_value
 from bayesmagic.notebook.whatif import WhatIf
 from bayesmagic.notebook.widget import Json, script
 from bayesmagic.questions.classify import Classification, classify
-from bayesmagic.questions.soft import mentioned
+from bayesmagic.render import classify as board
+from bayesmagic.render.document import Bar, Grid, Page, Row, muted
+from bayesmagic.render.model import tables_page
 
 _MOST_BARS = 8
 
 
 class LiveClassifier(WhatIf):
     _esm = script("controls.js", "classifier.js")
-    _model: Network
+    _model: BayesianNetwork
 
     controls: List[Json] = List().tag(sync=True)
 
@@ -34,9 +33,9 @@ class LiveClassifier(WhatIf):
 
     def _frame(self, given: Evidence) -> Json:
         found = classify(self._model, given)
-        known = [*given.observed, *given.readings]
+        known = [*given.observed, *given.leaf_values]
         # In the form's order, and not the order of the clicks.
-        terms = sorted(given.terms(), key=lambda term: min(mentioned(term), default=0))
+        terms = sorted(given.terms(), key=lambda term: min(term.mentioned, default=0))
         text = ", ".join(evidence_text(term, self._model.variables) for term in terms)
         return {
             # A feature's control already shows its value.

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 from IPython.core.completer import SimpleCompletion, context_matcher
 
+from bayesmagic.common.names import RESERVED, as_number, casefold, name_text, state_text
 from bayesmagic.errors import BayesError
-from bayesmagic.model.spelling import RESERVED, as_number, fold, name_text, state_text
 
 if TYPE_CHECKING:
     from IPython.core.completer import CompletionContext, SimpleMatcherResult
 
-    from bayesmagic.model.network import Model
+    from bayesmagic.model.network import CoreModel
 
 Known = dict[str, dict[str, None]]  # each variable's states, in order
 Offer = tuple[str, str]  # the text, and the kind that the menu shows
@@ -66,7 +66,7 @@ class Completer:
         self._names = names
         self._seen: dict[str, Known] = {}  # what each `use` or `data` line gave when it last ran
 
-    def remember(self, cell: str, model: Model) -> None:
+    def remember(self, cell: str, model: CoreModel) -> None:
         """Completion opens no file: it goes by what the line that names the file gave before."""
         for line in _SOURCE.findall(cell):
             self._seen[line] = {v.name: dict.fromkeys(v.states[:_MOST]) for v in model.variables}
@@ -87,8 +87,8 @@ class Completer:
             typed, offers = before.rpartition(" ")[2], [("--quiet", "keyword"), ("--static", "keyword")]
         else:
             typed, offers = self._offers(before, self._known([*lines[:row], "", *lines[row + 1 :]]))
-        start = fold(typed.lstrip('"'))
-        found = {text: kind for text, kind in offers if fold(text.lstrip('"')).startswith(start)}
+        start = casefold(typed.lstrip('"'))
+        found = {text: kind for text, kind in offers if casefold(text.lstrip('"')).startswith(start)}
         # With nothing to offer, offer what was typed: otherwise Jedi steps in, slowly, with Python's names.
         matches = list(islice(found.items(), _MOST)) or [(typed, "text")]
         return {
@@ -122,7 +122,7 @@ class Completer:
         return typed, variables + (states + _keywords(joins) if typed else [])
 
     def _sources(self, words: list[str]) -> list[Offer]:
-        from bayesmagic.building.examples import example_names
+        from bayesmagic.compiler.examples import example_names
 
         if words[-1] == "example":
             return [(name, "value") for name in example_names(models=words[0] == "use")]
@@ -149,7 +149,7 @@ class Completer:
         value = self._names.get(name)
         model = value.core if verb == "use" and _has(value, "core") else None  # type: ignore[union-attr]
         if verb == "use" and name == "example" and rest:
-            from bayesmagic.building.build import example_model
+            from bayesmagic.compiler.cell import example_model
 
             try:
                 model = example_model(rest[0])
@@ -184,7 +184,9 @@ def _unquoted(word: str) -> str:
 
 def _states_of(known: Known, word: str) -> dict[str, None]:
     name = _unquoted(word)
-    return known.get(name) or next((states for n, states in known.items() if fold(n) == fold(name)), {})
+    return known.get(name) or next(
+        (states for n, states in known.items() if casefold(n) == casefold(name)), {}
+    )
 
 
 def _skim(line: str, known: Known) -> None:

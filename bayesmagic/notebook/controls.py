@@ -6,22 +6,22 @@ import math
 
 import numpy as np
 
-from bayesmagic.model.events import Evidence
-from bayesmagic.model.network import Model, Network
-from bayesmagic.model.spelling import spell
-from bayesmagic.model.tables import Gaussian
+from bayesmagic.common.names import spell
+from bayesmagic.model.cpd.gaussian import GaussianCPD
+from bayesmagic.model.evidence import Evidence
+from bayesmagic.model.network import BayesianNetwork, CoreModel
 from bayesmagic.notebook.widget import Json
 
 _MOST_CHOICES = 500  # more states than this are typed
 
 
-def control(model: Model, v: int) -> Json:
+def control(model: CoreModel, v: int) -> Json:
     variable = model.variables[v]
     common = {"v": v, "name": variable.name}
     if variable.discrete and len(variable.states) <= _MOST_CHOICES:
         return {**common, "kind": "choice", "states": variable.states}
-    table = model.tables[v] if isinstance(model, Network) else None
-    if not isinstance(table, Gaussian):
+    table = model.cpds[v] if isinstance(model, BayesianNetwork) else None
+    if not isinstance(table, GaussianCPD):
         return {**common, "kind": "word" if variable.discrete else "text"}
     reach = 3 * np.sqrt(table.variance)
     low, high = float((table.mean - reach).min()), float((table.mean + reach).max())
@@ -31,9 +31,9 @@ def control(model: Model, v: int) -> Json:
     return {**common, "kind": "number", "low": low, "high": high, "step": step}
 
 
-def control_value(model: Model, evidence: Evidence, v: int) -> int | str | None:
+def control_value(model: CoreModel, evidence: Evidence, v: int) -> int | str | None:
     """As the control holds it: the position of a choice, else text."""
-    if v in evidence.readings:
-        return spell(evidence.readings[v])
+    if v in evidence.leaf_values:
+        return spell(evidence.leaf_values[v])
     state, states = evidence.do.get(v, evidence.observed.get(v)), model.variables[v].states
     return state if state is None or len(states) <= _MOST_CHOICES else states[state]

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from decimal import Context, Decimal
 from fractions import Fraction
 
+from bayesmagic.common.names import as_number, name_text, state_text
 from bayesmagic.errors import ModelError
-from bayesmagic.model.events import Evidence, evidence_text
-from bayesmagic.model.network import Network
-from bayesmagic.model.spelling import as_number, name_text, state_text
-from bayesmagic.model.tables import Table
+from bayesmagic.model.cpd.tabular import TabularCPD
+from bayesmagic.model.evidence import Evidence, evidence_text
+from bayesmagic.model.network import BayesianNetwork
 
 # Entries are short decimals that add up to exactly 1, so the copied text is the network on screen.
 _SHORT = Context(prec=6)
@@ -34,8 +34,8 @@ def _short(value: Fraction) -> Decimal:
 
 @dataclass(frozen=True)
 class Edits:
-    original: Network
-    network: Network
+    original: BayesianNetwork
+    network: BayesianNetwork
     rows: Mapping[tuple[int, tuple[int, ...]], tuple[Decimal, ...]] = field(default_factory=dict)
 
     @property
@@ -61,7 +61,7 @@ class Edits:
             if s != largest:
                 entries[largest] = _EXACT.subtract(entries[largest], entry)
         values[row] = [float(entry) for entry in entries]
-        network = self.network.with_tables({v: Table(values)})
+        network = self.network.with_cpds({v: TabularCPD(values)})
         return Edits(self.original, network, {**self.rows, (v, row): tuple(entries)})
 
     def restored(self, v: int | None) -> Edits:
@@ -69,7 +69,7 @@ class Edits:
         rows = {key: entries for key, entries in self.rows.items() if v is not None and key[0] != v}
         if v is None or not rows:
             return Edits(self.original, self.original)
-        return Edits(self.original, self.network.with_tables({v: self.original.tables[v]}), rows)
+        return Edits(self.original, self.network.with_cpds({v: self.original.cpds[v]}), rows)
 
     def text(self, name: str | None) -> str:
         """The changed rows, after `use NAME` if the model has a name."""

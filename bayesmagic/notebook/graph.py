@@ -6,22 +6,22 @@ from typing import TYPE_CHECKING
 
 from traitlets import Dict, List
 
-from bayesmagic.display import graph
-from bayesmagic.display.boxes import Box, tag_of
-from bayesmagic.display.model import report_blocks
-from bayesmagic.display.numbers import number
-from bayesmagic.display.page import Page
+from bayesmagic.common.names import name_text
+from bayesmagic.common.numbers import number
 from bayesmagic.errors import LimitError
 from bayesmagic.inference import query
-from bayesmagic.model.events import Evidence, evidence_text
-from bayesmagic.model.network import Model, Network
-from bayesmagic.model.spelling import name_text
+from bayesmagic.model.evidence import Evidence, evidence_text
+from bayesmagic.model.network import BayesianNetwork, CoreModel
 from bayesmagic.notebook.controls import control, control_value
 from bayesmagic.notebook.whatif import WhatIf, without
 from bayesmagic.notebook.widget import Json, script
+from bayesmagic.render import graph
+from bayesmagic.render.boxes import Box, tag_of
+from bayesmagic.render.document import Page
+from bayesmagic.render.model import report_blocks
 
 if TYPE_CHECKING:
-    from bayesmagic.inference.query import Beliefs
+    from bayesmagic.inference import Posteriors
 
 # In numbers touched, of which a second does about 2e8.
 _PER_SECOND = 2e8
@@ -38,11 +38,11 @@ class LiveGraph(WhatIf):
     drawing = Dict().tag(sync=True)
     names: List[str] = List().tag(sync=True)  # to search, when the graph is large
 
-    def _shape(self) -> Network:
+    def _shape(self) -> BayesianNetwork:
         """The variables and arcs to draw."""
         raise NotImplementedError
 
-    def _asked(self) -> Model:
+    def _asked(self) -> CoreModel:
         """The model that beliefs come from."""
         return self._model
 
@@ -50,15 +50,15 @@ class LiveGraph(WhatIf):
         self._graph = self._shape()
         self._selected: int | None = None
         self._cost = 0.0  # of the beliefs last wanted
-        self._last: tuple[Model, Evidence, Beliefs] | None = None
-        self._priors: Beliefs | None = None
+        self._last: tuple[CoreModel, Evidence, Posteriors] | None = None
+        self._priors: Posteriors | None = None
         self._wanted = False
         if introduce and (blocks := report_blocks(self._model)):
             self.about = Page(blocks, framed=False).html()
         if len(self._graph.names) > graph.NEIGHBOURS:
             self.names = list(self._graph.names)
         given = self._given
-        around = [*given.do, *given.observed, *given.readings][:1]
+        around = [*given.do, *given.observed, *given.leaf_values][:1]
         self._centre = around[0] if around else graph.hub(self._graph)
         self._draw(graph.opening(self._graph, [*around, *given.do, *given.observed][: graph.NEIGHBOURS]))
 
@@ -79,10 +79,10 @@ class LiveGraph(WhatIf):
             "centre": self._centre,
             "whole": only is None,
             "drawable": len(network.names) <= _MOST_DRAWN,
-            "causal": isinstance(self._model, Network),
+            "causal": isinstance(self._model, BayesianNetwork),
         }
 
-    def _beliefs(self, given: Evidence) -> Beliefs | None:
+    def _beliefs(self, given: Evidence) -> Posteriors | None:
         """None where they would keep the notebook waiting, and nobody has asked for that."""
         model = self._asked()
         if self._last and self._last[0] is model and self._last[1] == given:
@@ -110,18 +110,18 @@ class LiveGraph(WhatIf):
             "panel": None if self._selected is None else self._panel(self._selected, given, beliefs),
         }
 
-    def _alternatives(self, given: Evidence) -> dict[int, Beliefs]:
+    def _alternatives(self, given: Evidence) -> dict[int, Posteriors]:
         """For each observed variable, the beliefs without it: they say which of its states are possible.
 
         Where that costs too much, a click on an impossible one is refused instead.
         """
         drawn = [v for v in given.observed if v in self._boxes]
-        if len(drawn) > 12 or self._cost * len(drawn) > _MOST_EXTRA or given.belief:
+        if len(drawn) > 12 or self._cost * len(drawn) > _MOST_EXTRA or given.jeffrey:
             return {}
         return {v: query.marginals(self._asked(), without(given, v)) for v in drawn}
 
     def _node(
-        self, v: int, box: Box, given: Evidence, beliefs: Beliefs | None, others: dict[int, Beliefs]
+        self, v: int, box: Box, given: Evidence, beliefs: Posteriors | None, others: dict[int, Posteriors]
     ) -> list[object]:
         """The tag, chosen state and note; then `[state, belief, prior, text, impossible]` for each row."""
         chosen = given.do.get(v, given.observed.get(v))
@@ -134,7 +134,7 @@ class LiveGraph(WhatIf):
                 impossible = possible is not None and not possible[row.state]
                 names = [box.variable.states[row.state], box.label(row.state)] if box.compact else []
                 rows.append([row.state, *shares, row.text, impossible, *names])
-        note = box.note(given.readings.get(v)) if box.compact or not rows else ""
+        note = box.note(given.leaf_values.get(v)) if box.compact or not rows else ""
         return [tag_of(v, given), chosen, note, rows]
 
     def _pause(self) -> Json:
@@ -159,11 +159,11 @@ class LiveGraph(WhatIf):
         v = max(free, key=lambda v: (v == self._selected, len(network.parents[v]) + len(network.children[v])))
         return f"P({name_text(variables[v].name)}{f' | {text}' * bool(text)})"
 
-    def _panel(self, v: int, given: Evidence, beliefs: Beliefs | None) -> Json:
+    def _panel(self, v: int, given: Evidence, beliefs: Posteriors | None) -> Json:
         """What opens under a variable's title."""
         variable = self._model.variables[v]
         panel: Json = {"v": v, "name": variable.name}
-        if self._boxes[v].compact or not variable.discrete or not isinstance(self._model, Network):
+        if self._boxes[v].compact or not variable.discrete or not isinstance(self._model, BayesianNetwork):
             panel["control"] = control(self._model, v)
             panel["value"] = control_value(self._model, given, v)
             if beliefs and variable.discrete and panel["control"]["kind"] == "choice":

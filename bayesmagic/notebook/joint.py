@@ -7,15 +7,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from bayesmagic.display.numbers import from_log, number, short
-from bayesmagic.display.page import Bar, Cell, Grid, Page, Row, muted
-from bayesmagic.errors import counted
+from bayesmagic.common.numbers import from_log, number, short
+from bayesmagic.common.wording import counted
 from bayesmagic.inference import query
-from bayesmagic.model.events import Evidence
-from bayesmagic.model.network import Joint, Network
+from bayesmagic.model.evidence import Evidence
+from bayesmagic.model.network import BayesianNetwork, JointDistribution
 from bayesmagic.notebook.graph import LiveGraph
 from bayesmagic.notebook.widget import Json
 from bayesmagic.questions.rows import fitting, rows_under
+from bayesmagic.render.document import Bar, Cell, Grid, Page, Row, muted
 
 _MOST_ROWS = 32  # a longer table shows just its likeliest matching rows
 _SHOWN_OF_MANY = 12
@@ -23,10 +23,10 @@ _MOST_COLUMNS = 10
 
 
 class LiveJoint(LiveGraph):
-    _model: Joint
+    _model: JointDistribution
 
-    def _shape(self) -> Network:
-        return Network(variables=self._model.variables, parents=((),) * len(self._model.variables))
+    def _shape(self) -> BayesianNetwork:
+        return BayesianNetwork(variables=self._model.variables, parents=((),) * len(self._model.variables))
 
     def _frame(self, given: Evidence) -> Json:
         return {**super()._frame(given), "table": Page([self._table(given)], framed=False).html()}
@@ -34,7 +34,7 @@ class LiveJoint(LiveGraph):
     def _table(self, given: Evidence) -> Grid:
         joint = self._model
         found = rows_under(joint, given)
-        hard = replace(given, likelihoods=(), belief=None)
+        hard = replace(given, likelihoods=(), jeffrey=None)
         matches = np.broadcast_to(fitting(hard, joint.codes.__getitem__), found.priors.shape)
         shares = found.priors if found.posteriors is None else found.posteriors
         shown = np.arange(len(matches))

@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Any
 from IPython.core.magic import Magics, line_cell_magic, magics_class, no_var_expand
 from traitlets import Int, TraitError, Unicode, Union, observe, validate
 
-from bayesmagic.errors import ParseError, Span, nearest
-from bayesmagic.model.limits import settings
-from bayesmagic.model.progress import listening
+from bayesmagic.common.config import settings
+from bayesmagic.common.progress import listening
+from bayesmagic.common.wording import nearest
+from bayesmagic.errors import ParseError, Span
 from bayesmagic.notebook import outputs
 from bayesmagic.notebook.bar import ProgressBar
 from bayesmagic.notebook.completion import Completer
@@ -20,7 +21,7 @@ from bayesmagic.notebook.completion import Completer
 if TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell
 
-    from bayesmagic.cells import Magic
+    from bayesmagic.api import Magic
 
 _OPTIONS = ("--quiet", "--static")
 _SIZE = re.compile(r"\s*(\d+(?:\.\d+)?)\s*(?:([kmgt])(i?))?b?\s*", re.IGNORECASE)
@@ -156,7 +157,7 @@ class BayesMagics(Magics):
             outputs.show(self.shell, card(magic, line))
             return
 
-        from bayesmagic.cells import start_cell
+        from bayesmagic.api import start_cell
 
         options = read_options(magic, line)
         live = outputs.has_widgets(self.shell) and not options.static

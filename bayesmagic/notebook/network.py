@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bayesmagic.display.numbers import normal, short
-from bayesmagic.model.events import Evidence
-from bayesmagic.model.network import Network
-from bayesmagic.model.tables import Gaussian
+from bayesmagic.common.numbers import normal, short
+from bayesmagic.model.cpd.gaussian import GaussianCPD
+from bayesmagic.model.evidence import Evidence
+from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.notebook.edits import Edits, entry_from
 from bayesmagic.notebook.graph import LiveGraph
 from bayesmagic.notebook.widget import Json
 
 if TYPE_CHECKING:
-    from bayesmagic.inference.query import Beliefs
+    from bayesmagic.inference import Posteriors
 
 _MOST_ENTRIES = 32  # a larger table shows one row at a time
 _MOST_SLIDERS = 120  # in one row
@@ -24,12 +24,12 @@ _MOST_CHOICES = 500
 
 
 class LiveNetwork(LiveGraph):
-    _model: Network
+    _model: BayesianNetwork
 
-    def _shape(self) -> Network:
+    def _shape(self) -> BayesianNetwork:
         return self._model
 
-    def _asked(self) -> Network:
+    def _asked(self) -> BayesianNetwork:
         return self._edits.network
 
     def _start(self, introduce: bool) -> None:
@@ -41,13 +41,13 @@ class LiveNetwork(LiveGraph):
         edits = self._edits
         return {**super()._frame(given), "edited": sorted(edits.variables), "edits": edits.text(self._name)}
 
-    def _panel(self, v: int, given: Evidence, beliefs: Beliefs | None) -> Json:
+    def _panel(self, v: int, given: Evidence, beliefs: Posteriors | None) -> Json:
         panel = super()._panel(v, given, beliefs)
         network = self._edits.network
-        variable, table = network.variables[v], network.tables[v]
+        variable, table = network.variables[v], network.cpds[v]
         parents = [network.variables[p] for p in network.parents[v]]
         shape = tuple(len(parent.states) for parent in parents)
-        if variable.kind == "text":
+        if variable.domain == "text":
             return panel
         known = tuple(given.do.get(p, given.observed.get(p, 0)) for p in network.parents[v])
         rows = [self._rows.setdefault(v, known)]
@@ -65,7 +65,7 @@ class LiveNetwork(LiveGraph):
         for row in rows:
             given_text = ", ".join(f"{p.name} = {p.states[s]}" for p, s in zip(parents, row, strict=True))
             entry: Json = {"row": row, "given": given_text, "edited": (v, row) in self._edits.rows}
-            if isinstance(table, Gaussian):
+            if isinstance(table, GaussianCPD):
                 entry["formula"] = normal(table.mean[row], table.variance[row] ** 0.5)
             else:
                 values = network.table(v).values[row][:_MOST_SLIDERS].tolist()

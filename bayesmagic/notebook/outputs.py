@@ -16,10 +16,10 @@ from bayesmagic.errors import at
 if TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell
 
-    from bayesmagic.answers import Answer
-    from bayesmagic.display.page import Page
-    from bayesmagic.facade import Model
+    from bayesmagic.api import Model
     from bayesmagic.notebook.widget import Live
+    from bayesmagic.render.document import Page
+    from bayesmagic.results import Answer
 
 # For each cell: the request that last ran it, and the widgets that this made.
 _made: dict[Hashable, tuple[object, list[Live]]] = {}
@@ -65,7 +65,7 @@ def show_model(shell: InteractiveShell, model: Model, name: str | None, live: bo
 
 
 def show_answer(shell: InteractiveShell, answer: Answer, name: str | None, live: bool) -> None:
-    from bayesmagic.language.statements import Quiz, WhatIf
+    from bayesmagic.language.syntax import Quiz, WhatIf
 
     page = answer.page()
     with at(answer.statement.span):

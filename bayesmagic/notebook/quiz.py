@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from bayesmagic.display import quiz as static
-from bayesmagic.display.page import Page
 from bayesmagic.notebook.widget import Live, script
+from bayesmagic.render import quiz as static
+from bayesmagic.render.document import Page
 
 if TYPE_CHECKING:
     from bayesmagic.questions.quiz import Quiz

@@ -7,27 +7,26 @@ from typing import Any
 
 import traitlets
 
-from bayesmagic.building.events import evidence_from
-from bayesmagic.display import whatif as static
-from bayesmagic.display.numbers import from_log
-from bayesmagic.display.page import Page
-from bayesmagic.model.events import Evidence, evidence_text
-from bayesmagic.model.network import Joint, Model
-from bayesmagic.model.spelling import quoted, spell
+from bayesmagic.common.names import quoted, spell
+from bayesmagic.common.numbers import from_log
+from bayesmagic.compiler.evidence import evidence_from
+from bayesmagic.model.evidence import Evidence, evidence_text
+from bayesmagic.model.network import CoreModel, JointDistribution
 from bayesmagic.notebook.widget import Json, Live
-from bayesmagic.questions.soft import mentioned
 from bayesmagic.questions.whatif import view
+from bayesmagic.render import whatif as static
+from bayesmagic.render.document import Page
 
 
 def widget_for(
-    model: Model, evidence: Evidence | None = None, name: str | None = None, introduce: bool = False
+    model: CoreModel, evidence: Evidence | None = None, name: str | None = None, introduce: bool = False
 ) -> WhatIf:
     """The live view that suits the model. With `introduce`, it also says how the model was made."""
     evidence = evidence or Evidence()
     kind: type[WhatIf]
-    if isinstance(model, Joint):
+    if isinstance(model, JointDistribution):
         from bayesmagic.notebook.joint import LiveJoint as kind
-    elif model.target is None or model.target in mentioned(evidence):
+    elif model.target is None or model.target in evidence.mentioned:
         model.require_tables()
         from bayesmagic.notebook.network import LiveNetwork as kind
     else:
@@ -39,9 +38,9 @@ def without(evidence: Evidence, v: int) -> Evidence:
     """The evidence with `v` released."""
     observed, readings, do = (
         {other: value for other, value in part.items() if other != v}
-        for part in (evidence.observed, evidence.readings, evidence.do)
+        for part in (evidence.observed, evidence.leaf_values, evidence.do)
     )
-    return replace(evidence, observed=observed, readings=readings, do=do)  # type: ignore[arg-type]
+    return replace(evidence, observed=observed, leaf_values=readings, do=do)  # type: ignore[arg-type]
 
 
 class WhatIf(Live):
@@ -54,7 +53,7 @@ class WhatIf(Live):
     evidence = traitlets.Any()
     about = traitlets.Unicode().tag(sync=True)  # HTML to show under the view
 
-    def __init__(self, model: Model, evidence: Evidence, name: str | None, introduce: bool) -> None:
+    def __init__(self, model: CoreModel, evidence: Evidence, name: str | None, introduce: bool) -> None:
         self._model, self._given, self._name = model, evidence, name
         super().__init__()
         with self._opening():
@@ -100,7 +99,7 @@ class WhatIf(Live):
             return variables[v].name, variables[v].states[state]
         for v, state in term.do.items():
             return f"do({variables[v].name})", variables[v].states[state]
-        for v, reading in term.readings.items():
+        for v, reading in term.leaf_values.items():
             return variables[v].name, reading
         return evidence_text(term, variables), True
 
@@ -108,16 +107,16 @@ class WhatIf(Live):
         chips = []
         for term in given.terms():
             key, value = self._entry(term)
-            shown = quoted(value) if term.readings and isinstance(value, str) else spell(value)
+            shown = quoted(value) if term.leaf_values and isinstance(value, str) else spell(value)
             text = key if value is True else f"{key[:-1]} = {shown})" if term.do else f"{key} = {shown}"
             chips.append({"key": key, "text": text, "do": bool(term.do)})
         return chips
 
     def _weight(self, given: Evidence, log: float) -> str:
         """P(evidence), where that is a probability or a density."""
-        if given.likelihoods or given.belief or not (given.observed or given.events or given.readings):
+        if given.likelihoods or given.jeffrey or not (given.observed or given.events or given.leaf_values):
             return ""
-        dense = any(self._model.variables[v].kind == "gaussian" for v in given.readings)
+        dense = any(self._model.variables[v].domain == "continuous" for v in given.leaf_values)
         return f"{'density' if dense else 'P'}(evidence{' | do' * bool(given.do)}) = {from_log(log)}"
 
     def _on_reset(self) -> None:

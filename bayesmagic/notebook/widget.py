@@ -10,12 +10,12 @@ from anywidget import AnyWidget
 from IPython.core.getipython import get_ipython
 from traitlets import Dict
 
+from bayesmagic.common.progress import listening
 from bayesmagic.errors import BayesError
-from bayesmagic.model.progress import listening
 from bayesmagic.notebook import outputs
 
 if TYPE_CHECKING:
-    from bayesmagic.display.page import Page
+    from bayesmagic.render.document import Page
 
 Json: TypeAlias = dict[str, Any]
 

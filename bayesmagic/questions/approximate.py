@@ -8,17 +8,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bayesmagic.errors import QuestionError, counted
-from bayesmagic.inference import sampling
-from bayesmagic.language.statements import Approximate
-from bayesmagic.model.arrays import Floats, Ints
-from bayesmagic.model.events import Event, Evidence, holds, variables_in
-from bayesmagic.model.limits import check_count, check_memory
-from bayesmagic.model.network import Model, Network
-from bayesmagic.model.progress import Advance, progress
+from bayesmagic.common.arrays import Floats, Ints
+from bayesmagic.common.config import check_count, check_memory
+from bayesmagic.common.progress import Advance, progress
+from bayesmagic.common.wording import counted
+from bayesmagic.errors import QuestionError
+from bayesmagic.inference.query import engine_of
+from bayesmagic.language.syntax import Approximate
+from bayesmagic.model.evidence import Event, Evidence, holds, variables_in
+from bayesmagic.model.network import BayesianNetwork, CoreModel
 from bayesmagic.questions.asking import Context
 from bayesmagic.questions.query import Query, all_yes, resolve
-from bayesmagic.questions.soft import cases
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -106,7 +106,7 @@ def answer(statement: Approximate, context: Context) -> Approximation:
 
 
 def estimate(
-    model: Model,
+    model: CoreModel,
     targets: tuple[int, ...],
     event: Event | None,
     evidence: Evidence,
@@ -118,17 +118,17 @@ def estimate(
     shape = [model.sizes[v] for v in targets] or [2]
     wanted = set(variables_in(event)) if event and not targets else set(targets)
     values, variances, spread = np.zeros(math.prod(shape)), np.zeros(math.prod(shape)), 0.0
-    parts = cases(evidence)
+    parts = evidence.cases()
     for place, (share, given) in enumerate(parts):
         count = (samples + place) // len(parts)
         sums = _Sums(len(values))
         batch = min(max(_BATCH // len(model.variables), 1), 1 << 16)
         for start in range(0, count, batch):
             size = min(batch, count - start)
-            if isinstance(model, Network):
-                codes, logs = sampling.weighted_sample(model, size, given, rng, wanted)
+            if isinstance(model, BayesianNetwork):
+                codes, logs = engine_of(model).weighted_sample(size, given, rng, wanted)
             else:
-                codes, logs = sampling.sample(model, size, given, rng), np.zeros(size)
+                codes, logs = engine_of(model).sample(size, given, rng, leaves=False).codes, np.zeros(size)
             if event and not targets:
                 sums.add(holds(event, codes.__getitem__).astype(np.intp), logs)
             else:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from bayesmagic.errors import QuestionError, at
-from bayesmagic.language.statements import Arithmetic, Expression, Number, Probability
+from bayesmagic.language.syntax import Arithmetic, Expression, Number, Probability
 from bayesmagic.questions.asking import Context, typed
 from bayesmagic.questions.probability import number_of
 

@@ -7,22 +7,22 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any
 
-from bayesmagic.building.events import resolve_event, resolve_evidence, variable_of
+from bayesmagic.compiler.evidence import resolve_event, resolve_evidence, variable_of
 from bayesmagic.errors import QuestionError, Span, at
-from bayesmagic.language.statements import Condition, Question, Term, Word
-from bayesmagic.model.events import Event, Evidence
-from bayesmagic.model.network import Model, Network
+from bayesmagic.language.syntax import Condition, Question, Term, Word
+from bayesmagic.model.evidence import Event, Evidence
+from bayesmagic.model.network import BayesianNetwork, CoreModel
 
 
 @dataclass(frozen=True)
 class Context:
     """What a question is asked against."""
 
-    model: Model
+    model: CoreModel
     names: Mapping[str, Any] = field(default_factory=dict)  # the Python names that a cell can see
     seed: int = 0
     # File ending -> the graph as that file's text. Handed in, as this folder knows nothing of display.
-    drawings: Mapping[str, Callable[[Network], str]] = field(default_factory=dict)
+    drawings: Mapping[str, Callable[[BayesianNetwork], str]] = field(default_factory=dict)
 
     def variable(self, word: Word) -> int:
         return variable_of(self.model, word)
@@ -34,9 +34,10 @@ class Context:
         if not variable.discrete:
             hint = f"cut it into states with `bins {variable.name} into 4`"
             raise QuestionError(
-                f"{variable.name} is a {variable.kind} variable, and this question needs one with states",
+                f"{variable.name} is a {variable.adjective} variable, "
+                "and this question needs one with states",
                 word.span,
-                hint if variable.kind == "gaussian" else None,
+                hint if variable.domain == "continuous" else None,
             )
         return found
 
@@ -46,9 +47,9 @@ class Context:
     def evidence(self, terms: Sequence[Term]) -> Evidence:
         return resolve_evidence(self.model, tuple(terms))
 
-    def network(self, question: str) -> Network:
+    def network(self, question: str) -> BayesianNetwork:
         """The model, for a question that a joint distribution cannot answer."""
-        if not isinstance(self.model, Network):
+        if not isinstance(self.model, BayesianNetwork):
             raise QuestionError(
                 f"`{question}` needs arcs, and this model is a joint distribution",
                 hint="write arcs such as `A -> B` beside the data, or `learn structure`",

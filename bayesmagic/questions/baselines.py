@@ -9,10 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from bayesmagic.data.prepared import Prepared
-from bayesmagic.errors import QuestionError, listing, nearest
-from bayesmagic.language.statements import Word
-from bayesmagic.model.arrays import Floats
+from bayesmagic.common.arrays import Floats
+from bayesmagic.common.wording import listing, nearest
+from bayesmagic.data.encoded import EncodedData
+from bayesmagic.errors import QuestionError
+from bayesmagic.language.syntax import Word
 
 TITLES = {"logistic": "logistic regression", "tree": "decision tree"}
 
@@ -34,7 +35,9 @@ def chosen_baselines(words: Sequence[Word]) -> list[str]:
     return list(dict.fromkeys(word.text.lower() for word in words))
 
 
-def baseline_posteriors(names: Sequence[str], train: Prepared, test: Prepared, seed: int) -> Iterator[Floats]:
+def baseline_posteriors(
+    names: Sequence[str], train: EncodedData, test: EncodedData, seed: int
+) -> Iterator[Floats]:
     """(classes, test rows) for each baseline. The two tables have the same variables."""
     from sklearn.dummy import DummyClassifier
     from sklearn.exceptions import ConvergenceWarning
@@ -59,7 +62,7 @@ def baseline_posteriors(names: Sequence[str], train: Prepared, test: Prepared, s
         yield posteriors
 
 
-def _matrices(train: Prepared, test: Prepared) -> tuple[Any, Any]:
+def _matrices(train: EncodedData, test: EncodedData) -> tuple[Any, Any]:
     """States one-hot, numbers standardised and texts as tf-idf, each by the training rows alone."""
     from scipy import sparse
 
@@ -91,7 +94,7 @@ def _standardised(train: Floats, test: Floats) -> tuple[Floats, Floats]:
     return first, second
 
 
-def _weighted_words(train: Prepared, test: Prepared, v: int) -> tuple[Any, Any]:
+def _weighted_words(train: EncodedData, test: EncodedData, v: int) -> tuple[Any, Any]:
     from scipy import sparse
     from sklearn.feature_extraction.text import TfidfTransformer
 

@@ -7,12 +7,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
+from bayesmagic.common.arrays import Floats
 from bayesmagic.errors import LimitError
-from bayesmagic.inference import elimination, query
-from bayesmagic.inference.problem import Problem
-from bayesmagic.model.arrays import Floats
-from bayesmagic.model.events import Evidence
-from bayesmagic.model.network import Network
+from bayesmagic.inference import query
+from bayesmagic.model.evidence import Evidence
+from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.questions.query import log_of_possible
 
 if TYPE_CHECKING:
@@ -34,7 +33,7 @@ class Bars(NamedTuple):
 class Graph:
     """A view draws only a part of a large network, so beliefs are worked out as it asks for them."""
 
-    network: Network
+    network: BayesianNetwork
     evidence: Evidence
     insist: bool = False  # work them out however long they take, or refuse at the limit
     log_evidence: float | None = None
@@ -60,14 +59,14 @@ class Graph:
         return pd.DataFrame(columns, pd.MultiIndex.from_tuples(pairs, names=["variable", "state"]))
 
 
-def graph_under(network: Network, evidence: Evidence, insist: bool = False) -> Graph:
+def graph_under(network: BayesianNetwork, evidence: Evidence, insist: bool = False) -> Graph:
     """Impossible evidence is refused here, before anything is drawn."""
     checked = insist or (evidence and _cost(network, evidence, ()) <= _PATIENCE)
     return Graph(network, evidence, insist, log_of_possible(network, evidence) if checked else None)
 
 
 def _beliefs(
-    network: Network, evidence: Evidence, only: Sequence[int] | None, insist: bool
+    network: BayesianNetwork, evidence: Evidence, only: Sequence[int] | None, insist: bool
 ) -> ByVariable | None:
     if network.bare or not (insist or _cost(network, evidence, only) <= _PATIENCE):
         return None
@@ -82,9 +81,6 @@ def _beliefs(
         return None
 
 
-def _cost(network: Network, evidence: Evidence, only: Sequence[int] | None) -> float:
+def _cost(network: BayesianNetwork, evidence: Evidence, only: Sequence[int] | None) -> float:
     """Of every posterior, or at most of these one by one: no table but their ancestors' matters."""
-    if only is None:
-        return query.cost(network, evidence)
-    ancestors = elimination.ancestral(network, evidence, only)
-    return Problem(network, evidence, ancestors).plan().work * max(len(only), 1)
+    return query.engine_of(network).cost(evidence, only)

@@ -11,21 +11,24 @@ from typing import TYPE_CHECKING, Literal, TypeAlias
 
 import numpy as np
 
-from bayesmagic.errors import ImpossibleEvidence, QuestionError, counted, listing
+from bayesmagic.common.arrays import Floats
+from bayesmagic.common.names import name_text, quoted, spell, state_text
+from bayesmagic.common.numbers import exact
+from bayesmagic.common.wording import counted, listing
+from bayesmagic.errors import ImpossibleEvidence, QuestionError
 from bayesmagic.inference import query
-from bayesmagic.model.arrays import Floats
-from bayesmagic.model.events import Evidence, Is, evidence_text
+from bayesmagic.model.cpd.base import DiscreteCPD
+from bayesmagic.model.cpd.gaussian import GaussianCPD
+from bayesmagic.model.cpd.tabular import TabularCPD
+from bayesmagic.model.cpd.text import BagOfWordsCPD, tokens
+from bayesmagic.model.evidence import Evidence, Is, evidence_text
 from bayesmagic.model.graph import reachable
-from bayesmagic.model.network import Model, Network
-from bayesmagic.model.spelling import name_text, quoted, spell, state_text
-from bayesmagic.model.tables import Gaussian, Table, exact
-from bayesmagic.model.words import Words, tokens
-from bayesmagic.questions.soft import mentioned
+from bayesmagic.model.network import BayesianNetwork, CoreModel
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from bayesmagic.language.statements import Classify
+    from bayesmagic.language.syntax import Classify
     from bayesmagic.questions.asking import Context
 
 Ratio: TypeAlias = tuple[Fraction, Fraction]
@@ -64,7 +67,7 @@ class Factor:
 class Classification:
     """Products are kept as logarithms, so that thousands of features cannot underflow."""
 
-    network: Network
+    network: BayesianNetwork
     target: int
     evidence: Evidence
     prior: Factor
@@ -128,9 +131,9 @@ def answer(statement: Classify, context: Context) -> Classification:
     return classify(context.model, context.evidence(statement.given))
 
 
-def class_of(model: Model) -> int:
+def class_of(model: CoreModel) -> int:
     """The class: as declared or, in a network shaped like a classifier, the parent of all the rest."""
-    if isinstance(model, Network):
+    if isinstance(model, BayesianNetwork):
         root = model.order[0] if model.target is None else model.target
         shaped = model.target is not None or len(model.children[root]) == len(model.variables) - 1
         if shaped and not model.parents[root]:
@@ -141,10 +144,10 @@ def class_of(model: Model) -> int:
     )
 
 
-def classify(network: Model, evidence: Evidence) -> Classification:
+def classify(network: CoreModel, evidence: Evidence) -> Classification:
     """Multiply the prior by each feature's likelihood, and normalise."""
     target = class_of(network)
-    assert isinstance(network, Network)
+    assert isinstance(network, BayesianNetwork)
     network.require_tables()
     if target in evidence.observed or target in evidence.do:
         raise QuestionError(
@@ -175,14 +178,14 @@ def classify(network: Model, evidence: Evidence) -> Classification:
         float(np.logaddexp.reduce(log_products)),
         scores - np.logaddexp.reduce(scores),
         tuple(board.unknown),
-        tuple(sorted(set(range(len(network.variables))) - mentioned(evidence) - {target})),
+        tuple(sorted(set(range(len(network.variables))) - evidence.mentioned - {target})),
     )
 
 
 class _Board:
     """Splits P(evidence | class) into lines: one for each feature, or for features tied by unknowns."""
 
-    def __init__(self, network: Network, target: int, evidence: Evidence) -> None:
+    def __init__(self, network: BayesianNetwork, target: int, evidence: Evidence) -> None:
         self.network, self.target, self.evidence = network, target, evidence
         self.known: Mapping[int, int] = {**evidence.observed, **evidence.do}
         self.unknown: dict[str, None] = {}
@@ -190,7 +193,7 @@ class _Board:
     def factors(self) -> Iterator[Factor]:
         for terms, hidden in self._groups():
             evidence = Evidence.of(terms)
-            if len(terms) == 1 and not hidden and (evidence.observed or evidence.readings):
+            if len(terms) == 1 and not hidden and (evidence.observed or evidence.leaf_values):
                 yield from self._read(evidence)
             else:
                 yield self._one_of(evidence, hidden) or self._summed(evidence, hidden)
@@ -204,8 +207,8 @@ class _Board:
         for place, term in enumerate(self.evidence.terms()):
             if term.do or term.observed.keys() & self.evidence.do.keys():
                 continue
-            own = [*term.observed, *term.readings]
-            start = self.network.parents[own[0]] if own else mentioned(term)
+            own = [*term.observed, *term.leaf_values]
+            start = self.network.parents[own[0]] if own else term.mentioned
             terms, hidden = [term], reachable(links, start) - fixed
             for other in sorted({owner[v] for v in hidden if v in owner}, reverse=True):
                 its_terms, its_hidden = groups.pop(other)
@@ -234,7 +237,7 @@ class _Board:
 
     def entries(self, kind: Kind, v: int, label: str, states: list[int] | list[slice]) -> Factor:
         """The total of some entries of one row of a table, for each class."""
-        table, row = self.network.table(v), tuple(self._row(v))
+        table, row = TabularCPD.of(self.network.table(v)), tuple(self._row(v))
 
         def total(values: Floats) -> Floats:
             return self._each(sum(values[(*row, state)] for state in states))
@@ -243,19 +246,19 @@ class _Board:
         if table.written is not None:
             written = tuple(map(Fraction, total(table.written)))  # type: ignore[arg-type]
         elif table.counts is not None and table.origin == "counted":
-            filled = table.counts[row] + np.array(table.imagined or 0, dtype=float)
+            filled = table.counts[row] + np.array(table.pseudocounts or 0, dtype=float)
             fractions = self._each(sum(filled[..., s] for s in states)), self._each(filled.sum(axis=-1))
         return Factor(kind, v, label, np.log(total(table.values)), fractions, written)
 
     def _read(self, term: Evidence) -> Iterator[Factor]:
         """The lines of one feature whose parents are all known."""
-        (v,) = (*term.observed, *term.readings)
-        table, row = self.network.tables[v], tuple(self._row(v))
-        if isinstance(table, Table):
+        (v,) = (*term.observed, *term.leaf_values)
+        table, row = self.network.cpds[v], tuple(self._row(v))
+        if isinstance(table, DiscreteCPD):
             state = term.observed[v]
             yield self.entries("table", v, self._pair(v, state) + self._given(v), [state])
-        elif isinstance(table, Gaussian):
-            reading = float(term.readings[v])
+        elif isinstance(table, GaussianCPD):
+            reading = float(term.leaf_values[v])
             yield Factor(
                 "density",
                 v,
@@ -263,10 +266,10 @@ class _Board:
                 self._each(table.log_likelihood(reading)[row]),
                 normals=(self._each(table.mean[row]), self._each(np.sqrt(table.variance[row]))),
             )
-        else:
-            yield from self._words(v, table, str(term.readings[v]))
+        elif isinstance(table, BagOfWordsCPD):
+            yield from self._words(v, table, str(term.leaf_values[v]))
 
-    def _words(self, v: int, table: Words, text: str) -> Iterator[Factor]:
+    def _words(self, v: int, table: BagOfWordsCPD, text: str) -> Iterator[Factor]:
         row, name = tuple(self._row(v)), name_text(self.network.names[v])
         presence = table.documents is not None
         values, counts, totals = table.values[row], table.counts[row], self._each(table.totals[row])
@@ -279,7 +282,7 @@ class _Board:
             found.append(i)
             times = 1 if presence else occurrences
             logs = self._each(times * np.log(values[..., i]))
-            fractions = self._each(counts[..., i] + float(table.imagined)), totals
+            fractions = self._each(counts[..., i] + float(table.pseudocounts)), totals
             yield Factor("word", v, f"{name}: {quoted(word)}", logs, fractions, times=times)
         if presence and (absent := len(table.vocabulary) - len(found)):
             logs = self._each(np.log1p(-np.delete(values, found, axis=-1)).sum(axis=-1))
@@ -298,27 +301,27 @@ class _Board:
         """The group's likelihood from the inference core, with all that it depends on held fixed."""
         network = self.network
         label = evidence_text(group, network.variables)
-        inside = {*hidden, *group.observed, *group.readings}
-        if group.belief:
+        inside = {*hidden, *group.observed, *group.leaf_values}
+        if group.jeffrey:
             weights = query.without_belief(network, self.evidence).likelihoods[-1]
-            group = replace(group, belief=None, likelihoods=(*group.likelihoods, weights))
-        around = mentioned(group).union(*(network.parents[v] for v in inside))
+            group = replace(group, jeffrey=None, likelihoods=(*group.likelihoods, weights))
+        around = group.mentioned.union(*(network.parents[v] for v in inside))
         held = {v: self.known[v] for v in around - inside if v in self.known}
         logs = [
             query.log_probability(network, replace(group, do={**held, self.target: c}))
             for c in range(network.sizes[self.target])
         ]
-        summed = tuple(sorted(hidden - mentioned(group)))
-        return Factor("summed", min(mentioned(group)), label, np.array(logs), summed=summed)
+        summed = tuple(sorted(hidden - group.mentioned))
+        return Factor("summed", min(group.mentioned), label, np.array(logs), summed=summed)
 
 
-def _all_zero(network: Network, target: int, lines: tuple[Factor, ...]) -> ImpossibleEvidence:
+def _all_zero(network: BayesianNetwork, target: int, lines: tuple[Factor, ...]) -> ImpossibleEvidence:
     classes = network.variables[target].states
     culprits = [next((f for f in lines if f.logs[c] == -math.inf), lines[-1]) for c in range(len(classes))]
     reasons = [f"{f.label} rules out {state_text(c)}" for f, c in zip(culprits, classes, strict=True)]
     if any(f.kind == "density" for f in culprits):
         hint = "that number is too far from every class's mean: check its units"
-    elif any(network.tables[f.variable].origin in ("counted", "fitted") for f in culprits):
+    elif any(network.cpds[f.variable].origin in ("counted", "fitted") for f in culprits):
         hint = "one count of 0 wipes out a whole product: write `smooth laplace` to add 1 to every count"
     else:
         hint = "check the zeros in those tables, or leave one of these features out"

@@ -8,15 +8,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from bayesmagic.common.arrays import Floats
+from bayesmagic.common.names import as_number, name_text
 from bayesmagic.errors import QuestionError
 from bayesmagic.inference import query as inference
-from bayesmagic.language.statements import Bare, Comparison, Condition, Junction, Negation, Probability
-from bayesmagic.model.arrays import Floats
-from bayesmagic.model.events import Evidence, evidence_text, state_is
-from bayesmagic.model.network import Model, Network
-from bayesmagic.model.spelling import as_number, name_text
-from bayesmagic.model.tables import Gaussian
-from bayesmagic.questions import soft
+from bayesmagic.language.syntax import Bare, Comparison, Condition, Junction, Negation, Probability
+from bayesmagic.model.cpd.gaussian import GaussianCPD
+from bayesmagic.model.evidence import Evidence, evidence_text, state_is
+from bayesmagic.model.network import BayesianNetwork, CoreModel
 from bayesmagic.questions.asking import Context
 from bayesmagic.questions.query import (
     Cases,
@@ -37,9 +36,9 @@ if TYPE_CHECKING:
 class Mixture:
     """A Gaussian leaf's distribution: each case weighs the normals of its table, in the table's order."""
 
-    model: Network
+    model: BayesianNetwork
     variable: int
-    table: Gaussian
+    table: GaussianCPD
     given: Given
     cases: Cases
 
@@ -73,11 +72,11 @@ class Values:
     log: float | None = None  # of the number, where there is one case
 
 
-def is_asked(statement: Probability, model: Model) -> bool:
+def is_asked(statement: Probability, model: CoreModel) -> bool:
     return bool(leaves_in(statement, model))
 
 
-def leaves_in(statement: Probability, model: Model) -> tuple[int, ...]:
+def leaves_in(statement: Probability, model: CoreModel) -> tuple[int, ...]:
     """The Gaussian and text variables that stand before the bar."""
     return tuple(dict.fromkeys(v for part in _parts(statement) if (v := _leaf(part, model)) is not None))
 
@@ -87,11 +86,11 @@ def answer(statement: Probability, context: Context) -> Mixture | Values:
     given, parts = resolve_given(statement.given, context), _parts(statement)
     leaves = [v for part in parts if (v := _leaf(part, network)) is not None]
     for v in leaves:
-        if v in given.evidence.readings:
+        if v in given.evidence.leaf_values:
             raise QuestionError(f"{name_text(network.names[v])} is given, so it cannot also be asked for")
-    v, table = leaves[0], network.tables[leaves[0]]
+    v, table = leaves[0], network.cpds[leaves[0]]
     if len(parts) == 1 and whole_variable(parts[0], network):
-        if not isinstance(table, Gaussian):
+        if not isinstance(table, GaussianCPD):
             name = name_text(network.names[v])
             raise QuestionError(
                 f"{name} is a text variable, and has no distribution over states",
@@ -100,7 +99,7 @@ def answer(statement: Probability, context: Context) -> Mixture | Values:
         cases = each_case(network, given, lambda evidence: parent_weights(network, v, evidence))
         return Mixture(network, v, table, given, cases)
     bounds = [part for part in parts if isinstance(part, Comparison) and part.sign[0] in "<>"]
-    if isinstance(table, Gaussian) and len(bounds) == len(parts) == leaves.count(v):
+    if isinstance(table, GaussianCPD) and len(bounds) == len(parts) == leaves.count(v):
         return _interval(network, v, table, bounds, given)
     return _likelihood(network, context.evidence(parts), given)
 
@@ -116,7 +115,7 @@ def number_of(statement: Probability, context: Context) -> float:
     return float(value)
 
 
-def parent_weights(network: Network, v: int, evidence: Evidence) -> Floats:
+def parent_weights(network: BayesianNetwork, v: int, evidence: Evidence) -> Floats:
     """The posterior over the rows of a leaf's table."""
     if network.parents[v]:
         return inference.joint(network, network.parents[v], evidence)
@@ -133,14 +132,16 @@ def _parts(statement: Probability) -> list[Condition]:
     ]
 
 
-def _leaf(part: Condition, model: Model) -> int | None:
+def _leaf(part: Condition, model: CoreModel) -> int | None:
     if isinstance(part, Junction | Negation):
         return None
     v = model.spellings.get(part.word.text if isinstance(part, Bare) else part.name.text)
     return None if v is None or model.variables[v].discrete else v
 
 
-def _interval(network: Network, v: int, table: Gaussian, bounds: list[Comparison], given: Given) -> Values:
+def _interval(
+    network: BayesianNetwork, v: int, table: GaussianCPD, bounds: list[Comparison], given: Given
+) -> Values:
     name, low, high = name_text(network.names[v]), -math.inf, math.inf
     for bound in bounds:
         word = bound.values[0]
@@ -159,25 +160,25 @@ def _interval(network: Network, v: int, table: Gaussian, bounds: list[Comparison
     return Values(" and ".join(f"{name} {b.sign} {b.values[0].text}" for b in bounds), given, cases)
 
 
-def _likelihood(network: Network, asked: Evidence, given: Given) -> Values:
+def _likelihood(network: BayesianNetwork, asked: Evidence, given: Given) -> Values:
     """P(asked, given) / P(given), which is a density if a Gaussian reading is asked."""
 
     def log_plain(evidence: Evidence) -> float:
         before = log_of_possible(network, evidence)
-        both = replace(evidence, readings={**evidence.readings, **asked.readings})
+        both = replace(evidence, leaf_values={**evidence.leaf_values, **asked.leaf_values})
         for event in (*(state_is(v, state) for v, state in asked.observed.items()), *asked.events):
             both = both.also(event)
         return inference.log_probability(network, both) - before
 
     def log_under(evidence: Evidence) -> Floats:
-        logs = [math.log(share) + log_plain(case) for share, case in soft.cases(evidence)]
+        logs = [math.log(share) + log_plain(case) for share, case in evidence.cases()]
         return np.asarray(np.logaddexp.reduce(logs))
 
     logs = each_case(network, given, log_under)
     cases: Cases = {
         case: log if log is None else np.array(unlogged(float(log))) for case, log in logs.items()
     }
-    density = any(network.variables[v].kind == "gaussian" for v in asked.readings)
+    density = any(network.variables[v].domain == "continuous" for v in asked.leaf_values)
     log = logs.get(())
     text = evidence_text(asked, network.variables)
     return Values(text, given, cases, density, log if log is None else float(log))

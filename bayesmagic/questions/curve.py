@@ -11,18 +11,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bayesmagic.common.arrays import Floats
 from bayesmagic.inference import query
-from bayesmagic.model.arrays import Floats
-from bayesmagic.model.events import Event, Evidence, event_text, evidence_text, state_is
-from bayesmagic.model.network import Network
-from bayesmagic.model.tables import Table
+from bayesmagic.model.cpd.tabular import TabularCPD
+from bayesmagic.model.evidence import Event, Evidence, event_text, evidence_text, state_is
+from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.questions.query import question_text
-from bayesmagic.questions.soft import cases
 
 
 @dataclass(frozen=True)
 class Entry:
-    network: Network
+    network: BayesianNetwork
     variable: int
     index: tuple[int, ...]  # the parents' states, then the variable's
 
@@ -47,10 +46,10 @@ class Entry:
         row[self.index[-1]] = value
         return np.asarray(row)
 
-    def network_at(self, value: float) -> Network:
+    def network_at(self, value: float) -> BayesianNetwork:
         values = self.network.table(self.variable).values.copy()
         values[self.index[:-1]] = self.row_at(value)
-        return self.network.with_tables({self.variable: Table(values)})
+        return self.network.with_cpds({self.variable: TabularCPD(values)})
 
 
 @dataclass(frozen=True)
@@ -83,7 +82,7 @@ class Curve:
 def curve(entry: Entry, event: Event, evidence: Evidence) -> Curve:
     ends = entry.network_at(0), entry.network_at(1)
     quotients = []
-    for weight, given in cases(evidence):
+    for weight, given in evidence.cases():
         bottoms = [query.log_probability(end, given) for end in ends]
         scale = max(bottoms)
         if scale == -math.inf:

@@ -9,20 +9,21 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bayesmagic.building.build import open_data
-from bayesmagic.data.prepared import Prepared
+from bayesmagic.common.arrays import MISSING, Floats
+from bayesmagic.common.config import check_memory
+from bayesmagic.common.names import Lookup, name_text, quoted
+from bayesmagic.common.progress import progress
+from bayesmagic.common.wording import counted, listing, nearest
+from bayesmagic.compiler.cell import open_data
+from bayesmagic.data.encoded import EncodedData
 from bayesmagic.data.source import Source
-from bayesmagic.errors import DataError, QuestionError, at, counted, listing, nearest
-from bayesmagic.language.statements import DataSource, Evaluate
-from bayesmagic.learning.fitting import fit_folds, prepare
-from bayesmagic.learning.predicting import encode, posteriors_of, unseen_in
-from bayesmagic.model.arrays import MISSING, Floats
-from bayesmagic.model.learned import Learned
-from bayesmagic.model.limits import check_memory
-from bayesmagic.model.network import Network
-from bayesmagic.model.progress import progress
-from bayesmagic.model.spelling import Lookup, name_text, quoted
-from bayesmagic.model.variable import Variable
+from bayesmagic.errors import DataError, QuestionError, at
+from bayesmagic.language.syntax import DataSource, Evaluate
+from bayesmagic.learning.fit import fit_folds, prepare
+from bayesmagic.learning.predict import encode, posteriors_of, unseen_in
+from bayesmagic.model.network import BayesianNetwork
+from bayesmagic.model.provenance import Provenance
+from bayesmagic.model.variables import Variable
 from bayesmagic.questions.asking import Context
 from bayesmagic.questions.baselines import TITLES, baseline_posteriors, chosen_baselines
 from bayesmagic.questions.folds import are_counts, deal, in_order
@@ -70,7 +71,7 @@ class Evaluation:
 
 def answer(statement: Evaluate, context: Context) -> Evaluation:
     model = context.model
-    if not isinstance(model, Network) or model.target is None:
+    if not isinstance(model, BayesianNetwork) or model.target is None:
         raise QuestionError(
             "`evaluate` needs a classifier, and this model has no class",
             hint="use %%naivebayes, and name the class with `class`",
@@ -83,7 +84,7 @@ def answer(statement: Evaluate, context: Context) -> Evaluation:
     return _on_table(model, model.target, statement.on, baselines, context)
 
 
-def _training(model: Network, purpose: str, way_out: str) -> tuple[Learned, Prepared]:
+def _training(model: BayesianNetwork, purpose: str, way_out: str) -> tuple[Provenance, EncodedData]:
     learned = model.learned
     if learned is None or learned.source is None:
         why = (
@@ -92,12 +93,12 @@ def _training(model: Network, purpose: str, way_out: str) -> tuple[Learned, Prep
             else "keeps only its counts after `update` or `save`"
         )
         raise QuestionError(f"{purpose} the training rows, and this model {why}", hint=way_out)
-    table = prepare(learned.recipe, learned.source)
+    table = prepare(learned.spec, learned.source)
     return learned, table if table.weights is None else table.take(np.flatnonzero(table.weights))
 
 
 def _across_folds(
-    model: Network, target: int, asked: int | None, baselines: Sequence[str], seed: int
+    model: BayesianNetwork, target: int, asked: int | None, baselines: Sequence[str], seed: int
 ) -> Evaluation:
     learned, table = _training(model, "folds need", "give the cell its `data`, or write `evaluate on TABLE`")
     variable, column = model.variables[target], table.target
@@ -111,7 +112,7 @@ def _across_folds(
     posteriors, labels, weights = np.zeros(shape), table.codes[column], table.row_weights
     unseen: Counter[str] = Counter()
     with progress("evaluating", count) as advance:
-        for held_out, fitted in fit_folds(learned.recipe, table, folds):
+        for held_out, fitted in fit_folds(learned.spec, table, folds):
             test = table.take(held_out)
             posteriors[0][:, held_out] = posteriors_of(fitted, test, fitted.index(variable.name))
             unseen.update(unseen_in(fitted, test))
@@ -127,7 +128,7 @@ def _across_folds(
     )
 
 
-def _fold_count(table: Prepared, target: int, asked: int | None) -> tuple[int, tuple[str, ...]]:
+def _fold_count(table: EncodedData, target: int, asked: int | None) -> tuple[int, tuple[str, ...]]:
     sizes = np.bincount(table.codes[target], table.weights if are_counts(table) else None)
     rows, smallest = int(sizes.sum()), int(sizes[sizes > 0].min())
     rarest = table.variables[target].states[int(np.flatnonzero(sizes == smallest)[0])]
@@ -147,7 +148,7 @@ def _fold_count(table: Prepared, target: int, asked: int | None) -> tuple[int, t
 
 
 def _on_table(
-    model: Network, target: int, on: DataSource, baselines: Sequence[str], context: Context
+    model: BayesianNetwork, target: int, on: DataSource, baselines: Sequence[str], context: Context
 ) -> Evaluation:
     variable = model.variables[target]
     with at(on.span):
@@ -175,7 +176,7 @@ def _on_table(
     )
 
 
-def _check_labels(table: Prepared, source: Source, model: Network, variable: Variable) -> None:
+def _check_labels(table: EncodedData, source: Source, model: BayesianNetwork, variable: Variable) -> None:
     name = name_text(variable.name)
     strangers = sorted(table.unseen.get(variable.name, {}).items(), key=lambda pair: (-pair[1], pair[0]))
     if strangers:
@@ -198,11 +199,11 @@ def _check_labels(table: Prepared, source: Source, model: Network, variable: Var
 
 
 def _scored(
-    model: Network,
+    model: BayesianNetwork,
     variable: Variable,
     baselines: Sequence[str],
     posteriors: Sequence[Floats] | Floats,
-    table: Prepared,
+    table: EncodedData,
 ) -> tuple[int | None, tuple[Scores, ...]]:
     labels = table.codes[[other.name for other in table.variables].index(variable.name)]
     positive = variable.yes

@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from bayesmagic.errors import ExpectationFailed, QuestionError, listing
-from bayesmagic.language.statements import Bare, Expect, Number, Probability
-from bayesmagic.model.events import Evidence
-from bayesmagic.model.spelling import name_text, state_text, truth
+from bayesmagic.common.names import name_text, state_text, truth
+from bayesmagic.common.wording import listing
+from bayesmagic.errors import ExpectationFailed, QuestionError
+from bayesmagic.language.syntax import Bare, Expect, Number, Probability
+from bayesmagic.model.evidence import Evidence
 from bayesmagic.questions import asking
 from bayesmagic.questions.asking import Context, typed
 from bayesmagic.questions.probability import number_of

@@ -11,18 +11,17 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from bayesmagic.common.arrays import Ints, Mask
+from bayesmagic.common.numbers import exact
 from bayesmagic.inference import query
-from bayesmagic.language.statements import Explain, Probability
-from bayesmagic.model.arrays import Ints, Mask
-from bayesmagic.model.events import Event, Evidence, holds, variables_in
-from bayesmagic.model.network import Joint, Network
-from bayesmagic.model.tables import exact
+from bayesmagic.language.syntax import Explain, Probability
+from bayesmagic.model.evidence import Event, Evidence, holds, variables_in
+from bayesmagic.model.network import BayesianNetwork, JointDistribution
 from bayesmagic.questions import asking, continuous
 from bayesmagic.questions.asking import Context
 from bayesmagic.questions.query import Given, Query, resolve, resolve_given
 from bayesmagic.questions.replay import Derivation, derive
 from bayesmagic.questions.rows import fitting, merged
-from bayesmagic.questions.soft import cases, mentioned
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -96,7 +95,7 @@ def answer(statement: Explain, context: Context) -> Explanation:
         evidence
         for _, evidence in asked.given.cases(asked.model)
         if not asked.given.each
-        or all(query.log_probability(asked.model, case) > -math.inf for _, case in cases(evidence))
+        or all(query.log_probability(asked.model, case) > -math.inf for _, case in evidence.cases())
     )
     workings = (work(replace(asked, given=Given(evidence))) for evidence in islice(possible, MOST_CASES))
     return Explanation(asked, result, tuple(workings), leaves)
@@ -113,12 +112,12 @@ def _behind_leaves(question: Probability, context: Context) -> tuple[Query, tupl
 def work(asked: Query) -> Working:
     model, evidence, event = asked.model, asked.evidence, asked.event
     method: Method
-    if evidence.belief:
-        parts = cases(evidence)
+    if evidence.jeffrey:
+        parts = evidence.cases()
         answers = tuple(query.probability(model, event, case) for _, case in parts) if event else None
         worked = tuple(work(replace(asked, given=Given(case))) for _, case in parts[:MOST_CASES])
         method = Mixture(tuple(weight for weight, _ in parts), answers, worked)
-    elif isinstance(model, Joint):
+    elif isinstance(model, JointDistribution):
         method = _row_sum(model, _variables(asked), event, evidence)
     else:
         method = _derivation(model, asked)
@@ -129,7 +128,7 @@ def _variables(asked: Query) -> tuple[int, ...]:
     return asked.targets or tuple(dict.fromkeys(variables_in(asked.event) if asked.event else ()))
 
 
-def _derivation(network: Network, asked: Query) -> Derivation:
+def _derivation(network: BayesianNetwork, asked: Query) -> Derivation:
     evidence, variables = asked.evidence, _variables(asked)
     if asked.event and len(variables) > 1 and not replace(evidence, do={}):
         # With nothing to divide by, a conjunction is a plain product: fill its states into the tables.
@@ -140,14 +139,16 @@ def _derivation(network: Network, asked: Query) -> Derivation:
     return derive(network, variables, evidence)
 
 
-def _row_sum(joint: Joint, asked: tuple[int, ...], event: Event | None, evidence: Evidence) -> RowSum | None:
+def _row_sum(
+    joint: JointDistribution, asked: tuple[int, ...], event: Event | None, evidence: Evidence
+) -> RowSum | None:
     everything = tuple(range(len(joint.variables)))
-    listed = math.prod(joint.sizes) if joint.imagined else len(joint.weights)
-    columns = everything if listed <= _FEW_ROWS else tuple(sorted({*asked, *mentioned(evidence)}))
+    listed = math.prod(joint.sizes) if joint.pseudocounts else len(joint.weights)
+    columns = everything if listed <= _FEW_ROWS else tuple(sorted({*asked, *evidence.mentioned}))
     sizes = [joint.sizes[v] for v in columns]
-    if joint.imagined and math.prod(sizes) > _MOST_COMBINATIONS:
+    if joint.pseudocounts and math.prod(sizes) > _MOST_COMBINATIONS:
         return None
-    if joint.imagined:
+    if joint.pseudocounts:
         codes = np.indices(sizes).reshape(len(columns), -1)
         places = np.ravel_multi_index(tuple(joint.codes[list(columns)]), sizes)
     else:
@@ -157,9 +158,9 @@ def _row_sum(joint: Joint, asked: tuple[int, ...], event: Event | None, evidence
     if joint.written is not None:
         weights = np.full(codes.shape[1], Fraction(0))
         np.add.at(weights, places, np.array(joint.written))
-    elif joint.imagined:
-        imagined = joint.imagined * (math.prod(joint.sizes) // math.prod(sizes))
-        weights = np.array([exact(weight) + imagined for weight in weights])
+    elif joint.pseudocounts:
+        pseudocounts = joint.pseudocounts * (math.prod(joint.sizes) // math.prod(sizes))
+        weights = np.array([exact(weight) + pseudocounts for weight in weights])
 
     def column(v: int) -> Ints:
         return np.asarray(codes[columns.index(v)])

@@ -8,19 +8,19 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from bayesmagic.data.prepared import Prepared
-from bayesmagic.model.arrays import Ints
-from bayesmagic.model.spelling import fold
+from bayesmagic.common.arrays import Ints
+from bayesmagic.common.names import casefold
+from bayesmagic.data.encoded import EncodedData
 
 _MOST_UNROLLED = 1_000_000  # a table of counts is dealt one observation at a time, up to this many
 
 
-def are_counts(table: Prepared) -> bool:
+def are_counts(table: EncodedData) -> bool:
     """Whether the weights are whole numbers, so that a row stands for observations that folds can share."""
     return table.weights is not None and bool((table.weights % 1 == 0).all() and table.weights.max() < 2**53)
 
 
-def deal(table: Prepared, target: int, count: int, seed: int) -> tuple[Prepared, Ints]:
+def deal(table: EncodedData, target: int, count: int, seed: int) -> tuple[EncodedData, Ints]:
     """The rows, shuffled, and the fold of each. Each fold gets its share of each class, to within one."""
     table, whole_rounds = in_order(table), None
     if table.weights is not None and are_counts(table):
@@ -46,10 +46,10 @@ def deal(table: Prepared, target: int, count: int, seed: int) -> tuple[Prepared,
     return dealt, np.concatenate([folds, np.arange(len(shared)) % count])
 
 
-def in_order(table: Prepared) -> Prepared:
+def in_order(table: EncodedData) -> EncodedData:
     """Sorted by a digest of each row. Rows that tie are alike, so their order cannot matter."""
     digest = np.zeros(table.rows, dtype=np.uint64)
-    for v in sorted(range(len(table.variables)), key=lambda v: fold(table.variables[v].name)):
+    for v in sorted(range(len(table.variables)), key=lambda v: casefold(table.variables[v].name)):
         if v in table.numbers:
             values = np.nan_to_num(table.numbers[v] + 0.0, nan=np.inf).view(np.uint64)
         elif v in table.texts:

@@ -8,17 +8,16 @@ from itertools import combinations
 
 import numpy as np
 
+from bayesmagic.common.arrays import Floats, Ints
+from bayesmagic.common.config import check_memory
+from bayesmagic.common.indexing import unique_rows
+from bayesmagic.common.names import name_text
 from bayesmagic.errors import QuestionError
-from bayesmagic.inference import query, tally
-from bayesmagic.inference.problem import soft_variables
-from bayesmagic.inference.separation import open_path
-from bayesmagic.language.statements import Independent
-from bayesmagic.model.arrays import Floats, Ints
-from bayesmagic.model.events import Evidence, evidence_text
-from bayesmagic.model.graph import children_of, reachable
-from bayesmagic.model.limits import check_memory
-from bayesmagic.model.network import Joint, Network
-from bayesmagic.model.spelling import name_text
+from bayesmagic.inference import query
+from bayesmagic.language.syntax import Independent
+from bayesmagic.model.evidence import Evidence, evidence_text
+from bayesmagic.model.graph import children_of, open_path, reachable
+from bayesmagic.model.network import BayesianNetwork, JointDistribution
 from bayesmagic.questions.asking import Context
 from bayesmagic.questions.query import Given, log_of_possible, resolve_given, whole_variable
 from bayesmagic.questions.rows import merged
@@ -30,7 +29,7 @@ _MOST_LISTED = 4096  # combinations; past this, those that never occur are left 
 class Separation:
     """The graph here has one more node, a known child, for each term such as `A or B` that fixes no state."""
 
-    network: Network
+    network: BayesianNetwork
     asked: tuple[int, ...]
     given: str
     evidence: Evidence
@@ -54,7 +53,7 @@ class Separation:
 class Factorisation:
     """Two numbers for each combination of states."""
 
-    joint: Joint
+    joint: JointDistribution
     asked: tuple[int, ...]
     given: Given
     codes: Ints  # (the variables of `given.each` and then `asked`, combinations)
@@ -73,7 +72,7 @@ def answer(statement: Independent, context: Context) -> Separation | Factorisati
         if (v := context.variable(word)) in asked:
             raise QuestionError(f"{word.text} is named twice", word.span, "name different variables")
         asked.append(v)
-    if isinstance(context.model, Joint):
+    if isinstance(context.model, JointDistribution):
         return _compare(statement, context, context.model, tuple(asked))
     return _separate(statement, context, context.model, tuple(asked))
 
@@ -87,25 +86,25 @@ def _refuse_given(statement: Independent, asked: tuple[int, ...], known: set[int
 
 
 def _separate(
-    statement: Independent, context: Context, network: Network, asked: tuple[int, ...]
+    statement: Independent, context: Context, network: BayesianNetwork, asked: tuple[int, ...]
 ) -> Separation:
     words = [whole_variable(term, network, states_first=False) for term in statement.given]
     whole = [context.variable(word) for word in words if word]
     rest = [term for term, word in zip(statement.given, words, strict=True) if not word]
     given = resolve_given(rest, context)
     evidence = replace(given.evidence, do={**given.evidence.do, **dict.fromkeys(given.forced, 0)})
-    if evidence.belief:
+    if evidence.jeffrey:
         raise QuestionError(
             "d-separation cannot take `belief(…)`, whose effect depends on the numbers",
             hint="give the variable by its name, or use `likelihood(…)`",
         )
-    known = {*whole, *evidence.observed, *evidence.readings, *evidence.do}
+    known = {*whole, *evidence.observed, *evidence.leaf_values, *evidence.do}
     _refuse_given(statement, asked, known)
     labels = [name_text(name) for name in network.names]
     text = ", ".join(filter(None, [*(labels[v] for v in whole), given.text(network)]))
     parents = [() if v in evidence.do else its_parents for v, its_parents in enumerate(network.parents)]
     for term in evidence.terms():
-        if scope := soft_variables(term):
+        if scope := term.soft_variables:
             known.add(len(parents))
             parents.append(tuple(sorted(set(scope))))
             labels.append(f"({evidence_text(term, network.variables)})")
@@ -116,7 +115,9 @@ def _separate(
     return Separation(network, asked, text, drawn, tuple(labels), tuple(parents), frozenset(known), path)
 
 
-def _compare(statement: Independent, context: Context, joint: Joint, asked: tuple[int, ...]) -> Factorisation:
+def _compare(
+    statement: Independent, context: Context, joint: JointDistribution, asked: tuple[int, ...]
+) -> Factorisation:
     given = resolve_given(statement.given, context, yes_no_too=True)
     if given.forced:
         context.network("do")
@@ -126,8 +127,8 @@ def _compare(statement: Independent, context: Context, joint: Joint, asked: tupl
 
     def pooled(rows: list[int]) -> Floats:
         """For each combination, the weight of all that share its states of these variables."""
-        key, count = tally.distinct(codes[rows])
-        return np.asarray(np.bincount(key, weights, count)[key])
+        _, key = unique_rows(codes[rows])
+        return np.asarray(np.bincount(key, weights)[key])
 
     totals = pooled(conditions)
     totals[totals == 0] = 1
@@ -137,15 +138,18 @@ def _compare(statement: Independent, context: Context, joint: Joint, asked: tupl
     return Factorisation(joint, asked, given, codes, weights / totals, product)
 
 
-def _combinations(joint: Joint, scope: tuple[int, ...], evidence: Evidence) -> tuple[Ints, Floats]:
+def _combinations(
+    joint: JointDistribution, scope: tuple[int, ...], evidence: Evidence
+) -> tuple[Ints, Floats]:
     """Combinations of these variables' states, as columns, and their weights under the evidence."""
     sizes = [joint.sizes[v] for v in scope]
-    if joint.imagined or math.prod(sizes) <= _MOST_LISTED:
+    if joint.pseudocounts or math.prod(sizes) <= _MOST_LISTED:
         way_out = "leave `smooth` out, group their states with `bins`"
         check_memory((2 * len(scope) + 8) * math.prod(sizes), "comparing these variables", way_out)
         return np.indices(sizes).reshape(len(scope), -1), query.joint(joint, scope, evidence).ravel()
     log_of_possible(joint, evidence)
-    weights = tally.row_weights(joint, query.without_belief(joint, evidence))[0]
+    logs = query.engine_of(joint).log_weights(joint.codes, evidence)
+    weights = joint.weights * np.exp(logs - logs.max())
     occurring = np.flatnonzero(weights)
     codes, places = merged(joint.codes[list(scope)][:, occurring])
     return codes, np.asarray(np.bincount(places, weights[occurring]))

@@ -7,22 +7,22 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from bayesmagic.common.arrays import Floats
+from bayesmagic.common.config import check_memory
+from bayesmagic.common.names import name_text
+from bayesmagic.common.progress import progress
 from bayesmagic.errors import QuestionError
-from bayesmagic.inference import elimination, query
-from bayesmagic.model.arrays import Floats
-from bayesmagic.model.events import Evidence, state_is
+from bayesmagic.inference import Engine, query
+from bayesmagic.model.cpd.gaussian import GaussianCPD
+from bayesmagic.model.cpd.tabular import TabularCPD
+from bayesmagic.model.evidence import Evidence, state_is
 from bayesmagic.model.graph import reachable
-from bayesmagic.model.limits import check_memory
-from bayesmagic.model.network import Model, Network
-from bayesmagic.model.progress import progress
-from bayesmagic.model.spelling import name_text
-from bayesmagic.model.tables import Gaussian, Table
-from bayesmagic.questions.soft import mentioned
+from bayesmagic.model.network import BayesianNetwork, CoreModel
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from bayesmagic.language.statements import Informative
+    from bayesmagic.language.syntax import Informative
     from bayesmagic.questions.asking import Context
 
 _NOISE = 1e-14  # bits; rounding leaves this much between independent variables
@@ -41,7 +41,7 @@ class Clue:
 
 @dataclass(frozen=True, eq=False)
 class Ranking:
-    model: Model
+    model: CoreModel
     target: int
     evidence: Evidence
     posterior: Floats
@@ -69,11 +69,11 @@ def answer(statement: Informative, context: Context) -> Ranking:
     return rank(model, target, context.evidence(statement.given))
 
 
-def rank(model: Model, target: int, evidence: Evidence) -> Ranking:
-    variable, known = model.variables[target], {*evidence.observed, *evidence.do, *evidence.readings}
+def rank(model: CoreModel, target: int, evidence: Evidence) -> Ranking:
+    variable, known = model.variables[target], {*evidence.observed, *evidence.do, *evidence.leaf_values}
     if not variable.discrete:
         raise QuestionError(
-            f"{name_text(variable.name)} is a {variable.kind} variable, and `informative` needs states",
+            f"{name_text(variable.name)} is a {variable.adjective} variable, and `informative` needs states",
             hint="ask about a variable with states, or cut this one with `bins`",
         )
     if target in known:
@@ -93,7 +93,7 @@ def rank(model: Model, target: int, evidence: Evidence) -> Ranking:
             continue
         if other.discrete:
             clues.append(_clue(v, joints[v], focus))
-        elif isinstance(model, Network) and isinstance(table := model.tables[v], Gaussian):
+        elif isinstance(model, BayesianNetwork) and isinstance(table := model.cpds[v], GaussianCPD):
             clues.append(Clue(v, _bits(_sliced(model, v, table, target, plain))))
         else:
             unranked.append(v)
@@ -104,7 +104,7 @@ def rank(model: Model, target: int, evidence: Evidence) -> Ranking:
 
 
 def _joints(
-    model: Model, target: int, others: list[int], evidence: Evidence, posterior: Floats
+    model: CoreModel, target: int, others: list[int], evidence: Evidence, posterior: Floats
 ) -> dict[int, Floats]:
     """The target's joint with each of the others: a pass for each state or each other, whichever is fewer."""
     check_memory(
@@ -116,24 +116,24 @@ def _joints(
         return {v: query.joint(model, [target, v], evidence) for v in others}
     starts = model.starts
     joints = np.zeros((len(posterior), starts[-1]))
-    pruned = _pruned(model, {target, *mentioned(evidence)})
+    pruned = _pruned(model, {target, *evidence.mentioned})
     with progress("ranking", int(np.count_nonzero(posterior))) as advance:
         for state in np.flatnonzero(posterior).tolist():
             given = evidence.also(state_is(target, state))
-            if isinstance(pruned, Network) and len(posterior) <= _FEW_STATES:
-                joints[state] = posterior[state] * elimination.all_marginals(pruned, given)[0]
+            if isinstance(pruned, BayesianNetwork) and len(posterior) <= _FEW_STATES:
+                joints[state] = posterior[state] * Engine(pruned, "elimination").marginals(given).flat
             else:
                 joints[state] = posterior[state] * query.marginals(pruned, given).flat
             advance(1)
     return {v: joints[:, starts[v] : starts[v + 1]] for v in others}
 
 
-def _pruned(model: Model, about: set[int]) -> Model:
+def _pruned(model: CoreModel, about: set[int]) -> CoreModel:
     """Cuts loose the variables that share no ancestor with these, and that none which does depends on.
 
     Each tells nothing whatever its table, and their arcs can be most of a propagation's cost.
     """
-    if not isinstance(model, Network):
+    if not isinstance(model, BayesianNetwork):
         return model
     kept = reachable(model.parents, reachable(model.children, reachable(model.parents, about)))
     loose = {v: size for v, size in enumerate(model.sizes) if size and v not in kept}
@@ -142,7 +142,7 @@ def _pruned(model: Model, about: set[int]) -> Model:
     return replace(
         model,
         parents=tuple(() if v in loose else parents for v, parents in enumerate(model.parents)),
-        tables=tuple(Table(np.eye(1, loose[v])[0]) if v in loose else t for v, t in enumerate(model.tables)),
+        cpds=tuple(TabularCPD(np.eye(1, loose[v])[0]) if v in loose else t for v, t in enumerate(model.cpds)),
     )
 
 
@@ -163,7 +163,7 @@ def _clue(v: int, joint: Floats, focus: int) -> Clue:
     return Clue(v, _bits(joint), low, high)
 
 
-def _sliced(network: Network, v: int, table: Gaussian, target: int, evidence: Evidence) -> Floats:
+def _sliced(network: BayesianNetwork, v: int, table: GaussianCPD, target: int, evidence: Evidence) -> Floats:
     """P(target, a thin slice of the Gaussian leaf), on slices fine enough for its narrowest curve."""
     parents = network.parents[v]
     scope = [target, *(p for p in parents if p != target)]

@@ -6,18 +6,18 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from bayesmagic.common.arrays import Floats
 from bayesmagic.errors import QuestionError
 from bayesmagic.inference import query
-from bayesmagic.language.statements import Map
-from bayesmagic.model.arrays import Floats
-from bayesmagic.model.events import And, Evidence, state_is
-from bayesmagic.model.network import Model
+from bayesmagic.language.syntax import Map
+from bayesmagic.model.evidence import And, Evidence, state_is
+from bayesmagic.model.network import CoreModel
 from bayesmagic.questions.asking import Context
 
 
 @dataclass(frozen=True, eq=False)
 class MostProbable:
-    model: Model
+    model: CoreModel
     evidence: Evidence
     best: Mapping[int, int]
     probability: float
@@ -37,7 +37,7 @@ class MostProbable:
 def answer(statement: Map, context: Context) -> MostProbable:
     model, evidence = context.model, context.evidence(statement.given)
     targets = list(dict.fromkeys(context.discrete(word) for word in statement.names))
-    found, probability = query.most_probable(model, targets or None, evidence)
+    found, probability = query.engine_of(model).most_probable(targets or None, evidence)
     known = {*evidence.observed, *evidence.do}
     best = {v: int(found[v]) for v in targets or sorted(found.keys() - known)}
     if not best:

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from bayesmagic.common.arrays import Floats
+from bayesmagic.common.config import check_memory
 from bayesmagic.errors import LimitError
 from bayesmagic.inference import query as inference
-from bayesmagic.language.statements import Probability
-from bayesmagic.model.arrays import Floats
-from bayesmagic.model.events import Event, Evidence, Not, holds
-from bayesmagic.model.limits import check_memory
-from bayesmagic.model.network import Joint, Model
+from bayesmagic.language.syntax import Probability
+from bayesmagic.model.evidence import Event, Evidence, Not, holds
+from bayesmagic.model.network import CoreModel, JointDistribution
 from bayesmagic.questions import continuous
 from bayesmagic.questions.asking import Context
 from bayesmagic.questions.query import Cases, Given, Query, all_yes, each_case, question_text, resolve
@@ -31,7 +31,7 @@ _TRUSTED = 1e-200  # a smaller share of one joint table may have underflowed, so
 class Probabilities:
     """Each case holds an array with an axis for each target: no axis for one probability."""
 
-    model: Model
+    model: CoreModel
     subject: str
     targets: tuple[int, ...]
     given: Given
@@ -126,7 +126,7 @@ def _prior(under: Callable[[Evidence], Floats]) -> Floats | None:
 def _all_at_once(query: Query) -> Cases:
     """The cases that can be read out of one table: all of them, where they are plain conditions."""
     model, given, evidence = query.model, query.given, query.evidence
-    if not given.each or given.forced or evidence.belief or set(given.each) & set(query.targets):
+    if not given.each or given.forced or evidence.jeffrey or set(given.each) & set(query.targets):
         return {}
     combinations = given.combinations(model)
     try:
@@ -142,7 +142,7 @@ def _all_at_once(query: Query) -> Cases:
     except LimitError:
         return {}
     # Sums of counts cannot underflow, so there a 0 is a true 0.
-    counts = isinstance(model, Joint) and not (model.imagined or evidence.likelihoods)
+    counts = isinstance(model, JointDistribution) and not (model.pseudocounts or evidence.likelihoods)
     known: Cases = {}
     for states in combinations:
         if totals[states] > _TRUSTED:
@@ -152,7 +152,7 @@ def _all_at_once(query: Query) -> Cases:
     return known
 
 
-def _share(model: Model, each: tuple[int, ...], event: Event, evidence: Evidence) -> Floats:
+def _share(model: CoreModel, each: tuple[int, ...], event: Event, evidence: Evidence) -> Floats:
     """P(each, event | evidence)."""
     chance = inference.probability(model, event, evidence)
     if not chance:
@@ -162,9 +162,9 @@ def _share(model: Model, each: tuple[int, ...], event: Event, evidence: Evidence
 
 def _counts(query: Query) -> tuple[float, float] | None:
     model, evidence = query.model, query.evidence
-    if not isinstance(model, Joint) or model.written is not None or model.imagined:
+    if not isinstance(model, JointDistribution) or model.written is not None or model.pseudocounts:
         return None
-    if query.event is None or query.given.each or evidence.likelihoods or evidence.belief:
+    if query.event is None or query.given.each or evidence.likelihoods or evidence.jeffrey:
         return None
     given = model.weights * fitting(evidence, model.codes.__getitem__)
     return float(given[holds(query.event, model.codes.__getitem__)].sum()), float(given.sum())

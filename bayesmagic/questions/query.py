@@ -8,16 +8,16 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
-from bayesmagic.building.events import is_anothers_state
+from bayesmagic.common.arrays import Floats
+from bayesmagic.common.config import MAX_STATES, check_count
+from bayesmagic.common.names import name_text
+from bayesmagic.common.progress import progress
+from bayesmagic.compiler.evidence import is_anothers_state
 from bayesmagic.errors import ImpossibleEvidence, QuestionError
 from bayesmagic.inference.query import impossible, log_probability
-from bayesmagic.language.statements import Bare, Comparison, Do, Probability, Term, Word
-from bayesmagic.model.arrays import Floats
-from bayesmagic.model.events import And, Event, Evidence, event_text, evidence_text, state_is
-from bayesmagic.model.limits import MAX_STATES, check_count
-from bayesmagic.model.network import Model
-from bayesmagic.model.progress import progress
-from bayesmagic.model.spelling import name_text
+from bayesmagic.language.syntax import Bare, Comparison, Do, Probability, Term, Word
+from bayesmagic.model.evidence import And, Event, Evidence, event_text, evidence_text, state_is
+from bayesmagic.model.network import CoreModel
 from bayesmagic.questions.asking import Context
 
 Cases: TypeAlias = dict[tuple[int, ...], Floats | None]  # by the states of `each`; None where impossible
@@ -31,7 +31,7 @@ class Given:
     each: tuple[int, ...] = ()
     forced: frozenset[int] = frozenset()  # those of `each` that stand inside do(…)
 
-    def combinations(self, model: Model) -> Iterator[tuple[int, ...]]:
+    def combinations(self, model: CoreModel) -> Iterator[tuple[int, ...]]:
         """Of the states of `each`. There may be as many as one variable may have states."""
         sizes = [model.sizes[v] for v in self.each]
         check_count(math.prod(sizes), MAX_STATES, "rows in one answer", "fix some variables, as in `X = a`")
@@ -46,10 +46,10 @@ class Given:
                 evidence = evidence.also(state_is(v, state))
         return evidence
 
-    def cases(self, model: Model) -> Iterator[tuple[tuple[int, ...], Evidence]]:
+    def cases(self, model: CoreModel) -> Iterator[tuple[tuple[int, ...], Evidence]]:
         return ((states, self.case(states)) for states in self.combinations(model))
 
-    def text(self, model: Model) -> str:
+    def text(self, model: CoreModel) -> str:
         parts = []
         for v in self.each:
             each = name_text(model.names[v]) + " = *" * (model.variables[v].yes is not None)
@@ -64,7 +64,7 @@ class Query:
     With yes/no targets alone, `event` is that all are yes, and gives the table its number.
     """
 
-    model: Model
+    model: CoreModel
     targets: tuple[int, ...]
     event: Event | None
     given: Given
@@ -107,14 +107,14 @@ class Query:
         return self.event
 
 
-def all_yes(model: Model, targets: Sequence[int]) -> tuple[int, ...] | None:
+def all_yes(model: CoreModel, targets: Sequence[int]) -> tuple[int, ...] | None:
     """The entry that stands for a whole table, which only a table of yes/no variables has."""
     entry = tuple(yes for v in targets if (yes := model.variables[v].yes) is not None)
     return entry if len(entry) == len(targets) else None
 
 
 def each_case(
-    model: Model, given: Given, under: Callable[[Evidence], Floats], known: Cases | None = None
+    model: CoreModel, given: Given, under: Callable[[Evidence], Floats], known: Cases | None = None
 ) -> Cases:
     """`under(evidence)` for each case that is not already `known`. At least one must be possible."""
     if not given.each:
@@ -135,7 +135,7 @@ def each_case(
     return cases
 
 
-def log_of_possible(model: Model, evidence: Evidence) -> float:
+def log_of_possible(model: CoreModel, evidence: Evidence) -> float:
     """log P(evidence), which must not be 0."""
     log = log_probability(model, evidence)
     if log == -math.inf:
@@ -208,7 +208,7 @@ def resolve_given(terms: Sequence[Term], context: Context, yes_no_too: bool = Fa
     return Given(evidence, tuple(each), frozenset(v for v in each if each[v]))
 
 
-def whole_variable(term: Term, model: Model, states_first: bool = True) -> Word | None:
+def whole_variable(term: Term, model: CoreModel, states_first: bool = True) -> Word | None:
     """The name, if the term is a variable with no state chosen: `X` or `X = *`."""
     if isinstance(term, Bare) and model.spellings.get(term.word.text) is not None:
         return None if states_first and is_anothers_state(model, term.word.text) else term.word

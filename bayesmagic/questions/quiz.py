@@ -10,11 +10,12 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any, Literal
 
-from bayesmagic.building.events import evidence_from
-from bayesmagic.errors import BayesError, QuestionError, at, listing
-from bayesmagic.language import statements
-from bayesmagic.language.statements import Arithmetic, Explain, Probability, Question
-from bayesmagic.model.spelling import truth
+from bayesmagic.common.names import truth
+from bayesmagic.common.wording import listing
+from bayesmagic.compiler.evidence import evidence_from
+from bayesmagic.errors import BayesError, QuestionError, at
+from bayesmagic.language import syntax
+from bayesmagic.language.syntax import Arithmetic, Explain, Probability, Question
 from bayesmagic.questions import asking
 from bayesmagic.questions.asking import Context
 from bayesmagic.questions.probability import number_of
@@ -25,10 +26,10 @@ Kind = Literal["number", "truth", "states"]
 _KINDS: dict[type, Kind] = {
     Probability: "number",
     Arithmetic: "number",
-    statements.Solve: "number",
-    statements.Independent: "truth",
-    statements.Classify: "states",
-    statements.Map: "states",
+    syntax.Solve: "number",
+    syntax.Independent: "truth",
+    syntax.Classify: "states",
+    syntax.Map: "states",
 }
 _DECIMAL = r"(?:[0-9]{1,40}(?:[.,][0-9]{0,40})?|[.,][0-9]{1,40})(?:[eE][+-]?[0-9]{1,3})?"
 _TYPED = re.compile(rf"([+-]?{_DECIMAL})\s*(?:(%)|/\s*({_DECIMAL}))?")
@@ -88,7 +89,7 @@ class Quiz:
         return shown + own
 
 
-def answer(statement: statements.Quiz, context: Context) -> Quiz:
+def answer(statement: syntax.Quiz, context: Context) -> Quiz:
     question = statement.question
     question = question.question if isinstance(question, Explain) else question
     kind = _KINDS.get(type(question))

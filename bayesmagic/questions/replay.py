@@ -11,13 +11,11 @@ from typing import TypeAlias
 
 import numpy as np
 
-from bayesmagic.inference.ordering import elimination_order
-from bayesmagic.inference.problem import parents_under
-from bayesmagic.model.events import Event, Evidence, Weights, holds, state_is, variables_in
+from bayesmagic.inference import elimination_order
+from bayesmagic.model.cpd.tabular import TabularCPD
+from bayesmagic.model.evidence import Event, Evidence, StateWeights, holds, state_is, variables_in
 from bayesmagic.model.graph import reachable
-from bayesmagic.model.network import Network
-from bayesmagic.model.tables import Table
-from bayesmagic.questions.soft import mentioned
+from bayesmagic.model.network import BayesianNetwork
 
 States: TypeAlias = Mapping[int, int]
 
@@ -30,7 +28,7 @@ _LEAST_LOG = -20_000.0
 class Piece:
     """A factor. Its `source` is a variable (its table), a part of the evidence, or None (a step's result)."""
 
-    source: int | Event | Weights | None
+    source: int | Event | StateWeights | None
     scope: tuple[int, ...]  # the variables that it still depends on
     value: Callable[[States], Fraction] | None  # None if it was too big to work out
     number: int = 0  # of the step that made it
@@ -47,7 +45,7 @@ class Step:
 class Derivation:
     """With no `targets`, the product of what is left is the probability of the evidence."""
 
-    network: Network
+    network: BayesianNetwork
     targets: tuple[int, ...]
     evidence: Evidence
     known: States  # filled into the tables
@@ -61,19 +59,19 @@ class Derivation:
     @property
     def exact(self) -> bool:
         """Densities and the likelihoods of texts are rounded."""
-        return not any(piece.source in self.evidence.readings for piece in self.kept)
+        return not any(piece.source in self.evidence.leaf_values for piece in self.kept)
 
     def ratio(self, piece: Piece, states: States) -> tuple[Fraction, Fraction] | None:
         """A counted entry, as counted."""
         v = piece.source
-        if not isinstance(v, int) or not isinstance(table := self.network.tables[v], Table):
+        if not isinstance(v, int) or not isinstance(table := self.network.cpds[v], TabularCPD):
             return None
         if table.written is not None:
             return None
         return table.ratio(_index((*self.network.parents[v], v), self.known, states))
 
 
-def combinations(network: Network, scope: tuple[int, ...]) -> Iterator[dict[int, int]]:
+def combinations(network: BayesianNetwork, scope: tuple[int, ...]) -> Iterator[dict[int, int]]:
     for states in product(*(range(network.sizes[v]) for v in scope)):
         yield dict(zip(scope, states, strict=True))
 
@@ -82,9 +80,9 @@ def multiplied(pieces: tuple[Piece, ...], states: States) -> Fraction:
     return math.prod((piece.value(states) for piece in pieces if piece.value), start=Fraction(1))
 
 
-def derive(network: Network, targets: tuple[int, ...], evidence: Evidence) -> Derivation:
+def derive(network: BayesianNetwork, targets: tuple[int, ...], evidence: Evidence) -> Derivation:
     """The evidence must be possible, and hold no belief."""
-    needed = reachable(parents_under(network, evidence), {*targets, *mentioned(evidence)})
+    needed = reachable(network.parents_under(evidence), {*targets, *evidence.mentioned})
     given = {**evidence.observed, **evidence.do}
     known = {v: state for v, state in given.items() if v not in targets}
     drawn_on = needed - evidence.do.keys()
@@ -111,14 +109,14 @@ def derive(network: Network, targets: tuple[int, ...], evidence: Evidence) -> De
     return Derivation(network, targets, evidence, known, barren, cancelled, kept, steps, left, products)
 
 
-def _cost(network: Network, scope: tuple[int, ...], pieces: tuple[Piece, ...]) -> float:
+def _cost(network: BayesianNetwork, scope: tuple[int, ...], pieces: tuple[Piece, ...]) -> float:
     if len(pieces) > _MOST_FACTORS:
         return math.inf
     return math.prod(network.sizes[v] for v in scope) * len(pieces)
 
 
 def _eliminate(
-    network: Network, targets: tuple[int, ...], pieces: tuple[Piece, ...]
+    network: BayesianNetwork, targets: tuple[int, ...], pieces: tuple[Piece, ...]
 ) -> tuple[tuple[Step, ...], tuple[Piece, ...], float]:
     """The steps, the pieces that they leave, and how many products may still be worked out."""
     order = elimination_order(network.sizes, [piece.scope for piece in pieces], targets)
@@ -146,7 +144,7 @@ def _eliminate(
 
 
 def _summed(
-    network: Network, v: int, scope: tuple[int, ...], inputs: tuple[Piece, ...]
+    network: BayesianNetwork, v: int, scope: tuple[int, ...], inputs: tuple[Piece, ...]
 ) -> Callable[[States], Fraction]:
     sums = {
         tuple(states.values()): sum(
@@ -161,13 +159,13 @@ def _index(axes: tuple[int, ...], known: States, states: States) -> tuple[int, .
     return tuple(known[v] if v in known else states[v] for v in axes)
 
 
-def _table(network: Network, v: int, evidence: Evidence, known: States) -> Piece:
-    table = network.tables[v]
-    axes = (*network.parents[v], v) if isinstance(table, Table) else network.parents[v]
+def _table(network: BayesianNetwork, v: int, evidence: Evidence, known: States) -> Piece:
+    table = network.cpds[v]
+    axes = (*network.parents[v], v) if isinstance(table, TabularCPD) else network.parents[v]
     scope = tuple(u for u in axes if u not in known)
-    if isinstance(table, Table):
+    if isinstance(table, TabularCPD):
         return Piece(v, scope, lambda states: table.fraction(_index(axes, known, states)))
-    logs = table.log_likelihood(evidence.readings[v])  # type: ignore[arg-type]
+    logs = table.log_likelihood(evidence.leaf_values[v])
     if (np.isfinite(logs) & (logs < _LEAST_LOG)).any():
         return Piece(v, scope, None)
     return Piece(v, scope, lambda states: _from_log(float(logs[_index(axes, known, states)])))
@@ -187,7 +185,7 @@ def _indicator(event: Event, known: States) -> Piece:
     return Piece(event, tuple(dict.fromkeys(v for v in variables_in(event) if v not in known)), value)
 
 
-def _weights(weights: Weights, known: States) -> Piece:
+def _weights(weights: StateWeights, known: States) -> Piece:
     axes = (weights.variable,)
     scope = () if weights.variable in known else axes
     return Piece(weights, scope, lambda states: weights.values[_index(axes, known, states)[0]])

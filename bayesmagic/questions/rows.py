@@ -10,13 +10,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from bayesmagic.common.arrays import Floats, Ints, Mask, log
+from bayesmagic.common.indexing import unique_rows
 from bayesmagic.inference import query
-from bayesmagic.inference.kernels import log
-from bayesmagic.inference.problem import log_weights
-from bayesmagic.inference.tally import distinct
-from bayesmagic.model.arrays import Floats, Ints, Mask
-from bayesmagic.model.events import And, Evidence, holds, state_is
-from bayesmagic.model.network import Joint
+from bayesmagic.model.evidence import And, Evidence, holds, state_is
+from bayesmagic.model.network import JointDistribution
 from bayesmagic.questions.query import log_of_possible
 
 if TYPE_CHECKING:
@@ -27,7 +25,7 @@ if TYPE_CHECKING:
 class JointRows:
     """Only the stored rows: each other combination has the probability `rest`."""
 
-    joint: Joint
+    joint: JointDistribution
     evidence: Evidence
     priors: Floats
     rest: Fraction
@@ -48,19 +46,19 @@ class JointRows:
         return pd.DataFrame(columns, index)
 
 
-def rows_under(joint: Joint, evidence: Evidence) -> JointRows:
+def rows_under(joint: JointDistribution, evidence: Evidence) -> JointRows:
     # Exact, since smoothing can spread over more combinations than a float can count.
-    total = Fraction(joint.weights.sum()) + joint.imagined * math.prod(joint.sizes)
-    rest = joint.imagined / total
+    total = Fraction(joint.weights.sum()) + joint.pseudocounts * math.prod(joint.sizes)
+    rest = joint.pseudocounts / total
     priors = joint.weights * float(1 / total) + float(rest)
     if not evidence:
         return JointRows(joint, evidence, priors, rest)
     log_evidence = log_of_possible(joint, evidence)
     plain = query.without_belief(joint, evidence)
     log_scale = math.log(total.denominator) - math.log(total.numerator) - query.log_probability(joint, plain)
-    logs = log((joint.weights + float(joint.imagined)) * fitting(plain, joint.codes.__getitem__))
+    logs = log((joint.weights + float(joint.pseudocounts)) * fitting(plain, joint.codes.__getitem__))
     for soft in plain.likelihoods:
-        logs = logs + log_weights(soft)[joint.codes[soft.variable]]
+        logs = logs + soft.logs[joint.codes[soft.variable]]
     return JointRows(joint, evidence, priors, rest, np.exp(logs + log_scale), log_evidence)
 
 
@@ -72,7 +70,5 @@ def fitting(evidence: Evidence, column: Callable[[int], Ints]) -> Mask:
 
 def merged(codes: Ints) -> tuple[Ints, Ints]:
     """The distinct columns in order, and the place of each column among them."""
-    places, count = distinct(codes)
-    kinds = np.empty((len(codes), count), dtype=np.intp)
-    kinds[:, places] = codes
-    return kinds, places
+    examples, places = unique_rows(codes)
+    return codes[:, examples].astype(np.intp), places

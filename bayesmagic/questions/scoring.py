@@ -6,9 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayesmagic.inference.batch import first_best
-from bayesmagic.model.arrays import Floats, Ints, Mask
-from bayesmagic.model.limits import check_memory
+from bayesmagic.common.arrays import Floats, Ints, Mask, first_best
+from bayesmagic.common.config import check_memory
 
 FLOOR = float(np.finfo(float).eps)  # the least probability that log loss sees, as in scikit-learn
 

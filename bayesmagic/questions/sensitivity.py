@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from bayesmagic.common.arrays import Floats
+from bayesmagic.common.progress import progress
 from bayesmagic.inference import query
-from bayesmagic.language.statements import Sensitivity
-from bayesmagic.model.arrays import Floats
-from bayesmagic.model.events import Event, Evidence
-from bayesmagic.model.network import Network
-from bayesmagic.model.progress import progress
+from bayesmagic.language.syntax import Sensitivity
+from bayesmagic.model.cpd.tabular import TabularCPD
+from bayesmagic.model.evidence import Event, Evidence
+from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.questions.asking import Context
 from bayesmagic.questions.curve import Entry, curve
 from bayesmagic.questions.query import resolve
@@ -37,7 +38,7 @@ class Swing:
 
 @dataclass(frozen=True, eq=False)
 class Slopes:
-    network: Network
+    network: BayesianNetwork
     question: str
     probability: float
     slopes: dict[int, Floats]  # shaped as each table; the rest of a row keeps its proportions
@@ -64,8 +65,9 @@ def answer(statement: Sensitivity, context: Context) -> Slopes:
     return sensitivity(network, asked.one_event(), asked.evidence, asked.text)
 
 
-def sensitivity(network: Network, event: Event, evidence: Evidence, question: str = "") -> Slopes:
-    probability, free = query.derivatives(network, event, evidence)
+def sensitivity(network: BayesianNetwork, event: Event, evidence: Evidence, question: str = "") -> Slopes:
+    probability, gradients = query.engine_of(network).gradients(event, evidence)
+    free = {v: tables[0] for v, tables in gradients.items() if isinstance(network.cpds[v], TabularCPD)}
     slopes = {}
     candidates: list[tuple[float, Entry]] = []
     moving = 0

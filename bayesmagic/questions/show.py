@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
-from bayesmagic.errors import ModelError, QuestionError, nearest
-from bayesmagic.language.statements import Show
-from bayesmagic.model.arrays import Floats
-from bayesmagic.model.events import Evidence
-from bayesmagic.model.learned import Report
-from bayesmagic.model.network import Joint, Model, Network
-from bayesmagic.model.tables import Gaussian
+from bayesmagic.common.arrays import Floats
+from bayesmagic.common.wording import nearest
+from bayesmagic.errors import ModelError, QuestionError
+from bayesmagic.language.syntax import Show
+from bayesmagic.model.cpd.gaussian import GaussianCPD
+from bayesmagic.model.evidence import Evidence
+from bayesmagic.model.network import BayesianNetwork, CoreModel, JointDistribution
+from bayesmagic.model.provenance import DataReport
 from bayesmagic.questions.asking import Context
 from bayesmagic.questions.beliefs import Graph, graph_under
 from bayesmagic.questions.continuous import Mixture, parent_weights
@@ -30,7 +31,7 @@ _ALWAYS = ("graph", "tables", "joint", "data")  # the others yield to a variable
 
 @dataclass(frozen=True, eq=False)
 class Tables:
-    network: Network
+    network: BayesianNetwork
 
     def frame(self) -> pd.DataFrame:
         """One row for each entry of each table."""
@@ -55,8 +56,8 @@ class Tables:
 class Reading:
     """How a learned model read its data."""
 
-    model: Model
-    report: Report
+    model: CoreModel
+    report: DataReport
 
     def frame(self) -> pd.DataFrame:
         import pandas as pd
@@ -67,7 +68,7 @@ class Reading:
 
 @dataclass(frozen=True, eq=False)
 class One:
-    network: Network
+    network: BayesianNetwork
     variable: int
     posterior: Probabilities | Mixture | None = None  # if there is evidence
 
@@ -107,7 +108,7 @@ def answer(statement: Show, context: Context) -> Shown:
         return Reading(model, model.learned.report)
     if view is None:
         return _one(model, _variable(statement, context), evidence)
-    if isinstance(model, Joint):
+    if isinstance(model, JointDistribution):
         return rows_under(model, evidence)
     model.require_tables()
     if view == "tables":
@@ -127,16 +128,16 @@ def _variable(statement: Show, context: Context) -> int:
         raise
 
 
-def _one(model: Model, v: int, evidence: Evidence) -> One | Probabilities:
+def _one(model: CoreModel, v: int, evidence: Evidence) -> One | Probabilities:
     given = Given(evidence)
-    if isinstance(model, Joint):
+    if isinstance(model, JointDistribution):
         return probabilities(Query(model, (v,), None, given))
     if not evidence:
         return One(model, v)
     if model.variables[v].discrete:
         return One(model, v, probabilities(Query(model, (v,), None, given)))
-    table = model.tables[v]
-    if not isinstance(table, Gaussian) or v in evidence.readings:
+    table = model.cpds[v]
+    if not isinstance(table, GaussianCPD) or v in evidence.leaf_values:
         raise QuestionError(f"{model.names[v]} has no posterior to show here", hint="leave out the evidence")
     weights: Floats = parent_weights(model, v, evidence)
     return One(model, v, Mixture(model, v, table, given, {(): weights}))

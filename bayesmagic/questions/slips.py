@@ -13,11 +13,12 @@ import numpy as np
 
 from bayesmagic.errors import BayesError
 from bayesmagic.inference import query
-from bayesmagic.language.statements import Classify, Map, Probability, Question, Solve
-from bayesmagic.model.events import And, Event, Evidence, Is, Not, Or, event_text, evidence_text
-from bayesmagic.model.network import Conditional, Joint, Model
-from bayesmagic.model.tables import Table
-from bayesmagic.model.words import Words
+from bayesmagic.language.syntax import Classify, Map, Probability, Question, Solve
+from bayesmagic.model.cpd.base import CPD
+from bayesmagic.model.cpd.tabular import TabularCPD
+from bayesmagic.model.cpd.text import BagOfWordsCPD
+from bayesmagic.model.evidence import And, Event, Evidence, Is, Not, Or, event_text, evidence_text
+from bayesmagic.model.network import CoreModel, JointDistribution
 from bayesmagic.questions import asking, continuous
 from bayesmagic.questions.asking import Context
 from bayesmagic.questions.query import question_text, resolve
@@ -69,7 +70,7 @@ def _candidates(statement: Question, context: Context, right: Any) -> Iterator[_
     yield "smoothing left out", message, without_smoothing
 
 
-def _of_probability(model: Model, event: Event, evidence: Evidence, right: float) -> Iterator[_Candidate]:
+def _of_probability(model: CoreModel, event: Event, evidence: Evidence, right: float) -> Iterator[_Candidate]:
     setting, seen = Evidence(do=evidence.do), replace(evidence, do={})
     subject, given = event_text(event, model.variables), evidence_text(seen, model.variables)
 
@@ -88,7 +89,7 @@ def _of_probability(model: Model, event: Event, evidence: Evidence, right: float
         logs = [log_likelihood(of) for of in (event, *others)]
         return math.exp(logs[0] - float(np.logaddexp.reduce(logs)))
 
-    if seen and not seen.belief:
+    if seen and not seen.jeffrey:
         yield (
             "conditional reversed",
             f"That is {question_text(given, subject)}: the conditional is reversed. "
@@ -126,7 +127,7 @@ def _of_probability(model: Model, event: Event, evidence: Evidence, right: float
         yield "independence assumed", message, lambda: math.prod(map(chance, event.parts))
 
 
-def _likeliest(model: Model, right: Any, evidence: Evidence) -> dict[str, str]:
+def _likeliest(model: CoreModel, right: Any, evidence: Evidence) -> dict[str, str]:
     """The maximum-likelihood state, where the maximum a posteriori one was asked for."""
     (name,) = right.states
     v = model.index(name)
@@ -136,14 +137,16 @@ def _likeliest(model: Model, right: Any, evidence: Evidence) -> dict[str, str]:
     return {name: model.variables[v].states[int(lift.argmax())]} if alone else {}
 
 
-def _unsmoothed(model: Model) -> Model | None:
+def _unsmoothed(model: CoreModel) -> CoreModel | None:
     """The model on plain counts, or None if it has no smoothing."""
-    if isinstance(model, Joint):
-        return replace(model, imagined=Fraction(0)) if model.imagined else None
-    changes: dict[int, Conditional] = {}
-    for v, table in enumerate(model.tables):
-        if isinstance(table, Table) and table.counts is not None and any(table.imagined):
-            changes[v] = Table.from_counts(table.counts, [Fraction(0)] * len(table.imagined), table.origin)
-        elif isinstance(table, Words) and table.imagined:
-            changes[v] = replace(table, imagined=Fraction(0))
-    return model.with_tables(changes) if changes else None
+    if isinstance(model, JointDistribution):
+        return replace(model, pseudocounts=Fraction(0)) if model.pseudocounts else None
+    changes: dict[int, CPD] = {}
+    for v, table in enumerate(model.cpds):
+        if isinstance(table, TabularCPD) and table.counts is not None and any(table.pseudocounts):
+            changes[v] = TabularCPD.from_counts(
+                table.counts, [Fraction(0)] * len(table.pseudocounts), table.origin
+            )
+        elif isinstance(table, BagOfWordsCPD) and table.pseudocounts:
+            changes[v] = replace(table, pseudocounts=Fraction(0))
+    return model.with_cpds(changes) if changes else None

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bayesmagic.errors import QuestionError, at
-from bayesmagic.language.statements import Probability, Solve
-from bayesmagic.model.events import Event, Evidence
-from bayesmagic.model.network import Network
+from bayesmagic.language.syntax import Probability, Solve
+from bayesmagic.model.evidence import Event, Evidence
+from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.questions.asking import Context
 from bayesmagic.questions.curve import Curve, Entry, curve
 from bayesmagic.questions.query import question_text, resolve
@@ -97,7 +97,7 @@ def _bisect(line: Curve, wanted: float, now: float) -> float:
     return middle
 
 
-def _entry(statement: Probability, context: Context, network: Network) -> Entry:
+def _entry(statement: Probability, context: Context, network: BayesianNetwork) -> Entry:
     asked = resolve(statement, context)
     own, given = Evidence().also(asked.one_event()), asked.evidence
     if own.events or len(own.observed) != 1:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from bayesmagic.model.words import Words
+from bayesmagic.model.cpd.text import BagOfWordsCPD
 
 
-def telling_words(table: Words, row: tuple[int, ...], most: int) -> list[tuple[int, float]]:
+def telling_words(table: BagOfWordsCPD, row: tuple[int, ...], most: int) -> list[tuple[int, float]]:
     """(word, how many times likelier it is in this row than in the others on average), best first.
 
     With one row there is nothing to compare, so these are its commonest words, each at 1.

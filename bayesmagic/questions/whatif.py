@@ -5,14 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from bayesmagic.language.statements import WhatIf
-from bayesmagic.model.events import Evidence
-from bayesmagic.model.network import Joint, Model
+from bayesmagic.language.syntax import WhatIf
+from bayesmagic.model.evidence import Evidence
+from bayesmagic.model.network import CoreModel, JointDistribution
 from bayesmagic.questions.asking import Context
 from bayesmagic.questions.beliefs import Graph, graph_under
 from bayesmagic.questions.classify import Classification, classify
 from bayesmagic.questions.rows import JointRows, rows_under
-from bayesmagic.questions.soft import mentioned
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,7 +19,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class View:
-    model: Model
+    model: CoreModel
     evidence: Evidence
     still: Graph | Classification | JointRows
 
@@ -32,10 +31,10 @@ def answer(statement: WhatIf, context: Context) -> View:
     return view(context.model, context.evidence(statement.given))
 
 
-def view(model: Model, evidence: Evidence) -> View:
-    if isinstance(model, Joint):
+def view(model: CoreModel, evidence: Evidence) -> View:
+    if isinstance(model, JointDistribution):
         return View(model, evidence, rows_under(model, evidence))
     model.require_tables()
-    if model.target is not None and model.target not in mentioned(evidence):
+    if model.target is not None and model.target not in evidence.mentioned:
         return View(model, evidence, classify(model, evidence))
     return View(model, evidence, graph_under(model, evidence))

@@ -9,8 +9,8 @@ import pytest
 from typing_out import bar, joint_cell, network_cell, pair, random_event, random_evidence
 
 import bayesmagic as bm
-from bayesmagic.cells import run_cell
-from bayesmagic.model.events import Evidence, state_is
+from bayesmagic.api import run_cell
+from bayesmagic.model.evidence import Evidence, state_is
 
 EXACT = {"rel": 1e-9, "abs": 1e-12}
 MODELS = [(network_cell, seed) for seed in range(12)] + [(joint_cell, seed) for seed in range(4)]
@@ -150,7 +150,7 @@ def test_the_python_calls(trial):
     for _ in range(8):
         evidence, text = random_evidence(trial.rng, trial.model)
         worlds = oracle.posterior(trial.model, evidence)
-        if not evidence.belief:
+        if not evidence.jeffrey:
             total = oracle.weights(trial.model, evidence).sum()
             assert trial.built.probability(text) == pytest.approx(total, **EXACT)
         if worlds is None:

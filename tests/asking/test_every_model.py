@@ -9,8 +9,8 @@ import pytest
 from typing_out import bar, discrete, joint_cell, network_cell, pair, random_event, random_evidence
 
 import bayesmagic as bm
-from bayesmagic.model.events import Evidence, state_is
-from bayesmagic.model.tables import Table
+from bayesmagic.model.cpd.tabular import TabularCPD
+from bayesmagic.model.evidence import Evidence, state_is
 
 EXACT = {"rel": 1e-9, "abs": 1e-12}
 ARCS = "V0 -> V1 -> V2\nV0, V2 -> V3"
@@ -110,7 +110,7 @@ def test_probabilities_and_map_under_every_kind_of_evidence(case):
         evidence, text = random_evidence(rng, core)
         if case.kind == "mixed classifier":
             readings = {core.index("size"): 0.3, core.index("note"): "red red dark"}
-            evidence = Evidence.of([evidence, Evidence(readings=readings)])
+            evidence = Evidence.of([evidence, Evidence(leaf_values=readings)])
             text = ", ".join(filter(None, [text, 'size = 0.3, note = "red red dark"']))
         if (worlds := case.worlds(evidence)) is None:
             with pytest.raises(bm.ImpossibleEvidence):
@@ -178,10 +178,10 @@ def test_sensitivity(case):
     answer = case.ask(f"sensitivity P({case.state(0)} | {case.state(3)})", JOINTS, "arcs")
     if answer is not None:
         root, step = case.root(), 1e-6
-        row = case.core.tables[root].values
+        row = case.core.cpds[root].values
         rest = np.append(0, row[1:] / row[1:].sum())
-        moved = [Table(row + sign * step * (np.eye(len(row))[0] - rest)) for sign in (1, -1)]
-        worlds = [oracle.posterior(case.core.with_tables({root: t}), Evidence({case.v[3]: 0})) for t in moved]
+        moved = [TabularCPD(row + sign * step * (np.eye(len(row))[0] - rest)) for sign in (1, -1)]
+        worlds = [oracle.posterior(case.core.with_cpds({root: t}), Evidence({case.v[3]: 0})) for t in moved]
         up, down = (oracle.marginal(table, case.v[:1])[0] for table in worlds)
         assert answer.data.slopes[root][0] == pytest.approx((up - down) / (2 * step), abs=1e-7)
 

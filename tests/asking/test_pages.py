@@ -7,8 +7,9 @@ from html.parser import HTMLParser
 import pytest
 
 import bayesmagic as bm
-from bayesmagic.display import numbers
-from bayesmagic.display.page import (
+from bayesmagic.common import numbers
+from bayesmagic.common.config import settings
+from bayesmagic.render.document import (
     Bar,
     Beside,
     Details,
@@ -26,7 +27,6 @@ from bayesmagic.display.page import (
     muted,
     strong,
 )
-from bayesmagic.model.limits import settings
 
 
 @pytest.mark.parametrize(

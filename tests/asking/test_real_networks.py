@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from bayesmagic.cells import run_cell
+from bayesmagic.api import run_cell
 
 
 def peer_network(gum, model):

@@ -7,7 +7,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.naive_bayes import BernoulliNB, CategoricalNB, GaussianNB, MultinomialNB
 
 import bayesmagic as bm
-from bayesmagic.model.words import tokens
+from bayesmagic.model.cpd.text import tokens
 
 CLASSES = np.array(["a", "b", "c"])
 
@@ -81,6 +81,6 @@ def test_bulk_splitting_follows_the_rule_for_words():
     letters = [*"aB_9 \t.,'-é\u00a0“”西瓜カİß", "e\u0301", "हि"]
     texts = ["x" + "".join(rng.choice(letters, 12)) for _ in range(200)]
     model = bm.naivebayes("data df\ntext body", df=pd.DataFrame({"body": texts, "y": "one"}))
-    words = model.core.tables[0]
+    words = model.core.cpds[0]
     expected = pd.Series([word for text in texts for word in tokens(text)]).value_counts().to_dict()
     assert dict(zip(words.vocabulary, words.counts[0], strict=True)) == expected

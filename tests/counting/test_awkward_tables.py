@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import bayesmagic as bm
-from bayesmagic.learning.predicting import UnseenValues
+from bayesmagic.learning.predict import UnseenValues
 
 ROWS = pd.DataFrame({"size": np.arange(24) * 1.5, "sky": ["sun", "rain", "fog"] * 8, "y": ["a", "b"] * 12})
 

@@ -14,9 +14,9 @@ import pytest
 import bayesmagic as bm
 from bayesmagic.data import engines
 from bayesmagic.data.source import Source
-from bayesmagic.model.network import Joint
-from bayesmagic.model.tables import Gaussian
-from bayesmagic.model.words import Words
+from bayesmagic.model.cpd.gaussian import GaussianCPD
+from bayesmagic.model.cpd.text import BagOfWordsCPD
+from bayesmagic.model.network import JointDistribution
 
 WORDS = [
     "win",
@@ -85,17 +85,17 @@ def assert_same(ours, theirs):
     one, other = ours.learned.report, theirs.learned.report
     assert (one.rows, one.weight, one.unlabelled) == (other.rows, other.weight, other.unlabelled)
     assert one.columns == other.columns
-    if isinstance(ours, Joint):
+    if isinstance(ours, JointDistribution):
         np.testing.assert_array_equal(ours.codes, theirs.codes)
         np.testing.assert_allclose(ours.weights, theirs.weights, rtol=1e-9, atol=1e-9)
         return
     assert ours.parents == theirs.parents
-    for table, expected in zip(ours.tables, theirs.tables, strict=True):
-        if isinstance(table, Gaussian):
+    for table, expected in zip(ours.cpds, theirs.cpds, strict=True):
+        if isinstance(table, GaussianCPD):
             np.testing.assert_allclose(table.mean, expected.mean, rtol=1e-12, atol=1e-10)
             np.testing.assert_allclose(table.variance, expected.variance, rtol=1e-6)
         else:
-            assert not isinstance(table, Words) or table.vocabulary == expected.vocabulary
+            assert not isinstance(table, BagOfWordsCPD) or table.vocabulary == expected.vocabulary
             np.testing.assert_allclose(table.values, expected.values, rtol=1e-9)
 
 

@@ -8,8 +8,8 @@ import pytest
 
 import bayesmagic as bm
 from bayesmagic.data.source import open_source
-from bayesmagic.learning.fitting import fit, fit_folds, prepare
-from bayesmagic.learning.predicting import posteriors_of, predict_proba
+from bayesmagic.learning.fit import fit, fit_folds, prepare
+from bayesmagic.learning.predict import posteriors_of, predict_proba
 
 
 def edges(values, rule, labels=None):
@@ -136,10 +136,10 @@ def test_a_fold_is_scored_as_by_a_model_that_never_saw_it(cell):
             "y": y,
         }
     )
-    recipe = bm.naivebayes(f"data df\n{cell}", df=frame).core.learned.recipe
-    table = prepare(recipe, open_source(frame))
-    for rows, model in fit_folds(recipe, table, np.arange(90) % 3):
-        alone = fit(recipe, open_source(frame.drop(index=rows)))
+    spec = bm.naivebayes(f"data df\n{cell}", df=frame).core.learned.spec
+    table = prepare(spec, open_source(frame))
+    for rows, model in fit_folds(spec, table, np.arange(90) % 3):
+        alone = fit(spec, open_source(frame.drop(index=rows)))
         assert (model.variables, model.parents) == (alone.variables, alone.parents)
         found = posteriors_of(model, table.take(rows), model.target)
         np.testing.assert_allclose(found.T, predict_proba(alone, frame.iloc[rows]), atol=1e-9)

@@ -9,8 +9,8 @@ import pytest
 
 import bayesmagic as bm
 from bayesmagic.errors import DataError, ImpossibleEvidence, QuestionError
-from bayesmagic.learning.predicting import UnseenValues, log_likelihood, predict, predict_proba
-from bayesmagic.model.events import Evidence
+from bayesmagic.learning.predict import UnseenValues, log_likelihood, predict, predict_proba
+from bayesmagic.model.evidence import Evidence
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -56,9 +56,9 @@ def test_gaussian_and_text_leaves_with_gaps(text, target):
         cells = {core.index(name): value for name, value in row.dropna().items()}
         seen = {v: core.variables[v].find(value) for v, value in cells.items() if core.sizes[v]}
         readings = {v: value for v, value in cells.items() if not core.sizes[v]}
-        total += math.log(oracle.weights(core, Evidence(seen, readings=readings)).sum())
+        total += math.log(oracle.weights(core, Evidence(seen, leaf_values=readings)).sum())
         seen.pop(core.index(target), None)
-        expected = oracle.posterior(core, Evidence(seen, readings=readings))
+        expected = oracle.posterior(core, Evidence(seen, leaf_values=readings))
         np.testing.assert_allclose(chances, oracle.marginal(expected, [core.index(target)]))
     assert model.log_likelihood(rows) == pytest.approx(total)
 

@@ -117,7 +117,7 @@ def test_a_declared_state_is_not_missing_and_keeps_its_letter_case():
     "values", [[1.5, 2.5, -999, 4.5, 5.5, 8.5], ["1.5", "2.5", "-999.0", "4.5", "5.5", "8.5"]]
 )
 def test_a_number_can_be_the_missing_code(values):
-    assert classifier(values, "missing -999").core.tables[0].mean[0] == 3.5
+    assert classifier(values, "missing -999").core.cpds[0].mean[0] == 3.5
 
 
 @pytest.mark.parametrize(
@@ -178,7 +178,7 @@ def test_weights_are_repeated_rows():
 def test_a_class_with_no_spread_takes_a_hundredth_of_the_column():
     values = np.resize([0.1, 0], 2400) + np.resize([0, 1], 2400) * np.random.default_rng(0).random(2400)
     core = classifier(values, other=np.arange(2400) * 1e12).core
-    assert np.sqrt(core.tables[0].variance) == pytest.approx(
+    assert np.sqrt(core.cpds[0].variance) == pytest.approx(
         [values.std(ddof=1) / 100, values[1::2].std(ddof=1)]
     )
     assert report_of(classifier([2.5] * 4, "gaussian x")).reason == "it is constant"

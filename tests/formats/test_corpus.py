@@ -9,7 +9,7 @@ import pytest
 from bayesmagic.errors import FormatError
 from bayesmagic.formats.files import read_model
 from bayesmagic.inference.query import marginals
-from bayesmagic.model.events import Evidence
+from bayesmagic.model.evidence import Evidence
 
 REFUSED = {
     "continuous_hugin.net": "continuous",
@@ -45,7 +45,7 @@ def test_tables_equal_pyagrums(corpus, tmp_path, name):
     plain.write_bytes(gzip.decompress(packed.read_bytes()))
     ours, theirs = read_model(packed), gum.loadBN(str(plain))
     assert set(ours.names) == theirs.names()
-    for v, table in enumerate(ours.tables):
+    for v, table in enumerate(ours.cpds):
         axes = [ours.names[u] for u in (v, *reversed(ours.parents[v]))]
         np.testing.assert_allclose(table.values, theirs.cpt(axes[0]).reorganize(axes).toarray(), atol=1e-6)
 

@@ -22,7 +22,7 @@ GARDEN = [
 
 def assert_garden(model):
     assert model.parents == ((), (0,), (0, 1))
-    for table, expected in zip(model.tables, GARDEN, strict=True):
+    for table, expected in zip(model.cpds, GARDEN, strict=True):
         np.testing.assert_allclose(table.values, expected, atol=1e-15)
 
 
@@ -109,7 +109,7 @@ def test_text_between_bif_blocks_is_reported(edited):
 )
 def test_rescaled_rows_are_reported(edited, row, expected, cause):
     model = edited("rows.bif", ("0.5, 0.3, 0.2", row))
-    np.testing.assert_allclose(model.tables[0].values, expected)
+    np.testing.assert_allclose(model.cpds[0].values, expected)
     assert len(model.notes) == 1
     assert all(word in model.notes[0] for word in ("1 row", cause, "Season"))
 
@@ -151,11 +151,11 @@ def test_noisy_max_is_the_worst_of_independent_draws():
         for draws in itertools.product(range(3), repeat=3):
             chances = (row[draw] for row, draw in zip((pests[pest], frost, leak), draws, strict=True))
             expected[p, f, min(draws)] += math.prod(chances)
-    np.testing.assert_allclose(model.tables[2].values, expected, atol=1e-15)
+    np.testing.assert_allclose(model.cpds[2].values, expected, atol=1e-15)
 
 
 def test_deterministic_node():
-    spray = read_model(SAMPLES / "gates.xdsl").tables[3].values
+    spray = read_model(SAMPLES / "gates.xdsl").cpds[3].values
     assert spray[..., 0].tolist() == [[0, 0], [0, 1], [1, 1]]
 
 
@@ -168,7 +168,7 @@ def test_netica_levels_function_tables_and_constants():
         "Prize": ("10", "0"),
         "Coin": ("state0", "state1"),
     }
-    assert [table.values.argmax(axis=1).tolist() for table in model.tables[1:4]] == [
+    assert [table.values.argmax(axis=1).tolist() for table in model.cpds[1:4]] == [
         [2, 0, 1],
         [1, 0, 1],
         [1, 0],
@@ -185,7 +185,7 @@ def test_tables_with_the_same_text(tmp_path):
     lines += [f"probability ({head}) {{ (a) 1 3; (b) 1 0; }}" for head in ("C | A", "D | B", "E | A")]
     (tmp_path / "a.bif").write_text("\n".join(lines))
     model = read_model(tmp_path / "a.bif")
-    assert [table.values[:, 0].tolist() for table in model.tables[2:]] == [[0.25, 1], [1, 0.25], [0.25, 1]]
+    assert [table.values[:, 0].tolist() for table in model.cpds[2:]] == [[0.25, 1], [1, 0.25], [0.25, 1]]
     assert model.notes == ("Rescaled 3 rows to sum to 1 (counts or weights), in C, D and E.",)
 
 
@@ -221,7 +221,7 @@ def test_netica_rows_by_index_and_gaps_among_titles(edited):
         ("functable = (right, #0, right)", "probs = ((#1), (0.25, 0.75), (#0))"),
         ("numstates = 2", 'statetitles = (, "tails, (, up")'),
     )
-    assert model.tables[2].values.tolist() == [[0, 1], [0.25, 0.75], [1, 0]]
+    assert model.cpds[2].values.tolist() == [[0, 1], [0.25, 0.75], [1, 0]]
     assert model.variables[4].states == ("state0", "tails, (, up")
 
 
@@ -231,7 +231,7 @@ def test_what_pyagrum_writes(tmp_path, ending):
     path = tmp_path / f"a.{ending}"
     gum.saveBN(gum.loadBN(str(SAMPLES / "rows.bif")), str(path))
     model = read_model(path)
-    wet = model.tables[2].values.transpose(*np.argsort(model.parents[2]), 2)
+    wet = model.cpds[2].values.transpose(*np.argsort(model.parents[2]), 2)
     np.testing.assert_allclose(wet, GARDEN[2], atol=1e-6)
 
 

@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from bayesmagic.common.config import MAX_TEXT_BYTES
 from bayesmagic.errors import BayesError, FormatError, LimitError
 from bayesmagic.formats.files import read_model
-from bayesmagic.model.limits import MAX_TEXT_BYTES
-from bayesmagic.model.network import Network
-from bayesmagic.model.tables import Table
+from bayesmagic.model.cpd.tabular import TabularCPD
+from bayesmagic.model.network import BayesianNetwork
 
 SAMPLES = Path(__file__).parent / "samples"
 ALL = sorted(path.name for path in SAMPLES.iterdir())
@@ -171,8 +171,8 @@ def sound_or_refused(path, text):
     except BayesError as error:
         assert path.name in str(error)
         return None
-    for v, table in enumerate(model.tables if isinstance(model, Network) else ()):
-        if isinstance(table, Table):
+    for v, table in enumerate(model.cpds if isinstance(model, BayesianNetwork) else ()):
+        if isinstance(table, TabularCPD):
             assert table.values.shape == tuple(model.sizes[u] for u in (*model.parents[v], v))
             assert table.values.min() >= 0
             np.testing.assert_allclose(table.values.sum(axis=-1), 1, atol=1e-6)

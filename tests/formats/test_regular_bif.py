@@ -41,7 +41,7 @@ def read_in_bulk(text):
     if quick:
         full = bif._any_dialect(Scanner(document, None))
         assert (quick.variables, quick.parents, quick.notes) == (full.variables, full.parents, full.notes)
-        for first, second in zip(quick.tables, full.tables, strict=True):
+        for first, second in zip(quick.cpds, full.cpds, strict=True):
             np.testing.assert_array_equal(first.values, second.values)
     return bool(quick)
 

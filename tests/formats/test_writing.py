@@ -9,10 +9,10 @@ import oracle
 import pytest
 
 import bayesmagic as bm
-from bayesmagic.building.source import save_model
+from bayesmagic.compiler.writer import save_model
 from bayesmagic.errors import FormatError
 from bayesmagic.formats.files import read_model
-from bayesmagic.model.variable import Variable
+from bayesmagic.model.variables import Variable
 
 FOREIGN = [".bif", ".xml", ".net", ".xdsl"]
 AWKWARD = [
@@ -45,7 +45,7 @@ def test_awkward_networks_survive(tmp_path, ending):
         save_model(network, path)
         loaded = bm.load(path).core
         assert (loaded.variables, loaded.parents) == (network.variables, network.parents)
-        for ours, theirs in zip(network.tables, loaded.tables, strict=True):
+        for ours, theirs in zip(network.cpds, loaded.cpds, strict=True):
             np.testing.assert_allclose(theirs.values, ours.values, rtol=1e-13 if ending == ".bayes" else 0)
 
 
@@ -78,7 +78,7 @@ def test_a_peer_reads_what_we_write(tmp_path, ending):
         # pyAgrum reverses the parents of an .xdsl, so it is no reference there.
         found = pgmpy_marginals(path) if ending == ".xdsl" else agrum_marginals(path)
         worlds = np.einsum(
-            *(x for v in range(5) for x in (network.tables[v].values, [*network.parents[v], v])), range(5)
+            *(x for v in range(5) for x in (network.cpds[v].values, [*network.parents[v], v])), range(5)
         )
         assert len(found) == 5
         for v, marginal in enumerate(found):

@@ -7,97 +7,85 @@ from dataclasses import replace
 import numpy as np
 import oracle
 import pytest
-from chance import discrete, random_event, random_evidence, random_joint, with_gaussian
+from chance import discrete, random_event, random_evidence, random_joint, with_canonical, with_gaussian
 
 from bayesmagic.errors import ImpossibleEvidence
-from bayesmagic.inference import (
-    choice,
-    cliques,
-    compiling,
-    dense,
-    kernels,
-    problem,
-    products,
-    query,
-    sampling,
-)
-from bayesmagic.inference.separation import open_path
-from bayesmagic.model.events import Evidence, evidence_text
-from bayesmagic.model.tables import Table
+from bayesmagic.inference import Engine
+from bayesmagic.model.cpd.tabular import TabularCPD
+from bayesmagic.model.evidence import Evidence, Is, evidence_text
+from bayesmagic.model.graph import open_path
+from bayesmagic.model.network import BayesianNetwork
 
-
-@pytest.fixture(params=["usual", "deep tree", "dense tree", "matmul", "logarithms"])
-def route(request, monkeypatch):
-    if request.param == "deep tree":
-        monkeypatch.setattr(cliques, "LEVEL", 0)
-        monkeypatch.setattr(cliques, "LARGE", 8)
-        monkeypatch.setattr(compiling, "LARGE", 12)
-        monkeypatch.setattr(dense, "CALL", 1e9)
-    elif request.param != "usual":
-        monkeypatch.setattr(choice, "_MOST_FLAT_ENTRIES", 0)
-    if request.param in ("matmul", "logarithms"):
-        monkeypatch.setattr(dense, "CALL", 1e9)
-    if request.param in ("matmul", "dense tree"):
-        monkeypatch.setattr(products, "_SMALL", 0)
-        monkeypatch.setattr(kernels, "_remembered", products.prepare)
-    if request.param == "logarithms":
-        monkeypatch.setattr(problem, "TINY", math.inf)
-        monkeypatch.setattr(kernels, "_BLOCK", 4)
+METHODS = ["auto", "junction_tree", "compiled_plan", "elimination", "log_elimination"]
 
 
 def random_model(rng, seed):
     if seed % 4 == 3:
         return random_joint(rng)
     network = oracle.random_network(rng, count=int(rng.integers(1, 7)))
+    if seed >= 40 or seed % 8 == 4:
+        network = with_canonical(rng, network)
     return with_gaussian(rng, network) if seed % 4 == 2 else network
 
 
-def cases(seed, count=6):
+def cases(seed, method="auto", count=6):
     rng = np.random.default_rng(seed)
     model = random_model(rng, seed)
+    engine = Engine(model, method)
     for _ in range(count):
         evidence = random_evidence(rng, model)
-        yield rng, model, evidence, oracle.posterior(model, evidence)
+        yield rng, model, engine, evidence, oracle.posterior(model, evidence)
 
 
-@pytest.mark.parametrize("seed", range(40))
-def test_questions_agree_with_enumeration(seed, route):
-    for rng, model, evidence, worlds in cases(seed):
+def expected_method(model, method, evidence):
+    """A tree takes no intervention, and only evidence that bears on one variable at a time."""
+    single = all(isinstance(event, Is) for event in evidence.events)
+    single &= all(len(model.parents[leaf]) == 1 for leaf in evidence.leaf_values)
+    return method if method == "log_elimination" or (single and not evidence.do) else "elimination"
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("seed", range(60))
+def test_questions_agree_with_enumeration(seed, method):
+    for rng, model, engine, evidence, worlds in cases(seed, method):
         targets = rng.permutation(discrete(model))[: rng.integers(1, 4)].tolist()
         event = random_event(rng, model)
         if worlds is None:
-            assert query.log_probability(model, evidence) == -math.inf
+            assert engine.log_probability(evidence) == -math.inf
             for question, asked in [
-                (query.marginals, ()),
-                (query.joint, (targets,)),
-                (query.probability, (event,)),
-                (query.most_probable, (targets,)),
+                (engine.marginals, ()),
+                (engine.posterior, (targets,)),
+                (engine.probability, (event,)),
+                (engine.most_probable, (targets,)),
             ]:
                 with pytest.raises(ImpossibleEvidence):
-                    question(model, *asked, evidence)
+                    question(*asked, evidence)
             continue
         total = oracle.weights(model, evidence).sum()
-        assert math.exp(query.log_probability(model, evidence)) == pytest.approx(total, rel=1e-9)
-        beliefs = query.marginals(model, evidence)
+        assert math.exp(engine.log_probability(evidence)) == pytest.approx(total, rel=1e-9)
+        beliefs = engine.marginals(evidence)
+        forced = method != "auto" and isinstance(model, BayesianNetwork)
+        assert not forced or engine.last_method == expected_method(model, method, evidence)
         assert math.exp(beliefs.log_evidence) == pytest.approx(total, rel=1e-9)
         for v in discrete(model):
             assert beliefs[v] == pytest.approx(oracle.marginal(worlds, [v]), abs=1e-12)
-            assert query.joint(model, [v], evidence) == pytest.approx(beliefs[v], abs=1e-12)
-        assert query.joint(model, targets, evidence) == pytest.approx(
+            assert engine.posterior([v], evidence) == pytest.approx(beliefs[v], abs=1e-12)
+            assert not forced or engine.last_method == expected_method(model, method, evidence)
+        assert engine.posterior(targets, evidence) == pytest.approx(
             oracle.marginal(worlds, targets), abs=1e-12
         )
-        assert query.probability(model, event, evidence) == pytest.approx(oracle.total_where(worlds, event))
+        assert engine.probability(event, evidence) == pytest.approx(oracle.total_where(worlds, event))
         for named in (targets, None):
-            states, chance = query.most_probable(model, named, evidence)
+            states, chance = engine.most_probable(named, evidence)
             table = oracle.marginal(worlds, states)
             assert chance == pytest.approx(table.max()) == table[tuple(states.values())]
 
 
 @pytest.mark.parametrize("seed", range(60))
 def test_the_conflict_that_is_named_is_minimal(seed):
-    for _, model, evidence, worlds in cases(seed):
+    for _, model, engine, evidence, worlds in cases(seed):
         if worlds is None and not evidence.do:
-            error = query.impossible(model, evidence)
+            error = engine.impossible(evidence)
             named = error.message.removeprefix("the evidence is impossible: ")
             terms = evidence.terms()
 
@@ -114,36 +102,42 @@ def test_the_conflict_that_is_named_is_minimal(seed):
             assert named.removesuffix(" cannot hold together").removesuffix(" has probability 0") in spelled
 
 
+@pytest.mark.parametrize("method", ["elimination", "log_elimination"])
 @pytest.mark.parametrize("seed", range(0, 40, 2))
-def test_derivatives_agree_with_finite_differences(seed, route):
-    for rng, model, evidence, worlds in cases(seed, count=2):
+def test_derivatives_agree_with_finite_differences(seed, method):
+    for rng, model, engine, evidence, worlds in cases(seed, method, count=2):
         if worlds is None:
             continue
         event = random_event(rng, model)
-        answer, slopes = query.derivatives(model, event, evidence)
+        answer, slopes = engine.gradients(event, evidence)
+        if answer and not evidence.jeffrey:  # a total of 0, in any case of a belief, is checked in logarithms
+            assert engine.last_method == method
         assert answer == pytest.approx(oracle.total_where(worlds, event))
-        for v in discrete(model):
-            values = model.table(v).values
+        for v, k in [(u, k) for u in discrete(model) for k in range(len(slopes[u]))]:
+            values = model.table(v).parameters[k].values
             # One entry at random, and the smallest, which is often 0.
             for flat in (rng.integers(values.size), values.argmin()):
                 nudged = values.copy()
                 nudged.flat[flat] += 1e-8
                 nudged /= nudged.sum(axis=-1, keepdims=True)
-                moved = oracle.posterior(model.with_tables({v: Table(nudged)}), evidence)
+                moved = oracle.posterior(
+                    model.with_cpds({v: model.table(v).with_parameters(k, nudged)}), evidence
+                )
                 slope = (oracle.total_where(moved, event) - answer) / 1e-8
-                assert (slopes[v] * (nudged - values)).sum() / 1e-8 == pytest.approx(
+                assert (slopes[v][k] * (nudged - values)).sum() / 1e-8 == pytest.approx(
                     slope, rel=1e-4, abs=1e-5
                 )
 
 
+@pytest.mark.parametrize("method", ["elimination", "log_elimination"])
 @pytest.mark.parametrize("seed", range(24))
-def test_samples_follow_the_posterior(seed, route):
-    for rng, model, evidence, worlds in cases(seed, count=3):
+def test_samples_follow_the_posterior(seed, method):
+    for rng, _, engine, evidence, worlds in cases(seed, method, count=3):
         if worlds is None:
             with pytest.raises(ImpossibleEvidence):
-                sampling.sample(model, 5, evidence, rng)
+                engine.sample(5, evidence, rng)
             continue
-        codes = np.maximum(sampling.sample(model, 10_000, evidence, rng), 0)
+        codes = np.maximum(engine.sample(10_000, evidence, rng).codes, 0)
         seen = np.bincount(np.ravel_multi_index(codes, worlds.shape), minlength=worlds.size) / 10_000
         assert not seen[worlds.ravel() == 0].any()
         assert seen == pytest.approx(worlds.ravel(), abs=0.025)
@@ -151,8 +145,11 @@ def test_samples_follow_the_posterior(seed, route):
 
 @pytest.mark.parametrize("seed", range(0, 24, 2))
 def test_weighted_samples_estimate_the_posterior(seed):
-    for rng, model, evidence, worlds in cases(seed, count=4):
-        codes, logs = sampling.weighted_sample(model, 40_000, evidence, rng, wanted=[0])
+    for rng, model, engine, evidence, worlds in cases(seed, count=4):
+        if evidence.jeffrey:  # which `approximate` takes one case at a time
+            evidence = replace(evidence, jeffrey=None)
+            worlds = oracle.posterior(model, evidence)
+        codes, logs = engine.weighted_sample(40_000, evidence, rng, wanted=[0])
         weights = np.exp(logs)
         if worlds is None:
             assert not weights.any()
@@ -187,8 +184,9 @@ def test_a_variable_with_one_state_is_no_obstacle():
         network,
         variables=(*(replace(only, name=f"C{i}") for i in range(40)), network.variables[0]),
         parents=(*[()] * 40, tuple(range(40))),
-        tables=(*[Table(np.ones(1))] * 40, Table(network.table(0).values.reshape(*[1] * 40, -1))),
+        cpds=(*[TabularCPD(np.ones(1))] * 40, TabularCPD(network.table(0).values.reshape(*[1] * 40, -1))),
     )
+    engine = Engine(network)
     expected = [*[1] * 40, *network.table(40).values.ravel()]
-    assert query.marginals(network).flat == pytest.approx(expected)
-    assert query.joint(network, [3, 40]).ravel() == pytest.approx(expected[40:])
+    assert engine.marginals().flat == pytest.approx(expected)
+    assert engine.posterior([3, 40]).ravel() == pytest.approx(expected[40:])

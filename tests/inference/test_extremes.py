@@ -9,24 +9,24 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
+from bayesmagic.common.config import settings
+from bayesmagic.common.progress import listening
 from bayesmagic.errors import ImpossibleEvidence, LimitError
-from bayesmagic.inference import batch, query, sampling
-from bayesmagic.model.events import Evidence, Or, Weights, state_is
-from bayesmagic.model.limits import settings
-from bayesmagic.model.network import Network
-from bayesmagic.model.progress import listening
-from bayesmagic.model.tables import Table
-from bayesmagic.model.variable import Variable
+from bayesmagic.inference import Engine
+from bayesmagic.model.cpd.tabular import TabularCPD
+from bayesmagic.model.evidence import Evidence, Or, StateWeights, state_is
+from bayesmagic.model.network import BayesianNetwork
+from bayesmagic.model.variables import Variable
 
 NOISY = [[0.9, 0.1], [0.1, 0.9]]
 
 
 def yes_no(*families):
     """A network of yes/no variables, from (parents, table) pairs."""
-    return Network(
+    return BayesianNetwork(
         variables=tuple(Variable(f"V{v}", ("yes", "no")) for v in range(len(families))),
         parents=tuple(tuple(parents) for parents, _ in families),
-        tables=tuple(Table(np.array(table, dtype=float)) for _, table in families),
+        cpds=tuple(TabularCPD(np.array(table, dtype=float)) for _, table in families),
     )
 
 
@@ -43,63 +43,67 @@ def test_evidence_that_cancels_after_passing_the_range_of_a_float():
     network = yes_no(([], [0.5, 0.5]), ([0], np.eye(2)), *[([0], NOISY)] * 1001, *[([1], NOISY)] * 1000)
     evidence = Evidence({v: int(v > 1002) for v in range(2, 2003)})
     log_evidence = math.log(0.5) + 1000 * math.log(0.09)
-    assert query.joint(network, [0], evidence) == pytest.approx([0.9, 0.1])
-    beliefs = query.marginals(network, evidence)
+    assert Engine(network).posterior([0], evidence) == pytest.approx([0.9, 0.1])
+    beliefs = Engine(network).marginals(evidence)
     assert (*beliefs[1], beliefs.log_evidence) == pytest.approx((0.9, 0.1, log_evidence))
-    assert query.most_probable(network, None, evidence) == ({0: 0, 1: 0}, pytest.approx(0.9))
-    assert query.derivatives(network, state_is(0, 0), evidence).slopes[0] == pytest.approx([0.18, -0.18])
-    drawn = sampling.sample(network, 2000, evidence, np.random.default_rng(0))
+    assert Engine(network).most_probable(None, evidence) == ({0: 0, 1: 0}, pytest.approx(0.9))
+    assert Engine(network).gradients(state_is(0, 0), evidence).by_parameter[0][0] == pytest.approx(
+        [0.18, -0.18]
+    )
+    drawn = Engine(network).sample(2000, evidence, np.random.default_rng(0)).codes
     assert drawn[0].mean() == pytest.approx(0.1, abs=0.03)
     codes = np.array([[-1], [-1], *([state] for state in evidence.observed.values())])
-    assert batch.posteriors(network, 0, codes)[:, 0] == pytest.approx([0.9, 0.1])
-    assert batch.log_probabilities(network, codes) == pytest.approx([log_evidence])
+    assert Engine(network).row_posteriors(0, codes)[:, 0] == pytest.approx([0.9, 0.1])
+    assert Engine(network).row_log_probabilities(codes) == pytest.approx([log_evidence])
 
 
 def test_a_belief_in_a_state_too_unlikely_for_a_float():
     network = yes_no(([], [0.5, 0.5]), *[([0], NOISY)] * 501)
-    belief = Weights(0, (Fraction(1, 4), Fraction(3, 4)))
-    evidence = Evidence(dict.fromkeys(range(1, 501), 0), belief=belief)
-    assert query.joint(network, [501], evidence) == pytest.approx([0.3, 0.7])
+    belief = StateWeights(0, (Fraction(1, 4), Fraction(3, 4)))
+    evidence = Evidence(dict.fromkeys(range(1, 501), 0), jeffrey=belief)
+    assert Engine(network).posterior([501], evidence) == pytest.approx([0.3, 0.7])
 
 
 def test_a_chain_of_ten_thousand():
     stay = 0.9999
     network = yes_no(([], [0.5, 0.5]), *(([v], [[stay, 1 - stay], [1 - stay, stay]]) for v in range(9999)))
     expected = 0.5 + (2 * stay - 1) ** 9999 / 2
-    assert query.joint(network, [0], Evidence({9999: 0}))[0] == pytest.approx(expected)
-    assert query.marginals(network, Evidence({9999: 0}))[0][0] == pytest.approx(expected)
+    assert Engine(network).posterior([0], Evidence({9999: 0}))[0] == pytest.approx(expected)
+    assert Engine(network).marginals(Evidence({9999: 0}))[0][0] == pytest.approx(expected)
 
 
 def test_an_or_of_many_variables_makes_no_large_table():
     network = yes_no(*[([], [0.01, 0.99])] * 200)
     any_of = Or(tuple(state_is(v, 0) for v in range(200)))
-    assert query.probability(network, any_of) == pytest.approx(1 - 0.99**200)
-    assert query.marginals(network, Evidence(events=(any_of,)))[7][0] == pytest.approx(0.01 / (1 - 0.99**200))
+    assert Engine(network).probability(any_of) == pytest.approx(1 - 0.99**200)
+    assert Engine(network).marginals(Evidence(events=(any_of,)))[7][0] == pytest.approx(
+        0.01 / (1 - 0.99**200)
+    )
 
 
 def test_a_contradiction_is_found_among_many_innocent_terms():
     network = yes_no(*[([], [0.5, 0.5])] * 500, ([123], np.eye(2)))
     with pytest.raises(ImpossibleEvidence, match="impossible: V123 and not V500 cannot"):
-        query.joint(network, [0], Evidence({**dict.fromkeys(range(1, 500), 0), 500: 1}))
+        Engine(network).posterior([0], Evidence({**dict.fromkeys(range(1, 500), 0), 500: 1}))
 
 
 def test_marginals_of_a_network_whose_whole_tree_is_past_the_limit():
     """Every pair of 40 causes shares an effect, so one clique would hold them all."""
     either = [[[1, 0], [1, 0]], [[1, 0], [0, 1]]]
     network = yes_no(*[([], [0.1, 0.9])] * 40, *(([a, b], either) for a in range(40) for b in range(a)))
-    beliefs = query.marginals(network, Evidence({40: 0}))
+    beliefs = Engine(network).marginals(Evidence({40: 0}))
     assert (beliefs[0][0], beliefs[5][0], beliefs[819][0]) == pytest.approx((0.1 / 0.19, 0.1, 0.19))
 
 
 @pytest.mark.parametrize(
     "ask",
     [
-        lambda network: query.joint(network, [1023]),
-        lambda network: query.marginals(network),
-        lambda network: query.most_probable(network, None),
-        lambda network: query.derivatives(network, state_is(1023, 0)),
-        lambda network: batch.posteriors(network, 1023, np.full((1024, 3), -1)),
-        lambda network: sampling.sample(network, 3, Evidence({1023: 0}), np.random.default_rng(0)),
+        lambda network: Engine(network).posterior([1023]),
+        lambda network: Engine(network).marginals(),
+        lambda network: Engine(network).most_probable(None),
+        lambda network: Engine(network).gradients(state_is(1023, 0)),
+        lambda network: Engine(network).row_posteriors(1023, np.full((1024, 3), -1)),
+        lambda network: Engine(network).sample(3, Evidence({1023: 0}), np.random.default_rng(0)),
     ],
 )
 def test_work_past_the_limit_is_refused_before_it_is_allocated(ask, monkeypatch):
@@ -119,11 +123,11 @@ def test_the_limit_is_kept_to(monkeypatch):
     network, evidence = grid(14), Evidence({195: 0})
     for limit in (1 << power for power in range(20, 32)):
         monkeypatch.setattr(settings, "memory_limit", limit)
-        if query.cost(network, evidence) < math.inf:
+        if Engine(network).cost(evidence) < math.inf:
             break
     tracemalloc.start()
     try:
-        assert query.marginals(network, evidence)[0] == pytest.approx([0.3, 0.7])
+        assert Engine(network).marginals(evidence)[0] == pytest.approx([0.3, 0.7])
         assert 1 << 20 < tracemalloc.get_traced_memory()[1] < limit
     finally:
         tracemalloc.stop()
@@ -138,6 +142,6 @@ def test_an_interrupt_leaves_the_model_usable(after):
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt), listening(lambda label, total: nullcontext(advance)):
-        query.marginals(network, Evidence({80: 0}))
-        query.joint(network, [0, 1], Evidence({80: 0}))
-    assert query.marginals(network, Evidence({80: 0})).flat == pytest.approx([*[0.3, 0.7] * 80, 1, 0])
+        Engine(network).marginals(Evidence({80: 0}))
+        Engine(network).posterior([0, 1], Evidence({80: 0}))
+    assert Engine(network).marginals(Evidence({80: 0})).flat == pytest.approx([*[0.3, 0.7] * 80, 1, 0])

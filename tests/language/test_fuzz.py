@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 import bayesmagic as bm
-from bayesmagic.cells import run_cell
+from bayesmagic.api import run_cell
 from bayesmagic.errors import ExpectationFailed
-from bayesmagic.language.slips import USAGE
+from bayesmagic.language.hints import USAGE
 
 CELLS = [
     cell

@@ -3,7 +3,7 @@
 import pytest
 
 import bayesmagic as bm
-from bayesmagic.cells import run_cell
+from bayesmagic.api import run_cell
 
 SKY = "P(Sky) = sunny 0.7, cloudy 0.3\n"
 AB = "P(A) = 0.5\nP(B) = 0.5\n"

@@ -3,7 +3,7 @@
 import pytest
 
 import bayesmagic as bm
-from bayesmagic.cells import run_cell
+from bayesmagic.api import run_cell
 from bayesmagic.language.parser import parse_cell
 
 NAMES = "given find no v c N P Pr Val what do uniform normal leak m at by in on within class text 日本"

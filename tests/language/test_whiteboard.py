@@ -5,9 +5,9 @@ import re
 import pytest
 
 import bayesmagic as bm
-from bayesmagic.cells import run_cell
+from bayesmagic.api import run_cell
+from bayesmagic.language.hints import USAGE
 from bayesmagic.language.parser import parse_cell
-from bayesmagic.language.slips import USAGE
 
 AB = "P(A) = 0.2\nP(B | A) = 0.6\nP(B | not A) = 0.1\n"
 TEST = "P(ill) = .01, P(¬ill) = .99\nP(+|ill) = .9, P(-|ill) = .1\nP(-|¬ill) = .8\n"

@@ -10,7 +10,7 @@ import pytest
 from oracle import random_network
 
 import bayesmagic as bm
-from bayesmagic.building.examples import example_names
+from bayesmagic.compiler.examples import example_names
 from bayesmagic.language.parser import parse_cell
 
 AB = "P(A) = 0.5\nP(B) = 0.25\n"
@@ -92,9 +92,7 @@ def typed_out(network, rng):
         parents, style = rng.permutation(network.parents[v]).astype(int).tolist(), rng.integers(4)
         block = [f"P({variable.name} | {', '.join(network.names[p] for p in parents)}):"]
         for states in itertools.product(*(range(network.sizes[p]) for p in parents)):
-            row = (
-                network.tables[v].values[tuple(states[parents.index(p)] for p in network.parents[v])].tolist()
-            )
+            row = network.cpds[v].values[tuple(states[parents.index(p)] for p in network.parents[v])].tolist()
             given = ", ".join(
                 f"{network.names[p]} = s{state}" for p, state in zip(parents, states, strict=True)
             )
@@ -119,9 +117,7 @@ def test_any_style_and_order_gives_the_same_tables(seed):
     for v, name in enumerate(network.names):
         u = built.index(name)
         axes = [built.parents[u].index(built.index(network.names[p])) for p in network.parents[v]]
-        assert built.tables[u].values.transpose([*axes, -1]) == pytest.approx(
-            network.tables[v].values, abs=1e-12
-        )
+        assert built.cpds[u].values.transpose([*axes, -1]) == pytest.approx(network.cpds[v].values, abs=1e-12)
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -131,7 +127,7 @@ def test_the_first_matching_row_wins(seed):
     rows = {keys: int(rng.integers(100)) / 100 for keys in [*patterns, ("*",) * 3]}
     lines = "".join(f"    {', '.join(keys)}: {chance}\n" for keys, chance in rows.items())
     priors = "".join(f"P({name}) = uniform\n" for name in "ABC")
-    table = bm.bayesnet(f"A, B, C: 0..2\n{priors}P(D | A, B, C):\n{lines}").core.tables[3].values
+    table = bm.bayesnet(f"A, B, C: 0..2\n{priors}P(D | A, B, C):\n{lines}").core.cpds[3].values
     for index in np.ndindex(3, 3, 3):
         matches = (
             p for keys, p in rows.items() if all(k in ("*", str(i)) for k, i in zip(keys, index, strict=True))
@@ -151,14 +147,14 @@ def test_noisy_or_is_one_minus_the_chance_that_every_cause_fails(count):
 
 def test_numbers_are_kept_exactly_and_rescaling_is_told():
     model = bm.bayesnet("P(A) = 1/3\nP(X) = a 0.33, b 0.33, c 0.33").core
-    assert model.tables[0].fraction((1,)) == Fraction(2, 3)
-    assert model.tables[1].fraction((0,)) == Fraction(1, 3)
+    assert model.cpds[0].fraction((1,)) == Fraction(2, 3)
+    assert model.cpds[1].fraction((0,)) == Fraction(1, 3)
     assert model.notes == ("P(X) summed to 0.99 and was rescaled.",)
 
 
 @pytest.mark.parametrize("p", [0.25, np.float32(0.25), Fraction(1, 4), Decimal("0.25"), np.array(0.25)])
 def test_a_python_number_of_any_type(p):
-    assert bm.bayesnet("P(A) = $p", p=p).core.tables[0].fraction((0,)) == Fraction(1, 4)
+    assert bm.bayesnet("P(A) = $p", p=p).core.cpds[0].fraction((0,)) == Fraction(1, 4)
 
 
 def test_python_values_stand_for_states_and_are_never_read_as_cell_text():
@@ -173,7 +169,7 @@ def test_use_leaves_the_first_model_and_the_other_tables_alone():
     lung = bm.example("lung")
     changed = bm.bayesnet("use lung\nP(Smoker) = 0.1", lung=lung)
     assert (lung.posterior("Smoker")["yes"], changed.posterior("Smoker")["yes"]) == pytest.approx((0.3, 0.1))
-    assert [a is b for a, b in zip(lung.core.tables, changed.core.tables, strict=True)].count(False) == 1
+    assert [a is b for a, b in zip(lung.core.cpds, changed.core.cpds, strict=True)].count(False) == 1
 
 
 def test_a_bare_graph_takes_its_states_from_later_tables():

@@ -11,15 +11,15 @@ import pytest
 from oracle import marginal, random_network, weights
 
 import bayesmagic as bm
-from bayesmagic.display.learning import blocks
-from bayesmagic.display.page import Page
+from bayesmagic.common.progress import listening
 from bayesmagic.learning import climbing
 from bayesmagic.learning.learner import learn
-from bayesmagic.learning.problem import Problem
-from bayesmagic.model.events import Evidence
-from bayesmagic.model.progress import listening
-from bayesmagic.model.recipe import Recipe
-from bayesmagic.model.tables import Table
+from bayesmagic.learning.problem import TrainingSet
+from bayesmagic.model.cpd.tabular import TabularCPD
+from bayesmagic.model.evidence import Evidence
+from bayesmagic.model.provenance import LearningSpec
+from bayesmagic.render.document import Page
+from bayesmagic.render.learning import blocks
 
 METHODS = ["em", "gradient"]
 CAUSE = "data df\nhidden Cause\nCause -> A, B, C\n"
@@ -61,19 +61,21 @@ def test_the_result_is_a_fixed_point_of_em_by_enumeration(method, seed):
     codes = np.array(np.unravel_index(rng.choice(worlds.size, 60, p=worlds.ravel()), worlds.shape))
     codes[rng.random(codes.shape) < 0.3] = -1
     each, amount = rng.integers(1, 4, 60).astype(float), Fraction(seed % 2, 2)
-    problem = Problem(
-        recipe=Recipe("network", method=method),
+    problem = TrainingSet(
+        spec=LearningSpec("network", method=method),
         variables=truth.variables,
         parents=truth.parents,
         codes=codes,
         weights=each,
-        imagined={v: (amount,) * size for v, size in enumerate(truth.sizes)},
-        fixed={0: truth.tables[0]},
+        pseudocounts={v: (amount,) * size for v, size in enumerate(truth.sizes)},
+        fixed={0: truth.cpds[0]},
     )
     outcome = learn(problem)
     assert 0 not in outcome.counts
-    tables = {v: Table.from_counts(counts, problem.imagined[v]) for v, counts in outcome.counts.items()}
-    learned = truth.with_tables(tables)
+    tables = {
+        v: TabularCPD.from_counts(counts, problem.pseudocounts[v]) for v, counts in outcome.counts.items()
+    }
+    learned = truth.with_cpds(tables)
     expected, likelihood = np.zeros(worlds.shape), 0
     for row, weight in zip(codes.T.tolist(), each, strict=True):
         table = weights(learned, Evidence(observed={v: s for v, s in enumerate(row) if s >= 0}))
@@ -157,7 +159,7 @@ def test_a_gaussian_leaf_tells_of_its_missing_parent(method):
     cell = f"data df\nHot -> Heat\ngaussian Heat\nlearn tables by {method}"
     model = bm.bayesnet(cell, df=pd.DataFrame({"Hot": labels, "Heat": heat}))
     assert model.posterior("Hot")["yes"] == pytest.approx(hot.mean(), abs=0.01)
-    assert model.core.tables[model.core.index("Heat")].mean == pytest.approx([30, 20], abs=0.3)
+    assert model.core.cpds[model.core.index("Heat")].mean == pytest.approx([30, 20], abs=0.3)
 
 
 def test_update_after_em_goes_on_from_the_expected_counts():

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 import bayesmagic as bm
-from bayesmagic.display.learning import blocks
-from bayesmagic.display.page import Page
+from bayesmagic.render.document import Page
+from bayesmagic.render.learning import blocks
 
 COLLIDER = """
 P(A) = 0.4

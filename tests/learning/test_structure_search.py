@@ -10,12 +10,11 @@ from oracle import random_network, weights
 
 from bayesmagic.learning import crosstabs
 from bayesmagic.learning.crosstabs import CrossTabs
-from bayesmagic.learning.directions import undirected
 from bayesmagic.learning.exhaustive import best_graph
 from bayesmagic.learning.scores import Scores, as_set, members
 from bayesmagic.learning.search import Rules, search
 from bayesmagic.learning.trees import best_tree
-from bayesmagic.model.graph import find_cycle
+from bayesmagic.model.graph import find_cycle, reversible_arcs
 
 
 def drawn(seed, count, rows=1500):
@@ -190,5 +189,7 @@ def test_undirected_arcs_are_those_that_differ_among_equivalent_graphs():
         for graph in alike:
             for known in (set(c) for n in range(3) for c in itertools.combinations(arcs(graph), n)):
                 shared = set.intersection(*(arcs(other) for other in alike if known <= arcs(other)))
-                found = undirected([members(ups) for ups in graph], lambda a, b, known=known: (a, b) in known)
+                found = reversible_arcs(
+                    [members(ups) for ups in graph], lambda a, b, known=known: (a, b) in known
+                )
                 assert set(found) == arcs(graph) - shared

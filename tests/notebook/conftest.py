@@ -2,7 +2,7 @@ import pytest
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
-from bayesmagic.model.limits import settings
+from bayesmagic.common.config import settings
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
 import pytest
 
-from bayesmagic.model.progress import listening, progress
+from bayesmagic.common.progress import listening, progress
 from bayesmagic.notebook import bar
 
 

@@ -8,12 +8,12 @@ import pytest
 import scenes
 
 import bayesmagic as bm
-from bayesmagic.display import layout
-from bayesmagic.display.graph import graph_dot, graph_svg, opening
 from bayesmagic.inference import query
-from bayesmagic.model.events import Evidence
-from bayesmagic.model.network import Network
-from bayesmagic.model.variable import Variable
+from bayesmagic.model.evidence import Evidence
+from bayesmagic.model.network import BayesianNetwork
+from bayesmagic.model.variables import Variable
+from bayesmagic.render import layout
+from bayesmagic.render.graph import graph_dot, graph_svg, opening
 
 
 def random_graph(seed, count):
@@ -82,7 +82,7 @@ def test_with_no_graphviz_at_all_there_is_still_a_picture(monkeypatch, seed):
 
 def test_a_chain_of_ten_thousand():
     variables = tuple(Variable(f"V{i}", ("yes", "no")) for i in range(10_000))
-    chain = Network(variables=variables, parents=((), *((i,) for i in range(9999))))
+    chain = BayesianNetwork(variables=variables, parents=((), *((i,) for i in range(9999))))
     assert opening(chain, [5000]) == tuple(range(4994, 5006))
     assert graph_svg(chain).count("<polygon") == 9999
 
@@ -96,7 +96,7 @@ def test_names_stay_text_in_svg_and_dot():
     svg = ElementTree.fromstring(graph_svg(network, query.marginals(network)))
     assert {scenes.ODD_NAME, *scenes.ODD_STATES, "a\\", 'b " -> c'} <= set(svg.itertext())
 
-    network = Network(variables=network.variables[:3], parents=((), (0,), (1,)))
+    network = BayesianNetwork(variables=network.variables[:3], parents=((), (0,), (1,)))
     drawn = pygraphviz.AGraph(string=graph_dot(network)).draw(format="svg", prog="dot")
     assert [t.text for t in ElementTree.fromstring(drawn).findall(".//{*}text")] == list(network.names)
 

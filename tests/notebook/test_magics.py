@@ -9,8 +9,8 @@ import scenes
 from traitlets import TraitError
 
 from bayesmagic import BayesError, LimitError
+from bayesmagic.common.config import settings
 from bayesmagic.language.parser import parse_cell
-from bayesmagic.model.limits import settings
 from bayesmagic.notebook.outputs import asset
 
 VIEW = "application/vnd.jupyter.widget-view+json"

@@ -10,7 +10,7 @@ import pytest
 import scenes
 
 import bayesmagic as bm
-from bayesmagic.model.limits import settings
+from bayesmagic.common.config import settings
 from bayesmagic.notebook import graph
 from bayesmagic.notebook.quiz import QuizBox
 from bayesmagic.notebook.whatif import widget_for

@@ -9,14 +9,9 @@ import pytest
 from chance import discrete, random_event, random_evidence, random_joint, with_gaussian
 from scipy import integrate, stats
 
-from bayesmagic.display import classify as classify_display
-from bayesmagic.display import explain as explain_display
-from bayesmagic.display import informative as informative_display
-from bayesmagic.display import sensitivity as sensitivity_display
-from bayesmagic.display import solve as solve_display
 from bayesmagic.errors import ImpossibleEvidence, QuestionError
-from bayesmagic.model.events import And, Evidence, state_is
-from bayesmagic.model.tables import Table
+from bayesmagic.model.cpd.tabular import TabularCPD
+from bayesmagic.model.evidence import And, Evidence, state_is
 from bayesmagic.questions.approximate import estimate
 from bayesmagic.questions.classify import classify
 from bayesmagic.questions.curve import Entry
@@ -27,6 +22,11 @@ from bayesmagic.questions.query import Given, Query
 from bayesmagic.questions.sample import draw
 from bayesmagic.questions.sensitivity import sensitivity
 from bayesmagic.questions.solve import solve
+from bayesmagic.render import classify as classify_display
+from bayesmagic.render import explain as explain_display
+from bayesmagic.render import informative as informative_display
+from bayesmagic.render import sensitivity as sensitivity_display
+from bayesmagic.render import solve as solve_display
 
 
 def trials(seed, count, size=5, joints=False):
@@ -47,12 +47,12 @@ def trials(seed, count, size=5, joints=False):
 
 def moved(network, v, index, value):
     """The network with one entry set, and the rest of its row in proportion."""
-    values = network.tables[v].values.copy()
+    values = network.cpds[v].values.copy()
     row = values[index[:-1]]
     others = np.arange(len(row)) != index[-1]
     shares = row[others] / row[others].sum() if row[others].any() else 1 / others.sum()
     row[others], row[index[-1]] = shares * (1 - value), value
-    return replace(network, tables=(*network.tables[:v], Table(values), *network.tables[v + 1 :]))
+    return replace(network, cpds=(*network.cpds[:v], TabularCPD(values), *network.cpds[v + 1 :]))
 
 
 def enumerated(network, event, evidence):
@@ -62,7 +62,7 @@ def enumerated(network, event, evidence):
 
 def random_entry(rng, network):
     v = int(rng.choice(discrete(network)))
-    return v, tuple(int(rng.integers(size)) for size in network.tables[v].values.shape)
+    return v, tuple(int(rng.integers(size)) for size in network.cpds[v].values.shape)
 
 
 def draws_cleanly(page):
@@ -89,7 +89,7 @@ def test_classify_multiplies_out_to_the_posterior():
         lines = np.exp([line.logs for line in (found.prior, *found.factors)]).prod(axis=0)
         assert lines / lines.sum() == pytest.approx(oracle.marginal(worlds, [target]), abs=1e-9)
         assert found.posterior == pytest.approx(oracle.marginal(worlds, [target]), abs=1e-9)
-        if not evidence.belief:
+        if not evidence.jeffrey:
             assert math.exp(found.log_evidence) == pytest.approx(oracle.weights(network, evidence).sum())
         summed += any(line.summed for line in found.factors)
         assert draws_cleanly(classify_display.page(found))
@@ -130,7 +130,7 @@ def test_slopes_agree_with_finite_differences():
         event = random_event(rng, network, 1)
         found, now = sensitivity(network, event, evidence), oracle.total_where(worlds, event)
         for v, index in (random_entry(rng, network) for _ in range(4)):
-            value = network.tables[v].values[index]
+            value = network.cpds[v].values[index]
             step = 1e-6 if value < 0.5 else -1e-6
             near, far = (
                 enumerated(moved(network, v, index, value + k * step), event, evidence) for k in (1, 2)
@@ -191,7 +191,7 @@ def test_a_gaussian_clue_is_ranked_by_its_integral():
     network = with_gaussian(rng, oracle.random_network(rng, 1, zeros=0))
     while not network.parents[1]:
         network = with_gaussian(rng, oracle.random_network(rng, 1, zeros=0))
-    prior, leaf = network.tables[0].values, network.tables[1]
+    prior, leaf = network.cpds[0].values, network.cpds[1]
 
     def lifted(x):
         each = stats.norm.pdf(x, leaf.mean, np.sqrt(leaf.variance))
@@ -228,10 +228,10 @@ def test_sampled_frames_follow_the_posterior():
             if variable.discrete:
                 shares = column.value_counts(normalize=True)[list(variable.states)]
                 assert shares.to_numpy() == pytest.approx(oracle.marginal(worlds, [v]), abs=0.025)
-            elif v in evidence.readings:
-                assert (column == evidence.readings[v]).all()
+            elif v in evidence.leaf_values:
+                assert (column == evidence.leaf_values[v]).all()
             else:
-                shares, leaf = oracle.marginal(worlds, model.parents[v]), model.tables[v]
+                shares, leaf = oracle.marginal(worlds, model.parents[v]), model.cpds[v]
                 assert column.mean() == pytest.approx((shares * leaf.mean).sum(), abs=0.1)
                 squares = (shares * (leaf.variance + leaf.mean**2)).sum()
                 assert (column**2).mean() == pytest.approx(squares, rel=0.1)

@@ -10,8 +10,8 @@ import pandas as pd
 import pytest
 
 import bayesmagic as bm
-from bayesmagic.model.limits import settings
-from bayesmagic.model.progress import listening
+from bayesmagic.common.config import settings
+from bayesmagic.common.progress import listening
 
 TEST = """
 P(Cancer) = 0.008

@@ -3,8 +3,8 @@
 import pytest
 
 import bayesmagic as bm
-from bayesmagic.display.quiz import working_page
 from bayesmagic.questions.quiz import judge
+from bayesmagic.render.quiz import working_page
 
 TEST = "P(Cancer) = 0.008\nP(Positive | Cancer) = 0.98\nP(Positive | not Cancer) = 0.03"
 ILL = (TEST, "P(Cancer | Positive)")

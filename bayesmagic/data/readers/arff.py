@@ -10,12 +10,13 @@ from itertools import islice
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from bayesmagic.common.names import casefold, name_text, state_text
+from bayesmagic.common.wording import listing
 from bayesmagic.data.readers.delimited import Opener, checked
 from bayesmagic.data.readers.header import Request, check_distinct, span_of
 from bayesmagic.data.readers.reading import Reading, table_of
 from bayesmagic.data.readers.splitting import SPACES, Dialect, Row
-from bayesmagic.errors import DataError, Span, listing
-from bayesmagic.model.spelling import fold, name_text, state_text
+from bayesmagic.errors import DataError, Span
 
 _COMMAS = Dialect(",", "'\"", backslashes=True)
 _SPACES = Dialect(SPACES, "'\"", backslashes=True)
@@ -36,7 +37,7 @@ class _Header:
 
 def read_arff(opener: Opener, request: Request, file: str) -> Reading:
     header = _read_header(opener, file)
-    if request.columns and list(map(fold, request.columns)) != list(map(fold, header.names)):
+    if request.columns and list(map(casefold, request.columns)) != list(map(casefold, header.names)):
         raise DataError(f"{file} names its own columns", hint="remove `columns`")
     width = len(header.names)
 
@@ -125,9 +126,9 @@ def _sparse_cells(row: Row, zeros: list[str], file: str) -> list[str]:
 
 def _check_declared(table: pa.Table, rows: list[Row], header: _Header, file: str) -> None:
     for name, states in header.states.items():
-        allowed = {*map(fold, states), "?", ""}
+        allowed = {*map(casefold, states), "?", ""}
         for value in pc.unique(table[name]).to_pylist():
-            if fold(value) not in allowed:
+            if casefold(value) not in allowed:
                 i = header.names.index(name)
                 raise DataError(
                     f"{state_text(value)} is not among the values declared for {name_text(name)}",

@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
+from bayesmagic.common.wording import counted
 from bayesmagic.data.readers.header import (
     HEAD_ROWS,
     OTHER_MATTER,
@@ -26,7 +27,7 @@ from bayesmagic.data.readers.numbers import holds, text_bytes
 from bayesmagic.data.readers.reading import Reading, table_of
 from bayesmagic.data.readers.splitting import SEPARATOR_NAMES, Dialect, Row, find_dialect, visible
 from bayesmagic.data.readers.tidying import MOST_FOOTER_ROWS, tidy_reading
-from bayesmagic.errors import DataError, LimitError, counted
+from bayesmagic.errors import DataError, LimitError
 
 Opener: TypeAlias = Callable[[], AbstractContextManager[TextIO]]
 

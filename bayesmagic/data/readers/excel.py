@@ -7,6 +7,9 @@ from collections.abc import Iterable, Sequence
 
 from openpyxl.utils import get_column_letter, range_boundaries
 
+from bayesmagic.common.config import check_memory
+from bayesmagic.common.names import Lookup, quoted
+from bayesmagic.common.wording import listing
 from bayesmagic.data.readers.header import (
     HEAD_ROWS,
     OTHER_MATTER,
@@ -19,9 +22,7 @@ from bayesmagic.data.readers.reading import Reading, table_of
 from bayesmagic.data.readers.splitting import Row
 from bayesmagic.data.readers.tidying import tidy_reading
 from bayesmagic.data.readers.workbooks import Sheet, read_gaps, read_sheets
-from bayesmagic.errors import DataError, listing
-from bayesmagic.model.limits import check_memory
-from bayesmagic.model.spelling import Lookup, quoted
+from bayesmagic.errors import DataError
 
 _RANGE = re.compile(r"(?:(.*)!)?([A-Za-z]{1,3}[1-9]\d*:[A-Za-z]{1,3}[1-9]\d*|[A-Z]{1,3}:[A-Z]{1,3})")
 _SECOND_LOOK_BYTES = 4 << 20

@@ -20,13 +20,14 @@ from urllib.parse import unquote
 
 import pyarrow as pa
 
+from bayesmagic.common.files import encoding_notes, encoding_of
+from bayesmagic.common.names import Lookup, quoted
+from bayesmagic.common.wording import counted, listing, nearest
 from bayesmagic.data.readers.delimited import read_delimited
 from bayesmagic.data.readers.header import Request
 from bayesmagic.data.readers.reading import Reading
 from bayesmagic.data.source import Source
-from bayesmagic.errors import DataError, counted, listing, nearest
-from bayesmagic.model.encoding import encoding_notes, encoding_of
-from bayesmagic.model.spelling import Lookup, quoted
+from bayesmagic.errors import DataError
 
 HELD_BYTES = 128 << 20  # a larger table is read in chunks, again for each pass
 

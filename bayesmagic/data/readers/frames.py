@@ -10,10 +10,11 @@ import narwhals as nw
 import numpy as np
 from narwhals.dependencies import is_dask_dataframe, is_pandas_dataframe, is_pandas_series
 
+from bayesmagic.common.names import spell
+from bayesmagic.common.wording import counted
 from bayesmagic.data.readers.header import Request, check_distinct
 from bayesmagic.data.source import Source
-from bayesmagic.errors import DataError, counted
-from bayesmagic.model.spelling import spell
+from bayesmagic.errors import DataError
 
 _ENGINES = {"pyarrow": "an Arrow", "duckdb": "a DuckDB", "pyspark": "a Spark"}
 

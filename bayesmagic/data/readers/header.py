@@ -7,10 +7,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
+from bayesmagic.common.names import casefold, name_text
+from bayesmagic.common.wording import counted, listing
 from bayesmagic.data.readers.judging import FOOTNOTE, TOTAL, is_second_header, is_units, judge, stands_out
 from bayesmagic.data.readers.splitting import Row, usual_width
-from bayesmagic.errors import DataError, Span, counted, listing
-from bayesmagic.model.spelling import fold, name_text
+from bayesmagic.errors import DataError, Span
 
 HEAD_ROWS = 300  # how many rows a layout is judged from
 OTHER_MATTER = "after an empty row, this looks like notes or working below the table, and not like its data"
@@ -74,8 +75,8 @@ def find_layout(rows: Sequence[Row], request: Request, file: str | None) -> Layo
     # Working below the table often repeats the header's words, so the rows above any break speak first.
     block = next((body[: i + 1] for i in _breaks(body) if i >= 2), body)
     verdict = "names" if judge(first, block) == "names" else judge(first, body)
-    known, width = {fold(name) for name in request.expected}, len(_used(rows[start:]))
-    named = sum(fold(cell) in known for cell in first.cells)
+    known, width = {casefold(name) for name in request.expected}, len(_used(rows[start:]))
+    named = sum(casefold(cell) in known for cell in first.cells)
     headless = (verdict == "data" and named * 2 < width) or (verdict == "unclear" and not named)
     if headless and (expected := request.expected_for(width)):
         notes.append("the table has no header, so its columns are taken in the order of the training data")
@@ -124,7 +125,7 @@ def check_distinct(names: Sequence[str], span: Span | None, hint: str) -> None:
 
 
 def _is_header(row: Row, body: Sequence[Row], columns: Sequence[str]) -> bool:
-    repeats = [fold(cell) for cell in row.cells if cell] == [fold(name) for name in columns]
+    repeats = [casefold(cell) for cell in row.cells if cell] == [casefold(name) for name in columns]
     return repeats or judge(row, body) == "names"
 
 

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Literal
 
+from bayesmagic.common.names import as_number, truth
 from bayesmagic.data.readers.splitting import Row
-from bayesmagic.model.spelling import as_number, truth
 
 TOTAL = re.compile(
     r"(?i)(grand |sub)?(totals?|totaal|totale|sum|summe|suma|average|mean"

@@ -10,8 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from bayesmagic.errors import DataError, Span, listing
-from bayesmagic.model.spelling import name_text
+from bayesmagic.common.names import name_text
+from bayesmagic.common.wording import listing
+from bayesmagic.errors import DataError, Span
 
 _GROUPERS = " \u00a0\u202f'’"
 _POINT = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?"

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from bayesmagic.data.source import Source
 from bayesmagic.errors import DataError, Span
-from bayesmagic.model.recipe import ColumnKind
+from bayesmagic.model.provenance import ColumnKind
 
 
 @dataclass

@@ -12,9 +12,9 @@ from typing import Any
 
 import openpyxl
 
+from bayesmagic.common.names import spell
 from bayesmagic.data.readers.splitting import Row
 from bayesmagic.errors import DataError
-from bayesmagic.model.spelling import spell
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,258 @@
+"""The model as Python sees it. Each method looks names up and hands over; none does the work itself."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+import numpy as np
+
+from bayesmagic.compiler.cell import build, example_model, load_model
+from bayesmagic.compiler.evidence import evidence_from
+from bayesmagic.errors import FormatError, ParseError, QuestionError
+from bayesmagic.inference import query
+from bayesmagic.language.parser import parse_cell, parse_question
+from bayesmagic.language.syntax import Expect, Save
+from bayesmagic.model import network
+from bayesmagic.questions.asking import Context, answer
+from bayesmagic.questions.query import unlogged
+from bayesmagic.render.document import Page
+from bayesmagic.render.save import DRAWINGS
+from bayesmagic.results import Answer, Displayed, Distribution, Marginals, Places, places_of
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+Given: TypeAlias = Mapping[str, object] | str | None  # {"Smoker": "yes"}, or "Smoker, not XRay"
+
+
+class Model(Displayed):
+    """A Bayesian network, a classifier or a joint distribution. It never changes."""
+
+    def __init__(self, core: network.CoreModel, seed: int = 0) -> None:
+        self._core = core
+        self._seed = seed
+
+    @property
+    def core(self) -> network.CoreModel:
+        """The model by positions and arrays, as the rest of the package sees it."""
+        return self._core
+
+    # Structure.
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        return self._core.names
+
+    @property
+    def edges(self) -> tuple[tuple[str, str], ...]:
+        """The arcs, as (parent, child). A joint distribution has none."""
+        core = self._core
+        arcs = core.arcs if isinstance(core, network.BayesianNetwork) else ()
+        return tuple((core.names[parent], core.names[child]) for parent, child in arcs)
+
+    def states(self, variable: str) -> tuple[str, ...]:
+        """In order. A Gaussian or text variable has none."""
+        return self._core.variables[self._index(variable)].states
+
+    def parents(self, variable: str) -> tuple[str, ...]:
+        core, v = self._core, self._index(variable)
+        return (
+            tuple(core.names[p] for p in core.parents[v]) if isinstance(core, network.BayesianNetwork) else ()
+        )
+
+    def table(self, variable: str) -> pd.DataFrame:
+        """A row for each combination of parents; a column for each state or word, or `mean` and `sd`."""
+        from bayesmagic.questions.frames import table_frame
+
+        return table_frame(self._core, self._index(variable))
+
+    # Questions.
+
+    def ask(self, question: str, /, **names: Any) -> Answer:
+        """The answer to one question, written as in a cell. `names` stand in for Python variables."""
+        if not isinstance(question, str):
+            raise QuestionError('ask() takes the text of a question, such as "P(A | B)"')
+        statement = parse_question(question, names)
+        return Answer(statement, answer(statement, Context(self._core, names, self._seed, DRAWINGS)))
+
+    def posterior(self, variable: str, evidence: Given = None) -> Distribution:
+        """P(variable | evidence). Evidence is a dict, or text as in a question."""
+        core, v = self._core, self._index(variable)
+        target = core.variables[v]
+        if not target.states:
+            raise QuestionError(
+                f"{target.name} is a {target.adjective} variable, and has no states to give a posterior over",
+                hint=f'see it with ask("show {target.name}")',
+            )
+        values = query.joint(core, (v,), evidence_from(core, evidence))
+        values.setflags(write=False)
+        return Distribution(target, values)
+
+    def marginals(self, evidence: Given = None) -> Marginals:
+        """The posterior of every discrete variable, from one propagation."""
+        core = self._core
+        flat = query.marginals(core, evidence_from(core, evidence)).flat
+        flat.setflags(write=False)
+        return Marginals(core, self._places, flat)
+
+    def probability(self, evidence: Given) -> float:
+        """P(evidence): 0 if it is impossible, and a density if it holds a Gaussian reading."""
+        return unlogged(query.log_probability(self._core, evidence_from(self._core, evidence)))
+
+    def sample(self, n: int, evidence: Given = None, seed: int = 0) -> pd.DataFrame:
+        """`n` rows drawn from the model under the evidence."""
+        from bayesmagic.questions.sample import sample_frame
+
+        if seed is not None and (not isinstance(seed, int | np.integer) or seed < 0):
+            raise QuestionError(f"{seed} cannot be a seed", hint="give a whole number, 0 or more")
+        return sample_frame(self._core, n, evidence_from(self._core, evidence), seed)
+
+    def whatif(self, evidence: Given = None) -> Any:
+        """The live view. Its `evidence` trait can be read, set and observed."""
+        from bayesmagic.notebook.whatif import widget_for
+
+        return widget_for(self._core, evidence_from(self._core, evidence))
+
+    # Data: a frame of any engine, a path, a dict of columns or a list of records.
+
+    def predict(self, data: Any, target: str | None = None) -> pd.Series[Any]:
+        """The most probable state of `target` (the class, by default) for each row."""
+        from bayesmagic.learning.predict import predict
+
+        best: pd.Series[Any] = predict(self._core, data, _name(target))
+        return best
+
+    def predict_proba(self, data: Any, target: str | None = None) -> pd.DataFrame:
+        """The posterior of `target` (the class, by default) for each row, with a column for each state."""
+        from bayesmagic.learning.predict import predict_proba
+
+        chances: pd.DataFrame = predict_proba(self._core, data, _name(target))
+        return chances
+
+    def log_likelihood(self, data: Any) -> float:
+        """The sum over rows of the natural logarithm of each one's probability."""
+        from bayesmagic.learning.predict import log_likelihood
+
+        return log_likelihood(self._core, data)
+
+    def fit(self, data: Any) -> Model:
+        """A new model with these arcs and states, and tables learned afresh."""
+        from bayesmagic.learning.fit import fit, open_for, recipe_for
+
+        return Model(fit(recipe_for(self._core), open_for(self._core, data)), self._seed)
+
+    def update(self, data: Any) -> Model:
+        """A new model with these rows added to the counts."""
+        from bayesmagic.learning.fit import open_for, update
+
+        return Model(update(self._core, open_for(self._core, data)), self._seed)
+
+    # Keeping.
+
+    @property
+    def source(self) -> str:
+        """Cell text that rebuilds the probabilities."""
+        from bayesmagic.compiler.writer import source_of
+
+        return source_of(self._core)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model; the ending picks the format. Whatever the format changes or loses is a warning."""
+        from bayesmagic.questions.save import save
+
+        for note in save(Context(self._core, drawings=DRAWINGS), path_text(path)).notes:
+            warnings.warn(note, stacklevel=2)
+
+    def page(self) -> Page:
+        from bayesmagic.render.model import page
+
+        return page(self._core)
+
+    def _index(self, variable: object) -> int:
+        if isinstance(variable, list | tuple | set):
+            raise QuestionError(
+                f"this takes one variable's name, not a {type(variable).__name__}",
+                hint='for a joint table, use ask("P(A, B)"); for every variable, marginals()',
+            )
+        return self._core.index(str(variable))
+
+    @cached_property
+    def _places(self) -> Places:
+        return places_of(self._core)
+
+
+def path_text(path: object) -> str:
+    if not isinstance(path, str | bytes | os.PathLike):
+        raise FormatError(
+            f"a file's path is needed here, not {type(path).__name__}",
+            hint='give its name, such as "alarm.bif": the ending picks the format',
+        )
+    return os.fsdecode(path)
+
+
+def _name(column: object) -> str | None:
+    """A frame's columns may be numbers."""
+    return None if column is None else str(column)
+
+
+Magic: TypeAlias = Literal["bayesnet", "naivebayes"]
+
+
+@dataclass(frozen=True)
+class Run:
+    model: Model
+    shows_model: bool  # whether the cell defines anything, and so first shows the model
+    answers: Iterable[Answer]
+
+
+def start_cell(text: str, magic: Magic, names: Mapping[str, Any], only: tuple[type, ...] = (object,)) -> Run:
+    """Build the model. Each question (of the classes in `only`) is answered as `answers` is read, once."""
+    cell = parse_cell(text, names)
+    built = build(cell, magic, names)
+    context = Context(built.model, names, built.seed, DRAWINGS)
+    answers = (Answer(q, answer(q, context)) for q in cell.questions if isinstance(q, only))
+    return Run(Model(built.model, built.seed), built.shows_model, answers)
+
+
+def run_cell(text: str, magic: Magic, names: Mapping[str, Any], only: tuple[type, ...] = (object,)) -> Run:
+    """As `start_cell`, with `answers` a finished list: any mistake in the cell has been raised."""
+    run = start_cell(text, magic, names, only)
+    return replace(run, answers=list(run.answers))
+
+
+def bayesnet(source: str, /, **names: Any) -> Model:
+    """The model that a `%%bayesnet` cell with this text defines.
+
+    `names` stand in for the notebook's variables. The `expect` and `save` lines run; nothing is displayed.
+    """
+    return _model(source, "bayesnet", names)
+
+
+def naivebayes(source: str, /, **names: Any) -> Model:
+    """As `bayesnet`, for a `%%naivebayes` cell: `naivebayes("data df\\nclass income", df=frame)`."""
+    return _model(source, "naivebayes", names)
+
+
+def load(path: str | os.PathLike[str]) -> Model:
+    """The model in a file, whose ending gives its format."""
+    return Model(load_model(path_text(path)))
+
+
+def example(name: str) -> Model:
+    """A model that ships with the package, such as "asia"."""
+    return Model(example_model(name))
+
+
+def _model(source: object, magic: Magic, names: dict[str, Any]) -> Model:
+    if not isinstance(source, str):
+        raise ParseError(
+            f"{magic}() takes the text of a cell, not a {type(source).__name__}",
+            hint=f'for a table, write {magic}("data df", df=frame); for a network file, load(path)',
+        )
+    return run_cell(source, magic, names, only=(Expect, Save)).model

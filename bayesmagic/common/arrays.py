@@ -1,0 +1,55 @@
+"""The array types that every folder shares, and arithmetic on logarithms and on named axes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias, TypeVar, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.signedinteger[Any]]
+Mask: TypeAlias = NDArray[np.bool_]
+_Scalar = TypeVar("_Scalar", bound=np.generic)
+
+MISSING = -1  # the code of a cell that holds no state
+
+# (bins, weights, least length) -> each bin's sum. numpy's own annotations leave out the weighted form.
+weighted_count = cast(Callable[[Ints, Floats, int], Floats], np.bincount)
+
+
+def log(values: Floats) -> Floats:
+    """With log 0 = −∞, and no warning."""
+    with np.errstate(divide="ignore"):
+        return np.asarray(np.log(values))
+
+
+def shift_of(logs: Floats, axis: int | tuple[int, ...] | None) -> Floats:
+    """The maximum, as something safe to subtract even where all are impossible."""
+    top = logs.max(axis=axis, keepdims=True)
+    return np.where(top > -np.inf, top, 0.0)
+
+
+def log_sum(logs: Floats, axis: int | tuple[int, ...] | None = None) -> Floats:
+    """log Σ exp(x) = m + log Σ exp(x − m), where m is the maximum."""
+    shift = shift_of(logs, axis)
+    return np.asarray((log(np.exp(logs - shift).sum(axis=axis, keepdims=True)) + shift).squeeze(axis))
+
+
+def aligned(factor: tuple[tuple[int, ...], NDArray[_Scalar]], scope: Sequence[int]) -> NDArray[_Scalar]:
+    """An array with an axis for each of some variables, ready to broadcast against one over `scope`."""
+    own, values = factor
+    if own == scope:
+        return values
+    turned = values.transpose([own.index(v) for v in scope if v in own])
+    return turned[(*(slice(None) if v in own else None for v in scope), ...)]
+
+
+def first_best(weights: Floats, never: float = 0) -> Ints:
+    """Each column's first largest weight, however they were rounded; MISSING if that is `never`."""
+    size, top = len(weights), weights.max(axis=0)
+    # The highest of some small ranks is much quicker to find than an argmax across rows.
+    ranks = np.arange(size, 0, -1, dtype=np.min_scalar_type(size))[:, None]
+    best = size - ((weights >= top - 1e-12 * np.abs(top)) * ranks).max(axis=0).astype(np.intp)
+    return np.where(top > never, best, MISSING)

@@ -1,0 +1,103 @@
+"""How names and states are spelled, matched, ordered and quoted."""
+
+from __future__ import annotations
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable
+from fractions import Fraction
+
+import numpy as np
+
+YES_NO_PAIRS = (("yes", "no"), ("y", "n"), ("true", "false"), ("t", "f"), ("1", "0"))
+RESERVED = frozenset({"and", "or", "not", "is", "for"})
+
+_TRUTH = {word: word == pair[0] for pair in YES_NO_PAIRS for word in pair}
+_NUMBER = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
+_RUNS = re.compile(r"([0-9]{1,300}(?:\.[0-9]+)?)")
+_PLAIN_NAME = re.compile(r"[^\W\d][\w.]*(?:-[\w.]+)*")
+_PLAIN_STATE = re.compile(r"""(?![#$~¬!=≠≤≥])(?:(?!->)[^\s"'“”‘’,:|()&^∧∨→*\\])+""")
+
+
+def spell(value: object) -> str:
+    """A Python value as the state that it means: 1 and 1.0 are both `1`."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, bool | np.bool_):
+        return "True" if value else "False"
+    if isinstance(value, float | np.floating | Fraction):
+        if -1e16 < value < 1e16 and value == int(value):
+            return str(int(value))
+        return str(float(value) if isinstance(value, Fraction) else value)
+    return str(value)
+
+
+def casefold(text: str) -> str:
+    """The form under which spellings that differ only in letter case or spacing agree."""
+    return unicodedata.normalize("NFC", text.strip()).casefold()
+
+
+def truth(word: str) -> bool | None:
+    """True for a yes word, False for a no word, else None."""
+    return _TRUTH.get(casefold(word))
+
+
+def as_number(text: str) -> float | None:
+    """The finite number that the text spells, if it is a plain decimal."""
+    if not _NUMBER.fullmatch(text):
+        return None
+    number = float(text)
+    return number if math.isfinite(number) else None
+
+
+def natural_order(states: Iterable[str]) -> list[str]:
+    """Sorted as people would: 2 before 10, and yes before no."""
+    return sorted(states, key=_natural_key)
+
+
+def _natural_key(state: str) -> tuple[int, float, list[str | float], str]:
+    number = as_number(state)
+    if number is not None:
+        return (0, number, [], state)
+    meaning = truth(state) if len(state) > 1 else None
+    if meaning is not None:
+        return (1, not meaning, [], state)
+    runs = _RUNS.split(casefold(state))
+    return (2, 0, [float(run) if i % 2 else run for i, run in enumerate(runs)], state)
+
+
+def quoted(text: str) -> str:
+    """In double quotes, as a cell reads it back."""
+    escaped = text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n").replace("\r", "\\r")
+    return f'"{escaped}"'
+
+
+def name_text(name: str) -> str:
+    """A variable's name as it is typed in a cell."""
+    return name if _PLAIN_NAME.fullmatch(name) and name.lower() not in RESERVED else quoted(name)
+
+
+def state_text(state: str) -> str:
+    """A state as it is typed in a cell."""
+    return state if _PLAIN_STATE.fullmatch(state) and state.lower() not in RESERVED else quoted(state)
+
+
+class Lookup:
+    """Finds a word among names: exactly, else ignoring letter case when only one fits."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self.exact = {name: i for i, name in enumerate(names)}
+        self._folded: dict[str, int | None] | None = None
+
+    def get(self, word: str) -> int | None:
+        found = self.exact.get(word)
+        if found is not None:
+            return found
+        if self._folded is None:
+            folded: dict[str, int | None] = {}
+            for name, i in self.exact.items():
+                key = casefold(name)
+                folded[key] = None if key in folded else i
+            self._folded = folded
+        return self._folded.get(casefold(word))

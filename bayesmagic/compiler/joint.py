@@ -1,0 +1,144 @@
+"""A written joint table, and logical variables on top of any joint."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+
+from bayesmagic.common.config import check_count
+from bayesmagic.common.names import Lookup
+from bayesmagic.compiler.evidence import resolve_event, state_of
+from bayesmagic.compiler.shares import check_probability, is_whole, shown, total, was_rescaled
+from bayesmagic.compiler.symbols import Head, SymbolTable, leaves, word_of
+from bayesmagic.errors import ModelError, Span, at
+from bayesmagic.language import definitions as d
+from bayesmagic.language import syntax as s
+from bayesmagic.language.table_rows import is_open
+from bayesmagic.model.cpd.statistics import RowCounts
+from bayesmagic.model.evidence import Is, holds
+from bayesmagic.model.network import BayesianNetwork, JointDistribution
+from bayesmagic.model.variables import Variable
+
+_MOST_ROWS = 1_000_000  # that wildcards may stand for
+
+
+def written_joint(symbols: SymbolTable) -> JointDistribution:
+    first = next(head for head in symbols.heads if len(head.targets) > 1)
+    names = [name for name, _ in first.targets]
+    _check_alone(symbols, first, names)
+    model = BayesianNetwork(variables=tuple(map(symbols.variable, names)), parents=((),) * len(names))
+    rows: dict[tuple[int, ...], s.Number] = {}
+    lines: dict[tuple[Sequence[int], ...], Span] = {}
+    covered = 0
+    for head in symbols.heads:
+        for choices, row, span in _lines(model, head):
+            if not isinstance(row, d.Numbers) or len(row.numbers) > 1:
+                raise ModelError("a row of a joint table has one number", row.span, "write `0, 1, 1: 0.05`")
+            check_probability(row.numbers[0])
+            if lines.setdefault(choices, span) is not span:
+                hint = "remove one of them, or correct its states"
+                raise ModelError(f"line {lines[choices].line} already gave this row", span, hint)
+            if row.numbers[0].value or any(
+                len(one) < size for one, size in zip(choices, model.sizes, strict=True)
+            ):
+                covered += math.prod(map(len, choices)) - 1
+                with at(span):
+                    check_count(
+                        covered, _MOST_ROWS, "rows under a *", "write the model as a network of tables"
+                    )
+                for key in product(*choices):
+                    rows.setdefault(key, row.numbers[0])
+    amount = total(rows.values())
+    if not is_whole(rows.values(), amount):
+        hint = "rows that are left out count as 0: add them, or correct a number"
+        raise ModelError(f"the joint table sums to {shown(amount)}, not 1", first.statement.span, hint)
+    exact = tuple(number.value / amount for number in rows.values())
+    note = f"The joint table summed to {shown(amount)} and was rescaled."
+    return JointDistribution(
+        variables=model.variables,
+        codes=np.ascontiguousarray(np.array(list(rows), dtype=np.int64).T),
+        weights=np.array([float(share) for share in exact]),
+        written=exact,
+        notes=(*symbols.notes, *[note] * was_rescaled(amount)),
+    )
+
+
+def _check_alone(symbols: SymbolTable, first: Head, names: list[str]) -> None:
+    a, b = names[:2]
+    if first.given:
+        hint = f"give one variable at a time: P({a} | …), then P({b} | {a}, …)"
+        raise ModelError("a table with conditions is about one variable", first.statement.head.span, hint)
+    others = [
+        head.statement.span
+        for head in symbols.heads
+        if head.given or {n for n, _ in head.targets} != {*names}
+    ]
+    defined = {*names, *(name for name, _ in symbols.logical)}
+    others += [
+        *symbols.arcs.values(),
+        *(span for name, span in symbols.places.items() if name not in defined),
+    ]
+    if others:
+        line = first.statement.span.line
+        raise ModelError(
+            f"the joint table on line {line} is the whole model, so this cannot stand beside it",
+            others[0],
+            f"give every row of the joint table and nothing else; or write P({a}) and P({b} | {a}), "
+            f"which is P({a}, {b}) / P({a})",
+        )
+
+
+def _lines(model: BayesianNetwork, head: Head) -> Iterator[tuple[tuple[Sequence[int], ...], d.Row, Span]]:
+    """The states of each variable that a line covers, its number, and its place."""
+    statement = head.statement
+    choices: list[Sequence[int]] = [range(size) for size in model.sizes]
+    for name, part in head.targets:
+        if not is_open(part) or (isinstance(statement, d.Entry) and isinstance(part, s.Bare)):
+            event = resolve_event(model, part)
+            if not isinstance(event, Is) or len(event.states) != 1:
+                raise ModelError(
+                    "a row of a joint table has one state of each variable", part.span, f"write {name} = …"
+                )
+            choices[event.variable] = tuple(event.states)
+    if isinstance(statement, d.Entry):
+        yield tuple(choices), statement.row, statement.span
+        return
+    keyed = [model.index(name) for name in head.keyed]
+    for line in statement.rows:
+        for v, key in zip(keyed, line.keys, strict=True):
+            choices[v] = range(model.sizes[v]) if key.wildcard else (state_of(model.variables[v], key),)
+        yield tuple(choices), line.row, line.span
+
+
+def with_logical(joint: JointDistribution, statements: Sequence[d.Logical]) -> JointDistribution:
+    """Definitions come in any order, so one that needs a later one waits for it."""
+    waiting = list(statements)
+    while waiting:
+        names = Lookup(one.name.text for one in waiting)
+        needs = ([names.get(word_of(leaf).text) for leaf in leaves([one.event])] for one in waiting)
+        joint = _with_one(joint, waiting.pop(next((i for i, its in enumerate(needs) if {*its} == {None}), 0)))
+    return joint
+
+
+def _with_one(joint: JointDistribution, statement: d.Logical) -> JointDistribution:
+    """The joint with one more variable, which is yes in the rows where the event holds."""
+    name = statement.name
+    if joint.spellings.exact.get(name.text) is not None:
+        raise ModelError(
+            f"{name.text} is already a variable of the joint table", name.span, "choose a new name"
+        )
+    if joint.pseudocounts:
+        hint = "write `smooth none`, or ask about the event itself"
+        raise ModelError("a smoothed joint cannot have a logical variable", statement.span, hint)
+    true = holds(resolve_event(joint, statement.event), lambda v: joint.codes[v])
+    codes, learned = np.vstack([joint.codes, np.where(true, 0, 1).astype(joint.codes.dtype)]), joint.learned
+    return replace(
+        joint,
+        variables=(*joint.variables, Variable(name.text, ("yes", "no"))),
+        codes=codes,
+        learned=learned and replace(learned, counts=RowCounts(codes, joint.weights)),
+    )

@@ -1,0 +1,238 @@
+"""A model from data, or from the counts that a model has kept, with the cell's own tables beside it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Literal
+
+from bayesmagic.common.names import Lookup
+from bayesmagic.compiler.evidence import is_anothers_state, states_called
+from bayesmagic.compiler.joint import with_logical
+from bayesmagic.compiler.settings import ESTIMATES, with_settings
+from bayesmagic.compiler.structure import Family, class_among, families_of, parents_of
+from bayesmagic.compiler.symbols import SymbolTable, leaves, word_of
+from bayesmagic.compiler.unnamed import with_owners
+from bayesmagic.compiler.written import inherited_parents, known_in, outline, written_tables
+from bayesmagic.errors import ModelError
+from bayesmagic.language import definitions as d
+from bayesmagic.language.syntax import Bare
+from bayesmagic.learning import fit
+from bayesmagic.learning.naming import written_variables
+from bayesmagic.model.cpd.text import BagOfWordsCPD
+from bayesmagic.model.network import BayesianNetwork, CoreModel, JointDistribution
+from bayesmagic.model.provenance import Bins, FixedCPD, LearningSpec
+
+if TYPE_CHECKING:
+    from bayesmagic.data.source import Source
+
+
+def from_data(
+    definitions: Sequence[d.Definition], classifier: bool, base: CoreModel | None, source: Source
+) -> CoreModel:
+    settings = [one for one in definitions if isinstance(one, d.Setting)]
+    symbols = SymbolTable(definitions, known_in(base))
+    spec = _starting_recipe(symbols, settings, classifier, base)
+    if spec.shape == "joint" and symbols.logical:
+        joint = from_data([one for one in definitions if not isinstance(one, d.Logical)], False, base, source)
+        assert isinstance(joint, JointDistribution)
+        return with_logical(joint, [statement for _, statement in symbols.logical])
+    if owners := _owners_in_data(symbols, settings, source):
+        definitions = with_owners(definitions, owners)
+        symbols = SymbolTable(definitions, symbols.known)
+        spec = _starting_recipe(symbols, settings, classifier, base)
+    events = {name: [word_of(leaf) for leaf in leaves([one.event])] for name, one in symbols.logical}
+    families = families_of(
+        symbols, {name: [*dict.fromkeys(map(symbols.add, events[name]))] for name in events}
+    )
+    spec = with_settings(spec, settings, lambda name: symbols.find(name) or name)
+    spec = _with_graph(spec, symbols, families, base)
+    _check_applies(spec, settings)
+    if not families:
+        return fit.fit(spec, source)
+    return _fit_beside_tables(definitions, spec, symbols, families, base, source)
+
+
+def from_counts(definitions: Sequence[d.Definition], base: CoreModel, source: Source | None) -> CoreModel:
+    """The counted model under new settings and tables, with the rows of `source` added."""
+    assert base.learned
+    settings = [one for one in definitions if isinstance(one, d.Setting)]
+    symbols = SymbolTable(definitions, known_in(base))
+    spec = with_settings(base.learned.spec, settings, lambda name: symbols.find(name) or name)
+    _check_applies(spec, [one for one in settings if one.keyword == "prior"])
+    notes: list[str] = []
+    if symbols.heads or symbols.logical:
+        # The unwritten rows of a partly written table follow this cell's estimates.
+        estimates = [one for one in settings if one.keyword in ESTIMATES]
+        wanted = with_settings(base.learned.spec, estimates, lambda name: symbols.find(name) or name)
+        spec, notes = _with_written(spec, symbols, fit.refit(base, wanted) if estimates else base)
+    return _noted(fit.update(base, source, spec) if source else fit.refit(base, spec), notes)
+
+
+def _noted(model: CoreModel, notes: Sequence[str]) -> CoreModel:
+    return replace(model, notes=(*model.notes, *notes)) if notes else model
+
+
+def _starting_recipe(
+    symbols: SymbolTable, settings: Sequence[d.Setting], classifier: bool, base: CoreModel | None
+) -> LearningSpec:
+    learns = any(one.keyword.startswith("learn") or one.keyword == "hidden" for one in settings)
+    graph = learns or symbols.arcs or symbols.heads
+    shape: Literal["classifier", "network", "joint"] = (
+        "classifier" if classifier else "network" if graph else "joint"
+    )
+    if base is None:
+        return LearningSpec(shape)
+    spec = fit.recipe_for(base)
+    chosen = any(one.keyword == "keep" for one in settings)
+    keep = () if chosen else tuple(symbols.names())
+    return replace(spec, keep=keep, shape=shape if spec.shape == "joint" else spec.shape)
+
+
+def _with_graph(
+    spec: LearningSpec, symbols: SymbolTable, families: Mapping[str, Family], base: CoreModel | None
+) -> LearningSpec:
+    parents = parents_of(symbols, families, inherited_parents(base))
+    target, places = spec.target, dict(spec.places)
+    if spec.shape == "classifier" and target is None:
+        target = class_among(parents) or (spec.hidden[0] if len(spec.hidden) == 1 else None)
+    # `keep` and `ignore` can drop a variable that `use` brought, and `class` can replace its class.
+    out = {name for name in symbols.known if name not in symbols.places and _is_dropped(spec, name)}
+    first = base.names[base.target] if isinstance(base, BayesianNetwork) and base.target is not None else None
+    implied = first if spec.shape == "classifier" else None
+    arcs = [(a, b) for b in parents for a in parents[b] if a != implied and not out & {a, b}]
+    states = {name: listed for name, listed in spec.states.items() if name not in out}
+    kinds = {name: kind for name, kind in spec.kinds.items() if name not in out}
+    for name, span in symbols.places.items():
+        places["variables", name] = places["arcs", name] = span
+        if name in symbols.declared or (symbols.is_settled(name) and not symbols.known.get(name)):
+            variable = symbols.variable(name)
+            places["states", name] = symbols.declared_at.get(name, span)
+            if not variable.discrete:
+                kinds.setdefault(name, "gaussian")
+            elif not variable.edges:
+                states[name] = variable.states
+    places.update({("written", name): family.span for name, family in families.items()})
+    return replace(
+        spec,
+        target=target,
+        keep=tuple(name for name in spec.keep if name not in out),
+        variables=tuple(name for name in parents if name not in out),
+        arcs=tuple(arcs),
+        bins={name: bins for name, bins in spec.bins.items() if name not in out},
+        states=states,
+        kinds=kinds,
+        places=places,
+    )
+
+
+def _is_dropped(spec: LearningSpec, name: str) -> bool:
+    return name in spec.ignore or name not in (*spec.keep, *spec.hidden, spec.target)
+
+
+def _check_applies(spec: LearningSpec, settings: Sequence[d.Setting]) -> None:
+    for setting in settings:
+        keyword = setting.keyword
+        if keyword in ("forbid", "parents") and spec.search is None:
+            raise ModelError(
+                f"`{keyword}` restricts a search for arcs", setting.span, "add `learn structure`"
+            )
+        if (keyword == "prior" and spec.target is None and spec.shape != "classifier") or (
+            keyword == "class" and spec.shape == "joint"
+        ):
+            hint = "start the cell with %%naivebayes"
+            raise ModelError(
+                f"`{keyword}` is for a classifier, and this is a {spec.shape}", setting.span, hint
+            )
+
+
+def _owners_in_data(symbols: SymbolTable, settings: Sequence[d.Setting], source: Source) -> dict[str, str]:
+    """For each bare word that is no variable, the one column that holds it."""
+    from bayesmagic.data.engines import engine_for
+    from bayesmagic.learning.settling import settle
+
+    named = [
+        *source.names,
+        *symbols.known,
+        *symbols.declared,
+        *(name for arc in symbols.arcs for name in arc),
+    ]
+    named += [name for name, _ in symbols.logical] + [word.text for one in settings for word in one.words]
+    variables = Lookup(named)
+    parts = [
+        part
+        for head in symbols.heads
+        for name, part in (*head.targets, *head.given)
+        if name in symbols.places
+    ]
+    parts += [one.event for _, one in symbols.logical]
+    bare = {leaf.word.text for leaf in leaves(parts) if isinstance(leaf, Bare)}
+    if not (words := [word for word in bare if word not in variables.exact]):
+        return {}
+    reading = [one for one in settings if one.keyword in ("keep", "ignore", "missing", "categorical", "bins")]
+    spec = with_settings(LearningSpec("network"), [one for one in reading if one.value != Bins()], str)
+    found = settle(spec, source, engine_for(source)).layout.variables
+    columns = BayesianNetwork(variables=found, parents=((),) * len(found))
+    holders = {
+        word: states_called(columns, word)
+        for word in words
+        if variables.get(word) is None or is_anothers_state(columns, word)
+    }
+    return {
+        word: symbols.find(name := found[its[0][0]].name) or name
+        for word, its in holders.items()
+        if len(its) == 1
+    }
+
+
+def _fit_beside_tables(
+    definitions: Sequence[d.Definition],
+    spec: LearningSpec,
+    symbols: SymbolTable,
+    families: Mapping[str, Family],
+    base: CoreModel | None,
+    source: Source,
+) -> CoreModel:
+    """A written table may need states that only the data can give, so the columns are settled first."""
+    from bayesmagic.data.engines import engine_for
+    from bayesmagic.learning.settling import settle
+    from bayesmagic.learning.training import train_settled
+
+    columns = Lookup(source.names)
+    named = dict.fromkeys(name for child, family in families.items() for name in (child, *family.parents))
+    wanted = [
+        n for n in named if not (symbols.is_settled(n) or symbols.known.get(n)) and columns.get(n) is not None
+    ]
+    if not wanted:
+        spec, notes = _with_written(spec, symbols, base)
+        return _noted(fit.fit(spec, source), notes)
+    engine, unseen = engine_for(source), [name for name in families if columns.get(name) is None]
+    settled = settle(replace(spec, hidden=(*spec.hidden, *unseen)), source, engine)
+    found = {variable.name: variable for variable in settled.layout.variables}
+    known = {**symbols.known, **{name: found[name] for name in wanted if name in found}}
+    spec, notes = _with_written(spec, SymbolTable(definitions, known), base)
+    same = all(found.get(name) == variable for name, variable in written_variables(spec).items())
+    # Where no class is named, written parents and hidden variables choose it.
+    unsure = spec.shape == "classifier" and spec.target is None and (unseen or len(named) > len(families))
+    if unsure or not same:
+        return _noted(fit.fit(spec, source), notes)
+    hidden = tuple(name for name in settled.spec.hidden if name in spec.hidden or name not in unseen)
+    spec = replace(settled.spec, hidden=hidden, written=spec.written, places=spec.places)
+    return _noted(train_settled(replace(settled, spec=spec), source, engine), notes)
+
+
+def _with_written(
+    spec: LearningSpec, symbols: SymbolTable, base: CoreModel | None
+) -> tuple[LearningSpec, list[str]]:
+    network = base if isinstance(base, BayesianNetwork) else None
+    graph, families = outline(symbols, network)
+    tables, notes = written_tables(graph, families, symbols, network)
+    written, places = dict(spec.written), dict(spec.places)
+    for v, table in tables.items():
+        assert not isinstance(table, BagOfWordsCPD)
+        name = graph.names[v]
+        places["written", name] = families[name].span
+        written[name] = FixedCPD(
+            graph.variables[v], tuple(graph.variables[p] for p in graph.parents[v]), table
+        )
+    return replace(spec, written=written, places=places), notes

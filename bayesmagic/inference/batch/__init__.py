@@ -1,0 +1,1 @@
+"""Questions about many rows of evidence at once, for prediction and EM."""

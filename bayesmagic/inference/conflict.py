@@ -1,0 +1,42 @@
+"""Which terms of impossible evidence are to blame."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from bayesmagic.common.wording import listing
+from bayesmagic.errors import ImpossibleEvidence
+from bayesmagic.model.evidence import Evidence, evidence_text
+from bayesmagic.model.network import CoreModel
+
+
+def conflict_error(
+    model: CoreModel, evidence: Evidence, is_impossible: Callable[[Evidence], bool]
+) -> ImpossibleEvidence:
+    """The error for evidence of probability 0, naming terms that conflict and none that is not needed."""
+
+    def narrowed(kept: list[Evidence], suspects: list[Evidence]) -> list[Evidence]:
+        """The suspects that `kept` needs in order to fail, found by halving (Junker's QuickXplain)."""
+        if not suspects or is_impossible(Evidence.of(kept)):
+            return []
+        if len(suspects) == 1:
+            return suspects
+        first, second = suspects[: len(suspects) // 2], suspects[len(suspects) // 2 :]
+        second = narrowed(kept + first, second)
+        return narrowed(kept + second, first) + second
+
+    # Interventions change the model, so they stay in force while the other terms are tried.
+    terms = evidence.terms()
+    interventions, findings = terms[: len(evidence.do)], terms[len(evidence.do) :]
+    findings = narrowed(interventions, findings)
+    conflict = narrowed(findings, interventions) + findings
+
+    texts = [evidence_text(term, model.variables) for term in conflict]
+    cause = "has probability 0" if len(texts) == 1 else "cannot hold together"
+    if model.learned:
+        hint = "no row of the data shows this; `smooth laplace` gives unseen cases a small probability"
+    else:
+        hint = "drop or change that evidence, or check the zeros in the tables"
+    return ImpossibleEvidence(
+        f"the evidence is impossible: {listing(texts, last=' and ')} {cause}", hint=hint
+    )

@@ -1,0 +1,262 @@
+"""The one door to inference. An engine answers for one model, and owns every plan and tree made for it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from bayesmagic.common.arrays import Floats, Ints
+from bayesmagic.common.config import check_memory
+from bayesmagic.common.names import name_text
+from bayesmagic.errors import ImpossibleEvidence, LimitError, QuestionError
+from bayesmagic.inference import sampling
+from bayesmagic.inference.batch.expectation import ExpectationStep
+from bayesmagic.inference.conflict import conflict_error
+from bayesmagic.inference.evidence import LogFactor, log_weights
+from bayesmagic.inference.joint import JointInference
+from bayesmagic.inference.methods import Method, NetworkInference
+from bayesmagic.model.cpd.base import CPD
+from bayesmagic.model.evidence import Event, Evidence, Is, StateWeights, state_is
+from bayesmagic.model.network import BayesianNetwork, CoreModel, JointDistribution
+
+_NO_EVIDENCE = Evidence()
+
+
+class Posteriors:
+    """Every variable's posterior: `posteriors[v]` is `flat[starts[v] : starts[v + 1]]`."""
+
+    __slots__ = ("flat", "log_evidence", "starts")
+
+    def __init__(self, flat: Floats, starts: Sequence[int], log_evidence: float) -> None:
+        self.flat = flat
+        self.starts = starts
+        self.log_evidence = log_evidence
+
+    def __getitem__(self, variable: int) -> Floats:
+        return self.flat[self.starts[variable] : self.starts[variable + 1]]
+
+
+class Gradients(NamedTuple):
+    probability: float
+    by_parameter: dict[int, list[Floats]]  # for each discrete variable, shaped as its CPD's `parameters`
+
+
+class Sample(NamedTuple):
+    codes: Ints  # (variables, rows): MISSING for a variable without states
+    numbers: dict[int, Floats]  # (rows,) for each continuous variable
+
+
+class Engine:
+    """Variables and states are positions. Impossible evidence raises, unless a method says otherwise."""
+
+    def __init__(self, model: CoreModel, method: Method = "auto") -> None:
+        self.model = model
+        self.method = method
+
+    def __reduce__(self) -> tuple[type[Engine], tuple[CoreModel, Method]]:
+        """Plans and trees are made again where they are needed."""
+        return Engine, (self.model, self.method)
+
+    def with_cpds(self, changes: Mapping[int, CPD]) -> Engine:
+        """An engine for this network with some CPDs replaced, which reuses this one's plans."""
+        inference = self._network_inference
+        network = inference.model.with_cpds(changes)
+        changed = Engine(network, self.method)
+        changed._inference = NetworkInference(network, self.method, like=inference)
+        return changed
+
+    @property
+    def last_method(self) -> Method:
+        """What did the arithmetic of the latest question under one set of evidence."""
+        return self._inference.last_method
+
+    @cached_property
+    def _inference(self) -> NetworkInference | JointInference:
+        if isinstance(self.model, JointDistribution):
+            return JointInference(self.model)
+        return NetworkInference(self.model, self.method)
+
+    @property
+    def _network_inference(self) -> NetworkInference:
+        if not isinstance(self._inference, NetworkInference):
+            raise QuestionError("this needs arcs, and the model is a joint distribution")
+        return self._inference
+
+    # One set of evidence.
+
+    def marginals(self, evidence: Evidence = _NO_EVIDENCE) -> Posteriors:
+        """P(X | evidence) for every discrete X, from one propagation."""
+        flat, log_evidence = self._inference.marginals(self.without_jeffrey(evidence))
+        if log_evidence == -math.inf:
+            raise self.impossible(evidence)
+        return Posteriors(flat, self.model.starts, log_evidence)
+
+    def posterior(self, targets: Sequence[int], evidence: Evidence = _NO_EVIDENCE) -> Floats:
+        """P(targets | evidence), with an axis for each target."""
+        for v in targets:
+            variable = self.model.variables[v]
+            if not variable.discrete:
+                name = name_text(variable.name)
+                raise QuestionError(f"{name} is a {variable.adjective} variable, and has no states")
+        weights = self._inference.unnormalized_posterior(targets, self.without_jeffrey(evidence))
+        total = weights.sum()
+        if not total:
+            raise self.impossible(evidence)
+        return np.asarray(weights / total)
+
+    def probability(self, event: Event, evidence: Evidence = _NO_EVIDENCE) -> float:
+        """P(event | evidence)."""
+        # True and false are summed apart, so that a certain event comes to exactly 1.
+        if isinstance(event, Is):
+            weights = self.posterior([event.variable], evidence)
+            holds = np.isin(np.arange(len(weights)), list(event.states))
+            false, true = float(weights[~holds].sum()), float(weights[holds].sum())
+        else:
+            false, true = self._inference.event_weights(event, self.without_jeffrey(evidence)).tolist()
+        if not true + false:
+            raise self.impossible(evidence)
+        return true / (true + false)
+
+    def log_probability(self, evidence: Evidence) -> float:
+        """log P(evidence), or −∞. A number counts by its density; a possible belief changes nothing."""
+        if evidence.jeffrey:
+            if any(self._inference.log_evidence(case) == -math.inf for _, case in evidence.cases()):
+                return -math.inf
+            evidence = replace(evidence, jeffrey=None)
+        return self._inference.log_evidence(evidence)
+
+    def require_possible(self, evidence: Evidence) -> float:
+        """As `log_probability`, but impossible evidence raises."""
+        log_evidence = self.log_probability(evidence)
+        if log_evidence == -math.inf:
+            raise self.impossible(evidence)
+        return log_evidence
+
+    def most_probable(
+        self, targets: Sequence[int] | None, evidence: Evidence = _NO_EVIDENCE
+    ) -> tuple[dict[int, int], float]:
+        """The likeliest states of the targets, or of all that is unobserved, and their posterior."""
+        if targets is None:
+            targets = [v for v in self.model.discrete if v not in evidence.observed and v not in evidence.do]
+        given = self.without_jeffrey(evidence)
+        log_evidence = self._inference.log_evidence(given)
+        if log_evidence == -math.inf:
+            raise self.impossible(evidence)
+        states, log_both = self._inference.best_states(targets, given)
+        return states, min(math.exp(log_both - log_evidence), 1.0)
+
+    def gradients(self, event: Event, evidence: Evidence = _NO_EVIDENCE) -> Gradients:
+        """P(event | evidence), and its derivative by every parameter of every discrete CPD.
+
+        Entries are taken as free. A table that can only sum to 1 here gets zeros, which is right for any
+        change that keeps its rows summing to 1.
+        """
+        inference = self._network_inference
+        self.require_possible(evidence)
+        network, holder = inference.model, inference.decomposition.holder
+        totals = {
+            v: [np.zeros(its.values.shape) for its in network.table(v).parameters] for v in network.discrete
+        }
+        probability = 0.0
+        for weight, case in evidence.cases():  # no table can move the weights of Jeffrey's rule
+            answer, by_table = inference.elimination.gradients(event, case)
+            probability += float(weight) * answer
+            for v, tables in totals.items():
+                for position, total in enumerate(tables):
+                    total += float(weight) * by_table.get(holder(v, position), 0)
+        return Gradients(min(probability, 1.0), totals)
+
+    def sample(self, count: int, evidence: Evidence, rng: np.random.Generator, leaves: bool = True) -> Sample:
+        """Exact draws from the posterior. Without `leaves`, only the discrete variables are drawn."""
+        model = self.model
+        continuous = [v for v, its in enumerate(model.variables) if leaves and its.domain == "continuous"]
+        check_memory(2 * count * len(continuous), f"a sample of {count:,} rows", "draw fewer rows")
+        codes = sampling.blank_codes(model, count)
+        if not self._inference.sample(codes, self.without_jeffrey(evidence), rng):
+            raise self.impossible(evidence)
+        numbers = {}
+        for v in continuous:
+            network = self._network_inference.model
+            if v in evidence.leaf_values:
+                numbers[v] = np.full(count, float(evidence.leaf_values[v]))
+            else:
+                parents = [codes[parent] for parent in network.parents[v]]
+                numbers[v] = np.asarray(network.cpds[v].sample(parents, count, rng))
+        return Sample(codes, numbers)
+
+    def weighted_sample(
+        self, count: int, evidence: Evidence, rng: np.random.Generator, wanted: Collection[int]
+    ) -> tuple[Ints, Floats]:
+        """Likelihood weighting: (variables, rows) states of `wanted`, and log weights.
+
+        It needs no exact inference, and so takes no belief: sample each of `evidence.cases()`.
+        """
+        if evidence.jeffrey:
+            raise ValueError("likelihood weighting takes the cases of a belief one at a time")
+        return sampling.likelihood_weighting(self._network_inference.model, count, evidence, rng, wanted)
+
+    def log_weights(self, codes: Ints, evidence: Evidence) -> Floats:
+        """(rows,): log P(evidence | row), up to a constant, for (variables, rows) states with no gaps."""
+        return log_weights(self.model, self.without_jeffrey(evidence), codes)
+
+    def cost(self, evidence: Evidence = _NO_EVIDENCE, targets: Sequence[int] | None = None) -> float:
+        """Roughly how many numbers `marginals`, or a `posterior` for each target, would touch.
+
+        numpy touches about 2e8 a second. The cost is infinite past the memory limit.
+        """
+        if isinstance(self.model, BayesianNetwork) and self.model.bare:
+            return 0.0
+        try:
+            return self._inference.cost(replace(evidence, jeffrey=None), targets)
+        except LimitError:
+            return math.inf
+
+    def without_jeffrey(self, evidence: Evidence) -> Evidence:
+        """The same evidence, with a belief q about X put as the likelihood q(x) / P(x | the rest)."""
+        if evidence.jeffrey is None:
+            return evidence
+        variable, rest = evidence.jeffrey.variable, replace(evidence, jeffrey=None)
+        before = self.posterior([variable], rest)
+        ratios = []
+        for state, wanted in enumerate(evidence.jeffrey.values):
+            chance = Fraction(float(before[state]))
+            if wanted and before[state] < 1e-100:  # it may have underflowed
+                log_both = self.log_probability(rest.also(state_is(variable, state)))
+                if log_both == -math.inf:
+                    raise self.impossible(evidence)
+                twos, part = divmod((log_both - self.log_probability(rest)) / math.log(2), 1)
+                chance = Fraction(2) ** int(max(twos, -1e6)) * Fraction(2**part)
+            ratios.append(wanted / chance if wanted else wanted)
+        return replace(rest, likelihoods=(*rest.likelihoods, StateWeights(variable, tuple(ratios))))
+
+    def impossible(self, evidence: Evidence) -> ImpossibleEvidence:
+        """The error to raise for evidence of probability 0."""
+        return conflict_error(self.model, evidence, lambda some: self.log_probability(some) == -math.inf)
+
+    # Many rows. `codes` is (variables, rows), with MISSING where a row has no state. A leaf without states
+    # joins in among `factors`: its parents, and log-likelihoods of shape (*parents, rows).
+
+    def row_posteriors(self, target: int, codes: Ints, factors: Sequence[LogFactor] = ()) -> Floats:
+        """(states, rows): the target's posterior given each row's other cells; zeros if impossible."""
+        entries = self.model.sizes[target] * codes.shape[1]
+        check_memory(entries, "the table of predictions", "predict fewer rows at once")
+        return self._inference.batch.posteriors(target, codes, factors)
+
+    def row_best_states(self, target: int, codes: Ints, factors: Sequence[LogFactor] = ()) -> Ints:
+        """(rows,): the target's best state given each row's other cells; MISSING for an impossible row."""
+        return self._inference.batch.best_states(target, codes, factors)
+
+    def row_log_probabilities(self, codes: Ints, factors: Sequence[LogFactor] = ()) -> Floats:
+        """(rows,): the log probability of each row's cells, or −∞."""
+        return self._inference.batch.log_probabilities(codes, factors)
+
+    def expectation_step(self, codes: Ints, weights: Floats) -> ExpectationStep:
+        """EM's E-step over these weighted rows, planned once and then run under many sets of tables."""
+        network = self._network_inference.network
+        return ExpectationStep(network, codes, weights, log_space=self.method == "log_elimination")

@@ -1,0 +1,101 @@
+"""A network and its evidence as a list of factors, with the observed states sliced out."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from bayesmagic.common.arrays import Floats, log
+from bayesmagic.inference.evidence import by_scope, compound_events, likelihood_factors
+from bayesmagic.inference.factors import Factor
+from bayesmagic.model.cpd.canonical import Circuit, Gate
+from bayesmagic.model.evidence import Event, Evidence
+from bayesmagic.model.network import BayesianNetwork
+
+_ALL = slice(None)
+
+
+class FactorGraph:
+    """Factors φ₁ … φₙ, none above 1, such that P(evidence) = exp(log_scale) Σₓ ∏ᵢ φᵢ(x)."""
+
+    def __init__(
+        self, network: BayesianNetwork, evidence: Evidence, variables: Iterable[int], merge: bool = True
+    ) -> None:
+        """From the tables of `variables`. `merge` joins observed variables' tables that share a scope."""
+        self.sizes = list(network.sizes)  # auxiliary variables may follow
+        self.factors: list[Factor] = []
+        self.table_at: dict[int, int] = {}  # each variable's table, among the factors
+        self.log_scale = 0.0
+        self.fixed = {**network.constants, **evidence.observed, **evidence.do}
+        self._exact_logs: dict[int, Floats] = {}  # of the factors whose smallest entries may have underflowed
+
+        if any(evidence.observed.get(v, state) != state for v, state in evidence.do.items()):
+            self.log_scale = -math.inf
+        tabled = [v for v in sorted(variables) if v not in evidence.do and network.variables[v].discrete]
+        self._add_tables(network, tabled, merge)
+        sliced = (self._sliced(*factor) for factor in likelihood_factors(network, evidence))
+        for scope, logs in by_scope(sliced).items():
+            self._add_logs(scope, logs)
+        for event in compound_events(evidence):
+            self.require(event)
+
+    @property
+    def scopes(self) -> tuple[tuple[int, ...], ...]:
+        return tuple([scope for scope, _ in self.factors])
+
+    def log_factors(self) -> list[Factor]:
+        return [
+            (scope, self._exact_logs[i] if i in self._exact_logs else log(values))
+            for i, (scope, values) in enumerate(self.factors)
+        ]
+
+    def index(self, scope: Sequence[int]) -> tuple[int | slice, ...]:
+        """What slices the fixed states out of an array over `scope`."""
+        return tuple([self.fixed.get(v, _ALL) for v in scope])
+
+    def require(self, event: Event) -> None:
+        """Add factors that are 0 wherever the event is false."""
+        circuit = Circuit(self.sizes, self._add_variable)
+        scope, true = circuit.gate(event)
+        self.factors += [self._sliced(part.scope, part.values) for part in circuit.factors]
+        self.factors.append(self._sliced(scope, true.astype(float)))
+
+    def indicator(self, event: Event) -> Gate:
+        """Add a variable that says whether the event holds."""
+        circuit = Circuit(self.sizes, self._add_variable)
+        output = circuit.output(circuit.gate(event))
+        self.factors += [self._sliced(part.scope, part.values) for part in circuit.factors]
+        return output
+
+    def _add_variable(self, size: int) -> int:
+        self.sizes.append(size)
+        return len(self.sizes) - 1
+
+    def _add_tables(self, network: BayesianNetwork, variables: list[int], merge: bool) -> None:
+        likelihoods: dict[tuple[int, ...], list[Floats]] = {}
+        for v in variables:
+            scope, values = self._sliced(network.family(v), network.table(v).values)
+            if merge and v in self.fixed:
+                likelihoods.setdefault(scope, []).append(values)
+            else:
+                self.table_at[v] = len(self.factors)
+                self.factors.append((scope, values))
+        for scope, parts in likelihoods.items():
+            if scope and len(parts) == 1:
+                self.factors.append((scope, parts[0]))
+            else:  # thousands of features would underflow
+                self._add_logs(scope, log(np.array(parts)).sum(axis=0))
+
+    def _add_logs(self, scope: tuple[int, ...], logs: Floats) -> None:
+        top = float(logs.max())
+        self.log_scale += top
+        if scope and top > -math.inf:
+            self._exact_logs[len(self.factors)] = logs = logs - top
+            self.factors.append((scope, np.exp(logs)))
+
+    def _sliced(self, scope: tuple[int, ...], values: Floats) -> Factor:
+        if self.fixed.keys().isdisjoint(scope):
+            return scope, values
+        return tuple([v for v in scope if v not in self.fixed]), values[(*self.index(scope), ...)]

@@ -1,0 +1,224 @@
+"""Inference in a network: by a compiled tree or by variable elimination, whichever should cost less."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import Literal, Protocol, TypeAlias
+
+import numpy as np
+
+from bayesmagic.common.arrays import Floats, Ints
+from bayesmagic.common.config import settings
+from bayesmagic.errors import LimitError
+from bayesmagic.inference import sampling
+from bayesmagic.inference.batch.queries import BatchQueries
+from bayesmagic.inference.compiled_plan import CompiledPlan, propagation_cost
+from bayesmagic.inference.elimination import VARIABLE_COST, VariableElimination
+from bayesmagic.inference.evidence import by_scope, compound_events, likelihood_factors
+from bayesmagic.inference.factor_graph import FactorGraph
+from bayesmagic.inference.junction_tree.compression import compile_junction_tree
+from bayesmagic.inference.map import best_states
+from bayesmagic.inference.ordering import Ordering, find_ordering
+from bayesmagic.inference.plan import Plan, PlanCache, make_plan
+from bayesmagic.model.decomposition import decompose
+from bayesmagic.model.evidence import Event, Evidence, variables_in
+from bayesmagic.model.network import BayesianNetwork
+
+# A compiled method answers for one variable at a time, under evidence on one variable at a time. Any other
+# question goes to elimination, whichever method was asked for.
+Method: TypeAlias = Literal["auto", "junction_tree", "compiled_plan", "elimination", "log_elimination"]
+
+_COMPILE_COST = 8 * VARIABLE_COST  # for each variable
+_MOST_TREE_ENTRIES = 1e7  # finding the zeros among more would hold up the first answer
+_MOST_CONSTANTS = 20  # each adds an axis, of which numpy has few
+
+
+class CompiledTree(Protocol):
+    """Evidence is observed states, and a likelihood over the states of some variables."""
+
+    cost: float  # of `marginals`
+
+    @property
+    def method(self) -> Method: ...
+
+    def marginals(
+        self, observed: Mapping[int, int], likelihoods: Mapping[int, Floats]
+    ) -> tuple[Floats, float] | None:
+        """Every posterior end to end, and P(evidence); None if that is too small to trust."""
+
+    def unnormalized_posterior(
+        self, target: int, observed: Mapping[int, int], likelihoods: Mapping[int, Floats]
+    ) -> Floats | None:
+        """P(target, evidence), or None if that is too small to trust."""
+
+    def posterior_cost(self, target: int, touched: Iterable[int]) -> float:
+        """Of `unnormalized_posterior`, with evidence on these variables."""
+
+
+class NetworkInference:
+    def __init__(self, model: BayesianNetwork, method: Method, like: NetworkInference | None = None) -> None:
+        """`like` is for a network that may differ only in its numbers, and so have plans to share."""
+        model.require_tables()
+        self.model = model
+        self.method = method
+        self.decomposition = decompose(model)
+        self.network = network = self.decomposition.network
+        same = like and (like.network.parents, like.network.sizes) == (network.parents, network.sizes)
+        self._plans: PlanCache = like._plans if like and same else PlanCache(network.sizes)
+        self.elimination = VariableElimination(network, self._plans, log_space=method == "log_elimination")
+
+        self._tree: CompiledTree | None = None  # it holds for one pattern of zeros, so it is never shared
+        self._compiled_under: int | None = None  # the memory limit of the latest attempt
+        self._spent = 0.0  # on questions that a tree might have answered faster
+        self._tree_answered = False
+
+    @property
+    def last_method(self) -> Method:
+        if self._tree and self._tree_answered:
+            return self._tree.method
+        return "log_elimination" if self.elimination.used_logs else "elimination"
+
+    @cached_property
+    def batch(self) -> BatchQueries:
+        return BatchQueries(self.network, log_space=self.method == "log_elimination")
+
+    def marginals(self, evidence: Evidence) -> tuple[Floats, float]:
+        found = None
+        if soft := self._single_likelihoods(evidence):
+            likelihoods, log_scale = soft
+            if not self._tree:
+                # A copy with a changed table, as a slider makes, is often asked just once.
+                if self._spent or not self._plans.whole or self.method != "auto":
+                    self._compile()
+                self._spent += VARIABLE_COST
+            found = self._tree and self._tree.marginals(evidence.observed, likelihoods)
+        self._tree_answered = bool(found)
+        if found:
+            flat, log_evidence = found[0], math.log(found[1]) + log_scale
+        else:
+            flat, log_evidence = self.elimination.marginals(evidence)
+        return (flat[: self.model.starts[-1]] if self.decomposition.parts else flat), log_evidence
+
+    def unnormalized_posterior(self, targets: Sequence[int], evidence: Evidence) -> Floats:
+        soft = self._single_likelihoods(evidence) if len(targets) == 1 else None
+        requisite = None
+        # Compile once the questions so far have cost what compiling will.
+        if soft and not self._tree and (self.method != "auto" or self._spent > self._compile_cost):
+            self._compile()
+        if soft and self._tree:
+            likelihoods, _ = soft
+            cost = self._tree.posterior_cost(targets[0], [*evidence.observed, *likelihoods])
+            if (
+                self.method == "auto" and cost > 8 * VARIABLE_COST
+            ):  # enough to be worth a look at the other way
+                requisite = self.elimination.requisite(evidence, targets)
+            if requisite is None or cost < _planning_cost(len(requisite)):
+                weights = self._tree.unnormalized_posterior(targets[0], evidence.observed, likelihoods)
+                if weights is not None:
+                    self._tree_answered = True
+                    return weights
+
+        self._tree_answered = False
+        graph = FactorGraph(
+            self.network, evidence, requisite or self.elimination.requisite(evidence, targets)
+        )
+        if soft:
+            self._spent += _planning_cost(len(graph.factors))
+        return self.elimination.unnormalized_posterior(graph, targets)[0]
+
+    def event_weights(self, event: Event, evidence: Evidence) -> Floats:
+        self._tree_answered = False
+        requisite = self.elimination.requisite(evidence, list(variables_in(event)))
+        graph = FactorGraph(self.network, evidence, requisite)
+        return self.elimination.unnormalized_posterior(graph, graph.indicator(event).scope)[0]
+
+    def log_evidence(self, evidence: Evidence) -> float:
+        self._tree_answered = False
+        return self.elimination.log_evidence(evidence)
+
+    def best_states(self, targets: Sequence[int], evidence: Evidence) -> tuple[dict[int, int], float]:
+        self._tree_answered = False
+        graph = self.elimination.ancestral_graph(evidence, targets)
+        determined = set(targets).union(graph.fixed)
+        for v in self.network.order:
+            if v in graph.table_at and self.network.variables[v].role == "auxiliary":
+                certain = np.isin(self.network.table(v).values, (0, 1)).all()
+                if certain and determined.issuperset(self.network.parents[v]):
+                    determined.add(v)
+        return best_states(graph, targets, determined)
+
+    def sample(self, codes: Ints, evidence: Evidence, rng: np.random.Generator) -> bool:
+        self._tree_answered = False
+        return sampling.fill_exactly(self.model, self.elimination, codes, evidence, rng)
+
+    def cost(self, evidence: Evidence, targets: Sequence[int] | None) -> float:
+        if targets is not None:
+            graph = self.elimination.ancestral_graph(evidence, targets)
+            return self.elimination.plan(graph).cost * max(len(targets), 1)
+        if not self._tree and not self._plans.whole:
+            self._compile()
+        if self._tree and self._single_likelihoods(evidence):
+            return self._tree.cost
+        return sum(plan.round_trip_cost for _, plan in self.elimination.cover(evidence))
+
+    def _single_likelihoods(self, evidence: Evidence) -> tuple[dict[int, Floats], float] | None:
+        """The evidence's factors and their log scale, if a tree can take them: each is on one variable."""
+        if evidence.do:
+            return None
+        if not (evidence.events or evidence.leaf_values or evidence.likelihoods):
+            return {}, 0.0
+        if compound_events(evidence):
+            return None
+        likelihoods, log_scale = {}, 0.0
+        for scope, logs in by_scope(likelihood_factors(self.network, evidence)).items():
+            top = float(logs.max())
+            if len(scope) != 1 or top == -math.inf:
+                return None
+            likelihoods[scope[0]] = np.exp(logs - top)
+            log_scale += top
+        return likelihoods, log_scale
+
+    @property
+    def _compile_cost(self) -> float:
+        return _COMPILE_COST * len(self.network.sizes)
+
+    def _compile(self) -> None:
+        """Make the quickest tree, if any pays. Only another memory limit is worth another attempt."""
+        limit = settings.memory_limit
+        if self._compiled_under == limit or self.method in ("elimination", "log_elimination"):
+            return
+        if self.network.discrete and len(self.network.constants) < _MOST_CONSTANTS:
+            self._tree = self._best_tree(*self._whole_plan(), limit)
+            if not self._tree and self.method != "auto":
+                raise LimitError(f"the method {self.method} is past the memory limit for this network")
+        self._compiled_under = limit
+
+    def _whole_plan(self) -> tuple[Ordering, Plan]:
+        if self._plans.whole is None:
+            sizes, families = self.network.sizes, [self.network.family(v) for v in self.network.discrete]
+            ordering = find_ordering(sizes, families, (), entry_cost=4)
+            self._plans.whole = ordering, make_plan(sizes, families, entry_cost=4, ordering=ordering)
+        return self._plans.whole
+
+    def _best_tree(self, ordering: Ordering, plan: Plan, limit: int) -> CompiledTree | None:
+        # Planning for each question costs Python's time, and saves much of the arithmetic.
+        by_elimination = 3 * VARIABLE_COST * len(self.network.discrete) + plan.cost
+        by_compiled_plan = propagation_cost(plan)
+        if self.method == "junction_tree":
+            by_elimination = by_compiled_plan = math.inf
+        elif self.method == "compiled_plan":
+            by_elimination = math.inf
+
+        if self.method != "compiled_plan" and ordering.entries <= min(_MOST_TREE_ENTRIES, limit / 40):
+            most_cost = min(by_elimination, by_compiled_plan, limit / 128)
+            if tree := compile_junction_tree(self.network, ordering, most_cost):
+                return tree
+        if by_compiled_plan < by_elimination and 3 * 8 * plan.held <= limit:
+            return CompiledPlan(self.network, plan)
+        return None
+
+
+def _planning_cost(tables: int) -> float:
+    return VARIABLE_COST * (tables + 4)

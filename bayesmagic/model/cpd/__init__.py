@@ -1,0 +1,1 @@
+"""Conditional probability distributions: one file for each kind, behind the protocol in `base`."""

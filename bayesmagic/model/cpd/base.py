@@ -1,0 +1,142 @@
+"""What every conditional probability distribution (CPD), P(variable | parents), can do.
+
+A CPD knows its parents only by their order. Its arrays have an axis for each parent, and then, if the
+variable is discrete, one for the variable.
+"""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from functools import cached_property
+from types import EllipsisType
+from typing import Any, Literal, NamedTuple, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bayesmagic.common.arrays import Floats, Ints, Mask, log
+from bayesmagic.common.config import MAX_AXES, check_memory
+from bayesmagic.common.frozen import PicklesFields
+from bayesmagic.common.numbers import exact
+from bayesmagic.errors import LimitError
+from bayesmagic.model.variables import Variable
+
+# "fitted" is by EM or the gradient, whose counts are expected ones.
+Origin: TypeAlias = Literal["written", "counted", "fitted", "file"]
+Value: TypeAlias = int | float | str  # a state's position, a number or a text
+Fractions: TypeAlias = NDArray[np.object_]
+# Each parent's states, as arrays that broadcast together. `...` is every combination, with an axis each.
+ParentStates: TypeAlias = tuple[Ints, ...] | EllipsisType
+AddVariable: TypeAlias = Callable[[int], int]  # makes an auxiliary variable of this many states
+
+MOST_EXACT_ENTRIES = 1 << 12  # a larger table is not worked out in fractions
+
+
+class ConditionalFactor(NamedTuple):
+    """A small table of P(the last variable of `scope` | the others)."""
+
+    scope: tuple[int, ...]
+    values: Floats
+    fractions: Fractions | None = None  # the same exactly, where that is known
+
+
+class ParameterTable(NamedTuple):
+    """Some of a CPD's numbers, which can be changed one row at a time. Each row is a distribution."""
+
+    kind: Literal["table", "link", "leak"]  # the whole CPD; one cause's effect alone; the effect of no cause
+    given: tuple[int, ...]  # the parents, by their order, that its leading axes follow
+    values: Floats
+    free: Mask | None = None  # the rows that may change, if not all
+
+
+class CPD(PicklesFields, ABC):
+    origin: Origin
+
+    @abstractmethod
+    def factors(self, family: tuple[int, ...], add_variable: AddVariable) -> list[ConditionalFactor]:
+        """Tables whose product, summed over the variables that they add, is this distribution.
+
+        `family` numbers the parents and then the variable. The tables of `parameters` come first, in their
+        order, and the variable's own comes last. A variable without states has none, since it is a leaf: it
+        sums to 1 unless it is observed, and then `log_likelihood` speaks for it.
+        """
+
+    @abstractmethod
+    def log_likelihood(self, value: Value, parents: ParentStates = ...) -> Floats:
+        """log P(variable = value | parents): a log density for a continuous variable."""
+
+    @abstractmethod
+    def sample(self, parents: Sequence[Ints], count: int, rng: np.random.Generator) -> NDArray[Any] | None:
+        """(count,): a value for each row of the parents' states. None if values cannot be drawn."""
+
+    @abstractmethod
+    def reordered(self, orders: Sequence[Ints]) -> Self:
+        """The same distribution, where state i along axis k is what state `orders[k][i]` was."""
+
+    def definition(self, variable: Variable, parents: Sequence[Variable]) -> str | None:
+        """The one line of a cell that gives this whole distribution, if there is one."""
+        return None
+
+
+class DiscreteCPD(CPD):
+    """The CPD of a variable with states. It need not be stored as a table."""
+
+    @property
+    @abstractmethod
+    def shape(self) -> tuple[int, ...]:
+        """How many states each parent has, and then the variable."""
+
+    @abstractmethod
+    def probabilities(self, parents: Sequence[Ints]) -> Floats:
+        """(…, states): the rows that these parents' states pick."""
+
+    @property
+    def parameters(self) -> tuple[ParameterTable, ...]:
+        """The numbers that a user chose or that data gave. A definition has none."""
+        return ()
+
+    def with_parameters(self, position: int, values: Floats) -> DiscreteCPD:
+        """A copy with other values for `parameters[position]`."""
+        raise IndexError(position)
+
+    @property
+    def entries(self) -> int:
+        """Of the full table."""
+        return math.prod(self.shape)
+
+    @cached_property
+    def has_zeros(self) -> bool:
+        return not self.values.all()
+
+    @cached_property
+    def values(self) -> Floats:
+        """The full table, which is refused past the memory limit. Prefer `probabilities` for a few rows."""
+        what = f"a full table over {len(self.shape) - 1:,} parents"
+        if len(self.shape) > MAX_AXES:
+            raise LimitError(f"{what} is past the limit of {MAX_AXES - 1}", hint="give the variable fewer")
+        check_memory(4 * self.entries, what, "give the variable fewer")
+        values = np.broadcast_to(
+            self.probabilities(np.indices(self.shape[:-1], sparse=True)), self.shape
+        ).copy()
+        values.flags.writeable = False
+        return values
+
+    def fractions(self, parents: Sequence[Ints]) -> Fractions:
+        """As `probabilities`, exactly."""
+        return np.asarray(np.vectorize(exact, otypes=[object])(self.probabilities(parents)))
+
+    def fraction(self, index: tuple[int, ...]) -> Fraction:
+        """One entry, exactly."""
+        return Fraction(self.fractions([np.array(state) for state in index[:-1]])[index[-1]])
+
+    def log_likelihood(self, value: Value, parents: ParentStates = ...) -> Floats:
+        rows = self.values if parents is ... else self.probabilities(parents)
+        return log(rows[..., int(value)])
+
+    def sample(self, parents: Sequence[Ints], count: int, rng: np.random.Generator) -> Ints:
+        """The first state whose running total exceeds a uniform number."""
+        running = self.probabilities(parents).cumsum(axis=-1)
+        return np.asarray((running[..., :-1] <= rng.random((count, 1)) * running[..., -1:]).sum(axis=-1))

@@ -1,0 +1,232 @@
+"""Events and evidence, over the positions of a model's variables and states."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from functools import reduce
+from typing import TypeAlias
+
+import numpy as np
+
+from bayesmagic.common.arrays import Floats, Ints, Mask
+from bayesmagic.common.names import name_text, quoted, spell, state_text
+from bayesmagic.model.variables import Variable
+
+
+@dataclass(frozen=True, slots=True)
+class Is:
+    """The variable is in one of these states."""
+
+    variable: int
+    states: frozenset[int]
+
+
+@dataclass(frozen=True, slots=True)
+class Not:
+    part: Event
+
+
+@dataclass(frozen=True, slots=True)
+class And:
+    parts: tuple[Event, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Or:
+    parts: tuple[Event, ...]
+
+
+Event: TypeAlias = Is | Not | And | Or
+
+
+@dataclass(frozen=True, slots=True)
+class StateWeights:
+    """A number for each state of a variable."""
+
+    variable: int
+    values: tuple[Fraction, ...]
+
+    @property
+    def logs(self) -> Floats:
+        """Taken from the whole numbers, so that no weight is too small or too large for a float."""
+        return np.array(
+            [math.log(w.numerator) - math.log(w.denominator) if w else -np.inf for w in self.values]
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """All that a question takes as given. Every part holds at once."""
+
+    observed: Mapping[int, int] = field(default_factory=dict)  # variable -> state
+    events: tuple[Event, ...] = ()  # whatever is not one state of one variable
+    leaf_values: Mapping[int, float | str] = field(default_factory=dict)  # of Gaussian and text leaves
+    do: Mapping[int, int] = field(default_factory=dict)
+    likelihoods: tuple[StateWeights, ...] = ()  # Pearl's virtual evidence
+    jeffrey: StateWeights | None = None  # `belief(…)`: the posterior that one variable must end with
+
+    def __bool__(self) -> bool:
+        return bool(
+            self.observed or self.events or self.leaf_values or self.do or self.likelihoods or self.jeffrey
+        )
+
+    def also(self, event: Event) -> Evidence:
+        """This evidence and `event`, with single states filed under `observed`."""
+        observed, events = dict(self.observed), list(self.events)
+        waiting = [event]
+        while waiting:
+            part = waiting.pop()
+            if isinstance(part, And):
+                waiting.extend(reversed(part.parts))
+            elif isinstance(part, Is) and len(part.states) == 1 and part.variable not in observed:
+                (observed[part.variable],) = part.states
+            else:
+                events.append(part)
+        return Evidence(observed, tuple(events), self.leaf_values, self.do, self.likelihoods, self.jeffrey)
+
+    @property
+    def soft_variables(self) -> list[int]:
+        """Those that the evidence bears on without fixing their state."""
+        in_events = [v for event in self.events for v in variables_in(event)]
+        weighted = [*self.likelihoods, self.jeffrey] if self.jeffrey else self.likelihoods
+        return in_events + [weights.variable for weights in weighted]
+
+    @property
+    def variables(self) -> list[int]:
+        """Those that something is known of. An intervention is not knowledge, and is left out."""
+        return [*self.observed, *self.leaf_values, *self.soft_variables]
+
+    @property
+    def mentioned(self) -> set[int]:
+        return {*self.variables, *self.do}
+
+    def cases(self) -> list[tuple[Fraction, Evidence]]:
+        """Jeffrey's rule: P(A | belief q about X, e) = Σₓ q(x) P(A | x, e). Each q(x), and (x, e)."""
+        if self.jeffrey is None:
+            return [(Fraction(1), self)]
+        rest, variable = replace(self, jeffrey=None), self.jeffrey.variable
+        return [(q, rest.also(state_is(variable, x))) for x, q in enumerate(self.jeffrey.values) if q]
+
+    def terms(self) -> list[Evidence]:
+        """Each comma-separated term as evidence of its own, interventions first."""
+        return [
+            *(Evidence(do={v: state}) for v, state in self.do.items()),
+            *(Evidence({v: state}) for v, state in self.observed.items()),
+            *(Evidence(events=(event,)) for event in self.events),
+            *(Evidence(leaf_values={v: reading}) for v, reading in self.leaf_values.items()),
+            *(Evidence(likelihoods=(weights,)) for weights in self.likelihoods),
+            *([Evidence(jeffrey=self.jeffrey)] if self.jeffrey else []),
+        ]
+
+    @staticmethod
+    def of(terms: Sequence[Evidence]) -> Evidence:
+        """The reverse of `terms`."""
+        return Evidence(
+            {v: state for term in terms for v, state in term.observed.items()},
+            tuple(event for term in terms for event in term.events),
+            {v: reading for term in terms for v, reading in term.leaf_values.items()},
+            {v: state for term in terms for v, state in term.do.items()},
+            tuple(weights for term in terms for weights in term.likelihoods),
+            next((term.jeffrey for term in terms if term.jeffrey), None),
+        )
+
+
+def state_is(variable: int, state: int) -> Is:
+    return Is(variable, frozenset({state}))
+
+
+def variables_in(event: Event) -> Iterator[int]:
+    """In order of mention, with repeats."""
+    if isinstance(event, Is):
+        yield event.variable
+    else:
+        for part in (event.part,) if isinstance(event, Not) else event.parts:
+            yield from variables_in(part)
+
+
+def map_leaves(event: Event, change: Callable[[Is], Event]) -> Event:
+    """The same logic over other variables or states."""
+    if isinstance(event, Is):
+        return change(event)
+    if isinstance(event, Not):
+        return Not(map_leaves(event.part, change))
+    return type(event)(tuple(map_leaves(part, change) for part in event.parts))
+
+
+def holds(event: Event, codes: Callable[[int], Ints]) -> Mask:
+    """Where the event is true, given each variable's states as arrays that broadcast together."""
+    if isinstance(event, Is):
+        return np.isin(codes(event.variable), list(event.states))
+    if isinstance(event, Not):
+        return ~holds(event.part, codes)
+    join = np.logical_and if isinstance(event, And) else np.logical_or
+    return reduce(join, (holds(part, codes) for part in event.parts), np.array(isinstance(event, And)))
+
+
+def event_text(event: Event, variables: Sequence[Variable]) -> str:
+    """The event as it is typed in a cell."""
+    if isinstance(event, Is):
+        variable = variables[event.variable]
+        name, states = name_text(variable.name), sorted(event.states)
+        if len(states) == 1 and variable.yes is not None:
+            return name if states[0] == variable.yes else f"not {name}"
+        if len(states) == 1:
+            return f"{name} = {state_text(variable.states[states[0]])}"
+        if len(states) == len(variable.states) - 1:
+            (other,) = set(range(len(variable.states))) - event.states
+            return f"{name} != {state_text(variable.states[other])}"
+        if bound := _bound_text(variable, event.states):
+            return f"{name} {bound}"
+        return f"{name} in ({', '.join(state_text(variable.states[s]) for s in states)})"
+
+    def inner(part: Event) -> str:
+        text = event_text(part, variables)
+        loose = isinstance(part, Or) or (isinstance(part, And) and isinstance(event, Not))
+        return f"({text})" if loose else text
+
+    if isinstance(event, Not):
+        return f"not {inner(event.part)}"
+    return (" and " if isinstance(event, And) else " or ").join(map(inner, event.parts))
+
+
+def _bound_text(variable: Variable, states: frozenset[int]) -> str | None:
+    """`>= 41` or `< 18`, if these are the highest or the lowest of some numeric states or bins."""
+    lows = (-math.inf, *variable.edges) if variable.edges is not None else variable.numbers
+    if lows is None or not 0 < len(states) < len(lows):
+        return None
+    inside, outside = [lows[s] for s in states], [low for s, low in enumerate(lows) if s not in states]
+    if min(inside) > max(outside):
+        bound = f">= {spell(min(inside))}"
+    elif max(inside) < min(outside):
+        bound = f"<= {spell(max(inside))}" if variable.edges is None else f"< {spell(min(outside))}"
+    else:
+        return None
+    # `Age >= 65` would find the one state that is spelled so.
+    return bound if variable.spellings.get(bound.replace(" ", "")) is None else None
+
+
+def evidence_text(evidence: Evidence, variables: Sequence[Variable]) -> str:
+    """The evidence as it is typed after the bar."""
+
+    def weighted(word: str, weights: StateWeights) -> str:
+        variable = variables[weights.variable]
+        pairs = zip(variable.states, weights.values, strict=True)
+        row = ", ".join(f"{state_text(state)} {spell(weight)}" for state, weight in pairs)
+        return f"{word}({name_text(variable.name)}: {row})"
+
+    return ", ".join(
+        [
+            *(f"do({event_text(state_is(v, s), variables)})" for v, s in evidence.do.items()),
+            *(event_text(state_is(v, s), variables) for v, s in evidence.observed.items()),
+            *(event_text(event, variables) for event in evidence.events),
+            *(
+                f"{name_text(variables[v].name)} = {quoted(r) if isinstance(r, str) else spell(r)}"
+                for v, r in evidence.leaf_values.items()
+            ),
+            *(weighted("likelihood", weights) for weights in evidence.likelihoods),
+            *([weighted("belief", evidence.jeffrey)] if evidence.jeffrey else []),
+        ]
+    )

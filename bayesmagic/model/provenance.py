@@ -1,0 +1,158 @@
+"""How to make a model from data: all that a cell says besides the data itself."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Any, Literal, TypeAlias
+
+from bayesmagic.errors import Span
+from bayesmagic.model.cpd.base import CPD
+from bayesmagic.model.cpd.statistics import RowCounts, SufficientStatistics
+from bayesmagic.model.variables import Variable
+
+ColumnKind: TypeAlias = Literal["categorical", "gaussian", "text", "presence"]
+Shares: TypeAlias = tuple[tuple[str, Fraction], ...]  # (state as typed, its share)
+
+
+@dataclass(frozen=True)
+class Smoothing:
+    """Add `amount` to every count or, if `spread`, share `amount` imagined rows among the states."""
+
+    amount: Fraction = Fraction(1)
+    spread: bool = False
+    shares: Shares = ()  # how a spread amount is shared; evenly if empty
+
+
+@dataclass(frozen=True)
+class Bins:
+    """At these edges, into this many quantile bins or, with neither, by class."""
+
+    edges: tuple[float, ...] = ()
+    count: int | None = None
+
+
+@dataclass(frozen=True)
+class FixedCPD:
+    """A table that stays as written. Its axes follow `parents` and then `variable`."""
+
+    variable: Variable
+    parents: tuple[Variable, ...]
+    table: CPD
+
+
+@dataclass(frozen=True)
+class LearningSpec:
+    """Names are as typed: learning matches them to columns, and points at `places` when it cannot."""
+
+    shape: Literal["classifier", "network", "joint"]
+
+    columns: tuple[str, ...] = ()  # for a table without a header
+    keep: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    weight: str | None = None
+    weight_optional: bool = False  # it comes from an earlier model, and new data need not have the column
+    missing: tuple[str, ...] = ()
+    kinds: Mapping[str, ColumnKind] = field(default_factory=dict)
+    bins: Mapping[str, Bins] = field(default_factory=dict)
+    states: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # declared, in order
+
+    target: str | None = None
+    variables: tuple[str, ...] = ()  # those that a network's arcs, tables and declarations name
+    arcs: tuple[tuple[str, str], ...] = ()
+    hidden: tuple[str, ...] = ()
+    written: Mapping[str, FixedCPD] = field(default_factory=dict)
+
+    prior: Shares | Literal["uniform"] | None = None
+    smoothing: Smoothing | None = None  # None is the shape's default
+    smoothing_of: Mapping[str, Smoothing] = field(default_factory=dict)
+    variance: Literal["sample", "population"] = "sample"
+
+    method: Literal["em", "gradient"] = "em"
+    search: Literal["bic", "bdeu", "tree"] | None = None
+    forbid: tuple[tuple[str, str], ...] = ()
+    max_parents: int | None = None
+    seed: int = 0
+
+    # Keyed by (field, name), such as ("bins", "Age"); the name is "" for the statement as a whole.
+    places: Mapping[tuple[str, str], Span] = field(default_factory=dict, compare=False)
+
+
+@dataclass(frozen=True)
+class FitTrace:
+    """One fitting of tables to incomplete data: the best of `starts` runs."""
+
+    method: Literal["em", "gradient"]
+    log_likelihoods: tuple[float, ...]  # of the data, at the start and after each step
+    objectives: tuple[float, ...]  # the same plus the smoothing prior: this is what never falls
+    converged: bool
+    starts: int = 1
+    impossible: float = 0.0  # the weight of rows that the written tables rule out
+
+
+@dataclass(frozen=True)
+class SearchTrace:
+    """One search for arcs."""
+
+    method: Literal["bic", "bdeu", "tree"]
+    score: float  # BIC or BDeu; for a tree, the log-likelihood
+    arcs: tuple[tuple[int, int], ...]  # (parent, child), for those that were learned and not written
+    undirected: tuple[tuple[int, int], ...]  # the learned arcs whose direction the data cannot tell
+    rounds: int = 0  # of structural EM; 0 where the data needed none
+    unlinked: tuple[int, ...] = ()  # Gaussian and text features, which gain no arcs
+
+
+@dataclass(frozen=True)
+class FitHistory:
+    climb: FitTrace | None = None
+    search: SearchTrace | None = None
+
+
+ColumnRole: TypeAlias = Literal["categorical", "binned", "gaussian", "text", "presence", "weight", "ignored"]
+
+
+@dataclass(frozen=True)
+class ColumnReport:
+    """How one column of the table was read."""
+
+    name: str
+    kind: ColumnRole
+    reason: str = ""  # "a row counter", "4 quantile bins", "not named in the graph"
+    missing: int = 0  # cells, among the rows used
+    # Each state that the table spelled in another way, with all its spellings, commonest first.
+    merged: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    # The rows that hold each spelling, so that `update` can go on choosing the commonest. Not for display.
+    spellings: tuple[tuple[str, int], ...] = ()
+
+
+@dataclass(frozen=True)
+class DataReport:
+    """How the data was read, as plain data."""
+
+    sources: tuple[str, ...]  # a description of the table, then of each update
+    rows: int  # used
+    weight: float  # what those rows count for: the same, without a weight column
+    unlabelled: int  # more rows, left out because they have no class
+    columns: tuple[ColumnReport, ...]  # every column of the table, in its order
+    notes: tuple[str, ...] = ()  # sentences on how the file and its cells were read
+    smoothing: str = ""  # "add 1 to every count (Laplace)"
+    remarks: tuple[str, ...] = ()  # sentences on the estimates, such as rows that no data reaches
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(column.name for column in self.columns)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Provenance:
+    spec: LearningSpec  # with every name spelled as the model spells it, and no places
+    # A tally for each variable (None where a written table had no data), or the rows of a joint.
+    counts: tuple[SufficientStatistics | None, ...] | RowCounts
+    report: DataReport
+    source: Any = None  # the `Source`, while the model rests on exactly one; it is never saved
+    history: FitHistory | None = None
+
+    def __getstate__(self) -> dict[str, object]:
+        """The training rows are the user's, and may live on a cluster: a pickle leaves them behind."""
+        return {**vars(self), "source": None}

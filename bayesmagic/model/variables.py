@@ -1,0 +1,131 @@
+"""A variable, and how a typed or Python value finds one of its states."""
+
+from __future__ import annotations
+
+import operator
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Literal, Self, TypeAlias
+
+from bayesmagic.common.config import MAX_STATES, check_count
+from bayesmagic.common.frozen import PicklesFields
+from bayesmagic.common.names import Lookup, as_number, spell, state_text, truth
+from bayesmagic.common.wording import listing, nearest
+from bayesmagic.errors import ModelError
+
+# What a variable's values are: states, real numbers or texts.
+Domain: TypeAlias = Literal["discrete", "continuous", "text"]
+# What it is for. An auxiliary variable is a step inside another's CPD, and no user names it.
+Role: TypeAlias = Literal["chance", "auxiliary"]
+
+_COMPARE = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+
+
+@dataclass(frozen=True)
+class Variable(PicklesFields):
+    """Only a discrete variable has states, and only a discrete variable can be a parent."""
+
+    name: str
+    states: tuple[str, ...] = ()
+    domain: Domain = "discrete"
+    edges: tuple[float, ...] | None = None  # of a binned number; bins are closed on the left
+    role: Role = "chance"
+
+    def __post_init__(self) -> None:
+        check_count(len(self.states), MAX_STATES, f"states of {self.name}", "group them, or use bins")
+
+    @classmethod
+    def binned(cls, name: str, edges: Sequence[float]) -> Self:
+        """`<18`, `18..65`, `>=65` for edges 18 and 65; one state, `any`, for no edges."""
+        marks = [spell(float(edge)) for edge in edges]
+        inner = [f"{low}..{high}" for low, high in pairwise(marks)]
+        states = (f"<{marks[0]}", *inner, f">={marks[-1]}") if marks else ("any",)
+        return cls(name, states, edges=tuple(map(float, edges)))
+
+    @property
+    def discrete(self) -> bool:
+        return self.domain == "discrete"
+
+    @property
+    def adjective(self) -> str:
+        """What messages call it: "a gaussian variable"."""
+        return "gaussian" if self.domain == "continuous" else self.domain
+
+    @cached_property
+    def yes(self) -> int | None:
+        """Which state is yes, if this is a yes/no variable."""
+        meanings = [truth(state) for state in self.states[:3]]
+        return meanings.index(True) if meanings in ([True, False], [False, True]) else None
+
+    @cached_property
+    def numbers(self) -> tuple[float, ...] | None:
+        """The states as numbers, if they all are."""
+        numbers = tuple(n for state in self.states if (n := as_number(state)) is not None)
+        return numbers if numbers and len(numbers) == len(self.states) else None
+
+    @cached_property
+    def spellings(self) -> Lookup:
+        return Lookup(self.states)
+
+    @cached_property
+    def _by_number(self) -> dict[float, int | None]:
+        found: dict[float, int | None] = {}
+        for i, state in enumerate(self.states):
+            # Past 2**53, different whole numbers are the same float.
+            if (number := as_number(state)) is not None and abs(number) < 2**53:
+                found[number] = None if number in found else i
+        return found
+
+    def lookup(self, value: object) -> int | None:
+        """The state that `value` means: by name, as a yes/no word, or as a number (its bin, if binned)."""
+        word = spell(value).strip() if not isinstance(value, str) else value
+        found = self.spellings.get(word)
+        if found is not None:
+            return found
+        number = as_number(word.strip())
+        if number is not None and self.edges is not None:
+            return bisect_right(self.edges, number)
+        if self.yes is not None:
+            meaning = truth(word if number is None else spell(number))
+            return None if meaning is None else self.yes if meaning else 1 - self.yes
+        return None if number is None else self._by_number.get(number)
+
+    def find(self, value: object) -> int:
+        """As `lookup`, but a value that means no state is a mistake."""
+        found = self.lookup(value)
+        if found is not None:
+            return found
+        if not self.discrete:
+            raise ModelError(f"{self.name} is a {self.adjective} variable, and has no states")
+        word = spell(value)
+        close = nearest(word, self.states)
+        states = f"the states of {self.name} are {listing([state_text(s) for s in self.states])}"
+        raise ModelError(
+            f"{state_text(word)} is not a state of {self.name}",
+            hint=f"did you mean {state_text(close)}? ({states})" if close else states,
+        )
+
+    def compare(self, sign: str, value: object) -> frozenset[int]:
+        """The states for which `X sign value` holds, where `sign` is one of < <= > >=."""
+        word = spell(value)
+        spelled = self.spellings.get(sign + word)
+        if spelled is not None:
+            return frozenset({spelled})
+        number = as_number(word)
+        if number is not None and self.edges is not None:
+            if number in self.edges and sign in ("<", ">="):
+                cut = self.edges.index(number) + 1
+                return frozenset(range(cut) if sign == "<" else range(cut, len(self.states)))
+            raise ModelError(
+                f"{self.name} {sign} {word} cuts through a bin of {self.name}",
+                hint=f"its bins are {listing(self.states)}: use < or >= with an edge, or write `bins … at`",
+            )
+        if number is None or self.numbers is None:
+            raise ModelError(
+                f"{self.name} {sign} {word} needs numbers on both sides",
+                hint=f"the states of {self.name} are {listing(self.states)}",
+            )
+        return frozenset(i for i, n in enumerate(self.numbers) if _COMPARE[sign](n, number))

@@ -1,0 +1,212 @@
+"""The one document model that every static output is made of.
+
+Give it plain strings: the two renderers escape, align and cut short.
+
+    Page([
+        Line(["Play = ", strong("yes"), muted(" with probability 0.8045")]),
+        Grid(["Play", "probability", ""], [["yes", "0.8045", Bar(0.8045, tick=0.64)]]),
+        Note("14 rows"),
+    ])
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+MOST_ROWS = 40
+MOST_COLUMNS = 14
+
+Style: TypeAlias = Literal["strong", "muted", "code", "typed", "good", "bad", "under"]
+
+
+@dataclass(frozen=True, slots=True)
+class Styled:
+    text: str
+    style: Style
+
+
+@dataclass(frozen=True, slots=True)
+class Over:
+    """A stacked fraction within a line."""
+
+    top: str
+    bottom: str
+
+    @property
+    def text(self) -> str:
+        return " / ".join(f"[{part}]" if _is_compound(part) else part for part in (self.top, self.bottom))
+
+
+def _is_compound(text: str) -> bool:
+    return any(f" {sign} " in text for sign in "+-−×/") or ") P(" in text
+
+
+Piece: TypeAlias = str | Styled | Over
+Text: TypeAlias = Piece | Sequence[Piece]  # a sequence runs together with no spaces
+
+
+def strong(text: str) -> Styled:
+    return Styled(text, "strong")
+
+
+def muted(text: str) -> Styled:
+    return Styled(text, "muted")
+
+
+def code(text: str) -> Styled:
+    return Styled(text, "code")
+
+
+def typed(text: str) -> Styled:
+    """Something to type, within a sentence. Plain text puts it in backticks, as messages do."""
+    return Styled(text, "typed")
+
+
+def message(text: str) -> list[Piece]:
+    """A sentence from another folder, where backticks mark what to type."""
+    return [typed(part) if i % 2 else part for i, part in enumerate(re.split(r"`([^`]+)`", text))]
+
+
+def under(text: str) -> Styled:
+    """A subscript, which plain text puts in brackets."""
+    return Styled(text, "under")
+
+
+def abridged(text: str, most: int = 240) -> str:
+    """Without its middle, if it is too long to read: a question may give thousands of features."""
+    return text if len(text) <= most else f"{text[: most * 3 // 4]} … {text[-most // 4 :]}"
+
+
+def pieces(text: Text) -> Sequence[Piece]:
+    return [text] if isinstance(text, str | Styled | Over) else text
+
+
+@dataclass(frozen=True, slots=True)
+class Bar:
+    """A cell filled from `start` to `value`, both within 0..1, with a tick such as the prior."""
+
+    value: float
+    tick: float | None = None
+    start: float = 0.0
+    tone: Literal["plain", "observed", "against"] = "plain"
+
+
+@dataclass(frozen=True, slots=True)
+class Push:
+    """A cell with a bar that leaves the centre: -1 is fully left, 1 fully right."""
+
+    value: float
+
+
+Cell: TypeAlias = Text | Bar | Push
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """A row with a look of its own. A plain sequence of cells will do otherwise."""
+
+    cells: Sequence[Cell]
+    rule: bool = False  # a line above it
+    strong: bool = False
+    marked: bool = False  # highlighted, and flagged with ◂
+
+
+@dataclass(frozen=True, slots=True)
+class Grid:
+    """A table. Rows past `most` are left out, and it says so; `foot` always shows, under a line.
+
+    To spare making rows that will not show, pass the first few and the full number as `total`.
+    """
+
+    header: Sequence[Text]  # may be empty
+    rows: Sequence[Row | Sequence[Cell]]
+    foot: Sequence[Row | Sequence[Cell]] = ()
+    title: Text = ""
+    total: int | None = None
+    most: int = MOST_ROWS
+
+    def shown(self) -> tuple[list[Row], str, list[Row]]:
+        """The rows that show, what to say of the rest, and the foot."""
+        body, foot = (
+            [row if isinstance(row, Row) else Row(row) for row in rows]
+            for rows in (self.rows[: self.most], self.foot)
+        )
+        left = max(self.total or 0, len(self.rows)) - len(body)
+        return body, f"… and {left:,} more row{'s' * (left > 1)}" if left else "", foot
+
+
+@dataclass(frozen=True, slots=True)
+class Heading:
+    text: Text
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    text: Text
+    indent: int = 0  # in steps
+
+
+@dataclass(frozen=True, slots=True)
+class Note:
+    """Small print."""
+
+    text: Text
+
+
+@dataclass(frozen=True, slots=True)
+class Verbatim:
+    """Fixed-width lines, such as cell text or aligned equations."""
+
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Picture:
+    """An SVG document with an opaque background of its own, and what plain text shows in its place."""
+
+    svg: str | Callable[[], str]  # a function spares plain text the drawing
+    alt: str
+    text: str = ""  # `[alt]` if empty
+
+
+@dataclass(frozen=True, slots=True)
+class Details:
+    """Folded under its summary in HTML; plain text shows all of it."""
+
+    summary: Text
+    blocks: Sequence[Block]
+    open: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Beside:
+    """Side by side as far as the width allows; one under another in plain text."""
+
+    blocks: Sequence[Block]
+
+
+Block: TypeAlias = Heading | Line | Note | Verbatim | Grid | Picture | Details | Beside
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    blocks: Sequence[Block]
+    framed: bool = True  # drawn as a card; a one-line answer looks better without
+
+    def html(self) -> str:
+        """One element of class `bm-page`, with its style sheet."""
+        from bayesmagic.render.html import page_html
+
+        return page_html(self)
+
+    def text(self) -> str:
+        from bayesmagic.render.text import page_text
+
+        return page_text(self)
+
+    def bundle(self) -> dict[str, str]:
+        """Both forms, as a notebook output holds them."""
+        return {"text/plain": self.text(), "text/html": self.html()}

@@ -1,0 +1,165 @@
+"""A page as HTML.
+
+JupyterLab strips `<style>` and inline SVG from an untrusted notebook. So whatever carries meaning
+(bars, emphasis, pictures) is an inline style or an image, and page.css only adds polish. No colour
+assumes a theme: text inherits, and greys are translucent.
+"""
+
+from __future__ import annotations
+
+import base64
+from collections.abc import Sequence
+from functools import cache
+from html import escape
+from pathlib import Path
+
+from bayesmagic.render.document import (
+    Bar,
+    Beside,
+    Block,
+    Cell,
+    Details,
+    Grid,
+    Heading,
+    Line,
+    Note,
+    Over,
+    Page,
+    Picture,
+    Piece,
+    Push,
+    Row,
+    Text,
+    Verbatim,
+    pieces,
+)
+
+_TONES = {"plain": "#3572c6", "observed": "#c2710c", "against": "#8a5fb0"}
+_TRACK = "rgba(128,140,160,0.18)"
+_CLEAR = "rgba(0,0,0,0)"
+_LEFT = 'style="text-align:left"'
+_CENTRE = 'style="text-align:center"'
+_CARD = (
+    ' style="display:inline-block;box-sizing:border-box;max-width:100%;margin:4px 0;padding:8px 14px;'
+    'border:1px solid rgba(128,140,160,0.33);border-radius:10px"'
+)
+_OVER = (
+    '<span style="display:inline-block;vertical-align:middle;text-align:center">'
+    '<span style="display:block;padding:0 4px;border-bottom:1px solid">{}</span>'
+    '<span style="display:block;padding:0 4px">{}</span></span>'
+)
+_STYLES = {
+    "strong": "<b>{}</b>",
+    "muted": '<span style="opacity:0.72">{}</span>',
+    "under": "<sub>{}</sub>",
+    "code": "<code>{}</code>",
+    "typed": "<code>{}</code>",
+    "good": '<b style="color:#2e9150">{}</b>',
+    "bad": '<b style="color:#d9534a">{}</b>',
+}
+
+
+@cache
+def _style_sheet() -> str:
+    return " ".join(Path(__file__).with_name("page.css").read_text("utf-8").split())
+
+
+def page_html(page: Page) -> str:
+    # The last two classes keep MathJax from reading `$5 to $10` as a formula.
+    classes = f"bm-page{' bm-card' * page.framed} tex2jax_ignore mathjax_ignore"
+    inside = f"<style>{_style_sheet()}</style>{_blocks(page.blocks)}"
+    return f'<div class="{classes}"{_CARD * page.framed}>{inside}</div>'
+
+
+def _blocks(blocks: Sequence[Block]) -> str:
+    return "\n".join(map(_block, blocks))
+
+
+def _block(block: Block) -> str:
+    match block:
+        case Heading(text):
+            return f'<div class="bm-heading"><b>{_text(text)}</b></div>'
+        case Line(text, indent):
+            margin = f' style="margin-left:{1.5 * indent:g}em"' if indent else ""
+            return f'<div class="bm-line"{margin}>{_text(text)}</div>'
+        case Note(text):
+            return f'<div class="bm-note" style="opacity:0.72">{_text(text)}</div>'
+        case Verbatim(text):
+            return f"<pre>{escape(text)}</pre>"
+        case Picture(svg, alt):
+            drawn = svg if isinstance(svg, str) else svg()
+            source = "data:image/svg+xml;base64," + base64.b64encode(drawn.encode()).decode()
+            return f'<div class="bm-picture"><img alt="{escape(alt)}" src="{source}"></div>'
+        case Details(summary, blocks, is_open):
+            inside = f"<summary>{_text(summary)}</summary>{_blocks(blocks)}"
+            return f"<details{' open' * is_open}>{inside}</details>"
+        case Beside(blocks):
+            item = '<div style="display:inline-block;vertical-align:top;margin-right:28px">{}</div>'
+            return f'<div class="bm-beside">{"".join(item.format(_block(b)) for b in blocks)}</div>'
+        case Grid():
+            return _grid(block)
+
+
+def _text(text: Text) -> str:
+    return "".join(map(_piece, pieces(text)))
+
+
+def _piece(piece: Piece) -> str:
+    if isinstance(piece, str):
+        return escape(piece)
+    if isinstance(piece, Over):
+        return _OVER.format(escape(piece.top), escape(piece.bottom))
+    return _STYLES[piece.style].format(escape(piece.text))
+
+
+def _grid(grid: Grid) -> str:
+    body, cut, foot = grid.shown()
+    columns = max([len(grid.header), *(len(row.cells) for row in (*body, *foot))])
+    centred = {i for row in body for i, cell in enumerate(row.cells) if isinstance(cell, Push)}
+    flags = any(row.marked for row in (*body, *foot))
+
+    def tr(row: Row, tag: str = "td", rule: bool = False) -> str:
+        cells = [_cell(cell) for cell in row.cells] + [""] * (columns - len(row.cells))
+        if row.strong:
+            cells = [f"<b>{cell}</b>" for cell in cells]
+        if flags:
+            cells.append("◂" * row.marked)
+        classes = " ".join(["bm-rule"] * (row.rule or rule) + ["bm-marked"] * row.marked)
+        start = f'<tr class="{classes}">' if classes else "<tr>"
+        looks = (_CENTRE if i in centred else _LEFT for i in range(len(cells)))
+        return f"{start}{''.join(f'<{tag} {k}>{c}</{tag}>' for k, c in zip(looks, cells, strict=True))}</tr>"
+
+    lines = [tr(row) for row in body]
+    if cut:
+        lines.append(f'<tr><td colspan="{columns}" {_LEFT}>{_STYLES["muted"].format(cut)}</td></tr>')
+    lines += [tr(row, rule=not i) for i, row in enumerate(foot)]
+    title = f'<div class="bm-title">{_text(grid.title)}</div>' if grid.title else ""
+    head = f"<thead>{tr(Row(grid.header), 'th')}</thead>" if grid.header else ""
+    table = f'<table style="margin-left:0">{head}<tbody>{"".join(lines)}</tbody></table>'
+    return f'<div class="bm-grid">{title}{table}</div>'
+
+
+def _cell(cell: Cell) -> str:
+    if isinstance(cell, Bar):
+        return _bar(cell, _TRACK)
+    if isinstance(cell, Push):
+        bar = Bar(0.5 + cell.value / 2, 0.5, 0.5, "against" if cell.value < 0 else "plain")
+        return _bar(bar, _CLEAR, "margin:auto;")
+    return _text(cell)
+
+
+def _bar(bar: Bar, track: str, place: str = "") -> str:
+    low, high = map(_share, sorted((bar.start, bar.value)))
+    ink = _TONES[bar.tone]
+    stops = f"{track} {low},{ink} {low},{ink} {high},{track} {high}"
+    tick = ""
+    if bar.tick is not None:
+        tick = (
+            f'<div style="width:{_share(bar.tick)};height:16px;margin-top:-2px;border-right:2px solid"></div>'
+        )
+    style = f"{place}width:140px;height:12px;background:linear-gradient(to right,{stops})"
+    return f'<div class="bm-bar" style="{style}">{tick}</div>'
+
+
+def _share(value: float) -> str:
+    return f"{round(min(max(value, 0), 1) * 100, 6):.1f}%"

@@ -1,0 +1,101 @@
+"""The static view of a whole model: a network, a classifier, a joint distribution or a bare graph."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from bayesmagic.common.wording import counted
+from bayesmagic.model.cpd.gaussian import GaussianCPD
+from bayesmagic.model.cpd.tabular import TabularCPD
+from bayesmagic.model.evidence import Evidence
+from bayesmagic.model.network import BayesianNetwork, CoreModel, JointDistribution
+from bayesmagic.questions.beliefs import graph_under
+from bayesmagic.questions.rows import rows_under
+from bayesmagic.render.beliefs import graph_blocks
+from bayesmagic.render.document import Block, Details, Line, Note, Page, message, muted, strong
+from bayesmagic.render.report import brief_blocks
+from bayesmagic.render.rows import rows_blocks
+from bayesmagic.render.tables import tables_blocks
+
+_MOST_TABLES = 12  # a larger network leaves its tables to `show`
+_MOST_FEATURES = 24
+_MOST_ROWS = 16
+_MOST_NOTES = 12
+_KINDS = {"discrete": "categorical", "gaussian": "Gaussian", "text": "text"}
+
+
+def page(model: CoreModel) -> Page:
+    blocks: list[Block] = [_title(model)]
+    if isinstance(model, JointDistribution):
+        blocks += rows_blocks(rows_under(model, Evidence()))
+    elif model.target is not None and not model.bare:
+        if _augmented(model):
+            blocks += graph_blocks(graph_under(model, Evidence()))
+        return Page([*blocks, *tables_page(model).blocks])
+    else:
+        blocks += graph_blocks(graph_under(model, Evidence()))
+        if not model.bare and len(model.variables) <= _MOST_TABLES:
+            blocks.append(Details("Tables", tables_blocks(model, _MOST_TABLES, _MOST_ROWS)))
+    return Page([*blocks, *report_blocks(model)])
+
+
+def tables_page(classifier: BayesianNetwork) -> Page:
+    """A classifier's likelihood tables, and its report."""
+    return Page([*tables_blocks(classifier, 1 + _MOST_FEATURES, _MOST_ROWS), *report_blocks(classifier)])
+
+
+def report_blocks(model: CoreModel) -> list[Block]:
+    """How the data was read and learned from, and the model's own notes."""
+    notes = list(model.notes[:_MOST_NOTES])
+    if len(model.notes) > _MOST_NOTES:
+        notes.append(f"… and {counted(len(model.notes) - _MOST_NOTES, 'more note')}")
+    read = brief_blocks(model.learned.report) if model.learned else []
+    return [*learning_blocks(model), *read, *(Note(message(note)) for note in notes)]
+
+
+def learning_blocks(model: CoreModel) -> list[Block]:
+    if not (isinstance(model, BayesianNetwork) and model.learned):
+        return []
+    from bayesmagic.render.learning import blocks
+
+    return list(blocks(model))
+
+
+def summary(model: CoreModel) -> str:
+    """`14 rows · 4 categorical features · no smoothing`."""
+    parts = [counted(model.learned.report.weight, "row")] if model.learned else []
+    if isinstance(model, BayesianNetwork) and model.target is not None:
+        kinds = Counter(_KINDS[v.adjective] for i, v in enumerate(model.variables) if i != model.target)
+        parts += [counted(count, f"{kind} feature") for kind, count in kinds.items()]
+    else:
+        parts.append(counted(len(model.variables), "variable"))
+        if isinstance(model, BayesianNetwork):
+            parts.append(counted(sum(map(len, model.parents)), "arc"))
+            parts += ["no tables"] * model.bare
+    # Smoothing touches no Gaussian, and by default no class.
+    if model.learned and (isinstance(model, JointDistribution) or not _only_gaussians(model)):
+        parts.append(model.learned.report.smoothing.replace("none (plain counts)", "no smoothing"))
+    return " · ".join(filter(None, parts))
+
+
+def _only_gaussians(network: BayesianNetwork) -> bool:
+    return all(
+        isinstance(table, GaussianCPD)
+        or (v == network.target and not any(TabularCPD.of(network.table(v)).pseudocounts))
+        for v, table in enumerate(network.cpds)
+    )
+
+
+def _augmented(network: BayesianNetwork) -> bool:
+    return any(parent != network.target for parents in network.parents for parent in parents)
+
+
+def _title(model: CoreModel) -> Line:
+    if isinstance(model, JointDistribution):
+        kind = "Joint distribution"
+    elif model.target is not None:
+        kind = "Tree-augmented naive Bayes" if _augmented(model) else "Naive Bayes"
+        kind += f" for {model.names[model.target]}"
+    else:
+        kind = "Graph" if model.bare else "Bayesian network"
+    return Line([strong(kind), muted(f" · {summary(model)}")])

@@ -1,0 +1,63 @@
+"""How a table of data was read."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from bayesmagic.common.wording import counted, listing
+from bayesmagic.model.provenance import ColumnReport, DataReport
+from bayesmagic.render.document import Block, Cell, Details, Grid, Line, Note, Text, message, muted
+
+_KINDS = {"gaussian": "Gaussian", "presence": "text, by presence"}
+_MOST_COLUMNS = 200
+
+
+def reading_blocks(report: DataReport) -> list[Block]:
+    """The whole report."""
+    return [Line(_rows_text(report)), *_columns(report), *map(Note, _sentences(report))]
+
+
+def brief_blocks(report: DataReport) -> list[Block]:
+    """Whatever was dropped or guessed, in the open; the list of columns, folded."""
+    columns = report.columns
+    said = []
+    if ignored := [f"{c.name} ({c.reason})" if c.reason else c.name for c in columns if c.kind == "ignored"]:
+        said.append(f"Ignored: {listing(ignored, 6)}.")
+    if gaps := [f"{c.missing:,} in {c.name}" for c in columns if c.missing and c.kind != "ignored"]:
+        said.append(f"Missing cells: {listing(gaps, 6)}.")
+    if merged := [c.name for c in columns if c.merged]:
+        said.append(f"Spellings were merged in {listing(merged, 6, ' and ')}.")
+    return [
+        Details([_rows_text(report), muted(f" {_kinds_text(report)}.")], _columns(report)),
+        *map(Note, [*said, *_sentences(report)]),
+    ]
+
+
+def _rows_text(report: DataReport) -> str:
+    weight = f", which count as {counted(report.weight, 'row')}" if report.weight != report.rows else ""
+    return f"Read {counted(report.rows, 'row')} of {listing(report.sources, 4, ' and ')}{weight}."
+
+
+def _kinds_text(report: DataReport) -> str:
+    kinds = Counter(_KINDS.get(column.kind, column.kind) for column in report.columns)
+    return "Columns: " + ", ".join(f"{count:,} {kind}" for kind, count in kinds.items())
+
+
+def _sentences(report: DataReport) -> list[Text]:
+    lost = [f"Left out {counted(report.unlabelled, 'row')} with no class."] * bool(report.unlabelled)
+    return [*lost, *map(message, [*report.notes, *report.remarks])]
+
+
+def _columns(report: DataReport) -> list[Block]:
+    rows = [_column(column) for column in report.columns[:_MOST_COLUMNS]]
+    remarks = any(row[-1] != muted("") for row in rows)
+    header = ["column", "read as", "missing", "remarks" * remarks]
+    grid = Grid(header, rows, total=len(report.columns), most=_MOST_COLUMNS)
+    return [grid, *[Note(f"Smoothing: {report.smoothing}.")] * bool(report.smoothing)]
+
+
+def _column(column: ColumnReport) -> list[Cell]:
+    merged = [f"{listing(spellings, 4, ' and ')} are one state" for _, spellings in column.merged]
+    remarks = [column.reason, *merged[:3], *[f"{len(merged) - 3:,} more merged"] * (len(merged) > 3)]
+    kind = _KINDS.get(column.kind, column.kind)
+    return [column.name, kind, f"{column.missing:,}", muted("; ".join(filter(None, remarks)))]

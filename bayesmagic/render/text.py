@@ -1,0 +1,117 @@
+"""A page as plain text, for terminals and for comparing saved notebooks."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from itertools import zip_longest
+
+from bayesmagic.common.wording import width
+from bayesmagic.render.document import (
+    Bar,
+    Beside,
+    Block,
+    Cell,
+    Details,
+    Grid,
+    Heading,
+    Line,
+    Note,
+    Page,
+    Picture,
+    Piece,
+    Push,
+    Row,
+    Styled,
+    Text,
+    Verbatim,
+    pieces,
+)
+
+_BAR = 20
+_MARKS = {"under": "({})", "typed": "`{}`"}
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+
+
+def page_text(page: Page) -> str:
+    return "\n".join(line.rstrip() for line in _blocks(page.blocks))
+
+
+def plain(text: Text) -> str:
+    """On one line, and with no character that a terminal would obey."""
+    return _CONTROL.sub(lambda found: repr(found[0])[1:-1], "".join(map(_piece, pieces(text))))
+
+
+def _piece(piece: Piece) -> str:
+    if isinstance(piece, str):
+        return piece
+    return _MARKS.get(piece.style, "{}").format(piece.text) if isinstance(piece, Styled) else piece.text
+
+
+def _blocks(blocks: Sequence[Block]) -> list[str]:
+    lines: list[str] = []
+    before: Block | None = None
+    for block in blocks:
+        close = isinstance(before, Heading) or (
+            isinstance(before, Line | Note) and isinstance(block, Line | Note)
+        )
+        if lines and not close:
+            lines.append("")
+        lines += _block(block)
+        before = block
+    return lines
+
+
+def _block(block: Block) -> list[str]:
+    match block:
+        case Heading(text) | Note(text):
+            return [plain(text)]
+        case Line(text, indent):
+            return ["  " * indent + plain(text)]
+        case Verbatim(text):
+            return [plain(line) for line in text.expandtabs().split("\n")]
+        case Picture(_, alt, text):
+            return _block(Verbatim(text or f"[{alt}]"))
+        case Details(summary, blocks):
+            return [plain(summary), *(f"  {line}" for line in _blocks(blocks))]
+        case Beside(blocks):
+            return _blocks(blocks)
+        case Grid():
+            return _grid(block)
+
+
+def _grid(grid: Grid) -> list[str]:
+    body, cut, foot = grid.shown()
+    head = [Row(grid.header)] if grid.header else []
+    rows = [*head, *body, *foot]
+    texts = [[_cell(cell) for cell in row.cells] for row in rows]
+    widths = [max(map(width, column)) for column in zip_longest(*texts, fillvalue="")]
+    laid = [
+        "  ".join(text + " " * (room - width(text)) for text, room in zip(row, widths, strict=False))
+        for row in texts
+    ]
+    rule = "─" * max((width(line.rstrip()) for line in laid), default=0)
+    lines = [plain(grid.title)] if grid.title else []
+    end = len(head) + len(body)
+    for i, (row, line) in enumerate(zip(rows, laid, strict=True)):
+        if i and (row.rule or i in (len(head), end)):
+            lines.append(rule)
+        lines.append(line + " " * (len(rule) - width(line)) + "  ◂" if row.marked else line)
+        if cut and i == end - 1:
+            lines.append(cut)
+    return lines
+
+
+def _cell(cell: Cell) -> str:
+    if isinstance(cell, Bar):
+        low, high = sorted(_steps(end, _BAR) for end in (cell.start, cell.value))
+        return " " * low + "█" * (high - low)
+    if isinstance(cell, Push):
+        bar = "█" * _steps(abs(cell.value), _BAR // 2)
+        return f"{bar:>{_BAR // 2}}|" if cell.value < 0 else f"{'':{_BAR // 2}}|{bar}"
+    return plain(cell)
+
+
+def _steps(share: float, room: int) -> int:
+    # Rounding twice keeps a float's last bits, which differ between machines, from tipping a half.
+    return round(round(min(max(share, 0), 1) * room, 6))

@@ -1,0 +1,210 @@
+"""The answer to a question, as Python sees it."""
+
+from __future__ import annotations
+
+from collections.abc import ItemsView, Iterator, Mapping, ValuesView
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+
+from bayesmagic.common.arrays import Floats
+from bayesmagic.common.names import Lookup
+from bayesmagic.common.wording import listing
+from bayesmagic.errors import ModelError, QuestionError, at
+from bayesmagic.language.syntax import Question
+from bayesmagic.model.network import CoreModel
+from bayesmagic.model.variables import Variable
+from bayesmagic.questions.asking import topic
+from bayesmagic.render.document import Page
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Displayed:
+    """Shows as its page: text in a terminal, HTML in a notebook."""
+
+    __slots__ = ()
+
+    def page(self) -> Page:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return self.page().text()
+
+    def _repr_html_(self) -> str:
+        return self.page().html()
+
+
+class Answer(Displayed):
+    """The answer to one question. `data` is what the question's module returned."""
+
+    def __init__(self, statement: Question, data: Any) -> None:
+        self.statement = statement
+        self.data = data
+
+    def page(self) -> Page:
+        with at(self.statement.span):
+            page: Page = import_module(f"bayesmagic.render.{topic(self.statement)}").page(self.data)
+        return page
+
+    def to_pandas(self) -> pd.DataFrame:
+        """The whole answer, with nothing cut short or rounded."""
+        import pandas as pd
+
+        if hasattr(self.data, "frame"):
+            frame: pd.DataFrame = self.data.frame()
+            return frame
+        found = {name: getattr(self.data, name, None) for name in ("number", "truth")}
+        row = {name: value for name, value in found.items() if value is not None}
+        return pd.DataFrame([row or self._offered("states", "has no table")])
+
+    def __float__(self) -> float:
+        return float(self._offered("number", "is not one number"))
+
+    def __round__(self, digits: int | None = None) -> float:
+        return round(float(self), digits)
+
+    def __format__(self, spec: str) -> str:
+        return format(float(self), spec) if spec else repr(self)
+
+    def __bool__(self) -> bool:
+        return bool(self._offered("truth", "is not a yes or a no"))
+
+    def __getitem__(self, variable: str) -> str:
+        states = self._offered("states", "names no states")
+        found = Lookup(states).get(str(variable))
+        if found is None:
+            raise ModelError(f"{variable} is not in this answer", hint=f"it holds {listing(list(states))}")
+        return str(list(states.values())[found])
+
+    __iter__ = None  # or Python would iterate by trying answer[0]
+
+    def _offered(self, name: str, lack: str) -> Any:
+        value = getattr(self.data, name, None)
+        if value is None:
+            hint = "`.to_pandas()` gives all of it" if hasattr(self.data, "frame") else None
+            raise QuestionError(f"this answer {lack}", self.statement.span, hint)
+        return value
+
+
+Places: TypeAlias = dict[str, tuple[Variable, slice]]  # where each variable's states lie in a flat array
+
+
+class NoSuchKey(ModelError, KeyError):
+    """A mistake that a mapping's `get` and `in` also understand."""
+
+
+class Distribution(Displayed, Mapping[str, float]):
+    """State -> probability, for one variable. `np.asarray()` gives it in state order."""
+
+    __slots__ = ("_values", "_variable")
+
+    def __init__(self, variable: Variable, values: Floats) -> None:
+        self._variable = variable
+        self._values = values  # not writeable
+
+    def __getitem__(self, state: object) -> float:
+        variable = self._variable
+        try:
+            return self._values.item(variable.spellings.exact[state])  # type: ignore[index]
+        except (KeyError, TypeError):
+            pass
+        try:
+            return self._values.item(variable.find(state))
+        except ModelError as error:
+            raise NoSuchKey(error.message, hint=error.hint) from None
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._variable.states)
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+    def values(self) -> ValuesView[float]:
+        return self._as_dict().values()
+
+    def items(self) -> ItemsView[str, float]:
+        return self._as_dict().items()
+
+    def _as_dict(self) -> dict[str, float]:
+        return dict(zip(self._variable.states, self._values.tolist()))  # noqa: B905
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Floats:
+        if dtype is None and not copy:
+            return self._values
+        return np.array(self._values, dtype=dtype, copy=copy)
+
+    def to_pandas(self) -> pd.Series[float]:
+        import pandas as pd
+
+        index = pd.Index(self._variable.states, name=self._variable.name)
+        return pd.Series(self._values, index=index, name="probability", copy=True)
+
+    def page(self) -> Page:
+        from bayesmagic.render.beliefs import entries_grid
+
+        return Page([entries_grid([self._variable], self._values, None)])
+
+
+class Marginals(Displayed, Mapping[str, Distribution]):
+    """Variable -> Distribution, for every discrete variable of a model."""
+
+    __slots__ = ("_flat", "_model", "_places")
+
+    def __init__(self, model: CoreModel, places: Places, flat: Floats) -> None:
+        self._model = model
+        self._places = places
+        self._flat = flat  # not writeable
+
+    def __getitem__(self, name: str) -> Distribution:
+        variable, place = self._places.get(str(name)) or self._find(name)
+        return Distribution(variable, self._flat[place])
+
+    def _find(self, name: object) -> tuple[Variable, slice]:
+        try:
+            variable = self._model.variables[self._model.index(str(name))]
+        except ModelError as error:
+            raise NoSuchKey(error.message, hint=error.hint) from None
+        if not variable.discrete:
+            raise NoSuchKey(f"{variable.name} is a {variable.adjective} variable, and has no states")
+        return self._places[variable.name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._places)
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+    def values(self) -> ValuesView[Distribution]:
+        return self._as_dict().values()
+
+    def items(self) -> ItemsView[str, Distribution]:
+        return self._as_dict().items()
+
+    def _as_dict(self) -> dict[str, Distribution]:
+        flat = self._flat
+        return {name: Distribution(v, flat[place]) for name, (v, place) in self._places.items()}
+
+    def to_pandas(self) -> pd.Series[float]:
+        """One probability for each (variable, state)."""
+        import pandas as pd
+
+        pairs = [(name, state) for name, (variable, _) in self._places.items() for state in variable.states]
+        index = pd.MultiIndex.from_tuples(pairs, names=["variable", "state"])
+        return pd.Series(self._flat, index=index, name="probability", copy=True)
+
+    def page(self) -> Page:
+        from bayesmagic.render.beliefs import beliefs_grid
+
+        return Page([beliefs_grid([(v, self._flat[place], None) for v, place in self._places.values()])])
+
+
+def places_of(model: CoreModel) -> Places:
+    places, start = {}, 0
+    for variable, size in zip(model.variables, model.sizes, strict=True):
+        if variable.discrete:
+            places[variable.name] = (variable, slice(start, start + size))
+        start += size
+    return places
