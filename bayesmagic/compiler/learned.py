@@ -148,7 +148,7 @@ def _check_applies(spec: LearningSpec, settings: Sequence[d.Setting]) -> None:
 
 def _owners_in_data(symbols: SymbolTable, settings: Sequence[d.Setting], source: Source) -> dict[str, str]:
     """For each bare word that is no variable, the one column that holds it."""
-    from bayesmagic.data.engines import engine_for
+    from bayesmagic.data.backends import backend_for
     from bayesmagic.learning.settling import settle
 
     named = [
@@ -171,7 +171,7 @@ def _owners_in_data(symbols: SymbolTable, settings: Sequence[d.Setting], source:
         return {}
     reading = [one for one in settings if one.keyword in ("keep", "ignore", "missing", "categorical", "bins")]
     spec = with_settings(LearningSpec("network"), [one for one in reading if one.value != Bins()], str)
-    found = settle(spec, source, engine_for(source)).layout.variables
+    found = settle(spec, source, backend_for(source)).layout.variables
     columns = BayesianNetwork(variables=found, parents=((),) * len(found))
     holders = {
         word: states_called(columns, word)
@@ -194,7 +194,7 @@ def _fit_beside_tables(
     source: Source,
 ) -> CoreModel:
     """A written table may need states that only the data can give, so the columns are settled first."""
-    from bayesmagic.data.engines import engine_for
+    from bayesmagic.data.backends import backend_for
     from bayesmagic.learning.settling import settle
     from bayesmagic.learning.training import train_settled
 
@@ -206,8 +206,8 @@ def _fit_beside_tables(
     if not wanted:
         spec, notes = _with_written(spec, symbols, base)
         return _noted(fit.fit(spec, source), notes)
-    engine, unseen = engine_for(source), [name for name in families if columns.get(name) is None]
-    settled = settle(replace(spec, hidden=(*spec.hidden, *unseen)), source, engine)
+    backend, unseen = backend_for(source), [name for name in families if columns.get(name) is None]
+    settled = settle(replace(spec, hidden=(*spec.hidden, *unseen)), source, backend)
     found = {variable.name: variable for variable in settled.layout.variables}
     known = {**symbols.known, **{name: found[name] for name in wanted if name in found}}
     spec, notes = _with_written(spec, SymbolTable(definitions, known), base)
@@ -218,7 +218,7 @@ def _fit_beside_tables(
         return _noted(fit.fit(spec, source), notes)
     hidden = tuple(name for name in settled.spec.hidden if name in spec.hidden or name not in unseen)
     spec = replace(settled.spec, hidden=hidden, written=spec.written, places=spec.places)
-    return _noted(train_settled(replace(settled, spec=spec), source, engine), notes)
+    return _noted(train_settled(replace(settled, spec=spec), source, backend), notes)
 
 
 def _with_written(

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from bayesmagic.common.arrays import MISSING, Floats, Ints
-from bayesmagic.data.column import Unseen, bin_codes
+from bayesmagic.data.columns import Unseen, bin_codes
 from bayesmagic.data.documents import Documents
 from bayesmagic.model.provenance import DataReport
 from bayesmagic.model.variables import Variable

@@ -9,7 +9,7 @@ from typing import Literal, TypeAlias
 from bayesmagic.common.config import MAX_STATES
 from bayesmagic.common.names import as_number, name_text, quoted
 from bayesmagic.common.wording import listing
-from bayesmagic.data.profile import STRAYS, Profile
+from bayesmagic.data.profile import MOST_NON_NUMERIC, Profile
 from bayesmagic.data.states import spelling_groups
 from bayesmagic.errors import DataError
 
@@ -49,9 +49,9 @@ def guess(name: str, profile: Profile, weight: float = 1.0, strict: bool = True)
         return "categorical" if _few(distinct(profile), profile.whole, rows) else "number"
     if profile.words > 2 * profile.cells and _mostly_distinct(profile, rows):
         return "text"
-    if strict and profile.numeric > profile.cells / 2 and len(profile.strays) < STRAYS:
+    if strict and profile.numeric > profile.cells / 2 and len(profile.non_numeric) < MOST_NON_NUMERIC:
         count = distinct(profile)
-        numbers = None if count is None else count - len(profile.strays)
+        numbers = None if count is None else count - len(profile.non_numeric)
         # `1, 2, 3, 4+` is a scale, however short the table.
         if not _few(numbers, profile.whole, rows) and (numbers is None or numbers > 4):
             raise not_numbers(name, profile, f", or `categorical {name_text(name)}` if its values are states")
@@ -66,7 +66,7 @@ def guess(name: str, profile: Profile, weight: float = 1.0, strict: bool = True)
 
 def _dressed_number(profile: Profile) -> str | None:
     """One of many values such as $4.50 or 12 kg, which as states would lose all that they measure."""
-    values = profile.strays if profile.values is None else profile.values
+    values = profile.non_numeric if profile.values is None else profile.values
     if profile.values is not None and len(values) <= 10:
         return None
     words = [value for value in islice(values, 1000) if as_number(value) is None]
@@ -75,12 +75,12 @@ def _dressed_number(profile: Profile) -> str | None:
 
 
 def not_numbers(name: str, profile: Profile, other_way: str = "") -> DataError:
-    strays = listing([quoted(stray[:40]) for stray in dict.fromkeys(profile.strays)])
+    non_numeric = listing([quoted(stray[:40]) for stray in dict.fromkeys(profile.non_numeric)])
     if not profile.numeric:
-        return DataError(f"the column {name} holds no numbers, but values such as {strays}")
+        return DataError(f"the column {name} holds no numbers, but values such as {non_numeric}")
     return DataError(
-        f"the column {name} holds numbers, but also {strays}",
-        hint=f"correct those cells, or write `missing {strays}` if they are gaps{other_way}",
+        f"the column {name} holds numbers, but also {non_numeric}",
+        hint=f"correct those cells, or write `missing {non_numeric}` if they are gaps{other_way}",
     )
 
 

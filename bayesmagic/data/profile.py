@@ -10,8 +10,8 @@ from typing import Literal, TypeAlias
 
 from bayesmagic.common.config import MAX_STATES
 
-FEW = 64  # a column of numbers has its values listed only up to this many, unless all are asked for
-STRAYS = 4
+FEW_VALUES = 64  # a column of numbers has its values listed only up to this many, unless all are asked for
+MOST_NON_NUMERIC = 4
 
 # "values" lists them even for numbers; "gaps" wants no more than the count of missing cells.
 Depth: TypeAlias = Literal["kind", "values", "gaps"]
@@ -32,7 +32,7 @@ class Profile:
     # Each spelling and the rows used that hold it; None when there were too many to list.
     values: Mapping[str, int] | None = field(default_factory=dict)
     crowded: bool = False  # it has more than MAX_STATES values
-    strays: tuple[str, ...] = ()  # the first few values that are not numbers
+    non_numeric: tuple[str, ...] = ()  # the first few values that are not numbers
     categories: bool = False  # the frame itself says that it is categorical
 
     def __add__(self, other: Profile) -> Profile:
@@ -52,7 +52,7 @@ class Profile:
             self.words + other.words,
             None if crowded else values,
             crowded,
-            tuple(sorted({*self.strays, *other.strays})[:STRAYS]),
+            tuple(sorted({*self.non_numeric, *other.non_numeric})[:MOST_NON_NUMERIC]),
             self.categories or other.categories,
         )
 

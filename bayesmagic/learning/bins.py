@@ -9,7 +9,7 @@ from typing import TypeAlias
 import numpy as np
 
 from bayesmagic.common.arrays import Floats
-from bayesmagic.data.ladder import Ladder, Ranges
+from bayesmagic.data.histogram import Histogram, Ranges
 from bayesmagic.model.provenance import Bins
 
 DEFAULT_BINS = Bins(count=4)
@@ -24,30 +24,30 @@ _MOST_PASSES = 200
 def learn_edges(
     rules: Mapping[int, Bins],
     first: Mapping[int, Ranges],
-    look: Callable[[Mapping[int, Ranges]], dict[int, Ladder]],
+    look: Callable[[Mapping[int, Ranges]], dict[int, Histogram]],
 ) -> dict[int, list[float]]:
     """Cut every column, looking again into any step that holds several values and decides an edge."""
-    ladders = look(first)
+    histograms = look(first)
     edges: dict[int, list[float]] = {}
     for _ in range(_MOST_PASSES):
         coarse: dict[int, list[int]] = {}
-        for v, ladder in ladders.items():
+        for v, histogram in histograms.items():
             parts = rules[v].count
-            edges[v], steps = by_class(ladder) if parts is None else at_quantiles(ladder, parts)
+            edges[v], steps = by_class(histogram) if parts is None else at_quantiles(histogram, parts)
             if parts is None:  # a long tail can crowd all the rows that matter into one step
-                mass = ladder.weights.sum(axis=1)
+                mass = histogram.weights.sum(axis=1)
                 steps += np.flatnonzero(mass > mass.sum() / 64).tolist()
-            if unsettled := [s for s in sorted(set(steps)) if ladder.low[s] < ladder.high[s]]:
+            if unsettled := [s for s in sorted(set(steps)) if histogram.low[s] < histogram.high[s]]:
                 coarse[v] = unsettled[:_AT_ONCE]
         if not coarse:
             break
         finer = look(
             {
-                v: tuple((float(ladders[v].low[s]), float(ladders[v].high[s])) for s in steps)
+                v: tuple((float(histograms[v].low[s]), float(histograms[v].high[s])) for s in steps)
                 for v, steps in coarse.items()
             }
         )
-        ladders = {v: ladders[v].refined(steps, finer[v]) for v, steps in coarse.items()}
+        histograms = {v: histograms[v].refined(steps, finer[v]) for v, steps in coarse.items()}
     return edges
 
 
@@ -60,9 +60,9 @@ def _tidy(edge: float, below: float, above: float) -> float:
     return float(above)
 
 
-def at_quantiles(ladder: Ladder, parts: int) -> Cuts:
+def at_quantiles(histogram: Histogram, parts: int) -> Cuts:
     """Interpolated as numpy and pandas do. Equal edges merge, and one at the minimum moves up."""
-    mass = ladder.weights.sum(axis=1)
+    mass = histogram.weights.sum(axis=1)
     if len(mass) < 2:
         return [], list(range(len(mass)))
     reached = np.cumsum(mass)
@@ -76,9 +76,9 @@ def at_quantiles(ladder: Ladder, parts: int) -> Cuts:
     edges: dict[int, float] = {}  # by the first step of the bin that the edge opens
     for a, b, share in zip(lower.tolist(), upper.tolist(), (shares / parts).tolist(), strict=True):
         if a == b:
-            edges.setdefault(max(a, 1), float(ladder.low[max(a, 1)]))
+            edges.setdefault(max(a, 1), float(histogram.low[max(a, 1)]))
         else:
-            below, above = ladder.high[a], ladder.low[b]
+            below, above = histogram.high[a], histogram.low[b]
             edges.setdefault(b, _tidy(below + share * (above - below), below, above))
     return sorted(edges.values()), [*lower.tolist(), *upper.tolist()]
 
@@ -92,15 +92,15 @@ def _bits(weights: Floats) -> Floats:
     return np.asarray(x_log_x(weights.sum(axis=-1)) - x_log_x(weights).sum(axis=-1))
 
 
-def by_class(ladder: Ladder) -> Cuts:
+def by_class(histogram: Histogram) -> Cuts:
     """Fayyad and Irani (1993): split at the least entropy, for as long as the gain pays for the split."""
     cuts: list[int] = []
-    waiting = [(0, len(ladder.low))]
+    waiting = [(0, len(histogram.low))]
     while waiting:
         start, stop = waiting.pop()
         if stop - start < 2:
             continue
-        running = np.cumsum(ladder.weights[start:stop], axis=0)
+        running = np.cumsum(histogram.weights[start:stop], axis=0)
         whole, rows = running[-1], running[-1].sum()
         costs = _bits(running[:-1]) + _bits(whole - running[:-1])
         best = int(np.argmax(costs <= costs.min() + 1e-12 * rows))  # rounding must not decide a tie
@@ -111,6 +111,6 @@ def by_class(ladder: Ladder) -> Cuts:
             cut = start + best + 1
             cuts.append(cut)
             waiting += [(start, cut), (cut, stop)]
-    gaps = [(ladder.high[cut - 1], ladder.low[cut]) for cut in sorted(cuts)]
+    gaps = [(histogram.high[cut - 1], histogram.low[cut]) for cut in sorted(cuts)]
     edges = [_tidy(below / 2 + above / 2, below, above) for below, above in gaps]
     return edges, [step for cut in cuts for step in (cut - 1, cut)]

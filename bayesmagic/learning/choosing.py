@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 from bayesmagic.common.names import Lookup, name_text, spell
 from bayesmagic.common.wording import counted
 from bayesmagic.data import kinds
-from bayesmagic.data.engines import Engine
-from bayesmagic.data.layout import Rules
+from bayesmagic.data.backends import Backend
 from bayesmagic.data.profile import Depth, Profile, Survey
+from bayesmagic.data.schema import RowRules
 from bayesmagic.data.source import Source
 from bayesmagic.errors import DataError, ModelError, at
 from bayesmagic.learning.naming import place, respell, written_variables
@@ -23,7 +23,7 @@ class Choice:
     spec: LearningSpec  # respelled, with the class and the file's own declarations filled in
     columns: Mapping[str, str]  # each of the table's columns, under the name that the model gives it
     readings: Mapping[str, tuple[ColumnRole, str]]  # for each of those names: as what, and why
-    rules: Rules
+    rules: RowRules
     survey: Survey
     notes: tuple[str, ...] = ()
 
@@ -44,7 +44,7 @@ class _Graph:
         return _Graph(members, {parent for parent, _ in spec.arcs}, written)
 
 
-def choose(spec: LearningSpec, source: Source, engine: Engine) -> Choice:
+def choose(spec: LearningSpec, source: Source, backend: Backend) -> Choice:
     columns = _column_names(spec, source)
     lookup = Lookup(columns)
     unobserved = [name for name in (*spec.hidden, *spec.written) if lookup.get(name) is None]
@@ -63,7 +63,7 @@ def choose(spec: LearningSpec, source: Source, engine: Engine) -> Choice:
         target = _target(spec, used)
         rules = rules_for(spec, columns, target)
         said = {name: _said(spec, graph, name, target) for name in used}
-        survey = take_survey(engine, rules, {columns[n]: _depth(said[n]) for n in used}, source, spec)
+        survey = take_survey(backend, rules, {columns[n]: _depth(said[n]) for n in used}, source, spec)
         source.check_numbers(columns[n] for n in used if said[n] in (None, "gaussian", "binned"))
         if target is None or target in named or target not in columns or len(used) == 1:
             break
@@ -82,8 +82,8 @@ def choose(spec: LearningSpec, source: Source, engine: Engine) -> Choice:
     counters = [
         columns[n] for n in used if n not in named and kinds.may_count_rows(survey.columns[columns[n]])
     ]
-    mixed = [columns[n] for n in used if said[n] is None and survey.columns[columns[n]].strays]
-    survey = list_values(engine, rules, survey, [*counters, *mixed])
+    mixed = [columns[n] for n in used if said[n] is None and survey.columns[columns[n]].non_numeric]
+    survey = list_values(backend, rules, survey, [*counters, *mixed])
     readings: dict[str, tuple[ColumnRole, str]] = {name: ("ignored", why) for name, why in left_out.items()}
     if spec.weight is not None:
         readings[spec.weight] = ("weight", "")
@@ -158,7 +158,7 @@ def _target(spec: LearningSpec, used: list[str]) -> str | None:
     return possible[-1]
 
 
-def _no_class(profile: Profile, survey: Survey, rules: Rules) -> str | None:
+def _no_class(profile: Profile, survey: Survey, rules: RowRules) -> str | None:
     """Why a last column cannot be meant as the class."""
     if not profile.cells:
         return "empty"
@@ -169,9 +169,9 @@ def _no_class(profile: Profile, survey: Survey, rules: Rules) -> str | None:
     return kinds.identifier(profile, survey.rows)
 
 
-def rules_for(spec: LearningSpec, columns: Mapping[str, str], target: str | None) -> Rules:
+def rules_for(spec: LearningSpec, columns: Mapping[str, str], target: str | None) -> RowRules:
     states = {name: variable.states for name, variable in written_variables(spec).items()}
-    return Rules(
+    return RowRules(
         spec.missing,
         {columns[name]: its for name, its in {**states, **spec.states}.items() if name in columns},
         None if target is None or target in spec.hidden else columns.get(target),
@@ -209,10 +209,10 @@ def _depth(said: ColumnRole | None) -> Depth:
 
 
 def take_survey(
-    engine: Engine, rules: Rules, depths: Mapping[str, Depth], source: Source, spec: LearningSpec
+    backend: Backend, rules: RowRules, depths: Mapping[str, Depth], source: Source, spec: LearningSpec
 ) -> Survey:
     """Profile the columns, and check that there are rows and that their weights are counts."""
-    survey = engine.survey(rules, {**depths, **({rules.weight: "kind"} if rules.weight is not None else {})})
+    survey = backend.survey(rules, {**depths, **({rules.weight: "kind"} if rules.weight is not None else {})})
     if not survey.rows + survey.unlabelled:
         raise DataError(f"{source.description} has no rows")
     if rules.weight is None or not survey.rows:
@@ -220,7 +220,7 @@ def take_survey(
     source.check_numbers([rules.weight])
     profile = survey.columns[rules.weight]
     with at(place(spec, "weight", rules.weight)):
-        if profile.strays:
+        if profile.non_numeric:
             raise kinds.not_numbers(rules.weight, profile)
         if profile.missing:
             raise DataError(f"the weight {rules.weight} is missing in {counted(profile.missing, 'row')}")
@@ -231,12 +231,12 @@ def take_survey(
     return survey
 
 
-def list_values(engine: Engine, rules: Rules, survey: Survey, columns: list[str]) -> Survey:
+def list_values(backend: Backend, rules: RowRules, survey: Survey, columns: list[str]) -> Survey:
     """Go back for the values of any of these columns that the first pass did not list."""
     unlisted = [c for c in columns if survey.columns[c].values is None and not survey.columns[c].crowded]
     if not unlisted:
         return survey
-    listed = engine.survey(rules, dict.fromkeys(unlisted, "values")).columns
+    listed = backend.survey(rules, dict.fromkeys(unlisted, "values")).columns
     fuller = {c: replace(profile, words=survey.columns[c].words) for c, profile in listed.items()}
     return replace(survey, columns={**survey.columns, **fuller})
 
@@ -271,7 +271,7 @@ def _reading(
             return "categorical", ""
         said = "gaussian" if spec.shape == "classifier" and name not in graph.parents else "binned"
     if said == "gaussian":
-        if profile.strays:
+        if profile.non_numeric:
             with at(place(spec, "kinds", name)):
                 raise kinds.not_numbers(name, profile)
         if profile.low == profile.high and not in_graph:

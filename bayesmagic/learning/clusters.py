@@ -13,7 +13,7 @@ import pandas as pd
 import pyarrow as pa
 
 from bayesmagic.common.names import casefold
-from bayesmagic.data.expressions import numbered
+from bayesmagic.data.backends.expressions import numbered
 from bayesmagic.data.source import Source
 
 if TYPE_CHECKING:

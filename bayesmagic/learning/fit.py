@@ -30,12 +30,12 @@ def fit(spec: LearningSpec, source: Source) -> CoreModel:
 
 def prepare(spec: LearningSpec, source: Source) -> EncodedData:
     """The table in memory with its kinds settled, and without the rows that have no class."""
-    from bayesmagic.data.engines import engine_for
+    from bayesmagic.data.backends import backend_for
     from bayesmagic.learning.settling import settle
     from bayesmagic.learning.training import encoded
 
-    engine = engine_for(source)
-    return encoded(settle(spec, source, engine), source, engine)
+    backend = backend_for(source)
+    return encoded(settle(spec, source, backend), source, backend)
 
 
 def fit_folds(

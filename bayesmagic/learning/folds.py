@@ -10,9 +10,9 @@ from itertools import accumulate
 import numpy as np
 
 from bayesmagic.common.arrays import Ints
+from bayesmagic.data.backends.memory import histograms_of
 from bayesmagic.data.counting import add_tallies, count
 from bayesmagic.data.encoded import EncodedData
-from bayesmagic.data.piece import ladders_of
 from bayesmagic.learning.bins import learn_edges
 from bayesmagic.learning.estimating import assemble, restated
 from bayesmagic.learning.naming import respell
@@ -32,8 +32,8 @@ def models_without(
     spec = replace(spec, target=None if table.target is None else names[table.target])
     whole = graph_of(spec, table.variables, table.target)
     discrete = [v for v, size in enumerate(whole.sizes) if size]
-    gappy = {v for v in discrete if table.codes[v].min() < 0}
-    by_counting = countable(spec, whole, gappy, {v for v in gappy if table.codes[v].max() < 0})
+    has_missing = {v for v in discrete if table.codes[v].min() < 0}
+    by_counting = countable(spec, whole, has_missing, {v for v in has_missing if table.codes[v].max() < 0})
     rules = {v: rule for v, rule in bins_to_learn(spec, table.variables).items() if v != table.target}
     held_out = [np.flatnonzero(folds == fold) for fold in np.unique(folds)]
 
@@ -60,7 +60,7 @@ def models_without(
         found = Counted(graph, {})
         if not by_counting or len(adding) < len(families):
             train = table.take(np.flatnonzero(folds != folds[rows[0]]))
-            edges = learn_edges(rules, dict.fromkeys(rules), partial(ladders_of, train))
+            edges = learn_edges(rules, dict.fromkeys(rules), partial(histograms_of, train))
             graph = replace(graph, variables=with_edges(graph.variables, edges))
             train = train.under(graph.variables)
             rest = {v: parents for v, parents in families.items() if v not in adding}

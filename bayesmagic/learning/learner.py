@@ -48,7 +48,7 @@ def _learn(problem: TrainingSet) -> tuple[TrainingSet, dict[int, SufficientStati
     if not problem.row_weights.any():
         raise DataError("there are no rows to learn from")
     search = None
-    if not problem.gappy:
+    if not problem.has_missing:
         if problem.spec.search:
             problem, search = structure.from_complete(problem)
         return problem, {}, FitHistory(search=search)
@@ -69,7 +69,9 @@ def _learn(problem: TrainingSet) -> tuple[TrainingSet, dict[int, SufficientStati
 
 def _without_countable_leaves(problem: TrainingSet) -> TrainingSet:
     """A Gaussian or text leaf matters here only if it is evidence about a parent that has gaps."""
-    needed = {v for v in (*problem.readings, *problem.bags) if set(problem.parents[v]) & set(problem.gappy)}
+    needed = {
+        v for v in (*problem.readings, *problem.bags) if set(problem.parents[v]) & set(problem.has_missing)
+    }
     return replace(
         problem,
         readings={v: column for v, column in problem.readings.items() if v in needed},

@@ -15,10 +15,10 @@ import pandas as pd
 from bayesmagic.common.arrays import MISSING, Floats
 from bayesmagic.common.names import Lookup
 from bayesmagic.common.wording import counted, listing, nearest
+from bayesmagic.data.backends import in_memory
+from bayesmagic.data.backends.memory import MemoryBackend
 from bayesmagic.data.encoded import EncodedData
-from bayesmagic.data.engines import in_memory
-from bayesmagic.data.layout import Layout, Rules
-from bayesmagic.data.piece import Piece
+from bayesmagic.data.schema import DataSchema, RowRules
 from bayesmagic.data.source import Source
 from bayesmagic.errors import DataError, ImpossibleEvidence, QuestionError
 from bayesmagic.inference import Engine, LogFactor
@@ -34,7 +34,7 @@ class UnseenValues(UserWarning):
 
 def layout_for(
     model: CoreModel, source: Source, without: int | None = None, weighted: bool = False
-) -> Layout:
+) -> DataSchema:
     """Match columns to variables by name. A variable that has none is summed out."""
     lookup = Lookup(source.names)
     spec = model.learned.spec if model.learned else None
@@ -55,12 +55,12 @@ def layout_for(
             hint=f"its columns are {listing(source.names)}, and the model has {listing(wanted)}",
         )
     states = {name: v.states for v, name in zip(model.variables, columns, strict=True) if name is not None}
-    rules = Rules(spec.missing if spec else (), states)
+    rules = RowRules(spec.missing if spec else (), states)
     if weighted and spec:
         rules = replace(rules, weight=column(spec.weight))
     presence = [c.name for c in model.learned.report.columns if c.kind == "presence"] if model.learned else []
     target = model.target if isinstance(model, BayesianNetwork) else None
-    return Layout(model.variables, columns, rules, target, frozenset(map(model.index, presence)))
+    return DataSchema(model.variables, columns, rules, target, frozenset(map(model.index, presence)))
 
 
 def _checked(table: EncodedData) -> EncodedData:
@@ -98,11 +98,11 @@ class Scorer:
     """All that a worker needs to score its own rows."""
 
     model: CoreModel
-    layout: Layout
+    layout: DataSchema
     target: int | None = None
 
     def table(self, frame: Any) -> EncodedData:
-        return _checked(Piece(nw.from_native(frame, eager_only=True)).encode(self.layout))
+        return _checked(MemoryBackend(nw.from_native(frame, eager_only=True)).encode(self.layout))
 
     def scores(self, table: EncodedData, best: bool, index: Any = None) -> Any:
         """Each row's best state, or else the posteriors."""
@@ -140,7 +140,7 @@ class Scorer:
         return float(logs.sum()), Counter(unseen_in(self.model, table))
 
 
-def _scorer(model: CoreModel, source: Source, layout: Layout, target: int | None = None) -> Scorer:
+def _scorer(model: CoreModel, source: Source, layout: DataSchema, target: int | None = None) -> Scorer:
     if isinstance(model, BayesianNetwork):
         model.require_tables()
     _warn_of_renamed(model, source, layout, target)
@@ -148,7 +148,7 @@ def _scorer(model: CoreModel, source: Source, layout: Layout, target: int | None
     return Scorer(replace(model, learned=None) if clusters.is_cluster(source) else model, layout, target)
 
 
-def _warn_of_renamed(model: CoreModel, source: Source, layout: Layout, target: int | None) -> None:
+def _warn_of_renamed(model: CoreModel, source: Source, layout: DataSchema, target: int | None) -> None:
     """A variable with no column, beside a column with no variable, may be one thing under two names."""
     known = Lookup(dict.fromkeys([*model.names, *(model.learned.report.names if model.learned else ())]))
     strangers = [name for name in source.names if known.get(name) is None]
@@ -187,7 +187,7 @@ def _target(model: CoreModel, name: str | None) -> int:
     return target
 
 
-def _frames(source: Source, layout: Layout) -> Iterator[Any]:
+def _frames(source: Source, layout: DataSchema) -> Iterator[Any]:
     if isinstance(source.frame, nw.LazyFrame):
         yield in_memory(source, layout.needed or source.names[:1]).frame
         return

@@ -53,7 +53,7 @@ class TrainingSet:
         return tuple(len(variable.states) for variable in self.variables)
 
     @cached_property
-    def gappy(self) -> tuple[int, ...]:
+    def has_missing(self) -> tuple[int, ...]:
         """The discrete variables that some row leaves unknown."""
         lowest = self.codes.min(axis=1, initial=0)
         return tuple(v for v, size in enumerate(self.sizes) if size and lowest[v] == MISSING)
@@ -61,7 +61,7 @@ class TrainingSet:
     @cached_property
     def hidden(self) -> tuple[int, ...]:
         """The discrete variables that every row leaves unknown."""
-        return tuple(v for v in self.gappy if self.codes[v].max() == MISSING)
+        return tuple(v for v in self.has_missing if self.codes[v].max() == MISSING)
 
     @cached_property
     def row_weights(self) -> Floats:

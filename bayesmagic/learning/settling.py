@@ -10,11 +10,11 @@ from bayesmagic.common.config import MAX_STATES, MAX_VARIABLES, check_count
 from bayesmagic.common.names import name_text, spell, state_text
 from bayesmagic.common.wording import counted, listing, nearest
 from bayesmagic.data import kinds
-from bayesmagic.data.engines import Engine
-from bayesmagic.data.ladder import Ranges
-from bayesmagic.data.layout import SPACES, Layout
-from bayesmagic.data.piece import Piece
+from bayesmagic.data.backends import Backend
+from bayesmagic.data.backends.memory import MemoryBackend
+from bayesmagic.data.histogram import Ranges
 from bayesmagic.data.profile import Profile, Survey
+from bayesmagic.data.schema import SPACES, DataSchema
 from bayesmagic.data.source import Source
 from bayesmagic.data.states import learned_states, lookalikes, merged_spellings
 from bayesmagic.errors import DataError, LimitError, ModelError, Span, at
@@ -28,13 +28,13 @@ from bayesmagic.model.variables import Variable
 @dataclass(frozen=True)
 class Settled:
     spec: LearningSpec  # with every name spelled as the model spells it
-    layout: Layout
+    layout: DataSchema
     report: DataReport
-    gappy: frozenset[int]  # the variables that some row lacks
+    has_missing: frozenset[int]  # the variables that some row lacks
 
 
-def settle(spec: LearningSpec, source: Source, engine: Engine) -> Settled:
-    choice = choose(spec, source, engine)
+def settle(spec: LearningSpec, source: Source, backend: Backend) -> Settled:
+    choice = choose(spec, source, backend)
     spec, columns, readings = choice.spec, choice.columns, choice.readings
     observed = [name for name in columns if readings[name][0] not in ("ignored", "weight")]
     if not observed:
@@ -46,17 +46,17 @@ def settle(spec: LearningSpec, source: Source, engine: Engine) -> Settled:
         names = list(filter(set(names).__contains__, spec.variables))
 
     listed = [columns[name] for name in observed if readings[name][0] == "categorical"]
-    survey = list_values(engine, choice.rules, choice.survey, listed)
+    survey = list_values(backend, choice.rules, choice.survey, listed)
     profiles = {name: survey.columns[columns[name]] for name in observed}
     written = written_variables(spec)
-    layout = Layout(
+    layout = DataSchema(
         tuple(_variable(name, choice, written.get(name), profiles.get(name), source) for name in names),
         tuple(columns[name] if name in profiles else None for name in names),
         choice.rules,
         None if spec.target is None else names.index(spec.target),
         frozenset(v for v, name in enumerate(names) if name in profiles and readings[name][0] == "presence"),
     )
-    layout = _with_learned_bins(spec, layout, engine, survey)
+    layout = _with_learned_bins(spec, layout, backend, survey)
 
     variables = dict(zip(names, layout.variables, strict=True))
     reports = []
@@ -133,8 +133,8 @@ def _variable(
 
 def check_bins(variable: Variable, profile: Profile) -> None:
     """Its cells must be numbers, or the names of its bins."""
-    if strays := tuple(stray for stray in profile.strays if variable.lookup(stray) is None):
-        raise kinds.not_numbers(variable.name, replace(profile, strays=strays))
+    if non_numeric := tuple(stray for stray in profile.non_numeric if variable.lookup(stray) is None):
+        raise kinds.not_numbers(variable.name, replace(profile, non_numeric=non_numeric))
 
 
 def undeclared(variable: Variable, value: str, rows: int, span: Span | None) -> DataError:
@@ -172,7 +172,9 @@ def with_edges(variables: tuple[Variable, ...], edges: Mapping[int, list[float]]
     )
 
 
-def _with_learned_bins(spec: LearningSpec, layout: Layout, engine: Engine, survey: Survey) -> Layout:
+def _with_learned_bins(
+    spec: LearningSpec, layout: DataSchema, backend: Backend, survey: Survey
+) -> DataSchema:
     rules, target = bins_to_learn(spec, layout.variables), layout.target
     columns = {v: layout.columns[v] or "" for v in rules}
     for v, rule in rules.items():
@@ -185,8 +187,8 @@ def _with_learned_bins(spec: LearningSpec, layout: Layout, engine: Engine, surve
                     hint="use `bins … into` or `bins … at`",
                 )
     first: dict[int, Ranges] = dict.fromkeys(rules)
-    if not isinstance(engine, Piece):
-        survey = list_values(engine, layout.rules, survey, [columns[v] for v in rules if not rules[v].count])
+    if not isinstance(backend, MemoryBackend):
+        survey = list_values(backend, layout.rules, survey, [columns[v] for v in rules if not rules[v].count])
         for v in rules:
             profile = survey.columns[columns[v]]
             if profile.values is None and profile.low < profile.high:
@@ -196,7 +198,7 @@ def _with_learned_bins(spec: LearningSpec, layout: Layout, engine: Engine, surve
     for group in ([v for v in rules if v == target], [v for v in rules if v != target]):
         if group:
             seen = layout if any(rules[v].count is None for v in group) else replace(layout, target=None)
-            edges = learn_edges(rules, {v: first[v] for v in group}, partial(engine.ladders, seen))
+            edges = learn_edges(rules, {v: first[v] for v in group}, partial(backend.histograms, seen))
             layout = replace(layout, variables=with_edges(layout.variables, edges))
     return layout
 

@@ -201,7 +201,7 @@ def _completed(fit: Fit, rng: np.random.Generator) -> TrainingSet:
     draws = np.minimum(np.ceil(weights * max(2, _DRAWS / weights.sum())), _MOST_DRAWS)
     each = weights / draws
     codes, origins = problem.codes, np.arange(len(weights))
-    for v in problem.gappy:
+    for v in problem.has_missing:
         gap = codes[v] == MISSING
         rows, rest = np.flatnonzero(gap), np.flatnonzero(~gap)
         chances = Engine(network).row_posteriors(

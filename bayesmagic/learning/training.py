@@ -8,10 +8,10 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from bayesmagic.common.config import check_memory
+from bayesmagic.data.backends import Backend, backend_for, in_memory
+from bayesmagic.data.backends.memory import MemoryBackend
 from bayesmagic.data.counting import count
 from bayesmagic.data.encoded import EncodedData
-from bayesmagic.data.engines import Engine, engine_for, in_memory
-from bayesmagic.data.piece import Piece
 from bayesmagic.data.source import Source
 from bayesmagic.errors import at
 from bayesmagic.learning.estimating import assemble, check_sizes, fixed_tables
@@ -36,17 +36,17 @@ class Counted:
 
 
 def train(spec: LearningSpec, source: Source) -> CoreModel:
-    engine = engine_for(source)
-    return train_settled(settle(spec, source, engine), source, engine)
+    backend = backend_for(source)
+    return train_settled(settle(spec, source, backend), source, backend)
 
 
-def train_settled(settled: Settled, source: Source, engine: Engine) -> CoreModel:
+def train_settled(settled: Settled, source: Source, backend: Backend) -> CoreModel:
     spec, layout = settled.spec, settled.layout
     if spec.shape == "joint":
-        return joint_from(spec, layout.variables, engine.distinct_rows(layout), settled.report, source)
+        return joint_from(spec, layout.variables, backend.distinct_rows(layout), settled.report, source)
     graph = graph_of(spec, layout.variables, layout.target)
     fixed_tables(spec, graph)  # a mistake in these should not wait for the counting
-    found = tally_up(settled, graph, source, engine)
+    found = tally_up(settled, graph, source, backend)
     return assemble(spec, found.graph, found.tallies, settled.report, source, found.history, found.fitted)
 
 
@@ -64,31 +64,31 @@ def families_of(spec: LearningSpec, graph: BayesianNetwork) -> dict[int, tuple[i
 
 
 def countable(
-    spec: LearningSpec, graph: BayesianNetwork, gappy: Collection[int], unobserved: Collection[int]
+    spec: LearningSpec, graph: BayesianNetwork, has_missing: Collection[int], unobserved: Collection[int]
 ) -> bool:
     """Whether counting gives the best tables: it does unless a cell is evidence about a gap above it."""
     if spec.search or spec.hidden:
         return False
     below = (parents for v, parents in enumerate(graph.parents) if v not in unobserved)
-    return reachable(graph.parents, (p for parents in below for p in parents)).isdisjoint(gappy)
+    return reachable(graph.parents, (p for parents in below for p in parents)).isdisjoint(has_missing)
 
 
 def tally_up(
     settled: Settled,
     graph: BayesianNetwork,
     source: Source,
-    engine: Engine,
+    backend: Backend,
     earlier: Mapping[int, SufficientStatistics] | None = None,
 ) -> Counted:
     """The tallies of the table, added to any `earlier` ones."""
     spec, layout = settled.spec, settled.layout
     unobserved = {v for v, column in enumerate(layout.columns) if column is None}
-    if countable(spec, graph, settled.gappy, unobserved):
-        return Counted(graph, _plus(engine.count(layout, families_of(spec, graph)), earlier or {}))
-    if isinstance(engine, Piece) or not all(graph.sizes):
-        prepared = encoded(settled, source, engine)
+    if countable(spec, graph, settled.has_missing, unobserved):
+        return Counted(graph, _plus(backend.count(layout, families_of(spec, graph)), earlier or {}))
+    if isinstance(backend, MemoryBackend) or not all(graph.sizes):
+        prepared = encoded(settled, source, backend)
     else:
-        rows = engine.distinct_rows(layout)
+        rows = backend.distinct_rows(layout)
         prepared = EncodedData(layout.variables, rows.codes, {}, {}, rows.weights, layout.target)
     return iterate(spec, graph, prepared, earlier or {})
 
@@ -99,14 +99,14 @@ def _plus(
     return {v: earlier[v] + its if v in earlier else its for v, its in tallies.items()}  # type: ignore[operator]
 
 
-def encoded(settled: Settled, source: Source, engine: Engine) -> EncodedData:
+def encoded(settled: Settled, source: Source, backend: Backend) -> EncodedData:
     layout, report = settled.layout, settled.report
-    if not isinstance(engine, Piece):
+    if not isinstance(backend, MemoryBackend):
         cells = 3 * (report.rows + report.unlabelled) * len(layout.needed)
         check_memory(cells, f"holding every row of {source.description}", "use a sample of the rows")
-        engine = in_memory(source, layout.needed)
+        backend = in_memory(source, layout.needed)
     declared = frozenset({*settled.spec.states, *written_variables(settled.spec)})
-    return replace(engine.encode(layout), report=report, declared=declared)
+    return replace(backend.encode(layout), report=report, declared=declared)
 
 
 def iterate(

@@ -9,10 +9,10 @@ import numpy as np
 from bayesmagic.common.arrays import MISSING
 from bayesmagic.common.names import Lookup, casefold, state_text
 from bayesmagic.common.wording import listing
-from bayesmagic.data.engines import Engine, engine_for
+from bayesmagic.data.backends import Backend, backend_for
 from bayesmagic.data.kinds import not_numbers
-from bayesmagic.data.layout import Layout
 from bayesmagic.data.profile import Depth, Profile
+from bayesmagic.data.schema import DataSchema
 from bayesmagic.data.source import Source
 from bayesmagic.data.states import learned_states, lookalikes
 from bayesmagic.learning.choosing import rules_for, take_survey
@@ -35,21 +35,21 @@ def updated(model: CoreModel, source: Source, spec: LearningSpec | None) -> Core
     asked = spec or learned.spec
     # These speak of the new table's columns, which the old one need not have had.
     spec = replace(asked, weight=None, keep=learned.spec.keep, ignore=learned.spec.ignore)
-    engine = engine_for(source)
+    backend = backend_for(source)
     if isinstance(model, JointDistribution):
         spec, _, rows = kept_rows(model, spec)
-        settled = _settle(spec, asked, model.variables, learned.report, source, engine)
+        settled = _settle(spec, asked, model.variables, learned.report, source, backend)
         variables = settled.layout.variables
         moves = [
             np.array([*(MISSING if (s := new.lookup(state)) is None else s for state in old.states), MISSING])
             for old, new in zip(model.variables, variables, strict=True)
         ]
         codes = np.array([move[states] for move, states in zip(moves, rows.codes, strict=True)], np.int32)
-        rows = RowCounts(codes, rows.weights) + engine.distinct_rows(settled.layout)
+        rows = RowCounts(codes, rows.weights) + backend.distinct_rows(settled.layout)
         return joint_from(settled.spec, variables, rows, settled.report)
 
     kept = revised(model, spec)
-    settled = _settle(kept.spec, asked, kept.graph.variables, learned.report, source, engine)
+    settled = _settle(kept.spec, asked, kept.graph.variables, learned.report, source, backend)
     graph = replace(kept.graph, variables=settled.layout.variables)
     check_sizes(graph)
     earlier = {}
@@ -57,7 +57,7 @@ def updated(model: CoreModel, source: Source, spec: LearningSpec | None) -> Core
         old, new = ([its.variables[u] for u in (*graph.parents[v], v)] for its in (kept.graph, graph))
         earlier[v] = restated(tally, old, new)
     same_arcs = replace(settled, spec=replace(settled.spec, search=None))
-    found = tally_up(same_arcs, graph, source, engine, earlier)
+    found = tally_up(same_arcs, graph, source, backend, earlier)
     history = learned.history
     if found.history and found.history.climb:
         history = FitHistory(found.history.climb, history.search if history else None)
@@ -71,7 +71,7 @@ def _settle(
     variables: tuple[Variable, ...],
     report: DataReport,
     source: Source,
-    engine: Engine,
+    backend: Backend,
 ) -> Settled:
     read = {column.name: column for column in report.columns if column.kind not in ("ignored", "weight")}
     lookup = Lookup(source.names)
@@ -86,7 +86,7 @@ def _settle(
         columns[name] = source.names[found]
     rules = rules_for(replace(spec, weight=weight), columns, spec.target)
     depths = {columns[name]: _DEPTHS.get(column.kind, "kind") for name, column in read.items()}
-    survey = take_survey(engine, rules, depths, source, asked)
+    survey = take_survey(backend, rules, depths, source, asked)
     source.check_numbers(column for column, depth in depths.items() if depth == "kind")
     profiles = {name: survey.columns[columns[name]] for name in read}
 
@@ -97,7 +97,7 @@ def _settle(
         after[name] = variable
         if name not in read:
             continue
-        if variable.domain == "continuous" and profiles[name].strays:
+        if variable.domain == "continuous" and profiles[name].non_numeric:
             raise not_numbers(name, profiles[name])
         if variable.edges is not None:
             check_bins(variable, profiles[name])
@@ -115,7 +115,7 @@ def _settle(
         notes.append(f"Not in the model, and so not read from {source.description}: {listing(extra)}.")
 
     names = list(after)
-    layout = Layout(
+    layout = DataSchema(
         tuple(after.values()),
         tuple(columns[name] if name in read else None for name in names),
         rules,
@@ -132,8 +132,8 @@ def _settle(
         ),
         tuple(dict.fromkeys([*report.notes, *notes])),
     )
-    gappy = frozenset(v for v, name in enumerate(names) if name not in read or profiles[name].missing)
-    return Settled(replace(spec, weight=weight or spec.weight, states=states), layout, report, gappy)
+    has_missing = frozenset(v for v, name in enumerate(names) if name not in read or profiles[name].missing)
+    return Settled(replace(spec, weight=weight or spec.weight, states=states), layout, report, has_missing)
 
 
 def _grown(

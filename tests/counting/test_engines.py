@@ -12,7 +12,7 @@ import pyarrow as pa
 import pytest
 
 import bayesmagic as bm
-from bayesmagic.data import engines
+from bayesmagic.data.backends import backend_for, partitions
 from bayesmagic.data.source import Source
 from bayesmagic.model.cpd.gaussian import GaussianCPD
 from bayesmagic.model.cpd.text import BagOfWordsCPD
@@ -219,7 +219,7 @@ def test_passes_do_not_grow_with_the_columns():
     )
     chunks, passes = in_chunks(frame, 20).chunks, []
     source = Source(tuple(frame), "chunks", chunks=lambda: passes.append(1) or chunks())
-    assert isinstance(engines.engine_for(source), engines.Pieces)
+    assert isinstance(backend_for(source), partitions.PartitionedBackend)
     bm.naivebayes("data df", df=source)
     assert len(passes) == 2
 

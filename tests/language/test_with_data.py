@@ -3,7 +3,7 @@
 import pytest
 
 import bayesmagic as bm
-from bayesmagic.data.piece import Piece
+from bayesmagic.data.backends.memory import MemoryBackend
 
 ROWS = """
 data:
@@ -163,8 +163,8 @@ def test_a_bare_state_is_found_in_the_data(definitions, check):
 
 @pytest.mark.parametrize("written", ["P(Wet | Sky):\n    rainy: 1\n    *: 0.5", "Sky -> Wet\nDry = not Wet"])
 def test_a_written_table_costs_no_second_survey(written, monkeypatch):
-    surveys, survey = [], Piece.survey
-    monkeypatch.setattr(Piece, "survey", lambda *arguments: surveys.append(1) or survey(*arguments))
+    surveys, survey = [], MemoryBackend.survey
+    monkeypatch.setattr(MemoryBackend, "survey", lambda *arguments: surveys.append(1) or survey(*arguments))
     bm.bayesnet(f"Sky -> Wet{ROWS}")
     alone = len(surveys)
     bm.bayesnet(written + ROWS)

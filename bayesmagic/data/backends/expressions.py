@@ -6,8 +6,8 @@ from typing import Any
 
 import narwhals as nw
 
-from bayesmagic.data.ladder import GRID, Ranges
-from bayesmagic.data.layout import NUMBER, SPACES, ZERO_TIME, Gaps
+from bayesmagic.data.histogram import GRID, Ranges
+from bayesmagic.data.schema import NUMBER, SPACES, ZERO_TIME, MissingValues
 from bayesmagic.model.cpd.text import ONE_BY_ONE
 
 
@@ -22,7 +22,7 @@ def numbered(frame: nw.LazyFrame[Any]) -> tuple[nw.LazyFrame[Any], dict[str, str
     return frame.rename(alias), alias
 
 
-def _known(number: nw.Expr, gaps: Gaps) -> nw.Expr:
+def _known(number: nw.Expr, gaps: MissingValues) -> nw.Expr:
     return ~number.is_nan() & ~number.is_in(gaps.numbers) if gaps.numbers else ~number.is_nan()
 
 
@@ -32,7 +32,7 @@ def parsed(text: nw.Expr) -> nw.Expr:
     return nw.when(number.is_finite()).then(number)
 
 
-def text_of(column: nw.Expr, dtype: Any, gaps: Gaps) -> nw.Expr:
+def text_of(column: nw.Expr, dtype: Any, gaps: MissingValues) -> nw.Expr:
     """A cell as trimmed text: empty if it is missing."""
     if dtype.is_numeric():
         return nw.when(_known(column.cast(nw.Float64), gaps)).then(column.cast(nw.String)).fill_null("")
@@ -51,7 +51,7 @@ def text_of(column: nw.Expr, dtype: Any, gaps: Gaps) -> nw.Expr:
     return nw.when(~absent).then(text).fill_null("")
 
 
-def number_of(column: nw.Expr, dtype: Any, gaps: Gaps) -> nw.Expr:
+def number_of(column: nw.Expr, dtype: Any, gaps: MissingValues) -> nw.Expr:
     """A cell as a finite number, or null."""
     if dtype.is_numeric() or dtype == nw.Boolean:
         number = column.cast(nw.Float64)

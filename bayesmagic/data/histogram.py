@@ -15,7 +15,7 @@ GRID = 8192
 
 
 @dataclass(frozen=True, eq=False)
-class Ladder:
+class Histogram:
     """Steps that do not overlap. One whose `low` is its `high` holds a single value."""
 
     keys: Floats  # (steps,), ascending: what tells one step from another, in every part of the table
@@ -24,7 +24,7 @@ class Ladder:
     weights: Floats  # (steps, classes)
 
     @staticmethod
-    def of(keys: Floats, low: Floats, high: Floats, classes: Ints, weights: Floats, size: int) -> Ladder:
+    def of(keys: Floats, low: Floats, high: Floats, classes: Ints, weights: Floats, size: int) -> Histogram:
         """Gather entries that share a key. One with no key, no class or no weight is left out."""
         kept = ~np.isnan(keys) & (classes >= 0) & (weights > 0)
         steps, step = np.unique(keys[kept], return_inverse=True)
@@ -32,28 +32,28 @@ class Ladder:
         np.minimum.at(lows, step, low[kept])
         np.maximum.at(highs, step, high[kept])
         totals = np.bincount(step * size + classes[kept], weights[kept], len(steps) * size)
-        return Ladder(steps, lows, highs, totals.astype(float).reshape(-1, size))
+        return Histogram(steps, lows, highs, totals.astype(float).reshape(-1, size))
 
-    def __add__(self, other: Ladder) -> Ladder:
+    def __add__(self, other: Histogram) -> Histogram:
         size = self.weights.shape[1]
         keys, low, high = (
             np.concatenate([getattr(self, part), getattr(other, part)]).repeat(size)
             for part in ("keys", "low", "high")
         )
         weights = np.concatenate([self.weights, other.weights]).ravel()
-        return Ladder.of(keys, low, high, np.arange(len(keys)) % size, weights, size)
+        return Histogram.of(keys, low, high, np.arange(len(keys)) % size, weights, size)
 
-    def refined(self, steps: list[int], finer: Ladder) -> Ladder:
+    def refined(self, steps: list[int], finer: Histogram) -> Histogram:
         """With some steps replaced by the finer ones inside them."""
         low, high, weights = (
             np.concatenate([np.delete(getattr(self, part), steps, axis=0), getattr(finer, part)])
             for part in ("low", "high", "weights")
         )
         order = np.argsort(low)
-        return Ladder(low[order], low[order], high[order], weights[order])
+        return Histogram(low[order], low[order], high[order], weights[order])
 
 
-def step_keys(numbers: Floats, ranges: Ranges) -> Floats:
+def bin_keys(numbers: Floats, ranges: Ranges) -> Floats:
     """NaN for a number outside the ranges."""
     if ranges is None:
         return numbers

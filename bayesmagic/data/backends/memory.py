@@ -10,32 +10,32 @@ import numpy as np
 
 from bayesmagic.common.arrays import Mask
 from bayesmagic.data import counting
-from bayesmagic.data.column import Column, Unseen
+from bayesmagic.data.columns import Column, Unseen
 from bayesmagic.data.encoded import EncodedData, blank_codes
-from bayesmagic.data.ladder import Ladder, Ranges, step_keys
-from bayesmagic.data.layout import Gaps, Layout, Rules
+from bayesmagic.data.histogram import Histogram, Ranges, bin_keys
 from bayesmagic.data.profile import Depth, Survey
+from bayesmagic.data.schema import DataSchema, MissingValues, RowRules
 from bayesmagic.model.cpd.statistics import RowCounts, SufficientStatistics
 
 
-class Piece:
+class MemoryBackend:
     def __init__(self, frame: nw.DataFrame[Any]) -> None:
         self.frame = frame
-        self._columns: dict[tuple[str, Gaps], Column] = {}
+        self._columns: dict[tuple[str, MissingValues], Column] = {}
 
-    def column(self, name: str, rules: Rules) -> Column:
+    def column(self, name: str, rules: RowRules) -> Column:
         key = (name, rules.gaps(name))
         if key not in self._columns:
             self._columns[key] = Column(self.frame.get_column(name), key[1])
         return self._columns[key]
 
-    def _used(self, rules: Rules) -> Mask | None:
+    def _used(self, rules: RowRules) -> Mask | None:
         """The rows that have a class; None if all do."""
         if rules.label is None or not (absent := self.column(rules.label, rules).absent).any():
             return None
         return ~absent
 
-    def survey(self, rules: Rules, depths: Mapping[str, Depth]) -> Survey:
+    def survey(self, rules: RowRules, depths: Mapping[str, Depth]) -> Survey:
         used = self._used(rules)
         rows = len(self.frame) if used is None else int(used.sum())
         weight = float(rows)
@@ -45,12 +45,12 @@ class Piece:
         profiles = {name: self.column(name, rules).profile(depth, used) for name, depth in depths.items()}
         return Survey(profiles, rows, weight, len(self.frame) - rows)
 
-    def encode(self, layout: Layout) -> EncodedData:
-        rules = layout.rules
-        codes = blank_codes(layout.variables, len(self.frame))
+    def encode(self, schema: DataSchema) -> EncodedData:
+        rules = schema.rules
+        codes = blank_codes(schema.variables, len(self.frame))
         numbers, texts = {}, {}
         unseen: dict[str, Unseen] = {}
-        for v, (variable, name) in enumerate(zip(layout.variables, layout.columns, strict=True)):
+        for v, (variable, name) in enumerate(zip(schema.variables, schema.columns, strict=True)):
             if name is None:
                 continue
             column = self.column(name, rules)
@@ -62,30 +62,30 @@ class Piece:
                 texts[v] = column.documents()
         weights = None if rules.weight is None else self.column(rules.weight, rules).numbers()[0]
         unseen = {name: values for name, values in unseen.items() if values}
-        prepared = EncodedData(
-            layout.variables, codes, numbers, texts, weights, layout.target, layout.presence, unseen
+        data = EncodedData(
+            schema.variables, codes, numbers, texts, weights, schema.target, schema.presence, unseen
         )
         used = self._used(rules)
-        return prepared if used is None else prepared.take(np.flatnonzero(used))
+        return data if used is None else data.take(np.flatnonzero(used))
 
-    def count(self, layout: Layout, families: counting.Families) -> dict[int, SufficientStatistics]:
-        return counting.count(self.encode(layout), families)
+    def count(self, schema: DataSchema, families: counting.Families) -> dict[int, SufficientStatistics]:
+        return counting.count(self.encode(schema), families)
 
-    def distinct_rows(self, layout: Layout) -> RowCounts:
-        prepared = self.encode(layout)
-        return RowCounts.of(prepared.codes.astype(np.int32), prepared.row_weights)
+    def distinct_rows(self, schema: DataSchema) -> RowCounts:
+        data = self.encode(schema)
+        return RowCounts.of(data.codes.astype(np.int32), data.row_weights)
 
-    def ladders(self, layout: Layout, wanted: Mapping[int, Ranges]) -> dict[int, Ladder]:
-        return ladders_of(self.encode(layout.only([*wanted, layout.target])), wanted)
+    def histograms(self, schema: DataSchema, wanted: Mapping[int, Ranges]) -> dict[int, Histogram]:
+        return histograms_of(self.encode(schema.only([*wanted, schema.target])), wanted)
 
 
-def ladders_of(prepared: EncodedData, wanted: Mapping[int, Ranges]) -> dict[int, Ladder]:
+def histograms_of(data: EncodedData, wanted: Mapping[int, Ranges]) -> dict[int, Histogram]:
     """Split by the states of the target, if there is one."""
-    target = prepared.target
-    classes = np.zeros(prepared.rows, dtype=np.int8) if target is None else prepared.codes[target]
-    size = 1 if target is None else len(prepared.variables[target].states)
+    target = data.target
+    classes = np.zeros(data.rows, dtype=np.int8) if target is None else data.codes[target]
+    size = 1 if target is None else len(data.variables[target].states)
     return {
-        v: Ladder.of(step_keys(x, ranges), x, x, classes, prepared.row_weights, size)
+        v: Histogram.of(bin_keys(x, ranges), x, x, classes, data.row_weights, size)
         for v, ranges in wanted.items()
-        for x in [prepared.numbers[v]]
+        for x in [data.numbers[v]]
     }

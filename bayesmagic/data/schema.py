@@ -17,7 +17,7 @@ NUMBER = r"^[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?$"
 
 
 @dataclass(frozen=True)
-class Gaps:
+class MissingValues:
     """The spellings of a missing cell in one column."""
 
     more: tuple[str, ...] = ()  # from `missing "-"`
@@ -41,7 +41,7 @@ class Gaps:
 
 
 @dataclass(frozen=True)
-class Rules:
+class RowRules:
     """What must be known to read any row. Names are the table's own."""
 
     missing: tuple[str, ...] = ()
@@ -49,16 +49,18 @@ class Rules:
     label: str | None = None  # a row that lacks this cell is left out
     weight: str | None = None
 
-    def gaps(self, column: str) -> Gaps:
-        words = Gaps(self.missing).words
-        return Gaps(self.missing, tuple(s for s in self.declared.get(column, ()) if s.lower() in words))
+    def gaps(self, column: str) -> MissingValues:
+        words = MissingValues(self.missing).words
+        return MissingValues(
+            self.missing, tuple(s for s in self.declared.get(column, ()) if s.lower() in words)
+        )
 
 
 @dataclass(frozen=True)
-class Layout:
+class DataSchema:
     variables: tuple[Variable, ...]
     columns: tuple[str | None, ...]  # for each variable; None if the table lacks it
-    rules: Rules = Rules()
+    rules: RowRules = RowRules()
     target: int | None = None
     presence: frozenset[int] = frozenset()  # the text variables that count a word once in each text
 
@@ -73,7 +75,7 @@ class Layout:
         pairs = zip(self.variables, self.columns, strict=True)
         return [self.rules.weight, *(c for v, c in pairs if v.domain == "continuous" or v.edges is not None)]
 
-    def only(self, kept: Collection[int | None]) -> Layout:
+    def only(self, kept: Collection[int | None]) -> DataSchema:
         """As if the table had no columns for the other variables."""
         return replace(
             self, columns=tuple(name if v in kept else None for v, name in enumerate(self.columns))

@@ -15,8 +15,8 @@ from bayesmagic.common.arrays import MISSING, Floats, Ints, Mask
 from bayesmagic.common.config import MAX_STATES
 from bayesmagic.common.names import spell
 from bayesmagic.data.documents import Documents
-from bayesmagic.data.layout import NUMBER, SPACES, ZERO_TIME, Gaps
-from bayesmagic.data.profile import FEW, STRAYS, Depth, Profile
+from bayesmagic.data.profile import FEW_VALUES, MOST_NON_NUMERIC, Depth, Profile
+from bayesmagic.data.schema import NUMBER, SPACES, ZERO_TIME, MissingValues
 from bayesmagic.errors import DataError
 from bayesmagic.model.cpd.text import ONE_BY_ONE
 from bayesmagic.model.variables import Variable
@@ -46,7 +46,7 @@ def bin_codes(numbers: Floats, edges: tuple[float, ...]) -> Ints:
 
 
 class Column:
-    def __init__(self, series: nw.Series[Any], gaps: Gaps) -> None:
+    def __init__(self, series: nw.Series[Any], gaps: MissingValues) -> None:
         self.name, self.gaps, self.categories = series.name, gaps, False
         self._typed: Any = None  # a numpy array, where the column is of a numeric type
         self._cells: Any = None  # an Arrow array: of all its cells, or of those that `_indices` picks
@@ -146,7 +146,7 @@ class Column:
 
     def profile(self, depth: Depth, used: Mask | None) -> Profile:
         if self._typed is not None and self._plain:
-            few = depth == "kind" and len(np.unique(self._typed[:_GLANCE])) <= FEW
+            few = depth == "kind" and len(np.unique(self._typed[:_GLANCE])) <= FEW_VALUES
             if depth != "values" and not few:
                 return self._numeric_profile(used)
         indices, values = self._factorised
@@ -156,11 +156,11 @@ class Column:
         missing, live = int(rows_used[~valid].sum()), valid & (rows > 0)
         rows = np.where(valid, rows, 0)
         is_number = live & ~np.isnan(self._value_numbers)
-        numbers, strays = self._value_numbers[is_number], values.filter(live & ~is_number)
+        numbers, non_numeric = self._value_numbers[is_number], values.filter(live & ~is_number)
         whole = bool((numbers == np.floor(numbers)).all())
-        every = depth == "values" or self.categories or (depth == "kind" and len(strays))
+        every = depth == "values" or self.categories or (depth == "kind" and len(non_numeric))
         listed: dict[str, int] | None = None
-        if live.sum() <= (MAX_STATES if every else FEW):
+        if live.sum() <= (MAX_STATES if every else FEW_VALUES):
             listed = {}
             for value, count in zip(values.filter(live).to_pylist(), rows_used[live].tolist(), strict=True):
                 listed[value] = listed.get(value, 0) + count
@@ -172,11 +172,13 @@ class Column:
             high=float(numbers.max(initial=-np.inf)),
             whole=whole,
             total=float((numbers * rows[is_number]).sum()) if whole else 0.0,
-            words=int(_word_counts(strays) @ rows[live & ~is_number]) if depth == "kind" else 0,
+            words=int(_word_counts(non_numeric) @ rows[live & ~is_number]) if depth == "kind" else 0,
             values=listed,
             crowded=bool(live.sum() > MAX_STATES),
-            strays=tuple(sorted(strays.take(pc.bottom_k_unstable(strays, STRAYS)).to_pylist()))
-            if len(strays)
+            non_numeric=tuple(
+                sorted(non_numeric.take(pc.bottom_k_unstable(non_numeric, MOST_NON_NUMERIC)).to_pylist())
+            )
+            if len(non_numeric)
             else (),
             categories=self.categories,
         )

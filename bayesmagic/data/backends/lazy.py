@@ -18,13 +18,13 @@ import pyarrow.compute as pc
 from bayesmagic.common.arrays import MISSING, Floats, Ints
 from bayesmagic.common.config import MAX_STATES
 from bayesmagic.common.names import as_number, spell
-from bayesmagic.data import expressions as read
-from bayesmagic.data.column import unreadable
+from bayesmagic.data.backends import expressions as read
+from bayesmagic.data.columns import unreadable
 from bayesmagic.data.counting import Families, by_parents, careful_moments, cell_index, word_counts
 from bayesmagic.data.documents import Documents
-from bayesmagic.data.ladder import Ladder, Ranges
-from bayesmagic.data.layout import Layout, Rules
-from bayesmagic.data.profile import FEW, STRAYS, Depth, Profile, Survey
+from bayesmagic.data.histogram import Histogram, Ranges
+from bayesmagic.data.profile import FEW_VALUES, MOST_NON_NUMERIC, Depth, Profile, Survey
+from bayesmagic.data.schema import DataSchema, RowRules
 from bayesmagic.errors import DataError
 from bayesmagic.model.cpd.statistics import Moments, RowCounts, SufficientStatistics, WordCounts
 
@@ -49,28 +49,28 @@ def _parts(table: pa.Table) -> dict[str, pa.Table]:
     return parts
 
 
-class Queries:
+class LazyBackend:
     def __init__(self, frame: nw.LazyFrame[Any]) -> None:
-        self.schema = frame.collect_schema()
+        self.dtypes = frame.collect_schema()
         self.frame, self.alias = read.numbered(frame)
 
-    def _text(self, name: str, rules: Rules) -> nw.Expr:
-        if self.schema[name].is_nested():
-            raise unreadable(name, self.schema[name])
-        return read.text_of(nw.col(self.alias[name]), self.schema[name], rules.gaps(name))
+    def _text(self, name: str, rules: RowRules) -> nw.Expr:
+        if self.dtypes[name].is_nested():
+            raise unreadable(name, self.dtypes[name])
+        return read.text_of(nw.col(self.alias[name]), self.dtypes[name], rules.gaps(name))
 
-    def _number(self, name: str, rules: Rules) -> nw.Expr:
-        return read.number_of(nw.col(self.alias[name]), self.schema[name], rules.gaps(name))
+    def _number(self, name: str, rules: RowRules) -> nw.Expr:
+        return read.number_of(nw.col(self.alias[name]), self.dtypes[name], rules.gaps(name))
 
-    def _weight(self, rules: Rules) -> nw.Expr:
+    def _weight(self, rules: RowRules) -> nw.Expr:
         return nw.lit(1.0, nw.Float64) if rules.weight is None else self._number(rules.weight, rules)
 
     def _spelled(self, name: str, value: str) -> str:
         """Each engine prints a float in its own way."""
-        dtype = self.schema[name]
+        dtype = self.dtypes[name]
         return spell(float(value)) if value and dtype.is_numeric() and not dtype.is_integer() else value
 
-    def survey(self, rules: Rules, depths: Mapping[str, Depth]) -> Survey:
+    def survey(self, rules: RowRules, depths: Mapping[str, Depth]) -> Survey:
         cells = {}
         for name, depth in depths.items():
             text = self._text(name, rules)
@@ -93,7 +93,7 @@ class Queries:
             "missing": nw.col("used") * (~filled).cast(nw.Int64),
             "numeric": rows * (~x.is_null()).cast(nw.Int64),
             "different": filled.cast(nw.Int64),
-            "strays": stray.cast(nw.Int64),
+            "non_numeric": stray.cast(nw.Int64),
             "fractions": (x % 1 != 0).cast(nw.Int64),
             "total": x * rows,
             "words": nw.when(stray).then(read.word_count(value) * rows),
@@ -116,10 +116,16 @@ class Queries:
         whole, in_part = [], []
         for name, depth in depths.items():
             row = found[self.alias[name]]
-            most = -1 if depth == "gaps" else MAX_STATES if depth == "values" or row["strays"] else FEW
+            most = (
+                -1
+                if depth == "gaps"
+                else MAX_STATES
+                if depth == "values" or row["non_numeric"]
+                else FEW_VALUES
+            )
             if row["different"] <= most:
                 whole.append(self.alias[name])
-            elif 0 < row["strays"] <= most:
+            elif 0 < row["non_numeric"] <= most:
                 in_part.append(self.alias[name])
         listed: dict[str, pa.Table] = {}
         if whole or in_part:
@@ -140,9 +146,9 @@ class Queries:
         for entry in [] if listed is None else listed.to_pylist():
             value = self._spelled(name, entry["value"])
             values[value] = values.get(value, 0) + entry["used"]
-        strays = sorted(value for value in values if as_number(value) is None)
-        if row["strays"] and listed is None:  # too many to bring back
-            strays = [row["first"], row["last"]] * STRAYS
+        non_numeric = sorted(value for value in values if as_number(value) is None)
+        if row["non_numeric"] and listed is None:  # too many to bring back
+            non_numeric = [row["first"], row["last"]] * MOST_NON_NUMERIC
         return Profile(
             cells=int(row["cells"]),
             missing=int(row["missing"]),
@@ -154,16 +160,16 @@ class Queries:
             words=int(row["words"] or 0),
             values=values if complete else None,
             crowded=row["different"] > MAX_STATES,
-            strays=tuple(strays[:STRAYS]),
+            non_numeric=tuple(non_numeric[:MOST_NON_NUMERIC]),
         )
 
-    def _rows(self, layout: Layout, keys: Iterable[int], **more: nw.Expr) -> nw.LazyFrame[Any]:
+    def _rows(self, schema: DataSchema, keys: Iterable[int], **more: nw.Expr) -> nw.LazyFrame[Any]:
         """The rows that count: the weight `w`, `k7` for variable 7's cell (or bin number), and more."""
-        rules, frame = layout.rules, self.frame
+        rules, frame = schema.rules, self.frame
         if rules.label is not None:
             frame = frame.filter(self._text(rules.label, rules) != "")
         for v in keys:
-            name, edges = layout.columns[v], layout.variables[v].edges
+            name, edges = schema.columns[v], schema.variables[v].edges
             assert name is not None
             more[f"k{v}"] = text = self._text(name, rules)
             if edges is not None:
@@ -174,8 +180,8 @@ class Queries:
         frame = frame.with_columns(**more, w=self._weight(rules), everywhere=nw.lit(0))
         return frame.select(*more, "w", "everywhere").filter(nw.col("w") > 0)
 
-    def _codes(self, layout: Layout, v: int, keys: Any) -> Ints:
-        variable, name = layout.variables[v], layout.columns[v] or ""
+    def _codes(self, schema: DataSchema, v: int, keys: Any) -> Ints:
+        variable, name = schema.variables[v], schema.columns[v] or ""
         coded = pa.chunked_array(keys).combine_chunks().cast(pa.large_string()).dictionary_encode()
 
         def code(key: str) -> int:
@@ -187,39 +193,39 @@ class Queries:
         states = np.array([code(key) for key in coded.dictionary.to_pylist()], dtype=np.int32)
         return np.asarray(states[coded.indices.to_numpy()])
 
-    def _cells(self, layout: Layout, scope: Sequence[int], keys: Sequence[Any], rows: int) -> Ints:
+    def _cells(self, schema: DataSchema, scope: Sequence[int], keys: Sequence[Any], rows: int) -> Ints:
         """Each returned row's place in a flat table over `scope`."""
-        codes = [self._codes(layout, v, its) for v, its in zip(scope, keys, strict=True)]
-        sizes = _shape(layout, scope)
+        codes = [self._codes(schema, v, its) for v, its in zip(scope, keys, strict=True)]
+        sizes = _shape(schema, scope)
         return cell_index(np.array(codes, dtype=np.int32).reshape(len(scope), rows), range(len(scope)), sizes)
 
-    def _groups(self, layout: Layout, scope: Sequence[int], table: pa.Table) -> Ints:
-        return self._cells(layout, scope, [table[f"k{v}"] for v in scope], len(table))
+    def _groups(self, schema: DataSchema, scope: Sequence[int], table: pa.Table) -> Ints:
+        return self._cells(schema, scope, [table[f"k{v}"] for v in scope], len(table))
 
-    def count(self, layout: Layout, families: Families) -> dict[int, SufficientStatistics]:
-        kinds = {v: layout.variables[v].adjective for v in families}
+    def count(self, schema: DataSchema, families: Families) -> dict[int, SufficientStatistics]:
+        kinds = {v: schema.variables[v].adjective for v in families}
         discrete = {v: (*families[v], v) for v in families if kinds[v] == "discrete"}
-        tallies: dict[int, SufficientStatistics] = {**self._tables(layout, discrete)}
+        tallies: dict[int, SufficientStatistics] = {**self._tables(schema, discrete)}
         for parents, children in by_parents(
             {v: families[v] for v in families if kinds[v] == "gaussian"}
         ).items():
-            tallies.update(self._moments(layout, parents, children))
-        tallies.update({v: self._words(layout, families[v], v) for v in families if kinds[v] == "text"})
+            tallies.update(self._moments(schema, parents, children))
+        tallies.update({v: self._words(schema, families[v], v) for v in families if kinds[v] == "text"})
         return tallies
 
-    def _tables(self, layout: Layout, scopes: Mapping[int, tuple[int, ...]]) -> dict[int, Floats]:
+    def _tables(self, schema: DataSchema, scopes: Mapping[int, tuple[int, ...]]) -> dict[int, Floats]:
         if not scopes:
             return {}
         joined = {
             f"f{v}": nw.concat_str([nw.col(f"k{member}") for member in scope], separator=_BETWEEN)
             for v, scope in scopes.items()
         }
-        rows = self._rows(layout, sorted({member for scope in scopes.values() for member in scope}))
+        rows = self._rows(schema, sorted({member for scope in scopes.values() for member in scope}))
         long = rows.select("w", **joined).unpivot(list(joined), index="w")
         parts = _parts(_fetch(long.group_by("variable", "value").agg(nw.col("w").sum())))
         tables = {}
         for v, scope in scopes.items():
-            shape = _shape(layout, scope)
+            shape = _shape(schema, scope)
             tables[v] = np.zeros(shape)
             if (part := parts.get(f"f{v}")) is not None:
                 split = pc.split_pattern(part["value"].cast(pa.large_string()), _BETWEEN)
@@ -228,14 +234,16 @@ class Queries:
                         "a cell holds the control character U+001F", hint="remove it from the data"
                     )
                 keys = [pc.list_element(split, i) for i in range(len(scope))]
-                cells, size = self._cells(layout, scope, keys, len(part)), math.prod(shape)
+                cells, size = self._cells(schema, scope, keys, len(part)), math.prod(shape)
                 tables[v] += np.bincount(cells, _floats(part, "w"), size + 1)[:size].reshape(shape)
         return tables
 
-    def _moments(self, layout: Layout, parents: tuple[int, ...], children: list[int]) -> dict[int, Moments]:
+    def _moments(
+        self, schema: DataSchema, parents: tuple[int, ...], children: list[int]
+    ) -> dict[int, Moments]:
         """Sums of distances from each group's least reading, which lose no digits to a large mean."""
-        numbers = {f"x{v}": self._number(layout.columns[v] or "", layout.rules) for v in children}
-        rows, keys = self._rows(layout, parents, **numbers), _keys(parents)
+        numbers = {f"x{v}": self._number(schema.columns[v] or "", schema.rules) for v in children}
+        rows, keys = self._rows(schema, parents, **numbers), _keys(parents)
         least = rows.group_by(keys).agg(**{f"o{v}": nw.col(f"x{v}").min() for v in children})
         w = nw.col("w")
         sums: dict[str, nw.Expr] = {}
@@ -248,7 +256,7 @@ class Queries:
             .group_by(keys)
             .agg(nw.col(*sums).sum(), nw.col(*(f"o{v}" for v in children)).min())
         )
-        groups, shape = self._groups(layout, parents, table), _shape(layout, parents)
+        groups, shape = self._groups(schema, parents, table), _shape(schema, parents)
         found, size = {}, math.prod(shape)
         for v in children:
             weight, first, second, origin = (_floats(table, f"{part}{v}") for part in "nsqo")
@@ -258,34 +266,34 @@ class Queries:
             found[v] = Moments(between.weight, between.mean, between.squares + within.reshape(shape))
         return found
 
-    def _words(self, layout: Layout, parents: tuple[int, ...], v: int) -> WordCounts:
-        keys, shape = _keys(parents), _shape(layout, parents)
-        rows = self._rows(layout, parents, body=self._text(layout.columns[v] or "", layout.rules))
+    def _words(self, schema: DataSchema, parents: tuple[int, ...], v: int) -> WordCounts:
+        keys, shape = _keys(parents), _shape(schema, parents)
+        rows = self._rows(schema, parents, body=self._text(schema.columns[v] or "", schema.rules))
         rows = rows.filter(nw.col("body") != "")
         texts = _fetch(rows.group_by(keys).agg(nw.col("w").sum()))
         size = math.prod(shape)
-        documents = np.bincount(self._groups(layout, parents, texts), _floats(texts, "w"), size + 1)[:size]
-        pieces = read.words_of(nw.col("body"), v in layout.presence, rows.implementation)
+        documents = np.bincount(self._groups(schema, parents, texts), _floats(texts, "w"), size + 1)[:size]
+        pieces = read.words_of(nw.col("body"), v in schema.presence, rows.implementation)
         table = _fetch(
             rows.with_columns(body=pieces).explode("body").group_by(*keys, "body").agg(nw.col("w").sum())
         )
         # Each distinct piece is now a short text of its own, weighted by how often it came.
         found = Documents.of(table["body"].combine_chunks())
-        words = word_counts(found, False, self._groups(layout, parents, table), shape, _floats(table, "w"))
+        words = word_counts(found, False, self._groups(schema, parents, table), shape, _floats(table, "w"))
         return WordCounts(words.vocabulary, words.counts, documents.astype(float).reshape(shape))
 
-    def distinct_rows(self, layout: Layout) -> RowCounts:
-        observed = [v for v, name in enumerate(layout.columns) if name is not None]
-        table = _fetch(self._rows(layout, observed).group_by(_keys(observed)).agg(nw.col("w").sum()))
-        codes = np.full((len(layout.variables), len(table)), MISSING, dtype=np.int32)
+    def distinct_rows(self, schema: DataSchema) -> RowCounts:
+        observed = [v for v, name in enumerate(schema.columns) if name is not None]
+        table = _fetch(self._rows(schema, observed).group_by(_keys(observed)).agg(nw.col("w").sum()))
+        codes = np.full((len(schema.variables), len(table)), MISSING, dtype=np.int32)
         for v in observed:
-            codes[v] = self._codes(layout, v, table[f"k{v}"])
+            codes[v] = self._codes(schema, v, table[f"k{v}"])
         return RowCounts.of(codes, _floats(table, "w"))
 
-    def ladders(self, layout: Layout, wanted: Mapping[int, Ranges]) -> dict[int, Ladder]:
-        scope = () if layout.target is None else (layout.target,)
-        numbers = {f"x{v}": self._number(layout.columns[v] or "", layout.rules) for v in wanted}
-        long = self._rows(layout, scope, **numbers).unpivot(list(numbers), index=[*_keys(scope), "w"])
+    def histograms(self, schema: DataSchema, wanted: Mapping[int, Ranges]) -> dict[int, Histogram]:
+        scope = () if schema.target is None else (schema.target,)
+        numbers = {f"x{v}": self._number(schema.columns[v] or "", schema.rules) for v in wanted}
+        long = self._rows(schema, scope, **numbers).unpivot(list(numbers), index=[*_keys(scope), "w"])
         value = nw.col("value")
         steps = [
             nw.when(nw.col("variable") == f"x{v}").then(read.step_of(value, its)) for v, its in wanted.items()
@@ -296,17 +304,17 @@ class Queries:
             .group_by("variable", "step", *_keys(scope))
             .agg(nw.col("w").sum(), low=value.min(), high=value.max())
         )
-        parts, size, ladders = _parts(table), math.prod(_shape(layout, scope)), {}
+        parts, size, histograms = _parts(table), math.prod(_shape(schema, scope)), {}
         for v in wanted:
             part = parts.get(f"x{v}", table.slice(0, 0))
             step, low, high, weights = (_floats(part, name) for name in ("step", "low", "high", "w"))
-            ladders[v] = Ladder.of(step, low, high, self._groups(layout, scope, part), weights, size)
-        return ladders
+            histograms[v] = Histogram.of(step, low, high, self._groups(schema, scope, part), weights, size)
+        return histograms
 
 
 def _keys(scope: Sequence[int]) -> list[str]:
     return [f"k{v}" for v in scope] or ["everywhere"]
 
 
-def _shape(layout: Layout, scope: Sequence[int]) -> tuple[int, ...]:
-    return tuple(len(layout.variables[v].states) for v in scope)
+def _shape(schema: DataSchema, scope: Sequence[int]) -> tuple[int, ...]:
+    return tuple(len(schema.variables[v].states) for v in scope)
