@@ -17,10 +17,9 @@ from bayesmagic.compiler import examples
 from bayesmagic.compiler.evidence import variable_of
 from bayesmagic.compiler.joint import with_logical, written_joint
 from bayesmagic.compiler.settings import ESTIMATES, check_said_once
-from bayesmagic.compiler.structure import class_among
 from bayesmagic.compiler.symbols import SymbolTable, declares
 from bayesmagic.compiler.unnamed import with_names
-from bayesmagic.compiler.written import inherited_parents, known_in, outline, written_network
+from bayesmagic.compiler.written import known_in, outline, written_network
 from bayesmagic.errors import DataError, FormatError, ModelError, Span, at
 from bayesmagic.language import definitions as d
 from bayesmagic.language.literals import described
@@ -207,13 +206,10 @@ def _with_class(
         if not model.variables[target].discrete:
             raise ModelError(f"the class needs states, and {word.text} has none", word.span, "choose another")
     elif classifier and target is None:
-        name = class_among(inherited_parents(model)) if len(model.names) > 1 else model.names[0]
-        if name is None and required:
+        target = model.class_variable
+        if target is None and required and len(model.variables) > 1:
             hint = "write each feature's table given the class, P(Feature | Class); or start with %%bayesnet"
             raise ModelError("no variable is the parent of all the others, so there is no class", hint=hint)
-        target = (
-            None if name is None or not model.variables[model.index(name)].discrete else model.index(name)
-        )
     return model if target == model.target else replace(model, target=target)
 
 

@@ -10,7 +10,7 @@ from bayesmagic.common.names import Lookup
 from bayesmagic.compiler.evidence import is_anothers_state, states_called
 from bayesmagic.compiler.joint import with_logical
 from bayesmagic.compiler.settings import ESTIMATES, with_settings
-from bayesmagic.compiler.structure import Family, class_among, families_of, parents_of
+from bayesmagic.compiler.structure import Family, families_of, parents_of
 from bayesmagic.compiler.symbols import SymbolTable, leaves, word_of
 from bayesmagic.compiler.unnamed import with_owners
 from bayesmagic.compiler.written import inherited_parents, known_in, outline, written_tables
@@ -20,7 +20,7 @@ from bayesmagic.language.syntax import Bare
 from bayesmagic.learning import fit
 from bayesmagic.learning.naming import written_variables
 from bayesmagic.model.cpd.text import BagOfWordsCPD
-from bayesmagic.model.network import BayesianNetwork, CoreModel, JointDistribution
+from bayesmagic.model.network import BayesianNetwork, CoreModel, JointDistribution, class_among
 from bayesmagic.model.provenance import Bins, FixedCPD, LearningSpec
 
 if TYPE_CHECKING:

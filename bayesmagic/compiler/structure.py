@@ -145,10 +145,3 @@ def _check_no_cycle(
         )
     last = max([*drawn, *implied], key=lambda span: span.line)
     raise ModelError(f"the arcs form a cycle: {' -> '.join([*shown, cycle[0]])}", last, hint)
-
-
-def class_among(parents: Mapping[str, Sequence[str]]) -> str | None:
-    """The variable that has no parents itself, and is a parent of every one that has."""
-    families = [set(its_parents) for its_parents in parents.values() if its_parents]
-    roots = [name for name in set.intersection(*families) if not parents[name]] if families else []
-    return roots[0] if len(roots) == 1 else None

@@ -168,13 +168,7 @@ def _warn_of_renamed(model: CoreModel, source: Source, layout: DataSchema, targe
 
 
 def _target(model: CoreModel, name: str | None) -> int:
-    target = (
-        model.index(name)
-        if name is not None
-        else model.target
-        if isinstance(model, BayesianNetwork)
-        else None
-    )
+    target = model.class_variable if name is None else model.index(name)
     if target is None:
         raise QuestionError(
             "this model has no class, so say which variable to predict",

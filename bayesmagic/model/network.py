@@ -5,12 +5,12 @@ Both are frozen, and hold no work of inference: that belongs to an `Engine`.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from itertools import accumulate
-from typing import Self, TypeAlias
+from typing import Self, TypeAlias, TypeVar
 
 from bayesmagic.common.arrays import Floats, Ints
 from bayesmagic.common.config import MAX_VARIABLES, check_count
@@ -23,6 +23,15 @@ from bayesmagic.model.cpd.base import CPD, DiscreteCPD
 from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.provenance import Provenance
 from bayesmagic.model.variables import Variable
+
+_Key = TypeVar("_Key", int, str)
+
+
+def class_among(parents: Mapping[_Key, Collection[_Key]]) -> _Key | None:
+    """The class that arcs imply: the one variable that has no parents, and is a parent of all that have."""
+    families = [set(its_parents) for its_parents in parents.values() if its_parents]
+    roots = [v for v in set.intersection(*families) if not parents.get(v)] if families else []
+    return roots[0] if len(roots) == 1 else None
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -74,9 +83,14 @@ class _Model(PicklesFields):
                 index.setdefault(casefold(state), []).append((v, s))
         return index
 
+    @property
+    def class_variable(self) -> int | None:
+        """What `classify` and `predict` are about, if the model has a class."""
+        return None
+
     def index(self, name: str) -> int:
-        found = self.spellings.get(name)
-        if found is None:
+        position = self.spellings.get(name)
+        if position is None:
             close = nearest(name, self.names)
             raise ModelError(
                 f"{name_text(name)} is not a variable of this model",
@@ -84,7 +98,7 @@ class _Model(PicklesFields):
                 if close
                 else f"its variables are {listing([name_text(n) for n in self.names])}",
             )
-        return found
+        return position
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -114,6 +128,15 @@ class BayesianNetwork(_Model):
     @property
     def arcs(self) -> tuple[tuple[int, int], ...]:
         return tuple((parent, child) for child, parents in enumerate(self.parents) for parent in parents)
+
+    @property
+    def class_variable(self) -> int | None:
+        """The declared class, or else the one that the arcs imply. A lone variable is its own class."""
+        if self.target is not None:
+            return self.target
+        if len(self.variables) == 1:
+            return 0 if self.discrete else None
+        return class_among(dict(enumerate(self.parents)))
 
     @property
     def bare(self) -> bool:

@@ -132,12 +132,10 @@ def answer(statement: Classify, context: Context) -> Classification:
 
 
 def class_of(model: CoreModel) -> int:
-    """The class: as declared or, in a network shaped like a classifier, the parent of all the rest."""
-    if isinstance(model, BayesianNetwork):
-        root = model.order[0] if model.target is None else model.target
-        shaped = model.target is not None or len(model.children[root]) == len(model.variables) - 1
-        if shaped and not model.parents[root]:
-            return root
+    """The model's class, which must have no parents for its prior to be one line of the working."""
+    target = model.class_variable
+    if isinstance(model, BayesianNetwork) and target is not None and not model.parents[target]:
+        return target
     raise QuestionError(
         "this model has no class to predict",
         hint="define it with %%naivebayes, or ask for the most probable state with `map NAME | evidence`",

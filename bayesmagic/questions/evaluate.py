@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -18,19 +19,20 @@ from bayesmagic.compiler.cell import open_data
 from bayesmagic.data.encoded import EncodedData
 from bayesmagic.data.source import Source
 from bayesmagic.errors import DataError, QuestionError, at
-from bayesmagic.language.syntax import DataSource, Evaluate
+from bayesmagic.language.syntax import DataSource, Evaluate, Word
+from bayesmagic.learning.evaluation.baselines import TITLES, baseline_posteriors
+from bayesmagic.learning.evaluation.folds import are_counts, canonical_order, stratified_folds
+from bayesmagic.learning.evaluation.metrics import Metrics, predicted_classes, score
 from bayesmagic.learning.fit import fit_folds, prepare
 from bayesmagic.learning.predict import encode, posteriors_of, unseen_in
 from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.model.provenance import Provenance
 from bayesmagic.model.variables import Variable
 from bayesmagic.questions.asking import Context
-from bayesmagic.questions.baselines import TITLES, baseline_posteriors, chosen_baselines
-from bayesmagic.questions.folds import are_counts, deal, in_order
-from bayesmagic.questions.scoring import Scores, choices, score
 
 if TYPE_CHECKING:
     import pandas as pd
+
 
 _USUAL_FOLDS = 10
 
@@ -39,7 +41,7 @@ _USUAL_FOLDS = 10
 class Evaluation:
     target: Variable
     positive: int | None  # of two classes, the one that the plots are about
-    scores: tuple[Scores, ...]  # the model's, then each baseline's
+    scores: tuple[Metrics, ...]  # the model's, then each baseline's
     tested_on: str  # a description of the table
     fold_accuracies: tuple[float, ...]  # none for a test table
     unseen: Mapping[str, int]  # by feature: the cells whose value training never saw
@@ -59,7 +61,7 @@ class Evaluation:
         """A row for each classifier. A figure that is undefined, such as 0/0, is `pd.NA`."""
         import pandas as pd
 
-        def figures(scores: Scores) -> dict[str, float | None]:
+        def figures(scores: Metrics) -> dict[str, float | None]:
             found = {"accuracy": scores.accuracy, "log loss": scores.log_loss, "AUC": scores.auc}
             for s, state in enumerate(self.target.states):
                 found |= {f"precision {state}": scores.precision(s), f"recall {state}": scores.recall(s)}
@@ -106,7 +108,7 @@ def _across_folds(
     if table.codes[column].max() == MISSING:
         raise QuestionError(f"the class {variable.name} is hidden, so no answer can be called right or wrong")
     count, notes = _fold_count(table, column, asked)
-    table, folds = deal(table, column, count, seed)
+    table, folds = stratified_folds(table, column, count, seed)
     shape = (1 + len(baselines), len(variable.states), table.rows)
     check_memory(float(np.prod(shape)), "`evaluate`", "evaluate on a sample of the rows")
     posteriors, labels, weights = np.zeros(shape), table.codes[column], table.row_weights
@@ -120,7 +122,7 @@ def _across_folds(
                 train = table.take(np.flatnonzero(folds != folds[held_out[0]]))
                 posteriors[1:, :, held_out] = list(baseline_posteriors(baselines, train, test, seed))
             advance(1)
-    right = choices(posteriors[0]) == labels
+    right = predicted_classes(posteriors[0]) == labels
     accuracies = np.bincount(folds, weights * right) / np.bincount(folds, weights)
     positive, scores = _scored(model, variable, baselines, posteriors, table)
     return Evaluation(
@@ -162,7 +164,7 @@ def _on_table(
     if baselines:
         _, train = _training(model, "`against` needs", "give the cell its `data`")
         posteriors += baseline_posteriors(
-            baselines, in_order(train).under(model.variables), test, context.seed
+            baselines, canonical_order(train).under(model.variables), test, context.seed
         )
     notes = list(source.notes)
     if unlabelled := int((whole.codes[target] == MISSING).sum()):
@@ -204,7 +206,7 @@ def _scored(
     baselines: Sequence[str],
     posteriors: Sequence[Floats] | Floats,
     table: EncodedData,
-) -> tuple[int | None, tuple[Scores, ...]]:
+) -> tuple[int | None, tuple[Metrics, ...]]:
     labels = table.codes[[other.name for other in table.variables].index(variable.name)]
     positive = variable.yes
     if positive is None and len(variable.states) == 2:
@@ -216,3 +218,18 @@ def _scored(
     ]
     pairs = zip(names, posteriors, strict=True)
     return positive, tuple(score(name, found, labels, table.row_weights, positive) for name, found in pairs)
+
+
+def chosen_baselines(words: Sequence[Word]) -> list[str]:
+    for word in words:
+        if word.text.lower() not in TITLES:
+            close = nearest(word.text, TITLES)
+            hint = (
+                f"did you mean {close}?"
+                if close
+                else f"the baselines are {listing(list(TITLES), last=' and ')}"
+            )
+            raise QuestionError(f"{word.text} is not a baseline", word.span, hint)
+    if words and find_spec("sklearn") is None:
+        raise QuestionError("`against` needs scikit-learn", words[0].span, "run %pip install scikit-learn")
+    return list(dict.fromkeys(word.text.lower() for word in words))

@@ -15,7 +15,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
 import bayesmagic as bm
-from bayesmagic.questions.scoring import score
+from bayesmagic.learning.evaluation.metrics import score
 
 
 def figures(model, question="evaluate", **names):

@@ -92,6 +92,25 @@ def test_a_joint_predicts_from_its_matching_rows():
     assert model.predict_proba(MIXED[1:3], "play")["yes"].tolist() == pytest.approx([2 / 3, 1 / 3])
 
 
+@pytest.mark.parametrize("more", ["", "P(Y | C, X):\n  *, *: 0.3", "P(Z) = 0.5"])
+def test_classify_predict_and_naivebayes_find_the_same_class(more):
+    cell = f"P(C) = 0.3\nP(X | C) = 0.9\nP(X | not C) = 0.2\n{more}"
+    network, classifier = bm.bayesnet(cell), bm.naivebayes(cell)
+    assert classifier.core.names[classifier.core.target] == "C"
+    assert "C = yes" in str(network.ask("classify X"))
+    chances = network.predict_proba(pd.DataFrame({"X": ["yes"]}))
+    assert chances.columns.name == "C"
+    assert chances["yes"][0] == pytest.approx(0.27 / (0.27 + 0.14))
+
+
+def test_classify_and_predict_agree_that_a_chain_has_no_class():
+    chain = bm.bayesnet("P(A) = 0.3\nP(B | A) = 0.9\nP(B | not A) = 0.2\nP(C | B) = 0.6\nP(C | not B) = 0.1")
+    with pytest.raises(QuestionError, match="no class"):
+        chain.ask("classify C")
+    with pytest.raises(QuestionError, match="no class"):
+        chain.predict(pd.DataFrame({"C": ["yes"]}))
+
+
 def test_what_cannot_be_predicted_is_named():
     model = bm.naivebayes("data df\nsmooth none\ntext note", df=MIXED)
     with pytest.raises(ImpossibleEvidence, match="index odd"):

@@ -20,9 +20,9 @@ def are_counts(table: EncodedData) -> bool:
     return table.weights is not None and bool((table.weights % 1 == 0).all() and table.weights.max() < 2**53)
 
 
-def deal(table: EncodedData, target: int, count: int, seed: int) -> tuple[EncodedData, Ints]:
+def stratified_folds(table: EncodedData, target: int, count: int, seed: int) -> tuple[EncodedData, Ints]:
     """The rows, shuffled, and the fold of each. Each fold gets its share of each class, to within one."""
-    table, whole_rounds = in_order(table), None
+    table, whole_rounds = canonical_order(table), None
     if table.weights is not None and are_counts(table):
         counts = table.weights.astype(np.int64)
         if table.weights.sum() > _MOST_UNROLLED:
@@ -46,7 +46,7 @@ def deal(table: EncodedData, target: int, count: int, seed: int) -> tuple[Encode
     return dealt, np.concatenate([folds, np.arange(len(shared)) % count])
 
 
-def in_order(table: EncodedData) -> EncodedData:
+def canonical_order(table: EncodedData) -> EncodedData:
     """Sorted by a digest of each row. Rows that tie are alike, so their order cannot matter."""
     digest = np.zeros(table.rows, dtype=np.uint64)
     for v in sorted(range(len(table.variables)), key=lambda v: casefold(table.variables[v].name)):

@@ -4,35 +4,16 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterator, Sequence
-from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
 
 from bayesmagic.common.arrays import Floats
-from bayesmagic.common.wording import listing, nearest
 from bayesmagic.data.encoded import EncodedData
-from bayesmagic.errors import QuestionError
-from bayesmagic.language.syntax import Word
 
 TITLES = {"logistic": "logistic regression", "tree": "decision tree"}
 
 _DENSE_CELLS = 20_000_000
-
-
-def chosen_baselines(words: Sequence[Word]) -> list[str]:
-    for word in words:
-        if word.text.lower() not in TITLES:
-            close = nearest(word.text, TITLES)
-            hint = (
-                f"did you mean {close}?"
-                if close
-                else f"the baselines are {listing(list(TITLES), last=' and ')}"
-            )
-            raise QuestionError(f"{word.text} is not a baseline", word.span, hint)
-    if words and find_spec("sklearn") is None:
-        raise QuestionError("`against` needs scikit-learn", words[0].span, "run %pip install scikit-learn")
-    return list(dict.fromkeys(word.text.lower() for word in words))
 
 
 def baseline_posteriors(

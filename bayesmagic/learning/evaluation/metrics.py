@@ -16,7 +16,7 @@ _FEWEST_IN_BIN = 20  # rows; the frequency among fewer is mostly noise
 
 
 @dataclass(frozen=True, eq=False)
-class Curve:
+class Polyline:
     x: Floats
     y: Floats
 
@@ -26,15 +26,15 @@ class Curve:
 
 
 @dataclass(frozen=True, eq=False)
-class Scores:
+class Metrics:
     """Every figure counts a row by its weight."""
 
     name: str
     confusion: Floats  # (true class, predicted class); one more column for rows that no class can explain
     log_loss: float
     floored: float  # the rows whose true class had a probability under FLOOR
-    roc: dict[int, Curve]  # each class against the rest, where both have rows
-    calibration: Curve  # what was predicted, and how often it came true
+    roc: dict[int, Polyline]  # each class against the rest, where both have rows
+    calibration: Polyline  # what was predicted, and how often it came true
 
     @property
     def support(self) -> Floats:
@@ -64,19 +64,19 @@ class Scores:
         return float(self.confusion[state, state] / rows) if rows else None
 
 
-def choices(posteriors: Floats) -> Ints:
+def predicted_classes(posteriors: Floats) -> Ints:
     """Each row's predicted class, or one past the last class for an impossible row."""
     return np.where(posteriors.any(axis=0), first_best(posteriors), len(posteriors))
 
 
-def score(name: str, posteriors: Floats, labels: Ints, weights: Floats, positive: int | None) -> Scores:
+def score(name: str, posteriors: Floats, labels: Ints, weights: Floats, positive: int | None) -> Metrics:
     """`posteriors` is (classes, rows), and all zeros for an impossible row.
 
     Calibration is of the `positive` class or, without one, of whichever class is predicted.
     """
     size, labels = len(posteriors), labels.astype(np.int64)
     check_memory(size * (size + 1), f"a confusion matrix of {size:,} classes", "group the classes")
-    confidence, predicted = posteriors.max(axis=0), choices(posteriors)
+    confidence, predicted = posteriors.max(axis=0), predicted_classes(posteriors)
     confusion = np.bincount(labels * (size + 1) + predicted, weights, size * (size + 1))
     of_truth = posteriors[labels, np.arange(len(labels))]
     present = np.flatnonzero(np.bincount(labels, weights))
@@ -84,7 +84,7 @@ def score(name: str, posteriors: Floats, labels: Ints, weights: Floats, positive
     claimed, held = (
         (confidence, predicted == labels) if positive is None else (posteriors[positive], labels == positive)
     )
-    return Scores(
+    return Metrics(
         name,
         confusion.reshape(size, size + 1).astype(float),
         float(np.average(-np.log(np.maximum(of_truth, FLOOR)), weights=weights)) + 0.0,
@@ -94,14 +94,14 @@ def score(name: str, posteriors: Floats, labels: Ints, weights: Floats, positive
     )
 
 
-def _roc(chances: Floats, positive: Mask, weights: Floats) -> Curve:
+def _roc(chances: Floats, positive: Mask, weights: Floats) -> Polyline:
     order = np.argsort(-chances)
     ends = np.append(np.flatnonzero(np.diff(chances[order])), len(order) - 1)  # tied rows move as one
     hits, misses = (np.append(0, np.cumsum((weights * side)[order])[ends]) for side in (positive, ~positive))
-    return Curve(misses / misses[-1], hits / hits[-1])
+    return Polyline(misses / misses[-1], hits / hits[-1])
 
 
-def _calibration(claimed: Floats, held: Mask, weights: Floats) -> Curve:
+def _calibration(claimed: Floats, held: Mask, weights: Floats) -> Polyline:
     bins = np.minimum((claimed * _CALIBRATION_BINS).astype(int), _CALIBRATION_BINS - 1)
     rows, claims, truths = (np.bincount(bins, weights * part) for part in (1, claimed, held))
     # A thin bin joins those after it; what is left at the end joins the one before.
@@ -110,4 +110,4 @@ def _calibration(claimed: Floats, held: Mask, weights: Floats) -> Curve:
         if min(rows[starts[-1] : end].sum(), rows[end:].sum()) >= fewest:
             starts.append(end)
     rows, claims, truths = (np.add.reduceat(sums, starts) for sums in (rows, claims, truths))
-    return Curve(claims / rows, truths / rows)
+    return Polyline(claims / rows, truths / rows)
