@@ -1,6 +1,8 @@
 """A compiled plan for the whole network, with every numpy call chosen and every result without evidence kept.
 
-Where cliques are large and have few zeros, matmul does more in a call than the flat tree's indexing can.
+Where cliques are large and have few zeros, matmul does more in a call than the junction tree's indexing can.
+The plan is an arithmetic circuit (Darwiche, 2003): evidence changes the steps above its tables, and a factor
+times the total's gradient by it is the joint probability of its scope and the evidence.
 """
 
 from __future__ import annotations
@@ -22,7 +24,7 @@ _ONE = SUM_PRODUCT.one[1]
 
 
 def propagation_cost(plan: Plan) -> float:
-    """The work of one propagation: some steps again, each of them backward, and the readings."""
+    """The cost of one propagation: some steps again, each of them backward, and the readings."""
     return 1.5 * plan.cost + 2.5 * CALL_COST * len(plan.steps)
 
 
@@ -41,7 +43,7 @@ class CompiledPlan:
         self.owner = np.repeat(np.arange(len(network.sizes)), network.sizes)
         scopes, shapes = [scope for scope, _ in factors], [values.shape for values in self.values]
 
-        self.above: dict[int, int] = {}
+        self.above: dict[int, int] = {}  # the step that uses each factor
         self.steps: dict[int, tuple[int, int, Multiply]] = {}
         self.costs = [0.0] * len(factors)  # of the step that makes a factor
         for made, (a, b, scope) in enumerate(plan.steps, len(inputs)):
@@ -57,12 +59,14 @@ class CompiledPlan:
         self.homes = {v: homes[v][1] for v in variables}
         self.tables = {v: i for i, v in enumerate(variables)}
 
-        gradients: dict[int, Scope] = {root: ()}
+        gradients: dict[int, Scope] = {root: ()}  # the scope of the total's gradient by each factor
         sizes = network.sizes.__getitem__
         self.back: dict[int, tuple[int, int, Multiply]] = {}
         for i in sorted(self._routes(self.homes.values()) - {root}, reverse=True):
-            a, b, _ = self.steps[above := self.above[i]]
-            other, gradient = b if i == a else a, gradients[above]
+            above = self.above[i]
+            a, b, _ = self.steps[above]
+            other = b if i == a else a
+            gradient = gradients[above]
             gradients[i], multiply = prepare(
                 gradient, tuple(map(sizes, gradient)), scopes[other], shapes[other], scopes[i]
             )
@@ -101,12 +105,12 @@ class CompiledPlan:
 
     def _routes(self, factors: Iterable[int]) -> set[int]:
         """These factors, and all from them up to the root."""
-        found = {self.root}
+        routes = {self.root}
         for i in factors:
-            while i not in found:
-                found.add(i)
+            while i not in routes:
+                routes.add(i)
                 i = self.above[i]
-        return found
+        return routes
 
     def _propagate(
         self, observed: Mapping[int, int], likelihoods: Mapping[int, Floats], wanted: Iterable[int]
@@ -114,8 +118,9 @@ class CompiledPlan:
         """Redo the steps above the evidence; then find the total's derivative by each `wanted` factor."""
         values = self.values.copy()
         for v, state in observed.items():
-            table, values[self.tables[v]] = values[self.tables[v]], np.zeros(values[self.tables[v]].shape)
-            values[self.tables[v]][..., state] = table[..., state]
+            table = values[self.tables[v]]
+            values[self.tables[v]] = sliced = np.zeros(table.shape)
+            sliced[..., state] = table[..., state]
         for v, weights in likelihoods.items():
             values[self.tables[v]] = values[self.tables[v]] * weights
         for i in sorted(self._routes(self.tables[v] for v in [*observed, *likelihoods]) & self.steps.keys()):

@@ -76,14 +76,16 @@ class VariableElimination:
         parents = self.network.parents_under(evidence)
         fixed = {*evidence.observed, *evidence.do}
         # A leaf's value may rule states out, as an event may.
-        found = requisite_nodes(parents, [*targets, *evidence.soft_variables, *evidence.leaf_values], fixed)
-        waiting = [v for v in evidence.observed if v not in found and self.network.table(v).has_zeros]
+        requisite = requisite_nodes(
+            parents, [*targets, *evidence.soft_variables, *evidence.leaf_values], fixed
+        )
+        waiting = [v for v in evidence.observed if v not in requisite and self.network.table(v).has_zeros]
         while waiting:
             v = waiting.pop()
-            if v not in found:
-                found.add(v)
+            if v not in requisite:
+                requisite.add(v)
                 waiting += [parent for parent in parents[v] if parent not in fixed]
-        return found
+        return requisite
 
     def ancestral_graph(self, evidence: Evidence, targets: Collection[int] = ()) -> FactorGraph:
         """The factors whose total is P(evidence) itself, and not just in proportion to it."""

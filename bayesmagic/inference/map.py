@@ -6,30 +6,42 @@ from collections.abc import Collection
 
 from bayesmagic.common.config import check_memory
 from bayesmagic.inference.factor_graph import FactorGraph
-from bayesmagic.inference.factors import LOG_SUM_EXP, MAX_SUM
+from bayesmagic.inference.factors import LOG_SUM_EXP, MAX_SUM, Factor
+from bayesmagic.inference.pareto import best_states_in_any_order
 from bayesmagic.inference.passes import forward, traceback
 from bayesmagic.inference.plan import WAY_OUT, make_plan
 
+_COSTLY = 1e6  # from here, summing first is worth a look at the other way
 
-def best_states(
-    graph: FactorGraph, targets: Collection[int], determined: Collection[int]
-) -> tuple[dict[int, int], float]:
+
+def best_states(graph: FactorGraph, targets: Collection[int], chained: bool) -> tuple[dict[int, int], float]:
     """Those states, and log P(those states, evidence).
 
-    Sums must come before maxima, but a variable that is `determined` by the others may be taken with either.
+    `chained` says that some CPD came as a chain of factors, which summing first would undo.
     """
     free = {v for v in targets if v not in graph.fixed}
     factors = graph.log_factors()
-    if not free.union(determined).issuperset(graph.table_at):
+    best = None
+    if not free.issuperset(graph.table_at):
+        # Sums come before maxima. An event's auxiliary variables follow from the rest, and suit either.
         sums = make_plan(graph.sizes, graph.scopes, free, entry_cost=4, join=False)
-        sums.check(hold=False)
-        factors = forward(sums, factors, LOG_SUM_EXP)
-        factors = [factors[i] for i in sums.left]
+        if chained and (sums.cost > _COSTLY or not sums.fits(hold=False)):
+            plan = make_plan(graph.sizes, graph.scopes, entry_cost=4)
+            plan.check(hold=True)
+            best = best_states_in_any_order(plan, factors, free)
+        if best is None:
+            sums.check(hold=False)
+            results = forward(sums, factors, LOG_SUM_EXP)
+            factors = [results[i] for i in sums.left]
+    states, log_total = best or _max_product(graph.sizes, factors)
+    return {v: states[v] if v in free else graph.fixed[v] for v in targets}, graph.log_scale + log_total
 
-    plan = make_plan(graph.sizes, [scope for scope, _ in factors], entry_cost=2)
+
+def _max_product(sizes: list[int], log_factors: list[Factor]) -> tuple[dict[int, int], float]:
+    """Maximise every variable out, and then trace the best states back."""
+    plan = make_plan(sizes, [scope for scope, _ in log_factors], entry_cost=2)
     check_memory(plan.held, "finding the most probable states", f"name fewer, {WAY_OUT}")
-    factors = forward(plan, factors, MAX_SUM, hold=True)
+    factors = forward(plan, log_factors, MAX_SUM, hold=True)
     # Rounding lets a tie go to the first state, whatever the order of the additions.
     picked = traceback(plan, factors, MAX_SUM, 1, lambda logs: logs.round(11).argmax(axis=1))
-    states = {v: int(picked[v][0]) if v in free else graph.fixed[v] for v in targets}
-    return states, graph.log_scale + float(factors[-1][1])
+    return {v: int(states[0]) for v, states in picked.items()}, float(factors[-1][1])

@@ -85,18 +85,18 @@ class NetworkInference:
         return BatchQueries(self.network, log_space=self.method == "log_elimination")
 
     def marginals(self, evidence: Evidence) -> tuple[Floats, float]:
-        found = None
+        result = None
         if soft := self._single_likelihoods(evidence):
             likelihoods, log_scale = soft
-            if not self._tree:
+            if self._compiled_under != settings.memory_limit:
                 # A copy with a changed table, as a slider makes, is often asked just once.
                 if self._spent or not self._plans.whole or self.method != "auto":
                     self._compile()
                 self._spent += VARIABLE_COST
-            found = self._tree and self._tree.marginals(evidence.observed, likelihoods)
-        self._tree_answered = bool(found)
-        if found:
-            flat, log_evidence = found[0], math.log(found[1]) + log_scale
+            result = self._tree and self._tree.marginals(evidence.observed, likelihoods)
+        self._tree_answered = bool(result)
+        if result:
+            flat, log_evidence = result[0], math.log(result[1]) + log_scale
         else:
             flat, log_evidence = self.elimination.marginals(evidence)
         return (flat[: self.model.starts[-1]] if self.decomposition.parts else flat), log_evidence
@@ -105,7 +105,7 @@ class NetworkInference:
         soft = self._single_likelihoods(evidence) if len(targets) == 1 else None
         requisite = None
         # Compile once the questions so far have cost what compiling will.
-        if soft and not self._tree and (self.method != "auto" or self._spent > self._compile_cost):
+        if soft and (self.method != "auto" or self._spent > self._compile_cost):
             self._compile()
         if soft and self._tree:
             likelihoods, _ = soft
@@ -141,13 +141,7 @@ class NetworkInference:
     def best_states(self, targets: Sequence[int], evidence: Evidence) -> tuple[dict[int, int], float]:
         self._tree_answered = False
         graph = self.elimination.ancestral_graph(evidence, targets)
-        determined = set(targets).union(graph.fixed)
-        for v in self.network.order:
-            if v in graph.table_at and self.network.variables[v].role == "auxiliary":
-                certain = np.isin(self.network.table(v).values, (0, 1)).all()
-                if certain and determined.issuperset(self.network.parents[v]):
-                    determined.add(v)
-        return best_states(graph, targets, determined)
+        return best_states(graph, targets, chained=len(self.network.sizes) > len(self.model.sizes))
 
     def sample(self, codes: Ints, evidence: Evidence, rng: np.random.Generator) -> bool:
         self._tree_answered = False
@@ -157,7 +151,7 @@ class NetworkInference:
         if targets is not None:
             graph = self.elimination.ancestral_graph(evidence, targets)
             return self.elimination.plan(graph).cost * max(len(targets), 1)
-        if not self._tree and not self._plans.whole:
+        if self._compiled_under or not self._plans.whole:
             self._compile()
         if self._tree and self._single_likelihoods(evidence):
             return self._tree.cost

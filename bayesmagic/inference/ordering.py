@@ -1,4 +1,9 @@
-"""The order in which to sum variables out, chosen from sizes alone."""
+"""The order in which to sum variables out, chosen greedily from sizes alone (Kjærulff, 1990).
+
+Eliminating a variable makes a table over it and its neighbours, and links those neighbours to each other.
+Min-weight takes the variable whose table is smallest. Weighted min-fill takes the one whose new links (u, w)
+have the least Σ size(u) · size(w): it is slower, and often much better.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +13,7 @@ import random
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
-# Work is counted in numbers touched, about 2e8 a second. These are what Python's own steps cost.
+# What the search itself costs, in numbers touched.
 _SEARCH_STEP = 4_000  # placing one variable by least fill
 _SEARCH_PAIR = 250  # and more for each pair of its neighbours
 _MOST_SEARCH = 5e7
@@ -27,16 +32,18 @@ class Ordering(NamedTuple):
 def find_ordering(
     sizes: Sequence[int], scopes: Sequence[Collection[int]], keep: Collection[int], entry_cost: float
 ) -> Ordering:
-    """Search for as long as it pays, where one entry of a table will cost `worth`."""
+    """Min-weight, and then min-fill with random ties for as long as a better order could repay the search.
+
+    `entry_cost` is what each entry of the order's tables will cost when the plan is run.
+    """
     best = _greedy(sizes, scopes, keep, by_fill=False)
     effort = _SEARCH_STEP * (len(best.order) + 1) + _SEARCH_PAIR * sum([len(n) ** 2 for n in best.neighbours])
     tries = last_gain = 0
     if not best.complete and len(scopes) > 500:  # a second opinion would hold up the refusal
         return best
     while (tries + 1) * effort * 2 < best.entries * entry_cost:
-        if tries and (
-            tries * effort > _MOST_SEARCH or best.entries > _NOT_WORTH_LUCK or tries - last_gain > _PATIENCE
-        ):
+        stalled = tries * effort > _MOST_SEARCH or tries - last_gain > _PATIENCE
+        if tries and (stalled or best.entries > _NOT_WORTH_LUCK):
             break
         other = _greedy(sizes, scopes, keep, by_fill=True, rng=random.Random(tries) if tries else None)
         tries += 1
@@ -61,7 +68,7 @@ def _greedy(
     by_fill: bool,
     rng: random.Random | None = None,
 ) -> Ordering:
-    """Always take the variable with the smallest table or, `by_fill`, the least weight of new links."""
+    """Min-weight or, `by_fill`, weighted min-fill, whose scores `rng` disturbs."""
     links: dict[int, set[int]] = {}  # each variable is linked to itself
     for scope in scopes:
         for v in scope:

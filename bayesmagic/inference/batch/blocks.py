@@ -63,7 +63,7 @@ class Block(NamedTuple):
     codes: Mapping[int, Ints]
     factors: list[Factor]
     semiring: Semiring
-    totals: Floats  # (*keep, rows), in the algebra's numbers
+    totals: Floats  # (*keep, rows), in the semiring's numbers
     log_scale: Floats  # (rows,)
 
     def log_totals(self) -> Floats:
@@ -150,7 +150,8 @@ class BatchPlan:
         """A row that underflows comes again in a later block, in logarithms: at first its total is 0."""
         numbers = (self.plan.held if hold else self.plan.peak) / _PLANNED_ROWS
         self.plan._replace(held=numbers, peak=numbers).check(hold)
-        step = int(min(max(_BLOCK_NUMBERS // numbers, 256 if numbers < 1 << 16 else 1), _MOST_ROWS))
+        fewest = 256 if numbers < 1 << 16 else 1  # fewer rows than that would not repay Python's steps
+        step = int(min(max(_BLOCK_NUMBERS // numbers, fewest), _MOST_ROWS))
         arranged = [family.arranged(tables[family.variable]) for family in self.families]
         arranged = [
             log(a) if f.factor in self.pooled else a for f, a in zip(self.families, arranged, strict=True)
@@ -184,15 +185,16 @@ class BatchPlan:
             part = table.take(family.places(codes, self.sizes), axis=-1) if family.picked else table[..., 0]
             if family.factor in sums:
                 sums[family.factor] += part
+            elif family.factor in self.pooled:
+                sums[family.factor] = part
             else:
-                (sums if family.factor in self.pooled else arrays)[family.factor] = part
+                arrays[family.factor] = part
         for k, scope, i in self.leaf_factors:
             part = aligned(((*scope, ROW), logs[k][..., as_slice(rows)]), self.scopes[i])
             sums[i] = sums[i] + part if i in sums else part
         for i, v in self.masks.items():
-            arrays[i] = ((np.arange(self.sizes[v])[:, None] == codes[v]) | (codes[v] == MISSING)).astype(
-                float
-            )
+            allowed = (np.arange(self.sizes[v])[:, None] == codes[v]) | (codes[v] == MISSING)
+            arrays[i] = allowed.astype(float)
         if semiring is LOG_SUM_EXP:
             arrays = {i: log(values) for i, values in arrays.items()}
         log_scale = np.zeros(len(rows))
@@ -215,9 +217,9 @@ def batch_plans(
     keep: tuple[int, ...] = (),
     wanted: Collection[int] = (),
 ) -> list[BatchPlan]:
-    """One batch for everything or, where it pays, one for each piece that the known cells cut off.
+    """One plan for everything or, where it pays, one for each component that the known cells cut off.
 
-    A row's probability is the product of what its batches give. Barren tables are left out unless `wanted`.
+    A row's probability is the product of what its plans give. Barren tables are left out unless `wanted`.
     """
     if not codes.shape[1]:
         return []
@@ -228,11 +230,13 @@ def batch_plans(
     if not together.masks or together.cost < 50 * codes.size:
         return [together]
     families = [network.family(v) for v in variables]
-    found = missing_components([*families, *scopes], codes == MISSING, most=together.cost / (10 * STEP_COST))
-    if found is None:
+    components = missing_components(
+        [*families, *scopes], codes == MISSING, most=together.cost / (10 * STEP_COST)
+    )
+    if components is None:
         return [together]
     split = []
-    for members, rows in found:
+    for members, rows in components:
         own = [variables[i] for i in members if i < len(variables)]
         given = {k: scopes[k] for i in members if (k := i - len(variables)) >= 0}
         split.append(BatchPlan(network, codes, rows, own, given, tuple(v for v in keep if v in own)))

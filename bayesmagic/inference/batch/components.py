@@ -1,4 +1,4 @@
-"""How rows with scattered gaps fall apart: known cells cut a network into pieces that are weighed alone."""
+"""Rows with scattered gaps: the known cells cut a network into components, which are independent."""
 
 from __future__ import annotations
 
@@ -15,8 +15,8 @@ def missing_components(
 ) -> list[tuple[list[int], Ints]] | None:
     """Sets of scopes that missing cells tie together, each with the rows in which they do.
 
-    In every row, each scope is in exactly one piece. `gaps` is (variables, rows). The answer is None if the
-    pieces would hold more than `most` scopes in all.
+    In every row, each scope is in exactly one component. `gaps` is (variables, rows). The answer is None if
+    the components would hold more than `most` scopes in all.
     """
     holders: dict[int, list[int]] = {}
     for i, scope in enumerate(scopes):
@@ -35,9 +35,9 @@ def missing_components(
             tied[together][1].append(rows)
         if size > most:
             return None
-    found = [(members, np.sort(np.concatenate(rows))) for members, rows in tied.values()]
+    components = [(members, np.sort(np.concatenate(rows))) for members, rows in tied.values()]
     known = [([i], np.flatnonzero(~gaps[list(scope)].any(axis=0))) for i, scope in enumerate(scopes)]
-    return found + [piece for piece in known if len(piece[1])]
+    return components + [component for component in known if len(component[1])]
 
 
 def _take_connected(

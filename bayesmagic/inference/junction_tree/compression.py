@@ -1,4 +1,7 @@
-"""From a network to its flat junction tree, leaving out every entry that the tables' zeros rule out."""
+"""From a network to its sparse junction tree, by zero compression (Jensen and Andersen, 1990).
+
+One propagation of true and false finds every entry that the tables' zeros rule out. The rest are numbered.
+"""
 
 from __future__ import annotations
 

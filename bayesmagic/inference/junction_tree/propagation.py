@@ -1,4 +1,13 @@
-"""A compiled junction tree: the entries that can be non-zero, end to end in one vector."""
+"""A compiled junction tree: the entries that can be non-zero, end to end in one vector.
+
+Hugin propagation (Jensen, Lauritzen and Olesen, 1990) passes a message over each separator S and back:
+
+    inward:   m(S) = Σ child             parent ← parent · m
+    outward:  m′(S) = Σ parent           child ← child · m′ / m
+
+Then each clique holds P(its variables, evidence). A sum is one `bincount` and a product one `take`, for a
+whole level of the tree at once.
+"""
 
 from __future__ import annotations
 
@@ -87,7 +96,7 @@ class SparseJunctionTree:
     def _propagate(
         self, observed: Mapping[int, int], likelihoods: Mapping[int, Floats], wanted: int
     ) -> Floats:
-        """Hugin propagation: in along the routes of the evidence, and out along those `wanted`."""
+        """In along the routes of the evidence, and out along those `wanted`."""
         values, homes = self.base.copy(), self.homes
         touched = 0
         for case in observed.items():
