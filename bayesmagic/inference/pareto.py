@@ -19,6 +19,7 @@ from bayesmagic.inference.factors import Factor
 from bayesmagic.inference.plan import NOTHING, Plan
 
 _MOST_COMPARISONS = 1 << 24  # of entries, in one step
+_MOST_PAIRS = 1 << 22  # of candidates kept, over all the steps
 _FIRST, _SECOND = -2, -3  # the candidates of a step's two factors, as if they were variables' states
 
 
@@ -37,9 +38,13 @@ def best_states_in_any_order(
 ) -> tuple[dict[int, int], float] | None:
     """The targets' best states and their log total, or None if there are too many candidates to compare."""
     sets = [_single(factor, targets) for factor in log_factors]
+    pairs = 0
     for a, b, scope in plan.steps:
         product = _product(sets[a], _single(((), np.zeros(())), ()) if b == NOTHING else sets[b], scope)
         if product is None:
+            return None
+        pairs += product.logs.shape[len(product.maximised)] ** 2
+        if pairs > _MOST_PAIRS:
             return None
         sets.append(product)
 
