@@ -16,7 +16,7 @@ from bayesmagic.notebook.controls import control, control_value
 from bayesmagic.notebook.whatif import WhatIf, without
 from bayesmagic.notebook.widget import Json, script
 from bayesmagic.render import graph
-from bayesmagic.render.boxes import Box, tag_of
+from bayesmagic.render.boxes import NodeBox, evidence_tag
 from bayesmagic.render.document import Page
 from bayesmagic.render.model import report_blocks
 
@@ -64,10 +64,10 @@ class LiveGraph(WhatIf):
 
     def _draw(self, only: tuple[int, ...] | None) -> None:
         network = self._graph
-        self._boxes = boxes = graph.boxes_of(network, only, bars=True)
+        self._boxes = boxes = graph.node_boxes(network, only, bars=True)
         dashed = graph.undirected_arcs(network)
         self.drawing = {
-            "svg": graph.draw(network, boxes, None, None, Evidence(), undirected=dashed),
+            "svg": graph.boxes_svg(network, boxes, undirected=dashed),
             "boxes": {
                 str(v): {
                     "name": box.variable.name,
@@ -121,7 +121,7 @@ class LiveGraph(WhatIf):
         return {v: query.marginals(self._asked(), without(given, v)) for v in drawn}
 
     def _node(
-        self, v: int, box: Box, given: Evidence, beliefs: Posteriors | None, others: dict[int, Posteriors]
+        self, v: int, box: NodeBox, given: Evidence, beliefs: Posteriors | None, others: dict[int, Posteriors]
     ) -> list[object]:
         """The tag, chosen state and note; then `[state, belief, prior, text, impossible]` for each row."""
         chosen = given.do.get(v, given.observed.get(v))
@@ -129,13 +129,13 @@ class LiveGraph(WhatIf):
         if box.variable.discrete:
             belief = beliefs[v] if beliefs else None
             possible = belief if chosen is None else others[v][v] if v in others else None
-            for row in box.rows(belief, self._priors[v] if self._priors else None, chosen):
-                shares = [None if share is None else round(share, 3) for share in (row.belief, row.prior)]
+            for row in box.bars(belief, self._priors[v] if self._priors else None, chosen):
+                shares = [None if share is None else round(share, 3) for share in (row.posterior, row.prior)]
                 impossible = possible is not None and not possible[row.state]
                 names = [box.variable.states[row.state], box.label(row.state)] if box.compact else []
                 rows.append([row.state, *shares, row.text, impossible, *names])
         note = box.note(given.leaf_values.get(v)) if box.compact or not rows else ""
-        return [tag_of(v, given), chosen, note, rows]
+        return [evidence_tag(v, given), chosen, note, rows]
 
     def _pause(self) -> Json:
         if self._cost == float("inf"):
@@ -151,7 +151,7 @@ class LiveGraph(WhatIf):
         """About the variable last opened or, failing that, the best connected one that is still unknown."""
         network, variables = self._graph, self._model.variables
         text = evidence_text(given, variables)
-        free = [v for v in self._boxes if variables[v].discrete and not tag_of(v, given)]
+        free = [v for v in self._boxes if variables[v].discrete and not evidence_tag(v, given)]
         if not free:
             seen = evidence_text(Evidence(given.observed), variables)
             done = evidence_text(Evidence(do=given.do), variables)

@@ -6,10 +6,9 @@ Colours are plain attributes, so that a saved file needs no style sheet; the liv
 from __future__ import annotations
 
 import math
-import re
+from collections.abc import Sequence
 from dataclasses import dataclass
-from html import escape
-from typing import NamedTuple
+from typing import Literal, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
@@ -17,178 +16,193 @@ from bayesmagic.common.arrays import Floats
 from bayesmagic.common.config import settings
 from bayesmagic.common.names import quoted, spell
 from bayesmagic.common.numbers import number
-from bayesmagic.common.wording import width
 from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.variables import Variable
+from bayesmagic.render.svg import BLUE, BORDER, MUTED, elided, text_width, xml_text
 
-INK, MUTED, LINE, BLUE = "#1f2328", "#5f6b7a", "#c6ccd4", "#3470c4"
-_LOOKS = {  # by tag: fill, border, bar, the tag's text
-    "": ("#fff", LINE, BLUE, MUTED),
-    "observed": ("#fff8ec", "#c26f08", "#c26f08", "#9a5705"),
-    "do": ("#f6f0fc", "#8a5cb0", "#8a5cb0", "#74449c"),
+EvidenceTag: TypeAlias = Literal["", "observed", "do"]  # the word in a box's corner
+
+
+class _BoxColours(NamedTuple):
+    fill: str
+    border: str
+    bar: str
+    tag: str
+
+
+_COLOURS: dict[EvidenceTag, _BoxColours] = {
+    "": _BoxColours("#fff", BORDER, BLUE, MUTED),
+    "observed": _BoxColours("#fff8ec", "#c26f08", "#c26f08", "#9a5705"),
+    "do": _BoxColours("#f6f0fc", "#8a5cb0", "#8a5cb0", "#74449c"),
 }
-_PAD, _TITLE, _ROW, _TAG = 8, 24, 18, 50
+
+# In pixels.
+_PAD, _TITLE_HEIGHT, _ROW_HEIGHT, _TAG_WIDTH = 8, 24, 18, 50
+_WIDEST_NAME, _WIDEST_LABEL, _NARROWEST_INSIDE = 240, 120, 130
+_SHORT_BAR, _LONG_BAR = 40, 76
+
+_BOLD = 1.09  # how much wider bold text is
 _MOST_ROWS = 7  # a variable with more states is compact
 _COMPACT_ROWS = 4
-_UNWRITABLE = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")  # XML has no way to hold most of these
-
-# Widths in em of Arial and its twins, rounded up. Measuring real text would need a font library.
-_EMS = {
-    c: em
-    for letters, em in [
-        ("ijl'|", 0.23),
-        ("ftI.,:;!/\\[] ", 0.28),
-        ("r()-`", 0.34),
-        ("cksvxyzJ", 0.5),
-        ("ABEKPSVXY&", 0.67),
-        ("FTZ<>=+~", 0.61),
-        ("CDHNRUw", 0.73),
-        ("GOQ", 0.78),
-        ("Mm%", 0.86),
-        ("W@…", 1.0),
-    ]
-    for c in letters
-}
+_MOST_MEASURED = 200  # states
 
 
-def text_width(text: str, size: float = 12) -> float:
-    return size * sum(_EMS.get(c) or (0.56 if c.isascii() else min(0.7 * width(c), 1.2)) for c in text)
+def evidence_tag(v: int, evidence: Evidence) -> EvidenceTag:
+    if v in evidence.do:
+        return "do"
+    return "observed" if v in evidence.observed or v in evidence.leaf_values else ""
 
 
-def fitted(text: str, room: float) -> str:
-    """Cut in the middle to fit, since related names mostly differ at one end."""
-    if text_width(text[:200]) <= room:
-        return text
-    keep = min(len(text), 60)
-    while keep > 2 and text_width(text[: (keep + 1) // 2] + "…" + text[-(keep // 2) :]) > room:
-        keep -= 1
-    return text[: (keep + 1) // 2] + "…" + text[-(keep // 2) :]
+def fixed_state(v: int, evidence: Evidence) -> int | None:
+    """The state in which the variable is observed or forced, if it is."""
+    return evidence.do.get(v, evidence.observed.get(v))
 
 
-def xml(text: str) -> str:
-    return escape(_UNWRITABLE.sub(" ", text))
+class StateBar(NamedTuple):
+    """One row of a box."""
 
-
-def tag_of(v: int, evidence: Evidence) -> str:
-    return (
-        "do"
-        if v in evidence.do
-        else "observed"
-        if v in evidence.observed or v in evidence.leaf_values
-        else ""
-    )
-
-
-class Row(NamedTuple):
     state: int
-    belief: float | None
-    prior: float | None
+    posterior: float | None  # the bar's length
+    prior: float | None  # the tick's place
     text: str
 
 
 @dataclass(frozen=True)
-class Box:
+class NodeBox:
     variable: Variable
     width: int
     height: int
-    labels: int = 0  # the room for state names; 0 in a box that is only a name
-    bar: int = 0
+    label_width: int = 0  # the room for states' names; 0 in a box that is only a name
+    bar_width: int = 0
 
     @classmethod
-    def around(cls, variable: Variable, bars: bool, tight: bool) -> Box:
-        name = min(1.09 * text_width(variable.name[:200]), 240)  # bold is wider
-        if not bars:
-            return cls(variable, max(math.ceil(name) + 3 * _PAD, 52), 32)
-        sample = variable.states[:200]
-        labels = math.ceil(min(max((text_width(state[:200]) for state in sample), default=0), 120)) + 6
+    def name_only(cls, variable: Variable) -> Self:
+        return cls(variable, max(_name_width(variable) + 3 * _PAD, 52), 32)
+
+    @classmethod
+    def with_bars(cls, variable: Variable, short: bool) -> Self:
+        widest_state = max(map(text_width, variable.states[:_MOST_MEASURED]), default=0)
+        labels = math.ceil(min(widest_state, _WIDEST_LABEL)) + 6
         figures = math.ceil(text_width("0.000" + "0" * settings.digits)) + 2
-        inner = max(math.ceil(name) + _TAG, labels + (40 if tight else 76) + figures, 130)
+        bar = _SHORT_BAR if short else _LONG_BAR
+        inside = max(_name_width(variable) + _TAG_WIDTH, labels + bar + figures, _NARROWEST_INSIDE)
         rows = _COMPACT_ROWS + 1 if len(variable.states) > _MOST_ROWS else max(len(variable.states), 1)
-        return cls(variable, inner + 2 * _PAD, _TITLE + rows * _ROW + 5, labels, inner - labels - figures)
+        height = _TITLE_HEIGHT + rows * _ROW_HEIGHT + 5
+        return cls(variable, inside + 2 * _PAD, height, labels, inside - labels - figures)
+
+    @property
+    def has_bars(self) -> bool:
+        return self.label_width > 0 and self.variable.discrete
 
     @property
     def compact(self) -> bool:
+        """Whether there are too many states to give each a row."""
         return len(self.variable.states) > _MOST_ROWS
 
-    def label(self, state: int) -> str:
-        return fitted(self.variable.states[state], self.labels - 5)
+    @property
+    def has_note(self) -> bool:
+        return self.compact or not self.variable.discrete
 
-    def rows(self, belief: Floats | None, prior: Floats | None, chosen: int | None) -> list[Row]:
-        """Every state or, in a compact box, the likeliest few, in their declared order."""
-        states = list(range(min(len(self.variable.states), _COMPACT_ROWS if self.compact else _MOST_ROWS)))
-        if self.compact and belief is not None:
-            # Rounded, so that ties stay ties whatever the order of the sums.
-            keys = [-np.round(values, 12) for values in (prior, belief) if values is not None]
-            states = sorted(np.lexsort(keys)[:_COMPACT_ROWS].tolist())
-        elif self.compact and chosen is not None and chosen not in states:
-            states[-1] = chosen
-        if belief is None:
-            return [Row(s, float(s == chosen) or None, None, "") for s in states]
+    def label(self, state: int) -> str:
+        return elided(self.variable.states[state], self.label_width - 5)
+
+    def bars(self, posterior: Floats | None, prior: Floats | None, fixed: int | None) -> list[StateBar]:
+        """With no posterior, only the `fixed` state has a bar."""
+        states = self._shown_states(posterior, prior, fixed)
+        if posterior is None:
+            return [StateBar(s, 1.0 if s == fixed else None, None, "") for s in states]
         return [
-            Row(s, float(belief[s]), None if prior is None else float(prior[s]), number(float(belief[s])))
+            StateBar(s, float(posterior[s]), None if prior is None else float(prior[s]), number(posterior[s]))
             for s in states
         ]
 
-    def note(self, reading: float | str | None) -> str:
-        """The line under the rows: what a compact box leaves out, or a leaf's reading."""
+    def _shown_states(self, posterior: Floats | None, prior: Floats | None, fixed: int | None) -> list[int]:
+        """Every state or, in a compact box, the likeliest few, in their declared order."""
+        if not self.compact:
+            return list(range(len(self.variable.states)))
+        if posterior is not None:
+            # Rounded, so that ties stay ties whatever the order of the sums. The prior breaks them.
+            keys = [-np.round(values, 12) for values in (prior, posterior) if values is not None]
+            return sorted(np.lexsort(keys)[:_COMPACT_ROWS].tolist())
+        states = list(range(_COMPACT_ROWS))
+        if fixed is not None and fixed not in states:
+            states[-1] = fixed
+        return states
+
+    def note(self, leaf_value: float | str | None) -> str:
+        """The line under the rows: what a compact box leaves out, or a leaf's value."""
         if self.compact:
             return f"{len(self.variable.states) - _COMPACT_ROWS:,} more states"
-        if reading is None:
+        if leaf_value is None:
             return "a number" if self.variable.domain == "continuous" else "a text"
-        return fitted(
-            f"= {quoted(reading) if isinstance(reading, str) else spell(reading)}", self.width - 2 * _PAD
-        )
+        shown = quoted(leaf_value) if isinstance(leaf_value, str) else spell(leaf_value)
+        return elided(f"= {shown}", self.width - 2 * _PAD)
 
-    def svg(self, rows: list[Row], tag: str, reading: float | str | None, on_path: bool) -> str:
-        fill, border, colour, tag_colour = _LOOKS[tag]
-        stroke = f'stroke="{BLUE}" stroke-width="2"' if on_path and not tag else f'stroke="{border}"'
-        name = self.variable.name
-        shown = fitted(name, 240 / 1.09)
-        parts = [
+    def svg(
+        self, bars: Sequence[StateBar], tag: EvidenceTag, leaf_value: float | str | None, on_path: bool
+    ) -> str:
+        colours = _COLOURS[tag]
+        stroke = f'stroke="{BLUE}" stroke-width="2"' if on_path and not tag else f'stroke="{colours.border}"'
+        outline = (
             f'<rect class="bm-w-box" width="{self.width}" height="{self.height}" rx="7"'
-            f' fill="{fill}" {stroke}/>'
-        ]
-        if not self.labels:
-            parts.append(
-                f'<text class="bm-w-name" x="{self.width / 2}" y="{16 if tag else 20}" text-anchor="middle"'
-                f' font-weight="bold">{xml(shown)}</text>'
-            )
-            if tag:
-                parts.append(
-                    f'<text x="{self.width / 2}" y="27" text-anchor="middle" font-size="10"'
-                    f' fill="{tag_colour}">{tag}</text>'
-                )
-            return "".join(parts)
-        parts.append(
-            f'<g class="bm-w-title">{self._hit(2, _TITLE - 2)}'
-            f'<text class="bm-w-name" x="{_PAD}" y="17" font-weight="bold">{xml(shown)}</text>'
-            f'<text class="bm-w-tag" x="{self.width - _PAD}" y="17" text-anchor="end" font-size="11"'
-            f' fill="{tag_colour}">{tag}</text></g>'
+            f' fill="{colours.fill}" {stroke}/>'
         )
-        parts += [self._row(row, _TITLE + i * _ROW, colour) for i, row in enumerate(rows)]
-        if self.compact or not self.variable.discrete:
-            top = _TITLE + len(rows) * _ROW
-            parts.append(
-                f'<g class="bm-w-more">{self._hit(top, _ROW)}'
-                f'<text x="{_PAD}" y="{top + 13}" fill="{MUTED}">{xml(self.note(reading))}</text></g>'
-            )
+        name = xml_text(elided(self.variable.name, _WIDEST_NAME / _BOLD))
+        if not self.label_width:
+            return outline + self._centred_name_svg(name, tag)
+        parts = [outline, self._title_svg(name, tag)]
+        for i, bar in enumerate(bars):
+            parts.append(self._bar_svg(bar, _TITLE_HEIGHT + i * _ROW_HEIGHT, colours.bar))
+        if self.has_note:
+            parts.append(self._note_svg(self.note(leaf_value), _TITLE_HEIGHT + len(bars) * _ROW_HEIGHT))
         return "".join(parts)
 
-    def _hit(self, top: int, height: int) -> str:
+    def _centred_name_svg(self, name: str, tag: EvidenceTag) -> str:
+        middle = self.width / 2
+        svg = (
+            f'<text class="bm-w-name" x="{middle}" y="{16 if tag else 20}" text-anchor="middle"'
+            f' font-weight="bold">{name}</text>'
+        )
+        if tag:
+            svg += (
+                f'<text x="{middle}" y="27" text-anchor="middle" font-size="10"'
+                f' fill="{_COLOURS[tag].tag}">{tag}</text>'
+            )
+        return svg
+
+    def _title_svg(self, name: str, tag: EvidenceTag) -> str:
+        return (
+            f'<g class="bm-w-title">{self._click_area_svg(2, _TITLE_HEIGHT - 2)}'
+            f'<text class="bm-w-name" x="{_PAD}" y="17" font-weight="bold">{name}</text>'
+            f'<text class="bm-w-tag" x="{self.width - _PAD}" y="17" text-anchor="end" font-size="11"'
+            f' fill="{_COLOURS[tag].tag}">{tag}</text></g>'
+        )
+
+    def _bar_svg(self, bar: StateBar, top: int, colour: str) -> str:
+        left, full = _PAD + self.label_width, self.bar_width
+        length, tick = full * (bar.posterior or 0), left + full * (bar.prior or 0) - 0.75
+        hidden = ' visibility="hidden"' if bar.prior is None else ""
+        return (
+            f'<g class="bm-w-state" transform="translate(0 {top})">{self._click_area_svg(0, _ROW_HEIGHT)}'
+            f'<text class="bm-w-label" x="{_PAD}" y="13">{xml_text(self.label(bar.state))}</text>'
+            f'<rect class="bm-w-track" x="{left}" y="4" width="{full}" height="10" rx="2" fill="#edf0f4"/>'
+            f'<rect class="bm-w-bar" x="{left}" y="4" width="{length:.1f}" height="10"'
+            f' rx="2" fill="{colour}"/>'
+            f'<rect class="bm-w-tick" x="{tick:.1f}" y="2" width="1.5" height="14"{hidden}/>'
+            f'<text class="bm-w-number" x="{self.width - _PAD}" y="13" text-anchor="end">'
+            f"{xml_text(bar.text)}</text></g>"
+        )
+
+    def _note_svg(self, note: str, top: int) -> str:
+        return (
+            f'<g class="bm-w-more">{self._click_area_svg(top, _ROW_HEIGHT)}'
+            f'<text x="{_PAD}" y="{top + 13}" fill="{MUTED}">{xml_text(note)}</text></g>'
+        )
+
+    def _click_area_svg(self, top: int, height: int) -> str:
         size = f'width="{self.width - 6}" height="{height}"'
         return f'<rect class="bm-w-hit" x="3" y="{top}" {size} rx="4" fill="none"/>'
 
-    def _row(self, row: Row, top: int, colour: str) -> str:
-        x = _PAD + self.labels
-        hidden = ' visibility="hidden"' if row.prior is None else ""
-        return (
-            f'<g class="bm-w-state" transform="translate(0 {top})">{self._hit(0, _ROW)}'
-            f'<text class="bm-w-label" x="{_PAD}" y="13">{xml(self.label(row.state))}</text>'
-            f'<rect class="bm-w-track" x="{x}" y="4" width="{self.bar}" height="10" rx="2" fill="#edf0f4"/>'
-            f'<rect class="bm-w-bar" x="{x}" y="4" width="{self.bar * (row.belief or 0):.1f}" height="10"'
-            f' rx="2" fill="{colour}"/>'
-            f'<rect class="bm-w-tick" x="{x + self.bar * (row.prior or 0) - 0.75:.1f}" y="2" width="1.5"'
-            f' height="14"{hidden}/>'
-            f'<text class="bm-w-number" x="{self.width - _PAD}" y="13" text-anchor="end">'
-            f"{xml(row.text)}</text></g>"
-        )
+
+def _name_width(variable: Variable) -> int:
+    return math.ceil(min(_BOLD * text_width(variable.name), _WIDEST_NAME))

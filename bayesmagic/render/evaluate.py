@@ -90,8 +90,8 @@ def _confusion(answer: Evaluation) -> Grid:
     return Grid([corner, *middle, "precision", "recall"], rows, title=title, total=len(states))
 
 
-def _picture(lines: list[plots.Line], title: str, axes: tuple[str, str], text: str) -> Picture:
-    lines = [*lines, plots.Line("", _UNIT, _UNIT, guide=True)]
+def _picture(lines: list[plots.Series], title: str, axes: tuple[str, str], text: str) -> Picture:
+    lines = [*lines, plots.Series("", _UNIT, _UNIT, guide=True)]
     return Picture(
         partial(plots.plot_svg, lines, title, *axes, _UNIT, _UNIT, _SQUARE), title, f"{title}: {text}"
     )
@@ -112,13 +112,15 @@ def _roc(answer: Evaluation) -> Picture:
     else:
         title = f"ROC for {_sought(answer)}"
         curves = [(scores.name, scores.roc[answer.positive]) for scores in answer.scores]
-    lines = [plots.Line(f"area {number(curve.area, 3)}: {name}", curve.x, curve.y) for name, curve in curves]
+    lines = [
+        plots.Series(f"area {number(curve.area, 3)}: {name}", curve.x, curve.y) for name, curve in curves
+    ]
     text = "area " + ", ".join(f"{number(curve.area)} for {name}" for name, curve in curves)
     return _picture(lines, title, ("false positive rate", "true positive rate"), text)
 
 
 def _calibration(answer: Evaluation) -> Picture:
-    lines = [plots.Line(s.name, s.calibration.x, s.calibration.y, dots=True) for s in answer.scores]
+    lines = [plots.Series(s.name, s.calibration.x, s.calibration.y, dots=True) for s in answer.scores]
     own = answer.scores[0].calibration
     pairs = ", ".join(f"{number(x, 2)} → {number(y, 2)}" for x, y in zip(own.x, own.y, strict=True))
     axes = ("predicted probability", "how often it was so")

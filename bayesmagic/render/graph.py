@@ -3,44 +3,53 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
+from typing import Protocol
 
+from bayesmagic.common.arrays import Floats
 from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import BayesianNetwork
-from bayesmagic.questions.beliefs import ByVariable
-from bayesmagic.render.boxes import BLUE, INK, Box, tag_of, xml
+from bayesmagic.render.boxes import NodeBox, evidence_tag, fixed_state
 from bayesmagic.render.layout import ARROW, Point, lay_out
+from bayesmagic.render.svg import BLUE, INK, xml_text
 
 MOST_WHOLE = 40  # variables; a larger network opens on a part of itself
-NEIGHBOURS = 12
-_ROOMY = 10  # variables; more get shorter bars
+NEIGHBOURS = 12  # variables in such a part
+_MOST_WITH_LONG_BARS = 10  # variables
+
+
+class PosteriorLookup(Protocol):
+    """A distribution for each discrete variable that is drawn."""
+
+    def __getitem__(self, variable: int, /) -> Floats: ...
+
+
+def degree(network: BayesianNetwork, v: int) -> int:
+    return len(network.parents[v]) + len(network.children[v])
 
 
 def neighbourhood(network: BayesianNetwork, around: Iterable[int], most: int = NEIGHBOURS) -> tuple[int, ...]:
-    """These variables and the nearest others, parents before children, up to `most` in all."""
-    found = dict.fromkeys(around)
-    waiting = list(found)
-    for v in waiting:
-        parents, children = network.parents[v], network.children[v]
-        for other in (*parents, *children):
-            if len(found) >= most:
-                return tuple(sorted(found))
-            if other not in found:
-                found[other] = None
-                waiting.append(other)
-    return tuple(sorted(found))
+    """These variables and the nearest others, up to `most` in all: breadth first, parents before children."""
+    reached = dict.fromkeys(around)
+    queue = list(reached)
+    for v in queue:
+        for other in (*network.parents[v], *network.children[v]):
+            if len(reached) >= most:
+                return tuple(sorted(reached))
+            if other not in reached:
+                reached[other] = None
+                queue.append(other)
+    return tuple(sorted(reached))
 
 
 def hub(network: BayesianNetwork) -> int:
     """The variable to look at first: the class, or the best connected one whose neighbours all fit."""
     if network.target is not None:
         return network.target
-    arcs = [
-        len(parents) + len(children)
-        for parents, children in zip(network.parents, network.children, strict=True)
-    ]
-    return max(range(len(arcs)), key=lambda v: arcs[v] * (arcs[v] <= NEIGHBOURS // 2))
+    degrees = [degree(network, v) for v in range(len(network.variables))]
+    scores = [count if count <= NEIGHBOURS // 2 else 0 for count in degrees]
+    return scores.index(max(scores))
 
 
 def opening(network: BayesianNetwork, around: Iterable[int] = ()) -> tuple[int, ...] | None:
@@ -53,87 +62,109 @@ def opening(network: BayesianNetwork, around: Iterable[int] = ()) -> tuple[int, 
     return neighbourhood(network, centres, max(NEIGHBOURS, len(centres)))
 
 
-def boxes_of(network: BayesianNetwork, only: Sequence[int] | None, bars: bool) -> dict[int, Box]:
+def node_boxes(network: BayesianNetwork, only: Sequence[int] | None, bars: bool) -> dict[int, NodeBox]:
+    """A box for each of these variables, or for all."""
     drawn = range(len(network.variables)) if only is None else only
-    return {v: Box.around(network.variables[v], bars, tight=len(drawn) > _ROOMY) for v in drawn}
+    if not bars:
+        return {v: NodeBox.name_only(network.variables[v]) for v in drawn}
+    short = len(drawn) > _MOST_WITH_LONG_BARS
+    return {v: NodeBox.with_bars(network.variables[v], short) for v in drawn}
 
 
 def graph_svg(
     network: BayesianNetwork,
-    beliefs: ByVariable | None = None,
-    priors: ByVariable | None = None,
+    posteriors: PosteriorLookup | None = None,
+    priors: PosteriorLookup | None = None,
     evidence: Evidence | None = None,
     path: Sequence[int] = (),
     undirected: Iterable[tuple[int, int]] = (),
     only: Sequence[int] | None = None,
 ) -> str:
-    """The graph on an opaque background: names alone or, with `beliefs`, bars.
+    """The graph on an opaque background: names alone or, with `posteriors`, bars.
 
     `priors` are ticks on the bars, `path` is highlighted, `undirected` arcs are dashed, and `only`
     picks the variables to draw.
     """
-    boxes = boxes_of(network, only, bars=beliefs is not None)
-    return draw(network, boxes, beliefs, priors, evidence or Evidence(), path, undirected)
+    boxes = node_boxes(network, only, bars=posteriors is not None)
+    return boxes_svg(network, boxes, posteriors, priors, evidence, path, undirected)
 
 
-def draw(
+def boxes_svg(
     network: BayesianNetwork,
-    boxes: dict[int, Box],
-    beliefs: ByVariable | None,
-    priors: ByVariable | None,
-    evidence: Evidence,
+    boxes: Mapping[int, NodeBox],
+    posteriors: PosteriorLookup | None = None,
+    priors: PosteriorLookup | None = None,
+    evidence: Evidence | None = None,
     path: Sequence[int] = (),
     undirected: Iterable[tuple[int, int]] = (),
 ) -> str:
+    """As `graph_svg`, for boxes that are already made. The live view has them drawn empty, and fills them."""
+    evidence = evidence or Evidence()
     place = {v: i for i, v in enumerate(boxes)}
     arcs = [(parent, v) for v in boxes for parent in network.parents[v] if parent in place]
     layout = lay_out(
         tuple((box.width, box.height) for box in boxes.values()), tuple((place[a], place[b]) for a, b in arcs)
     )
-    walked = {frozenset(step) for step in pairwise(path)}
-    dashed, on_path = set(undirected), set(path)
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{layout.width}" height="{layout.height}"'
         f' viewBox="0 0 {layout.width} {layout.height}" fill="{INK}" font-size="12"'
         ' font-family="Arial, Helvetica, Liberation Sans, sans-serif">',
         f'<rect class="bm-w-paper" width="{layout.width}" height="{layout.height}" rx="6" fill="#fff"/>',
     ]
+
+    path_steps, dashed = {frozenset(step) for step in pairwise(path)}, set(undirected)
     for a, b in arcs:
         curve = layout.curves[place[a], place[b]]
-        parts.append(_arc(a, b, curve, frozenset((a, b)) in walked, b in evidence.do, (a, b) in dashed))
+        on_path = frozenset((a, b)) in path_steps
+        parts.append(_arc_svg(a, b, curve, on_path, cut=b in evidence.do, dashed=(a, b) in dashed))
+
     # In reading order, which is then the order for the keyboard too.
+    path_nodes = set(path)
     for v in sorted(boxes, key=lambda v: _reading_order(layout.corners[place[v]], boxes[v])):
         box, (x, y) = boxes[v], layout.corners[place[v]]
-        rows = []
-        if box.labels and box.variable.discrete:
-            belief, prior = (None if given is None else given[v] for given in (beliefs, priors))
-            rows = box.rows(belief, prior, evidence.do.get(v, evidence.observed.get(v)))
+        bars = []
+        if box.has_bars:
+            posterior = None if posteriors is None else posteriors[v]
+            prior = None if priors is None else priors[v]
+            bars = box.bars(posterior, prior, fixed_state(v, evidence))
         parts.append(
             f'<g class="bm-w-node" data-v="{v}" transform="translate({x} {y})">'
-            f"<title>{xml(box.variable.name)}</title>"
-            f"{box.svg(rows, tag_of(v, evidence), evidence.leaf_values.get(v), v in on_path)}</g>"
+            f"<title>{xml_text(box.variable.name)}</title>"
+            f"{box.svg(bars, evidence_tag(v, evidence), evidence.leaf_values.get(v), v in path_nodes)}</g>"
         )
     return "\n".join([*parts, "</svg>"])
 
 
-def _reading_order(corner: Point, box: Box) -> tuple[float, float]:
-    return (corner[1] + box.height / 2 + 2) // 20, corner[0]
+def _reading_order(corner: Point, box: NodeBox) -> tuple[float, float]:
+    """By row and then from the left. The boxes of a row share a middle, to within a few pixels."""
+    left, top = corner
+    return (top + box.height / 2 + 2) // 20, left
 
 
-def _arc(parent: int, child: int, curve: Sequence[Point], walked: bool, cut: bool, dashed: bool) -> str:
-    colour = BLUE if walked else "#d5d9df" if cut else "#8a94a3"
-    dashes = ' stroke-dasharray="2 4"' if cut else ' stroke-dasharray="6 4"' if dashed else ""
-    x, y = curve[-1]
-    x0, y0 = next((point for point in reversed(curve) if math.dist(point, (x, y)) > 0.5), (x, y - 1))
-    reach = ARROW / math.dist((x0, y0), (x, y))
-    dx, dy = (x - x0) * reach, (y - y0) * reach
-    head = [(x + dx, y + dy), (x - 0.45 * dy, y + 0.45 * dx), (x + 0.45 * dy, y - 0.45 * dx)]
+def _arc_svg(parent: int, child: int, curve: Sequence[Point], on_path: bool, cut: bool, dashed: bool) -> str:
+    """An arc is `cut` by an intervention on its child."""
+    colour, thickness, dashes = "#8a94a3", 1.3, ""
+    if cut:
+        colour, dashes = "#d5d9df", ' stroke-dasharray="2 4"'
+    elif dashed:
+        dashes = ' stroke-dasharray="6 4"'
+    if on_path:
+        colour, thickness = BLUE, 2.5
     return (
         f'<g class="bm-w-arc" data-from="{parent}" data-to="{child}">'
         f'<path d="M{_points(curve[:1])}C{_points(curve[1:])}" fill="none" stroke="{colour}"'
-        f' stroke-width="{2.5 if walked else 1.3}"{dashes}/>'
-        f'<polygon points="{_points(head)}" fill="{colour}"/></g>'
+        f' stroke-width="{thickness}"{dashes}/>'
+        f'<polygon points="{_points(_arrowhead(curve))}" fill="{colour}"/></g>'
     )
+
+
+def _arrowhead(curve: Sequence[Point]) -> list[Point]:
+    """A triangle on the curve's end, which points the way that the curve was going."""
+    x, y = curve[-1]
+    x0, y0 = next((point for point in reversed(curve) if math.dist(point, (x, y)) > 0.5), (x, y - 1))
+    scale = ARROW / math.dist((x0, y0), (x, y))
+    dx, dy = (x - x0) * scale, (y - y0) * scale
+    return [(x + dx, y + dy), (x - 0.45 * dy, y + 0.45 * dx), (x + 0.45 * dy, y - 0.45 * dx)]
 
 
 def _points(points: Sequence[Point]) -> str:

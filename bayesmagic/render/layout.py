@@ -1,96 +1,132 @@
-"""Where a graph's boxes and arcs go. Graphviz sees only sizes and numbers, never a user's text."""
+"""Where a graph's boxes and arcs go. Graphviz sees only sizes and numbers, never a user's text.
+
+Three layouts are tried in order: pygraphviz's own copy of Graphviz, the `dot` program, and plain rows.
+Boxes are numbered by their position in `sizes`, and a box's rank is its row, counted from the top.
+"""
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
-from contextlib import redirect_stderr
+from collections.abc import Callable
+from contextlib import redirect_stderr, suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from io import StringIO
+from itertools import pairwise
+from subprocess import SubprocessError
 from typing import TypeAlias
 
 from bayesmagic.model.graph import children_of, reachable, topological_order
 
 Point: TypeAlias = tuple[float, float]
-Sizes: TypeAlias = tuple[tuple[int, int], ...]  # each box's width and height, in pixels
-Arcs: TypeAlias = tuple[tuple[int, int], ...]
+BoxSizes: TypeAlias = tuple[tuple[int, int], ...]  # each box's width and height, in pixels
+BoxArcs: TypeAlias = tuple[tuple[int, int], ...]  # (parent, child)
+ArcCurves: TypeAlias = dict[tuple[int, int], tuple[Point, ...]]  # each arc's cubic Bézier control points
 
+# In pixels.
 ARROW = 8  # an arc's curve stops this far short of its box, to leave room for the head
 _MARGIN = 6
 _GAP = 16
 _RANK_GAP = 32
 _PAGE = 960  # about the width of a notebook's output
 _WIDEST = 1000  # shrunk to a page, this still has text of over 11 pixels
-_MOST_NARROWED = 40  # boxes; a larger graph is panned, whatever its shape
-# Graphviz adds a node for each rank that an arc crosses, and slows sharply as they grow.
-_MOST_POLISHED = 600
-_MOST_CROSSED = 6000
-_MOST_RANKS = 400
+_INCH = 72  # Graphviz's unit
+
+# In boxes.
 _MOST_AIRY = 8
+_MOST_NARROWED = 40  # a larger graph is panned, whatever its shape
+_MOST_PARENTS = 40  # Graphviz would set them all in one row, dozens of pages wide
+
+# Graphviz adds a node for each rank that an arc crosses, and slows sharply as they grow.
+_MOST_POLISHED_NODES = 600
+_MOST_NODES = 6000
+_MOST_RANKS = 400
+
+# Attributes of the graph.
 _AIRY = "nodesep=0.5 ranksep=0.5"
 _HURRY = "nslimit=2 nslimit1=2 mclimit=0.2 splines=line ranksep=1.5"
 # Pulls the rows under one another, where the shortest arcs would make a staircase.
-_COMPRESS = f'ratio=compress size="{_PAGE / 72},10000"'
+_COMPRESS = f'ratio=compress size="{_PAGE / _INCH},10000"'
 
 
 @dataclass(frozen=True)
-class Layout:
+class GraphLayout:
     width: float
     height: float
     corners: tuple[Point, ...]  # top left of each box
-    curves: dict[tuple[int, int], tuple[Point, ...]]  # each arc's cubic Bézier control points
+    curves: ArcCurves
 
 
 @lru_cache(maxsize=32)
-def lay_out(sizes: Sizes, arcs: Arcs) -> Layout:
+def lay_out(sizes: BoxSizes, arcs: BoxArcs) -> GraphLayout:
     """Parents above their children, no wider than a page where that can be done."""
-    ranks = _ranks(sizes, arcs, float("inf"))
-    crossed = len(sizes) + sum(ranks[b] - ranks[a] for a, b in arcs)
-    layout = None
-    if arcs and crossed <= _MOST_CROSSED and max(ranks) <= _MOST_RANKS:
-        effort = _HURRY if crossed > _MOST_POLISHED else _AIRY if len(sizes) <= _MOST_AIRY else ""
-        layout = _by_graphviz(sizes, arcs, None, effort)
-    if layout is None:
-        area = sum((w + _GAP) * (h + _RANK_GAP) for w, h in sizes)
-        return _in_rows(sizes, arcs, _ranks(sizes, arcs, max(_PAGE, 1.5 * area**0.5)))
-    if layout.width <= _WIDEST or crossed > _MOST_POLISHED:
+    return _layered(sizes, arcs) or _in_rows(sizes, arcs)
+
+
+def _layered(sizes: BoxSizes, arcs: BoxArcs) -> GraphLayout | None:
+    """By Graphviz. None if it is absent, would take minutes or does not suit the graph."""
+    if not arcs or max(map(len, _parents(len(sizes), arcs))) > _MOST_PARENTS:
+        return None
+    ranks = _ranks(sizes, arcs, math.inf)
+    nodes = len(sizes) + _ranks_crossed(arcs, ranks)
+    if nodes > _MOST_NODES or max(ranks) > _MOST_RANKS:
+        return None
+    if nodes > _MOST_POLISHED_NODES:
+        return _by_graphviz(sizes, arcs, _HURRY)
+    layout = _by_graphviz(sizes, arcs, _AIRY if len(sizes) <= _MOST_AIRY else "")
+    if layout is None or layout.width <= _WIDEST:
         return layout
     if len(sizes) > _MOST_NARROWED:
-        return _by_graphviz(sizes, arcs, None, _COMPRESS) or layout
+        return _by_graphviz(sizes, arcs, _COMPRESS) or layout
+    return _narrowed(sizes, arcs, layout)
 
-    # Keep Graphviz's rows, and move down only what overflows them.
-    middles = [y + height / 2 for (_, y), (_, height) in zip(layout.corners, sizes, strict=True)]
-    highest, last = [0] * len(sizes), None
-    for v in sorted(range(len(sizes)), key=middles.__getitem__):
-        highest[v] = 0 if last is None else highest[last] + (middles[v] - middles[last] > _RANK_GAP)
-        last = v
+
+def _narrowed(sizes: BoxSizes, arcs: BoxArcs, layout: GraphLayout) -> GraphLayout:
+    """Keeps Graphviz's rows, and moves down only what overflows them, with less room at each attempt."""
+    highest = _ranks_in(layout, sizes)
     for room in (1.1 * _PAGE, 0.93 * _PAGE, 0.77 * _PAGE, 0.6 * _PAGE):
         ranks = _ranks(sizes, arcs, room, highest)
-        if layout.width <= _WIDEST or sum(ranks[b] - ranks[a] for a, b in arcs) > 2 * _MOST_POLISHED:
+        if layout.width <= _WIDEST or _ranks_crossed(arcs, ranks) > 2 * _MOST_POLISHED_NODES:
             break
-        narrow = _by_graphviz(sizes, arcs, ranks, _COMPRESS)
+        narrow = _by_graphviz(sizes, arcs, _COMPRESS, ranks)
         if narrow and narrow.width < 0.95 * layout.width:
             layout = narrow
     return layout
 
 
-def _parents(count: int, arcs: Arcs) -> list[list[int]]:
+def _ranks_in(layout: GraphLayout, sizes: BoxSizes) -> list[int]:
+    """Each box's rank, read from a finished layout: the boxes of a row share a middle."""
+    middles = [top + height / 2 for (_, top), (_, height) in zip(layout.corners, sizes, strict=True)]
+    ranks = [0] * len(sizes)
+    for above, v in pairwise(sorted(range(len(sizes)), key=middles.__getitem__)):
+        starts_a_row = middles[v] - middles[above] > _RANK_GAP
+        ranks[v] = ranks[above] + 1 if starts_a_row else ranks[above]
+    return ranks
+
+
+def _ranks_crossed(arcs: BoxArcs, ranks: list[int]) -> int:
+    return sum(ranks[child] - ranks[parent] for parent, child in arcs)
+
+
+def _parents(count: int, arcs: BoxArcs) -> list[list[int]]:
     parents: list[list[int]] = [[] for _ in range(count)]
     for parent, child in arcs:
         parents[child].append(parent)
     return parents
 
 
-def _ranks(sizes: Sizes, arcs: Arcs, room: float, highest: list[int] | None = None) -> list[int]:
-    """A row for each box, below its parents, with no row's boxes wider than `room` in all."""
+def _ranks(sizes: BoxSizes, arcs: BoxArcs, room: float, highest: list[int] | None = None) -> list[int]:
+    """A rank for each box, below its parents and not above `highest`, with no row wider than `room`."""
     parents = _parents(len(sizes), arcs)
     children = children_of(parents)
     order = topological_order(parents)
     ranks = [0] * len(sizes)
-    used: dict[int, float] = defaultdict(float)
+    used: dict[int, float] = defaultdict(float)  # of each row's width
     skip: dict[int, int] = {}  # from a full row to one that may have room
 
     def place(v: int, rank: int, step: int) -> None:
+        """In the first row with room, from `rank` downwards (`step` is 1) or upwards (−1)."""
         start = rank
         if step > 0:
             rank = skip.get(rank, rank)
@@ -116,63 +152,81 @@ def _ranks(sizes: Sizes, arcs: Arcs, room: float, highest: list[int] | None = No
     return [rank - top for rank in ranks]
 
 
-def _by_graphviz(sizes: Sizes, arcs: Arcs, ranks: list[int] | None, effort: str) -> Layout | None:
+def _run_pygraphviz(source: str) -> str:
+    import pygraphviz
+
+    with redirect_stderr(StringIO()):  # it warns that a thousand nodes may take long
+        return str(pygraphviz.AGraph(string=source).draw(format="plain", prog="dot").decode())
+
+
+def _run_dot_program(source: str) -> str:
+    import graphviz
+
+    return str(graphviz.pipe_string("dot", "plain", source, encoding="ascii", quiet=True))
+
+
+# Each turns DOT into Graphviz's `plain` output.
+_GRAPHVIZ_RUNNERS: tuple[Callable[[str], str], ...] = (_run_pygraphviz, _run_dot_program)
+# It is not installed, the system starts no processes, it crashed, or its output is cut short.
+_GRAPHVIZ_FAILURES = (ImportError, OSError, RuntimeError, SubprocessError, ValueError, LookupError)
+
+
+def _by_graphviz(
+    sizes: BoxSizes, arcs: BoxArcs, attributes: str, ranks: list[int] | None = None
+) -> GraphLayout | None:
+    """From the first copy of Graphviz that works, if any does."""
+    source = _dot_source(sizes, arcs, attributes, ranks)
+    for run in _GRAPHVIZ_RUNNERS:
+        with suppress(*_GRAPHVIZ_FAILURES):
+            corners, curves = _read_plain(run(source), sizes)
+            # A hurried layout's straight lines aim at centres, and so run behind the boxes beside their ends.
+            return _framed(sizes, arcs, corners, {} if attributes == _HURRY else curves)
+    return None
+
+
+def _dot_source(sizes: BoxSizes, arcs: BoxArcs, attributes: str, ranks: list[int] | None) -> str:
     lines = [
-        f"digraph {{ graph [nodesep={_GAP / 72} ranksep={_RANK_GAP / 72} {effort}]",
+        f"digraph {{ graph [nodesep={_GAP / _INCH} ranksep={_RANK_GAP / _INCH} {attributes}]",
         f'node [shape=box fixedsize=true label=""] edge [arrowsize={ARROW / 10}]',
-        *(f"{v} [width={w / 72} height={h / 72}]" for v, (w, h) in enumerate(sizes)),
+        *(f"{v} [width={w / _INCH} height={h / _INCH}]" for v, (w, h) in enumerate(sizes)),
         *(f"{a} -> {b} [minlen={ranks[b] - ranks[a] if ranks else 1}]" for a, b in arcs),
     ]
     if ranks:
         # Graphviz starts every unconnected part at the top, unless something holds it down.
         lines.append("top [width=0.01 height=0.01]")
-        links = _parents(len(sizes), arcs + tuple((b, a) for a, b in arcs))
-        seen: set[int] = set()
+        neighbours = _parents(len(sizes), arcs + tuple((b, a) for a, b in arcs))
+        held: set[int] = set()
         for v in sorted(range(len(sizes)), key=ranks.__getitem__):
-            if v not in seen:
-                seen |= reachable(links, [v])
+            if v not in held:
+                held |= reachable(neighbours, [v])
                 lines.append(f"top -> {v} [minlen={ranks[v] + 1}]")
-    plain = _run_dot("\n".join([*lines, "}"]))
-    if plain is None:
-        return None
+    return "\n".join([*lines, "}"])
 
-    corners: dict[int, Point] = {}
-    curves = {}
+
+def _read_plain(plain: str, sizes: BoxSizes) -> tuple[list[Point], ArcCurves]:
+    """Its lines are `node NAME X Y …` and `edge TAIL HEAD COUNT X₁ Y₁ …`, in inches, with y going up."""
+
+    def point(x: str, y: str) -> Point:
+        return _INCH * float(x), -_INCH * float(y)
+
+    centres: dict[int, Point] = {}
+    curves: ArcCurves = {}
     for kind, *words in map(str.split, plain.replace("\\\n", "").splitlines()):
         if kind == "node" and words[0] != "top":
-            width, height = sizes[int(words[0])]
-            corners[int(words[0])] = (72 * float(words[1]) - width / 2, -72 * float(words[2]) - height / 2)
+            centres[int(words[0])] = point(words[1], words[2])
         elif kind == "edge" and words[0] != "top":
-            flat = [72 * float(word) for word in words[3 : 3 + 2 * int(words[2])]]
-            curve = tuple((x, -y) for x, y in zip(flat[::2], flat[1::2], strict=True))
-            curves[int(words[0]), int(words[1])] = curve
-    if effort == _HURRY:
-        # Its straight lines aim at centres, and so run behind the boxes beside their ends.
-        curves = {}
-    return _framed(sizes, arcs, [corners[v] for v in range(len(sizes))], curves)
+            tail, head, count = map(int, words[:3])
+            curves[tail, head] = tuple(point(words[3 + 2 * i], words[4 + 2 * i]) for i in range(count))
+    corners = [(centres[v][0] - w / 2, centres[v][1] - h / 2) for v, (w, h) in enumerate(sizes)]
+    return corners, curves
 
 
-def _run_dot(source: str) -> str | None:
-    """Graphviz's `plain` output: from pygraphviz's own copy, else the `dot` program, else None."""
-    try:
-        import pygraphviz
-
-        with redirect_stderr(StringIO()):  # it warns that a thousand nodes may take long
-            return str(pygraphviz.AGraph(string=source).draw(format="plain", prog="dot").decode())
-    except (ImportError, OSError, ValueError):
-        import graphviz
-
-        try:
-            return str(graphviz.pipe_string("dot", "plain", source, encoding="ascii", quiet=True))
-        except (graphviz.ExecutableNotFound, graphviz.CalledProcessError):
-            return None
-
-
-def _in_rows(sizes: Sizes, arcs: Arcs, ranks: list[int]) -> Layout:
-    """Centred rows and straight arcs, in linear time: for when Graphviz is absent or would take minutes."""
+def _in_rows(sizes: BoxSizes, arcs: BoxArcs) -> GraphLayout:
+    """Centred rows, in linear time. Each row is sorted once, by where its boxes' parents are."""
+    area = sum((width + _GAP) * (height + _RANK_GAP) for width, height in sizes)
     parents = _parents(len(sizes), arcs)
     rows: dict[int, list[int]] = defaultdict(list)
-    for v, rank in enumerate(ranks):
+    for v, rank in enumerate(_ranks(sizes, arcs, room=max(_PAGE, 1.5 * math.sqrt(area)))):
         rows[rank].append(v)
     corners: list[Point] = [(0, 0)] * len(sizes)
     y = 0.0
@@ -186,9 +240,7 @@ def _in_rows(sizes: Sizes, arcs: Arcs, ranks: list[int]) -> Layout:
     return _framed(sizes, arcs, corners, {})
 
 
-def _framed(
-    sizes: Sizes, arcs: Arcs, corners: list[Point], curves: dict[tuple[int, int], tuple[Point, ...]]
-) -> Layout:
+def _framed(sizes: BoxSizes, arcs: BoxArcs, corners: list[Point], curves: ArcCurves) -> GraphLayout:
     """Moved to start at the margin, with a plain curve for each arc that has none."""
     for a, b in arcs:
         if (a, b) not in curves:
@@ -200,7 +252,7 @@ def _framed(
     points = [*corners, *far, *(point for curve in curves.values() for point in curve)] or [(0, 0)]
     xs, ys = zip(*points, strict=True)
     left, top = min(xs) - _MARGIN, min(ys) - _MARGIN
-    return Layout(
+    return GraphLayout(
         round(max(xs) + _MARGIN - left),
         round(max(ys) + _MARGIN - top),
         tuple((round(x - left), round(y - top)) for x, y in corners),

@@ -9,8 +9,7 @@ from bayesmagic.common.wording import counted, listing
 from bayesmagic.model.network import BayesianNetwork, CoreModel
 from bayesmagic.model.provenance import FitTrace, Provenance, SearchTrace
 from bayesmagic.render.document import Block, Line, Note, Picture, Styled, muted, strong, typed
-from bayesmagic.render.plots import Line as Curve
-from bayesmagic.render.plots import plot_svg
+from bayesmagic.render.plots import Series, plot_svg
 
 _METHODS = {"em": "EM", "gradient": "Gradient ascent", "bic": "BIC", "bdeu": "BDeu", "tree": "log-likelihood"}
 
@@ -85,7 +84,7 @@ def _climb(climb: FitTrace, hidden: tuple[str, ...]) -> list[Block]:
         verdict = [Styled(f"{method} did not converge", "bad"), f" in {steps}, and was still gaining"]
     found: list[Block] = [Line([*verdict, muted(f" · log-likelihood {_score(trail[-1])}")])]
     if len(trail) > 1:
-        curve = Curve("", range(len(trail)), trail, dots=len(trail) <= 40)
+        curve = Series("", range(len(trail)), trail, dots=len(trail) <= 40)
         draw = partial(
             plot_svg, [curve], f"{method}, step by step", "step", "log-likelihood", size=(340, 120)
         )

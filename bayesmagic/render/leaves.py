@@ -68,14 +68,14 @@ def _curves(
 ) -> list[Block]:
     means, spreads = table.mean.ravel(), np.sqrt(table.variance).ravel()
 
-    def line(label: str, weights: Floats) -> plots.Line:
+    def line(label: str, weights: Floats) -> plots.Series:
         shares = weights.ravel()
         parts = np.argsort(-shares)[: min(np.count_nonzero(shares), _MOST_PARTS)]
         mean, spread = means[parts, None], spreads[parts, None]
         # Points follow each normal's own width, so that a narrow peak beside a wide one is not missed.
         x = np.unique(mean + spread * np.linspace(-3.6, 3.6, 73 if len(parts) < 20 else 19))
         heights = np.exp(-0.5 * ((x - mean) / spread) ** 2) / (spread * np.sqrt(2 * np.pi))
-        return plots.Line(label, x, shares[parts] @ heights)
+        return plots.Series(label, x, shares[parts] @ heights)
 
     def draw() -> str:
         return plots.plot_svg([line(*curve) for curve in curves], title, name, "density")

@@ -5,14 +5,15 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import cycle, product
 from typing import TypeAlias
 
 import numpy as np
 
 from bayesmagic.common.arrays import Floats
-from bayesmagic.render.boxes import BLUE, INK, MUTED, fitted, xml
+from bayesmagic.render.svg import BLUE, INK, MUTED, elided, xml_text
 
-Range: TypeAlias = tuple[float, float]
+AxisRange: TypeAlias = tuple[float, float]
 
 # An image cannot see the notebook's theme, so it brings its own paper; page.css turns it dark.
 _PAPER, _GRID = "#fff", "#e8ebf0"
@@ -22,10 +23,13 @@ _LEFT, _TOP, _BOTTOM, _RIGHT = 62, 32, 44, 16
 _LEGEND_ROW = 17
 _MOST_POINTS = 400
 _MOST_TICKS = 7
+_MOST_TICK_CHARACTERS = 40  # along one axis
 
 
 @dataclass(frozen=True, eq=False)
-class Line:
+class Series:
+    """One line of a plot."""
+
     label: str  # "" keeps it out of the legend
     x: Sequence[float] | Floats
     y: Sequence[float] | Floats
@@ -34,22 +38,23 @@ class Line:
 
 
 def plot_svg(
-    lines: Sequence[Line],
+    lines: Sequence[Series],
     title: str,
     x_label: str,
     y_label: str,
-    x_range: Range | None = None,
-    y_range: Range | None = None,
+    x_range: AxisRange | None = None,
+    y_range: AxisRange | None = None,
     size: tuple[int, int] = (340, 200),
 ) -> str:
     """A whole SVG document. `size` is that of the area between the axes; a range defaults to the data's."""
     wide, high = size
     points = [_finite(line) for line in lines]
-    x0, x1 = x_range or _extent([p[0] for p in points], margin=0)
-    y0, y1 = y_range or _extent([p[1] for p in points], margin=0.05)
+    x0, x1 = x_range or _extent([x for x, _ in points], margin=0)
+    y0, y1 = y_range or _extent([y for _, y in points], margin=0.05)
     labelled = [i for i, line in enumerate(lines) if line.label]
     total_wide = _LEFT + wide + _RIGHT
-    total_high = _TOP + high + _BOTTOM + _LEGEND_ROW * len(labelled) + 4 * bool(labelled)
+    legend_high = _LEGEND_ROW * len(labelled) + 4 if labelled else 0
+    total_high = _TOP + high + _BOTTOM + legend_high
 
     def across(x: Floats | float) -> Floats:
         return np.asarray(_LEFT + (np.clip(x, x0, x1) - x0) / (x1 - x0) * wide)
@@ -61,9 +66,9 @@ def plot_svg(
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{total_wide}" height="{total_high}" role="img" '
         f'viewBox="0 0 {total_wide} {total_high}" font-family="Helvetica, Arial, sans-serif" font-size="12">',
         f'<rect width="100%" height="100%" rx="6" fill="{_PAPER}"/>',
-        _text(_LEFT, 20, fitted(title, wide / 1.05), "start", INK, 'font-weight="bold"'),
-        _text(_LEFT + wide / 2, _TOP + high + 34, fitted(x_label, wide), "middle", INK),
-        _text(-_TOP - high / 2, 14, fitted(y_label, high + _TOP), "middle", INK, 'transform="rotate(-90)"'),
+        _text(_LEFT, 20, elided(title, wide / 1.05), "start", INK, 'font-weight="bold"'),
+        _text(_LEFT + wide / 2, _TOP + high + 34, elided(x_label, wide), "middle", INK),
+        _text(-_TOP - high / 2, 14, elided(y_label, high + _TOP), "middle", INK, 'transform="rotate(-90)"'),
     ]
     for value, label in _ticks(x0, x1):
         parts.append(f'<path d="M{across(value):.1f} {_TOP}v{high}" stroke="{_GRID}"/>')
@@ -82,21 +87,23 @@ def plot_svg(
     for row, i in enumerate(labelled):
         level = _TOP + high + _BOTTOM + _LEGEND_ROW * row + 7
         parts.append(f'<path d="M{_LEFT} {level}h20" {pens[i][1]}/>')
-        parts.append(_text(_LEFT + 26, level + 4, fitted(lines[i].label, wide - 14), "start", INK))
+        parts.append(_text(_LEFT + 26, level + 4, elided(lines[i].label, wide - 14), "start", INK))
     return "".join([*parts, "</svg>"])
 
 
-def _finite(line: Line) -> tuple[Floats, Floats]:
+def _finite(line: Series) -> tuple[Floats, Floats]:
     x, y = np.asarray(line.x, dtype=float), np.asarray(line.y, dtype=float)
     drawn = np.isfinite(x) & np.isfinite(y)
     return x[drawn], y[drawn]
 
 
-def _extent(values: Sequence[Floats], margin: float) -> Range:
+def _extent(values: Sequence[Floats], margin: float) -> AxisRange:
+    """From the least value to the greatest, and `margin` of that beyond each. Positive values stop at 0."""
     every = np.concatenate([np.empty(0), *values])
     low, high = (float(every.min()), float(every.max())) if len(every) else (0.0, 1.0)
     pad = (high - low) * margin if high > low else max(abs(low) * 0.01, 0.5)
-    return 0.0 if 0 <= low < pad else low - pad, high + pad
+    start = 0.0 if 0 <= low < pad else low - pad
+    return start, high + pad
 
 
 def _ticks(low: float, high: float) -> list[tuple[float, str]]:
@@ -106,7 +113,8 @@ def _ticks(low: float, high: float) -> list[tuple[float, str]]:
     digits = max(math.floor(math.log10(max(abs(low), abs(high)))) - power + 1, 6)
     values = [k * step for k in range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)]
     labels = [(value, f"{value:.{digits}g}".replace("-", "−")) for value in values]
-    return labels[::2] if len(labels) * max(len(label) for _, label in labels) > 40 else labels
+    crowded = len(labels) * max(len(label) for _, label in labels) > _MOST_TICK_CHARACTERS
+    return labels[::2] if crowded else labels
 
 
 def _thinned(places: Floats) -> Floats:
@@ -118,16 +126,15 @@ def _thinned(places: Floats) -> Floats:
     return places.take(np.unique(np.clip([*after, *(after - 1)], 0, len(places) - 1)), axis=0)
 
 
-def _pens(lines: Sequence[Line]) -> Iterator[tuple[str, str]]:
+def _pens(lines: Sequence[Series]) -> Iterator[tuple[str, str]]:
     """Each line's colour, and the attributes that draw it."""
-    used = 0
+    styles = cycle(product(_DASHES, _COLOURS))
     for line in lines:
-        round_, place = divmod(used, len(_COLOURS))
-        colour, dashes = (MUTED, "4 4") if line.guide else (_COLOURS[place], _DASHES[round_ % len(_DASHES)])
-        used += not line.guide
+        dashes, colour = ("4 4", MUTED) if line.guide else next(styles)
         thickness = 1 if line.guide else 2
         yield colour, f'fill="none" stroke="{colour}" stroke-width="{thickness}" stroke-dasharray="{dashes}"'
 
 
 def _text(x: float, y: float, text: str, anchor: str, colour: str, more: str = "") -> str:
-    return f'<text x="{x:.1f}" y="{y:.1f}" text-anchor="{anchor}" fill="{colour}" {more}>{xml(text)}</text>'
+    place = f'x="{x:.1f}" y="{y:.1f}" text-anchor="{anchor}"'
+    return f'<text {place} fill="{colour}" {more}>{xml_text(text)}</text>'

@@ -1,19 +1,14 @@
 import itertools
 import math
 import random
+import subprocess
 import sys
-from xml.etree import ElementTree
 
 import pytest
 import scenes
 
 import bayesmagic as bm
-from bayesmagic.inference import query
-from bayesmagic.model.evidence import Evidence
-from bayesmagic.model.network import BayesianNetwork
-from bayesmagic.model.variables import Variable
 from bayesmagic.render import layout
-from bayesmagic.render.graph import graph_dot, graph_svg, opening
 
 
 def random_graph(seed, count):
@@ -80,32 +75,54 @@ def test_with_no_graphviz_at_all_there_is_still_a_picture(monkeypatch, seed):
     check(*random_graph(seed, 30))
 
 
-def test_a_chain_of_ten_thousand():
-    variables = tuple(Variable(f"V{i}", ("yes", "no")) for i in range(10_000))
-    chain = BayesianNetwork(variables=variables, parents=((), *((i,) for i in range(9999))))
-    assert opening(chain, [5000]) == tuple(range(4994, 5006))
-    assert graph_svg(chain).count("<polygon") == 9999
+def raising(error):
+    def fail(*arguments, **options):
+        raise error
+
+    return fail
 
 
-def test_names_stay_text_in_svg_and_dot():
+@pytest.mark.parametrize(
+    "failure",
+    [
+        raising(OSError(138, "emscripten does not support processes")),
+        raising(PermissionError(13, "dot")),
+        raising(subprocess.CalledProcessError(1, "dot")),
+        raising(RuntimeError("no plugin for the layout")),
+        raising(ValueError("syntax error")),
+        lambda *arguments, **options: b"graph 1 2.5 3.5\nnode 0 1.2",
+        lambda *arguments, **options: b"",
+    ],
+    ids=["no processes", "not executable", "crash", "no plugin", "refusal", "cut short", "silence"],
+)
+def test_each_failure_falls_through_to_the_next_layout(monkeypatch, failure):
+    import graphviz
     import pygraphviz
 
-    network = bm.bayesnet(
-        scenes.ODD + '"a\\\\" -> "b\x01\\" -> c"\nP("a\\\\") = 0.5\nP("b\x01\\" -> c" | "a\\\\"):\n  *: 0.5'
-    ).core
-    svg = ElementTree.fromstring(graph_svg(network, query.marginals(network)))
-    assert {scenes.ODD_NAME, *scenes.ODD_STATES, "a\\", 'b " -> c'} <= set(svg.itertext())
+    graph, draw = random_graph(1, 5), pygraphviz.AGraph.draw
+    by_graphviz = check(*graph)
 
-    network = BayesianNetwork(variables=network.variables[:3], parents=((), (0,), (1,)))
-    drawn = pygraphviz.AGraph(string=graph_dot(network)).draw(format="svg", prog="dot")
-    assert [t.text for t in ElementTree.fromstring(drawn).findall(".//{*}text")] == list(network.names)
+    def dot(engine, form, source, **options):
+        return draw(pygraphviz.AGraph(string=source), format=form, prog=engine).decode()
+
+    monkeypatch.setattr(pygraphviz.AGraph, "draw", failure)
+    monkeypatch.setattr(graphviz, "pipe_string", dot)
+    assert check(*graph) == by_graphviz
+    monkeypatch.setattr(graphviz, "pipe_string", lambda *arguments, **options: failure().decode())
+    assert check(*graph) != by_graphviz
 
 
-def test_seeing_and_doing_are_labelled():
-    lawn, evidence = bm.bayesnet(scenes.LAWN).core, Evidence({2: 0}, do={1: 0})
-    svg = ElementTree.fromstring(graph_svg(lawn, query.marginals(lawn, evidence), None, evidence))
-    texts = {int(g.get("data-v")): list(g.itertext()) for g in svg if g.get("data-v")}
-    assert ("do" in texts[1], "observed" in texts[2], "0.9900" in texts[3]) == (True, True, True)
-    assert [
-        (g.get("data-from"), g.get("data-to")) for g in svg if len(g) and g[0].get("stroke-dasharray")
-    ] == [("0", "1")]
+def test_a_model_is_drawn_where_no_process_can_start(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pygraphviz", None)
+    monkeypatch.setattr(subprocess, "Popen", raising(OSError(138, "emscripten does not support processes")))
+    layout.lay_out.cache_clear()
+    try:
+        assert "<img" in bm.bayesnet(scenes.TEST)._repr_html_()
+    finally:
+        layout.lay_out.cache_clear()  # later tests expect Graphviz's layout
+
+
+@pytest.mark.parametrize("causes", [41, 300, 1000])
+def test_many_parents_are_set_in_a_block_and_not_in_one_row(causes):
+    block = check(((150, 65),) * (causes + 1), tuple((cause, causes) for cause in range(causes)))
+    assert block.width < 3 * block.height

@@ -1,0 +1,41 @@
+from xml.etree import ElementTree
+
+import scenes
+
+import bayesmagic as bm
+from bayesmagic.inference import Engine
+from bayesmagic.model.evidence import Evidence
+from bayesmagic.model.network import BayesianNetwork
+from bayesmagic.model.variables import Variable
+from bayesmagic.render.graph import graph_dot, graph_svg, opening
+
+
+def test_a_chain_of_ten_thousand():
+    variables = tuple(Variable(f"V{i}", ("yes", "no")) for i in range(10_000))
+    chain = BayesianNetwork(variables=variables, parents=((), *((i,) for i in range(9999))))
+    assert opening(chain, [5000]) == tuple(range(4994, 5006))
+    assert graph_svg(chain).count("<polygon") == 9999
+
+
+def test_names_stay_text_in_svg_and_dot():
+    import pygraphviz
+
+    network = bm.bayesnet(
+        scenes.ODD + '"a\\\\" -> "b\x01\\" -> c"\nP("a\\\\") = 0.5\nP("b\x01\\" -> c" | "a\\\\"):\n  *: 0.5'
+    ).core
+    svg = ElementTree.fromstring(graph_svg(network, Engine(network).marginals()))
+    assert {scenes.ODD_NAME, *scenes.ODD_STATES, "a\\", 'b " -> c'} <= set(svg.itertext())
+
+    network = BayesianNetwork(variables=network.variables[:3], parents=((), (0,), (1,)))
+    drawn = pygraphviz.AGraph(string=graph_dot(network)).draw(format="svg", prog="dot")
+    assert [t.text for t in ElementTree.fromstring(drawn).findall(".//{*}text")] == list(network.names)
+
+
+def test_seeing_and_doing_are_labelled():
+    lawn, evidence = bm.bayesnet(scenes.LAWN).core, Evidence({2: 0}, do={1: 0})
+    svg = ElementTree.fromstring(graph_svg(lawn, Engine(lawn).marginals(evidence), None, evidence))
+    texts = {int(g.get("data-v")): list(g.itertext()) for g in svg if g.get("data-v")}
+    assert ("do" in texts[1], "observed" in texts[2], "0.9900" in texts[3]) == (True, True, True)
+    assert [
+        (g.get("data-from"), g.get("data-to")) for g in svg if len(g) and g[0].get("stroke-dasharray")
+    ] == [("0", "1")]
