@@ -14,7 +14,7 @@ import numpy as np
 from bayesmagic.compiler.cell import build, example_model, load_model
 from bayesmagic.compiler.evidence import evidence_from
 from bayesmagic.errors import FormatError, ParseError, QuestionError
-from bayesmagic.inference import query
+from bayesmagic.inference import Engine, query
 from bayesmagic.language.parser import parse_cell, parse_question
 from bayesmagic.language.syntax import Expect, Save
 from bayesmagic.model import network
@@ -34,9 +34,16 @@ Given: TypeAlias = Mapping[str, object] | str | None  # {"Smoker": "yes"}, or "S
 class Model(Displayed):
     """A Bayesian network, a classifier or a joint distribution. It never changes."""
 
-    def __init__(self, core: network.CoreModel, seed: int = 0) -> None:
-        self._core = core
+    def __init__(self, core: network.CoreModel | Engine, seed: int = 0) -> None:
+        """Given an engine, it is that engine's model, and goes on with the plans made so far."""
+        self._engine = core if isinstance(core, Engine) else query.engine_of(core)
+        self._core = self._engine.model
         self._seed = seed
+
+    @property
+    def engine(self) -> Engine:
+        """What does the inference. A copy or a pickle of the model leaves its plans behind."""
+        return self._engine
 
     @property
     def core(self) -> network.CoreModel:
@@ -79,7 +86,7 @@ class Model(Displayed):
         if not isinstance(question, str):
             raise QuestionError('ask() takes the text of a question, such as "P(A | B)"')
         statement = parse_question(question, names)
-        return Answer(statement, answer(statement, Context(self._core, names, self._seed, DRAWINGS)))
+        return Answer(statement, answer(statement, Context(self._engine, names, self._seed, DRAWINGS)))
 
     def posterior(self, variable: str, evidence: Given = None) -> Distribution:
         """P(variable | evidence). Evidence is a dict, or text as in a question."""
@@ -90,20 +97,20 @@ class Model(Displayed):
                 f"{target.name} is a {target.adjective} variable, and has no states to give a posterior over",
                 hint=f'see it with ask("show {target.name}")',
             )
-        values = query.joint(core, (v,), evidence_from(core, evidence))
+        values = self._engine.posterior((v,), evidence_from(core, evidence))
         values.setflags(write=False)
         return Distribution(target, values)
 
     def marginals(self, evidence: Given = None) -> Marginals:
         """The posterior of every discrete variable, from one propagation."""
         core = self._core
-        flat = query.marginals(core, evidence_from(core, evidence)).flat
+        flat = self._engine.marginals(evidence_from(core, evidence)).flat
         flat.setflags(write=False)
         return Marginals(core, self._places, flat)
 
     def probability(self, evidence: Given) -> float:
         """P(evidence): 0 if it is impossible, and a density if it holds a Gaussian reading."""
-        return unlogged(query.log_probability(self._core, evidence_from(self._core, evidence)))
+        return unlogged(self._engine.log_probability(evidence_from(self._core, evidence)))
 
     def sample(self, n: int, evidence: Given = None, seed: int = 0) -> pd.DataFrame:
         """`n` rows drawn from the model under the evidence."""
@@ -166,7 +173,7 @@ class Model(Displayed):
         """Write the model; the ending picks the format. Whatever the format changes or loses is a warning."""
         from bayesmagic.questions.save import save
 
-        for note in save(Context(self._core, drawings=DRAWINGS), path_text(path)).notes:
+        for note in save(Context(self._engine, drawings=DRAWINGS), path_text(path)).notes:
             warnings.warn(note, stacklevel=2)
 
     def page(self) -> Page:
@@ -215,9 +222,10 @@ def start_cell(text: str, magic: Magic, names: Mapping[str, Any], only: tuple[ty
     """Build the model. Each question (of the classes in `only`) is answered as `answers` is read, once."""
     cell = parse_cell(text, names)
     built = build(cell, magic, names)
-    context = Context(built.model, names, built.seed, DRAWINGS)
+    model = Model(built.model, built.seed)
+    context = Context(model.engine, names, built.seed, DRAWINGS)
     answers = (Answer(q, answer(q, context)) for q in cell.questions if isinstance(q, only))
-    return Run(Model(built.model, built.seed), built.shows_model, answers)
+    return Run(model, built.shows_model, answers)
 
 
 def run_cell(text: str, magic: Magic, names: Mapping[str, Any], only: tuple[type, ...] = (object,)) -> Run:

@@ -6,6 +6,7 @@ import numpy as np
 from traitlets import List
 
 from bayesmagic.common.numbers import number
+from bayesmagic.inference.query import engine_of
 from bayesmagic.model.evidence import Evidence, evidence_text
 from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.notebook.controls import control, control_value
@@ -32,7 +33,7 @@ class LiveClassifier(WhatIf):
             self.about = Page(tables_page(model).blocks, framed=False).html()
 
     def _frame(self, given: Evidence) -> Json:
-        found = classify(self._model, given)
+        found = classify(engine_of(self._model), given)
         known = [*given.observed, *given.leaf_values]
         # In the form's order, and not the order of the clicks.
         terms = sorted(given.terms(), key=lambda term: min(term.mentioned, default=0))

@@ -33,7 +33,7 @@ class LiveJoint(LiveGraph):
 
     def _table(self, given: Evidence) -> Grid:
         joint = self._model
-        found = rows_under(joint, given)
+        found = rows_under(query.engine_of(joint), given)
         hard = replace(given, likelihoods=(), jeffrey=None)
         matches = np.broadcast_to(fitting(hard, joint.codes.__getitem__), found.priors.shape)
         shares = found.priors if found.posteriors is None else found.posteriors

@@ -72,7 +72,7 @@ def show_answer(shell: InteractiveShell, answer: Answer, name: str | None, live:
         if live and isinstance(answer.statement, WhatIf):
             from bayesmagic.notebook.whatif import widget_for
 
-            show_both(shell, page, widget_for(answer.data.model, answer.data.evidence, name))
+            show_both(shell, page, widget_for(answer.data.engine.model, answer.data.evidence, name))
         elif live and isinstance(answer.statement, Quiz):
             from bayesmagic.notebook.quiz import QuizBox
 

@@ -10,6 +10,7 @@ import traitlets
 from bayesmagic.common.names import quoted, spell
 from bayesmagic.common.numbers import from_log
 from bayesmagic.compiler.evidence import evidence_from
+from bayesmagic.inference.query import engine_of
 from bayesmagic.model.evidence import Evidence, evidence_text
 from bayesmagic.model.network import CoreModel, JointDistribution
 from bayesmagic.notebook.widget import Json, Live
@@ -69,7 +70,7 @@ class WhatIf(Live):
         raise NotImplementedError
 
     def page(self) -> Page:
-        return static.page(view(self._model, self._given))
+        return static.page(view(engine_of(self._model), self._given))
 
     def __repr__(self) -> str:
         given = evidence_text(self._given, self._model.variables)

@@ -9,6 +9,7 @@ from typing import Any
 
 from bayesmagic.compiler.evidence import resolve_event, resolve_evidence, variable_of
 from bayesmagic.errors import QuestionError, Span, at
+from bayesmagic.inference import Engine
 from bayesmagic.language.syntax import Condition, Question, Term, Word
 from bayesmagic.model.evidence import Event, Evidence
 from bayesmagic.model.network import BayesianNetwork, CoreModel
@@ -18,11 +19,15 @@ from bayesmagic.model.network import BayesianNetwork, CoreModel
 class Context:
     """What a question is asked against."""
 
-    model: CoreModel
+    engine: Engine
     names: Mapping[str, Any] = field(default_factory=dict)  # the Python names that a cell can see
     seed: int = 0
     # File ending -> the graph as that file's text. Handed in, as this folder knows nothing of display.
     drawings: Mapping[str, Callable[[BayesianNetwork], str]] = field(default_factory=dict)
+
+    @property
+    def model(self) -> CoreModel:
+        return self.engine.model
 
     def variable(self, word: Word) -> int:
         return variable_of(self.model, word)

@@ -16,7 +16,7 @@ from bayesmagic.common.names import name_text, quoted, spell, state_text
 from bayesmagic.common.numbers import exact
 from bayesmagic.common.wording import counted, listing
 from bayesmagic.errors import ImpossibleEvidence, QuestionError
-from bayesmagic.inference import query
+from bayesmagic.inference import Engine, query
 from bayesmagic.model.cpd.base import DiscreteCPD
 from bayesmagic.model.cpd.gaussian import GaussianCPD
 from bayesmagic.model.cpd.tabular import TabularCPD
@@ -128,7 +128,7 @@ class Classification:
 
 def answer(statement: Classify, context: Context) -> Classification:
     class_of(context.model)
-    return classify(context.model, context.evidence(statement.given))
+    return classify(context.engine, context.evidence(statement.given))
 
 
 def class_of(model: CoreModel) -> int:
@@ -142,8 +142,9 @@ def class_of(model: CoreModel) -> int:
     )
 
 
-def classify(network: CoreModel, evidence: Evidence) -> Classification:
+def classify(engine: Engine, evidence: Evidence) -> Classification:
     """Multiply the prior by each feature's likelihood, and normalise."""
+    network = engine.model
     target = class_of(network)
     assert isinstance(network, BayesianNetwork)
     network.require_tables()

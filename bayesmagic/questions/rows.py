@@ -12,10 +12,9 @@ import numpy as np
 
 from bayesmagic.common.arrays import Floats, Ints, Mask, log
 from bayesmagic.common.indexing import unique_rows
-from bayesmagic.inference import query
+from bayesmagic.inference import Engine
 from bayesmagic.model.evidence import And, Evidence, holds, state_is
 from bayesmagic.model.network import JointDistribution
-from bayesmagic.questions.query import log_of_possible
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -46,16 +45,18 @@ class JointRows:
         return pd.DataFrame(columns, index)
 
 
-def rows_under(joint: JointDistribution, evidence: Evidence) -> JointRows:
+def rows_under(engine: Engine, evidence: Evidence) -> JointRows:
+    joint = engine.model
+    assert isinstance(joint, JointDistribution)
     # Exact, since smoothing can spread over more combinations than a float can count.
     total = Fraction(joint.weights.sum()) + joint.pseudocounts * math.prod(joint.sizes)
     rest = joint.pseudocounts / total
     priors = joint.weights * float(1 / total) + float(rest)
     if not evidence:
         return JointRows(joint, evidence, priors, rest)
-    log_evidence = log_of_possible(joint, evidence)
-    plain = query.without_belief(joint, evidence)
-    log_scale = math.log(total.denominator) - math.log(total.numerator) - query.log_probability(joint, plain)
+    log_evidence = engine.require_possible(evidence)
+    plain = engine.without_jeffrey(evidence)
+    log_scale = math.log(total.denominator) - math.log(total.numerator) - engine.log_probability(plain)
     logs = log((joint.weights + float(joint.pseudocounts)) * fitting(plain, joint.codes.__getitem__))
     for soft in plain.likelihoods:
         logs = logs + soft.logs[joint.codes[soft.variable]]

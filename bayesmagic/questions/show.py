@@ -109,7 +109,7 @@ def answer(statement: Show, context: Context) -> Shown:
     if view is None:
         return _one(model, _variable(statement, context), evidence)
     if isinstance(model, JointDistribution):
-        return rows_under(model, evidence)
+        return rows_under(context.engine, evidence)
     model.require_tables()
     if view == "tables":
         return Tables(model)

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from bayesmagic.errors import BayesError
-from bayesmagic.inference import query
+from bayesmagic.inference import Engine, query
 from bayesmagic.language.syntax import Classify, Map, Probability, Question, Solve
 from bayesmagic.model.cpd.base import CPD
 from bayesmagic.model.cpd.tabular import TabularCPD
@@ -63,7 +63,7 @@ def _candidates(statement: Question, context: Context, right: Any) -> Iterator[_
         plain = _unsmoothed(model)
         if plain is None:
             return None
-        other = asking.answer(statement, replace(context, model=plain))
+        other = asking.answer(statement, replace(context, engine=Engine(plain)))
         return other.states if isinstance(statement, Classify | Map) else getattr(other, "number", None)
 
     message = "That leaves the smoothing out: add the imagined counts to each numerator and denominator."

@@ -5,9 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from bayesmagic.inference import Engine
 from bayesmagic.language.syntax import WhatIf
 from bayesmagic.model.evidence import Evidence
-from bayesmagic.model.network import CoreModel, JointDistribution
+from bayesmagic.model.network import JointDistribution
 from bayesmagic.questions.asking import Context
 from bayesmagic.questions.beliefs import Graph, graph_under
 from bayesmagic.questions.classify import Classification, classify
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class View:
-    model: CoreModel
+    engine: Engine
     evidence: Evidence
     still: Graph | Classification | JointRows
 
@@ -28,13 +29,14 @@ class View:
 
 
 def answer(statement: WhatIf, context: Context) -> View:
-    return view(context.model, context.evidence(statement.given))
+    return view(context.engine, context.evidence(statement.given))
 
 
-def view(model: CoreModel, evidence: Evidence) -> View:
+def view(engine: Engine, evidence: Evidence) -> View:
+    model = engine.model
     if isinstance(model, JointDistribution):
-        return View(model, evidence, rows_under(model, evidence))
+        return View(engine, evidence, rows_under(engine, evidence))
     model.require_tables()
     if model.target is not None and model.target not in evidence.mentioned:
-        return View(model, evidence, classify(model, evidence))
-    return View(model, evidence, graph_under(model, evidence))
+        return View(engine, evidence, classify(engine, evidence))
+    return View(engine, evidence, graph_under(model, evidence))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 
 from bayesmagic.common.wording import counted
+from bayesmagic.inference.query import engine_of
 from bayesmagic.model.cpd.gaussian import GaussianCPD
 from bayesmagic.model.cpd.tabular import TabularCPD
 from bayesmagic.model.evidence import Evidence
@@ -27,7 +28,7 @@ _KINDS = {"discrete": "categorical", "gaussian": "Gaussian", "text": "text"}
 def page(model: CoreModel) -> Page:
     blocks: list[Block] = [_title(model)]
     if isinstance(model, JointDistribution):
-        blocks += rows_blocks(rows_under(model, Evidence()))
+        blocks += rows_blocks(rows_under(engine_of(model), Evidence()))
     elif model.target is not None and not model.bare:
         if _augmented(model):
             blocks += graph_blocks(graph_under(model, Evidence()))

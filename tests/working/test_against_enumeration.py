@@ -10,6 +10,7 @@ from chance import discrete, random_event, random_evidence, random_joint, with_g
 from scipy import integrate, stats
 
 from bayesmagic.errors import ImpossibleEvidence, QuestionError
+from bayesmagic.inference import Engine
 from bayesmagic.model.cpd.tabular import TabularCPD
 from bayesmagic.model.evidence import And, Evidence, state_is
 from bayesmagic.questions.approximate import estimate
@@ -83,9 +84,9 @@ def test_classify_multiplies_out_to_the_posterior():
         if worlds is None:
             impossible += 1
             with pytest.raises(ImpossibleEvidence):
-                classify(network, evidence)
+                classify(Engine(network), evidence)
             continue
-        found = classify(network, evidence)
+        found = classify(Engine(network), evidence)
         lines = np.exp([line.logs for line in (found.prior, *found.factors)]).prod(axis=0)
         assert lines / lines.sum() == pytest.approx(oracle.marginal(worlds, [target]), abs=1e-9)
         assert found.posterior == pytest.approx(oracle.marginal(worlds, [target]), abs=1e-9)
