@@ -11,6 +11,7 @@ from bayesmagic.common.names import name_text, state_text
 from bayesmagic.common.wording import counted, listing
 from bayesmagic.errors import FormatError, LimitError
 from bayesmagic.formats import names
+from bayesmagic.model.cpd.base import DiscreteCPD
 from bayesmagic.model.network import BayesianNetwork, CoreModel, JointDistribution
 
 
@@ -78,6 +79,11 @@ def _discrete(model: CoreModel, title: str) -> BayesianNetwork:
         return model
     wordy = any(variable.domain == "text" for variable in model.variables)
     raise FormatError(f"{title} cannot hold {cause}", hint=f"save it as .json{'' if wordy else ' or .bayes'}")
+
+
+def stored_numbers(cpd: DiscreteCPD) -> int:
+    """How many probabilities it holds, which for a noisy-MAX or a gate is far fewer than its table's."""
+    return sum(table.values.size for table in cpd.parameters)
 
 
 def check_numbers(count: int) -> None:

@@ -35,7 +35,7 @@ _MODULES = {
     ".dne": "netica",
     ".dnet": "netica",
     ".uai": "uai",
-    ".json": "saved",
+    ".json": "json",
 }
 _READABLE = ".bif, .xml, .xmlbif, .bifxml, .net, .xdsl, .dne, .uai, .json and .bayes"
 _WRITABLE = ".bif, .xml, .xmlbif, .bifxml, .net, .xdsl, .json and .bayes, or .svg and .dot for the graph"

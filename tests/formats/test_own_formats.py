@@ -1,6 +1,8 @@
 """JSON and cell text, for every kind of model."""
 
 import dataclasses
+import functools
+import inspect
 import json
 from pathlib import Path
 
@@ -12,7 +14,8 @@ import pytest
 import bayesmagic as bm
 from bayesmagic.compiler.writer import save_model
 from bayesmagic.errors import FormatError
-from bayesmagic.model.cpd.canonical import LogicalCPD, NoisyMaxCPD
+from bayesmagic.formats.json.cpds import KINDS as CODECS
+from bayesmagic.model.cpd.base import CPD
 from bayesmagic.model.cpd.gaussian import GaussianCPD
 from bayesmagic.model.network import BayesianNetwork
 
@@ -48,6 +51,7 @@ LEARNED = {
     ),
     "gradient": (bm.bayesnet, "Spam -> Sender\nSender -> Body\nlearn tables by gradient"),
     "searched": (bm.bayesnet, "keep Sender, Spam\nlearn structure"),
+    "beside_a_gate": (bm.bayesnet, "bins Hour at 8\nSpam -> Hour\nJunk = Spam and Hour < 8"),
     "counted_joint": (bm.bayesnet, "keep Hour, Spam"),
     "smoothed_joint": (bm.bayesnet, "keep Hour, Spam\nsmooth 0.5"),
 }
@@ -71,11 +75,9 @@ def build(kind, data=MAIL):
 
 def assert_same(ours, theirs, path="model"):
     """Every field, however deep, so that one which the format forgets is noticed."""
-    if isinstance(ours, NoisyMaxCPD | LogicalCPD):
-        assert np.allclose(ours.values, theirs.values), path
-    elif dataclasses.is_dataclass(ours):
+    if dataclasses.is_dataclass(ours):
         assert type(ours) is type(theirs), path
-        for name in {field.name for field in dataclasses.fields(ours)} - {"cache", "source", "places"}:
+        for name in {field.name for field in dataclasses.fields(ours)} - {"source", "places"}:
             assert_same(getattr(ours, name), getattr(theirs, name), f"{path}.{name}")
     elif isinstance(ours, dict):
         assert_same(tuple(ours.items()), tuple(theirs.items()), path)
@@ -169,27 +171,103 @@ def test_version_1_graphs_and_histories():
     assert bm.load(SAMPLES / "v1_tree.json").core.learned.history.search.method == "tree"
 
 
-@pytest.mark.parametrize(
-    "keys, value, cause",
-    [
-        (["version"], 2, "upgrade bayesmagic"),
-        (["colour"], "red", "colour is not part of this format"),
-        (["class"], "Size", "class must name a discrete variable"),
-        (["parents", "Spam"], ["Nobody"], "must name different variables"),
-        (["parents", "Hour"], ["Size"], "only discrete parents"),
-        (["tables", "Spam", "probabilities"], [1], "tables.Spam.probabilities has 1 entries, and needs 2"),
-        (["tables", "Spam", "probabilities"], [0.5, 0.6], "does not sum to 1"),
-        (["tables", "Spam", "probabilities"], [0.4, 0.6], "do not give the probabilities"),
-        (["tables", "Size", "means"], [float("nan"), 1], "finite numbers"),
-        (["tables", "Size", "variances"], [0, 1], "more than 0"),
-        (["training", "recipe", "variance"], "big", 'must be "sample" or "population"'),
+@pytest.mark.parametrize("path", sorted(SAMPLES.glob("v1_*.json")), ids=lambda path: path.stem)
+def test_version_1_loses_nothing_on_its_way_to_the_current_version(tmp_path, path):
+    def without_kinds(value):
+        if not isinstance(value, dict):
+            return value
+        return {key: without_kinds(item) for key, item in value.items() if key != "kind"}
+
+    model = bm.load(path)
+    assert_same(model.core, reloaded(model, tmp_path / "a.json").core)
+    saved = json.loads((tmp_path / "a.json").read_text())
+    assert saved["version"] == 2
+    assert without_kinds(saved) | {"version": 1} == json.loads(path.read_text())
+
+
+def test_version_1_keeps_the_line_that_defined_a_table():
+    source = bm.load(SAMPLES / "v1_written.json").source
+    assert "P(C | A, B) = noisyor A 0.4, B 0.8, leak 0.01\n" in source
+    assert "D = A or not C\n" in source
+
+
+VERSION_2 = {
+    "noisy_max": ("P(Fever)", 1 - 0.99 * (1 - 0.1 * 0.4) * (1 - 0.8 / 30)),
+    "logical": ("P(Win)", 1 - 0.9 * (1 - 0.5 * 0.3)),
+}
+
+
+@pytest.mark.parametrize("kind", VERSION_2)
+def test_version_2_still_answers(kind):
+    question, expected = VERSION_2[kind]
+    assert float(bm.load(SAMPLES / f"v2_{kind}.json").ask(question)) == pytest.approx(expected)
+
+
+def test_every_kind_of_cpd_has_a_codec():
+    def kinds(base):
+        for kind in base.__subclasses__():
+            yield from kinds(kind) if inspect.isabstract(kind) else [kind]
+
+    assert set(kinds(CPD)) == {codec.cpd_type for codec in CODECS.values()}
+
+
+def test_the_deepest_event_of_the_language_is_read_back(tmp_path):
+    model = bm.bayesnet("P(A) = 0.2\nP(B) = 0.3\nD = " + "(A or B and " * 100 + "B" + ")" * 100)
+    assert reloaded(model, tmp_path / "a.json").source == model.source
+
+
+def nested(depth):
+    return functools.reduce(lambda event, _: {"not": event}, range(depth), HEADS)
+
+
+HEADS = {"variable": "Heads", "states": ["yes"]}
+EDITS = {
+    "v1_classifier": [
+        ("version", 3, "upgrade bayesmagic"),
+        ("version", [1], "upgrade bayesmagic"),
+        ("version", 2, "tables.Sender.kind is missing"),
+        ("colour", "red", "colour is not part of this format"),
+        ("class", "Size", "class must name a discrete variable"),
+        ("parents.Spam", ["Nobody"], "must name different variables"),
+        ("parents.Hour", ["Size"], "only discrete parents"),
+        ("tables.Spam.kind", "table", "tables.Spam.kind is not part of version 1"),
+        ("tables.Spam.probabilities", [1], "tables.Spam.probabilities has 1 entries, and needs 2"),
+        ("tables.Spam.probabilities", [0.5, 0.6], "does not sum to 1"),
+        ("tables.Spam.probabilities", [0.4, 0.6], "do not give the probabilities"),
+        ("tables.Size.means", [float("nan"), 1], "finite numbers"),
+        ("tables.Size.variances", [0, 1], "more than 0"),
+        ("training.recipe.variance", "big", 'must be "sample" or "population"'),
     ],
+    "v2_noisy_max": [
+        ("tables.Fever.kind", "gaussian", 'must be "table", "noisy_max"'),
+        ("tables.Fever.order", ["no"], "needs every state of Fever"),
+        ("tables.Fever.order", ["no", "no"], "must name different states of Fever"),
+        ("tables.Fever.order", ["yes", "no"], "leaves out a state that has an effect"),
+        ("parents.Fever", ["Cold"], "needs an entry for each parent, and no other"),
+        ("tables.Fever.causes.Flu.present", ["maybe"], "must name different states of Flu"),
+        ("tables.Fever.causes.Flu.effect.probabilities", [0.2, 0.8], "has 2 entries, and needs 4"),
+        ("tables.Fever.causes.Flu.effect.probabilities", [0.3, 0.7, 1, 0], "are not the probabilities"),
+        ("tables.Fever.leak.probabilities", [0.9, 0.01], "leak.probabilities has a row that does not sum"),
+    ],
+    "v2_logical": [
+        ("tables.Roll", {"kind": "logical", "origin": "written", "event": HEADS}, "a yes/no variable"),
+        ("tables.Win.event", HEADS, "must name every parent"),
+        ("tables.Win.event", {"or": []}, "must be a list of events"),
+        ("tables.Win.event", {"xor": [HEADS]}, "xor is not part of this format"),
+        ("tables.Win.event", {"variable": "Win", "states": ["yes"]}, "must name a parent"),
+        ("tables.Win.event", {"variable": "Roll", "states": ["4"]}, "must name different states of Roll"),
+        ("tables.Win.event", nested(300), "nested too deep"),
+    ],
+}
+
+
+@pytest.mark.parametrize(
+    "sample, path, value, cause", [(sample, *edit) for sample, edits in EDITS.items() for edit in edits]
 )
-def test_edited_json_is_checked(tmp_path, keys, value, cause):
-    data = inner = json.loads((SAMPLES / "v1_classifier.json").read_text())
-    for key in keys[:-1]:
-        inner = inner[key]
-    inner[keys[-1]] = value
+def test_edited_json_is_checked(tmp_path, sample, path, value, cause):
+    data = json.loads((SAMPLES / f"{sample}.json").read_text())
+    *outer, key = path.split(".")
+    functools.reduce(dict.get, outer, data)[key] = value
     (tmp_path / "a.json").write_text(json.dumps(data, indent=1))
     with pytest.raises(FormatError) as caught:
         bm.load(tmp_path / "a.json")

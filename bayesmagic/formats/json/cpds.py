@@ -1,0 +1,249 @@
+"""CPDs in JSON. A new kind needs its keys, a function each way, and a row in `KINDS`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from bayesmagic.common.arrays import Floats
+from bayesmagic.common.config import MAX_NESTING
+from bayesmagic.formats.json.codec import (
+    AMOUNTS,
+    FRACTION,
+    FRACTIONS,
+    NUMBERS,
+    RAW,
+    TEXT,
+    TEXTS,
+    Codec,
+    Fields,
+    InvalidJson,
+    Json,
+    Keys,
+    by_name,
+    fields,
+    one_of,
+    require,
+)
+from bayesmagic.formats.json.variables import SavedFamily, load_states, state_names
+from bayesmagic.model.cpd.base import CPD
+from bayesmagic.model.cpd.canonical import LogicalCPD, NoisyMaxCPD
+from bayesmagic.model.cpd.gaussian import GaussianCPD
+from bayesmagic.model.cpd.tabular import TabularCPD
+from bayesmagic.model.cpd.text import BagOfWordsCPD
+from bayesmagic.model.evidence import And, Event, Is, Not, Or, variables_in
+from bayesmagic.model.variables import Domain, Variable
+
+_Kind = TypeVar("_Kind", bound=CPD)
+
+_TOLERANCE = 1e-6
+_DEEPEST_EVENT = 2 * MAX_NESTING + 10  # the language allows a `not` at each bracket
+
+
+@dataclass(frozen=True)
+class CPDCodec(Generic[_Kind]):
+    cpd_type: type[_Kind]
+    domain: Domain  # of the variables that can have it
+    keys: Codec[Fields]
+    dump: Callable[[_Kind, SavedFamily], Fields]  # all but the origin
+    load: Callable[[Fields, SavedFamily, str], _Kind]
+
+
+def _keys(required: Keys, optional: Keys) -> Codec[Fields]:
+    return fields({"origin": one_of("written", "counted", "fitted", "file"), **required}, optional)
+
+
+def _close(a: Floats, b: Floats | float) -> bool:
+    return np.allclose(a, b, rtol=0, atol=_TOLERANCE)
+
+
+# Full tables
+
+_TABLE_KEYS = _keys(
+    {"probabilities": AMOUNTS},
+    {"fractions": FRACTIONS, "counts": AMOUNTS, "smoothing": FRACTIONS, "formula": TEXT},
+)
+
+
+def _dump_table(cpd: TabularCPD, family: SavedFamily) -> Fields:
+    return {
+        "probabilities": cpd.values,
+        "fractions": None if cpd.written is None else cpd.written.ravel(),
+        "counts": cpd.counts,
+        "smoothing": cpd.pseudocounts or None,
+        "formula": cpd.formula,
+    }
+
+
+def _load_table(saved: Fields, family: SavedFamily, path: str) -> TabularCPD:
+    size = len(family.variable.states)
+    values = family.array(saved, "probabilities", path, size)
+    written = family.optional_array(saved, "fractions", path, size)
+    counts = family.optional_array(saved, "counts", path, size)
+    pseudocounts = saved.get("smoothing", ())
+    require(_close(values.sum(axis=-1), 1), f"{path}.probabilities", "has a row that does not sum to 1")
+    if counts is not None:
+        require(len(pseudocounts) == size, f"{path}.smoothing", "needs a fraction for each state")
+    require("\n" not in saved.get("formula", ""), f"{path}.formula", "must be one line")
+    # The working shows the fractions and the counts, so an edit must not leave them behind.
+    if written is not None:
+        require(_close(written.astype(float), values), f"{path}.fractions", "are not the probabilities")
+    if counts is not None and saved["origin"] == "counted":
+        counted = TabularCPD.from_counts(counts, pseudocounts).values
+        require(_close(counted, values), f"{path}.counts", "do not give the probabilities")
+    return TabularCPD(values, saved["origin"], written, counts, pseudocounts, saved.get("formula"))
+
+
+# Noisy-MAX and noisy-OR
+
+_CAUSE_KEYS = fields({"present": TEXTS, "effect": _TABLE_KEYS}, {})
+_NOISY_MAX_KEYS = _keys({"order": TEXTS, "causes": by_name(_CAUSE_KEYS), "leak": _TABLE_KEYS}, {})
+
+
+def _dump_noisy_max(cpd: NoisyMaxCPD, family: SavedFamily) -> Fields:
+    def table(part: TabularCPD, *given: Variable) -> Fields:
+        return {"origin": part.origin, **_dump_table(part, SavedFamily(family.variable, given))}
+
+    causes = {
+        parent.name: {"present": state_names(parent, sorted(present)), "effect": table(link, parent)}
+        for parent, link, present in zip(family.parents, cpd.links, cpd.present, strict=True)
+    }
+    return {"order": state_names(family.variable, cpd.order), "causes": causes, "leak": table(cpd.leak)}
+
+
+def _load_noisy_max(saved: Fields, family: SavedFamily, path: str) -> NoisyMaxCPD:
+    variable, causes = family.variable, saved["causes"]
+    order = load_states(saved["order"], variable, f"{path}.order")
+    require(len(order) == len(variable.states), f"{path}.order", f"needs every state of {variable.name}")
+    require(family.parents, path, "needs a parent")
+    named = causes.keys() == {parent.name for parent in family.parents}
+    require(named, f"{path}.causes", "needs an entry for each parent, and no other")
+    links, present = [], []
+    for parent in family.parents:
+        cause, place = causes[parent.name], f"{path}.causes.{parent.name}"
+        link = _load_table(cause["effect"], SavedFamily(variable, (parent,)), f"{place}.effect")
+        acting = load_states(cause["present"], parent, f"{place}.present")
+        idle_rows = np.delete(link.values, acting, axis=0)
+        require(
+            not idle_rows[:, order[1:]].any(), f"{place}.present", "leaves out a state that has an effect"
+        )
+        links.append(link)
+        present.append(frozenset(acting))
+    leak = _load_table(saved["leak"], SavedFamily(variable, ()), f"{path}.leak")
+    return NoisyMaxCPD(tuple(links), leak, order, tuple(present), saved["origin"])
+
+
+# Logical gates
+
+_LOGICAL_KEYS = _keys({"event": RAW}, {})
+_LEAF_KEYS = fields({"variable": TEXT, "states": TEXTS}, {})
+
+
+def _dump_logical(cpd: LogicalCPD, family: SavedFamily) -> Fields:
+    def dump(event: Event) -> Json:
+        if isinstance(event, Is):
+            parent = family.parents[event.variable]
+            return _LEAF_KEYS.dump(
+                {"variable": parent.name, "states": state_names(parent, sorted(event.states))}
+            )
+        if isinstance(event, Not):
+            return {"not": dump(event.part)}
+        return {"and" if isinstance(event, And) else "or": [dump(part) for part in event.parts]}
+
+    return {"event": dump(cpd.event)}
+
+
+def _load_logical(saved: Fields, family: SavedFamily, path: str) -> LogicalCPD:
+    positions = {parent.name: i for i, parent in enumerate(family.parents)}
+
+    def load(value: Json, place: str, depth: int) -> Event:
+        require(depth <= _DEEPEST_EVENT, f"{path}.event", "is nested too deep")
+        keys = list(value) if isinstance(value, dict) else None
+        if keys == ["not"]:
+            return Not(load(value["not"], f"{place}.not", depth + 1))
+        if keys in (["and"], ["or"]):
+            ((word, items),) = value.items()
+            require(isinstance(items, list) and items, f"{place}.{word}", "must be a list of events")
+            parts = [load(item, f"{place}.{word}[{i}]", depth + 1) for i, item in enumerate(items)]
+            return And(tuple(parts)) if word == "and" else Or(tuple(parts))
+        leaf = _LEAF_KEYS.load(value, place)
+        require(leaf["variable"] in positions, f"{place}.variable", "must name a parent")
+        parent = positions[leaf["variable"]]
+        return Is(parent, frozenset(load_states(leaf["states"], family.parents[parent], f"{place}.states")))
+
+    yes = family.variable.yes
+    if yes is None:
+        raise InvalidJson(path, "must be of a yes/no variable")
+    event = load(saved["event"], f"{path}.event", 0)
+    require(len(set(variables_in(event))) == len(positions), f"{path}.event", "must name every parent")
+    return LogicalCPD(event, tuple(len(parent.states) for parent in family.parents), yes, saved["origin"])
+
+
+# Normal densities
+
+_GAUSSIAN_KEYS = _keys({"means": NUMBERS, "variances": AMOUNTS}, {})
+
+
+def _dump_gaussian(cpd: GaussianCPD, family: SavedFamily) -> Fields:
+    return {"means": cpd.mean, "variances": cpd.variance}
+
+
+def _load_gaussian(saved: Fields, family: SavedFamily, path: str) -> GaussianCPD:
+    require(saved["variances"].all(), f"{path}.variances", "must all be more than 0")
+    means, variances = family.array(saved, "means", path), family.array(saved, "variances", path)
+    return GaussianCPD(means, variances, saved["origin"])
+
+
+# Bags of words
+
+_WORDS_KEYS = _keys({"words": TEXTS, "counts": AMOUNTS, "smoothing": FRACTION}, {"texts": AMOUNTS})
+
+
+def _dump_words(cpd: BagOfWordsCPD, family: SavedFamily) -> Fields:
+    return {
+        "words": cpd.vocabulary,
+        "counts": cpd.counts,
+        "smoothing": cpd.pseudocounts,
+        "texts": cpd.documents,
+    }
+
+
+def _load_words(saved: Fields, family: SavedFamily, path: str) -> BagOfWordsCPD:
+    words = saved["words"]
+    require(len(set(words)) == len(words), f"{path}.words", "repeats a word")
+    counts = family.array(saved, "counts", path, len(words))
+    documents = family.optional_array(saved, "texts", path)
+    if documents is not None:
+        possible = (counts <= documents[..., None] * (1 + 1e-9)).all()
+        require(possible, f"{path}.counts", "has a word in more texts than there are")
+    return BagOfWordsCPD(words, counts, documents, saved["smoothing"], saved["origin"])
+
+
+# By the word that the file has under "kind".
+KINDS: dict[str, CPDCodec[Any]] = {
+    "table": CPDCodec(TabularCPD, "discrete", _TABLE_KEYS, _dump_table, _load_table),
+    "noisy_max": CPDCodec(NoisyMaxCPD, "discrete", _NOISY_MAX_KEYS, _dump_noisy_max, _load_noisy_max),
+    "logical": CPDCodec(LogicalCPD, "discrete", _LOGICAL_KEYS, _dump_logical, _load_logical),
+    "gaussian": CPDCodec(GaussianCPD, "continuous", _GAUSSIAN_KEYS, _dump_gaussian, _load_gaussian),
+    "words": CPDCodec(BagOfWordsCPD, "text", _WORDS_KEYS, _dump_words, _load_words),
+}
+_KIND_OF_TYPE = {codec.cpd_type: kind for kind, codec in KINDS.items()}
+
+
+def dump_cpd(cpd: CPD, family: SavedFamily) -> Json:
+    kind = _KIND_OF_TYPE[type(cpd)]
+    codec = KINDS[kind]
+    return {"kind": kind, **codec.keys.dump({"origin": cpd.origin, **codec.dump(cpd, family)})}
+
+
+def load_cpd(value: Json, family: SavedFamily, path: str) -> CPD:
+    require(all(parent.discrete for parent in family.parents), path, "must have only discrete parents")
+    require(isinstance(value, dict), path, "must be an object")
+    require("kind" in value, f"{path}.kind", "is missing")
+    fitting = [kind for kind, codec in KINDS.items() if codec.domain == family.variable.domain]
+    codec: CPDCodec[CPD] = KINDS[one_of(*fitting).load(value["kind"], f"{path}.kind")]
+    rest = {key: item for key, item in value.items() if key != "kind"}
+    return codec.load(codec.keys.load(rest, path), family, path)

@@ -1,0 +1,50 @@
+"""Files of an older version are rewritten as the next, until the current codecs can check and load them.
+
+A migration sees JSON that nothing has checked. It changes in place what has the expected shape, and leaves
+the rest for the codecs to refuse.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from bayesmagic.formats.json.codec import Json, require
+
+_KIND_IN_VERSION_1 = {"discrete": "table", "gaussian": "gaussian", "text": "words"}
+
+
+def _from_version_1(data: dict[str, Json]) -> None:
+    """A CPD names its kind. In version 1, its variable's type decided that."""
+    variables = {str(variable.get("name")): variable for variable in _objects_in(data.get("variables"))}
+    for name, variable in variables.items():
+        _name_kind(_object_at(data, "tables", name), variable, f"tables.{name}")
+    for name, fixed in _object_at(data, "training", "recipe", "written").items():
+        path = f"training.recipe.written.{name}.table"
+        _name_kind(_object_at(fixed, "table"), _object_at(fixed, "variable"), path)
+
+
+def _name_kind(table: dict[str, Json], variable: dict[str, Json], path: str) -> None:
+    require("kind" not in table, f"{path}.kind", "is not part of version 1 of this format")
+    table["kind"] = _KIND_IN_VERSION_1.get(str(variable.get("type", "discrete")))
+
+
+def _object_at(value: Json, *keys: str) -> dict[str, Json]:
+    """The object that these keys lead to, or an empty one that is no part of the file."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value if isinstance(value, dict) else {}
+
+
+def _objects_in(items: Json) -> list[dict[str, Json]]:
+    return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
+
+
+# The first turns version 1 into version 2, and so on.
+_MIGRATIONS: tuple[Callable[[dict[str, Json]], None], ...] = (_from_version_1,)
+VERSION = len(_MIGRATIONS) + 1
+
+
+def migrate(data: dict[str, Json], version: int) -> None:
+    """Rewrite the JSON of this version as that of the current one."""
+    for migration in _MIGRATIONS[version - 1 :]:
+        migration(data)

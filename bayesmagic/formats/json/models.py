@@ -1,0 +1,177 @@
+"""A whole model, to and from the JSON values of the current version."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from fractions import Fraction
+
+import numpy as np
+
+from bayesmagic.common.arrays import MISSING
+from bayesmagic.formats.json.codec import (
+    AMOUNTS,
+    FRACTION,
+    FRACTIONS,
+    NUMBERS,
+    RAW,
+    TEXT,
+    TEXTS,
+    Fields,
+    Json,
+    Keys,
+    by_name,
+    fields,
+    list_of,
+    one_of,
+    require,
+)
+from bayesmagic.formats.json.cpds import dump_cpd, load_cpd
+from bayesmagic.formats.json.provenance import DATA_REPORT, FIT_HISTORY, LEARNING_SPEC
+from bayesmagic.formats.json.statistics import dump_statistics, load_codes, load_statistics
+from bayesmagic.formats.json.variables import VARIABLE, SavedFamily
+from bayesmagic.model.cpd.base import CPD
+from bayesmagic.model.cpd.statistics import RowCounts, SufficientStatistics
+from bayesmagic.model.network import BayesianNetwork, CoreModel, JointDistribution
+from bayesmagic.model.provenance import Provenance
+from bayesmagic.model.variables import Variable
+
+_ROWS: Keys = {"states": list_of(NUMBERS), "weights": AMOUNTS}
+_TRAINING = fields(
+    {"recipe": LEARNING_SPEC, "report": DATA_REPORT},
+    {"history": FIT_HISTORY, "tallies": by_name(RAW), "rows": fields(_ROWS, {})},
+)
+_HEADER: Keys = {"model": one_of("network", "joint"), "variables": list_of(VARIABLE)}
+_COMMON: Keys = {"notes": TEXTS, "training": _TRAINING}
+_NETWORK = fields({**_HEADER, "parents": by_name(TEXTS)}, {"class": TEXT, "tables": by_name(RAW), **_COMMON})
+_JOINT = fields({**_HEADER, "rows": fields(_ROWS, {"fractions": FRACTIONS, "smoothing": FRACTION})}, _COMMON)
+
+
+def dump_model(model: CoreModel) -> dict[str, Json]:
+    saved: Fields = {"variables": model.variables, "notes": model.notes or None}
+    if model.learned is not None:
+        saved["training"] = _dump_training(model, model.learned)
+    if isinstance(model, JointDistribution):
+        saved["model"] = "joint"
+        saved["rows"] = {
+            "states": model.codes,
+            "weights": model.weights,
+            "fractions": model.written,
+            "smoothing": model.pseudocounts,
+        }
+        return dict(_JOINT.dump(saved))
+    families = dict(zip(model.names, _families(model.variables, model.parents), strict=True))
+    saved["model"] = "network"
+    saved["parents"] = {name: [parent.name for parent in family.parents] for name, family in families.items()}
+    if model.target is not None:
+        saved["class"] = model.names[model.target]
+    if not model.bare:
+        cpds = zip(model.names, model.cpds, strict=True)
+        saved["tables"] = {name: dump_cpd(cpd, families[name]) for name, cpd in cpds}
+    return dict(_NETWORK.dump(saved))
+
+
+def _dump_training(model: CoreModel, learned: Provenance) -> Fields:
+    saved: Fields = {"recipe": learned.spec, "report": learned.report, "history": learned.history}
+    if isinstance(learned.counts, RowCounts):
+        saved["rows"] = {"states": learned.counts.codes, "weights": learned.counts.weights}
+    elif isinstance(model, BayesianNetwork):
+        saved["tallies"] = {
+            name: dump_statistics(statistics, cpd)
+            for name, statistics, cpd in zip(model.names, learned.counts, model.cpds, strict=True)
+            if statistics is not None
+        }
+    return saved
+
+
+def load_model(data: dict[str, Json]) -> CoreModel:
+    joint = data.get("model") == "joint"
+    saved = (_JOINT if joint else _NETWORK).load(data, "")
+    names = {variable.name for variable in saved["variables"]}
+    require(0 < len(names) == len(saved["variables"]), "variables", "must have different names")
+    return _load_joint(saved) if joint else _load_network(saved)
+
+
+def _families(variables: Sequence[Variable], parents: Sequence[Sequence[int]]) -> list[SavedFamily]:
+    pairs = zip(variables, parents, strict=True)
+    return [SavedFamily(variable, tuple(variables[p] for p in given)) for variable, given in pairs]
+
+
+def _load_network(saved: Fields) -> BayesianNetwork:
+    variables: tuple[Variable, ...] = saved["variables"]
+    index = {variable.name: v for v, variable in enumerate(variables)}
+    for key in ("parents", "tables"):
+        complete = key not in saved or saved[key].keys() == index.keys()
+        require(complete, key, "needs an entry for each variable, and no other")
+    for name, given in saved["parents"].items():
+        known = all(parent in index for parent in given) and len(set(given)) == len(given)
+        require(known, f"parents.{name}", "must name different variables")
+    parents = tuple(tuple(index[parent] for parent in saved["parents"][name]) for name in index)
+    families = _families(variables, parents)
+
+    cpds: tuple[CPD, ...] = ()
+    if "tables" in saved:
+        cpds = tuple(
+            load_cpd(saved["tables"][name], families[v], f"tables.{name}") for name, v in index.items()
+        )
+    target = None
+    if "class" in saved:
+        target = index.get(saved["class"])
+        require(target is not None and variables[target].discrete, "class", "must name a discrete variable")
+    learned = None
+    if training := saved.get("training"):
+        statistics = _load_all_statistics(training.get("tallies", {}), families, cpds)
+        learned = _load_training(training, variables, statistics)
+    return BayesianNetwork(
+        variables=variables,
+        parents=parents,
+        cpds=cpds,
+        target=target,
+        notes=saved.get("notes", ()),
+        learned=learned,
+    )
+
+
+def _load_all_statistics(
+    saved: dict[str, Json], families: Sequence[SavedFamily], cpds: Sequence[CPD]
+) -> tuple[SufficientStatistics | None, ...]:
+    names = [family.variable.name for family in families]
+    require(cpds and saved.keys() <= set(names), "training.tallies", "must be of variables with tables")
+    return tuple(
+        load_statistics(saved[name], family, cpd, f"training.tallies.{name}") if name in saved else None
+        for name, family, cpd in zip(names, families, cpds, strict=True)
+    )
+
+
+def _load_joint(saved: Fields) -> JointDistribution:
+    variables, rows, training = saved["variables"], saved["rows"], saved.get("training")
+    weights, written = rows["weights"], rows.get("fractions")
+    pseudocounts = rows.get("smoothing", Fraction(0))
+    require(all(variable.discrete for variable in variables), "variables", "of a joint must be discrete")
+    require(weights.any() or pseudocounts, "rows.weights", "are all 0")
+    if written is not None:
+        same = len(written) == len(weights) and all(map(math.isclose, written, weights))
+        require(same, "rows.fractions", "are not the weights")
+    require(not training or "rows" in training, "training.rows", "is missing")
+    return JointDistribution(
+        variables=variables,
+        codes=load_codes(rows, variables, 0, "rows"),
+        weights=np.asarray(weights),
+        written=written,
+        pseudocounts=pseudocounts,
+        notes=saved.get("notes", ()),
+        learned=_load_training(training, variables, ()) if training else None,
+    )
+
+
+def _load_training(
+    training: Fields, variables: Sequence[Variable], statistics: tuple[SufficientStatistics | None, ...]
+) -> Provenance:
+    history = training.get("history")
+    if search := history and history.search:
+        named = [*search.unlinked, *(v for arc in (*search.arcs, *search.undirected) for v in arc)]
+        require(max(named, default=0) < len(variables), "training.history.structure", "names no variable")
+    counts: tuple[SufficientStatistics | None, ...] | RowCounts = statistics
+    if rows := training.get("rows"):
+        counts = RowCounts(load_codes(rows, variables, MISSING, "training.rows"), rows["weights"])
+    return Provenance(training["recipe"], counts, training["report"], history=history)

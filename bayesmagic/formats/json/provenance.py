@@ -1,0 +1,147 @@
+"""In JSON, how a model was learned: its settings, the report on its data, and the history of its fit.
+
+The quoted keys are the format, and change only with a migration. They are spelled as a cell's statements are.
+"""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from bayesmagic.formats.json.codec import (
+    FLAG,
+    FRACTION,
+    NUMBER,
+    RAW,
+    TEXT,
+    TEXTS,
+    WHOLE,
+    Codec,
+    Json,
+    Key,
+    by_name,
+    fields,
+    list_of,
+    one_of,
+    pair,
+    record,
+    require,
+)
+from bayesmagic.formats.json.cpds import dump_cpd, load_cpd
+from bayesmagic.formats.json.variables import VARIABLE, SavedFamily
+from bayesmagic.model.provenance import (
+    Bins,
+    ColumnReport,
+    DataReport,
+    FitHistory,
+    FitTrace,
+    FixedCPD,
+    LearningSpec,
+    SearchTrace,
+    Shares,
+    Smoothing,
+)
+
+_ARCS = list_of(pair(TEXT, TEXT))
+_NUMBERED_ARCS = list_of(pair(WHOLE, WHOLE))
+_SHARES = list_of(pair(TEXT, FRACTION))
+_METHOD = one_of("em", "gradient")
+_SEARCH = one_of("bic", "bdeu", "tree")
+_FIXED_CPD = fields({"variable": VARIABLE, "parents": list_of(VARIABLE), "table": RAW}, {})
+_BINS = record(Bins, edges=Key("at", list_of(NUMBER)), count=Key("into", WHOLE))
+_SMOOTHING = record(
+    Smoothing, amount=Key("amount", FRACTION), spread=Key("spread", FLAG), shares=Key("shares", _SHARES)
+)
+
+
+def _dump_prior(prior: Shares | Literal["uniform"]) -> Json:
+    return prior if prior == "uniform" else _SHARES.dump(prior)
+
+
+def _load_prior(value: Json, path: str) -> Shares | Literal["uniform"]:
+    return "uniform" if value == "uniform" else _SHARES.load(value, path)
+
+
+def _dump_fixed(fixed: FixedCPD) -> Json:
+    table = dump_cpd(fixed.table, SavedFamily(fixed.variable, fixed.parents))
+    return _FIXED_CPD.dump({"variable": fixed.variable, "parents": fixed.parents, "table": table})
+
+
+def _load_fixed(value: Json, path: str) -> FixedCPD:
+    saved = _FIXED_CPD.load(value, path)
+    family = SavedFamily(saved["variable"], saved["parents"])
+    require(family.variable.domain != "text", path, "cannot be a text variable")
+    return FixedCPD(family.variable, family.parents, load_cpd(saved["table"], family, f"{path}.table"))
+
+
+LEARNING_SPEC = record(
+    LearningSpec,
+    shape=Key("model", one_of("classifier", "network", "joint"), required=True),
+    columns=Key("columns", TEXTS),
+    keep=Key("keep", TEXTS),
+    ignore=Key("ignore", TEXTS),
+    weight=Key("weight", TEXT),
+    weight_optional=Key("weight_optional", FLAG),
+    missing=Key("missing", TEXTS),
+    kinds=Key("read_as", by_name(one_of("categorical", "gaussian", "text", "presence"))),
+    bins=Key("bins", by_name(_BINS)),
+    states=Key("states", by_name(TEXTS)),
+    variables=Key("variables", TEXTS),
+    arcs=Key("arcs", _ARCS),
+    hidden=Key("hidden", TEXTS),
+    written=Key("written", by_name(Codec(_dump_fixed, _load_fixed))),
+    prior=Key("prior", Codec(_dump_prior, _load_prior)),
+    smoothing=Key("smooth", _SMOOTHING),
+    smoothing_of=Key("smooth_each", by_name(_SMOOTHING)),
+    variance=Key("variance", one_of("sample", "population")),
+    method=Key("learn_tables", _METHOD),
+    search=Key("learn_structure", _SEARCH),
+    forbid=Key("forbid", _ARCS),
+    max_parents=Key("parents", WHOLE),
+    seed=Key("seed", WHOLE),
+    target=Key("class", TEXT),
+)
+
+_COLUMN_ROLE = one_of("categorical", "binned", "gaussian", "text", "presence", "weight", "ignored")
+_COLUMN_REPORT = record(
+    ColumnReport,
+    name=Key("name", TEXT, required=True),
+    kind=Key("read_as", _COLUMN_ROLE, required=True),
+    reason=Key("reason", TEXT),
+    missing=Key("missing_cells", WHOLE),
+    merged=Key("merged_spellings", list_of(pair(TEXT, TEXTS))),
+    spellings=Key("rows_by_spelling", list_of(pair(TEXT, WHOLE))),
+)
+
+DATA_REPORT = record(
+    DataReport,
+    sources=Key("sources", TEXTS, required=True),
+    rows=Key("rows", WHOLE, required=True),
+    weight=Key("weight", NUMBER, required=True),
+    unlabelled=Key("rows_without_class", WHOLE, required=True),
+    columns=Key("columns", list_of(_COLUMN_REPORT), required=True),
+    notes=Key("reading_notes", TEXTS),
+    smoothing=Key("smoothing", TEXT),
+    remarks=Key("estimate_notes", TEXTS),
+)
+
+_FIT_TRACE = record(
+    FitTrace,
+    method=Key("method", _METHOD, required=True),
+    log_likelihoods=Key("log_likelihoods", list_of(NUMBER), required=True),
+    objectives=Key("objectives", list_of(NUMBER), required=True),
+    converged=Key("converged", FLAG, required=True),
+    starts=Key("starts", WHOLE),
+    impossible=Key("impossible_weight", NUMBER),
+)
+
+_SEARCH_TRACE = record(
+    SearchTrace,
+    method=Key("method", _SEARCH, required=True),
+    score=Key("score", NUMBER, required=True),
+    arcs=Key("arcs", _NUMBERED_ARCS, required=True),
+    undirected=Key("undirected", _NUMBERED_ARCS, required=True),
+    rounds=Key("rounds", WHOLE),
+    unlinked=Key("unlinked", list_of(WHOLE)),
+)
+
+FIT_HISTORY = record(FitHistory, climb=Key("tables", _FIT_TRACE), search=Key("structure", _SEARCH_TRACE))

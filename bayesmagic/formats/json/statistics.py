@@ -1,0 +1,92 @@
+"""In JSON, what counting kept of the data, which `update` adds to."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from bayesmagic.common.arrays import Floats, Ints
+from bayesmagic.formats.json.codec import (
+    AMOUNTS,
+    NUMBERS,
+    TEXTS,
+    Fields,
+    InvalidJson,
+    Json,
+    fields,
+    require,
+)
+from bayesmagic.formats.json.variables import SavedFamily
+from bayesmagic.model.cpd.base import CPD
+from bayesmagic.model.cpd.statistics import Moments, SufficientStatistics, WordCounts
+from bayesmagic.model.cpd.tabular import TabularCPD
+from bayesmagic.model.cpd.text import BagOfWordsCPD
+from bayesmagic.model.variables import Variable
+
+# Counts and words that are the same as the CPD's own are left out.
+_COUNTS = fields({}, {"counts": AMOUNTS})
+_MOMENTS = fields({"readings": AMOUNTS, "means": NUMBERS, "squared_distances": AMOUNTS}, {})
+_WORD_COUNTS = fields({"texts": AMOUNTS}, {"words": TEXTS, "counts": AMOUNTS})
+
+
+def dump_statistics(statistics: SufficientStatistics, cpd: CPD) -> Json:
+    if isinstance(statistics, Moments):
+        return _MOMENTS.dump(
+            {"readings": statistics.weight, "means": statistics.mean, "squared_distances": statistics.squares}
+        )
+    if isinstance(statistics, WordCounts):
+        saved: Fields = {"texts": statistics.documents}
+        if not _has_these_words(cpd, statistics):
+            saved |= {"words": statistics.vocabulary, "counts": statistics.counts}
+        return _WORD_COUNTS.dump(saved)
+    own = _own_counts(cpd)
+    return _COUNTS.dump({} if own is not None and np.array_equal(own, statistics) else {"counts": statistics})
+
+
+def load_statistics(value: Json, family: SavedFamily, cpd: CPD, path: str) -> SufficientStatistics:
+    if family.variable.domain == "continuous":
+        saved = _MOMENTS.load(value, path)
+        return Moments(
+            *(family.array(saved, key, path) for key in ("readings", "means", "squared_distances"))
+        )
+    if isinstance(cpd, BagOfWordsCPD):
+        saved = _WORD_COUNTS.load(value, path)
+        words = saved.get("words", cpd.vocabulary)
+        counts = _counts(saved, family, len(words), None if "words" in saved else cpd.counts, path)
+        return WordCounts(words, counts, family.array(saved, "texts", path))
+    return _counts(_COUNTS.load(value, path), family, len(family.variable.states), _own_counts(cpd), path)
+
+
+def _has_these_words(cpd: CPD, words: WordCounts) -> bool:
+    return (
+        isinstance(cpd, BagOfWordsCPD)
+        and cpd.vocabulary == words.vocabulary
+        and np.array_equal(cpd.counts, words.counts)
+    )
+
+
+def _own_counts(cpd: CPD) -> Floats | None:
+    return cpd.counts if isinstance(cpd, TabularCPD) else None
+
+
+def _counts(saved: Fields, family: SavedFamily, size: int, otherwise: Floats | None, path: str) -> Floats:
+    if "counts" in saved:
+        return family.array(saved, "counts", path, size)
+    if otherwise is None:
+        raise InvalidJson(f"{path}.counts", "is missing")
+    return otherwise
+
+
+def load_codes(rows: Fields, variables: Sequence[Variable], lowest: int, path: str) -> Ints:
+    """(variables, rows), from a list of state numbers for each variable. A missing cell is -1."""
+    columns, count = rows["states"], len(rows["weights"])
+    require(len(columns) == len(variables), f"{path}.states", "needs a list for each variable")
+    for v, (column, variable) in enumerate(zip(columns, variables, strict=True)):
+        known = (column >= lowest) & (column < len(variable.states)) & (column == np.round(column))
+        require(
+            len(column) == count and known.all(),
+            f"{path}.states[{v}]",
+            "needs a state's number for each weight",
+        )
+    return np.array(columns, dtype=np.int32).reshape(len(variables), count)
