@@ -1,28 +1,186 @@
-"""How a file's bytes become text, for tables and networks alike."""
+"""Files as bytes and text, for tables and networks alike: compression, encodings, and safe saving."""
 
 from __future__ import annotations
 
+import codecs
+import gzip
+import importlib
+import io
+import os
 import re
+import shutil
+import uuid
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import IO, NamedTuple, TypeAlias
 
-from bayesmagic.errors import BayesError
+from bayesmagic.common.config import MAX_TEXT_BYTES, size_text
+from bayesmagic.common.wording import nearest
+from bayesmagic.errors import FormatError, LimitError
 
-UNICODE = ("ascii", "utf_8", "utf_16", "utf_32")
+PathLike: TypeAlias = str | os.PathLike[str]
 
 
-def encoding_of(data: bytes, file: str, error: type[BayesError], legacy: str = "cp1252") -> str:
-    """Unicode, or else `legacy`. A few names among numbers are too little to guess from."""
-    from charset_normalizer import from_bytes
+class Compression(NamedTuple):
+    ending: str
+    signature: bytes  # what such a file starts with
+    module: str  # loaded only for such a file, since some builds of Python lack it
 
-    found = from_bytes(data, 1, 1, cp_isolation=[*UNICODE, legacy], preemptive_behaviour=False).best()
-    if found is None:
-        raise error(f"{file} is not text in UTF-8, UTF-16 or {legacy}", hint="save it as UTF-8 text")
-    return "utf_8_sig" if found.encoding in ("ascii", "utf_8") else found.encoding
+
+GZIP = Compression(".gz", b"\x1f\x8b", "gzip")
+COMPRESSIONS = (GZIP, Compression(".bz2", b"BZh9", "bz2"), Compression(".xz", b"\xfd7zXZ", "lzma"))
+
+# UTF-32 comes first, because its mark starts with that of UTF-16.
+_BYTE_ORDER_MARKS = {
+    "utf_32": (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE),
+    "utf_16": (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE),
+    "utf_8_sig": (codecs.BOM_UTF8,),
+}
+_XML_ENCODING = re.compile(rb"""\s*<\?xml[^>]*?encoding=["'](?!utf|us-ascii|ascii)([\w-]+)""", re.I)
+
+
+class Decoded(NamedTuple):
+    text: str
+    encoding: str
+
+
+def ending(path: PathLike, compressions: Sequence[Compression] = (GZIP,)) -> str:
+    """`.bif` for `alarm.bif` and for `ALARM.BIF.GZ`."""
+    stem, last = os.path.splitext(os.fspath(path).lower())
+    packed = any(last == compression.ending for compression in compressions)
+    return os.path.splitext(stem)[1] if packed else last
+
+
+def open_bytes(path: PathLike, compressions: Sequence[Compression] = (GZIP,)) -> IO[bytes]:
+    """The file's contents, unpacked if its first bytes say that it is compressed."""
+    with open(path, "rb") as file:
+        start = file.read(8)
+    for compression in compressions:
+        if start.startswith(compression.signature):
+            stream: IO[bytes] = importlib.import_module(compression.module).open(path, "rb")
+            return stream
+    return open(path, "rb")
+
+
+def is_unpacking(stream: IO[bytes]) -> bool:
+    """Whether `open_bytes` found the file to be compressed."""
+    return not isinstance(stream, io.BufferedReader)
+
+
+def decode(data: bytes, legacy: str = "cp1252") -> Decoded | None:
+    """As a byte order mark says, or else as UTF-8, or else as `legacy`. None if it is no such text.
+
+    Nothing is guessed from the letters: a few names among numbers are too little to go by.
+    """
+    marked = [encoding for encoding, marks in _BYTE_ORDER_MARKS.items() if data.startswith(marks)]
+    for encoding in marked[:1] or ["utf_8_sig", legacy]:
+        try:
+            return Decoded(data.decode(encoding), encoding)
+        except (UnicodeError, LookupError):
+            continue
+    return None
+
+
+def not_text(name: PathLike, legacy: str = "cp1252") -> str:
+    """The message for when `decode` fails."""
+    return f"{name} is not text in UTF-8, UTF-16 or {legacy}"
 
 
 def encoding_notes(text: str, encoding: str) -> list[str]:
     """Outside Unicode, the user is shown a word as it was read, and can see at once if that is wrong."""
-    mark = None if encoding.startswith("utf") else re.search(r"[^\0-\x7f]", text)
-    word = mark and re.search(r"\w*[^\0-\x7f][\w\x80-\uffff]*", text[max(mark.start() - 20, 0) :][:40])
-    if not word:
+    mark = re.search(r"[^\0-\x7f]", text) if not encoding.startswith("utf") else None
+    if mark is None:
         return []
-    return [f"read as {encoding} text, as in “{word[0]}”; if that is wrong, save the file as UTF-8"]
+    word = re.findall(r"\w*[^\0-\x7f][\w\x80-\uffff]*", text[max(mark.start() - 20, 0) :][:40])[0]
+    return [f"read as {encoding} text, as in “{word}”; if that is wrong, save the file as UTF-8"]
+
+
+def similar_path(name: str) -> str | None:
+    """The file in the same folder that this name may be a misspelling of."""
+    folder, file = os.path.split(name)
+    close = nearest(file, (path.name for path in Path(folder).glob("*")))
+    return os.path.join(folder, close) if close and close != file else None
+
+
+def read_text(path: PathLike) -> Decoded:
+    """A whole model file, gzipped or not, with plain line ends."""
+    name = os.fspath(path)
+    data = _read_bytes(name)
+    declared = _XML_ENCODING.match(data, 0, 200)
+    legacy = declared[1].decode() if declared else "cp1252"
+    decoded = decode(data, legacy)
+    if decoded is None:
+        raise FormatError(not_text(name, legacy), hint="save it as UTF-8 text")
+    if "\r" not in decoded.text:
+        return decoded
+    return decoded._replace(text=decoded.text.replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def _read_bytes(name: str) -> bytes:
+    try:
+        with open_bytes(os.path.expanduser(name)) as stream:
+            data = stream.read(MAX_TEXT_BYTES + 1)
+    except FileNotFoundError:
+        raise FormatError(f"there is no file {name}", hint=_where_to_look(name)) from None
+    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        raise FormatError(f"{name} is a truncated or damaged gzip file ({error})") from None
+    except (OSError, ValueError) as error:
+        raise FormatError(f"cannot read {name}: {_cause(error)}") from None
+    if len(data) > MAX_TEXT_BYTES:
+        raise LimitError(
+            f"{name} {'unpacks' if is_unpacking(stream) else 'runs'} past the limit of "
+            f"{size_text(MAX_TEXT_BYTES)}",
+            hint="make the network smaller in the program that wrote it",
+        )
+    return data
+
+
+def _where_to_look(name: str) -> str:
+    if "://" in name:
+        return "nothing is fetched from the network: download the file first"
+    close = similar_path(name)
+    return f"did you mean {close}?" if close else f"the current folder is {Path.cwd()}"
+
+
+def write_text(path: PathLike, text: str, reloadable: bool = False) -> None:
+    """Replace the file in one step, so that a failure leaves the old one. A .gz name is gzipped.
+
+    With `reloadable`, text that is too long for `read_text` is refused.
+    """
+    name = os.fspath(path)
+    try:
+        data = text.encode()
+        if reloadable and len(data) > MAX_TEXT_BYTES:
+            raise LimitError(
+                f"{name} would hold {size_text(len(data))}, and no file over "
+                f"{size_text(MAX_TEXT_BYTES)} can be loaded again",
+                hint="save a model with fewer parents, states or words",
+            )
+        if name.lower().endswith(GZIP.ending):
+            data = gzip.compress(data, 6, mtime=0)
+        _replace(Path(os.path.realpath(os.path.expanduser(name))), data)
+    except FileNotFoundError:
+        raise FormatError(f"cannot save {name}: there is no folder {os.path.dirname(name)}") from None
+    except (OSError, ValueError) as error:
+        raise FormatError(f"cannot save {name}: {_cause(error)}") from None
+
+
+def _replace(target: Path, data: bytes) -> None:
+    if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
+        raise OSError("it is read-only" if target.is_file() else "it is not an ordinary file")
+    temporary = target.with_name(f".{uuid.uuid4().hex}.tmp")
+    try:
+        with open(temporary, "xb") as file:
+            if target.exists():
+                shutil.copymode(target, temporary)
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(temporary, target)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def _cause(error: Exception) -> str:
+    return error.strerror.lower() if isinstance(error, OSError) and error.strerror else str(error)

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bayesmagic.common.config import MAX_NESTING
+from bayesmagic.common.files import ending, read_text
 from bayesmagic.common.wording import listing, nearest
 from bayesmagic.compiler import examples
 from bayesmagic.compiler.evidence import variable_of
@@ -283,11 +284,11 @@ def open_data(
 
 def load_model(path: str | os.PathLike[str]) -> CoreModel:
     """The model in a file. Of a .bayes file only the definitions are read, so loading writes nothing."""
-    from bayesmagic.formats.files import ending, read_model, read_text
-
     if ending(path) != ".bayes":
+        from bayesmagic.formats import read_model  # every reader, which a written cell does without
+
         return read_model(path)
-    text, whole, outer = read_text(path), Path(path).expanduser().resolve(), _reading.get()
+    text, whole, outer = read_text(path).text, Path(path).expanduser().resolve(), _reading.get()
     if whole in outer or len(outer) >= MAX_NESTING // 2:
         cause = "itself" if whole in outer else f"others {len(outer)} files deep"
         raise FormatError(f"{os.fspath(path)} starts from {cause}, through `use`", hint="remove a `use` line")

@@ -10,12 +10,13 @@ from fractions import Fraction
 
 import numpy as np
 
+from bayesmagic.common.files import PathLike, ending, write_text
 from bayesmagic.common.names import name_text, quoted, spell, state_text
 from bayesmagic.common.numbers import exact
 from bayesmagic.common.wording import listing, width
 from bayesmagic.errors import FormatError
-from bayesmagic.formats.export import check_numbers
-from bayesmagic.formats.files import PathLike, ending, write_model, write_text
+from bayesmagic.formats import write_model
+from bayesmagic.formats.export import check_full_tables, check_numbers
 from bayesmagic.model.cpd.gaussian import GaussianCPD
 from bayesmagic.model.cpd.tabular import TabularCPD
 from bayesmagic.model.network import BayesianNetwork, CoreModel, JointDistribution
@@ -50,7 +51,8 @@ def source_of(model: CoreModel) -> str:
     else:
         if model.target is not None:
             declarations.append(f"class {_name(model.names[model.target])}")
-        check_numbers(sum(t.values.size for t in model.cpds if isinstance(t, TabularCPD) and not t.formula))
+        tabulated = [v for v in model.discrete if model.definition(v) is None]
+        check_full_tables(model, tabulated, "cell text", labelled=True)
         parts = [declarations, *(_conditional(model, v) for v in range(len(model.variables)))]
     return "\n\n".join("\n".join(part) for part in parts if part) + "\n"
 

@@ -15,7 +15,7 @@ from bayesmagic.common.wording import counted
 from bayesmagic.formats import bif_regular
 from bayesmagic.formats.document import Document, Scanner, floats
 from bayesmagic.formats.draft import Draft, Family
-from bayesmagic.formats.export import Export, row_texts
+from bayesmagic.formats.export import Export, FileText, discrete_network, row_texts
 from bayesmagic.formats.names import identifiers
 from bayesmagic.model.network import BayesianNetwork, CoreModel
 
@@ -39,6 +39,8 @@ _SWALLOWED = re.compile(r"\n[ \t]*+\([^()\n]*+\)[\s,]*+[\d.]")
 _TWO_ROWS = re.compile(r"\)[\s,]*+[\d.][-+\d.eE,\s]*+\(")
 _PROSE = re.compile(r"[^{};\n]++(?:\n|\Z)(?!\s*+\{)")  # BIF allows free text between its blocks
 _KEYWORDS = "network variable probability property type discrete default table"
+_WRITTEN_NAME = identifiers(_KEYWORDS)
+_WRITTEN_STATE = identifiers(_KEYWORDS, or_else="0|[1-9][0-9]{0,8}")
 
 
 @dataclass
@@ -202,8 +204,8 @@ def _row_values(draft: Draft, family: Family, block: _Block, texts: Sequence[str
     return np.array([draft.row(family, text.replace(",", " "), place) for text, place in places])
 
 
-def write(model: CoreModel) -> tuple[str, list[str]]:
-    export = Export(model, "BIF", identifiers(_KEYWORDS), identifiers(_KEYWORDS, "0|[1-9][0-9]{0,8}"))
+def write(model: CoreModel, title: str) -> FileText:
+    export = Export(discrete_network(model, title), title, _WRITTEN_NAME, _WRITTEN_STATE, labelled=True)
     names, states = export.names, export.states
     lines = ["network model {", "}"]
     for name, its_states in zip(names, states, strict=True):

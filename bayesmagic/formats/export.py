@@ -2,28 +2,50 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections import Counter
+from collections.abc import Container, Sequence
+from typing import NamedTuple
+
+import numpy as np
 
 from bayesmagic.common.arrays import Floats
-from bayesmagic.common.config import MAX_TEXT_BYTES, size_text
+from bayesmagic.common.config import MAX_TEXT_BYTES, settings, size_text
 from bayesmagic.common.names import name_text, state_text
 from bayesmagic.common.wording import counted, listing
 from bayesmagic.errors import FormatError, LimitError
 from bayesmagic.formats import names
 from bayesmagic.model.cpd.base import DiscreteCPD
+from bayesmagic.model.cpd.canonical import as_noisy_max
 from bayesmagic.model.network import BayesianNetwork, CoreModel, JointDistribution
+
+_SAMPLED_ROWS = 64
+
+
+class FileText(NamedTuple):
+    text: str
+    notes: tuple[str, ...] = ()  # what the user should be told
 
 
 class Export:
-    """A network of discrete tables, with `names` and `states` as the format can hold them."""
+    """A network of discrete variables, with `names` and `states` as the format can hold them."""
 
-    def __init__(self, model: CoreModel, title: str, name: re.Pattern[str], state: re.Pattern[str]) -> None:
+    def __init__(
+        self,
+        network: BayesianNetwork,
+        title: str,
+        name: re.Pattern[str],
+        state: re.Pattern[str],
+        labelled: bool = False,
+        without_table: Container[int] = (),
+    ) -> None:
+        """`name` and `state` match what the format allows. For `labelled`, see `check_full_tables`."""
+        check_full_tables(network, [v for v in network.discrete if v not in without_table], title, labelled)
         self.title = title
-        self.network = _discrete(model, title)
-        check_numbers(sum(self.network.table(v).values.size for v in range(len(model.variables))))
-        self.names = names.fitted(model.names, name, "v")
-        self.states = [names.fitted(variable.states, state, "s") for variable in model.variables]
+        self.network = network
+        self.names = names.fitted(network.names, name, "v")
+        self.states = [names.fitted(variable.states, state, "s") for variable in network.variables]
 
     def positions(self) -> list[tuple[int, int]]:
         """Each variable in the row below its parents, so that an editor does not pile them up."""
@@ -37,7 +59,7 @@ class Export:
             filled[depth] += 1
         return spots
 
-    def finish(self, lines: list[str], comment: str) -> tuple[str, list[str]]:
+    def finish(self, lines: list[str], comment: str) -> FileText:
         """The file's text and the notes for the user. `comment` wraps one line as a comment."""
         changes = []
         for variable, name, states in zip(self.network.variables, self.names, self.states, strict=True):
@@ -65,10 +87,11 @@ class Export:
             notes.append(
                 f"{self.title} does not keep the {listing(lost, last=' or ')}: .json keeps everything."
             )
-        return "\n".join(lines) + "\n", notes
+        return FileText("\n".join(lines) + "\n", tuple(notes))
 
 
-def _discrete(model: CoreModel, title: str) -> BayesianNetwork:
+def discrete_network(model: CoreModel, title: str) -> BayesianNetwork:
+    """The model, if it is what other programs' formats hold."""
     if isinstance(model, JointDistribution):
         cause = "a joint distribution, which has no arcs"
     elif model.bare:
@@ -93,6 +116,54 @@ def check_numbers(count: int) -> None:
             f"this model has {count:,} numbers, and its text would pass {size_text(MAX_TEXT_BYTES)}",
             hint="give its variables fewer parents or states",
         )
+
+
+def check_full_tables(network: BayesianNetwork, variables: Sequence[int], title: str, labelled: bool) -> None:
+    """Refuse at once if the full tables of these variables would not fit in a file, or in memory.
+
+    In a `labelled` format, each row also names its parents' states.
+    """
+    stored = {v: stored_numbers(network.table(v)) for v in variables}
+    check_numbers(sum(stored.values()))
+    expanded = [v for v in variables if stored[v] < network.table(v).entries]
+    lengths = {v: _text_length(network, v, labelled) for v in expanded}
+
+    def refusal(v: int, cause: str) -> LimitError:
+        name, parents = name_text(network.names[v]), counted(len(network.parents[v]), "parent")
+        endings = listing(_endings_without_table(network, v), last=" or ")
+        return LimitError(
+            f"{title} needs a full table for {name}, which has {parents}, and {cause}",
+            hint=f"save it as {endings}, where {name} needs no table",
+        )
+
+    if sum(lengths.values()) > MAX_TEXT_BYTES:
+        longest = max(lengths, key=lengths.__getitem__)
+        raise refusal(longest, f"the text would pass {size_text(MAX_TEXT_BYTES)}")
+    for v in expanded:
+        try:
+            network.table(v).values  # noqa: B018 (built here, where a refusal can say what else to do)
+        except LimitError:
+            raise refusal(v, f"that is past the memory limit of {size_text(settings.memory_limit)}") from None
+
+
+def _text_length(network: BayesianNetwork, v: int, labelled: bool) -> int:
+    """Roughly how many characters the variable's full table takes, to judge by a few rows."""
+    cpd, rng = network.table(v), np.random.default_rng(0)
+    states = [rng.integers(size, size=_SAMPLED_ROWS) for size in cpd.shape[:-1]]
+    length = sum(len(row) + 1 for row in row_texts(cpd.probabilities(states), " "))
+    if labelled:
+        for parent, codes in zip(network.parents[v], states, strict=True):
+            length += sum(len(network.variables[parent].states[code]) + 2 for code in codes)
+    return length * math.prod(cpd.shape[:-1]) // _SAMPLED_ROWS
+
+
+def _endings_without_table(network: BayesianNetwork, v: int) -> list[str]:
+    holds = {
+        ".json": True,
+        ".bayes": network.definition(v) is not None,
+        ".xdsl": as_noisy_max(network.table(v)) is not None,
+    }
+    return [suffix for suffix, held in holds.items() if held]
 
 
 def row_texts(values: Floats, separator: str) -> list[str]:

@@ -10,7 +10,7 @@ from bayesmagic.formats import blocks
 from bayesmagic.formats.blocks import Block
 from bayesmagic.formats.document import Document
 from bayesmagic.formats.draft import Draft
-from bayesmagic.formats.export import Export, row_texts
+from bayesmagic.formats.export import Export, FileText, discrete_network, row_texts
 from bayesmagic.formats.names import identifiers
 from bayesmagic.model.network import BayesianNetwork, CoreModel
 
@@ -95,8 +95,8 @@ def _potential(draft: Draft, block: Block) -> None:
         draft.flat(family, numbers, data.place)
 
 
-def write(model: CoreModel) -> tuple[str, list[str]]:
-    export = Export(model, "Hugin's .net", _NAME, _STATE)
+def write(model: CoreModel, title: str) -> FileText:
+    export = Export(discrete_network(model, title), title, _NAME, _STATE)
     network, names = export.network, export.names
     lines = ["net", "{", "    node_size = (100 40);", "}"]
     spots = export.positions()

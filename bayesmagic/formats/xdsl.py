@@ -10,7 +10,7 @@ from bayesmagic.errors import FormatError
 from bayesmagic.formats import markup
 from bayesmagic.formats.document import Document
 from bayesmagic.formats.draft import AGRUM_ORDER, Draft, Family
-from bayesmagic.formats.export import Export, row_texts
+from bayesmagic.formats.export import Export, FileText, discrete_network, row_texts
 from bayesmagic.formats.markup import Element
 from bayesmagic.formats.names import identifiers
 from bayesmagic.model.network import BayesianNetwork, CoreModel
@@ -123,8 +123,8 @@ def _noisy_max(draft: Draft, family: Family, parameters: Element, strengths: Ele
     draft.put(family, table, lambda _: parameters.place)
 
 
-def write(model: CoreModel) -> tuple[str, list[str]]:
-    export = Export(model, "GeNIe's .xdsl", _NAME, _NAME)
+def write(model: CoreModel, title: str) -> FileText:
+    export = Export(discrete_network(model, title), title, _NAME, _NAME)
     network, names = export.network, export.names
     if 1 in network.sizes:
         raise FormatError(

@@ -11,7 +11,7 @@ from bayesmagic.common.arrays import Floats
 from bayesmagic.formats import markup
 from bayesmagic.formats.document import Document
 from bayesmagic.formats.draft import Draft, Family
-from bayesmagic.formats.export import Export, row_texts
+from bayesmagic.formats.export import Export, FileText, discrete_network, row_texts
 from bayesmagic.formats.markup import Element
 from bayesmagic.model.network import BayesianNetwork, CoreModel
 
@@ -74,8 +74,8 @@ def _row(draft: Draft, family: Family, element: Element) -> Floats:
     return draft.row(family, table.content(draft.document).replace(",", " "), table.place)
 
 
-def write(model: CoreModel) -> tuple[str, list[str]]:
-    export = Export(model, "XMLBIF", _TEXT, _TEXT)
+def write(model: CoreModel, title: str) -> FileText:
+    export = Export(discrete_network(model, title), title, _TEXT, _TEXT)
     names = [escape(name, quote=False) for name in export.names]
     lines = [
         '<?xml version="1.0" encoding="UTF-8"?>',

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from bayesmagic.common.files import ending, write_text
 from bayesmagic.compiler.writer import save_model
 from bayesmagic.errors import at
-from bayesmagic.formats.files import ending, write_text
 from bayesmagic.language.syntax import Save
 from bayesmagic.questions.asking import Context
 

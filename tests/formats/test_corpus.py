@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from bayesmagic.errors import FormatError
-from bayesmagic.formats.files import read_model
+from bayesmagic.formats import read_model
 from bayesmagic.inference.query import marginals
 from bayesmagic.model.evidence import Evidence
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from bayesmagic.formats.files import read_model
+from bayesmagic.formats import read_model
 
 SAMPLES = Path(__file__).parent / "samples"
 NAMED = ["rows.bif", "tables.bif", "v02.xml", "v03.xml", "garden.net", "garden.xdsl", "garden.dne"]

@@ -10,7 +10,7 @@ import pytest
 
 from bayesmagic.common.config import MAX_TEXT_BYTES
 from bayesmagic.errors import BayesError, FormatError, LimitError
-from bayesmagic.formats.files import read_model
+from bayesmagic.formats import read_model
 from bayesmagic.model.cpd.tabular import TabularCPD
 from bayesmagic.model.network import BayesianNetwork
 

@@ -11,7 +11,7 @@ import pytest
 import bayesmagic as bm
 from bayesmagic.compiler.writer import save_model
 from bayesmagic.errors import FormatError
-from bayesmagic.formats.files import read_model
+from bayesmagic.formats import read_model
 from bayesmagic.model.variables import Variable
 
 FOREIGN = [".bif", ".xml", ".net", ".xdsl"]

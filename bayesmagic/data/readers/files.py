@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import bz2
 import glob
-import gzip
 import io
 import lzma
 import os
@@ -15,14 +13,24 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import IO, Any, TextIO
+from typing import TextIO
 from urllib.parse import unquote
 
 import pyarrow as pa
 
-from bayesmagic.common.files import encoding_notes, encoding_of
+from bayesmagic.common.files import (
+    COMPRESSIONS,
+    Decoded,
+    decode,
+    encoding_notes,
+    ending,
+    is_unpacking,
+    not_text,
+    open_bytes,
+    similar_path,
+)
 from bayesmagic.common.names import Lookup, quoted
-from bayesmagic.common.wording import counted, listing, nearest
+from bayesmagic.common.wording import counted, listing
 from bayesmagic.data.readers.delimited import read_delimited
 from bayesmagic.data.readers.header import Request
 from bayesmagic.data.readers.reading import Reading
@@ -32,11 +40,6 @@ from bayesmagic.errors import DataError
 HELD_BYTES = 128 << 20  # a larger table is read in chunks, again for each pass
 
 _ENCODING_SAMPLE = 8 << 20
-_UNPACKERS: dict[bytes, Callable[..., Any]] = {
-    b"\x1f\x8b": gzip.open,
-    b"BZh9": bz2.open,
-    b"\xfd7zXZ": lzma.open,
-}
 _ARFF = re.compile(r"(?i)(?:\s++|%.*+)*+@relation\b")
 _NOT_TABLES = {
     r"\.(bif|xmlbif|xdsl|net|dne|uai|bayes)": "a network is opened with `use`",
@@ -77,13 +80,10 @@ def _find(pattern: str) -> tuple[list[Path], str]:
         paths = [path for path in paths if path.stat().st_size] or paths
     if paths:
         return paths, part
-    folder, base = os.path.split(name)
-    close = nearest(base, glob.glob("*", root_dir=folder or None))
+    close = similar_path(name)
     raise DataError(
         f"no file matches {pattern}" if wanted != glob.escape(name) else f"there is no file {pattern}",
-        hint=f"did you mean {quoted(os.path.join(folder, close))}?"
-        if close and close != base
-        else "a path starts from the notebook's folder",
+        hint=f"did you mean {quoted(close)}?" if close else "a path starts from the notebook's folder",
     )
 
 
@@ -99,13 +99,6 @@ def _failures(path: Path) -> Iterator[None]:
         ) from None
     except (OSError, EOFError, zlib.error, lzma.LZMAError, pa.ArrowException) as error:
         raise DataError(f"{path} cannot be read: {getattr(error, 'strerror', None) or error}") from None
-
-
-def _open_bytes(path: Path) -> IO[bytes]:
-    with path.open("rb") as stream:
-        start = stream.read(8)
-    unpack = next((unpack for magic, unpack in _UNPACKERS.items() if start.startswith(magic)), open)
-    return unpack(path, "rb")
 
 
 def _read(path: Path, pattern: str, part: str, request: Request) -> Reading:
@@ -139,40 +132,25 @@ def _stamp(path: Path) -> tuple[int, int]:
 
 
 def _reader(path: Path, part: str, request: Request) -> Reading:
-    ending = Path(re.sub(r"\.(gz|bz2|xz)$", "", path.name.lower())).suffix
-    with _open_bytes(path) as stream:
+    suffix = ending(path, COMPRESSIONS)
+    with open_bytes(path, COMPRESSIONS) as stream:
         head = stream.read(_ENCODING_SAMPLE)
         if not head:
             raise DataError(f"{path} is empty")
-        if head.startswith(b"PAR1") and (b"\0" in head or ending == ".parquet"):
+        if head.startswith(b"PAR1") and (b"\0" in head or suffix == ".parquet"):
             from bayesmagic.data.readers.parquet import read_parquet
 
-            return read_parquet(
-                path if isinstance(stream, io.BufferedReader) else head + stream.read(), request
-            )
+            return read_parquet(head + stream.read() if is_unpacking(stream) else path, request)
         for endings, hint in _NOT_TABLES.items():
-            if re.fullmatch(endings, ending):
-                raise DataError(f"{path} is a {ending} file, which is not read as a table", hint=hint)
+            if re.fullmatch(endings, suffix):
+                raise DataError(f"{path} is a {suffix} file, which is not read as a table", hint=hint)
         if head.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
             from bayesmagic.data.readers.excel import read_excel
 
             return read_excel(head + stream.read(), part, request, str(path))
-    if len(head) == _ENCODING_SAMPLE:
-        head = head[: head.rfind(b"\n") // 4 * 4 if b"\0" in head else head.rfind(b"\n")]  # whole characters
-    way_out = f"save it as UTF-8, or name its encoding, as in {quoted(f'{path}#gbk')}"
-    try:
-        encoding = part or encoding_of(head, str(path), DataError)
-        text = head.decode(encoding)
-    except DataError as error:
-        raise DataError(error.message, hint=way_out) from None
-    except (LookupError, UnicodeError):
-        raise DataError(f"{path} is not text in an encoding called {part}", hint=way_out) from None
-    if text[:100].count("\0") * 3 > len(text[:100]):
-        raise DataError(
-            f"{path} is not text, or is UTF-16 with no byte order mark", hint="save it as CSV in UTF-8"
-        )
+    text, encoding = _decoded_head(head, path, part)
     opener: Callable[[], TextIO] = partial(_open_text, path, encoding)
-    if ending == ".arff" or _ARFF.match(text):
+    if suffix == ".arff" or _ARFF.match(text):
         from bayesmagic.data.readers.arff import read_arff
 
         reading = read_arff(opener, request, str(path))
@@ -182,8 +160,27 @@ def _reader(path: Path, part: str, request: Request) -> Reading:
     return reading
 
 
+def _decoded_head(head: bytes, path: Path, named_encoding: str) -> Decoded:
+    if len(head) == _ENCODING_SAMPLE:  # keep whole characters, which in UTF-16 and UTF-32 take up to 4 bytes
+        end = head.rfind(b"\n")
+        head = head[: end // 4 * 4 if b"\0" in head else end]
+    way_out = f"save it as UTF-8, or name its encoding, as in {quoted(f'{path}#gbk')}"
+    try:
+        decoded = Decoded(head.decode(named_encoding), named_encoding) if named_encoding else decode(head)
+    except (LookupError, UnicodeError):
+        raise DataError(f"{path} is not text in an encoding called {named_encoding}", hint=way_out) from None
+    if decoded is None:
+        raise DataError(not_text(path), hint=way_out)
+    start = decoded.text[:100]
+    if start.count("\0") * 3 > len(start):
+        raise DataError(
+            f"{path} is not text, or is UTF-16 with no byte order mark", hint="save it as CSV in UTF-8"
+        )
+    return decoded
+
+
 def _open_text(path: Path, encoding: str) -> TextIO:
-    return io.TextIOWrapper(_open_bytes(path), encoding)
+    return io.TextIOWrapper(open_bytes(path, COMPRESSIONS), encoding)
 
 
 def _joined(readings: Sequence[Reading], paths: Sequence[Path]) -> Reading:

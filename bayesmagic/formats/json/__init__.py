@@ -7,7 +7,7 @@ import json
 from bayesmagic.common.config import MAX_NESTING
 from bayesmagic.errors import BayesError, FormatError, LimitError, ModelError
 from bayesmagic.formats.document import Document
-from bayesmagic.formats.export import check_numbers, stored_numbers
+from bayesmagic.formats.export import FileText, check_numbers, stored_numbers
 from bayesmagic.formats.json.codec import InvalidJson, Json
 from bayesmagic.formats.json.migrations import VERSION, migrate
 from bayesmagic.formats.json.models import dump_model, load_model
@@ -18,14 +18,14 @@ FORMAT = "bayesmagic"
 _LONGEST_LINE = 200  # past this, a table or a setting gets a line for each key
 
 
-def write(model: CoreModel) -> tuple[str, list[str]]:
+def write(model: CoreModel, title: str) -> FileText:
     if isinstance(model, BayesianNetwork) and not model.bare:
         check_numbers(sum(stored_numbers(model.table(v)) for v in model.discrete))
     data = {"format": FORMAT, "version": VERSION, **dump_model(model)}
     try:
-        return _laid_out(data, 0) + "\n", []
+        return FileText(_laid_out(data, 0) + "\n")
     except ValueError:
-        raise FormatError("this model holds a number that is too large to save") from None
+        raise FormatError(f"this model holds a number that is too large for {title}") from None
 
 
 def _laid_out(value: Json, depth: int) -> str:

@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bayesmagic.common.arrays import Floats, Ints, Mask, aligned
+from bayesmagic.common.config import check_memory
 from bayesmagic.common.names import name_text
 from bayesmagic.common.numbers import lossless
 from bayesmagic.model.cpd.base import (
@@ -27,7 +28,7 @@ from bayesmagic.model.cpd.base import (
     ParameterTable,
 )
 from bayesmagic.model.cpd.tabular import TabularCPD
-from bayesmagic.model.evidence import And, Event, Is, Not, event_text, holds, map_leaves
+from bayesmagic.model.evidence import And, Event, Is, Not, Or, event_text, holds, map_leaves
 from bayesmagic.model.variables import Variable
 
 _MOST_GATE_ENTRIES = 8  # up to here, parts of an event share one table
@@ -78,6 +79,7 @@ class NoisyMaxCPD(DiscreteCPD):
     def factors(self, family: tuple[int, ...], add_variable: AddVariable) -> list[ConditionalFactor]:
         *parents, variable = family
         size = len(self.order)
+        check_memory(size**3, f"a noisy-MAX of {size:,} states", "give the variable fewer")
         factors = []
         for parent, link in zip(parents, self.links, strict=True):
             factors.append(ConditionalFactor((parent, add_variable(size)), link.values, link.written))
@@ -187,6 +189,53 @@ class LogicalCPD(DiscreteCPD):
 
     def definition(self, variable: Variable, parents: Sequence[Variable]) -> str:
         return f"{name_text(variable.name)} = {event_text(self.event, parents)}"
+
+
+def as_noisy_max(cpd: DiscreteCPD) -> NoisyMaxCPD | None:
+    """The same distribution as a noisy-MAX in which each parent has a state that does nothing, if it is one.
+
+    An `or` is a noisy-OR whose causes never fail. So is an `and`, of the causes that make it no.
+    """
+    noisy = cpd if isinstance(cpd, NoisyMaxCPD) else None
+    if isinstance(cpd, LogicalCPD):
+        noisy = _deciding_causes(cpd, True) or _deciding_causes(cpd, False)
+    if noisy and all(len(on) < size for on, size in zip(noisy.present, noisy.shape, strict=False)):
+        return noisy
+    return None
+
+
+def as_gate(cpd: NoisyMaxCPD, yes: int) -> LogicalCPD | None:
+    """The `or` or the `and` that a noisy-OR amounts to, if it has no leak and its causes never fail."""
+    on = cpd.order[-1]
+    effects = [link.values[:, on] for link in cpd.links]
+    if len(cpd.order) != 2 or cpd.leak.values[on] or not all(set(effect) == {0, 1} for effect in effects):
+        return None
+    # The states that speak for yes are those that act in an `or`, and those that do not in an `and`.
+    inputs = tuple(
+        Is(i, frozenset(np.flatnonzero(effect == (on == yes)).tolist())) for i, effect in enumerate(effects)
+    )
+    return LogicalCPD(Or(inputs) if on == yes else And(inputs), cpd.shape[:-1], yes, cpd.origin)
+
+
+def _deciding_causes(cpd: LogicalCPD, outcome: bool) -> NoisyMaxCPD | None:
+    """The gate as a noisy-OR, if it has this outcome exactly when some parent is in a deciding state."""
+    deciding = [np.zeros(size, dtype=bool) for size in cpd.parent_sizes]
+    waiting = [(cpd.event, outcome)]
+    while waiting:
+        event, value = waiting.pop()
+        if isinstance(event, Is):
+            states = deciding[event.variable]
+            states |= np.isin(np.arange(len(states)), list(event.states)) == value
+        elif isinstance(event, Not):
+            waiting.append((event.part, not value))
+        elif isinstance(event, Or) == value:  # one true part decides an `or`, and one false part an `and`
+            waiting += [(part, value) for part in event.parts]
+        else:
+            return None
+    on = cpd.yes if outcome else 1 - cpd.yes
+    links = tuple(TabularCPD(_yes_no(states, on)) for states in deciding)
+    present = tuple(frozenset(np.flatnonzero(states).tolist()) for states in deciding)
+    return NoisyMaxCPD(links, TabularCPD(_yes_no(np.array(False), on)), (1 - on, on), present, cpd.origin)
 
 
 class Gate(NamedTuple):
