@@ -122,9 +122,9 @@ class Model(Displayed):
 
     def whatif(self, evidence: Given = None) -> Any:
         """The live view. Its `evidence` trait can be read, set and observed."""
-        from bayesmagic.notebook.whatif import widget_for
+        from bayesmagic.notebook.widgets import model_widget
 
-        return widget_for(self._core, evidence_from(self._core, evidence))
+        return model_widget(self._engine, evidence_from(self._core, evidence))
 
     # Data: a frame of any engine, a path, a dict of columns or a list of records.
 

@@ -208,7 +208,7 @@ class Book:
 
     def _wait_for_widgets(self, area):
         self.page.wait_for_function(
-            "a => a.querySelectorAll('.bm-live').length >= a.querySelectorAll('.bm-twin').length",
+            "a => a.querySelectorAll('.bm-live').length >= a.querySelectorAll('.bm-static').length",
             arg=area.element_handle(),
         )
 

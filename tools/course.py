@@ -51,7 +51,7 @@ def execute(book: NotebookNode) -> NotebookNode:
 
 
 def tidy(book: NotebookNode) -> NotebookNode:
-    """Drop what differs from run to run: times, versions, progress bars and widgets (their twins stay)."""
+    """Drop what differs from run to run: times, versions, progress bars and widgets (static forms stay)."""
     book.metadata = nbformat.from_dict(_METADATA)
     for cell in book.cells:
         tags = cell.metadata.get("tags")

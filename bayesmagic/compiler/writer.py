@@ -53,7 +53,7 @@ def source_of(model: CoreModel) -> str:
             declarations.append(f"class {_name(model.names[model.target])}")
         tabulated = [v for v in model.discrete if model.definition(v) is None]
         check_full_tables(model, tabulated, "cell text", labelled=True)
-        parts = [declarations, *(_conditional(model, v) for v in range(len(model.variables)))]
+        parts = [declarations, *(cpd_lines(model, v) for v in range(len(model.variables)))]
     return "\n\n".join("\n".join(part) for part in parts if part) + "\n"
 
 
@@ -83,7 +83,8 @@ def _declaration(variable: Variable) -> str:
     return f"{name}: {quoted(states) if _RANGE.fullmatch(states) else states}"
 
 
-def _conditional(network: BayesianNetwork, v: int) -> list[str]:
+def cpd_lines(network: BayesianNetwork, v: int) -> list[str]:
+    """The lines of a cell that give one variable's whole CPD."""
     table, parents = network.cpds[v], network.parents[v]
     states = _states(network.variables[v])
     head = f"P({_names(network, [v])}{' | ' if parents else ''}{_names(network, parents)})"

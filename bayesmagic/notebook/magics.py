@@ -13,15 +13,16 @@ from traitlets import Int, TraitError, Unicode, Union, observe, validate
 from bayesmagic.common.config import settings
 from bayesmagic.common.progress import listening
 from bayesmagic.common.wording import nearest
-from bayesmagic.errors import ParseError, Span
-from bayesmagic.notebook import outputs
-from bayesmagic.notebook.bar import ProgressBar
+from bayesmagic.errors import ParseError, Span, at
+from bayesmagic.notebook import lifetimes, outputs
 from bayesmagic.notebook.completion import Completer
+from bayesmagic.notebook.progress_bar import ProgressBar
 
 if TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell
 
-    from bayesmagic.api import Magic
+    from bayesmagic.api import Magic, Model
+    from bayesmagic.results import Answer
 
 _OPTIONS = ("--quiet", "--static")
 _SIZE = re.compile(r"\s*(\d+(?:\.\d+)?)\s*(?:([kmgt])(i?))?b?\s*", re.IGNORECASE)
@@ -161,15 +162,39 @@ class BayesMagics(Magics):
 
         options = read_options(magic, line)
         live = outputs.has_widgets(self.shell) and not options.static
-        with listening(ProgressBar(self.shell)), outputs.owning((magic, line, cell)):
+        with listening(ProgressBar(self.shell)), lifetimes.standing_in_for((magic, line, cell)):
             run = start_cell(cell, magic, self.shell.user_ns)
             self.completer.remember(cell, run.model.core)
             if run.shows_model and not options.quiet:
-                outputs.show_model(self.shell, run.model, options.name, live)
+                self._show_model(run.model, options.name, live)
             for answer in run.answers:
-                outputs.show_answer(self.shell, answer, options.name, live)
+                self._show_answer(answer, options.name, live)
         if options.name:
             self.shell.user_ns[options.name] = run.model
+
+    def _show_model(self, model: Model, name: str | None, live: bool) -> None:
+        page = model.page()
+        if not live or getattr(model.core, "bare", False):
+            outputs.show(self.shell, page)
+            return
+
+        from bayesmagic.notebook.widgets import model_widget
+
+        widget = model_widget(model.engine, name=name, introduce=True)
+        outputs.show_with_widget(self.shell, page, widget.model_id)
+
+    def _show_answer(self, answer: Answer, name: str | None, live: bool) -> None:
+        from bayesmagic.language.syntax import Quiz, WhatIf
+
+        page = answer.page()
+        with at(answer.statement.span):
+            if not live or not isinstance(answer.statement, WhatIf | Quiz):
+                outputs.show(self.shell, page)
+                return
+
+            from bayesmagic.notebook.widgets import result_widget
+
+            outputs.show_with_widget(self.shell, page, result_widget(answer.data, name).model_id)
 
 
 def load_ipython_extension(shell: InteractiveShell) -> None:
@@ -183,4 +208,4 @@ def load_ipython_extension(shell: InteractiveShell) -> None:
             matcher for matcher in matchers if getattr(matcher, "__self__", 0) is not old.completer
         ]
     matchers.append(magics.completer.match)
-    shell.events.register("pre_run_cell", outputs.before_cell)
+    shell.events.register("pre_run_cell", lifetimes.close_stale_widgets)

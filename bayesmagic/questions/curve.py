@@ -13,6 +13,7 @@ import numpy as np
 
 from bayesmagic.common.arrays import Floats
 from bayesmagic.inference import query
+from bayesmagic.model.cpd.base import covaried_row
 from bayesmagic.model.cpd.tabular import TabularCPD
 from bayesmagic.model.evidence import Event, Evidence, event_text, evidence_text, state_is
 from bayesmagic.model.network import BayesianNetwork
@@ -38,13 +39,7 @@ class Entry:
 
     def row_at(self, value: float) -> Floats:
         """The row with this entry changed. Others that are all 0 share the remainder evenly."""
-        row = self.network.table(self.variable).values[self.index[:-1]].copy()
-        if not np.delete(row, self.index[-1]).any():
-            row[:] = 1
-        row[self.index[-1]] = 0
-        row = row / row.sum() * (1 - value)
-        row[self.index[-1]] = value
-        return np.asarray(row)
+        return covaried_row(self.network.table(self.variable).values[self.index[:-1]], self.index[-1], value)
 
     def network_at(self, value: float) -> BayesianNetwork:
         values = self.network.table(self.variable).values.copy()

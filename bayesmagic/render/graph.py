@@ -34,7 +34,8 @@ def neighbourhood(network: BayesianNetwork, around: Iterable[int], most: int = N
     reached = dict.fromkeys(around)
     queue = list(reached)
     for v in queue:
-        for other in (*network.parents[v], *network.children[v]):
+        parents, first = network.parents[v], most // 2  # hundreds of parents must not crowd out the children
+        for other in (*parents[:first], *network.children[v], *parents[first:]):
             if len(reached) >= most:
                 return tuple(sorted(reached))
             if other not in reached:

@@ -36,7 +36,7 @@ _INCH = 72  # Graphviz's unit
 # In boxes.
 _MOST_AIRY = 8
 _MOST_NARROWED = 40  # a larger graph is panned, whatever its shape
-_MOST_PARENTS = 40  # Graphviz would set them all in one row, dozens of pages wide
+_MOST_PARENTS = 24  # Graphviz would set more in one row or a staircase, pages wide
 
 # Graphviz adds a node for each rank that an arc crosses, and slows sharply as they grow.
 _MOST_POLISHED_NODES = 600

@@ -223,7 +223,7 @@ def test_a_quiz_names_the_slip_and_then_accepts_the_answer(book):
 def test_running_a_cell_again_leaks_no_widgets(book):
     book.run("%%bayesnet test\n" + scenes.TEST + 'whatif Positive\nquiz "Ill?" P(Cancer)')
     book.run("test.whatif()")
-    book.run("import ipywidgets\nprint(len(ipywidgets.widgets.widget._instances))")
+    book.run("import ipywidgets\nprint(len(ipywidgets.Widget.get_manager_state()['state']))")
     last, before = book.cells.count() - 1, int(book.output.inner_text())
     for index in (last - 2, last - 1, last - 2, last):
         book.rerun(index)
@@ -242,8 +242,8 @@ def test_tab_completes_a_variable(book):
 
 def test_exactly_one_form_shows_live_and_when_reopened(lab):
     def only_static(book):
-        expect(book.page.locator(".bm-twin img")).to_be_visible()
-        assert book.page.locator(".bm-twin img").evaluate("picture => picture.naturalWidth") > 100
+        expect(book.page.locator(".bm-static img")).to_be_visible()
+        assert book.page.locator(".bm-static img").evaluate("picture => picture.naturalWidth") > 100
         book.page.wait_for_timeout(1500)  # the widget manager takes a moment to give up
         expect(book.page.locator(".bm-live")).to_have_count(0)
         assert not re.search("not found|Loading widget", book.page.locator(".jp-Notebook").inner_text())
@@ -251,21 +251,21 @@ def test_exactly_one_form_shows_live_and_when_reopened(lab):
 
     book = lab.open("%%bayesnet\n" + scenes.LUNG, theme="dark")
     expect(book.output.locator(".bm-live")).to_be_visible()
-    expect(book.output.locator(".bm-twin")).to_be_hidden()
+    expect(book.output.locator(".bm-static")).to_be_hidden()
     saved = nbformat.read(book.save(), 4)
     book.close()
     only_static(lab.open_file(book.name))
 
     saved.metadata["changed"] = "so that its signature no longer holds"
     untrusted = lab.open_file(lab.write(saved))
-    expect(untrusted.page.locator(".bm-twin style")).to_have_count(0)
+    expect(untrusted.page.locator(".bm-static style")).to_have_count(0)
     only_static(untrusted)
 
     exporter = pytest.importorskip("nbconvert").HTMLExporter()
     page = lab.browser.new_page()
     page.route("**/*", lambda request: request.abort())
     page.set_content(exporter.from_notebook_node(saved)[0])
-    expect(page.locator(".bm-twin img")).to_be_visible()
+    expect(page.locator(".bm-static img")).to_be_visible()
     assert "not found" not in page.locator("body").inner_text()
     page.close()
 
@@ -276,5 +276,5 @@ def test_notebook_7(lab):
         book = classic.open("%%bayesnet\n" + scenes.TEST)
         book.state("Positive = yes").click()
         shows(book, "Cancer = yes", "0.2085")
-        expect(book.output.locator(".bm-twin")).to_be_hidden()
+        expect(book.output.locator(".bm-static")).to_be_hidden()
         book.close()

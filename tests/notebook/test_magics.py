@@ -17,6 +17,12 @@ VIEW = "application/vnd.jupyter.widget-view+json"
 ASKED = scenes.TEST + "P(Cancer | Positive)"
 
 
+def kind_of(output):
+    if VIEW in output:
+        return "view"
+    return "static" if "bm-static" in output["text/html"] else "page"
+
+
 def test_a_cell_shows_its_model_then_its_answers_and_binds_its_name(shell):
     shell.run_cell_magic("bayesnet", "test  # the screening test", ASKED)
     model, answer = shell.shown
@@ -27,12 +33,11 @@ def test_a_cell_shows_its_model_then_its_answers_and_binds_its_name(shell):
 
 @pytest.mark.parametrize(
     "line, kinds",
-    [("", "twin view page"), ("--static", "page page"), ("--quiet", "page"), ("--quiet a", "page")],
+    [("", "static view page"), ("--static", "page page"), ("--quiet", "page"), ("--quiet a", "page")],
 )
 def test_options(kernel, line, kinds):
     kernel.run_cell_magic("bayesnet", line, ASKED)
-    found = ["view" if VIEW in d else "twin" if "bm-twin" in d["text/html"] else "page" for d in kernel.shown]
-    assert found == kinds.split()
+    assert [kind_of(output) for output in kernel.shown] == kinds.split()
 
 
 def test_the_text_is_the_same_with_and_without_widgets(kernel):
@@ -98,7 +103,7 @@ def test_running_a_magic_again_closes_its_widgets(kernel):
     counts = []
     for _ in range(3):
         kernel.run_cell_magic("bayesnet", "", scenes.TEST + "whatif")
-        counts.append(len(ipywidgets.widgets.widget._instances))
+        counts.append(len(ipywidgets.Widget.get_manager_state()["state"]))
     assert counts[0] == counts[2] > 0
 
 
@@ -120,7 +125,10 @@ def test_strict_nbval_passes_widgets_and_cannot_see_the_progress_bar(tmp_path, m
     """The bar shows when the notebook is checked, and did not when it was saved."""
     nbclient = pytest.importorskip("nbclient")
     monkeypatch.setenv("PYTHONPATH", str(pytestconfig.rootpath))
-    hurry = "import os, bayesmagic.notebook.bar as bar\nbar.PATIENCE = float(os.environ.get('PATIENCE', 99))"
+    hurry = (
+        "import os, bayesmagic.notebook.progress_bar as bar\n"
+        "bar.PATIENCE = float(os.environ.get('PATIENCE', 99))"
+    )
     cell = f'%%bayesnet test\n{scenes.TEST}approximate P(Cancer | Positive)\nquiz "Ill?" P(Cancer | Positive)'
     cells = ["%load_ext bayesmagic", hurry, cell, "test.whatif('Positive')"]
     notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells)))

@@ -122,7 +122,7 @@ def test_a_model_is_drawn_where_no_process_can_start(monkeypatch):
         layout.lay_out.cache_clear()  # later tests expect Graphviz's layout
 
 
-@pytest.mark.parametrize("causes", [41, 300, 1000])
+@pytest.mark.parametrize("causes", [25, 300, 1000])
 def test_many_parents_are_set_in_a_block_and_not_in_one_row(causes):
     block = check(((150, 65),) * (causes + 1), tuple((cause, causes) for cause in range(causes)))
     assert block.width < 3 * block.height

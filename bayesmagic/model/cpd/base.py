@@ -52,6 +52,17 @@ class ParameterTable(NamedTuple):
     free: Mask | None = None  # the rows that may change, if not all
 
 
+def covaried_row(row: Floats, state: int, value: float) -> Floats:
+    """The row with one entry set, by proportional covariation: θ′ⱼ = θⱼ (1 − value) / Σₖ θₖ.
+
+    j and k run over the other entries. If those are all 0, they share the remainder evenly.
+    """
+    others = np.delete(row, state)
+    if not others.any():
+        others = np.ones(len(others))
+    return np.insert(others / others.sum() * (1 - value), state, value)
+
+
 class CPD(PicklesFields, ABC):
     origin: Origin
 
@@ -78,6 +89,14 @@ class CPD(PicklesFields, ABC):
 
     def definition(self, variable: Variable, parents: Sequence[Variable]) -> str | None:
         """The one line of a cell that gives this whole distribution, if there is one."""
+        return None
+
+    def row_text(self, parents: tuple[int, ...]) -> str | None:
+        """The distribution under these parents' states, if it has a name: `normal(73, 6.2)`."""
+        return None
+
+    def usual_range(self) -> tuple[float, float] | None:
+        """Where nearly all of a continuous variable's values lie, whatever its parents' states."""
         return None
 
 

@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 
 from bayesmagic.common.arrays import Floats, Ints
+from bayesmagic.common.numbers import normal
 from bayesmagic.model.cpd.base import CPD, AddVariable, ConditionalFactor, Origin, ParentStates, Value
 
 
@@ -32,6 +33,14 @@ class GaussianCPD(CPD):
     def sample(self, parents: Sequence[Ints], count: int, rng: np.random.Generator) -> Floats:
         rows = tuple(parents)
         return np.asarray(self.mean[rows] + np.sqrt(self.variance)[rows] * rng.standard_normal(count))
+
+    def row_text(self, parents: tuple[int, ...]) -> str:
+        return normal(self.mean[parents], np.sqrt(self.variance[parents]))
+
+    def usual_range(self) -> tuple[float, float]:
+        """Three standard deviations either side of every mean."""
+        reach = 3 * np.sqrt(self.variance)
+        return float((self.mean - reach).min()), float((self.mean + reach).max())
 
     def reordered(self, orders: Sequence[Ints]) -> Self:
         index = np.ix_(*orders)

@@ -1,81 +1,128 @@
-// One variable's panel: its table as sliders, and a control if the box cannot show all its states.
+// One variable's panel: its CPD as panel.py describes it, and a control if the box cannot show all its states.
+
+// A slider and a box for one number. `slide` gets the text of the new value.
+function makeEntry({ name, label }, slide) {
+  const slider = h("input", { type: "range", min: 0, max: 1, step: 0.01, "aria-label": label });
+  const box = h("input", { type: "text", spellcheck: "false", "aria-label": `${label} as a number` });
+  let typing = false;
+  slider.addEventListener("input", () => {
+    box.value = slider.value;
+    slide(slider.value);
+  });
+  box.addEventListener("input", () => (typing = true));
+  box.addEventListener("change", () => slide(box.value));
+  for (const done of ["change", "blur"]) box.addEventListener(done, () => (typing = false));
+  return {
+    element: h("div.entry", {}, h("span", { title: name }, name), slider, box),
+    show({ value, text }, settled) {
+      if (typing || (!settled && document.activeElement === slider)) return;
+      slider.value = value;
+      box.value = text;
+    },
+  };
+}
+
+// One row of a table: a heading, and its sliders or its formula.
+function makeRow(view, panel, { table, row, given, inline, formula, sliders = [] }) {
+  const entries = sliders.map((slider) => {
+    const address = { v: panel.v, table, row, state: slider.state };
+    return makeEntry(slider, (value) => view.ask({ action: "slide", ...address, value }, JSON.stringify(address)));
+  });
+  const mark = h("span.mark", {}, "changed");
+  const heading = !inline && h("div.given", {}, !panel.pickers?.length && given, mark);
+  const element = h(inline ? "div.row.inline" : "div.row", {}, heading, formula, entries.map((entry) => entry.element));
+  return {
+    element,
+    show(latest, settled) {
+      mark.hidden = !latest.edited;
+      element.classList.toggle("bm-w-edited", Boolean(latest.edited));
+      entries.forEach((entry, i) => entry.show(latest.sliders[i], settled));
+    },
+  };
+}
+
+// A list for each parent, which together pick the row on show.
+function makePickers(view, { v, pickers = [] }) {
+  const lists = pickers.map(({ states, value }) => {
+    const list = h("select", {}, states.map((state, i) => h("option", { value: i }, state)));
+    list.value = value;
+    list.addEventListener("change", () => view.ask({ action: "pick", v, row: lists.map((each) => Number(each.value)) }));
+    return list;
+  });
+  if (!lists.length) return [];
+  const fields = lists.map((list, i) => h("label.field", {}, h("span", {}, pickers[i].name), list));
+  return [h("div.given", {}, "The table's row for"), ...fields];
+}
+
+function makeCauseSearch(view, { v, search }) {
+  const input = h("input", { type: "search", value: search.text, placeholder: search.hint, "aria-label": "Find a cause" });
+  input.addEventListener("input", () => view.ask({ action: "search", v, text: input.value }, "search"));
+  return input;
+}
 
 function makePanel(view, { intervening, onClose, canFocus }) {
   const element = h("div.panel", { role: "group", hidden: true });
   element.addEventListener("keydown", (event) => event.key === "Escape" && onClose());
-  let shape = null;
   let parts = null;
 
-  function entry(panel, row, state) {
-    const label = `P(${panel.name} = ${panel.states[state]}${row.given && ` | ${row.given}`})`;
-    const slide = (value) => view.ask({ action: "slide", v: panel.v, row: row.row, state, value }, label);
-    const slider = h("input", { type: "range", min: 0, max: 1, step: 0.01, "aria-label": label });
-    const box = h("input", { type: "text", spellcheck: "false", "aria-label": `${label} as a number` });
-    slider.addEventListener("input", () => slide((box.value = slider.value)));
-    box.addEventListener("input", () => (box.dataset.typing = "yes"));
-    box.addEventListener("change", () => slide(box.value));
-    for (const done of ["change", "blur"]) box.addEventListener(done, () => delete box.dataset.typing);
-    const name = h("span", { title: panel.states[state] }, panel.states[state]);
-    return { slider, box, element: h("div.entry", {}, name, slider, box) };
-  }
-
+  // All but the rows, which change as the user picks or searches. What has the focus then stays in place.
   function build(panel) {
     const { v } = panel;
-    const control = panel.control && makeControl(panel.control, (value) => view.ask({ action: "set", v, value, do: intervening() }, v));
-    const pickers = (panel.pickers ?? []).map((picker) => {
-      const select = h("select", {}, picker.states.map((state, i) => h("option", { value: i }, state)));
-      select.value = picker.value;
-      select.addEventListener("change", () => view.ask({ action: "pick", v, row: pickers.map((p) => Number(p.value)) }));
-      return select;
-    });
-    const rows = (panel.rows ?? []).map((row) => {
-      const entries = (row.values ?? []).map((_, state) => entry(panel, row, state));
-      const mark = h("span.mark", {}, "changed");
-      const heading = h("div.given", {}, !panel.pickers && row.given, mark);
-      return { entries, mark, element: h("div.row", {}, heading, row.formula, entries.map((e) => e.element)) };
-    });
+    const set = (value) => view.ask({ action: "set", v, value, do: intervening() }, v);
+    const control = panel.control && makeControl(panel.control, set);
     const restore = button("Reset table", () => view.ask({ action: "restore", v }));
+    const neighbours = button("Show neighbours", () => view.ask({ action: "focus", v }));
     const close = button("×", onClose, { class: "bm-w-link", "aria-label": "Close the table" });
-    const focused = [...element.querySelectorAll("select")].indexOf(document.activeElement);
+    const list = h("div");
+    const more = h("div.hint");
     put(element, "aria-label", `The table of ${panel.name}`);
     element.replaceChildren(
       h("div.panel-head", {}, h("b", {}, panel.title ?? panel.name), close),
+      panel.search ? makeCauseSearch(view, panel) : "",
       h(
         "div.panel-body",
         {},
         control && h("div.field", {}, h("span", {}, "Evidence"), control.element),
-        pickers.length > 0 && h("div.given", {}, "The table's row for"),
-        pickers.map((select, i) => h("label.field", {}, h("span", {}, panel.pickers[i].name), select)),
-        rows.map((row) => row.element),
-        panel.unshown > 0 && h("div.hint", {}, `and ${panel.unshown} more states`),
+        panel.definition && h("code.definition", {}, panel.definition),
+        panel.note && h("div.given", {}, panel.note),
+        makePickers(view, panel),
+        list,
+        more,
       ),
-      h("div.tools", {}, rows.length > 0 && restore, canFocus() && button("Show neighbours", () => view.ask({ action: "focus", v }))),
+      h("div.tools", {}, panel.rows && restore, canFocus() && neighbours),
     );
-    element.querySelectorAll("select")[focused]?.focus();
-    return { control, rows, restore, close };
+    return { v, control, restore, close, list, more, rows: [], rowsKey: null };
+  }
+
+  function drawControl(panel, settled) {
+    if (settled) parts.control.show(panel.value);
+    parts.control.options?.forEach((option, i) => {
+      const state = panel.control.states[i];
+      const posterior = panel.value == null && panel.posteriors?.[i];
+      say(option, posterior ? `${state} · ${posterior}` : state);
+      option.disabled = posterior === "0" && !intervening();
+    });
+  }
+
+  function drawRows(panel, settled) {
+    const key = JSON.stringify(panel.rows.map(({ table, row, given }) => [table, row, given]));
+    if (key !== parts.rowsKey) {
+      parts.rowsKey = key;
+      parts.rows = panel.rows.map((row) => makeRow(view, panel, row));
+      parts.list.replaceChildren(...parts.rows.map((row) => row.element));
+    }
+    parts.rows.forEach((row, i) => row.show(panel.rows[i], settled));
   }
 
   // `settled` is false while the user is ahead of the kernel: the control in hand is then left alone.
   function draw(panel, edited, settled) {
     element.hidden = !panel;
-    const next = panel && JSON.stringify([panel.v, !!panel.control, panel.rows?.map((row) => row.row)]);
-    if (next !== shape) parts = panel && build(panel);
-    shape = next;
+    if (panel?.v !== parts?.v) parts = panel && build(panel);
     if (!panel) return;
     parts.restore.disabled = !edited.includes(panel.v);
-    if (settled) parts.control?.show(panel.value);
-    parts.control?.options?.forEach((option, i) => {
-      const belief = panel.value == null && panel.beliefs?.[i];
-      say(option, belief ? `${panel.control.states[i]} · ${belief}` : panel.control.states[i]);
-      option.disabled = belief === "0" && !intervening();
-    });
-    parts.rows.forEach(({ entries, mark }, i) => {
-      mark.hidden = !panel.rows[i].edited;
-      entries.forEach(({ slider, box }, state) => {
-        if (box.dataset.typing || (!settled && document.activeElement === slider)) return;
-        [slider.value, box.value] = panel.rows[i].values[state];
-      });
-    });
+    say(parts.more, panel.more ?? "");
+    if (panel.control) drawControl(panel, settled);
+    if (panel.rows) drawRows(panel, settled);
   }
 
   return { element, draw, focus: () => parts?.close.focus({ preventScroll: true }) };

@@ -8,25 +8,12 @@ import numpy as np
 import pandas as pd
 import pytest
 import scenes
+from messages import act, exchange, numbers
 
 import bayesmagic as bm
 from bayesmagic.common.config import settings
-from bayesmagic.notebook import graph
-from bayesmagic.notebook.quiz import QuizBox
-from bayesmagic.notebook.whatif import widget_for
-
-
-def act(view, action, **details):
-    """What the view says went wrong, if anything."""
-    replies = []
-    view.send = replies.append
-    view._handle_custom_msg({"action": action, **details}, [])
-    json.dumps(view.get_state(), allow_nan=False)
-    return replies[0]["problem"]
-
-
-def numbers(view, v):
-    return [row[3] for row in view.frame["nodes"][str(v)][3]]
+from bayesmagic.notebook.widgets import graph, model_widget
+from bayesmagic.notebook.widgets.quiz import QuizWidget
 
 
 def test_the_evidence_trait_is_read_set_and_observed():
@@ -75,8 +62,11 @@ def test_exactly_the_impossible_states_are_blocked():
 
 
 def test_the_copied_edits_rebuild_what_is_on_screen():
-    model = bm.bayesnet('A: x, y, "z z"\nP(A) = 1/3, 1/3, 1/3\nP(B | A):\n  x: 0\n  *: 0.4\nC = B or A = x')
-    view, rng = widget_for(model.core, name="model"), random.Random(3)
+    model = bm.bayesnet(
+        'A: x, y, "z z"\nP(A) = 1/3, 1/3, 1/3\nP(B | A):\n  x: 0\n  *: 0.4\n'
+        "P(C | B, A):\n  yes, *: 1\n  no, x: 1\n  *, *: 0"
+    )
+    view, rng = model_widget(model.engine, name="model"), random.Random(3)
     for _ in range(40):
         v = rng.randrange(3)
         *row, state = (rng.randrange(size) for size in model.core.table(v).values.shape)
@@ -101,7 +91,7 @@ def test_a_slider_cannot_make_the_evidence_impossible():
     view = bm.bayesnet(scenes.TEST).whatif("Cancer")
     assert "impossible" in act(view, "slide", v=0, row=[], state=0, value="0")
     act(view, "open", v=0)
-    assert (view.frame["edits"], view.frame["panel"]["rows"][0]["values"][0][1]) == ("", "0.008")
+    assert (view.frame["edits"], view.frame["panel"]["rows"][0]["sliders"][0]["text"]) == ("", "0.008")
 
 
 def test_a_variable_with_many_states_shows_its_likeliest():
@@ -142,10 +132,8 @@ def test_past_the_memory_limit_the_view_says_so(monkeypatch):
 
 
 def test_a_click_sends_no_drawing():
-    view, sent = bm.bayesnet(scenes.LUNG).whatif(), []
-    view._send = lambda message, buffers=None: sent.append(set(message["state"]))
-    act(view, "click", v=0, state=0, do=False)
-    assert sent == [{"frame"}]
+    sent = exchange(bm.bayesnet(scenes.LUNG).whatif(), "click", v=0, state=0, do=False)
+    assert [set(message["state"]) for message in sent if "state" in message] == [{"frame"}]
 
 
 def test_a_classifier_with_hundreds_of_features_and_many_classes():
@@ -164,7 +152,7 @@ def test_a_smoothed_joint_counts_its_unseen_rows():
 
 
 def test_a_quiz_holds_no_answer_until_the_working_is_asked_for():
-    box = QuizBox(bm.bayesnet(scenes.TEST).ask('quiz "Ill?" P(Cancer | Positive)').data)
+    box = QuizWidget(bm.bayesnet(scenes.TEST).ask('quiz "Ill?" P(Cancer | Positive)').data)
     act(box, "check", typed="0.5")
     assert "0.208" not in json.dumps(box.get_state()) + box.page().html()
     act(box, "working")

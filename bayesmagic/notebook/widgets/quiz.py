@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-from bayesmagic.notebook.widget import Live, script
+from bayesmagic.notebook.widgets.base import Actions, LiveWidget, inner_html, script
+from bayesmagic.questions.quiz import Quiz
 from bayesmagic.render import quiz as static
 from bayesmagic.render.document import Page
 
-if TYPE_CHECKING:
-    from bayesmagic.questions.quiz import Quiz
 
-
-class QuizBox(Live):
+class QuizWidget(LiveWidget):
     _esm = script("quiz.js")
 
     def __init__(self, quiz: Quiz) -> None:
@@ -25,13 +21,19 @@ class QuizBox(Live):
     def page(self) -> Page:
         return static.page(self._quiz)
 
+    def _actions(self) -> Actions:
+        return {"check": self._on_check, "working": self._on_working}
+
     def _on_check(self, typed: str) -> None:
         verdict = self._quiz.check(typed)
-        mark = "✓ " if verdict.correct else "✗ " if verdict.readable else ""
-        self.frame = {**self.frame, "verdict": mark + verdict.message, "correct": verdict.correct}
+        text = verdict.message
+        if verdict.correct:
+            text = f"✓ {text}"
+        elif verdict.readable:
+            text = f"✗ {text}"
+        self.frame = {**self.frame, "verdict": text, "correct": verdict.correct}
 
     def _on_working(self) -> None:
-        working = (
-            "" if self.frame["working"] else Page(static.working_page(self._quiz).blocks, framed=False).html()
-        )
+        """Show it, or hide it again."""
+        working = "" if self.frame["working"] else inner_html(static.working_page(self._quiz).blocks)
         self.frame = {**self.frame, "working": working}

@@ -1,7 +1,7 @@
 import pytest
 
 from bayesmagic.common.progress import listening, progress
-from bayesmagic.notebook import bar
+from bayesmagic.notebook import progress_bar as bar
 
 
 @pytest.fixture

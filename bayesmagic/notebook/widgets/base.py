@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
 from anywidget import AnyWidget
 from IPython.core.getipython import get_ipython
@@ -12,12 +12,11 @@ from traitlets import Dict
 
 from bayesmagic.common.progress import listening
 from bayesmagic.errors import BayesError
-from bayesmagic.notebook import outputs
+from bayesmagic.notebook import lifetimes, outputs
+from bayesmagic.render.document import Block, Page
 
-if TYPE_CHECKING:
-    from bayesmagic.render.document import Page
-
-Json: TypeAlias = dict[str, Any]
+JsonObject: TypeAlias = dict[str, object]
+Actions: TypeAlias = dict[str, Callable[..., None]]
 
 
 def script(*names: str) -> str:
@@ -25,8 +24,16 @@ def script(*names: str) -> str:
     return "\n".join(outputs.asset(name) for name in ("common.js", *names))
 
 
-class Live(AnyWidget):  # type: ignore[misc]
-    """The browser sends `{action, …}`, which calls `_on_<action>`; `frame` is what it then draws."""
+def inner_html(blocks: Sequence[Block]) -> str:
+    """For inside a widget, which has a frame of its own."""
+    return Page(blocks, framed=False).html()
+
+
+class LiveWidget(AnyWidget):  # type: ignore[misc]
+    """The browser sends `{action, …}`, and one of `_actions` changes `frame`, which the browser then draws.
+
+    Every message gets one reply, `{problem}`, whose text is empty if all went well.
+    """
 
     frame = Dict().tag(sync=True)
     _css = outputs.asset("live.css")
@@ -35,43 +42,43 @@ class Live(AnyWidget):  # type: ignore[misc]
         super().__init__()
         self.on_msg(self._received)
 
+    def page(self) -> Page:
+        """The static form."""
+        raise NotImplementedError
+
+    def _actions(self) -> Actions:
+        """What the browser may ask for. The rest of its message is the keyword arguments."""
+        raise NotImplementedError
+
     @contextmanager
     def _opening(self) -> Iterator[None]:
-        """Around the first drawing: a widget that fails to open leaves nothing behind."""
+        """Goes around the first drawing, so that a widget that fails to open leaves nothing behind."""
         try:
             with self.hold_sync():
                 yield
         except BaseException:
             self.close()
             raise
-        outputs.adopt(self)
+        lifetimes.adopt(self)
 
-    def _received(self, widget: object, content: Json, buffers: object) -> None:
-        details = dict(content)
+    def _received(self, widget: object, content: Mapping[str, Any], buffers: object) -> None:
+        arguments = dict(content)
         problem = "something went wrong in the kernel; the log has the details"
         try:
             with listening(None), self.hold_sync():
-                getattr(self, f"_on_{details.pop('action')}")(**details)
+                self._actions()[arguments.pop("action")](**arguments)
             problem = ""
         except BayesError as error:
-            problem = " — ".join(filter(None, [error.message, error.hint]))
+            problem = f"{error.message} — {error.hint}" if error.hint else error.message
         finally:
             self.send({"problem": problem})
-
-    def page(self) -> Page:
-        """The static form."""
-        raise NotImplementedError
-
-    def view_data(self) -> Json:
-        view = {"version_major": 2, "version_minor": 0, "model_id": self.model_id}
-        return {"application/vnd.jupyter.widget-view+json": view}
 
     def _ipython_display_(self) -> None:
         shell = get_ipython()
         if shell is None:
             print(self.page().text())
         elif outputs.has_widgets(shell) and self.comm is not None:
-            outputs.show_both(shell, self.page(), self)
+            outputs.show_with_widget(shell, self.page(), self.model_id)
         else:
             outputs.show(shell, self.page())
 

@@ -1,0 +1,50 @@
+"""Describes the form control that sets one variable, for controls.js to draw."""
+
+from __future__ import annotations
+
+import math
+
+from bayesmagic.common.names import spell
+from bayesmagic.model.evidence import Evidence
+from bayesmagic.model.network import BayesianNetwork, CoreModel
+from bayesmagic.model.variables import Variable
+from bayesmagic.notebook.widgets.base import JsonObject
+from bayesmagic.render.boxes import fixed_state
+
+MOST_LISTED = 500  # states; with more, a state is typed
+
+
+def is_listed(variable: Variable) -> bool:
+    """Whether its control is a list of its states."""
+    return variable.discrete and len(variable.states) <= MOST_LISTED
+
+
+def control(network: BayesianNetwork, v: int) -> JsonObject:
+    variable = network.variables[v]
+    common: JsonObject = {"v": v, "name": variable.name}
+    if is_listed(variable):
+        return common | {"kind": "choice", "states": variable.states}
+    if variable.discrete:
+        return common | {"kind": "word"}
+    if usual := network.cpds[v].usual_range():
+        return common | {"kind": "number"} | _slider_scale(*usual)
+    return common | {"kind": "text"}
+
+
+def _slider_scale(low: float, high: float) -> JsonObject:
+    """About 100 steps of a power of ten, between round ends that take in this range."""
+    places = 2 - round(math.log10(high - low or 1))
+    step = 10.0**-places
+    return {
+        "low": round(math.floor(low / step) * step, places),
+        "high": round(math.ceil(high / step) * step, places),
+        "step": step,
+    }
+
+
+def control_value(model: CoreModel, evidence: Evidence, v: int) -> int | str | None:
+    """As the control holds it: a position in its list, or text. None if the variable is unknown."""
+    if v in evidence.leaf_values:
+        return spell(evidence.leaf_values[v])
+    variable, state = model.variables[v], fixed_state(v, evidence)
+    return state if state is None or is_listed(variable) else variable.states[state]

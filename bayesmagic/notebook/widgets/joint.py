@@ -1,0 +1,81 @@
+"""The live joint table: click states, and the rows that match are marked and summed."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from bayesmagic.common.numbers import from_log, number, short
+from bayesmagic.common.wording import counted
+from bayesmagic.inference import Engine
+from bayesmagic.model.evidence import Evidence
+from bayesmagic.model.network import BayesianNetwork, JointDistribution
+from bayesmagic.notebook.widgets.base import JsonObject, inner_html
+from bayesmagic.notebook.widgets.graph import GraphWidget
+from bayesmagic.questions.rows import fitting, rows_under
+from bayesmagic.render.document import Bar, Grid, Row, muted
+
+_MOST_ROWS = 32  # a longer table shows just its likeliest matching rows
+_SHOWN_OF_MANY = 12
+_MOST_COLUMNS = 10
+
+
+class JointWidget(GraphWidget):
+    _model: JointDistribution
+    _causal = False
+
+    def _graph_to_draw(self) -> BayesianNetwork:
+        return BayesianNetwork(variables=self._model.variables, parents=((),) * len(self._model.variables))
+
+    def _frame(self, given: Evidence) -> JsonObject:
+        grid = _matching_rows(self._engine, self._model, given, list(self._boxes)[:_MOST_COLUMNS])
+        return {**super()._frame(given), "table": inner_html([grid])}
+
+
+def _matching_rows(engine: Engine, joint: JointDistribution, given: Evidence, columns: Sequence[int]) -> Grid:
+    """The table, with a column for each of these variables, and the sum of the rows that match."""
+    rows = rows_under(engine, given)
+    hard = replace(given, likelihoods=(), jeffrey=None)
+    matches = np.broadcast_to(fitting(hard, joint.codes.__getitem__), rows.priors.shape)
+    posteriors = rows.priors if rows.posteriors is None else rows.posteriors
+    is_long = len(matches) > _MOST_ROWS
+    shown, full_bar = np.arange(len(matches)), 1.0
+    if is_long:
+        shown = shown[matches][np.argsort(-posteriors[matches], kind="stable")[:_SHOWN_OF_MANY]]
+        full_bar = float(posteriors[shown].max(initial=0)) or 1.0
+    gap = ["…"] if len(columns) < len(joint.variables) else []
+
+    def cells(states: list[str], count: str, prior: str, posterior: str) -> list[str]:
+        """A written table has no counts, and with no evidence there is no posterior."""
+        counts = [count] if joint.written is None else []
+        return [*states, *counts, prior, posterior] if given else [*states, *counts, prior]
+
+    body = []
+    for i in shown:
+        states = [joint.variables[v].states[joint.codes[v, i]] for v in columns] + gap
+        posterior = number(posteriors[i]) if matches[i] else ""
+        texts = cells(states, short(joint.weights[i]), number(rows.priors[i]), posterior)
+        if matches[i]:
+            body.append(Row([*texts, Bar(posteriors[i] / full_bar)], marked=bool(hard)))
+        else:
+            body.append(Row([muted(text) for text in texts]))
+
+    foot, blanks = [], [""] * (len(columns) + len(gap) - 1)
+    log_sum = engine.log_probability(hard)
+    unseen = math.exp(log_sum) - rows.priors[matches].sum()  # what smoothing gives rows that are not stored
+    if rows.rest and unseen > 1e-12:
+        foot.append(
+            Row(cells(["unseen", *blanks], "0", number(unseen), number(max(1 - posteriors.sum(), 0))))
+        )
+    count = short(joint.weights[matches].sum())
+    foot.append(Row(cells(["sum", *blanks], count, from_log(log_sum), "1"), strong=True))
+
+    header = cells([joint.names[v] for v in columns] + gap, "count", "probability", "given the evidence")
+    matching = int(matches.sum())
+    title = f"{matching:,} of {counted(len(matches), 'row')} match" if hard else counted(matching, "row")
+    if is_long:
+        return Grid(header, body, foot, muted(f"{title}, likeliest first"), total=matching)
+    return Grid(header, body, foot, muted(title))

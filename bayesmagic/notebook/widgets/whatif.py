@@ -1,0 +1,139 @@
+"""What the views of a model share: the evidence, as a trait and as chips."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import traitlets
+
+from bayesmagic.common.names import quoted, spell
+from bayesmagic.compiler.evidence import evidence_from
+from bayesmagic.inference import Engine
+from bayesmagic.model.evidence import Evidence, evidence_text
+from bayesmagic.notebook.widgets.base import Actions, JsonObject, LiveWidget
+from bayesmagic.questions.whatif import view
+from bayesmagic.render import whatif as static
+from bayesmagic.render.document import Page
+
+
+def without(evidence: Evidence, v: int) -> Evidence:
+    """The evidence with `v` released."""
+    return replace(
+        evidence,
+        observed={other: state for other, state in evidence.observed.items() if other != v},
+        leaf_values={other: value for other, value in evidence.leaf_values.items() if other != v},
+        do={other: state for other, state in evidence.do.items() if other != v},
+    )
+
+
+class WhatIfWidget(LiveWidget):
+    """A live view of a model, which it never changes.
+
+    `evidence` is a dict that can be read, set (also from text), observed and linked: `{"Smoker": "no"}`.
+    An intervention is `{"do(Smoker)": "no"}`, and any other term `{"Cough or Fever": True}`.
+    """
+
+    evidence = traitlets.Any()
+    about = traitlets.Unicode().tag(sync=True)  # HTML to show under the view
+
+    def __init__(self, engine: Engine, evidence: Evidence, name: str | None, introduce: bool) -> None:
+        """`name` is the model's, in the notebook. With `introduce`, the view says how the model was made."""
+        self._engine, self._model, self._given, self._name = engine, engine.model, evidence, name
+        super().__init__()
+        with self._opening():
+            self._start()
+            if introduce:
+                self.about = self._introduction()
+            self._set_evidence(evidence)
+
+    def _start(self) -> None:
+        """Work that is done once."""
+        raise NotImplementedError
+
+    def _introduction(self) -> str:
+        """HTML: how the model was made."""
+        raise NotImplementedError
+
+    def _frame(self, given: Evidence) -> JsonObject:
+        """What to draw for this evidence. If it raises, the view stays as it was."""
+        raise NotImplementedError
+
+    def _actions(self) -> Actions:
+        return {"set": self._on_set, "release": self._on_release, "reset": self._on_reset}
+
+    def page(self) -> Page:
+        return static.page(view(self._engine, self._given))
+
+    def __repr__(self) -> str:
+        given = evidence_text(self._given, self._model.variables)
+        return f"<whatif {given}>" if given else "<whatif>"
+
+    def _show(self, given: Evidence) -> None:
+        frame = self._frame(given)
+        self._given = given
+        self.frame = {"chips": [self._chip(term) for term in self._chip_terms(given)], **frame}
+
+    def _set_evidence(self, given: Evidence) -> None:
+        """Show it, and tell whoever observes the trait."""
+        self._show(given)
+        self.evidence = self._as_dict()
+
+    @traitlets.validate("evidence")
+    def _set_from_python(self, proposal: Mapping[str, Mapping[str, object] | str | None]) -> JsonObject:
+        wanted = proposal["value"]
+        if not isinstance(wanted, dict) or wanted != self._as_dict():
+            self._show(evidence_from(self._model, wanted))
+        return self._as_dict()
+
+    def _as_dict(self) -> JsonObject:
+        return dict(map(self._item, self._given.terms()))
+
+    def _item(self, term: Evidence) -> tuple[str, str | float | bool]:
+        """One term of the evidence, as its key and value in the trait."""
+        variables = self._model.variables
+        if term.observed:
+            [(v, state)] = term.observed.items()
+            return variables[v].name, variables[v].states[state]
+        if term.do:
+            [(v, state)] = term.do.items()
+            return f"do({variables[v].name})", variables[v].states[state]
+        if term.leaf_values:
+            [(v, value)] = term.leaf_values.items()
+            return variables[v].name, value
+        return evidence_text(term, variables), True
+
+    def _chip_terms(self, given: Evidence) -> list[Evidence]:
+        """The terms that get a chip: a label with a button that releases the term."""
+        return given.terms()
+
+    def _chip(self, term: Evidence) -> JsonObject:
+        key, value = self._item(term)
+        if term.do:
+            [v] = term.do
+            text = f"do({self._model.names[v]} = {value})"
+        elif term.observed:
+            text = f"{key} = {value}"
+        elif term.leaf_values:
+            text = f"{key} = {quoted(value) if isinstance(value, str) else spell(value)}"
+        else:
+            text = key
+        return {"key": key, "text": text, "do": bool(term.do)}
+
+    def _on_reset(self) -> None:
+        self._set_evidence(Evidence())
+
+    def _on_release(self, key: str) -> None:
+        self._set_evidence(Evidence.of([term for term in self._given.terms() if self._item(term)[0] != key]))
+
+    def _on_set(self, v: int, value: int | str | None, do: bool = False) -> None:
+        """`value` is a state's position, or whatever was typed. An empty one releases the variable."""
+        variable = self._model.variables[v]
+        if value is None or (isinstance(value, str) and not value.strip()):
+            term = Evidence()
+        elif not variable.discrete:
+            term = evidence_from(self._model, {variable.name: value})
+        else:
+            state = variable.find(value) if isinstance(value, str) else value
+            term = Evidence(do={v: state}) if do else Evidence({v: state})
+        self._set_evidence(Evidence.of([without(self._given, v), term]))

@@ -1,0 +1,23 @@
+"""Drives a widget as a browser does, by the messages of its comm."""
+
+import json
+from unittest.mock import patch
+
+
+def exchange(widget, action, **details):
+    """Every message that the widget sends in return."""
+    request = {"method": "custom", "content": {"action": action, **details}}
+    with patch.object(widget.comm, "send") as send:
+        widget.comm.handle_msg({"content": {"data": request}, "buffers": []})
+    json.dumps(widget.get_state(), allow_nan=False)
+    return [call.kwargs["data"] for call in send.call_args_list]
+
+
+def act(widget, action, **details):
+    """What the widget says went wrong, if anything."""
+    return exchange(widget, action, **details)[-1]["content"]["problem"]
+
+
+def numbers(widget, v):
+    """The posterior of one variable, as its box prints it."""
+    return [row[3] for row in widget.frame["nodes"][str(v)][3]]
