@@ -21,6 +21,10 @@ class Span:
     text: str = ""  # the whole line, to echo
     file: str | None = None
 
+    def through(self, last: Span) -> Span:
+        """From here to the end of a later stretch of the same line."""
+        return Span(self.line, self.column, last.column + last.length - self.column, self.text, self.file)
+
     def pointer(self) -> list[str]:
         """The line and its carets, cut down to the part around the mistake."""
         if not self.text.strip():

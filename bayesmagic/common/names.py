@@ -43,6 +43,15 @@ def truth(word: str) -> bool | None:
     return _TRUTH.get(casefold(word))
 
 
+def opposite(word: str) -> str:
+    """The other word of a yes/no pair, in the same letter case."""
+    yes, no = next(pair for pair in YES_NO_PAIRS if casefold(word) in pair)
+    other = no if casefold(word) == yes else yes
+    if word.isupper():
+        return other.upper()
+    return other.capitalize() if word[0].isupper() else other
+
+
 def as_number(text: str) -> float | None:
     """The finite number that the text spells, if it is a plain decimal."""
     if not _NUMBER.fullmatch(text):
@@ -84,16 +93,16 @@ def state_text(state: str) -> str:
 
 
 class Lookup:
-    """Finds a word among names: exactly, else ignoring letter case when only one fits."""
+    """Finds a word's position among names: exactly, else ignoring letter case when only one fits."""
 
     def __init__(self, names: Iterable[str]) -> None:
         self.exact = {name: i for i, name in enumerate(names)}
         self._folded: dict[str, int | None] | None = None
 
     def get(self, word: str) -> int | None:
-        found = self.exact.get(word)
-        if found is not None:
-            return found
+        position = self.exact.get(word)
+        if position is not None:
+            return position
         if self._folded is None:
             folded: dict[str, int | None] = {}
             for name, i in self.exact.items():

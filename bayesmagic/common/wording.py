@@ -1,10 +1,10 @@
-"""TODO."""
+"""English for messages: lists, plurals, likely misspellings and the width of text."""
 
 from __future__ import annotations
 
 import difflib
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 
 
@@ -12,7 +12,8 @@ def width(text: str) -> int:
     """How many columns the text takes in a fixed-width font."""
     if text.isascii():
         return len(text)
-    return sum(0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
+    drawn = (character for character in text if not unicodedata.combining(character))
+    return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in drawn)
 
 
 def nearest(word: str, options: Iterable[str]) -> str | None:
@@ -22,14 +23,26 @@ def nearest(word: str, options: Iterable[str]) -> str | None:
     return folded[close[0]] if close else None
 
 
+def did_you_mean(
+    word: str, options: Iterable[str], shown: Callable[[str], str] = str, then: str = ""
+) -> str | None:
+    """`did you mean Rain?` and `then`, if one of the options is near the word. `shown` spells that option."""
+    close = nearest(word, options)
+    return None if close is None else f"did you mean {shown(close)}? {then}".rstrip()
+
+
 def listing(items: Sequence[str], most: int = 12, last: str = ", ") -> str:
     """`a, b, c`, cut short when it is long. Pass `last=" and "` for prose."""
     if len(items) > most:
         return f"{', '.join(items[:most])} and {len(items) - most:,} more"
-    return last.join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+    if len(items) < 2:
+        return "".join(items)
+    return ", ".join(items[:-1]) + last + items[-1]
 
 
 def counted(number: float, noun: str, plural: str | None = None) -> str:
     """`1 row`, `2,500 rows`."""
     shown = f"{int(number):,}" if number == int(number) else f"{number:,.6g}"
-    return f"{shown} {noun if number == 1 else plural or noun + 's'}"
+    if number == 1:
+        return f"{shown} {noun}"
+    return f"{shown} {plural or noun + 's'}"

@@ -17,12 +17,12 @@ from bayesmagic.common.wording import listing, nearest
 from bayesmagic.compiler import examples
 from bayesmagic.compiler.evidence import variable_of
 from bayesmagic.compiler.joint import with_logical, written_joint
-from bayesmagic.compiler.settings import ESTIMATES, check_said_once
+from bayesmagic.compiler.settings import ESTIMATE_SETTINGS, check_said_once
 from bayesmagic.compiler.symbols import SymbolTable, declares
 from bayesmagic.compiler.unnamed import with_names
 from bayesmagic.compiler.written import known_in, outline, written_network
 from bayesmagic.errors import DataError, FormatError, ModelError, Span, at
-from bayesmagic.language import definitions as d
+from bayesmagic.language import syntax as s
 from bayesmagic.language.literals import described
 from bayesmagic.language.parser import parse_cell
 from bayesmagic.language.syntax import DataSource
@@ -44,12 +44,12 @@ class Built:
     shows_model: bool
 
 
-def build(cell: d.Cell, magic: str, names: Mapping[str, object]) -> Built:
+def build(cell: s.ParsedCell, magic: str, names: Mapping[str, object]) -> Built:
     definitions, classifier = cell.definitions, magic == "naivebayes"
-    settings = [one for one in definitions if isinstance(one, d.Setting)]
+    settings = [one for one in definitions if isinstance(one, s.Setting)]
     check_said_once(settings)
     use, rows = _sources(definitions)
-    if all(isinstance(one, d.Setting) and one.keyword == "seed" for one in definitions):
+    if all(isinstance(one, s.SeedSetting) for one in definitions):
         raise _no_model(cell, names)
     with at(use.source.span if use else None):
         base = _open_model(use.source, names) if use else None
@@ -63,16 +63,15 @@ def build(cell: d.Cell, magic: str, names: Mapping[str, object]) -> Built:
             source = _rows(rows, settings, names, base) if rows else None
             model = _without_data(definitions, base, source)
             model = _with_class(model, settings, classifier, required=base is None)
-    seed = next((one.value for one in settings if one.keyword == "seed"), 0)
-    assert isinstance(seed, int)
+    seed = next((one.seed for one in settings if isinstance(one, s.SeedSetting)), 0)
     return Built(model, seed, len(definitions) > 1 or not use or use.source.kind != "python")
 
 
-def _sources(definitions: Sequence[d.Definition]) -> tuple[d.Sourced | None, d.Sourced | None]:
+def _sources(definitions: Sequence[s.Definition]) -> tuple[s.Sourced | None, s.Sourced | None]:
     """The cell's `use`, and its `data` or `update`."""
-    found: dict[bool, d.Sourced] = {}
+    found: dict[bool, s.Sourced] = {}
     for one in definitions:
-        if isinstance(one, d.Sourced) and (first := found.setdefault(one.keyword == "use", one)) is not one:
+        if isinstance(one, s.Sourced) and (first := found.setdefault(one.keyword == "use", one)) is not one:
             hint = "to add more rows, name this model and write `use NAME` and `update …` in another cell"
             raise ModelError(
                 f"this cell already has `{first.keyword}`, on line {first.span.line}",
@@ -83,15 +82,17 @@ def _sources(definitions: Sequence[d.Definition]) -> tuple[d.Sourced | None, d.S
 
 
 def _rows(
-    statement: d.Sourced, settings: Sequence[d.Setting], names: Mapping[str, object], base: CoreModel | None
+    statement: s.Sourced, settings: Sequence[s.Setting], names: Mapping[str, object], base: CoreModel | None
 ) -> Source:
-    columns = next(([word.text for word in one.words] for one in settings if one.keyword == "columns"), [])
+    columns = next(
+        ([word.text for word in one.words] for one in settings if isinstance(one, s.ColumnsSetting)), []
+    )
     return open_data(
         statement.source, names, columns, base.learned.report.names if base and base.learned else ()
     )
 
 
-def _no_model(cell: d.Cell, names: Mapping[str, object]) -> ModelError:
+def _no_model(cell: s.ParsedCell, names: Mapping[str, object]) -> ModelError:
     models = [name for name, value in names.items() if _core(value) and not name.startswith("_")]
     hint = (
         "write a table such as P(Rain) = 0.2, or `data …`, "
@@ -108,30 +109,31 @@ def _no_model(cell: d.Cell, names: Mapping[str, object]) -> ModelError:
 
 
 def _check_needs_no_data(
-    definitions: Sequence[d.Definition],
-    settings: Sequence[d.Setting],
+    definitions: Sequence[s.Definition],
+    settings: Sequence[s.Setting],
     base: CoreModel | None,
-    update: d.Sourced | None,
+    update: s.Sourced | None,
 ) -> None:
     counted = bool(base and base.learned)
     if update and not counted:
         cause = "this model was not learned from data" if base else "this cell has no `use`"
         hint = "write `data` in its place" if base else "start with `use NAME`, or write `data` in its place"
         raise ModelError(f"`update` adds to a model's counts, and {cause}", update.span, hint)
-    tables = any(isinstance(one, d.Entry | d.Block) for one in definitions)
-    free = {
-        "seed",
-        "class",
-        *(ESTIMATES if counted else ()),
-        *(("columns", "weight", "missing") if update else ()),
-    }
+    tables = any(isinstance(one, s.TableStatement) for one in definitions)
+    free: tuple[type[s.Setting], ...] = (s.SeedSetting, s.ClassSetting)
+    if counted:
+        free += ESTIMATE_SETTINGS
+    if update:
+        free += (s.ColumnsSetting, s.WeightSetting, s.MissingSetting)
     for setting in settings:
-        if setting.keyword not in free and not (declares(setting) and tables and not update):
+        if not isinstance(setting, free) and not (declares(setting) and tables and not update):
             hint = 'add `data "rows.csv"`, `data df`, or `data:` above indented rows'
-            if setting.keyword == "prior":
+            if isinstance(setting, s.PriorSetting):
                 hint = f"write the prior as a table, P(Class) = …; or {hint}"
             cause = (
-                "the model keeps no counts" if base and setting.keyword in ESTIMATES else "this cell has none"
+                "the model keeps no counts"
+                if base and isinstance(setting, ESTIMATE_SETTINGS)
+                else "this cell has none"
             )
             if update:
                 cause, hint = (
@@ -142,12 +144,14 @@ def _check_needs_no_data(
 
 
 def _without_data(
-    definitions: Sequence[d.Definition], base: CoreModel | None, update: Source | None
+    definitions: Sequence[s.Definition], base: CoreModel | None, update: Source | None
 ) -> CoreModel:
-    written = [one for one in definitions if not isinstance(one, d.Sourced | d.Setting) or declares(one)]
+    written = [one for one in definitions if not isinstance(one, s.Sourced | s.Setting) or declares(one)]
     if base and base.learned:
-        changes: list[d.Definition] = [
-            one for one in definitions if isinstance(one, d.Setting) and one.keyword not in ("seed", "class")
+        changes: list[s.Definition] = [
+            one
+            for one in definitions
+            if isinstance(one, s.Setting) and not isinstance(one, s.SeedSetting | s.ClassSetting)
         ]
         if written and isinstance(base, BayesianNetwork):
             _check_keeps_counts(written, base)
@@ -165,13 +169,13 @@ def _without_data(
         base = written_joint(symbols)
     elif not isinstance(base, JointDistribution):
         return written_network(symbols, base)
-    elif stray := next((one for one in written if not isinstance(one, d.Logical)), None):
+    elif stray := next((one for one in written if not isinstance(one, s.Logical)), None):
         hint = "to learn a network from the same rows, write arcs and `data`"
         raise ModelError("a joint distribution has no arcs or tables to change", stray.span, hint)
     return with_logical(base, [statement for _, statement in symbols.logical])
 
 
-def _check_keeps_counts(written: Sequence[d.Definition], base: BayesianNetwork) -> None:
+def _check_keeps_counts(written: Sequence[s.Definition], base: BayesianNetwork) -> None:
     """Counts outlast new variables and arcs, whose tables are written, but not other states."""
     symbols = SymbolTable(written, known_in(base))
     for name, old in zip(base.names, base.variables, strict=True):
@@ -189,9 +193,9 @@ def _check_keeps_counts(written: Sequence[d.Definition], base: BayesianNetwork) 
 
 
 def _with_class(
-    model: CoreModel, settings: Sequence[d.Setting], classifier: bool, required: bool
+    model: CoreModel, settings: Sequence[s.Setting], classifier: bool, required: bool
 ) -> CoreModel:
-    word = next((one.words[0] for one in settings if one.keyword == "class"), None)
+    word = next((one.words[0] for one in settings if isinstance(one, s.ClassSetting)), None)
     if not isinstance(model, BayesianNetwork):
         if word:
             raise ModelError(

@@ -9,12 +9,12 @@ from typing import Any
 
 from bayesmagic.common.names import as_number, casefold, name_text, spell, state_text, truth
 from bayesmagic.common.wording import listing, nearest
-from bayesmagic.compiler.shares import completed, named_row
+from bayesmagic.compiler.probabilities import completed, named_row
 from bayesmagic.errors import ModelError, QuestionError, Span, at
 from bayesmagic.language import syntax as s
 from bayesmagic.language.literals import described, typed
 from bayesmagic.language.parser import parse_evidence
-from bayesmagic.language.table_rows import conjuncts
+from bayesmagic.language.syntax import conjuncts
 from bayesmagic.model.evidence import And, Event, Evidence, Is, Not, Or, StateWeights, state_is
 from bayesmagic.model.network import CoreModel
 from bayesmagic.model.variables import Variable

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from bayesmagic.common.wording import listing, nearest
 from bayesmagic.errors import DataError, ModelError, Span
-from bayesmagic.language.definitions import Sourced
 from bayesmagic.language.parser import parse_cell
+from bayesmagic.language.syntax import Sourced
 
 _FOLDER = Path(__file__).parent.parent / "examples"
 

@@ -7,19 +7,18 @@ from fractions import Fraction
 from bayesmagic.common.names import name_text
 from bayesmagic.common.wording import listing
 from bayesmagic.compiler.evidence import resolve_event, variable_of
-from bayesmagic.compiler.shares import check_probability, named_row
+from bayesmagic.compiler.probabilities import check_probability, named_row
 from bayesmagic.compiler.symbols import Head
 from bayesmagic.errors import ModelError, Span
-from bayesmagic.language import definitions as d
-from bayesmagic.language.syntax import Number, Word
-from bayesmagic.language.table_rows import is_open
+from bayesmagic.language import syntax as s
+from bayesmagic.language.syntax import Number, Word, is_open
 from bayesmagic.model.cpd.canonical import Cause, LogicalCPD, NoisyMaxCPD
 from bayesmagic.model.network import BayesianNetwork
 
 _LEAK = -1
 
 
-def noisy_or(model: BayesianNetwork, v: int, head: Head, row: d.NoisyOr) -> NoisyMaxCPD:
+def noisy_or(model: BayesianNetwork, v: int, head: Head, row: s.NoisyOr) -> NoisyMaxCPD:
     """P(no | causes) is the product of 1 − p over the leak and the causes that are present."""
     parents, name = model.parents[v], name_text(model.names[v])
     for _, part in (*head.targets, *head.given):
@@ -31,7 +30,7 @@ def noisy_or(model: BayesianNetwork, v: int, head: Head, row: d.NoisyOr) -> Nois
     return NoisyMaxCPD.noisy_or(causes, effects[_LEAK], _yes(model, v, span))
 
 
-def _effects(model: BayesianNetwork, v: int, row: d.NoisyOr) -> dict[int, Fraction]:
+def _effects(model: BayesianNetwork, v: int, row: s.NoisyOr) -> dict[int, Fraction]:
     parents = model.parents[v]
     causes: list[tuple[int, Word, Number]] = []
     for word, number in row.causes:
@@ -66,6 +65,6 @@ def _yes(model: BayesianNetwork, v: int, span: Span) -> int:
     return variable.yes
 
 
-def logical(model: BayesianNetwork, v: int, statement: d.Logical) -> LogicalCPD:
+def logical(model: BayesianNetwork, v: int, statement: s.Logical) -> LogicalCPD:
     event = resolve_event(model, statement.event)
     return LogicalCPD.of(event, model.parents[v], model.sizes, _yes(model, v, statement.name.span))

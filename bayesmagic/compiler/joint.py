@@ -12,12 +12,11 @@ import numpy as np
 from bayesmagic.common.config import check_count
 from bayesmagic.common.names import Lookup
 from bayesmagic.compiler.evidence import resolve_event, state_of
-from bayesmagic.compiler.shares import check_probability, is_whole, shown, total, was_rescaled
-from bayesmagic.compiler.symbols import Head, SymbolTable, leaves, word_of
+from bayesmagic.compiler.probabilities import check_probability, makes_one, shown, total, was_rescaled
+from bayesmagic.compiler.symbols import Head, SymbolTable
 from bayesmagic.errors import ModelError, Span, at
-from bayesmagic.language import definitions as d
 from bayesmagic.language import syntax as s
-from bayesmagic.language.table_rows import is_open
+from bayesmagic.language.syntax import is_open, leaves, word_of
 from bayesmagic.model.cpd.statistics import RowCounts
 from bayesmagic.model.evidence import Is, holds
 from bayesmagic.model.network import BayesianNetwork, JointDistribution
@@ -36,7 +35,7 @@ def written_joint(symbols: SymbolTable) -> JointDistribution:
     covered = 0
     for head in symbols.heads:
         for choices, row, span in _lines(model, head):
-            if not isinstance(row, d.Numbers) or len(row.numbers) > 1:
+            if not isinstance(row, s.Numbers) or len(row.numbers) > 1:
                 raise ModelError("a row of a joint table has one number", row.span, "write `0, 1, 1: 0.05`")
             check_probability(row.numbers[0])
             if lines.setdefault(choices, span) is not span:
@@ -53,7 +52,7 @@ def written_joint(symbols: SymbolTable) -> JointDistribution:
                 for key in product(*choices):
                     rows.setdefault(key, row.numbers[0])
     amount = total(rows.values())
-    if not is_whole(rows.values(), amount):
+    if not makes_one(rows.values(), amount):
         hint = "rows that are left out count as 0: add them, or correct a number"
         raise ModelError(f"the joint table sums to {shown(amount)}, not 1", first.statement.span, hint)
     exact = tuple(number.value / amount for number in rows.values())
@@ -92,19 +91,21 @@ def _check_alone(symbols: SymbolTable, first: Head, names: list[str]) -> None:
         )
 
 
-def _lines(model: BayesianNetwork, head: Head) -> Iterator[tuple[tuple[Sequence[int], ...], d.Row, Span]]:
+def _lines(
+    model: BayesianNetwork, head: Head
+) -> Iterator[tuple[tuple[Sequence[int], ...], s.RowValue, Span]]:
     """The states of each variable that a line covers, its number, and its place."""
     statement = head.statement
     choices: list[Sequence[int]] = [range(size) for size in model.sizes]
     for name, part in head.targets:
-        if not is_open(part) or (isinstance(statement, d.Entry) and isinstance(part, s.Bare)):
+        if not is_open(part) or (isinstance(statement, s.Entry) and isinstance(part, s.Bare)):
             event = resolve_event(model, part)
             if not isinstance(event, Is) or len(event.states) != 1:
                 raise ModelError(
                     "a row of a joint table has one state of each variable", part.span, f"write {name} = …"
                 )
             choices[event.variable] = tuple(event.states)
-    if isinstance(statement, d.Entry):
+    if isinstance(statement, s.Entry):
         yield tuple(choices), statement.row, statement.span
         return
     keyed = [model.index(name) for name in head.keyed]
@@ -114,7 +115,7 @@ def _lines(model: BayesianNetwork, head: Head) -> Iterator[tuple[tuple[Sequence[
         yield tuple(choices), line.row, line.span
 
 
-def with_logical(joint: JointDistribution, statements: Sequence[d.Logical]) -> JointDistribution:
+def with_logical(joint: JointDistribution, statements: Sequence[s.Logical]) -> JointDistribution:
     """Definitions come in any order, so one that needs a later one waits for it."""
     waiting = list(statements)
     while waiting:
@@ -124,7 +125,7 @@ def with_logical(joint: JointDistribution, statements: Sequence[d.Logical]) -> J
     return joint
 
 
-def _with_one(joint: JointDistribution, statement: d.Logical) -> JointDistribution:
+def _with_one(joint: JointDistribution, statement: s.Logical) -> JointDistribution:
     """The joint with one more variable, which is yes in the rows where the event holds."""
     name = statement.name
     if joint.spellings.exact.get(name.text) is not None:

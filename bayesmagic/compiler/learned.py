@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Literal
 from bayesmagic.common.names import Lookup
 from bayesmagic.compiler.evidence import is_anothers_state, states_called
 from bayesmagic.compiler.joint import with_logical
-from bayesmagic.compiler.settings import ESTIMATES, with_settings
+from bayesmagic.compiler.settings import ESTIMATE_SETTINGS, with_settings
 from bayesmagic.compiler.structure import Family, families_of, parents_of
-from bayesmagic.compiler.symbols import SymbolTable, leaves, word_of
+from bayesmagic.compiler.symbols import SymbolTable
 from bayesmagic.compiler.unnamed import with_owners
 from bayesmagic.compiler.written import inherited_parents, known_in, outline, written_tables
 from bayesmagic.errors import ModelError
-from bayesmagic.language import definitions as d
-from bayesmagic.language.syntax import Bare
+from bayesmagic.language import syntax as s
+from bayesmagic.language.syntax import Bare, leaves, word_of
 from bayesmagic.learning import fit
 from bayesmagic.learning.naming import written_variables
 from bayesmagic.model.cpd.text import BagOfWordsCPD
@@ -28,13 +28,13 @@ if TYPE_CHECKING:
 
 
 def from_data(
-    definitions: Sequence[d.Definition], classifier: bool, base: CoreModel | None, source: Source
+    definitions: Sequence[s.Definition], classifier: bool, base: CoreModel | None, source: Source
 ) -> CoreModel:
-    settings = [one for one in definitions if isinstance(one, d.Setting)]
+    settings = [one for one in definitions if isinstance(one, s.Setting)]
     symbols = SymbolTable(definitions, known_in(base))
     spec = _starting_recipe(symbols, settings, classifier, base)
     if spec.shape == "joint" and symbols.logical:
-        joint = from_data([one for one in definitions if not isinstance(one, d.Logical)], False, base, source)
+        joint = from_data([one for one in definitions if not isinstance(one, s.Logical)], False, base, source)
         assert isinstance(joint, JointDistribution)
         return with_logical(joint, [statement for _, statement in symbols.logical])
     if owners := _owners_in_data(symbols, settings, source):
@@ -53,17 +53,17 @@ def from_data(
     return _fit_beside_tables(definitions, spec, symbols, families, base, source)
 
 
-def from_counts(definitions: Sequence[d.Definition], base: CoreModel, source: Source | None) -> CoreModel:
+def from_counts(definitions: Sequence[s.Definition], base: CoreModel, source: Source | None) -> CoreModel:
     """The counted model under new settings and tables, with the rows of `source` added."""
     assert base.learned
-    settings = [one for one in definitions if isinstance(one, d.Setting)]
+    settings = [one for one in definitions if isinstance(one, s.Setting)]
     symbols = SymbolTable(definitions, known_in(base))
     spec = with_settings(base.learned.spec, settings, lambda name: symbols.find(name) or name)
-    _check_applies(spec, [one for one in settings if one.keyword == "prior"])
+    _check_applies(spec, [one for one in settings if isinstance(one, s.PriorSetting)])
     notes: list[str] = []
     if symbols.heads or symbols.logical:
         # The unwritten rows of a partly written table follow this cell's estimates.
-        estimates = [one for one in settings if one.keyword in ESTIMATES]
+        estimates = [one for one in settings if isinstance(one, ESTIMATE_SETTINGS)]
         wanted = with_settings(base.learned.spec, estimates, lambda name: symbols.find(name) or name)
         spec, notes = _with_written(spec, symbols, fit.refit(base, wanted) if estimates else base)
     return _noted(fit.update(base, source, spec) if source else fit.refit(base, spec), notes)
@@ -74,9 +74,9 @@ def _noted(model: CoreModel, notes: Sequence[str]) -> CoreModel:
 
 
 def _starting_recipe(
-    symbols: SymbolTable, settings: Sequence[d.Setting], classifier: bool, base: CoreModel | None
+    symbols: SymbolTable, settings: Sequence[s.Setting], classifier: bool, base: CoreModel | None
 ) -> LearningSpec:
-    learns = any(one.keyword.startswith("learn") or one.keyword == "hidden" for one in settings)
+    learns = any(isinstance(one, s.MethodSetting | s.SearchSetting | s.HiddenSetting) for one in settings)
     graph = learns or symbols.arcs or symbols.heads
     shape: Literal["classifier", "network", "joint"] = (
         "classifier" if classifier else "network" if graph else "joint"
@@ -84,7 +84,7 @@ def _starting_recipe(
     if base is None:
         return LearningSpec(shape)
     spec = fit.recipe_for(base)
-    chosen = any(one.keyword == "keep" for one in settings)
+    chosen = any(isinstance(one, s.KeepSetting) for one in settings)
     keep = () if chosen else tuple(symbols.names())
     return replace(spec, keep=keep, shape=shape if spec.shape == "joint" else spec.shape)
 
@@ -130,15 +130,15 @@ def _is_dropped(spec: LearningSpec, name: str) -> bool:
     return name in spec.ignore or name not in (*spec.keep, *spec.hidden, spec.target)
 
 
-def _check_applies(spec: LearningSpec, settings: Sequence[d.Setting]) -> None:
+def _check_applies(spec: LearningSpec, settings: Sequence[s.Setting]) -> None:
     for setting in settings:
         keyword = setting.keyword
-        if keyword in ("forbid", "parents") and spec.search is None:
+        if isinstance(setting, s.ForbidSetting | s.ParentsSetting) and spec.search is None:
             raise ModelError(
                 f"`{keyword}` restricts a search for arcs", setting.span, "add `learn structure`"
             )
-        if (keyword == "prior" and spec.target is None and spec.shape != "classifier") or (
-            keyword == "class" and spec.shape == "joint"
+        if (isinstance(setting, s.PriorSetting) and spec.target is None and spec.shape != "classifier") or (
+            isinstance(setting, s.ClassSetting) and spec.shape == "joint"
         ):
             hint = "start the cell with %%naivebayes"
             raise ModelError(
@@ -146,7 +146,7 @@ def _check_applies(spec: LearningSpec, settings: Sequence[d.Setting]) -> None:
             )
 
 
-def _owners_in_data(symbols: SymbolTable, settings: Sequence[d.Setting], source: Source) -> dict[str, str]:
+def _owners_in_data(symbols: SymbolTable, settings: Sequence[s.Setting], source: Source) -> dict[str, str]:
     """For each bare word that is no variable, the one column that holds it."""
     from bayesmagic.data.backends import backend_for
     from bayesmagic.learning.settling import settle
@@ -169,8 +169,7 @@ def _owners_in_data(symbols: SymbolTable, settings: Sequence[d.Setting], source:
     bare = {leaf.word.text for leaf in leaves(parts) if isinstance(leaf, Bare)}
     if not (words := [word for word in bare if word not in variables.exact]):
         return {}
-    reading = [one for one in settings if one.keyword in ("keep", "ignore", "missing", "categorical", "bins")]
-    spec = with_settings(LearningSpec("network"), [one for one in reading if one.value != Bins()], str)
+    spec = with_settings(LearningSpec("network"), [one for one in settings if _decides_states(one)], str)
     found = settle(spec, source, backend_for(source)).layout.variables
     columns = BayesianNetwork(variables=found, parents=((),) * len(found))
     holders = {
@@ -185,8 +184,15 @@ def _owners_in_data(symbols: SymbolTable, settings: Sequence[d.Setting], source:
     }
 
 
+def _decides_states(setting: s.Setting) -> bool:
+    """Whether a setting bears on which states the columns have, and needs no class to do so."""
+    if isinstance(setting, s.BinsSetting):
+        return setting.bins != Bins()
+    return isinstance(setting, s.KeepSetting | s.IgnoreSetting | s.MissingSetting | s.CategoricalSetting)
+
+
 def _fit_beside_tables(
-    definitions: Sequence[d.Definition],
+    definitions: Sequence[s.Definition],
     spec: LearningSpec,
     symbols: SymbolTable,
     families: Mapping[str, Family],

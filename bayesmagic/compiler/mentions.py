@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from bayesmagic.common.names import YES_NO_PAIRS, casefold, name_text, state_text, truth
-from bayesmagic.compiler.shares import is_whole, total
+from bayesmagic.compiler.probabilities import makes_one, total
 from bayesmagic.errors import ModelError
 from bayesmagic.language import syntax as s
 
@@ -29,7 +29,7 @@ class Mentions:
 def is_closed(mentions: Mentions) -> bool:
     """Whether one of a variable's own rows adds up to 1, and so leaves no room for more states."""
     rows = ([number for _, number in row] for row in mentions.own)
-    return any(is_whole(numbers, amount := total(numbers)) or amount > 1 for numbers in rows)
+    return any(makes_one(numbers, amount := total(numbers)) or amount > 1 for numbers in rows)
 
 
 def states_from(name: str, mentions: Mentions) -> tuple[str, ...]:

@@ -17,13 +17,12 @@ from bayesmagic.common.config import MAX_AXES, check_count, check_memory
 from bayesmagic.common.names import name_text, state_text
 from bayesmagic.common.wording import counted, listing
 from bayesmagic.compiler.evidence import resolve_event, state_of
-from bayesmagic.compiler.shares import check_probability, completed, named_row, shown, was_rescaled
+from bayesmagic.compiler.probabilities import check_probability, completed, named_row, shown, was_rescaled
 from bayesmagic.compiler.symbols import Head
 from bayesmagic.errors import ModelError, Span
-from bayesmagic.language import definitions as d
 from bayesmagic.language import syntax as s
 from bayesmagic.language.literals import typed
-from bayesmagic.language.table_rows import is_open
+from bayesmagic.language.syntax import is_open
 from bayesmagic.model.cpd.base import CPD, DiscreteCPD
 from bayesmagic.model.cpd.gaussian import GaussianCPD
 from bayesmagic.model.cpd.tabular import TabularCPD
@@ -39,7 +38,7 @@ Choice: TypeAlias = int | list[int] | None  # of one parent's states: one, some 
 class _Draft:
     """What has been said so far of a row, or of several that have been treated alike."""
 
-    entries: dict[int, s.Number] | d.Normal
+    entries: dict[int, s.Number] | s.Normal
     span: Span
 
 
@@ -66,13 +65,13 @@ class TableMaker:
 
     def make(self, heads: Sequence[Head]) -> TabularCPD | GaussianCPD:
         for head in heads:
-            if isinstance(head.statement, d.Entry):
+            if isinstance(head.statement, s.Entry):
                 given = dict(head.given)
                 draft = self._draft(head, head.statement.row, head.statement.span)
-                spread = isinstance(head.statement.row, d.Uniform)
+                spread = isinstance(head.statement.row, s.Uniform)
                 self._merge([self._choice(p, given, spread) for p in self.parents], draft)
         for head in heads:
-            if isinstance(head.statement, d.Block):
+            if isinstance(head.statement, s.TableBlock):
                 self._add_block(head, head.statement)
         self._check_complete(heads[0].statement)
         return self._table() if self.variable.discrete else self._gaussian()
@@ -102,18 +101,18 @@ class TableMaker:
             raise ModelError(f"{typed(part.span)} fits no row or entry of this table", part.span, hint)
         return sorted(event.states)
 
-    def _draft(self, head: Head, row: d.Row, span: Span) -> _Draft:
+    def _draft(self, head: Head, row: s.RowValue, span: Span) -> _Draft:
         name, states, target = name_text(self.variable.name), self.variable.states, head.targets[0][1]
-        if isinstance(row, d.NoisyOr):
+        if isinstance(row, s.NoisyOr):
             hint = f"write it on one line: P({name} | A, B) = noisyor A 0.4, B 0.8"
             raise ModelError("noisyor gives a whole table, not a row", row.span, hint)
-        if isinstance(row, d.Normal) == self.variable.discrete:
+        if isinstance(row, s.Normal) == self.variable.discrete:
             hint = "a variable has either states, or normal(…) in every row"
             kind = (
                 f"has the states {listing(states)}" if states else f"is a {self.variable.adjective} variable"
             )
             raise ModelError(f"{name} {kind}, so this cannot be one of its rows", row.span, hint)
-        if isinstance(row, d.Numbers) and len(row.numbers) == 1:
+        if isinstance(row, s.Numbers) and len(row.numbers) == 1:
             check_probability(row.numbers[0])
             if len(states) > 1 and self.variable.yes is None and self._is_named(target, self.v):
                 if row.numbers[0].value * len(states) == 1:  # P(Die) = 1/6
@@ -133,12 +132,12 @@ class TableMaker:
         if not is_open(target):
             hint = f"give one number; or for a whole row, write just {name} before the bar"
             raise ModelError(f"{typed(target.span)} is one entry, and this is a whole row", row.span, hint)
-        if isinstance(row, d.Normal):
+        if isinstance(row, s.Normal):
             return _Draft(row, span)
-        if isinstance(row, d.Uniform):
+        if isinstance(row, s.Uniform):
             share = s.Number(Fraction(1, len(states)), f"1/{len(states)}", row.span)
             return _Draft(dict.fromkeys(range(len(states)), share), span)
-        if isinstance(row, d.Pairs):
+        if isinstance(row, s.Pairs):
             return _Draft(named_row((state_of(self.variable, w), w, n) for w, n in row.pairs), span)
         if len(row.numbers) != len(states):
             raise ModelError(
@@ -150,7 +149,7 @@ class TableMaker:
             )
         return _Draft(dict(enumerate(row.numbers)), span)
 
-    def _add_block(self, head: Head, block: d.Block) -> None:
+    def _add_block(self, head: Head, block: s.TableBlock) -> None:
         given = dict(head.given)
         axis_of = {self.model.names[p]: axis for axis, p in enumerate(self.parents)}
         keyed = [(axis_of[name], self.model.variables[self.parents[axis_of[name]]]) for name in head.keyed]
@@ -200,7 +199,7 @@ class TableMaker:
         """The draft for `count` rows that had the `earlier` one."""
         if earlier >= 0:
             first = self._drafts[earlier]
-            if isinstance(first.entries, d.Normal) or isinstance(draft.entries, d.Normal):
+            if isinstance(first.entries, s.Normal) or isinstance(draft.entries, s.Normal):
                 raise ModelError(
                     f"line {first.span.line} already gave this row", draft.span, "remove one of them"
                 )
@@ -233,13 +232,13 @@ class TableMaker:
         names, variables = self.model.names, self.model.variables
         return ", ".join(f"{name_text(names[p])} = {state_text(variables[p].states[i])}" for p, i in row)
 
-    def _check_complete(self, first: d.Entry | d.Block) -> None:
+    def _check_complete(self, first: s.TableStatement) -> None:
         absent = self._rows < 0
         if self.old is not None or not absent.any():
             return
         rows, count = list(self._conditions(absent)), int(absent.sum())
         more = f"; and {count - len(rows):,} more" if count > len(rows) else ""
-        if isinstance(first, d.Block):
+        if isinstance(first, s.TableBlock):
             keys = ", ".join(state_text(self.model.variables[p].states[i]) for p, i in rows[0])
             hint = (
                 f"add the row `{keys}: …`, or end with `{', '.join('*' * len(self.parents))}: "
@@ -290,7 +289,7 @@ class TableMaker:
         return TabularCPD(values, "written", exact)
 
     def _gaussian(self) -> GaussianCPD:
-        normals = [draft.entries for draft in self._drafts if isinstance(draft.entries, d.Normal)]
+        normals = [draft.entries for draft in self._drafts if isinstance(draft.entries, s.Normal)]
         mean = np.array([one.mean for one in normals])[self._rows]
         variance = np.array([one.variance for one in normals])[self._rows]
         if isinstance(self.old, GaussianCPD):

@@ -1,125 +1,178 @@
-"""The statements that say how to learn from data, as a recipe."""
+"""A cell's settings to a `LearningSpec`."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import product
-from typing import Any
 
 from bayesmagic.common.names import state_text
-from bayesmagic.compiler.shares import check_probability, is_whole, named_row, shown, total
+from bayesmagic.compiler.probabilities import check_probability, makes_one, named_row, shown, total
 from bayesmagic.errors import ModelError, Span
-from bayesmagic.language import definitions as d
+from bayesmagic.language import syntax as s
 from bayesmagic.model.provenance import LearningSpec, Shares, Smoothing
 
-ESTIMATES = ("smooth", "prior", "variance")  # these can change on kept counts
+# These can change on the counts that a model has kept, without its data.
+ESTIMATE_SETTINGS = (s.SmoothSetting, s.PriorSetting, s.VarianceSetting)
 
-_LISTS = ("columns", "keep", "ignore", "missing", "hidden")
-_KINDS = ("categorical", "gaussian", "text", "bins")
-_FIELDS = {
-    "class": "target",
-    "weight": "weight",
-    "variance": "variance",
-    "seed": "seed",
-    "parents": "max_parents",
-    "learn tables": "method",
-    "learn structure": "search",
-}
+_MOST_PSEUDOCOUNTS = 10**100
 
 
-def check_said_once(settings: Sequence[d.Setting]) -> None:
+def check_said_once(settings: Sequence[s.Setting]) -> None:
     """Definitions have no order, so a second answer to one matter could not replace the first."""
-    said: dict[tuple[str, str], tuple[object, Span]] = {}
+    said: dict[str, tuple[object, Span]] = {}
     for setting in settings:
-        keyword, names = setting.keyword, [word.text for word in setting.words]
-        if keyword in _KINDS:
-            matters = [("how to read", name) for name in names]
-        elif keyword == "smooth":
-            matters = [("how to smooth", name) for name in names or [""]]
-        else:
-            matters = [] if keyword in (*_LISTS[1:], "forbid") else [(f"its `{keyword}`", "")]
-        answer = (keyword, _value(setting), names if keyword in ("class", "weight", "columns") else None)
-        for matter in matters:
+        for matter, answer in _answers(setting).items():
             earlier, span = said.setdefault(matter, (answer, setting.span))
             if earlier != answer:
-                message = f"the model was told {' '.join(matter).strip()} on line {span.line} already"
+                hint = "keep one of the two lines; to compare, use two cells"
                 raise ModelError(
-                    message, setting.span, "keep one of the two lines; to compare, use two cells"
+                    f"the model was told {matter} on line {span.line} already", setting.span, hint
                 )
 
 
+def _answers(setting: s.Setting) -> dict[str, object]:
+    """Each matter that a setting decides, in the words of a message, and what it decides."""
+    names, whole = [word.text for word in setting.words], f"its `{setting.keyword}`"
+    match setting:
+        case s.KeepSetting() | s.IgnoreSetting() | s.MissingSetting() | s.HiddenSetting() | s.ForbidSetting():
+            return {}  # several lines add up
+        case s.KindSetting():
+            return {f"how to read {name}": setting.kind for name in names}
+        case s.BinsSetting():
+            return {f"how to read {name}": setting.bins for name in names}
+        case s.SmoothSetting():
+            matters = [f"how to smooth {name}" for name in names] or ["how to smooth"]
+            return dict.fromkeys(matters, _smoothing(setting))
+        case s.PriorSetting(row=s.Pairs() as row):
+            return {whole: _shares(row)}
+        case s.PriorSetting():
+            return {whole: "uniform"}
+    # The rest agree if they say the same, wherever they stand.
+    return {whole: (names, replace(setting, words=(), span=Span(1)))}
+
+
 def with_settings(
-    spec: LearningSpec, settings: Sequence[d.Setting], spelled: Callable[[str], str]
+    spec: LearningSpec, settings: Sequence[s.Setting], spelled: Callable[[str], str]
 ) -> LearningSpec:
-    """The recipe with just what the settings name replaced. `spelled` gives a name as the recipe has it."""
-    changes: dict[str, Any] = {
-        field: dict(getattr(spec, field)) for field in ("kinds", "bins", "states", "smoothing_of", "places")
-    }
+    """The spec with just what the settings name replaced. `spelled` gives a name as the spec has it."""
+    editor = _SpecEditor(spec, spelled)
     for setting in settings:
-        field, value = setting.keyword, _value(setting)
-        names = [
-            word.text if field in ("columns", "missing") else spelled(word.text) for word in setting.words
-        ]
-        if field == "columns":
-            changes[field] = tuple(names)
-        elif field in _LISTS:
-            changes[field] = (*changes.get(field, getattr(spec, field)), *names)
-        elif field in _KINDS:
-            for name, kept in product(names, ("kinds", "bins", "states")):
-                if kept != "states" or field != "categorical":
-                    changes[kept].pop(name, None)
-            kind, field = value or field, "bins" if field == "bins" else "kinds"
-            changes[field].update(dict.fromkeys(names, kind))
-        elif field == "smooth" and names:
-            field = "smoothing_of"
-            changes[field].update(dict.fromkeys(names, value))
-        elif field == "forbid":
-            changes[field] = (
-                *changes.get(field, spec.forbid),
-                *((spelled(a), spelled(b)) for a, b in value),
-            )
-        else:
-            field = "smoothing" if field == "smooth" else _FIELDS.get(field, field)
-            changes[field] = names[0] if names else value
-        changes["places"][field, ""] = setting.span
-        changes["places"].update(
-            {(field, name): word.span for name, word in zip(names, setting.words, strict=True)}
+        editor.apply(setting)
+    return editor.spec
+
+
+class _SpecEditor:
+    def __init__(self, spec: LearningSpec, spelled: Callable[[str], str]) -> None:
+        self.spelled = spelled
+        # Copied once and then changed in place, since a cell may have a setting for each of many columns.
+        self.kinds, self.bins, self.states = dict(spec.kinds), dict(spec.bins), dict(spec.states)
+        self.smoothing_of, self.places = dict(spec.smoothing_of), dict(spec.places)
+        self.spec = replace(
+            spec,
+            kinds=self.kinds,
+            bins=self.bins,
+            states=self.states,
+            smoothing_of=self.smoothing_of,
+            places=self.places,
         )
-    if "weight" in changes:
-        changes["weight_optional"] = False
-    return replace(spec, **changes)
+
+    def apply(self, setting: s.Setting) -> None:
+        names = tuple(word.text for word in setting.words)
+        if not isinstance(setting, s.ColumnsSetting | s.MissingSetting):
+            names = tuple(map(self.spelled, names))
+        field, self.spec = self._changed(setting, names)
+        self.places[field, ""] = setting.span
+        for name, word in zip(names, setting.words, strict=True):
+            self.places[field, name] = word.span
+
+    def _changed(self, setting: s.Setting, names: tuple[str, ...]) -> tuple[str, LearningSpec]:
+        """The field that learning's messages about this setting point at, and the new spec."""
+        spec = self.spec
+        match setting:
+            case s.ColumnsSetting():
+                return "columns", replace(spec, columns=names)
+            case s.KeepSetting():
+                return "keep", replace(spec, keep=spec.keep + names)
+            case s.IgnoreSetting():
+                return "ignore", replace(spec, ignore=spec.ignore + names)
+            case s.MissingSetting():
+                return "missing", replace(spec, missing=spec.missing + names)
+            case s.HiddenSetting():
+                return "hidden", replace(spec, hidden=spec.hidden + names)
+            case s.WeightSetting():
+                return "weight", replace(spec, weight=names[0], weight_optional=False)
+            case s.ClassSetting():
+                return "target", replace(spec, target=names[0])
+            case s.KindSetting():
+                self._forget_reading(names, keep_states=setting.kind == "categorical")
+                self.kinds.update(dict.fromkeys(names, setting.kind))
+                return "kinds", spec
+            case s.BinsSetting():
+                self._forget_reading(names, keep_states=False)
+                self.bins.update(dict.fromkeys(names, setting.bins))
+                return "bins", spec
+            case s.PriorSetting(row=s.Pairs() as row):
+                return "prior", replace(spec, prior=_shares(row))
+            case s.PriorSetting():
+                return "prior", replace(spec, prior="uniform")
+            case s.SmoothSetting() if names:
+                self.smoothing_of.update(dict.fromkeys(names, _smoothing(setting)))
+                return "smoothing_of", spec
+            case s.SmoothSetting():
+                return "smoothing", replace(spec, smoothing=_smoothing(setting))
+            case s.VarianceSetting():
+                return "variance", replace(spec, variance=setting.variance)
+            case s.MethodSetting():
+                return "method", replace(spec, method=setting.method)
+            case s.SearchSetting():
+                return "search", replace(spec, search=setting.search)
+            case s.ForbidSetting():
+                arcs = tuple(
+                    (self.spelled(parent.text), self.spelled(child.text))
+                    for parents, children in setting.arcs.links
+                    for parent, child in product(parents, children)
+                )
+                return "forbid", replace(spec, forbid=spec.forbid + arcs)
+            case s.ParentsSetting():
+                return "max_parents", replace(spec, max_parents=setting.most)
+            case s.SeedSetting():
+                return "seed", replace(spec, seed=setting.seed)
+        raise NotImplementedError(type(setting).__name__)
+
+    def _forget_reading(self, names: Sequence[str], keep_states: bool) -> None:
+        """Drop how the model that `use` brought read these columns."""
+        for name in names:
+            self.kinds.pop(name, None)
+            self.bins.pop(name, None)
+            if not keep_states:
+                self.states.pop(name, None)
 
 
-def _value(setting: d.Setting) -> Any:
-    value = setting.value
-    if isinstance(value, d.Smooth):
-        if value.amount.value < 0 or value.amount.value > 10**100:
-            hint = "write a number from 0 to 1e100, or `smooth none`"
-            raise ModelError(f"smoothing cannot add {value.amount.text} rows", value.amount.span, hint)
-        if value.shares and not setting.words:
-            hint = "name the variable whose states these are: `smooth income m = 4: low 0.5, high 0.5`"
-            raise ModelError("shares of the imagined rows are for one variable", value.shares.span, hint)
-        return Smoothing(value.amount.value, value.spread, _shares(value.shares) if value.shares else ())
-    if isinstance(value, d.Arcs):
-        return [(a.text, b.text) for tails, heads in value.links for a, b in product(tails, heads)]
-    if isinstance(value, d.Pairs):
-        return _shares(value)
-    return "uniform" if isinstance(value, d.Uniform) else value
+def _smoothing(setting: s.SmoothSetting) -> Smoothing:
+    amount, shares = setting.amount, setting.shares
+    if not 0 <= amount.value <= _MOST_PSEUDOCOUNTS:
+        hint = "write a number from 0 to 1e100, or `smooth none`"
+        raise ModelError(f"smoothing cannot add {amount.text} rows", amount.span, hint)
+    if shares and not setting.words:
+        hint = "name the variable whose states these are: `smooth income m = 4: low 0.5, high 0.5`"
+        raise ModelError("shares of the imagined rows are for one variable", shares.span, hint)
+    return Smoothing(amount.value, setting.spread, _shares(shares) if shares else ())
 
 
-def _shares(row: d.Pairs) -> Shares:
-    """Rescaled if they are rounded. Only the data can tell whether a state is left to take a remainder."""
+def _shares(row: s.Pairs) -> Shares:
+    """Rescaled if they are rounded. If they fall short, only the data can tell whether a state is left to
+    take the remainder."""
     position = {word.text: i for i, (word, _) in enumerate(row.pairs)}
     numbers = named_row((position[word.text], word, number) for word, number in row.pairs).values()
     for number in numbers:
         check_probability(number)
     amount = total(numbers)
-    if not is_whole(numbers, amount):
-        if amount > 1:
-            states = ", ".join(state_text(word.text) for word, _ in row.pairs)
-            raise ModelError(
-                f"the shares of {states} sum to {shown(amount)}, not 1", row.span, "correct a number"
-            )
-        return tuple((word.text, number.value) for word, number in row.pairs)
-    return tuple((word.text, number.value / amount) for word, number in row.pairs)
+    if makes_one(numbers, amount):
+        return tuple((word.text, number.value / amount) for word, number in row.pairs)
+    if amount > 1:
+        states = ", ".join(state_text(word.text) for word, _ in row.pairs)
+        raise ModelError(
+            f"the shares of {states} sum to {shown(amount)}, not 1", row.span, "correct a number"
+        )
+    return tuple((word.text, number.value) for word, number in row.pairs)

@@ -10,7 +10,7 @@ from bayesmagic.common.names import name_text, state_text
 from bayesmagic.common.wording import listing, nearest
 from bayesmagic.compiler.symbols import Head, SymbolTable
 from bayesmagic.errors import ModelError, Span
-from bayesmagic.language import definitions as d
+from bayesmagic.language import syntax as s
 from bayesmagic.language.literals import typed
 from bayesmagic.model.graph import find_cycle
 
@@ -20,7 +20,7 @@ class Family:
     """All that a cell writes of one variable's table."""
 
     parents: tuple[str, ...]
-    statements: Sequence[Head] | d.Logical
+    statements: Sequence[Head] | s.Logical
     span: Span
 
 

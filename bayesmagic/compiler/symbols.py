@@ -13,11 +13,9 @@ from bayesmagic.common.names import casefold, name_text, truth
 from bayesmagic.common.wording import listing
 from bayesmagic.compiler.mentions import Mentions, is_closed, states_from
 from bayesmagic.errors import ModelError, Span, at
-from bayesmagic.language import definitions as d
 from bayesmagic.language import syntax as s
 from bayesmagic.language.literals import typed
-from bayesmagic.language.table_rows import conjuncts, is_open
-from bayesmagic.model.provenance import Bins
+from bayesmagic.language.syntax import conjuncts, is_open, word_of
 from bayesmagic.model.variables import Variable
 
 # The parts on one side of a head's bar, each with the word or comparison at its core.
@@ -28,7 +26,7 @@ Side: TypeAlias = list[tuple[s.Bare | s.Comparison, s.Condition]]
 class Head:
     """The `P(…)` of an entry or a block, with the variable that each of its parts is about."""
 
-    statement: d.Entry | d.Block
+    statement: s.TableStatement
     targets: tuple[tuple[str, s.Condition], ...]
     given: tuple[tuple[str, s.Condition], ...]
 
@@ -36,24 +34,6 @@ class Head:
     def keyed(self) -> list[str]:
         """The variables whose states stand before the colon of a block's rows."""
         return [name for name, part in self.given or self.targets if is_open(part)]
-
-
-def leaves(conditions: Iterable[s.Term]) -> Iterator[s.Bare | s.Comparison]:
-    for part in conditions:
-        if isinstance(part, s.Bare | s.Comparison):
-            yield part
-        elif isinstance(part, s.Negation):
-            yield from leaves([part.part])
-        elif isinstance(part, s.Junction):
-            yield from leaves(part.parts)
-
-
-def word_of(leaf: s.Bare | s.Comparison) -> s.Word:
-    return leaf.word if isinstance(leaf, s.Bare) else leaf.name
-
-
-def rows_of(statement: d.Entry | d.Block) -> list[d.Row]:
-    return [statement.row] if isinstance(statement, d.Entry) else [line.row for line in statement.rows]
 
 
 def _parts(terms: Sequence[s.Term]) -> Iterator[tuple[s.Bare | s.Comparison, s.Condition]]:
@@ -74,13 +54,13 @@ def _parts(terms: Sequence[s.Term]) -> Iterator[tuple[s.Bare | s.Comparison, s.C
 class SymbolTable:
     """The variables of the definitions, on top of those that are `known` from a model or from data."""
 
-    def __init__(self, definitions: Sequence[d.Definition], known: Mapping[str, Variable | None]) -> None:
+    def __init__(self, definitions: Sequence[s.Definition], known: Mapping[str, Variable | None]) -> None:
         self.known = known  # None where only the name is
         self.places: dict[str, Span] = {}  # where each variable is first named
         self.declared: dict[str, Variable] = {}
         self.declared_at: dict[str, Span] = {}
         self.arcs: dict[tuple[str, str], Span] = {}
-        self.logical: list[tuple[str, d.Logical]] = []
+        self.logical: list[tuple[str, s.Logical]] = []
         self.notes: list[str] = []
         self._mentions: dict[str, Mentions] = defaultdict(Mentions)
         self._entry_rows: dict[tuple[str, frozenset[str]], list[tuple[s.Word, s.Number]]] = {}
@@ -88,16 +68,16 @@ class SymbolTable:
         for name in self.known:
             self._by_fold[casefold(name)].append(name)
 
-        tables = [one for one in definitions if isinstance(one, d.Entry | d.Block)]
+        tables = [one for one in definitions if isinstance(one, s.TableStatement)]
         sides = [(one, list(_parts(one.head.targets)), list(_parts(one.head.given))) for one in tables]
         self._distinct = _distinct_spellings(definitions, sides)
         for one in definitions:
             for word in declares(one):
                 self._declare(word, one)
         for one in definitions:
-            if isinstance(one, d.Arcs):
+            if isinstance(one, s.Arcs):
                 self._add_arcs(one)
-            elif isinstance(one, d.Logical):
+            elif isinstance(one, s.Logical):
                 self.logical.append((self.add(one.name), one))
         # Whether a bare word is a variable or a state can be told only when the sure cases are in.
         for statement, targets, given in sides:
@@ -162,13 +142,13 @@ class SymbolTable:
         mentions = self._mentions[name]
         return bool(mentions.others) and not (mentions.own or name in self.declared or self.known.get(name))
 
-    def _declare(self, word: s.Word, statement: d.Definition) -> None:
+    def _declare(self, word: s.Word, statement: s.Definition) -> None:
         name = self.add(word)
         with at(statement.span):
-            if isinstance(statement, d.Declaration):
+            if isinstance(statement, s.Declaration):
                 variable = Variable(name, statement.states)
-            elif isinstance(statement, d.Setting) and isinstance(statement.value, Bins):
-                variable = Variable.binned(name, statement.value.edges)
+            elif isinstance(statement, s.BinsSetting):
+                variable = Variable.binned(name, statement.bins.edges)
             else:
                 variable = Variable(name, domain="continuous")
         earlier = self.declared.setdefault(name, variable)
@@ -179,7 +159,7 @@ class SymbolTable:
         if variable.edges:
             self.declared[name] = variable
 
-    def _add_arcs(self, statement: d.Arcs) -> None:
+    def _add_arcs(self, statement: s.Arcs) -> None:
         for tails, heads in statement.links:
             parents = [self.add(word) for word in tails]
             with at(statement.span):
@@ -195,16 +175,16 @@ class SymbolTable:
                 for parent in parents:
                     self.arcs.setdefault((parent, child), statement.span)
 
-    def _add_sure(self, statement: d.Entry | d.Block, targets: Side, given: Side) -> None:
-        rows = rows_of(statement)
-        single = all(isinstance(row, d.Numbers) and len(row.numbers) == 1 for row in rows)
-        block = isinstance(statement, d.Block)
+    def _add_sure(self, statement: s.TableStatement, targets: Side, given: Side) -> None:
+        rows = statement.values
+        single = all(isinstance(row, s.Numbers) and len(row.numbers) == 1 for row in rows)
+        block = isinstance(statement, s.TableBlock)
         for core, _ in [*targets, *given]:
             if isinstance(core, s.Comparison):
                 others = self._mentions[self.add(core.name)].others
                 prefix = "" if core.sign in ("=", "!=", "in") else core.sign
                 others.update((prefix + word.text, None) for word in core.values if not word.wildcard)
-        if isinstance(statement, d.Block):
+        if isinstance(statement, s.TableBlock):
             keyed = [self.add(word_of(core)) for core, part in given or targets if is_open(part)]
             for line in statement.rows:
                 for name, key in zip(keyed, line.keys, strict=True):
@@ -212,11 +192,11 @@ class SymbolTable:
         core, part = targets[0]
         if not single:
             mentions = self._mentions[self.add(word_of(core))]
-            mentions.own += [list(row.pairs) for row in rows if isinstance(row, d.Pairs)]
+            mentions.own += [list(row.pairs) for row in rows if isinstance(row, s.Pairs)]
             mentions.conditions = len(given)
-            mentions.gaussian |= any(isinstance(row, d.Normal) for row in rows)
+            mentions.gaussian |= any(isinstance(row, s.Normal) for row in rows)
         elif isinstance(part, s.Comparison) and part.sign == "=" and len(targets) == 1 and not block:
-            assert isinstance(rows[0], d.Numbers)
+            assert isinstance(rows[0], s.Numbers)
             self._add_entry(self.add(part.name), given, part.values[0], rows[0].numbers[0])
 
     def _add_key(self, name: str, key: s.Word) -> None:
@@ -266,10 +246,10 @@ class SymbolTable:
             if whole and all(count is not None and (count != conditions or not count) for count in whole):
                 self.add(core.word)
 
-    def _head(self, statement: d.Entry | d.Block, targets: Side, given: Side) -> Head:
+    def _head(self, statement: s.TableStatement, targets: Side, given: Side) -> Head:
         named: dict[str, s.Condition] = {}
         for core, part in [*reversed(given), *reversed(targets)]:
-            loose = isinstance(statement, d.Entry) and any(part is one for _, one in given)
+            loose = isinstance(statement, s.Entry) and any(part is one for _, one in given)
             name = (loose and self._exact_owner(core)) or self._variable_in(core, named)
             if name in named:
                 hint = "name each variable once; for some of its states write `X in (a, b)`"
@@ -304,21 +284,22 @@ class SymbolTable:
         return self.add(word)
 
 
-def declares(statement: d.Definition) -> tuple[s.Word, ...]:
+def declares(statement: s.Definition) -> tuple[s.Word, ...]:
     """`bins Age at 18` and `gaussian Age` say what a variable is, as a list of states does."""
-    if isinstance(statement, d.Setting):
-        fixed = isinstance(statement.value, Bins) and statement.value.edges
-        return statement.words if fixed or statement.keyword == "gaussian" else ()
-    return statement.names if isinstance(statement, d.Declaration) else ()
+    if isinstance(statement, s.GaussianSetting) or (
+        isinstance(statement, s.BinsSetting) and statement.bins.edges
+    ):
+        return statement.words
+    return statement.names if isinstance(statement, s.Declaration) else ()
 
 
 def _distinct_spellings(
-    definitions: Sequence[d.Definition], sides: Sequence[tuple[d.Entry | d.Block, Side, Side]]
+    definitions: Sequence[s.Definition], sides: Sequence[tuple[s.TableStatement, Side, Side]]
 ) -> set[str]:
     """Spellings that differ only in letter case, yet cannot be one variable: `G -> g`, or P(G) and P(g)."""
     together = [[word.text for one in definitions for word in declares(one)]]
     together += [
-        [w.text for a, b in one.links for w in (*a, *b)] for one in definitions if isinstance(one, d.Arcs)
+        [w.text for a, b in one.links for w in (*a, *b)] for one in definitions if isinstance(one, s.Arcs)
     ]
     roots = []
     for _, targets, given in sides:

@@ -12,12 +12,11 @@ from bayesmagic.compiler.formulas import logical, noisy_or
 from bayesmagic.compiler.mentions import YES_NO
 from bayesmagic.compiler.rows import TableMaker
 from bayesmagic.compiler.structure import Family, families_of, parents_of
-from bayesmagic.compiler.symbols import SymbolTable, rows_of
+from bayesmagic.compiler.symbols import SymbolTable
 from bayesmagic.errors import ModelError, at
-from bayesmagic.language import definitions as d
+from bayesmagic.language import syntax as s
 from bayesmagic.language.literals import typed
-from bayesmagic.language.syntax import Bare
-from bayesmagic.language.table_rows import conjuncts
+from bayesmagic.language.syntax import Bare, conjuncts
 from bayesmagic.model.cpd.base import CPD
 from bayesmagic.model.evidence import variables_in
 from bayesmagic.model.network import BayesianNetwork, CoreModel
@@ -66,9 +65,9 @@ def outline(symbols: SymbolTable, base: BayesianNetwork | None) -> tuple[Bayesia
     ), families
 
 
-def _check_not_states(model: BayesianNetwork, name: str, statement: d.Logical) -> None:
+def _check_not_states(model: BayesianNetwork, name: str, statement: s.Logical) -> None:
     """`Sky = sunny, cloudy` reads as an event, and was meant as a declaration."""
-    parts = conjuncts([statement.event])
+    parts = list(conjuncts([statement.event]))
     words = [part.word.text for part in parts if isinstance(part, Bare)]
     unknown = [word for word in words if model.spellings.get(word) is None and not states_called(model, word)]
     if len(unknown) == len(parts) > 1 and "," in typed(statement.span):
@@ -88,21 +87,21 @@ def written_tables(
     for name, family in families.items():
         v, heads = graph.spellings.exact[name], family.statements
         with at(family.span):
-            if isinstance(heads, d.Logical):
+            if isinstance(heads, s.Logical):
                 tables[v] = logical(graph, v, heads)
                 continue
             first = heads[0].statement
-            if len(heads) == 1 and isinstance(first, d.Entry) and isinstance(first.row, d.NoisyOr):
+            if len(heads) == 1 and isinstance(first, s.Entry) and isinstance(first.row, s.NoisyOr):
                 tables[v] = noisy_or(graph, v, heads[0], first.row)
                 continue
             maker = TableMaker(graph, v, _inherited_table(graph, v, base))
             tables[v] = maker.make(heads)
         notes += maker.notes[:5]
-        rows = (row for head in heads for row in rows_of(head.statement))
+        rows = (row for head in heads for row in head.statement.values)
         # Beside variables that count 0, 1, the writer of `0.2, 0.8` may not expect yes to come first.
         assumed = counts_up and graph.variables[v].states == YES_NO and not symbols.is_settled(name)
         if (symbols.is_unnamed(name) or (assumed and not symbols.known.get(name))) and any(
-            isinstance(row, d.Numbers) and len(row.numbers) > 1 for row in rows
+            isinstance(row, s.Numbers) and len(row.numbers) > 1 for row in rows
         ):
             order = listing(graph.variables[v].states)
             how = "that they are first named" if symbols.is_unnamed(name) else "of the default"

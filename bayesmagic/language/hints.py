@@ -6,177 +6,160 @@ import re
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
+from typing import Literal, TypeAlias
 
 from bayesmagic.common.names import RESERVED, as_number
-from bayesmagic.common.wording import nearest
-from bayesmagic.errors import ParseError
-from bayesmagic.language.definitions import Arcs, Block, Declaration, Definition, Entry, Logical
-from bayesmagic.language.literals import QUOTATION, QUOTES, Line
-from bayesmagic.language.syntax import Bare, Word
+from bayesmagic.common.wording import did_you_mean
+from bayesmagic.errors import ParseError, Span
+from bayesmagic.language import syntax as s
+from bayesmagic.language.keywords import ALIASES, KEYWORDS, Keyword
+from bayesmagic.language.literals import QUOTATION, QUOTES, SourceLine, masked
 
-USAGE = {
-    "use": '`use lung`, `use "alarm.bif"` or `use example asia`',
-    "data": '`data "adult.csv"`, `data df`, `data example weather`, or `data:` above indented rows',
-    "update": '`update new_df`, `update "more.csv"`, or `update:` above indented rows',
-    "columns": "`columns label, message`",
-    "keep": "`keep Age, Fare`",
-    "ignore": "`ignore Id, Name`",
-    "weight": "`weight n`",
-    "missing": '`missing "-"`',
-    "class": "`class Play`",
-    "categorical": "`categorical Zip`",
-    "gaussian": "`gaussian Age, Fare`",
-    "text": "`text Body` or `text Body as presence`",
-    "bins": "`bins Age at 18, 65`, `bins Fare into 4` or `bins Age by class`",
-    "prior": "`prior uniform` or `prior yes 0.1, no 0.9`",
-    "smooth": "`smooth none`, `smooth laplace`, `smooth 0.5` or `smooth m = 4`",
-    "variance": "`variance sample` or `variance population`",
-    "hidden": "`hidden Type`",
-    "learn": "`learn structure`, `learn tree` or `learn tables by em`",
-    "forbid": "`forbid A -> B`",
-    "parents": "`parents 3`",
-    "seed": "`seed 7`",
-    "classify": '`classify outlook = sunny, Body = "win a prize"`',
-    "explain": "`explain P(Cancer | Positive)`",
-    "map": "`map Cancer | Positive` or `map | Positive`",
-    "independent": "`independent A, B` or `independent A, B | C`",
-    "informative": "`informative Cancer | Smoker`",
-    "sensitivity": "`sensitivity P(Cancer | Positive)`",
-    "solve": "`solve P(Fair) for P(Crit) = 0.137`",
-    "approximate": "`approximate P(A | B)` or `approximate 50000 P(A | B)`",
-    "evaluate": "`evaluate`, `evaluate 5 folds` or `evaluate on test_df against logistic, tree`",
-    "show": "`show graph`, `show tables`, `show joint`, `show data` or `show Grade`",
-    "whatif": "`whatif` or `whatif Smoker, not XRay`",
-    "sample": "`sample 10` or `sample 10 | Smoker`",
-    "save": '`save "lung.bif"`',
-    "expect": "`expect P(A | B) is 0.21` or `expect P(A) is 0.78 within 0.005`",
-    "quiz": '`quiz "Is she ill?" P(Cancer | Positive)`',
-}
+Start: TypeAlias = Literal["statement", "table_row", "evidence"]  # what a line is read as
 
-# What other tools and textbooks call our statements.
-_ELSEWHERE = {
-    "predict": "classify", "target": "class", "label": "class", "load": "use", "import": "use",
-    "read": "data", "train": "data", "fit": "data", "laplace": "smooth", "alpha": "smooth",
-    "drop": "ignore", "features": "keep",
-    "plot": "show", "draw": "show", "print": "show", "display": "show", "mpe": "map", "argmax": "map",
-    "dsep": "independent", "assert": "expect", "check": "expect", "test": "evaluate", "accuracy": "evaluate",
-    "discretize": "bins", "discretise": "bins", "latent": "hidden", "simulate": "sample", "export": "save",
-}  # fmt: skip
-
+_LOOKED_AT = 500  # characters of a line; patterns that backtrack would be slow on more
 _ROW = "a row is `0.2`, `sunny 0.7, cloudy 0.3`, `0.7, 0.3`, `uniform` or `normal(73, 6.2)`"
 _KEYS = "a row gives one state for each condition, a colon and its numbers: `yes, no: 0.8`"
 _EVENT = "an event reads like `Smoker`, `not Smoker`, `Sky = sunny`, `Sky in (sunny, cloudy)` or `A or B`"
+_ANY_LINE = (
+    "a line declares states (`Sky: sunny, cloudy`), "
+    "arcs (`A -> B`) or an entry (`P(A) = 0.2`), or asks P(A | B)"
+)
+
+
+def syntax_error(line: SourceLine, code: str, offset: int, start: Start) -> ParseError:
+    """The mistake in a line that the grammar could not read past `offset`."""
+    word = re.match(r"[\w.]+|\S", code[offset : offset + 60])
+    span = line.span(offset, offset + len(word[0]) if word else offset)
+    cause = f"{word[0]} was not expected here" if word else "the line ends too soon"
+    unquoted = masked(code)
+    error = _open_quotation(line, code) or _known_mistake(line, unquoted, span) or _unpaired(unquoted, span)
+    if error:
+        return error
+    if start == "table_row":
+        return ParseError(cause, span, _row_hint(unquoted, code[:offset]))
+    if start == "evidence":
+        return ParseError(cause, span, _EVENT)
+    return _no_statement(line, code, span) or ParseError(cause, span, _statement_hint(code, offset))
+
+
+def _open_quotation(line: SourceLine, code: str) -> ParseError | None:
+    for quotation in re.finditer(QUOTATION, code):
+        if len(quotation[0]) < 2 or quotation[0][-1] not in QUOTES:
+            span = line.span(*quotation.span())
+            return ParseError("this quotation is never closed", span, "add the closing quote")
+    return None
 
 
 @cache
-def _slips() -> list[dict[str, str]]:
-    import tomllib
+def _known_mistakes() -> list[dict[str, str]]:
+    import tomllib  # only a mistake needs it
 
-    return list(tomllib.loads(Path(__file__).with_name("hints.toml").read_text(encoding="utf-8"))["slip"])
+    text = Path(__file__).with_name("hints.toml").read_text(encoding="utf-8")
+    asking = "|".join(word for word, keyword in KEYWORDS.items() if "P(" in keyword.usage)
+    return list(tomllib.loads(text.replace("<keyword before P>", asking))["mistake"])
 
 
-def syntax_error(line: Line, code: str, place: int, start: str) -> ParseError:
-    """The mistake for a line that the grammar could not read past `place`."""
-    found = re.match(r"[\w.]+|\S", code[place : place + 60])
-    span = line.span(place, place + len(found[0] if found else " "))
-    quotations = list(re.finditer(QUOTATION, code))
-    for one in quotations:
-        if len(one[0]) < 2 or one[0][-1] not in QUOTES:
-            return ParseError(
-                "this quotation is never closed", line.span(*one.span()), "add the closing quote"
-            )
-    bare = re.sub(QUOTATION, lambda one: '"' * len(one[0]), code)
-    for slip in _slips():
-        if fits := re.search(slip["looks"], bare[:500]):
-            marked = line.span(*fits.span("at")) if "at" in fits.groupdict() else span
-            return ParseError(slip["cause"], marked, slip["fix"])
-    if bare.count("(") > bare.count(")"):
+def _known_mistake(line: SourceLine, unquoted: str, span: Span) -> ParseError | None:
+    for mistake in _known_mistakes():
+        if match := re.search(mistake["looks"], unquoted[:_LOOKED_AT]):
+            marked = line.span(*match.span("at")) if "at" in match.groupdict() else span
+            return ParseError(mistake["cause"], marked, mistake["fix"])
+    return None
+
+
+def _unpaired(unquoted: str, span: Span) -> ParseError | None:
+    if unquoted.count("(") > unquoted.count(")"):
         return ParseError("a bracket is never closed", span, "add the missing )")
-    if bare.count("(") < bare.count(")"):
-        return ParseError(
-            "a bracket is closed that was never opened", span, "remove the extra ) or add its ("
-        )
-    cause = f"{found[0]} was not expected here" if found else "the line ends too soon"
-    if start == "table_row":
-        return ParseError(cause, span, _row_hint(bare, code[:place]))
-    if re.match(r"\s+\S", line.text) and re.fullmatch(r"[\w\s,.%/]+(:[\d\s,.%/]+)?", bare):
-        hint = "if it is a row, end the line above with a colon: `P(G | I, D):`, then `i0, d0: 0.3, 0.4, 0.3`"
-        if start == "statement" and bare.split()[0].lower() not in USAGE:
-            return ParseError("this indented line is in no table", span, hint)
-    if start == "evidence":
-        return ParseError(cause, span, _EVENT)
-    if re.fullmatch(r"[\w\s,;|.-]+", bare) and _is_header(bare):
-        hint = "if it heads a table of rows, write `data:` above it, and indent the whole table"
-        return ParseError("this line is only a list of names", line.span(0, len(code)), hint)
-    first = re.match(r"\s*([^\W\d]\w*)(?![^\s(])(?!\s*([,:=→]|->))", code)
-    if first and first[1].lower() not in USAGE and first[1].lower() not in ("p", "pr"):
-        return ParseError(
-            f"{first[1]} does not start a statement", line.span(*first.span(1)), _start_hint(first[1], bare)
-        )
-    keyword = re.match(r"\s*(\w+)(?!\w|\s*(,|->|→))", code)
-    usage = USAGE.get(keyword[1].lower()) if keyword else None
-    return ParseError(cause, span, _hint(code[:place], code[place:], usage))
+    if unquoted.count("(") < unquoted.count(")"):
+        hint = "remove the extra ) or add its ("
+        return ParseError("a bracket is closed that was never opened", span, hint)
+    return None
 
 
-def _is_header(bare: str) -> bool:
-    """Names with commas, tabs or bars between them, or several that are no sentence."""
-    words = re.findall(r"[\w.-]+", bare[:500])
-    if len(words) < 3 or words[0].lower() in (*USAGE, *_ELSEWHERE):
-        return False
-    return len(re.findall(r"[,;|\t]|  +", bare[:500])) >= len(words) - 1 or all(w[0].isupper() for w in words)
-
-
-def _row_hint(bare: str, before: str) -> str:
-    if re.match(r"(?i)\s*pr?\(", bare) or bare.split()[0] in USAGE:
+def _row_hint(unquoted: str, before: str) -> str:
+    if re.match(r"(?i)\s*pr?\(", unquoted) or unquoted.split()[0] in KEYWORDS:
         return "this line is indented, so it is read as a row of the table above: remove the indent"
     return _ROW if ":" in before else _KEYS
 
 
-def _start_hint(word: str, bare: str) -> str:
-    close = _ELSEWHERE.get(word.lower()) or nearest(word, (key for key in USAGE if key[0] == word[0].lower()))
-    if re.match(r"[\w\s]+(->|→|:)", bare[:200]) and not (close and word.islower()):
+def _no_statement(line: SourceLine, code: str, span: Span) -> ParseError | None:
+    """The mistake, if the line is a stray row or header, or starts with a word that no statement does."""
+    unquoted = masked(code)
+    looks_like_row = re.match(r"\s+\S", line.text) and re.fullmatch(r"[\w\s,.%/]+(:[\d\s,.%/]+)?", unquoted)
+    if looks_like_row and unquoted.split()[0].lower() not in KEYWORDS:
+        hint = "if it is a row, end the line above with a colon: `P(G | I, D):`, then `i0, d0: 0.3, 0.4, 0.3`"
+        return ParseError("this indented line is in no table", span, hint)
+    if re.fullmatch(r"[\w\s,;|.-]+", unquoted) and _is_header(unquoted[:_LOOKED_AT]):
+        hint = "if it heads a table of rows, write `data:` above it, and indent the whole table"
+        return ParseError("this line is only a list of names", line.span(0, len(code)), hint)
+    first = re.match(r"\s*([^\W\d]\w*)(?![^\s(])(?!\s*([,:=→]|->))", code)
+    if first and first[1].lower() not in (*KEYWORDS, "p", "pr"):
+        hint = _first_word_hint(first[1], unquoted)
+        return ParseError(f"{first[1]} does not start a statement", line.span(*first.span(1)), hint)
+    return None
+
+
+def _is_header(text: str) -> bool:
+    """Names with commas, tabs or bars between them, or several that are no sentence."""
+    words = re.findall(r"[\w.-]+", text)
+    if len(words) < 3 or words[0].lower() in (*KEYWORDS, *ALIASES):
+        return False
+    separators = re.findall(r"[,;|\t]|  +", text)
+    return len(separators) >= len(words) - 1 or all(word[0].isupper() for word in words)
+
+
+def _first_word_hint(word: str, unquoted: str) -> str:
+    alias = ALIASES.get(word.lower())
+    alike = (keyword for keyword in KEYWORDS if keyword[0] == word[0].lower())
+    guess = did_you_mean(alias.word if alias else word, [alias.word] if alias else alike, _usage_of)
+    if re.match(r"[\w\s]+(->|→|:)", unquoted[:200]) and not (guess and word.islower()):
         return 'put a name with spaces in quotes, "Wet grass", and commas between names'
-    if close:
-        return f"did you mean {USAGE[close]}?"
-    return (
+    return guess or (
         "indent it if it is a row of a table, or put # before it if it is a note; "
         "%bayesnet shows every statement"
     )
 
 
-def _hint(before: str, after: str, usage: str | None) -> str:
-    inside = before.count("(") > before.count(")")
-    spaced = re.search(r"([^\s,:|()=<>]+)\s+$", before[-200:])
-    following = re.match(r"\w+", after)
-    if (
-        spaced
-        and following
-        and not re.search(r"\)\s*=", before)
-        and spaced[1].lower() not in USAGE
-        and following[0] not in RESERVED
-    ):
-        joined = (
-            f'put a comma between two items, or quotes around one with spaces: "{spaced[1]} {following[0]}"'
-        )
-        return joined if inside or not usage else f"write {usage}\n{joined}"
-    if usage and not inside:
-        return f"write {usage}"
-    if inside and not re.search(r"\)\s*=", before):
-        return _EVENT
-    if re.search(r"\)\s*=", before):
+def _usage_of(word: str) -> str:
+    return KEYWORDS[word].usage
+
+
+def _statement_hint(code: str, offset: int) -> str:
+    """How to write the part of a statement in which the grammar stopped."""
+    before, after = code[:offset], code[offset:]
+    in_brackets = before.count("(") > before.count(")")
+    in_row = re.search(r"\)\s*=", before)
+    keyword = None if in_brackets else _keyword_of(code)
+    if not in_row and (pair := _words_with_no_comma(before, after)):
+        hint = f'put a comma between two items, or quotes around one with spaces: "{pair}"'
+        return f"write {keyword.usage}\n{hint}" if keyword else hint
+    if keyword:
+        return f"write {keyword.usage}"
+    if in_row:
         return _ROW
-    return (
-        "a line declares states (`Sky: sunny, cloudy`), "
-        "arcs (`A -> B`) or an entry (`P(A) = 0.2`), or asks P(A | B)"
-    )
+    return _EVENT if in_brackets else _ANY_LINE
 
 
-def check_disguised(definitions: Sequence[Definition]) -> None:
+def _keyword_of(code: str) -> Keyword | None:
+    first = re.match(r"\s*(\w+)(?!\w|\s*(,|->|→))", code)
+    return KEYWORDS.get(first[1].lower()) if first else None
+
+
+def _words_with_no_comma(before: str, after: str) -> str | None:
+    """The two words on either side of where the grammar stopped, if neither belongs to the language."""
+    last, following = re.search(r"([^\s,:|()=<>]+)\s+$", before[-200:]), re.match(r"\w+", after)
+    if last and following and last[1].lower() not in KEYWORDS and following[0] not in RESERVED:
+        return f"{last[1]} {following[0]}"
+    return None
+
+
+def check_disguised(definitions: Sequence[s.Definition]) -> None:
     """`class: Play`, `seed = 7` and `p = 0.3` are in the language, but cannot be what was meant."""
     for one in definitions:
-        if isinstance(one, Declaration) and len(one.names) == len(one.states) == 1:
+        if isinstance(one, s.Declaration) and len(one.names) == len(one.states) == 1:
             _check_not_keyword(one.names[0], definitions)
-        elif isinstance(one, Logical) and isinstance(one.event, Bare):
+        elif isinstance(one, s.Logical) and isinstance(one.event, s.Bare):
             name, value = one.name.text, one.event.word.text
             _check_not_keyword(one.name, definitions)
             if as_number(value) is not None and not one.event.word.quoted:
@@ -188,13 +171,14 @@ def check_disguised(definitions: Sequence[Definition]) -> None:
                 )
 
 
-def _check_not_keyword(name: Word, definitions: Sequence[Definition]) -> None:
-    keyword = name.text.lower()
-    if keyword in USAGE and not name.quoted:
-        graph = (one.span.text for one in definitions if isinstance(one, Arcs | Entry | Block))
+def _check_not_keyword(name: s.Word, definitions: Sequence[s.Definition]) -> None:
+    """A keyword is taken for a variable's name only if an arc or a table names it too."""
+    keyword = KEYWORDS.get(name.text.lower())
+    if keyword and not name.quoted:
+        graph = (one.span.text for one in definitions if isinstance(one, s.Arcs | s.TableStatement))
         if not any(name.text in text for text in graph):
             raise ParseError(
-                f"`{keyword}` takes no colon or equals sign",
+                f"`{keyword.word}` takes no colon or equals sign",
                 name.span,
-                f'write {USAGE[keyword]}; or "{name.text}" in quotes, if it is a variable',
+                f'write {keyword.usage}; or "{name.text}" in quotes, if it is a variable',
             )

@@ -1,25 +1,25 @@
-"""Text to statements: lines and indented blocks here, and each line's inside by plain.py or the grammar."""
+"""Text to statements. This finds the lines, their comments and the indented blocks; lines.py reads each."""
 
 from __future__ import annotations
 
 import gc
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any
+from typing import Literal
 
 from bayesmagic.common.config import MAX_TEXT_BYTES, size_text
 from bayesmagic.errors import LimitError, ParseError, Span
 from bayesmagic.language import syntax as s
-from bayesmagic.language.definitions import Block, Cell, Definition, Sourced
 from bayesmagic.language.hints import check_disguised
-from bayesmagic.language.literals import QUOTATION, Line
-from bayesmagic.language.plain import plain_row, plain_statement
-from bayesmagic.language.table_rows import table_of
+from bayesmagic.language.lines import read_evidence, read_row, read_statements
+from bayesmagic.language.literals import QUOTATION, SourceLine
+from bayesmagic.language.table_rows import TypedRow, plain_row, table_of
 
-_COMMENT = re.compile(rf"{QUOTATION}|(?<!\S)(#)")
-_OPENS_DATA = re.compile(r"\s*(?:(data|update)\s*:|((?i:data|update))\s*:$)")
+_COMMENT = rf"{QUOTATION}|(?<!\S)(#)"
+# In another letter case, `Data: a, b` declares a variable.
+_OPENS_DATA = re.compile(r"\s*(?P<opener>(?:data|update)\s*:|(?i:data|update)\s*:$)")
 _NO_NAMES: Mapping[str, object] = {}
 
 
@@ -36,27 +36,17 @@ def _collector_paused() -> Iterator[None]:
 
 
 @_collector_paused()
-def parse_cell(text: str, names: Mapping[str, object] = _NO_NAMES, file: str | None = None) -> Cell:
+def parse_cell(text: str, names: Mapping[str, object] = _NO_NAMES, file: str | None = None) -> s.ParsedCell:
     """The definitions and questions of a cell's body, or of a `.bayes` file."""
-    definitions: list[Definition] = []
+    definitions: list[s.Definition] = []
     questions: list[s.Question] = []
-    lines = _lines(text, file)
-    number = 0
-    while number < len(lines):
-        line = Line(number + 1, lines[number], names, file)
-        number += 1
-        code = _without_comment(line.text)
-        if not code:
-            continue
-        for statement in _statements(line, code):
-            if isinstance(statement, Block) or (isinstance(statement, Sourced) and not statement.source.name):
-                statement, number = _with_block(statement, line, lines)
-            if isinstance(statement, Definition):
-                definitions.append(statement)
-            else:
-                questions.append(statement)
+    for statement in _statements(_lines(text, file), names, file):
+        if isinstance(statement, s.Definition):
+            definitions.append(statement)
+        else:
+            questions.append(statement)
     check_disguised(definitions)
-    return Cell(tuple(definitions), tuple(questions))
+    return s.ParsedCell(tuple(definitions), tuple(questions))
 
 
 def parse_question(text: str, names: Mapping[str, object] = _NO_NAMES) -> s.Question:
@@ -74,9 +64,9 @@ def parse_question(text: str, names: Mapping[str, object] = _NO_NAMES) -> s.Ques
 def parse_evidence(text: str, names: Mapping[str, object] = _NO_NAMES) -> tuple[s.Term, ...]:
     """What follows the bar of a question. A new line is as good as a comma."""
     terms: list[s.Term] = []
-    for number, whole in enumerate(_lines(text, None), 1):
-        if code := _without_comment(whole).removesuffix(","):
-            terms += _read(Line(number, whole, names), code, "evidence")
+    for number, line in enumerate(_lines(text, None), 1):
+        if code := _without_comment(line).removesuffix(","):
+            terms += read_evidence(SourceLine(number, line, names), code)
     return tuple(terms)
 
 
@@ -92,74 +82,77 @@ def _lines(text: str, file: str | None) -> list[str]:
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").split("\n")
 
 
+def _statements(lines: Sequence[str], names: Mapping[str, object], file: str | None) -> Iterator[s.Statement]:
+    done = 0  # how many lines have been read
+    while done < len(lines):
+        line = SourceLine(done + 1, lines[done], names, file)
+        done += 1
+        code = _without_comment(line.text)
+        if not code:
+            continue
+        inline = _inline_data(line, code)
+        for statement in [inline] if inline else read_statements(line, code):
+            if isinstance(statement, s.TableBlock):
+                block = _block(line, lines, statement.span, "yes: 0.9")
+                done = block[-1].line
+                yield table_of(statement.head, [_row(span, names) for span in block])
+            elif isinstance(statement, s.Sourced) and statement.source.kind == "inline":
+                block = _block(line, lines, statement.span, "outlook  play")
+                done = block[-1].line
+                yield replace(statement, source=replace(statement.source, lines=block))
+            elif isinstance(statement, s.Sourced) and not statement.source.name:
+                hint = "put the file's name between them"
+                raise ParseError("the name in quotes is empty", statement.source.span, hint)
+            else:
+                yield statement
+
+
 def _without_comment(text: str) -> str:
     if "#" in text:
-        text = text[: next((found.start() for found in _COMMENT.finditer(text) if found[1]), None)]
+        starts = (match.start() for match in re.finditer(_COMMENT, text) if match[1])
+        text = text[: next(starts, None)]
     return text.rstrip()
 
 
-def _indent(text: str) -> int:
-    return len(text[: len(text) - len(text.lstrip())].expandtabs(4))
-
-
-def _inline_data(line: Line, code: str) -> Sourced | None:
-    found = _OPENS_DATA.match(code)
-    if not found:
+def _inline_data(line: SourceLine, code: str) -> s.Sourced | None:
+    """`data:` or `update:`, still without its rows."""
+    match = _OPENS_DATA.match(code)
+    if not match:
         return None
-    keyword: Any = (found[1] or found[2]).lower()
-    span = line.span(found.start(found.lastindex or 0), found.end())
-    if rest := code[found.end() :].strip():
+    keyword: Literal["data", "update"] = "data" if match["opener"].lower().startswith("data") else "update"
+    if rest := code[match.end() :].strip():
         raise ParseError(
             f"`{keyword}:` opens a table, whose rows go on the indented lines below it",
             line.span(len(code) - len(rest), len(code)),
             f"for a file or a frame leave out the colon: `{keyword} {rest[:60]}`; "
             f'for a variable write "{keyword}"',
         )
-    return Sourced(keyword, s.DataSource("inline", "", (), span), span)
+    span = line.span(*match.span("opener"))
+    return s.Sourced(keyword, s.DataSource("inline", "", (), span), span)
 
 
-def _with_block(opener: Block | Sourced, line: Line, lines: list[str]) -> tuple[Definition, int]:
-    """The opener with the indented lines below it, and the number of the last one."""
-    if isinstance(opener, Sourced) and opener.source.kind != "inline":
-        raise ParseError(
-            "the name in quotes is empty", opener.source.span, "put the file's name between them"
-        )
-    inside = list(_block(line, lines))
-    if not inside:
-        example = "    yes: 0.9" if isinstance(opener, Block) else "    outlook  play"
-        hint = f"indent the rows that belong to it, as in\n{example}"
-        raise ParseError("this line opens a table, but no indented rows follow it", opener.span, hint)
-    if isinstance(opener, Sourced):
-        return replace(opener, source=replace(opener.source, lines=tuple(inside))), inside[-1].line
-    rows = []
-    for span in inside:
-        row, code = Line(span.line, span.text, line.names, line.file), _without_comment(span.text)
-        rows.append(plain_row(row, code) or _read(row, code, "table_row"))
-    return table_of(opener, rows), inside[-1].line
-
-
-def _block(opener: Line, lines: list[str]) -> Iterator[Span]:
-    depth, file = _indent(opener.text), opener.file
-    for number in range(opener.number, len(lines)):
-        text = lines[number]
+def _block(opener: SourceLine, lines: Sequence[str], statement: Span, example: str) -> tuple[Span, ...]:
+    """The lines below `opener` that are indented further than it is, without blank and comment lines."""
+    depth, block = _indent(opener.text), []
+    for index in range(opener.number, len(lines)):
+        text = lines[index]
         content = text.lstrip()
         if not content or content[0] == "#":
             continue
         start = len(text) - len(content)
         if start <= depth and _indent(text) <= depth:
-            return
-        yield Span(number + 1, start + 1, len(content), text, file)
+            break
+        block.append(Span(index + 1, start + 1, len(content), text, opener.file))
+    if not block:
+        hint = f"indent the rows that belong to it, as in\n    {example}"
+        raise ParseError("this line opens a table, but no indented rows follow it", statement, hint)
+    return tuple(block)
 
 
-def _statements(line: Line, code: str) -> list[Any]:
-    if statement := plain_statement(line, code) or _inline_data(line, code):
-        return [statement]
-    from bayesmagic.language.reading import statements_in
-
-    return statements_in(line, code)
+def _indent(text: str) -> int:
+    return len(text[: len(text) - len(text.lstrip())].expandtabs(4))
 
 
-def _read(line: Line, code: str, start: str) -> Any:
-    from bayesmagic.language.reading import read
-
-    return read(line, code, start)
+def _row(span: Span, names: Mapping[str, object]) -> TypedRow:
+    line, code = SourceLine(span.line, span.text, names, span.file), _without_comment(span.text)
+    return plain_row(line, code) or read_row(line, code)

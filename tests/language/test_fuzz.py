@@ -9,7 +9,7 @@ import pytest
 import bayesmagic as bm
 from bayesmagic.api import run_cell
 from bayesmagic.errors import ExpectationFailed
-from bayesmagic.language.hints import USAGE
+from bayesmagic.language.keywords import KEYWORDS
 
 CELLS = [
     cell
@@ -18,7 +18,7 @@ CELLS = [
 ]
 LINES = [line for _, body in CELLS for line in body.splitlines()]
 PIECES = [
-    *USAGE,
+    *KEYWORDS,
     *[
         "P(",
         ")",

@@ -1,13 +1,9 @@
 """Notations from books and whiteboards, which run as written. Each cell's last line is its question."""
 
-import re
-
 import pytest
 
 import bayesmagic as bm
 from bayesmagic.api import run_cell
-from bayesmagic.language.hints import USAGE
-from bayesmagic.language.parser import parse_cell
 
 AB = "P(A) = 0.2\nP(B | A) = 0.6\nP(B | not A) = 0.1\n"
 TEST = "P(ill) = .01, P(¬ill) = .99\nP(+|ill) = .9, P(-|ill) = .1\nP(-|¬ill) = .8\n"
@@ -74,13 +70,6 @@ def test_a_case_in_brackets(case):
 )
 def test_a_reading_that_was_chosen_is_noted(cell, note):
     assert note in " ".join(bm.bayesnet(cell).core.notes)
-
-
-@pytest.mark.parametrize("keyword", USAGE)
-def test_every_form_that_a_hint_suggests_is_in_the_language(keyword):
-    forms = [form for form in re.findall("`(.*?)`", USAGE[keyword]) if not form.endswith(":")]
-    cell = parse_cell("\n".join(forms))
-    assert len(cell.definitions) + len(cell.questions) == len(forms) > 0
 
 
 def test_two_causes_whose_priors_make_one_by_chance_are_not_merged():

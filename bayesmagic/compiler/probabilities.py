@@ -7,12 +7,10 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from fractions import Fraction
 
 from bayesmagic.common.names import as_number, state_text
+from bayesmagic.common.numbers import FLOAT_NOISE, sums_to_one
 from bayesmagic.common.wording import listing
 from bayesmagic.errors import ModelError, Span
 from bayesmagic.language.syntax import Number, Word
-
-_MOST_MISS = Fraction(2, 100)
-_FLOAT_NOISE = Fraction(1, 10**9)  # a row that a program worked out may miss 1 by this
 
 
 def shown(value: Fraction) -> str:
@@ -47,20 +45,14 @@ def named_row(pairs: Iterable[tuple[int, Word, Number]]) -> dict[int, Number]:
     return row
 
 
-def is_whole(numbers: Collection[Number], amount: Fraction) -> bool:
-    """Whether numbers with the sum `amount` make 1, as nearly as their rounding can explain."""
-    if amount == 1:
-        return True
-    miss = abs(amount - 1)
-    if miss < _FLOAT_NOISE:
-        return True
-    finest = min((number.unit for number in numbers if number.unit), default=Fraction(0))
-    return miss < _MOST_MISS and miss < len(numbers) * finest / 2
+def makes_one(numbers: Collection[Number], amount: Fraction) -> bool:
+    """Whether numbers whose sum is `amount` are a whole distribution."""
+    return amount == 1 or sums_to_one(amount, [number.unit for number in numbers])
 
 
 def was_rescaled(amount: Fraction) -> bool:
     """Whether a sum missed 1 by enough to be worth a note."""
-    return amount != 1 and abs(amount - 1) >= _FLOAT_NOISE
+    return amount != 1 and abs(amount - 1) >= FLOAT_NOISE
 
 
 def completed(
@@ -77,7 +69,7 @@ def completed(
     rest = Fraction(0)
     if left_out == 1 and amount < 1:
         rest, amount = 1 - amount, Fraction(1)
-    elif not is_whole(numbers, amount) or (left_out and amount < 1 - _FLOAT_NOISE):
+    elif not makes_one(numbers, amount) or (left_out and amount < 1 - FLOAT_NOISE):
         if left_out and amount < 1:
             absent = [state_text(state) for i, state in enumerate(states) if i not in row]
             hint = "give their numbers: only one entry of a row may be left out, as the remainder"

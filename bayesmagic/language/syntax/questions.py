@@ -1,103 +1,14 @@
-"""What a cell says, before any name is looked up. Every part keeps its place in the text."""
+"""The statements that ask something of a model."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from fractions import Fraction
 from typing import Literal, TypeAlias
 
 from bayesmagic.errors import Span
+from bayesmagic.language.syntax.terms import Condition, DataSource, Number, Probability, Term, Word
 
-# Words. The parser replaces `$p` by the Word or Number that it stands for.
-# Words and numbers are never changed either, but freezing would make a large table much slower to read.
-
-
-@dataclass(slots=True, unsafe_hash=True)
-class Word:
-    """A name or a state, without its quotes."""
-
-    text: str
-    span: Span
-    quoted: bool = False
-
-    @property
-    def wildcard(self) -> bool:
-        return self.text == "*" and not self.quoted
-
-
-@dataclass(slots=True, unsafe_hash=True)
-class Number:
-    value: Fraction
-    text: str
-    span: Span
-    unit: Fraction | None = None  # of a decimal's or a percentage's last digit; None if it is exact
-
-
-# Events and evidence.
-
-
-@dataclass(frozen=True, slots=True)
-class Bare:
-    """A word on its own: a variable, or a state of exactly one."""
-
-    word: Word
-    span: Span
-
-
-@dataclass(frozen=True, slots=True)
-class Comparison:
-    """`X = a`, `X in (a, b)`, `X < 3`. Only `in` has more than one value."""
-
-    name: Word
-    sign: Literal["=", "!=", "<", "<=", ">", ">=", "in"]
-    values: tuple[Word, ...]
-    span: Span
-
-
-@dataclass(frozen=True, slots=True)
-class Negation:
-    part: Condition
-    span: Span
-
-
-@dataclass(frozen=True, slots=True)
-class Junction:
-    sign: Literal["and", "or"]
-    parts: tuple[Condition, ...]
-    span: Span
-
-
-Condition: TypeAlias = Bare | Comparison | Negation | Junction
-
-
-@dataclass(frozen=True, slots=True)
-class Do:
-    parts: tuple[Condition, ...]
-    span: Span
-
-
-@dataclass(frozen=True, slots=True)
-class Soft:
-    """`likelihood(X: a 0.8, b 0.2)` or `belief(…)`."""
-
-    kind: Literal["likelihood", "belief"]
-    name: Word
-    weights: tuple[tuple[Word, Number], ...]
-    span: Span
-
-
-Term: TypeAlias = Condition | Do | Soft  # one of the comma-separated parts of evidence
-
-# Questions.
-
-
-@dataclass(frozen=True, slots=True)
-class Probability:
-    """`P(targets | given)`, each side split at its outer commas."""
-
-    targets: tuple[Condition, ...]
-    given: tuple[Term, ...]
-    span: Span
+Operator: TypeAlias = Literal["+", "-", "*", "/"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,7 +16,7 @@ class Arithmetic:
     """`operands[0] signs[0] operands[1] …`, left to right. Brackets and precedence show as nesting."""
 
     operands: tuple[Expression, ...]
-    signs: tuple[Literal["+", "-", "*", "/"], ...]
+    signs: tuple[Operator, ...]
     span: Span
 
 
@@ -240,13 +151,3 @@ Question: TypeAlias = (
     | Expect
     | Quiz
 )
-
-
-@dataclass(frozen=True, slots=True)
-class DataSource:
-    """What follows `data`, `update` or `evaluate on`."""
-
-    kind: Literal["inline", "file", "python", "example"]
-    name: str  # the path, the Python name or the example's; "" if inline
-    lines: tuple[Span, ...]  # of an inline table, without comment lines; each span's `text` is the line
-    span: Span

@@ -1,4 +1,4 @@
-"""The statements that define a model, before any name is looked up."""
+"""The statements that define a model."""
 
 from __future__ import annotations
 
@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from bayesmagic.errors import Span
-from bayesmagic.language.syntax import Condition, DataSource, Number, Probability, Question, Word
-from bayesmagic.model.provenance import Bins
+from bayesmagic.language.syntax.terms import Condition, DataSource, Number, Probability, Word
 
 # What can stand for one row of a table.
 
@@ -35,6 +34,8 @@ class Uniform:
 
 @dataclass(frozen=True, slots=True)
 class Normal:
+    """`normal(73, 6.2)`."""
+
     mean: float
     variance: float
     span: Span
@@ -42,17 +43,21 @@ class Normal:
 
 @dataclass(frozen=True, slots=True)
 class NoisyOr:
+    """`noisyor Cold 0.4, Flu 0.8, leak 0.01`."""
+
     causes: tuple[tuple[Word, Number], ...]
     span: Span
 
 
-Row: TypeAlias = Numbers | Pairs | Uniform | Normal | NoisyOr
+RowValue: TypeAlias = Numbers | Pairs | Uniform | Normal | NoisyOr
 
 # Written models.
 
 
 @dataclass(frozen=True, slots=True)
 class Declaration:
+    """`A, B: low, high`."""
+
     names: tuple[Word, ...]
     states: tuple[str, ...]
     span: Span
@@ -71,64 +76,52 @@ class Entry:
     """`P(…) = ROW`."""
 
     head: Probability
-    row: Row
+    row: RowValue
     span: Span
+
+    @property
+    def values(self) -> list[RowValue]:
+        return [self.row]
 
 
 @dataclass(frozen=True, slots=True)
 class TableRow:
+    """`yes, low: ROW`, with a state or `*` for each variable that the block's head leaves open."""
+
     keys: tuple[Word, ...]
-    row: Row
+    row: RowValue
     span: Span
 
 
 @dataclass(frozen=True, slots=True)
-class Block:
+class TableBlock:
     """`P(…):` and its indented rows."""
 
     head: Probability
     rows: tuple[TableRow, ...]
     span: Span
 
+    @property
+    def values(self) -> list[RowValue]:
+        return [line.row for line in self.rows]
+
+
+TableStatement: TypeAlias = Entry | TableBlock
+
 
 @dataclass(frozen=True, slots=True)
 class Logical:
+    """`Ill = Cold or Flu`."""
+
     name: Word
     event: Condition
     span: Span
 
 
-# Where a model or its data comes from, and how it is learned.
-
-
 @dataclass(frozen=True, slots=True)
 class Sourced:
+    """Where the model, or its data, comes from."""
+
     keyword: Literal["use", "data", "update"]
     source: DataSource
     span: Span
-
-
-@dataclass(frozen=True, slots=True)
-class Smooth:
-    amount: Number
-    spread: bool
-    shares: Pairs | None
-
-
-@dataclass(frozen=True, slots=True)
-class Setting:
-    """A keyword, the names that it is about, and what it says of them."""
-
-    keyword: str
-    words: tuple[Word, ...]
-    value: str | int | Bins | Smooth | Pairs | Uniform | Arcs | None
-    span: Span
-
-
-Definition: TypeAlias = Declaration | Arcs | Entry | Block | Logical | Sourced | Setting
-
-
-@dataclass(frozen=True, slots=True)
-class Cell:
-    definitions: tuple[Definition, ...]
-    questions: tuple[Question, ...]

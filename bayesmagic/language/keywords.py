@@ -1,0 +1,316 @@
+"""The words that start a statement, and all that is said of each outside the grammar.
+
+Hints, Tab completion and the syntax cards are made from this table. A test holds it to grammar.lark.
+"""
+
+from __future__ import annotations
+
+from typing import Literal, NamedTuple, TypeAlias
+
+StatementKind: TypeAlias = Literal["definition", "question"]
+CardLine: TypeAlias = tuple[str, str]  # an example, and a few words on it
+
+
+class Follow(NamedTuple):
+    """What can come next, once a keyword is followed by a space and by text that matches `after`."""
+
+    after: str  # a regular expression
+    words: str = ""  # with spaces between them
+    also: Literal["variables", "questions", "models", "tables", "files"] | None = None
+
+
+class Keyword(NamedTuple):
+    word: str
+    kind: StatementKind
+    usage: str  # as a hint shows it, with each form in backticks
+    aliases: str = ""  # what other tools and books call it; they are not in the language, and get a hint
+    follows: tuple[Follow, ...] = ()  # the first that matches counts
+    bayesnet: tuple[CardLine, ...] = ()  # its lines on each magic's card
+    naivebayes: tuple[CardLine, ...] = ()
+
+
+_BEFORE_PROBABILITY = Follow("", "P(")
+_SMOOTH_CARD = ("smooth none", "or laplace, 0.5, m = 4")
+
+# In the order of the cards.
+_DEFINITIONS = (
+    Keyword(
+        "use",
+        "definition",
+        '`use lung`, `use "alarm.bif"` or `use example asia`',
+        aliases="load import",
+        follows=(Follow(r"(?:example\s+)?", "example", "models"),),
+        bayesnet=(("use lung", 'or "a.bif", example asia'),),
+        naivebayes=(("use shop", "start from a model"),),
+    ),
+    Keyword(
+        "data",
+        "definition",
+        '`data "adult.csv"`, `data df`, `data example weather`, or `data:` above indented rows',
+        aliases="read train fit",
+        follows=(Follow(r"(?:example\s+)?", "example", "tables"),),
+        bayesnet=(('data "rows.csv"', "or df, or data: and rows"),),
+        naivebayes=(('data "rows.csv"', "or df, example weather"), ("data:", "then a header and rows")),
+    ),
+    Keyword(
+        "update",
+        "definition",
+        '`update new_df`, `update "more.csv"`, or `update:` above indented rows',
+        follows=(Follow(r"(?:example\s+)?", "example", "tables"),),
+        naivebayes=(("update new_rows", "add to a model's counts"),),
+    ),
+    Keyword(
+        "columns",
+        "definition",
+        "`columns label, message`",
+        naivebayes=(("columns label, message", "if there is no header"),),
+    ),
+    Keyword(
+        "class",
+        "definition",
+        "`class Play`",
+        aliases="target label",
+        naivebayes=(("class play", "else the last column"),),
+    ),
+    Keyword("keep", "definition", "`keep Age, Fare`", aliases="features"),
+    Keyword(
+        "ignore",
+        "definition",
+        "`ignore Id, Name`",
+        aliases="drop",
+        naivebayes=(("ignore id", "or keep a, b"),),
+    ),
+    Keyword("weight", "definition", "`weight n`", naivebayes=(("weight n", "a column of counts"),)),
+    Keyword("missing", "definition", '`missing "-"`'),
+    Keyword(
+        "categorical",
+        "definition",
+        "`categorical Zip`",
+        naivebayes=(("categorical zip", "or gaussian age"),),
+    ),
+    Keyword("gaussian", "definition", "`gaussian Age, Fare`"),
+    Keyword(
+        "text",
+        "definition",
+        "`text Body` or `text Body as presence`",
+        follows=(Follow(r".*\sas\s+", "presence"), Follow(r".*[^,\s]\s+", "as")),
+        naivebayes=(("text message", "a bag of words"),),
+    ),
+    Keyword(
+        "bins",
+        "definition",
+        "`bins Age at 18, 65`, `bins Fare into 4` or `bins Age by class`",
+        aliases="discretize discretise",
+        follows=(Follow(r".*\sby\s+", "class"), Follow(r".*[^,\s]\s+", "at into by")),
+        naivebayes=(("bins age at 18, 65", "or into 4, by class"),),
+    ),
+    Keyword(
+        "smooth",
+        "definition",
+        "`smooth none`, `smooth laplace`, `smooth 0.5` or `smooth m = 4`",
+        aliases="laplace alpha",
+        follows=(Follow("", "none laplace m", "variables"), Follow(r"\S+\s+", "none laplace m")),
+        bayesnet=(_SMOOTH_CARD,),
+        naivebayes=(_SMOOTH_CARD,),
+    ),
+    Keyword(
+        "prior",
+        "definition",
+        "`prior uniform` or `prior yes 0.1, no 0.9`",
+        follows=(Follow("", "uniform"),),
+        naivebayes=(("prior uniform", "or yes 0.1, no 0.9"),),
+    ),
+    Keyword(
+        "variance",
+        "definition",
+        "`variance sample` or `variance population`",
+        follows=(Follow("", "sample population"),),
+    ),
+    Keyword(
+        "hidden",
+        "definition",
+        "`hidden Type`",
+        aliases="latent",
+        bayesnet=(("hidden Type", "learned by EM"),),
+    ),
+    Keyword(
+        "learn",
+        "definition",
+        "`learn structure`, `learn tree` or `learn tables by em`",
+        follows=(
+            Follow("", "structure tables tree"),
+            Follow(r"(?:structure|tables)\s+", "by"),
+            Follow(r"structure\s+by\s+", "bic bdeu"),
+            Follow(r"tables\s+by\s+", "em gradient"),
+        ),
+        bayesnet=(("learn structure", "or learn tree"),),
+        naivebayes=(("learn tree", "tree-augmented"),),
+    ),
+    Keyword("forbid", "definition", "`forbid A -> B`"),
+    Keyword("parents", "definition", "`parents 3`"),
+    Keyword("seed", "definition", "`seed 7`"),
+)
+
+_QUESTIONS = (
+    Keyword(
+        "classify",
+        "question",
+        '`classify outlook = sunny, Body = "win a prize"`',
+        aliases="predict",
+        naivebayes=(("classify sunny, age = 30", "the working"), ('classify message = "win now"', "a text")),
+    ),
+    Keyword(
+        "explain",
+        "question",
+        "`explain P(Cancer | Positive)`",
+        follows=(_BEFORE_PROBABILITY,),
+        bayesnet=(("explain P(Hose | Wet)", "the working"),),
+        naivebayes=(("explain P(play | windy)", "Bayes' rule"),),
+    ),
+    Keyword(
+        "map",
+        "question",
+        "`map Cancer | Positive` or `map | Positive`",
+        aliases="mpe argmax",
+        bayesnet=(("map | Wet", "likeliest states"),),
+    ),
+    Keyword(
+        "independent",
+        "question",
+        "`independent A, B` or `independent A, B | C`",
+        aliases="dsep",
+        bayesnet=(("independent Sky, Hose | Wet", "d-separation"),),
+    ),
+    Keyword(
+        "informative",
+        "question",
+        "`informative Cancer | Smoker`",
+        bayesnet=(("informative Wet", "what to check"),),
+        naivebayes=(("informative play", "what to check"),),
+    ),
+    Keyword(
+        "sensitivity",
+        "question",
+        "`sensitivity P(Cancer | Positive)`",
+        follows=(_BEFORE_PROBABILITY,),
+        bayesnet=(("sensitivity P(Wet)", "what matters"),),
+    ),
+    Keyword(
+        "solve",
+        "question",
+        "`solve P(Fair) for P(Crit) = 0.137`",
+        follows=(Follow(r"(?:.*\sfor\s+)?", "P("), Follow(r".*\)\s+", "for")),
+        bayesnet=(("solve P(Hose) for P(Wet) = 0.5", "work back"),),
+    ),
+    Keyword(
+        "approximate",
+        "question",
+        "`approximate P(A | B)` or `approximate 50000 P(A | B)`",
+        follows=(Follow(r"(?:\d+\s+)?", "P("),),
+        bayesnet=(("approximate P(Wet)", "by sampling"),),
+    ),
+    Keyword(
+        "evaluate",
+        "question",
+        "`evaluate`, `evaluate 5 folds` or `evaluate on test_df against logistic, tree`",
+        aliases="test accuracy",
+        follows=(
+            Follow(r"(?:.*\s)?on\s+(?:example\s+)?", "example", "tables"),
+            Follow(r".*against\s+(?:\w+,\s*)*", "logistic tree"),
+            Follow(r"\d+\s+", "folds"),
+            Follow(r"(?:.*\s)?", "on against"),
+        ),
+        naivebayes=(
+            ("evaluate", "10 folds"),
+            ("evaluate on test_df", "held-out rows"),
+            ("evaluate against logistic, tree", "baselines"),
+        ),
+    ),
+    Keyword(
+        "sample",
+        "question",
+        "`sample 10` or `sample 10 | Smoker`",
+        aliases="simulate",
+        bayesnet=(("sample 10 | Wet", "draw rows"),),
+        naivebayes=(("sample 10 | play", "draw rows"),),
+    ),
+    Keyword(
+        "show",
+        "question",
+        "`show graph`, `show tables`, `show joint`, `show data` or `show Grade`",
+        aliases="plot draw print display",
+        follows=(Follow("", "graph tables joint data", "variables"),),
+        bayesnet=(("show graph", "or tables, Wet"),),
+        naivebayes=(("show tables", "or data, age"),),
+    ),
+    Keyword(
+        "whatif",
+        "question",
+        "`whatif` or `whatif Smoker, not XRay`",
+        bayesnet=(("whatif Wet", "the live graph"),),
+        naivebayes=(("whatif sunny", "the live form"),),
+    ),
+    Keyword(
+        "expect",
+        "question",
+        "`expect P(A | B) is 0.21` or `expect P(A) is 0.78 within 0.005`",
+        aliases="assert check",
+        follows=(
+            Follow("", also="questions"),
+            Follow(r".*\sis\s+\S+\s+", "within"),
+            Follow(r".*\)\s+", "is"),
+        ),
+        bayesnet=(("expect P(Wet) is 0.37", "a check"),),
+        naivebayes=(("expect classify sunny is no", "a check"),),
+    ),
+    Keyword(
+        "quiz",
+        "question",
+        '`quiz "Is she ill?" P(Cancer | Positive)`',
+        follows=(Follow(r'(?:".*"\s+)?', also="questions"),),
+        bayesnet=(('quiz "Is it wet?" P(Wet)', "an answer box"),),
+        naivebayes=(('quiz "Will we?" P(play | sunny)', "an answer box"),),
+    ),
+    Keyword(
+        "save",
+        "question",
+        '`save "lung.bif"`',
+        aliases="export",
+        follows=(Follow("", also="files"),),
+        bayesnet=(('save "lung.bif"', "by the ending"),),
+        naivebayes=(('save "shop.json"', "by the ending"),),
+    ),
+)
+
+KEYWORDS = {keyword.word: keyword for keyword in (*_DEFINITIONS, *_QUESTIONS)}
+ALIASES = {alias: keyword for keyword in KEYWORDS.values() for alias in keyword.aliases.split()}
+
+# Words that stand inside a statement: in an event or evidence, and after the = of a table's entry.
+EVENT_WORDS = ("and", "or", "not", "in", "do(", "likelihood(", "belief(")
+ROW_WORDS = ("uniform", "noisyor", "normal(")
+
+# The statements that start with no keyword open each half of a card.
+_CARD_OPENINGS: dict[tuple[str, StatementKind], tuple[CardLine, ...]] = {
+    ("bayesnet", "definition"): (
+        ("Sky: sunny, cloudy", "states; else yes, no"),
+        ("Sky, Hose -> Wet", "arcs"),
+        ("P(Hose) = 0.2", "an entry"),
+        ("P(Sky) = sunny 0.7, cloudy 0.3", "a row"),
+        ("P(Wet | Sky, Hose):", "a table, with rows"),
+        ("    sunny, no: 0.1", "like this; * is any"),
+        ("P(C | A) = noisyor A 0.4", "noisy-OR"),
+        ("Either = Hose or Wet", "a logical variable"),
+    ),
+    ("bayesnet", "question"): (("P(Sky | Wet, not Hose)", "a posterior"), ("P(Wet | do(Hose))", "intervene")),
+    ("naivebayes", "definition"): (),
+    ("naivebayes", "question"): (("P(play | sunny, not windy)", "a posterior"),),
+}
+
+
+def card_lines(magic: str, kind: StatementKind) -> list[CardLine]:
+    """One half of a magic's card."""
+    lines = list(_CARD_OPENINGS[magic, kind])
+    for keyword in KEYWORDS.values():
+        if keyword.kind == kind:
+            lines += keyword.bayesnet if magic == "bayesnet" else keyword.naivebayes
+    return lines

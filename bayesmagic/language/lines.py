@@ -1,0 +1,95 @@
+"""One line, without its comment, read by the grammar."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import cast
+
+from lark import UnexpectedInput, UnexpectedToken
+
+from bayesmagic.common.config import MAX_NESTING
+from bayesmagic.errors import LimitError, Pointed, Span
+from bayesmagic.language import syntax as s
+from bayesmagic.language.grammar import lalr_parser
+from bayesmagic.language.hints import Start, syntax_error
+from bayesmagic.language.literals import QUOTATION, SourceLine
+from bayesmagic.language.notation import normalize_notation, without_question_mark, would_be_misread
+from bayesmagic.language.table_rows import TypedRow
+from bayesmagic.language.transformer import Transformer
+from bayesmagic.language.transformer.questions import as_question
+
+
+def read_statements(line: SourceLine, code: str) -> list[s.Statement]:
+    """The line as it stands if it is in the language, and otherwise as textbook notation."""
+    code = without_question_mark(code)
+    if not would_be_misread(code):
+        try:
+            return [_statement(_parse(line, code, "statement"))]
+        except UnexpectedInput:
+            pass
+    return [_statement(_read(line, part, "statement")) for part in normalize_notation(code)]
+
+
+def read_row(line: SourceLine, code: str) -> TypedRow:
+    return cast(TypedRow, _read(line, code, "table_row"))
+
+
+def read_evidence(line: SourceLine, code: str) -> tuple[s.Term, ...]:
+    return cast(tuple[s.Term, ...], _read(line, code, "evidence"))
+
+
+def _statement(parsed: object) -> s.Statement:
+    return as_question(parsed) if isinstance(parsed, s.Number) else cast(s.Statement, parsed)
+
+
+def _read(line: SourceLine, code: str, start: Start) -> object:
+    try:
+        return _parse(line, code, start)
+    except UnexpectedInput as error:
+        has_ended = isinstance(error, UnexpectedToken) and error.token.type == "$END"
+        offset = len(code) if has_ended else error.pos_in_stream
+        raise syntax_error(line, code, offset or 0, start) from None
+
+
+def _parse(line: SourceLine, code: str, start: Start) -> object:
+    if code.count("(") > MAX_NESTING:
+        _check_brackets(line, code)
+    tree = lalr_parser().parse(code, start)
+    try:
+        parsed = Transformer(line).transform(tree)
+    except Pointed as error:
+        error.span = error.span or line.span(len(code) - len(code.lstrip()), len(code))
+        raise
+    if len(code) > 2 * MAX_NESTING and start != "table_row":
+        _check_depth(cast(Sequence[s.Statement | s.Term], parsed if start == "evidence" else [parsed]))
+    return parsed
+
+
+def _check_brackets(line: SourceLine, code: str) -> None:
+    depth = deepest = offset = 0
+    for match in re.finditer(rf"{QUOTATION}|([()])", code):
+        depth += {"(": 1, ")": -1, None: 0}[match[1]]
+        if depth > deepest:
+            deepest = depth
+            if depth <= MAX_NESTING + 2:  # the mistake is the first bracket too many
+                offset = match.start()
+    if deepest > MAX_NESTING + 1:  # P( is not part of the event
+        raise _too_deep(deepest, line.span(offset, offset + 1))
+
+
+def _check_depth(roots: Sequence[s.Statement | s.Term]) -> None:
+    """`not not not …` nests without brackets, and what reads an event is recursive."""
+    level, depth = roots, 0
+    while level:
+        depth += 1
+        values = (getattr(node, name) for node in level for name in node.__dataclass_fields__)
+        parts = (part for value in values for part in (value if isinstance(value, tuple) else (value,)))
+        level = [part for part in parts if isinstance(part, s.Term | s.Question)]
+    if depth > 2 * MAX_NESTING + 5:  # room for a `not` at each bracket, and for the question around it
+        raise _too_deep(depth, roots[0].span)
+
+
+def _too_deep(depth: int, span: Span) -> LimitError:
+    message = f"this is nested {depth:,} deep, and the limit is {MAX_NESTING}"
+    return LimitError(message, span, "remove brackets, or name a part of it: `Either = A or B`")

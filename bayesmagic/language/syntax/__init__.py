@@ -1,0 +1,7 @@
+"""The syntax tree: what a cell says, before any name is looked up. Every part keeps its place in the text."""
+
+from bayesmagic.language.syntax.cell import *  # noqa: F403
+from bayesmagic.language.syntax.definitions import *  # noqa: F403
+from bayesmagic.language.syntax.questions import *  # noqa: F403
+from bayesmagic.language.syntax.settings import *  # noqa: F403
+from bayesmagic.language.syntax.terms import *  # noqa: F403

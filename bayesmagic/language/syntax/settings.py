@@ -1,0 +1,129 @@
+"""The statements that say how to read data and learn from it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import ClassVar, Literal
+
+from bayesmagic.errors import Span
+from bayesmagic.language.syntax.definitions import Arcs, Pairs, Uniform
+from bayesmagic.language.syntax.terms import Number, Word
+from bayesmagic.model.provenance import Bins, ColumnKind
+
+
+@dataclass(frozen=True)
+class Setting:
+    """A keyword and the words that it lists. A subclass adds whatever else its statement says."""
+
+    keyword: ClassVar[str]  # as messages name the statement
+    span: Span
+    words: tuple[Word, ...]
+
+
+class ColumnsSetting(Setting):
+    keyword = "columns"
+
+
+class KeepSetting(Setting):
+    keyword = "keep"
+
+
+class IgnoreSetting(Setting):
+    keyword = "ignore"
+
+
+class MissingSetting(Setting):
+    keyword = "missing"
+
+
+class HiddenSetting(Setting):
+    keyword = "hidden"
+
+
+class WeightSetting(Setting):
+    keyword = "weight"
+
+
+class ClassSetting(Setting):
+    keyword = "class"
+
+
+class KindSetting(Setting):
+    """How to read the columns that it lists."""
+
+    kind: ClassVar[ColumnKind]
+
+
+class CategoricalSetting(KindSetting):
+    keyword = kind = "categorical"
+
+
+class GaussianSetting(KindSetting):
+    keyword = kind = "gaussian"
+
+
+class TextSetting(KindSetting):
+    keyword = kind = "text"
+
+
+class PresenceSetting(KindSetting):
+    keyword = "text"
+    kind = "presence"
+
+
+@dataclass(frozen=True)
+class BinsSetting(Setting):
+    keyword = "bins"
+    bins: Bins
+
+
+@dataclass(frozen=True)
+class PriorSetting(Setting):
+    keyword = "prior"
+    row: Pairs | Uniform
+
+
+@dataclass(frozen=True)
+class SmoothSetting(Setting):
+    """With no words, it is for every variable."""
+
+    keyword = "smooth"
+    amount: Number
+    spread: bool  # `m = 4`: the amount is shared among the states, and not added to each
+    shares: Pairs | None
+
+
+@dataclass(frozen=True)
+class VarianceSetting(Setting):
+    keyword = "variance"
+    variance: Literal["sample", "population"]
+
+
+@dataclass(frozen=True)
+class MethodSetting(Setting):
+    keyword = "learn tables"
+    method: Literal["em", "gradient"]
+
+
+@dataclass(frozen=True)
+class SearchSetting(Setting):
+    keyword = "learn structure"
+    search: Literal["bic", "bdeu", "tree"]
+
+
+@dataclass(frozen=True)
+class ForbidSetting(Setting):
+    keyword = "forbid"
+    arcs: Arcs
+
+
+@dataclass(frozen=True)
+class ParentsSetting(Setting):
+    keyword = "parents"
+    most: int
+
+
+@dataclass(frozen=True)
+class SeedSetting(Setting):
+    keyword = "seed"
+    seed: int

@@ -1,0 +1,144 @@
+"""The parts that statements share: words, numbers, events, evidence and sources of data."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Literal, TypeAlias
+
+from bayesmagic.errors import Span
+
+Sign: TypeAlias = Literal["=", "!=", "<", "<=", ">", ">=", "in"]
+
+# Words. The parser replaces `$p` by the Word or Number that it stands for.
+# Words and numbers are never changed either, but freezing would make a large table much slower to read.
+
+
+@dataclass(slots=True, unsafe_hash=True)
+class Word:
+    """A name or a state, without its quotes."""
+
+    text: str
+    span: Span
+    quoted: bool = False
+
+    @property
+    def wildcard(self) -> bool:
+        return self.text == "*" and not self.quoted
+
+
+@dataclass(slots=True, unsafe_hash=True)
+class Number:
+    value: Fraction
+    text: str
+    span: Span
+    unit: Fraction | None = None  # of a decimal's or a percentage's last digit; None if it is exact
+
+
+# Events and evidence.
+
+
+@dataclass(frozen=True, slots=True)
+class Bare:
+    """A word on its own: a variable, or a state of exactly one."""
+
+    word: Word
+    span: Span
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    """`X = a`, `X in (a, b)`, `X < 3`. Only `in` has more than one value."""
+
+    name: Word
+    sign: Sign
+    values: tuple[Word, ...]
+    span: Span
+
+
+@dataclass(frozen=True, slots=True)
+class Negation:
+    part: Condition
+    span: Span
+
+
+@dataclass(frozen=True, slots=True)
+class Junction:
+    sign: Literal["and", "or"]
+    parts: tuple[Condition, ...]
+    span: Span
+
+
+Leaf: TypeAlias = Bare | Comparison
+Condition: TypeAlias = Leaf | Negation | Junction
+
+
+@dataclass(frozen=True, slots=True)
+class Do:
+    parts: tuple[Condition, ...]
+    span: Span
+
+
+@dataclass(frozen=True, slots=True)
+class Soft:
+    """`likelihood(X: a 0.8, b 0.2)` or `belief(…)`."""
+
+    kind: Literal["likelihood", "belief"]
+    name: Word
+    weights: tuple[tuple[Word, Number], ...]
+    span: Span
+
+
+Term: TypeAlias = Condition | Do | Soft  # one of the comma-separated parts of evidence
+
+
+@dataclass(frozen=True, slots=True)
+class Probability:
+    """`P(targets | given)`, each side split at its outer commas."""
+
+    targets: tuple[Condition, ...]
+    given: tuple[Term, ...]
+    span: Span
+
+
+@dataclass(frozen=True, slots=True)
+class DataSource:
+    """What follows `data`, `update` or `evaluate on`."""
+
+    kind: Literal["inline", "file", "python", "example"]
+    name: str  # the path, the Python name or the example's; "" if inline
+    lines: tuple[Span, ...]  # of an inline table, without comment lines; each span's `text` is the line
+    span: Span
+
+
+def conjuncts(terms: Iterable[Term]) -> Iterator[Term]:
+    """The terms, split at each `and` as well."""
+    for term in terms:
+        if isinstance(term, Junction) and term.sign == "and":
+            yield from conjuncts(term.parts)
+        else:
+            yield term
+
+
+def leaves(terms: Iterable[Term]) -> Iterator[Leaf]:
+    """The bare words and comparisons that the events among these terms are made of."""
+    for term in terms:
+        if isinstance(term, Bare | Comparison):
+            yield term
+        elif isinstance(term, Negation):
+            yield from leaves([term.part])
+        elif isinstance(term, Junction):
+            yield from leaves(term.parts)
+
+
+def word_of(leaf: Leaf) -> Word:
+    """The bare word, or the name that is compared."""
+    return leaf.word if isinstance(leaf, Bare) else leaf.name
+
+
+def is_open(term: Term) -> bool:
+    """Whether a part of a table's head names none of its variable's states: `X` or `X = *`."""
+    if isinstance(term, Comparison):
+        return term.sign == "=" and term.values[0].wildcard
+    return isinstance(term, Bare)

@@ -1,0 +1,121 @@
+"""The rules for questions."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TypeAlias, cast
+
+from bayesmagic.errors import ParseError, Span
+from bayesmagic.language import syntax as s
+from bayesmagic.language.literals import whole_number
+
+_Names: TypeAlias = tuple[s.Word, ...]
+_Given: TypeAlias = tuple[s.Term, ...] | None
+
+
+def as_question(parsed: s.Question | s.Number) -> s.Question:
+    """A number on its own is a sum of one term."""
+    return s.Arithmetic((parsed,), (), parsed.span) if isinstance(parsed, s.Number) else parsed
+
+
+class QuestionRules:
+    def probability(self, span: Span, targets: tuple[s.Condition, ...], given: _Given) -> s.Probability:
+        return s.Probability(targets, given or (), span)
+
+    def arithmetic(self, span: Span, *parts: s.Expression | s.Word) -> s.Arithmetic:
+        """Operands and the signs between them. With no sign, P(A) P(B) is a product."""
+        operands: list[s.Expression] = []
+        signs: list[s.Operator] = []
+        for part in parts:
+            if isinstance(part, s.Word):
+                signs.append(cast(s.Operator, part.text))
+                continue
+            if len(signs) < len(operands):
+                if signs and signs[-1] == "/":
+                    hint = "put brackets around the whole divisor, or write * for what is not part of it"
+                    raise ParseError("this could be above or below the line", part.span, hint)
+                signs.append("*")
+            operands.append(part)
+        return s.Arithmetic(tuple(operands), tuple(signs), span)
+
+    sum = product = arithmetic
+
+    def bracketed(self, span: Span, inside: s.Expression) -> s.Expression:
+        return replace(inside, span=span)
+
+    def classify(self, span: Span, given: _Given) -> s.Classify:
+        return s.Classify(given or (), span)
+
+    def whatif(self, span: Span, given: _Given) -> s.WhatIf:
+        return s.WhatIf(given or (), span)
+
+    def explain(self, span: Span, question: s.Probability) -> s.Explain:
+        return s.Explain(question, span)
+
+    def sensitivity(self, span: Span, question: s.Probability) -> s.Sensitivity:
+        return s.Sensitivity(question, span)
+
+    def approximate(self, span: Span, count: s.Number | None, question: s.Probability) -> s.Approximate:
+        samples = whole_number(count, "the number of samples", 1) if count else None
+        return s.Approximate(samples, question, span)
+
+    def map(self, span: Span, names: _Names | None, given: _Given) -> s.Map:
+        return s.Map(names or (), given or (), span)
+
+    def independent(self, span: Span, names: _Names, given: _Given) -> s.Independent:
+        if len(names) < 2:
+            hint = "write `independent A, B` or `independent A, B | C`"
+            raise ParseError("`independent` needs two variables", span, hint)
+        return s.Independent(names, given or (), span)
+
+    def perpendicular(self, span: Span, first: s.Word, second: s.Word, given: _Given) -> s.Independent:
+        return s.Independent((first, second), given or (), span)
+
+    def informative(self, span: Span, name: s.Word | None, given: _Given) -> s.Informative:
+        return s.Informative(name, given or (), span)
+
+    def show(self, span: Span, what: s.Word, given: _Given) -> s.Show:
+        return s.Show(what, given or (), span)
+
+    def sample(self, span: Span, count: s.Number, given: _Given) -> s.Sample:
+        return s.Sample(whole_number(count, "the number of rows", 0), given or (), span)
+
+    def solve(self, span: Span, entry: s.Probability, question: s.Probability, value: s.Number) -> s.Solve:
+        return s.Solve(entry, question, value, span)
+
+    def evaluate(
+        self, span: Span, folds: s.Number | None, on: s.DataSource | None, against: _Names | None
+    ) -> s.Evaluate:
+        if folds and on:
+            raise ParseError("`evaluate` takes folds or a test set, not both", span, "remove one of them")
+        count = whole_number(folds, "the number of folds", 2) if folds else None
+        return s.Evaluate(count, on, against or (), span)
+
+    def folds(self, span: Span, count: s.Number) -> s.Number:
+        return count
+
+    def save(self, span: Span, path: s.Word) -> s.Save:
+        return s.Save(path, span)
+
+    def expect(
+        self,
+        span: Span,
+        question: s.Question | s.Number,
+        value: s.Number | tuple[s.Condition, ...],
+        within: s.Number | None,
+    ) -> s.Expect:
+        if isinstance(question, s.Expect | s.Quiz):
+            raise ParseError("`expect` needs a plain question", question.span, "write `expect P(A) is 0.5`")
+        if within and within.value < 0:
+            raise ParseError("a margin cannot be negative", within.span, "remove the minus sign")
+        if isinstance(value, s.Number):
+            state = s.Bare(s.Word(value.text, value.span), value.span)
+            return s.Expect(as_question(question), value, (state,), within, value.span, span)
+        value_span = value[0].span.through(value[-1].span)
+        return s.Expect(as_question(question), None, value, within, value_span, span)
+
+    def quiz(self, span: Span, prompt: s.Word | None, question: s.Question | s.Number) -> s.Quiz:
+        if isinstance(question, s.Expect | s.Quiz):
+            hint = 'write `quiz "How likely?" P(A | B)`'
+            raise ParseError("`quiz` needs a plain question", question.span, hint)
+        return s.Quiz(prompt.text if prompt else "", as_question(question), span)

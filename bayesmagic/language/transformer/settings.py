@@ -1,0 +1,115 @@
+"""The rules for settings."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Literal, TypeAlias, TypeVar
+
+from bayesmagic.common.config import MAX_STATES, check_count
+from bayesmagic.common.wording import did_you_mean, listing
+from bayesmagic.errors import ParseError, Span
+from bayesmagic.language import syntax as s
+from bayesmagic.language.literals import whole_number
+from bayesmagic.model.provenance import Bins
+
+_Names: TypeAlias = tuple[s.Word, ...]
+_Option = TypeVar("_Option", bound=str)
+
+# The settings that are a keyword and a list of names.
+_LISTINGS: dict[str, type[s.Setting]] = {
+    setting.keyword: setting
+    for setting in (
+        s.ColumnsSetting,
+        s.KeepSetting,
+        s.IgnoreSetting,
+        s.HiddenSetting,
+        s.WeightSetting,
+        s.ClassSetting,
+        s.CategoricalSetting,
+        s.GaussianSetting,
+    )
+}
+_VARIANCES: tuple[Literal["sample", "population"], ...] = ("sample", "population")
+# The first of each is the default.
+_METHODS: tuple[Literal["em", "gradient"], ...] = ("em", "gradient")
+_SCORES: tuple[Literal["bic", "bdeu"], ...] = ("bic", "bdeu")
+
+
+class SettingRules:
+    def listing(self, span: Span, keyword: s.Word, names: _Names) -> s.Setting:
+        if keyword.text in ("class", "weight", "variance") and len(names) > 1:
+            hint = f"write `{keyword.text} {names[0].text}`"
+            raise ParseError(f"`{keyword.text}` takes one word", names[1].span, hint)
+        if keyword.text == "variance":
+            return s.VarianceSetting(span, (), _choice(names[0], _VARIANCES, "variance"))
+        return _LISTINGS[keyword.text](span, names)
+
+    def missing(self, span: Span, spellings: _Names) -> s.MissingSetting:
+        return s.MissingSetting(span, spellings)
+
+    def text(self, span: Span, names: _Names, how: s.Word | None) -> s.KindSetting:
+        if how is None:
+            return s.TextSetting(span, names)
+        _choice(how, ["presence"], "as")
+        return s.PresenceSetting(span, names)
+
+    def counting(self, span: Span, keyword: s.Word, number: s.Number) -> s.Setting:
+        setting = s.SeedSetting if keyword.text == "seed" else s.ParentsSetting
+        return setting(span, (), whole_number(number, f"`{keyword.text}`", 0))
+
+    def bins_at(self, span: Span, names: _Names, *edges: s.Number) -> s.BinsSetting:
+        return s.BinsSetting(span, names, Bins(edges=tuple(sorted({float(edge.value) for edge in edges}))))
+
+    def bins_into(self, span: Span, names: _Names, number: s.Number) -> s.BinsSetting:
+        count = whole_number(number, "the number of bins", 1)
+        check_count(count, MAX_STATES, "bins", "ask for fewer")
+        return s.BinsSetting(span, names, Bins(count=count))
+
+    def bins_by(self, span: Span, names: _Names, how: s.Word) -> s.BinsSetting:
+        _choice(how, ["class"], "by")
+        return s.BinsSetting(span, names, Bins())
+
+    def prior(self, span: Span, row: s.Pairs | s.Uniform) -> s.PriorSetting:
+        return s.PriorSetting(span, (), row)
+
+    def smooth_by_adding(
+        self, span: Span, names: _Names | None, amount: s.Number | s.Word
+    ) -> s.SmoothSetting:
+        if isinstance(amount, s.Word):
+            amount = s.Number(Fraction(1 if amount.text == "laplace" else 0), amount.text, amount.span)
+        return s.SmoothSetting(span, names or (), amount, spread=False, shares=None)
+
+    def smooth_by_spreading(
+        self, span: Span, names: _Names | None, amount: s.Number, shares: s.Pairs | None
+    ) -> s.SmoothSetting:
+        return s.SmoothSetting(span, names or (), amount, spread=True, shares=shares)
+
+    def learn(self, span: Span, what: s.Word, how: s.Word | None) -> s.Setting:
+        match _choice(what, ["tables", "structure", "tree"], "learn"):
+            case "tables":
+                method = _choice(how, _METHODS, "learn tables by") if how else _METHODS[0]
+                return s.MethodSetting(span, (), method)
+            case "structure":
+                score = _choice(how, _SCORES, "learn structure by") if how else _SCORES[0]
+                return s.SearchSetting(span, (), score)
+        if how:
+            raise ParseError("`learn tree` takes no method", how.span, "write just `learn tree`")
+        return s.SearchSetting(span, (), "tree")
+
+    def forbid(self, span: Span, arcs: s.Arcs) -> s.ForbidSetting:
+        return s.ForbidSetting(span, (), arcs)
+
+
+def _choice(word: s.Word, options: Sequence[_Option], after: str) -> _Option:
+    """The option that a word spells, in any letter case."""
+    for option in options:
+        if option == word.text.lower():
+            return option
+
+    def in_place(option: str) -> str:
+        return f"`{after} {option}`"
+
+    every = f"write {listing([in_place(option) for option in options], last=' or ')}"
+    hint = did_you_mean(word.text, options, in_place) or every
+    raise ParseError(f"{word.text} cannot follow `{after}`", word.span, hint)

@@ -1,0 +1,74 @@
+"""The terminals that mean something. Each method takes the text, and its offset in the line."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+from bayesmagic.errors import Span
+from bayesmagic.language import syntax as s
+from bayesmagic.language.literals import SourceLine
+
+_SIGNS = {"==": "=", "≠": "!=", "≤": "<=", "≥": ">=", "−": "-", "×": "*", "·": "*", "÷": "/"}
+
+
+class NumberRange(NamedTuple):
+    """`1..6`."""
+
+    first: s.Number
+    last: s.Number
+    span: Span
+
+
+class Terminals:
+    def __init__(self, line: SourceLine) -> None:
+        self.line = line
+
+    def NAME(self, text: str, start: int) -> s.Word:
+        return self.line.word(text, start)
+
+    STATE = WORD = SUBJECT = PROMPT = NAME
+
+    def KEYS(self, text: str, start: int) -> tuple[s.Word, ...]:
+        return self.line.words(text, start)
+
+    def PATH(self, text: str, start: int) -> s.Word:
+        return self.line.path(text, start)
+
+    def NUMBER(self, text: str, start: int) -> s.Number:
+        return self.line.read_number(text, start)
+
+    LAST_NUMBER = OPERAND = FRACTION = NUMBER
+
+    def NUMBERS(self, text: str, start: int) -> s.Numbers:
+        return self.line.numbers(text, start)
+
+    def PAIRS(self, text: str, start: int) -> s.Pairs:
+        return self.line.pairs(text, start)
+
+    def UNIFORM(self, text: str, start: int) -> s.Uniform:
+        return s.Uniform(self._span(text, start))
+
+    def RANGE(self, text: str, start: int) -> NumberRange:
+        low, high = re.split(r"\s*\.+\s*", text)
+        first, last = self.NUMBER(low, start), self.NUMBER(high, start + len(text) - len(high))
+        return NumberRange(first, last, self._span(text, start))
+
+    def COMPLEMENTED(self, text: str, start: int) -> s.Negation:
+        word = self.line.word(re.sub(r"(\^c|.)$", "", text), start)
+        return s.Negation(s.Bare(word, word.span), self._span(text, start))
+
+    def SIGN(self, text: str, start: int) -> s.Word:
+        """In its plain spelling."""
+        return s.Word(_SIGNS.get(text, text), self._span(text, start))
+
+    PLUS = TIMES = ARROW = SIGN
+
+    def LISTING(self, text: str, start: int) -> s.Word:
+        """A word of the language whose rule must know which one it was, in lower case."""
+        return s.Word(text.lower(), self._span(text, start))
+
+    SOURCED = COUNTING = EXAMPLE = METHOD = IN = SOFT = NORMAL = SPREAD = SQUARED = LISTING
+
+    def _span(self, text: str, start: int) -> Span:
+        return self.line.span(start, start + len(text))
