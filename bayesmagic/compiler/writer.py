@@ -16,7 +16,7 @@ from bayesmagic.common.numbers import exact
 from bayesmagic.common.wording import listing, width
 from bayesmagic.errors import FormatError
 from bayesmagic.formats import write_model
-from bayesmagic.formats.export import check_full_tables, check_numbers
+from bayesmagic.formats.export import RowLayout, check_full_tables, check_numbers
 from bayesmagic.model.cpd.gaussian import GaussianCPD
 from bayesmagic.model.cpd.tabular import TabularCPD
 from bayesmagic.model.network import BayesianNetwork, CoreModel, JointDistribution
@@ -52,7 +52,7 @@ def source_of(model: CoreModel) -> str:
         if model.target is not None:
             declarations.append(f"class {_name(model.names[model.target])}")
         tabulated = [v for v in model.discrete if model.definition(v) is None]
-        check_full_tables(model, tabulated, "cell text", labelled=True)
+        check_full_tables(model, tabulated, "cell text", RowLayout(12, labelled=True))
         parts = [declarations, *(cpd_lines(model, v) for v in range(len(model.variables)))]
     return "\n\n".join("\n".join(part) for part in parts if part) + "\n"
 

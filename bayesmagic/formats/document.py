@@ -1,4 +1,4 @@
-"""The text of a network file: places in it, its numbers, and a scanner for the formats with braces."""
+"""The text of a network file: places in it, and its numbers."""
 
 from __future__ import annotations
 
@@ -12,9 +12,8 @@ from bayesmagic.common.arrays import Floats
 from bayesmagic.common.config import MAX_NESTING, check_memory
 from bayesmagic.errors import FormatError, LimitError, Span
 
-_SPACE = re.compile(r"\s*")
 _GAP = re.compile(r"\s|\Z")
-_PIECE = re.compile(r"[^\s;,(){}<]{1,40}|\S")
+TOKEN = re.compile(r"[^\s;,(){}<]{1,40}|\S")  # what a message points at
 _WORD = re.compile(r"\S+")
 _CHUNK = 1 << 20
 
@@ -44,7 +43,7 @@ class Document:
         start = self.text.rfind("\n", 0, place) + 1
         end = self.text.find("\n", place)
         line = self.text[start : end if end >= 0 else None]
-        piece = _PIECE.match(self.text, place)
+        piece = TOKEN.match(self.text, place)
         number = self.text.count("\n", 0, start) + 1
         return Span(number, place - start + 1, len(piece[0]) if piece else 1, line, self.name)
 
@@ -87,60 +86,3 @@ def _is_number(word: str) -> bool:
         return math.isfinite(float(word)) and "_" not in word
     except ValueError:
         return False
-
-
-class Scanner:
-    """Reads a document from left to right. Comments are blanked first, so places stay true."""
-
-    def __init__(self, document: Document, comments: re.Pattern[str] | None) -> None:
-        """`comments` also matches the strings, which start with a quote and are kept."""
-        self.document = document
-        self.text = comments.sub(self._blank, document.text) if comments else document.text
-        self.place = 0
-        self.move(0)
-
-    def _blank(self, found: re.Match[str]) -> str:
-        text = found[0]
-        if text.startswith("/*") and not text.endswith("*/", 2):
-            raise self.document.error("this comment is never closed", found.start(), "end it with */")
-        return text if text[0] == '"' else " " * len(text)
-
-    @property
-    def done(self) -> bool:
-        return self.place >= len(self.text)
-
-    def move(self, place: int) -> None:
-        space = _SPACE.match(self.text, place)
-        self.place = space.end() if space else place
-
-    def skip(self, symbol: str) -> bool:
-        found = self.text.startswith(symbol, self.place)
-        if found:
-            self.move(self.place + len(symbol))
-        return found
-
-    def expect(self, symbol: str) -> None:
-        if not self.skip(symbol):
-            raise self.unexpected(symbol)
-
-    def match(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
-        found = pattern.match(self.text, self.place)
-        if found:
-            self.move(found.end())
-        return found
-
-    def take(self, pattern: re.Pattern[str], wanted: str) -> re.Match[str]:
-        found = self.match(pattern)
-        if not found:
-            raise self.unexpected(wanted)
-        return found
-
-    def unexpected(self, wanted: str) -> FormatError:
-        piece = _PIECE.match(self.text, self.place)
-        if not piece:
-            return self.document.cut_short(wanted)
-        if self.text.find("}", self.place) < 0 <= self.text.find("{"):
-            return self.document.error(
-                f"the file ends before {wanted} is complete", self.place, "it may be truncated"
-            )
-        return self.document.error(f"expected {wanted}, but found {piece[0]}", self.place)

@@ -28,6 +28,13 @@ class FileText(NamedTuple):
     notes: tuple[str, ...] = ()  # what the user should be told
 
 
+class RowLayout(NamedTuple):
+    """What a format writes for each row of a table, besides its numbers."""
+
+    margin: int = 0  # characters of indentation and punctuation
+    labelled: bool = False  # it names the parents' states
+
+
 class Export:
     """A network of discrete variables, with `names` and `states` as the format can hold them."""
 
@@ -37,11 +44,11 @@ class Export:
         title: str,
         name: re.Pattern[str],
         state: re.Pattern[str],
-        labelled: bool = False,
+        rows: RowLayout,
         without_table: Container[int] = (),
     ) -> None:
-        """`name` and `state` match what the format allows. For `labelled`, see `check_full_tables`."""
-        check_full_tables(network, [v for v in network.discrete if v not in without_table], title, labelled)
+        """`name` and `state` match what the format allows."""
+        check_full_tables(network, [v for v in network.discrete if v not in without_table], title, rows)
         self.title = title
         self.network = network
         self.names = names.fitted(network.names, name, "v")
@@ -118,15 +125,14 @@ def check_numbers(count: int) -> None:
         )
 
 
-def check_full_tables(network: BayesianNetwork, variables: Sequence[int], title: str, labelled: bool) -> None:
-    """Refuse at once if the full tables of these variables would not fit in a file, or in memory.
-
-    In a `labelled` format, each row also names its parents' states.
-    """
+def check_full_tables(
+    network: BayesianNetwork, variables: Sequence[int], title: str, rows: RowLayout
+) -> None:
+    """Refuse at once if the full tables of these variables would not fit in a file, or in memory."""
     stored = {v: stored_numbers(network.table(v)) for v in variables}
     check_numbers(sum(stored.values()))
     expanded = [v for v in variables if stored[v] < network.table(v).entries]
-    lengths = {v: _text_length(network, v, labelled) for v in expanded}
+    lengths = {v: _text_length(network, v, rows) for v in expanded}
 
     def refusal(v: int, cause: str) -> LimitError:
         name, parents = name_text(network.names[v]), counted(len(network.parents[v]), "parent")
@@ -146,12 +152,12 @@ def check_full_tables(network: BayesianNetwork, variables: Sequence[int], title:
             raise refusal(v, f"that is past the memory limit of {size_text(settings.memory_limit)}") from None
 
 
-def _text_length(network: BayesianNetwork, v: int, labelled: bool) -> int:
+def _text_length(network: BayesianNetwork, v: int, rows: RowLayout) -> int:
     """Roughly how many characters the variable's full table takes, to judge by a few rows."""
     cpd, rng = network.table(v), np.random.default_rng(0)
     states = [rng.integers(size, size=_SAMPLED_ROWS) for size in cpd.shape[:-1]]
-    length = sum(len(row) + 1 for row in row_texts(cpd.probabilities(states), " "))
-    if labelled:
+    length = sum(len(row) + 1 + rows.margin for row in row_texts(cpd.probabilities(states), " "))
+    if rows.labelled:
         for parent, codes in zip(network.parents[v], states, strict=True):
             length += sum(len(network.variables[parent].states[code]) + 2 for code in codes)
     return length * math.prod(cpd.shape[:-1]) // _SAMPLED_ROWS

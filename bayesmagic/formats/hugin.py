@@ -6,15 +6,14 @@ import re
 
 import numpy as np
 
-from bayesmagic.formats import blocks
-from bayesmagic.formats.blocks import Block
+from bayesmagic.formats.builder import NetworkBuilder
 from bayesmagic.formats.document import Document
-from bayesmagic.formats.draft import Draft
-from bayesmagic.formats.export import Export, FileText, discrete_network, row_texts
+from bayesmagic.formats.export import Export, FileText, RowLayout, discrete_network, row_texts
 from bayesmagic.formats.names import identifiers
+from bayesmagic.formats.scanner import STRING, BraceBlock, parse_blocks
 from bayesmagic.model.network import BayesianNetwork, CoreModel
 
-_COMMENTS = re.compile(rf"{blocks.STRING}?|%[^\n]*")
+_COMMENTS = re.compile(rf"{STRING}?|%[^\n]*")
 _KINDS = {
     "continuous node": "a continuous node",
     "decision": "a decision node",
@@ -33,11 +32,11 @@ _STATE = re.compile(r'(?:(?!["\\])[ -~])+')
 
 def read(document: Document) -> BayesianNetwork:
     scanned = re.search(r"^[ \t]*+instance\s+(\w+)\s*+:", document.text, re.M)
-    draft = Draft(document, any_weights=True)  # Hugin normalises whatever a row holds
+    builder = NetworkBuilder(document, any_weights=True)  # Hugin normalises whatever a row holds
     if scanned:
-        raise draft.refuse(scanned[1], "an instance of another network", scanned.start(1))
+        raise builder.refuse(scanned[1], "an instance of another network", scanned.start(1))
     wanted = "a block of Hugin's NET language (net, node or potential)"
-    found = blocks.parse(document, _COMMENTS, wanted, frozenset({"states", "data"}))
+    found = parse_blocks(document, _COMMENTS, wanted, frozenset({"states", "data"}))
     if len(found) == 1 and found[0].words[0].lower() == "class":
         found = found[0].blocks
     potentials = []
@@ -46,23 +45,23 @@ def read(document: Document) -> BayesianNetwork:
         cut = block.words.index("node") + 1 if "node" in block.words[:-1] else -1
         kind, name = " ".join(block.words[:cut]).lower(), " ".join(block.words[cut:])
         if block.blocks:
-            raise draft.error(f"the block of {name} is not closed before this one", block.blocks[0].place)
+            raise builder.error(f"the block of {name} is not closed before this one", block.blocks[0].place)
         if kind in ("node", "discrete node"):
             if any(key.startswith("temporal") for key in block.fields):
-                raise draft.refuse(name, "a temporal node", block.place)
-            draft.declare(name, _states(draft, name, block), block.place)
+                raise builder.refuse(name, "a temporal node", block.place)
+            builder.declare(name, _states(builder, name, block), block.place)
         elif kind in _KINDS or "temporal" in kind:
-            raise draft.refuse(name, _KINDS.get(kind, "a temporal node"), block.place)
+            raise builder.refuse(name, _KINDS.get(kind, "a temporal node"), block.place)
         elif not kind and name.lower() == "potential":
             potentials.append(block)
         elif kind or name.lower() != "net":
-            raise draft.error(f"expected {wanted}, but found {' '.join(block.words)[:80]}", block.place)
+            raise builder.error(f"expected {wanted}, but found {' '.join(block.words)[:80]}", block.place)
     for block in potentials:
-        _potential(draft, block)
-    return draft.network()
+        _potential(builder, block)
+    return builder.network()
 
 
-def _states(draft: Draft, name: str, block: Block) -> list[str]:
+def _states(builder: NetworkBuilder, name: str, block: BraceBlock) -> list[str]:
     """Labels may be empty, and then the node's subtype says what the states are."""
     labels, values = block.items("states"), block.fields.get("state_values")
     if labels and all(labels):
@@ -71,32 +70,32 @@ def _states(draft: Draft, name: str, block: Block) -> list[str]:
     if subtype == "boolean":
         return ["false", "true"]
     if values and subtype in ("number", "interval"):
-        return draft.level_states(name, values.items, subtype == "interval", values.place)
+        return builder.level_states(name, values.items, subtype == "interval", values.place)
     return [label or str(i) for i, label in enumerate(labels)]
 
 
-def _potential(draft: Draft, block: Block) -> None:
+def _potential(builder: NetworkBuilder, block: BraceBlock) -> None:
     head, _, given = block.brackets.replace(",", " ").partition("|")
-    if len(children := draft.names_in(head)) != 1:
-        raise draft.error("a potential must have exactly one variable before its |", block.place)
-    family = draft.family(children[0], draft.names_in(given), block.place)
+    if len(children := builder.names_in(head)) != 1:
+        raise builder.error("a potential must have exactly one variable before its |", block.place)
+    family = builder.family(children[0], builder.names_in(given), block.place)
     name, data = family.variable.name, block.fields.get("data")
-    numbers = data.numbers(draft.document) if data else np.ones(0)
+    numbers = data.numbers(builder.document) if data else np.ones(0)
     if block.items("model_data"):
         # Until Hugin has worked the expressions out, `data` is absent or holds the ones it started with.
         if (numbers == 1).all():
-            raise draft.error(
+            raise builder.error(
                 f"the table of {name} is given only as expressions",
                 block.fields["model_data"].place,
                 "in Hugin, switch the table from expressions to manual, and save it again",
             )
-        draft.notes.append(f"Read the numbers saved for {name}, and not its expressions.")
+        builder.notes.append(f"Read the numbers saved for {name}, and not its expressions.")
     if data:
-        draft.flat(family, numbers, data.place)
+        builder.put_flat(family, numbers, data.place)
 
 
 def write(model: CoreModel, title: str) -> FileText:
-    export = Export(discrete_network(model, title), title, _NAME, _STATE)
+    export = Export(discrete_network(model, title), title, _NAME, _STATE, RowLayout(12))
     network, names = export.network, export.names
     lines = ["net", "{", "    node_size = (100 40);", "}"]
     spots = export.positions()

@@ -10,13 +10,12 @@ import numpy as np
 
 from bayesmagic.common.names import as_number
 from bayesmagic.common.wording import listing
-from bayesmagic.formats import blocks
-from bayesmagic.formats.blocks import Block, Value
+from bayesmagic.formats.builder import DeclaredFamily, NetworkBuilder
 from bayesmagic.formats.document import Document
-from bayesmagic.formats.draft import Draft, Family
+from bayesmagic.formats.scanner import STRING, BraceBlock, FieldValue, parse_blocks
 from bayesmagic.model.network import BayesianNetwork
 
-_COMMENTS = re.compile(rf"{blocks.STRING}?|//[^\n]*|/\*.*?(?:\*/|\Z)", re.S)
+_COMMENTS = re.compile(rf"{STRING}?|//[^\n]*|/\*.*?(?:\*/|\Z)", re.S)
 _ONCE = frozenset({"kind", "states", "parents", "probs", "functable", "levels"})
 _FINDINGS = frozenset({"evidence", "likelihood", "value"})
 _MEANINGFUL = _ONCE | {"discrete", "statetitles", "numstates", "equation", "delays"} | _FINDINGS
@@ -26,32 +25,32 @@ _INNERMOST = re.compile(r"\([^()]*+\)")
 
 
 def read(document: Document) -> BayesianNetwork:
-    draft = Draft(document)
-    outermost = blocks.parse(document, _COMMENTS, "a Netica bnet block", _ONCE)
+    builder = NetworkBuilder(document)
+    outermost = parse_blocks(document, _COMMENTS, "a Netica bnet block", _ONCE)
     nets = [block for block in outermost if block.words[0].lower() == "bnet"]
     if len(nets) != 1:
-        raise draft.error(
+        raise builder.error(
             f"expected one Netica bnet block, but found {len(nets)}", nets[1].place if nets else 0
         )
     nodes, constants = {}, []
-    for node in _nodes(draft, [*outermost, *nets[0].blocks]):
+    for node in _nodes(builder, [*outermost, *nets[0].blocks]):
         name, kind = node.words[1], node.word("kind") or "nature"
         if kind in ("constant", "assume"):
             constants.append(name)
             continue
         if kind != "nature":
-            raise draft.refuse(name, f"a {kind} node", node.place)
+            raise builder.refuse(name, f"a {kind} node", node.place)
         if any(as_number(delay) != 0 for delay in node.items("delays")):
-            raise draft.refuse(name, "a temporal node, with a time delay on a link", node.place)
-        draft.declare(name, _states(draft, name, node), node.place)
+            raise builder.refuse(name, "a temporal node, with a time delay on a link", node.place)
+        builder.declare(name, _states(builder, name, node), node.place)
         nodes[name] = node
     for name, node in nodes.items():
         parents = node.items("parents")
         if constant := next(
             (parent for parent in parents if parent not in nodes and parent in constants), None
         ):
-            raise draft.refuse(constant, f"a constant, and a parent of {name}", node.place)
-        _table(draft, draft.family(name, parents, node.place), node)
+            raise builder.refuse(constant, f"a constant, and a parent of {name}", node.place)
+        _table(builder, builder.family(name, parents, node.place), node)
     findings = [name for name, node in nodes.items() if _FINDINGS & node.fields.keys()]
     ranges = [name for name, node in nodes.items() if _continuous(node)]
     for names, note in (
@@ -60,24 +59,24 @@ def read(document: Document) -> BayesianNetwork:
         (ranges, "Read as discrete, with a state for each interval: {}."),
     ):
         if names:
-            draft.notes.append(note.format(listing(names, last=" and ")))
-    return draft.network()
+            builder.notes.append(note.format(listing(names, last=" and ")))
+    return builder.network()
 
 
-def _nodes(draft: Draft, found: list[Block]) -> list[Block]:
+def _nodes(builder: NetworkBuilder, found: list[BraceBlock]) -> list[BraceBlock]:
     """Each `node A (Kind) {…}`, with the fields that it inherits from `define node Kind {…}`."""
-    defined: dict[str, dict[str, Value]] = {}
+    defined: dict[str, dict[str, FieldValue]] = {}
     nodes = []
     for block in found:
         keyword = " ".join(block.words[:-1]).lower()
         if keyword not in ("node", "param", "define node"):
             continue  # layout, node sets and user fields
         if inner := next((inner for inner in block.blocks if inner.words[0].lower() == "node"), None):
-            raise draft.error(f"the block of {block.words[-1]} is not closed before this one", inner.place)
-        fields: dict[str, Value] = {}
+            raise builder.error(f"the block of {block.words[-1]} is not closed before this one", inner.place)
+        fields: dict[str, FieldValue] = {}
         for base in block.brackets.replace(",", " ").split():
             if base not in defined:
-                raise draft.error(
+                raise builder.error(
                     f"{block.words[-1]} inherits from {base}, which is not defined", block.place
                 )
             fields |= defined[base]
@@ -88,32 +87,32 @@ def _nodes(draft: Draft, found: list[Block]) -> list[Block]:
     return nodes
 
 
-def _continuous(node: Block) -> bool:
+def _continuous(node: BraceBlock) -> bool:
     return node.word("discrete") == "false"
 
 
-def _states(draft: Draft, name: str, node: Block) -> list[str]:
-    levels, titles = node.items("levels"), node.fields.get("statetitles", Value("", 0)).slots
+def _states(builder: NetworkBuilder, name: str, node: BraceBlock) -> list[str]:
+    levels, titles = node.items("levels"), node.fields.get("statetitles", FieldValue("", 0)).slots
     if _continuous(node) and not levels:
-        raise draft.refuse(name, "a continuous node", node.place)
+        raise builder.refuse(name, "a continuous node", node.place)
     if states := node.items("states"):
         return states
     if titles and all(titles) and len(set(titles)) == len(titles):
         return titles
     if levels:
-        return draft.level_states(name, levels, _continuous(node), node.fields["levels"].place)
+        return builder.level_states(name, levels, _continuous(node), node.fields["levels"].place)
     count = int(as_number(node.word("numstates")) or len(titles))
-    numbered = draft.numbered_states(name, count, node.place, "state")
+    numbered = builder.numbered_states(name, count, node.place, "state")
     named = [title or state for title, state in zip(titles, numbered, strict=False)]
     return named if len(set(named)) == count else numbered
 
 
-def _table(draft: Draft, family: Family, node: Block) -> None:
+def _table(builder: NetworkBuilder, family: DeclaredFamily, node: BraceBlock) -> None:
     name, size = family.variable.name, family.shape[-1]
     table = node.fields.get("probs") or node.fields.get("functable")
     if table is None:
         if "equation" in node.fields:
-            raise draft.error(
+            raise builder.error(
                 f"{name} has an equation and no table",
                 node.fields["equation"].place,
                 "in Netica, choose Table > Equation to Table, and save it again",
@@ -122,38 +121,40 @@ def _table(draft: Draft, family: Family, node: Block) -> None:
     if gap := _UNDEFINED.search(table.text):
         hint = "fill in every row in Netica, and save it again"
         what = "entries marked impossible" if gap[0] == "@imposs" else "missing entries"
-        raise draft.error(f"the table of {name} has {what}", table.place + gap.start(), hint)
+        raise builder.error(f"the table of {name} has {what}", table.place + gap.start(), hint)
     if "probs" not in node.fields:
         words = table.items
-        levels = draft.levels(name, node.items("levels"), node.place)
+        levels = builder.levels(name, node.items("levels"), node.place)
         states = {word: _result(family, node, levels, word) for word in set(words)}
-        draft.results(family, [states[word] for word in words], table.place)
+        builder.put_deterministic(family, [states[word] for word in words], table.place)
         return
     if "#" in table.text:
-        table = _spelled_out(draft, family, table)
-    numbers = table.numbers(draft.document)
+        table = _spelled_out(builder, family, table)
+    numbers = table.numbers(builder.document)
     # Old files leave out each row's last entry. They bracket every row, which a cut table does not.
     if len(numbers) == family.rows * (size - 1) and len(_INNERMOST.findall(table.text)) == family.rows:
         rows = numbers.reshape(family.rows, size - 1)
         if (rows <= 1).all():
             numbers = np.column_stack([rows, np.maximum(1 - rows.sum(axis=1), 0).round(15)]).ravel()
-    draft.flat(family, numbers, table.place)
+    builder.put_flat(family, numbers, table.place)
 
 
-def _spelled_out(draft: Draft, family: Family, table: Value) -> Value:
+def _spelled_out(builder: NetworkBuilder, family: DeclaredFamily, table: FieldValue) -> FieldValue:
     """A row that is certain of one state may be written as its index, `#1`."""
     size = family.shape[-1]
     if table.text.count("#") > family.rows:
-        draft.check_size(family, table.text.count("#"), family.rows, table.place, "row")
+        builder.check_size(family, table.text.count("#"), family.rows, table.place, "row")
 
     def row(found: re.Match[str]) -> str:
         state = int(found[1])
-        return "0 " * state + "1" + " 0" * (size - state - 1) if state < size else found[0]
+        if state >= size:
+            return found[0]
+        return "0 " * state + "1" + " 0" * (size - state - 1)
 
-    return Value(_CERTAIN.sub(row, table.text), table.place)
+    return FieldValue(_CERTAIN.sub(row, table.text), table.place)
 
 
-def _result(family: Family, node: Block, levels: list[float], word: str) -> str:
+def _result(family: DeclaredFamily, node: BraceBlock, levels: list[float], word: str) -> str:
     """The state that an entry of a function table means: by name, by #index, or by value."""
     states, number = family.variable.states, as_number(word.removeprefix("#"))
     if number is None:

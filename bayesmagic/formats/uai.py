@@ -9,9 +9,10 @@ import numpy as np
 
 from bayesmagic.common.arrays import Floats
 from bayesmagic.common.config import MAX_AXES, MAX_VARIABLES
-from bayesmagic.formats.document import Document, Scanner
-from bayesmagic.formats.draft import AGRUM_ORDER, Draft
-from bayesmagic.formats.rows import sums_to_one
+from bayesmagic.formats.builder import AGRUM_ORDER, NetworkBuilder
+from bayesmagic.formats.document import Document
+from bayesmagic.formats.row_sums import sums_to_one
+from bayesmagic.formats.scanner import Scanner
 from bayesmagic.model.network import BayesianNetwork
 
 _COMMENTS = re.compile(r"#[^\n]*|^c\b[^\n]*", re.M)
@@ -20,7 +21,7 @@ _HEADER = re.compile(r"(?:BAYES|MARKOV)\b", re.I)
 _AGRUM = re.compile(r"BAYES\n\d+\n(?:\d+ )++\n\d+\n(?:\d+(?: \d+)++   # [^\n]*+\n)++\n")
 
 
-class _Numbers:
+class _NumberStream:
     """Everything after the header, parsed at once and handed out in order."""
 
     def __init__(self, document: Document, text: str, start: int) -> None:
@@ -51,12 +52,12 @@ class _Numbers:
 def read(document: Document) -> BayesianNetwork:
     scanner = Scanner(document, _COMMENTS)
     markov = scanner.take(_HEADER, "the UAI header BAYES or MARKOV")[0].upper() == "MARKOV"
-    numbers = _Numbers(document, scanner.text[scanner.place :], scanner.place)
-    draft = Draft(document)
-    sizes = _variables(draft, numbers)
+    numbers = _NumberStream(document, scanner.text[scanner.place :], scanner.place)
+    builder = NetworkBuilder(document)
+    sizes = _variables(builder, numbers)
     scopes, tables, places = [], [], []
     count = numbers.whole("the number of tables")
-    draft.check_count(count, MAX_VARIABLES, "tables", 0)
+    builder.check_count(count, MAX_VARIABLES, "tables", 0)
     for _ in range(count):
         length = numbers.whole("the number of variables in a table", MAX_AXES + 1)
         scopes.append([numbers.whole("the index of a variable", len(sizes)) for _ in range(length)])
@@ -65,12 +66,12 @@ def read(document: Document) -> BayesianNetwork:
         length, needed = numbers.whole("the length of a table"), math.prod(sizes[v] for v in scope)
         if not scope or length != needed:
             over = " ".join(map(str, scope)) or "none"
-            raise draft.error(
+            raise builder.error(
                 f"the table over variables {over} has {length:,} entries", places[-1], f"it needs {needed:,}"
             )
         tables.append(numbers.take(length, "the rest of a table").reshape([sizes[v] for v in scope]))
     if numbers.taken < len(numbers.values):
-        raise draft.error("there are numbers after the last table", numbers.place)
+        raise builder.error("there are numbers after the last table", numbers.place)
     if _AGRUM.match(document.text):
         scopes = [[*scope[-2::-1], scope[-1]] for scope in scopes]
         tables = [
@@ -80,28 +81,28 @@ def read(document: Document) -> BayesianNetwork:
         turned = [table.reshape(table.shape[::-1]).T for table in tables]
         if _conditional(turned, -1):
             tables = turned
-            draft.notes.append(
+            builder.notes.append(
                 "Read each table with its first variable changing fastest, as pgmpy writes them: "
                 "in the format's own order, the rows do not sum to 1."
             )
-    axis = _child_axis(draft, scopes, tables, len(sizes)) if markov else -1
+    axis = _child_axis(builder, scopes, tables, len(sizes)) if markov else -1
     for scope, table, place in zip(scopes, tables, places, strict=True):
         child = scope.pop(axis)
-        family = draft.family(str(child), [str(parent) for parent in scope], place)
-        draft.flat(family, np.moveaxis(table, axis, -1).ravel(), place)
+        family = builder.family(str(child), [str(parent) for parent in scope], place)
+        builder.put_flat(family, np.moveaxis(table, axis, -1).ravel(), place)
     if _AGRUM.match(document.text):
-        draft.note_on_parents(AGRUM_ORDER)
-    return draft.network()
+        builder.note_on_parents(AGRUM_ORDER)
+    return builder.network()
 
 
-def _variables(draft: Draft, numbers: _Numbers) -> list[int]:
+def _variables(builder: NetworkBuilder, numbers: _NumberStream) -> list[int]:
     sizes = []
     count = numbers.whole("the number of variables")
-    draft.check_count(count, MAX_VARIABLES, "variables", 0)
+    builder.check_count(count, MAX_VARIABLES, "variables", 0)
     for v in range(count):
         place = numbers.place
         sizes.append(numbers.whole("a number of states"))
-        draft.declare(str(v), draft.numbered_states(str(v), sizes[v], place), place)
+        builder.declare(str(v), builder.numbered_states(str(v), sizes[v], place), place)
     return sizes
 
 
@@ -110,12 +111,12 @@ def _conditional(tables: list[Floats], axis: int) -> bool:
     return all(sums_to_one(np.moveaxis(table, axis, -1).reshape(-1, table.shape[axis])) for table in tables)
 
 
-def _child_axis(draft: Draft, scopes: list[list[int]], tables: list[Floats], count: int) -> int:
+def _child_axis(builder: NetworkBuilder, scopes: list[list[int]], tables: list[Floats], count: int) -> int:
     """A MARKOV file is a Bayesian network only if each variable has one conditional table."""
     for axis in (0, -1):
         if sorted(scope[axis] for scope in scopes) == list(range(count)) and _conditional(tables, axis):
             return axis
-    raise draft.error(
+    raise builder.error(
         "this is a Markov network: its tables are not one conditional distribution for each variable",
         0,
         "only Bayesian networks can be read",

@@ -3,16 +3,23 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
+from bayesmagic.common.arrays import Ints
+from bayesmagic.common.wording import counted, listing
 from bayesmagic.errors import FormatError
-from bayesmagic.formats import markup
+from bayesmagic.formats import xml
+from bayesmagic.formats.builder import AGRUM_ORDER, DeclaredFamily, NetworkBuilder
 from bayesmagic.formats.document import Document
-from bayesmagic.formats.draft import AGRUM_ORDER, Draft, Family
-from bayesmagic.formats.export import Export, FileText, discrete_network, row_texts
-from bayesmagic.formats.markup import Element
+from bayesmagic.formats.export import Export, FileText, RowLayout, discrete_network, row_texts
 from bayesmagic.formats.names import identifiers
+from bayesmagic.formats.xml import Element
+from bayesmagic.model.cpd.base import DiscreteCPD
+from bayesmagic.model.cpd.canonical import NoisyMaxCPD, as_gate, as_noisy_max
+from bayesmagic.model.cpd.tabular import TabularCPD
 from bayesmagic.model.network import BayesianNetwork, CoreModel
 
 _DEFINITIONS = {
@@ -29,23 +36,26 @@ _KINDS = {
 _NO_EFFECT = ("extensions", "properties", "property", "cases", "obscosts", "observationcost", "costs")
 _NAME = identifiers("")
 _APP = "bayesmagic"
+_LARGEST_GATE_TABLE = 1 << 12  # up to here, a gate is written as a table, which every program reads
+_MOVED = "bayesmagic moved the states of {} from the order {}"
+_MOVED_PATTERN = re.compile(_MOVED.format(r"(\w+)", r"([\w ]+)"))
 _AGRUM = re.compile(r"aGrUM (\d{1,9})\.(\d{1,9})\.(\d{1,9})")
 _LAST_REVERSED = (3, 3, 1)  # the newest aGrUM that is known to reverse the parents
 
 
 def read(document: Document) -> BayesianNetwork:
-    root = markup.parse(document, "smile")
-    draft = Draft(document)
+    root = xml.parse(document, "smile")
+    builder = NetworkBuilder(document)
     nodes = root.one(document, "nodes").children
     for node in (*(arc for dynamic in root.all("dynamic") for arc in dynamic.children), *nodes):
         name = node.attributes.get("id", "")
         if "order" in node.attributes or node.attributes.get("dynamic", "normal") != "normal":
-            raise draft.refuse(name, "a temporal node of a dynamic network", node.place)
+            raise builder.refuse(name, "a temporal node of a dynamic network", node.place)
         if node.tag in _KINDS:
-            raise draft.refuse(name, _KINDS[node.tag], node.place)
+            raise builder.refuse(name, _KINDS[node.tag], node.place)
         if node.tag not in _DEFINITIONS:
             hint = "in GeNIe, change its type to Chance - General, and save it again"
-            raise draft.error(f"{name} is a {node.tag} node, which cannot be read", node.place, hint)
+            raise builder.error(f"{name} is a {node.tag} node, which cannot be read", node.place, hint)
         node.allow(
             document, "state", "parents", "property", "intervals", "pointvalues", *_DEFINITIONS[node.tag]
         )
@@ -58,93 +68,203 @@ def read(document: Document) -> BayesianNetwork:
         ranks = {node.attributes.get("id"): rank for rank, node in enumerate(layout.children)}
         nodes = sorted(nodes, key=lambda node: ranks.get(node.attributes.get("id"), len(ranks)))
     for node in nodes:
-        draft.declare(node.attributes.get("id", ""), _states(draft, node), node.place)
+        builder.declare(node.attributes.get("id", ""), _states(builder, node), node.place)
     agrum = _AGRUM.match(app)
     reverse = bool(agrum and tuple(map(int, agrum.groups())) <= _LAST_REVERSED)
     for node in nodes:
-        _table(draft, node, reverse)
+        _table(builder, node, reverse)
     if agrum:
         doubt = "This file is from pyAgrum, whose older versions reverse the parents: .bif is safer."
-        draft.note_on_parents(AGRUM_ORDER if reverse else doubt)
-    return draft.network()
+        builder.note_on_parents(AGRUM_ORDER if reverse else doubt)
+    network = _with_state_orders(builder.network(), _original_state_orders(builder))
+    return _with_gates(network)
 
 
-def _states(draft: Draft, node: Element) -> list[str]:
+def _states(builder: NetworkBuilder, node: Element) -> list[str]:
     states = [state.attributes.get("id", "") for state in node.all("state")]
     if not any(states) and (levels := node.all("intervals", "pointvalues")):
         name, intervals = node.attributes.get("id", ""), levels[0].tag == "intervals"
-        return draft.level_states(name, levels[0].text.split(), intervals, levels[0].place)
+        return builder.level_states(name, levels[0].text.split(), intervals, levels[0].place)
     return states
 
 
-def _table(draft: Draft, node: Element, reverse: bool) -> None:
-    document = draft.document
+def _table(builder: NetworkBuilder, node: Element, reverse: bool) -> None:
+    document = builder.document
     parents = node.optional(document, "parents")
-    names = draft.names_in(parents.content(document)) if parents else []
-    family = draft.family(node.attributes["id"], names[::-1] if reverse else names, node.place)
+    names = builder.names_in(parents.content(document)) if parents else []
+    family = builder.family(
+        node.attributes["id"],
+        names[::-1] if reverse else names,
+        node.place,
+        full_table=node.tag != "noisymax",
+    )
     table = node.one(document, _DEFINITIONS[node.tag][-1])
     if node.tag == "deterministic":
-        draft.results(family, table.content(document).split(), table.place)
+        builder.put_deterministic(family, table.content(document).split(), table.place)
     elif node.tag == "cpt":
-        draft.flat(family, document.numbers(table.content(document), table.place), table.place)
+        builder.put_flat(family, document.numbers(table.content(document), table.place), table.place)
     else:
-        _noisy_max(draft, family, table, node.optional(document, "strengths"))
+        builder.put_cpd(family, _noisy_max(builder, family, table, node.optional(document, "strengths")))
 
 
-def _noisy_max(draft: Draft, family: Family, parameters: Element, strengths: Element | None) -> None:
-    """Each parent and the leak draw a state, and the earliest drawn wins: the last state is "off".
+def _noisy_max(
+    builder: NetworkBuilder, family: DeclaredFamily, parameters: Element, strengths: Element | None
+) -> DiscreteCPD:
+    """The variable's states run from greatest to least, so its last is "off".
 
-    There is a row for each state of each parent, strongest first, and then the leak. The rows are
-    Díez's "net" ones, which leave the leak out.
+    The parameters have a row for each state of each parent, in the order of the strengths, and then the
+    leak. The rows are Díez's "net" ones, which leave the leak out.
     """
-    document, name, (*sizes, size) = draft.document, family.variable.name, family.shape
+    document, name, (*sizes, size) = builder.document, family.variable.name, family.shape
     numbers = document.numbers(parameters.content(document), parameters.place)
-    draft.check_size(family, len(numbers), (sum(sizes) + 1) * size, parameters.place, "noisy-MAX parameter")
-    rows = draft.rescaler.normalised(
+    needed = (sum(sizes) + 1) * size
+    if len(numbers) != needed:
+        raise builder.error(
+            f"the table of {name} has {counted(len(numbers), 'noisy-MAX parameter')}, and needs {needed:,}",
+            parameters.place,
+            f"it has a row of {size:,} for each state of each parent, and one for the leak",
+        )
+    rows = builder.rescaler.normalised(
         name,
         numbers.reshape(-1, size),
         lambda row: f"row {row + 1} of the noisy-MAX parameters of {name}",
         lambda _: parameters.place,
     )
-    order = np.array([state for count in sizes for state in range(count)], dtype=float)
-    if strengths:
-        order = document.numbers(strengths.content(document), strengths.place)
-    tails = np.cumsum(rows[:, ::-1], axis=1)[:, ::-1]
-    product, start = tails[-1], 0
-    for count in sizes:
-        states = order[start : start + count]
-        if len(order) != sum(sizes) or sorted(states) != list(range(count)):
-            place = (strengths or parameters).place
-            raise draft.error(f"the strengths of {name} must list each state of each parent once", place)
-        product = product[..., None, :] * tails[start + np.argsort(states)]
-        start += count
-    table = np.array(product).reshape(-1, size)
-    table[:, :-1] -= product.reshape(-1, size)[:, 1:]
-    draft.put(family, table, lambda _: parameters.place)
+    links, present, start = [], [], 0
+    for states in _strength_orders(builder, family, strengths):
+        effects = rows[start : start + len(states)]
+        links.append(TabularCPD(effects[np.argsort(states)]))
+        # A parent's weakest state does nothing, unless the file was edited.
+        acting = states if effects[-1, :-1].any() else states[:-1]
+        present.append(frozenset(acting.tolist()))
+        start += len(states)
+    leak = TabularCPD(rows[-1])
+    if not links:
+        return leak
+    return NoisyMaxCPD(tuple(links), leak, tuple(reversed(range(size))), tuple(present), "file")
+
+
+def _strength_orders(
+    builder: NetworkBuilder, family: DeclaredFamily, strengths: Element | None
+) -> list[Ints]:
+    """Each parent's states, from strongest to weakest."""
+    sizes = family.shape[:-1]
+    if strengths is None:
+        return [np.arange(size) for size in sizes]
+    numbers = builder.document.numbers(strengths.content(builder.document), strengths.place)
+    *orders, surplus = np.split(numbers, np.cumsum(sizes, dtype=int))
+    complete = all(sorted(order) == list(range(size)) for order, size in zip(orders, sizes, strict=True))
+    if len(surplus) or not complete:
+        name = family.variable.name
+        raise builder.error(
+            f"the strengths of {name} must list each state of each parent once", strengths.place
+        )
+    return [order.astype(np.intp) for order in orders]
+
+
+def _original_state_orders(builder: NetworkBuilder) -> dict[int, list[int]]:
+    """The orders that undo what `write` moved, unless the states have been edited since."""
+    recorded = {name: states.split() for name, states in _MOVED_PATTERN.findall(builder.document.text)}
+    return {
+        v: [variable.spellings.exact[state] for state in recorded[variable.name]]
+        for v, variable in enumerate(builder.variables)
+        if variable.name in recorded and sorted(recorded[variable.name]) == sorted(variable.states)
+    }
+
+
+def _with_state_orders(network: BayesianNetwork, orders: Mapping[int, Sequence[int]]) -> BayesianNetwork:
+    """The same distribution, where state i of variable v is what state `orders[v][i]` was."""
+    if not orders:
+        return network
+    variables, cpds = list(network.variables), list(network.cpds)
+    for v, order in orders.items():
+        variables[v] = replace(variables[v], states=tuple(variables[v].states[state] for state in order))
+    for v, cpd in enumerate(cpds):
+        family = network.family(v)
+        if any(member in orders for member in family):
+            cpds[v] = cpd.reordered([np.array(orders.get(u, range(network.sizes[u]))) for u in family])
+    return replace(network, variables=tuple(variables), cpds=tuple(cpds))
+
+
+def _with_gates(network: BayesianNetwork) -> BayesianNetwork:
+    """A large noisy-MAX that is really an `or` or an `and` becomes one, which a cell can spell."""
+    gates = {}
+    for v, cpd in enumerate(network.cpds):
+        if isinstance(cpd, NoisyMaxCPD) and cpd.entries > _LARGEST_GATE_TABLE:
+            yes = network.variables[v].yes
+            if yes is not None and (gate := as_gate(cpd, yes)):
+                gates[v] = gate
+    return network.with_cpds(gates) if gates else network
 
 
 def write(model: CoreModel, title: str) -> FileText:
-    export = Export(discrete_network(model, title), title, _NAME, _NAME)
-    network, names = export.network, export.names
+    network = discrete_network(model, title)
     if 1 in network.sizes:
         raise FormatError(
-            f"{network.names[network.sizes.index(1)]} has one state, and GeNIe's .xdsl needs at least two",
+            f"{network.names[network.sizes.index(1)]} has one state, and {title} needs at least two",
             hint="save it as .bif, .xml, .net, .bayes or .json",
         )
+    greatest_first = {v: list(reversed(cpd.order)) for v, cpd in _noisy_nodes(network).items()}
+    moved = {v: order for v, order in greatest_first.items() if order != sorted(order)}
+    network = _with_state_orders(network, moved)
+    noisy = _noisy_nodes(network)
+    export = Export(network, title, _NAME, _NAME, RowLayout(), without_table=noisy)
+
     lines = ['<?xml version="1.0" encoding="UTF-8"?>', '<smile version="1.0" id="model">', "  <nodes>"]
     for v in network.order:
-        lines += [
-            f'    <cpt id="{names[v]}">',
-            *(f'      <state id="{state}" />' for state in export.states[v]),
-        ]
-        if network.parents[v]:
-            lines.append(
-                f"      <parents>{' '.join(names[parent] for parent in network.parents[v])}</parents>"
-            )
-        numbers = " ".join(row_texts(network.table(v).values, " "))
-        lines += [f"      <probabilities>{numbers}</probabilities>", "    </cpt>"]
-    lines += ["  </nodes>", "  <extensions>", f'    <genie version="1.0" app="{_APP}" name="model">']
-    for name, (x, y) in zip(names, export.positions(), strict=True):
+        lines += _node_lines(export, v, noisy.get(v))
+    lines += ["  </nodes>", *_layout_lines(export), "</smile>"]
+    for v, order in moved.items():
+        states = " ".join(export.states[v][position] for position in np.argsort(order))
+        lines.append(f"<!-- {_MOVED.format(export.names[v], states)} -->")
+    text, notes = export.finish(lines, "<!-- {} -->")
+    if moved:
+        names = listing([network.names[v] for v in moved], last=" and ")
+        notes += (
+            f"In {title} a noisy-MAX ends with the state that no cause gives, so other programs will see the "
+            f"states of {names} in another order. Loading it here restores them.",
+        )
+    return FileText(text, notes)
+
+
+def _noisy_nodes(network: BayesianNetwork) -> dict[int, NoisyMaxCPD]:
+    """The variables that are written as a noisy-MAX: those that are one, and gates too large for a table."""
+    nodes = {}
+    for v in network.discrete:
+        cpd = network.table(v)
+        noisy = as_noisy_max(cpd)
+        if noisy and (noisy is cpd or cpd.entries > _LARGEST_GATE_TABLE):
+            nodes[v] = noisy
+    return nodes
+
+
+def _node_lines(export: Export, v: int, noisy: NoisyMaxCPD | None) -> list[str]:
+    network = export.network
+    parts = {}
+    if network.parents[v]:
+        parts["parents"] = [export.names[parent] for parent in network.parents[v]]
+    if noisy is None:
+        tag = "cpt"
+        parts["probabilities"] = row_texts(network.table(v).values, " ")
+    else:
+        tag = "noisymax"
+        parts["strengths"], parts["parameters"] = [], []
+        for link, present in zip(noisy.links, noisy.present, strict=True):
+            states = sorted(range(link.shape[0]), key=lambda state: state not in present)
+            parts["strengths"] += map(str, states)
+            parts["parameters"] += row_texts(link.values[states], " ")
+        parts["parameters"] += row_texts(noisy.leak.values, " ")
+    return [
+        f'    <{tag} id="{export.names[v]}">',
+        *(f'      <state id="{state}" />' for state in export.states[v]),
+        *(f"      <{part}>{' '.join(words)}</{part}>" for part, words in parts.items()),
+        f"    </{tag}>",
+    ]
+
+
+def _layout_lines(export: Export) -> list[str]:
+    lines = ["  <extensions>", f'    <genie version="1.0" app="{_APP}" name="model">']
+    for name, (x, y) in zip(export.names, export.positions(), strict=True):
         lines += [
             f'      <node id="{name}">',
             f"        <name>{name}</name>",
@@ -154,4 +274,4 @@ def write(model: CoreModel, title: str) -> FileText:
             f"        <position>{x} {y} {x + 100} {y + 40}</position>",
             "      </node>",
         ]
-    return export.finish([*lines, "    </genie>", "  </extensions>", "</smile>"], "<!-- {} -->")
+    return [*lines, "    </genie>", "  </extensions>"]

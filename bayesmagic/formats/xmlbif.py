@@ -8,11 +8,11 @@ from html import escape
 import numpy as np
 
 from bayesmagic.common.arrays import Floats
-from bayesmagic.formats import markup
+from bayesmagic.formats import xml
+from bayesmagic.formats.builder import DeclaredFamily, NetworkBuilder
 from bayesmagic.formats.document import Document
-from bayesmagic.formats.draft import Draft, Family
-from bayesmagic.formats.export import Export, FileText, discrete_network, row_texts
-from bayesmagic.formats.markup import Element
+from bayesmagic.formats.export import Export, FileText, RowLayout, discrete_network, row_texts
+from bayesmagic.formats.xml import Element
 from bayesmagic.model.network import BayesianNetwork, CoreModel
 
 # Readers trim and fold white space, and XML has no way to write a control character.
@@ -21,61 +21,65 @@ _CHANCE = ("nature", "chance", "discrete")
 
 
 def read(document: Document) -> BayesianNetwork:
-    root = markup.parse(document, "bif")
+    root = xml.parse(document, "bif")
     network = root.one(document, "network")
     network.allow(document, "name", "property", "variable", "definition", "probability")
-    draft = Draft(document)
+    builder = NetworkBuilder(document)
     for variable in network.all("variable"):
-        _variable(draft, variable)
+        _variable(builder, variable)
     modern = root.attributes.get("version", "").strip() == "0.3"
     for table in network.all("definition", "probability"):
-        _table(draft, table, child_slowest=table.tag == "probability" and not modern)
-    return draft.network()
+        _table(builder, table, child_slowest=table.tag == "probability" and not modern)
+    return builder.network()
 
 
-def _variable(draft: Draft, element: Element) -> None:
-    document = draft.document
+def _variable(builder: NetworkBuilder, element: Element) -> None:
+    document = builder.document
     name = element.one(document, "name").content(document)
     for kind in (element.attributes.get("type", "nature"), *(kind.text for kind in element.all("type"))):
         if kind.lower() not in _CHANCE:
-            raise draft.refuse(name, f"a {kind.lower()} node", element.place)
+            raise builder.refuse(name, f"a {kind.lower()} node", element.place)
     element.allow(document, "name", "type", "outcome", "value", "property", "observed")
     if element.all("observed"):
-        draft.notes.append(
+        builder.notes.append(
             f"The observation of {name} saved in the file is not applied: give it as evidence."
         )
-    draft.declare(name, [state.content(document) for state in element.all("outcome", "value")], element.place)
+    builder.declare(
+        name, [state.content(document) for state in element.all("outcome", "value")], element.place
+    )
 
 
-def _table(draft: Draft, element: Element, child_slowest: bool) -> None:
-    document = draft.document
+def _table(builder: NetworkBuilder, element: Element, child_slowest: bool) -> None:
+    document = builder.document
     element.allow(document, "for", "given", "table", "entry", "default", "property")
     parents = [given.content(document) for given in element.all("given")]
-    family = draft.family(element.one(document, "for").content(document), parents, element.place)
+    family = builder.family(element.one(document, "for").content(document), parents, element.place)
     entries, default = element.all("entry"), element.optional(document, "default")
     if not entries and not default:
         table = element.optional(document, "table")
         if table and table.content(document):
             numbers = document.numbers(table.text.replace(",", " "), table.place)
-            draft.flat(family, numbers, table.place, child_slowest)
+            builder.put_flat(family, numbers, table.place, child_slowest)
         return
     if element.all("table"):
-        raise draft.error(f"{family.variable.name} has both a whole table and single rows", element.place)
+        raise builder.error(f"{family.variable.name} has both a whole table and single rows", element.place)
     places = [entry.place for entry in entries]
     labels = [[value.text for value in entry.all("value", "outcome")] for entry in entries]
-    where = [draft.row_number(family, *pair) for pair in zip(labels, places, strict=True)]
-    rows = np.reshape([_row(draft, family, entry) for entry in entries], (-1, family.shape[-1]))
-    rest = _row(draft, family, default) if default else None
-    draft.labelled(family, np.array(where, dtype=np.int64), rows, rest, places.__getitem__)
+    where = family.row_numbers(
+        [builder.row_label(family, *pair) for pair in zip(labels, places, strict=True)]
+    )
+    rows = np.reshape([_row(builder, family, entry) for entry in entries], (-1, family.shape[-1]))
+    rest = _row(builder, family, default) if default else None
+    builder.put_labelled(family, where, rows, rest, places.__getitem__)
 
 
-def _row(draft: Draft, family: Family, element: Element) -> Floats:
-    table = element.one(draft.document, "table")
-    return draft.row(family, table.content(draft.document).replace(",", " "), table.place)
+def _row(builder: NetworkBuilder, family: DeclaredFamily, element: Element) -> Floats:
+    table = element.one(builder.document, "table")
+    return builder.row(family, table.content(builder.document).replace(",", " "), table.place)
 
 
 def write(model: CoreModel, title: str) -> FileText:
-    export = Export(discrete_network(model, title), title, _TEXT, _TEXT)
+    export = Export(discrete_network(model, title), title, _TEXT, _TEXT, RowLayout(4))
     names = [escape(name, quote=False) for name in export.names]
     lines = [
         '<?xml version="1.0" encoding="UTF-8"?>',

@@ -7,8 +7,9 @@ import re
 import numpy as np
 import pytest
 
-from bayesmagic.formats import bif, bif_regular
-from bayesmagic.formats.document import Document, Scanner
+from bayesmagic.formats.bif import dialects, regular
+from bayesmagic.formats.document import Document
+from bayesmagic.formats.scanner import Scanner
 
 ROWS = {
     1: ["1"],
@@ -37,9 +38,9 @@ def regular_text(rng):
 def read_in_bulk(text):
     """Whether it was. If so, the full grammar must give just the same."""
     document = Document("a.bif", text)
-    quick = bif_regular.read(document, text)
+    quick = regular.read_regular(document, text)
     if quick:
-        full = bif._any_dialect(Scanner(document, None))
+        full = dialects.read_any_dialect(Scanner(document, None))
         assert (quick.variables, quick.parents, quick.notes) == (full.variables, full.parents, full.notes)
         for first, second in zip(quick.cpds, full.cpds, strict=True):
             np.testing.assert_array_equal(first.values, second.values)

@@ -19,7 +19,7 @@ from bayesmagic.common.config import MAX_AXES, check_memory
 from bayesmagic.errors import BayesError
 from bayesmagic.formats.document import Document
 from bayesmagic.formats.names import restored
-from bayesmagic.formats.rows import Rescaler, tidied
+from bayesmagic.formats.row_sums import Rescaler, rescaled_silently
 from bayesmagic.model.cpd.tabular import TabularCPD
 from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.model.variables import Variable
@@ -39,7 +39,7 @@ class _Irregular(ValueError):
     pass
 
 
-class _Body(NamedTuple):
+class _RowRange(NamedTuple):
     """Where the rows of a table are, among all the rows of that length."""
 
     start: int
@@ -48,26 +48,26 @@ class _Body(NamedTuple):
     reverse: bool  # whether the first parent changes fastest
 
 
-def read(document: Document, text: str) -> BayesianNetwork | None:
+def read_regular(document: Document, text: str) -> BayesianNetwork | None:
     """`text` is the document's, with its comments blanked."""
     try:
-        return _Reader(text).network(document)
+        return _BulkReader(text).network(document)
     except (BayesError, LookupError, ValueError):
         return None
 
 
-def _found(match: re.Match[str] | None) -> re.Match[str]:
+def _matched(match: re.Match[str] | None) -> re.Match[str]:
     if match is None:
         raise _Irregular
     return match
 
 
-class _Reader:
+class _BulkReader:
     """Big networks repeat lists of states, labels, rows and whole tables. None is worked out twice."""
 
     def __init__(self, text: str) -> None:
         self.text = text
-        self.place = _found(_NETWORK.match(text)).end()
+        self.place = _matched(_NETWORK.match(text)).end()
         self.rows: defaultdict[int, list[str]] = defaultdict(list)  # by their length
         self.orders: dict[tuple[str, tuple[_States, ...]], bool] = {}
 
@@ -77,7 +77,7 @@ class _Reader:
         while found := _VARIABLE.match(self.text, self.place):
             name, listed = found.groups()
             if listed not in lists:
-                count, words = _found(_STATES.fullmatch(listed)).groups()
+                count, words = _matched(_STATES.fullmatch(listed)).groups()
                 lists[listed] = states = tuple(words.split(", "))
                 if not len(states) == len(set(states)) == int(count):
                     raise _Irregular
@@ -91,10 +91,10 @@ class _Reader:
         index = {variable.name: v for v, variable in enumerate(variables)}.__getitem__
         states = [variable.states for variable in variables]
         parents: dict[int, tuple[int, ...]] = {}
-        bodies: dict[int, _Body] = {}
-        seen: dict[object, _Body] = {}
+        bodies: dict[int, _RowRange] = {}
+        seen: dict[object, _RowRange] = {}
         for _ in range(count):
-            head = _found(_HEAD.match(text, place))
+            head = _matched(_HEAD.match(text, place))
             name, given = head.groups()
             v, start = index(name), head.end()
             parents[v] = own = tuple(map(index, given.rstrip().split(", "))) if given else ()
@@ -102,7 +102,7 @@ class _Reader:
                 raise _Irregular
             place = text.index("}", start) + 1
             key = text[start : place - 1], tuple([states[parent] for parent in own]), len(states[v])
-            bodies[v] = seen.get(key) or seen.setdefault(key, self.body(*key))
+            bodies[v] = seen.get(key) or seen.setdefault(key, self.add_rows(*key))
         if len(bodies) < count or not count or text[place:].strip():
             raise _Irregular
         rescaler = Rescaler(document)
@@ -114,12 +114,12 @@ class _Reader:
             notes=rescaler.notes(),
         )
 
-    def body(self, text: str, parents: tuple[_States, ...], size: int) -> _Body:
+    def add_rows(self, text: str, parents: tuple[_States, ...], size: int) -> _RowRange:
         rows = self.rows[size]
         start = len(rows)
         if not parents:
-            rows.append(_found(_ROOT.fullmatch(text))[1])
-            return _Body(start, start + 1, (size,), False)
+            rows.append(_matched(_ROOT.fullmatch(text))[1])
+            return _RowRange(start, start + 1, (size,), False)
         sizes = [*map(len, parents)]
         parts = text.replace(")", ";").split(";")  # a label, its numbers, the next label…
         if parts.pop().strip() or not len(parts) == 2 * math.prod(sizes) == 2 * text.count(";"):
@@ -129,15 +129,15 @@ class _Reader:
         reverse = self.orders.get(key)
         if reverse is None:
             reverse = self.orders[key] = _first_is_fastest(*key)
-        return _Body(start, len(rows), (*(sizes[::-1] if reverse else sizes), size), reverse)
+        return _RowRange(start, len(rows), (*(sizes[::-1] if reverse else sizes), size), reverse)
 
     def tables(
-        self, bodies: dict[int, _Body], variables: Sequence[Variable], rescaler: Rescaler
+        self, bodies: dict[int, _RowRange], variables: Sequence[Variable], rescaler: Rescaler
     ) -> dict[int, TabularCPD]:
         check_memory(sum(size * len(rows) for size, rows in self.rows.items()), "", "")
         numbers = {size: _numbers(rows, size) for size, rows in self.rows.items()}
         tables: dict[int, TabularCPD] = {}
-        made: dict[_Body, TabularCPD] = {}
+        made: dict[_RowRange, TabularCPD] = {}
         for v, body in bodies.items():
             start, stop, shape, reverse = body
             rows, sound = numbers[shape[-1]]
@@ -184,7 +184,7 @@ def _numbers(texts: list[str], size: int) -> tuple[Floats, bool]:
     rows = np.loadtxt(list(distinct), delimiter="," if "," in texts[0] else None, comments=None, ndmin=2)
     if rows.shape != (len(distinct), size):
         raise _Irregular
-    tidy = tidied(rows)
+    tidy = rescaled_silently(rows)
     if tidy is None and not np.isfinite(rows).all():
         raise _Irregular
     rows = rows if tidy is None else tidy

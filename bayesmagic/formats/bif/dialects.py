@@ -1,4 +1,4 @@
-"""The Bayesian Interchange Format, as bnlearn, JavaBayes, aGrUM and pgmpy write it."""
+"""The full grammar of BIF, which takes every dialect and places every mistake."""
 
 from __future__ import annotations
 
@@ -12,16 +12,14 @@ import numpy as np
 
 from bayesmagic.common.arrays import Floats, Ints
 from bayesmagic.common.wording import counted
-from bayesmagic.formats import bif_regular
-from bayesmagic.formats.document import Document, Scanner, floats
-from bayesmagic.formats.draft import Draft, Family
-from bayesmagic.formats.export import Export, FileText, discrete_network, row_texts
-from bayesmagic.formats.names import identifiers
-from bayesmagic.model.network import BayesianNetwork, CoreModel
+from bayesmagic.formats.builder import DeclaredFamily, NetworkBuilder
+from bayesmagic.formats.document import floats
+from bayesmagic.formats.scanner import Scanner
+from bayesmagic.model.network import BayesianNetwork
 
 _STRING = r'"[^"\n]*+"'
 # After a colon, two slashes are an address in a property.
-_COMMENTS = re.compile(rf"{_STRING}|//(?<!://)[^\n]*|/\*.*?(?:\*/|\Z)", re.S)
+COMMENTS = re.compile(rf"{_STRING}|//(?<!://)[^\n]*|/\*.*?(?:\*/|\Z)", re.S)
 _BLOCK = re.compile(r"(network|variable|probability)\b", re.I)
 _NAME = re.compile(rf'((?:[^{{}};"]++|{_STRING})*+)\{{')
 _HEAD = re.compile(rf'\(((?:[^{{}};"]++|{_STRING})*+)\{{')
@@ -38,13 +36,10 @@ _FORMULA = re.compile(r"\s*function\s+(\w+)\s*", re.I)
 _SWALLOWED = re.compile(r"\n[ \t]*+\([^()\n]*+\)[\s,]*+[\d.]")
 _TWO_ROWS = re.compile(r"\)[\s,]*+[\d.][-+\d.eE,\s]*+\(")
 _PROSE = re.compile(r"[^{};\n]++(?:\n|\Z)(?!\s*+\{)")  # BIF allows free text between its blocks
-_KEYWORDS = "network variable probability property type discrete default table"
-_WRITTEN_NAME = identifiers(_KEYWORDS)
-_WRITTEN_STATE = identifiers(_KEYWORDS, or_else="0|[1-9][0-9]{0,8}")
 
 
 @dataclass
-class _Block:
+class _ProbabilityBlock:
     """A `probability` block, kept as text until every variable is known."""
 
     head: str
@@ -54,14 +49,9 @@ class _Block:
     lists: dict[str, re.Match[str]] = field(default_factory=dict)  # `table` and `default`
 
 
-def read(document: Document) -> BayesianNetwork:
-    scanner = Scanner(document, _COMMENTS if "/" in document.text else None)
-    return bif_regular.read(document, scanner.text) or _any_dialect(scanner)
-
-
-def _any_dialect(scanner: Scanner) -> BayesianNetwork:
+def read_any_dialect(scanner: Scanner) -> BayesianNetwork:
     document = scanner.document
-    draft = Draft(document)
+    builder = NetworkBuilder(document)
     blocks, prose = [], []
     while not scanner.done:
         if not _BLOCK.match(scanner.text, scanner.place) and (line := scanner.match(_PROSE)):
@@ -74,20 +64,20 @@ def _any_dialect(scanner: Scanner) -> BayesianNetwork:
                 while not scanner.skip("}"):
                     scanner.take(_PROPERTY, "a property or }")
             case "variable":
-                _variable(scanner, draft)
+                _variable(scanner, builder)
             case _:
                 blocks.append(_probability(scanner))
         scanner.skip(";")
     for block in blocks:
-        family = _family(draft, block)
+        family = _family(builder, block)
         if block.rows or block.lists:
-            _table(draft, family, block)
+            _table(builder, family, block)
     if prose:
         first = document.span(prose[0]).line
-        draft.notes.append(
+        builder.notes.append(
             f"Ignored {counted(len(prose), 'line')} of text outside the blocks, from line {first}."
         )
-    return draft.network()
+    return builder.network()
 
 
 def _split(text: str, count: int | None = None) -> list[str]:
@@ -99,7 +89,7 @@ def _split(text: str, count: int | None = None) -> list[str]:
     return [word.strip('"') for word in words] if '"' in text else words
 
 
-def _variable(scanner: Scanner, draft: Draft) -> None:
+def _variable(scanner: Scanner, builder: NetworkBuilder) -> None:
     place = scanner.place
     name = scanner.take(_NAME, "a variable's name and {")[1].strip().strip('"')
     states: list[str] = []
@@ -108,24 +98,26 @@ def _variable(scanner: Scanner, draft: Draft) -> None:
             continue
         kind = scanner.take(_TYPE, f"the type of {name}")
         if kind[1].lower() != "discrete":
-            raise draft.refuse(name, f"a {kind[1]} variable", kind.start())
+            raise builder.refuse(name, f"a {kind[1]} variable", kind.start())
         if states:
-            raise draft.error(f"{name} has two types", kind.start())
+            raise builder.error(f"{name} has two types", kind.start())
         found = scanner.take(_STATES, f"the list of the states of {name}")
         count = int(found[1]) if found[1] else None
         states = _split(found[2], count)
         if count not in (None, len(states)):
-            raise draft.error(f"{name} is said to have {count} states, but lists {len(states)}", kind.start())
-    draft.declare(name, states, place)
+            raise builder.error(
+                f"{name} is said to have {count} states, but lists {len(states)}", kind.start()
+            )
+    builder.declare(name, states, place)
 
 
-def _probability(scanner: Scanner) -> _Block:
+def _probability(scanner: Scanner) -> _ProbabilityBlock:
     error = scanner.document.error
     head = scanner.take(_HEAD, "( variable | parents ) {")
     names = head[1].strip()
     if not names.endswith(")"):
         raise error("this bracket is never closed", head.start())
-    block = _Block(names[:-1], head.start())
+    block = _ProbabilityBlock(names[:-1], head.start())
     while not scanner.skip("}"):
         if found := scanner.match(_ROW):
             block.places.append(found.start())
@@ -146,33 +138,39 @@ def _probability(scanner: Scanner) -> _Block:
     return block
 
 
-def _family(draft: Draft, block: _Block) -> Family:
+def _family(builder: NetworkBuilder, block: _ProbabilityBlock) -> DeclaredFamily:
     names = _split(block.head)
-    if not all(map(draft.declares, names)):  # perhaps they hold spaces
+    if not all(map(builder.declares, names)):  # perhaps they hold spaces
         phrases = _split(block.head, len(_PHRASES.findall(block.head)))
-        names = phrases if all(map(draft.declares, phrases)) else names
+        names = phrases if all(map(builder.declares, phrases)) else names
     if not names:
-        raise draft.error("this table names no variable", block.place)
-    return draft.family(names[0], names[1:], block.place)
+        raise builder.error("this table names no variable", block.place)
+    return builder.family(names[0], names[1:], block.place)
 
 
-def _table(draft: Draft, family: Family, block: _Block) -> None:
+def _table(builder: NetworkBuilder, family: DeclaredFamily, block: _ProbabilityBlock) -> None:
     if table := block.lists.get("table"):
         if block.rows:
-            raise draft.error(f"{family.variable.name} has both a whole table and single rows", table.start())
-        numbers = draft.document.numbers(table[2].replace(",", " "), table.start(2))
-        draft.flat(family, numbers, table.start(), child_slowest=True)
+            raise builder.error(
+                f"{family.variable.name} has both a whole table and single rows", table.start()
+            )
+        numbers = builder.document.numbers(table[2].replace(",", " "), table.start(2))
+        builder.put_flat(family, numbers, table.start(), child_slowest=True)
         return
     default = None
     if found := block.lists.get("default"):
-        default = draft.row(family, found[2].replace(",", " "), found.start(2))
+        default = builder.row(family, found[2].replace(",", " "), found.start(2))
     parts = [row.rpartition(")") for row in block.rows]
     labels, _, texts = zip(*parts, strict=True) if parts else ((), (), ())
-    where = _row_numbers(draft, family, block, labels)
-    draft.labelled(family, where, _row_values(draft, family, block, texts), default, block.places.__getitem__)
+    where = _row_numbers(builder, family, block, labels)
+    builder.put_labelled(
+        family, where, _row_values(builder, family, block, texts), default, block.places.__getitem__
+    )
 
 
-def _row_numbers(draft: Draft, family: Family, block: _Block, labels: Sequence[str]) -> Ints:
+def _row_numbers(
+    builder: NetworkBuilder, family: DeclaredFamily, block: _ProbabilityBlock, labels: Sequence[str]
+) -> Ints:
     """Which row each label, such as `(a, b`, names."""
     if family.parents and len(labels) == family.rows:
         spelled = map(", ".join, itertools.product(*(parent.states for parent in family.parents)))
@@ -182,14 +180,16 @@ def _row_numbers(draft: Draft, family: Family, block: _Block, labels: Sequence[s
     rows = []
     for label, place in zip(labels, block.places, strict=True):
         if not label:
-            raise draft.error("this bracket is never closed", place)
+            raise builder.error("this bracket is never closed", place)
         if _TWO_ROWS.search(label):
-            raise draft.error("this row has no closing ;", place)
-        rows.append(draft.row_number(family, _split(label[1:], len(family.parents)), place))
-    return np.array(rows, dtype=np.int64)
+            raise builder.error("this row has no closing ;", place)
+        rows.append(builder.row_label(family, _split(label[1:], len(family.parents)), place))
+    return family.row_numbers(rows)
 
 
-def _row_values(draft: Draft, family: Family, block: _Block, texts: Sequence[str]) -> Floats:
+def _row_values(
+    builder: NetworkBuilder, family: DeclaredFamily, block: _ProbabilityBlock, texts: Sequence[str]
+) -> Floats:
     """(rows, states). Rows repeat a great deal, so each distinct one is parsed once, and all in one go."""
     distinct = dict(zip(dict.fromkeys(texts), itertools.count()))
     size = family.shape[-1]
@@ -201,26 +201,4 @@ def _row_values(draft: Draft, family: Family, block: _Block, texts: Sequence[str
             return values[np.fromiter(map(distinct.__getitem__, texts), np.intp, len(texts)), :size]
     # Something is wrong, and going row by row finds what and where.
     places = zip(texts, block.places, strict=True)
-    return np.array([draft.row(family, text.replace(",", " "), place) for text, place in places])
-
-
-def write(model: CoreModel, title: str) -> FileText:
-    export = Export(discrete_network(model, title), title, _WRITTEN_NAME, _WRITTEN_STATE, labelled=True)
-    names, states = export.names, export.states
-    lines = ["network model {", "}"]
-    for name, its_states in zip(names, states, strict=True):
-        lines += [
-            f"variable {name} {{",
-            f"  type discrete [ {len(its_states)} ] {{ {', '.join(its_states)} }};",
-            "}",
-        ]
-    for v, parents in enumerate(export.network.parents):
-        rows = row_texts(export.network.table(v).values, ", ")
-        if parents:
-            lines.append(f"probability ( {names[v]} | {', '.join(names[parent] for parent in parents)} ) {{")
-            labels = itertools.product(*(states[parent] for parent in parents))
-            lines += [f"  ({', '.join(label)}) {row};" for label, row in zip(labels, rows, strict=True)]
-        else:
-            lines += [f"probability ( {names[v]} ) {{", f"  table {rows[0]};"]
-        lines.append("}")
-    return export.finish(lines, "// {}")
+    return np.array([builder.row(family, text.replace(",", " "), place) for text, place in places])

@@ -13,12 +13,14 @@ import numpy as np
 
 from bayesmagic.common.arrays import Floats, Ints
 from bayesmagic.common.config import MAX_AXES, MAX_STATES, MAX_VARIABLES, check_count, check_memory
+from bayesmagic.common.indexing import flat_index
 from bayesmagic.common.names import Lookup, spell
 from bayesmagic.common.wording import counted, listing, nearest
 from bayesmagic.errors import FormatError, LimitError
 from bayesmagic.formats.document import Document
 from bayesmagic.formats.names import restored
-from bayesmagic.formats.rows import Rescaler, sums_to_one
+from bayesmagic.formats.row_sums import Rescaler, sums_to_one
+from bayesmagic.model.cpd.base import DiscreteCPD
 from bayesmagic.model.cpd.tabular import TabularCPD
 from bayesmagic.model.graph import find_cycle
 from bayesmagic.model.network import BayesianNetwork
@@ -29,7 +31,7 @@ AGRUM_ORDER = "This file is from pyAgrum, which lists a table's parents in rever
 
 
 @dataclass(frozen=True)
-class Family:
+class DeclaredFamily:
     """A variable and its parents. Its table has `rows` rows, the last parent changing fastest."""
 
     child: int
@@ -37,7 +39,15 @@ class Family:
     parents: tuple[Variable, ...]
     place: int
     shape: tuple[int, ...]
-    rows: int
+
+    @property
+    def rows(self) -> int:
+        return math.prod(self.shape[:-1])
+
+    def row_numbers(self, labels: Sequence[Sequence[int]]) -> Ints:
+        """Which row of the table each list of the parents' states picks."""
+        codes = np.array(labels, dtype=np.intp).reshape(len(labels), len(self.parents))
+        return flat_index(codes.T, self.shape[:-1], len(labels))
 
     def row_text(self, row: int) -> str:
         """`P(C | A = a, B = b)`."""
@@ -45,10 +55,12 @@ class Family:
         for parent in reversed(self.parents):
             row, state = divmod(row, len(parent.states))
             given.append(f"{parent.name} = {parent.states[state]}")
-        return f"P({' | '.join(filter(None, [self.variable.name, ', '.join(reversed(given))]))})"
+        if not given:
+            return f"P({self.variable.name})"
+        return f"P({self.variable.name} | {', '.join(reversed(given))})"
 
 
-class Draft:
+class NetworkBuilder:
     """Declare every variable; then ask for each `family` and give its table; then take the `network`."""
 
     def __init__(self, document: Document, any_weights: bool = False) -> None:
@@ -58,22 +70,22 @@ class Draft:
         self.variables: list[Variable] = []
         self.notes: list[str] = []
         self._places: dict[str, int] = {}
-        self._families: dict[int, Family] = {}
+        self._families: dict[int, DeclaredFamily] = {}
         self._parents: dict[int, tuple[int, ...]] = {}
-        self._tables: dict[int, TabularCPD] = {}
-        self._entries = self._numbered = 0
+        self._cpds: dict[int, DiscreteCPD] = {}
+        self._entries = 0  # of all the full tables so far
+        self._numbered = 0  # states that were named here, because the file only counts them
 
     def refuse(self, name: str, kind: str, place: int) -> FormatError:
         """`kind` is, say, "a decision node"."""
         return self.error(f"{name} is {kind}", place, ONLY_DISCRETE)
 
     def check_count(self, count: int, limit: int, what: str, place: int) -> None:
-        if count > limit:
-            try:
-                check_count(count, limit, what, "make the network smaller in the program that wrote it")
-            except LimitError as error:
-                error.span = self.document.span(place)
-                raise
+        try:
+            check_count(count, limit, what, "make the network smaller in the program that wrote it")
+        except LimitError as error:
+            error.span = self.document.span(place)
+            raise
 
     def numbered_states(self, name: str, count: int, place: int, prefix: str = "") -> list[str]:
         """Names for states that the file only counts."""
@@ -99,10 +111,7 @@ class Draft:
         marks = [spell(level) for level in self.levels(name, words, place)]
         if not intervals:
             return marks
-        return [
-            f"<{high}" if low == "-inf" else f">={low}" if high == "inf" else f"{low}..{high}"
-            for low, high in pairwise(marks)
-        ]
+        return [_interval_name(low, high) for low, high in pairwise(marks)]
 
     def note_on_parents(self, note: str) -> None:
         """A note on the order of parents, which matters only where a variable has two."""
@@ -161,23 +170,24 @@ class Draft:
             raise self.error(f"{word} is not a state of {variable.name}", place, hint)
         return found
 
-    def row_number(self, family: Family, states: Sequence[str], place: int) -> int:
-        """Which row of the table these states of the parents label."""
+    def row_label(self, family: DeclaredFamily, states: Sequence[str], place: int) -> list[int]:
+        """The parents' states that label a row, as their positions."""
         if len(states) != len(family.parents):
             raise self.error(
                 f"this row names {counted(len(states), 'state')}, and {family.variable.name} has "
                 f"{counted(len(family.parents), 'parent')}",
                 place,
             )
-        row = 0
-        for parent, state in zip(family.parents, states, strict=True):
-            row = row * len(parent.states) + self._state(parent, state, place)
-        return row
+        pairs = zip(family.parents, states, strict=True)
+        return [self._state(parent, state, place) for parent, state in pairs]
 
-    def family(self, name: str, parent_names: Sequence[str], place: int) -> Family:
-        """Checks the size of the table before any reader builds it."""
+    def family(
+        self, name: str, parent_names: Sequence[str], place: int, full_table: bool = True
+    ) -> DeclaredFamily:
+        """Gives a variable its parents. The size of a full table is checked before any reader builds it."""
         child = self._index(name, place)
-        self.check_count(len(parent_names), MAX_AXES - 1, f"parents of {name}", place)
+        if full_table:
+            self.check_count(len(parent_names), MAX_AXES - 1, f"parents of {name}", place)
         indices = tuple(self._index(parent, place) for parent in parent_names)
         parents = tuple(self.variables[parent] for parent in indices)
         if child in self._families:
@@ -186,18 +196,21 @@ class Draft:
         if (twice := _repeated([parent.name for parent in parents])) is not None:
             raise self.error(f"{twice} is a parent of {name} twice", place)
         shape = tuple(len(variable.states) for variable in (*parents, self.variables[child]))
-        self._entries += math.prod(shape)
+        if full_table:
+            self._entries += math.prod(shape)
         try:
             check_memory(self._entries, f"with the table of {name}, this network", "give it fewer parents")
         except LimitError as error:
             error.span = self.document.span(place)
             raise
         self._parents[child] = indices
-        family = Family(child, self.variables[child], parents, place, shape, math.prod(shape[:-1]))
+        family = DeclaredFamily(child, self.variables[child], parents, place, shape)
         self._families[child] = family
         return family
 
-    def check_size(self, family: Family, found: int, wanted: int, place: int, what: str = "number") -> None:
+    def check_size(
+        self, family: DeclaredFamily, found: int, wanted: int, place: int, what: str = "number"
+    ) -> None:
         if found != wanted:
             sizes = " × ".join(f"{len(v.states)} ({v.name})" for v in (*family.parents, family.variable))
             raise self.error(
@@ -206,7 +219,7 @@ class Draft:
                 f"the numbers of states are {sizes}",
             )
 
-    def row(self, family: Family, text: str, place: int) -> Floats:
+    def row(self, family: DeclaredFamily, text: str, place: int) -> Floats:
         """The numbers of a single row."""
         numbers = self.document.numbers(text, place)
         if len(numbers) != family.shape[-1]:
@@ -218,7 +231,9 @@ class Draft:
             )
         return numbers
 
-    def flat(self, family: Family, numbers: Floats, place: int, child_slowest: bool = False) -> None:
+    def put_flat(
+        self, family: DeclaredFamily, numbers: Floats, place: int, child_slowest: bool = False
+    ) -> None:
         """A whole table, with the first parent slower than the last, and the child fastest or slowest."""
         size = family.shape[-1]
         self.check_size(family, len(numbers), family.rows * size, place)
@@ -231,10 +246,15 @@ class Draft:
                 f"in this format the states of {family.variable.name} change "
                 f"{'slowest' if child_slowest else 'fastest'}: the numbers seem to be in the other order",
             )
-        self.put(family, rows, lambda _: place)
+        self.put_rows(family, rows, lambda _: place)
 
-    def labelled(
-        self, family: Family, where: Ints, rows: Floats, default: Floats | None, place: Callable[[int], int]
+    def put_labelled(
+        self,
+        family: DeclaredFamily,
+        where: Ints,
+        rows: Floats,
+        default: Floats | None,
+        place: Callable[[int], int],
     ) -> None:
         """`rows[i]` is row `where[i]` of the table, and `place(i)` is where it is written."""
         source = np.full(family.rows, len(where))
@@ -255,27 +275,32 @@ class Draft:
                 "write each row, or a default row",
             )
         rows = rows if default is None else np.vstack([rows, default])
-        self.put(family, rows[source], lambda row: family.place if absent[row] else place(int(source[row])))
+        self.put_rows(
+            family, rows[source], lambda row: family.place if absent[row] else place(int(source[row]))
+        )
 
-    def results(self, family: Family, states: Sequence[str], place: int) -> None:
+    def put_deterministic(self, family: DeclaredFamily, states: Sequence[str], place: int) -> None:
         """A deterministic table: the one state that each row leads to."""
         self.check_size(family, len(states), family.rows, place, "resulting state")
         codes = {state: self._state(family.variable, state, place) for state in dict.fromkeys(states)}
         rows = np.zeros((family.rows, family.shape[-1]))
         rows[np.arange(family.rows), [codes[state] for state in states]] = 1
-        self.put(family, rows, lambda _: place)
+        self.put_rows(family, rows, lambda _: place)
 
-    def put(self, family: Family, rows: Floats, place: Callable[[int], int]) -> None:
+    def put_rows(self, family: DeclaredFamily, rows: Floats, place: Callable[[int], int]) -> None:
         """The table as (rows, states). `place(row)` is where that row is written."""
         rows = self.rescaler.normalised(family.variable.name, rows, family.row_text, place)
-        self._tables[family.child] = TabularCPD(np.ascontiguousarray(rows).reshape(family.shape))
+        self.put_cpd(family, TabularCPD(np.ascontiguousarray(rows).reshape(family.shape)))
+
+    def put_cpd(self, family: DeclaredFamily, cpd: DiscreteCPD) -> None:
+        self._cpds[family.child] = cpd
 
     def network(self) -> BayesianNetwork:
         if not self.variables:
             raise self.error("this file declares no variable", 0)
         names = list(self._places)
-        missing = [name for v, name in enumerate(names) if v not in self._tables]
-        if not self._tables and len(self._parents) == len(names) and any(self._parents.values()):
+        missing = [name for v, name in enumerate(names) if v not in self._cpds]
+        if not self._cpds and len(self._parents) == len(names) and any(self._parents.values()):
             self.notes.append(
                 "The file has no probabilities, so this is a bare graph: learn them with `data`."
             )
@@ -292,9 +317,15 @@ class Draft:
         return BayesianNetwork(
             variables=restored(self.variables, self.document.text),
             parents=parents,
-            cpds=tuple(self._tables[v] for v in sorted(self._tables)),
+            cpds=tuple(self._cpds[v] for v in sorted(self._cpds)),
             notes=(*self.rescaler.notes(), *self.notes),
         )
+
+
+def _interval_name(low: str, high: str) -> str:
+    if low == "-inf":
+        return f"<{high}"
+    return f">={low}" if high == "inf" else f"{low}..{high}"
 
 
 def _repeated(words: Sequence[str]) -> str | None:

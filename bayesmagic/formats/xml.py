@@ -68,13 +68,13 @@ def parse(document: Document, root: str) -> Element:
                 )
             text = text[: found.start()] + _NOT_NEWLINE.sub(" ", found[0]) + text[found.end() :]
     text = _HALF_COMMENT.sub(lambda found: _NOT_NEWLINE.sub(" ", found[0]), text)
-    top = _Builder(document, text.encode(errors="replace")).run()
+    top = _TreeBuilder(document, text.encode(errors="replace")).run()
     if top.tag != root:
         raise document.error(f"expected the root element <{root}>, but found <{top.tag}>", top.place)
     return top
 
 
-class _Builder:
+class _TreeBuilder:
     def __init__(self, document: Document, data: bytes) -> None:
         self.document, self.data = document, data
         self.stack = [Element("", {}, 0)]

@@ -14,14 +14,16 @@ _EXACT = 1e-14  # a row this close to 1 is left as it is, so that saving and loa
 _UNSEEN = 1e-6  # single precision misses by this much, and no shown digit moves
 
 
-def tidied(rows: Floats) -> Floats | None:
+def rescaled_silently(rows: Floats) -> Floats | None:
     """The rows summing to 1, if none misses it by enough to report."""
     if not 0 <= rows.min() <= rows.max() <= 2:
         return None
     sums = rows.sum(axis=1)
     misses = np.abs(sums - 1)
     worst = misses.max()
-    return rows if worst <= _EXACT else _divided(rows, sums, misses) if worst <= _UNSEEN else None
+    if worst <= _EXACT:
+        return rows
+    return _divided(rows, sums, misses) if worst <= _UNSEEN else None
 
 
 def sums_to_one(rows: Floats) -> bool:
@@ -31,6 +33,8 @@ def sums_to_one(rows: Floats) -> bool:
 
 
 class Rescaler:
+    """Makes each row of a file's tables sum to 1, and keeps count of those that the user should hear of."""
+
     def __init__(self, document: Document, any_weights: bool = False) -> None:
         """`any_weights` is for a format whose rows are defined only up to a constant."""
         self.error = document.error
@@ -41,7 +45,7 @@ class Rescaler:
         self, name: str, rows: Floats, label: Callable[[int], str], place: Callable[[int], int]
     ) -> Floats:
         """Rescale the rows that are rounded or are counts, and refuse any other that misses 1."""
-        if (tidy := tidied(rows)) is not None:
+        if (tidy := rescaled_silently(rows)) is not None:
             return tidy
 
         def refuse(wrong: Mask, cause: str, hint: str | None = None) -> None:
@@ -57,7 +61,7 @@ class Rescaler:
         misses = np.abs(sums - 1)
         far = misses > _rounding(rows.shape[1])
         if not self.any_weights:
-            # Beside rows of probabilities, a row such as 0.2, 8 is a slip and not a count.
+            # Beside rows of probabilities, a row such as 0.2, 8 is a mistake and not a count.
             counts = (rows == np.round(rows)).all(axis=1) | bool((rows.max(axis=1) > 1).all())
             refuse(far & ~counts, "sums to {:.6g}, not 1", "only rounded rows and counts are rescaled")
         for cause, chosen in zip(self._rescaled, (~far & (misses > _UNSEEN), far), strict=True):
