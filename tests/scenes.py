@@ -91,3 +91,19 @@ P("<i>&amp;</i>" | Kind):
     yes: 0.1, 0.2, 0.3, 0.4
     no:  0.4, 0.3, 0.2, 0.1
 """
+
+
+def strengths(causes):
+    """0.1, 0.2, … 0.9, and round again."""
+    return [(i % 9 + 1) / 10 for i in range(causes)]
+
+
+def noisy_or(causes):
+    """Causes C0, C1, … that are each present once in 100, their Effect with a leak of 0.02, and an Alarm."""
+    names = [f"C{i}" for i in range(causes)]
+    effects = [f"{name} {strength}" for name, strength in zip(names, strengths(causes), strict=True)]
+    return (
+        "".join(f"P({name}) = 0.01\n" for name in names)
+        + f"P(Effect | {', '.join(names)}) = noisyor {', '.join(effects)}, leak 0.02\n"
+        + "P(Alarm | Effect) = 0.9\nP(Alarm | not Effect) = 0.1\n"
+    )

@@ -22,7 +22,7 @@ _CELLS = 24  # of the bar in a terminal
 
 
 class ProgressBar:
-    """A listener for `model.progress`. Work inside other work moves no bar of its own.
+    """A listener for `common.progress`. Work inside other work moves no bar of its own.
 
     In a notebook the bar is an output that starts empty, is updated, and ends empty. nbval ignores
     updates and a saved notebook keeps only the last, so neither can tell that there was a bar.
@@ -31,9 +31,9 @@ class ProgressBar:
     def __init__(self, shell: InteractiveShell) -> None:
         self._shell = shell
         self._began = self._due = 0.0
-        self._outer: tuple[str, float | None] | None = None
+        self._outer: tuple[str, float | None] | None = None  # the label and the total of the work on show
         self._done = 0.0
-        self._display: str | None = None
+        self._display_id: str | None = None  # set once the bar has appeared
 
     @contextmanager
     def __call__(self, label: str, total: float | None) -> Iterator[Advance]:
@@ -46,9 +46,9 @@ class ProgressBar:
             yield self._advance
         finally:
             self._outer = None
-            if self._display:
+            if self._display_id:
                 self._draw("", "")
-                self._display = None
+                self._display_id = None
 
     def _advance(self, amount: float) -> None:
         self._done += amount
@@ -57,22 +57,25 @@ class ProgressBar:
             return
         self._due = now + _REDRAW
         label, total = self._outer
-        share = min(self._done / total, 1) if total else None
-        figures = (
-            f"{now - self._began:.0f} s" if share is None else f"{share:.0%} · {now - self._began:.0f} s"
-        )
-        value = "" if share is None else f' value="{share:.3f}"'
-        cells = "" if share is None else ("█" * round(share * _CELLS)).ljust(_CELLS, "░") + " "
+        figures, cells, value = f"{now - self._began:.0f} s", "", ""
+        if total:
+            share = min(self._done / total, 1)
+            figures = f"{share:.0%} · {figures}"
+            cells = ("█" * round(share * _CELLS)).ljust(_CELLS, "░") + " "
+            value = f' value="{share:.3f}"'
         self._draw(
             f"{label} {cells}{figures}",
             f"<label>{escape(label)} <progress{value}></progress> {figures}</label>",
         )
 
     def _draw(self, text: str, html: str) -> None:
-        first, self._display = self._display is None, self._display or uuid.uuid4().hex
+        """Empty text clears the bar."""
+        is_first = self._display_id is None
+        if is_first:
+            self._display_id = uuid.uuid4().hex
         if has_widgets(self._shell):
-            publish, transient = self._shell.display_pub.publish, {"display_id": self._display}
-            if first:
+            publish, transient = self._shell.display_pub.publish, {"display_id": self._display_id}
+            if is_first:
                 publish({}, transient=transient)
             publish({"text/plain": text, "text/html": html} if text else {}, transient=transient, update=True)
         elif sys.stderr.isatty():

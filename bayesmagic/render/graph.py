@@ -45,9 +45,15 @@ def neighbourhood(network: BayesianNetwork, around: Iterable[int], most: int = N
 
 
 def hub(network: BayesianNetwork) -> int:
-    """The variable to look at first: the class, or the best connected one whose neighbours all fit."""
+    """The variable to look at first.
+
+    That is the class, or the effect of very many causes, or the best connected one whose neighbours all fit.
+    """
     if network.target is not None:
         return network.target
+    causes = [len(parents) for parents in network.parents]
+    if max(causes) >= NEIGHBOURS:
+        return causes.index(max(causes))
     degrees = [degree(network, v) for v in range(len(network.variables))]
     scores = [count if count <= NEIGHBOURS // 2 else 0 for count in degrees]
     return scores.index(max(scores))

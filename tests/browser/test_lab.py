@@ -278,3 +278,13 @@ def test_notebook_7(lab):
         shows(book, "Cancer = yes", "0.2085")
         expect(book.output.locator(".bm-static")).to_be_hidden()
         book.close()
+
+
+def test_a_large_table_shows_the_row_that_is_picked(book):
+    output = book.run("%%bayesnet\nN: 1..20\nP(N) = uniform\nP(Hit | N):\n  20: 0.75\n  *: 0.25")
+    book.button("Open Hit").click()
+    picker = output.get_by_role("combobox", name="N", exact=True)
+    picker.focus()
+    picker.select_option(label="20")
+    expect(output.get_by_role("textbox", name="P(Hit = yes | N = 20) as a number")).to_have_value("0.75")
+    expect(picker).to_be_focused()

@@ -1,5 +1,6 @@
 // Shared by every view. Text from a model goes in as text nodes; only Python's escaped HTML and SVG as markup.
 
+// An element. `h("div.row")` has the class bm-w-row; children that are false or null are left out.
 function h(tag, properties = {}, ...children) {
   const [name, ...classes] = tag.split(".");
   const element = document.createElement(name);
@@ -99,12 +100,16 @@ function connect(model, el, label) {
     if (!busy) return;
     complain(reply.problem);
     next();
+    if (busy) return;
     // The reply can overtake the state that was sent before it.
-    if (!busy) setTimeout(() => busy || view.settled());
+    setTimeout(() => {
+      if (!busy) view.settled();
+    });
   });
   return view;
 }
 
+// The terms of the evidence, each with a button that releases it.
 function chipsOf(view) {
   const element = h("span.chips");
   let last;

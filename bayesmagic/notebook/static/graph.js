@@ -1,82 +1,21 @@
+// The view of a network or a joint table: the drawing, its tools and its panel.
+
 const MOST_TABBED = 40; // boxes; a larger drawing is one tab stop, and the arrow keys move within it
 const MOST_SUGGESTED = 50;
-let searches = 0;
+let searches = 0; // for ids that differ
 
-// Makes one of Python's boxes into buttons, and returns the function that repaints it.
-function liven(group, box, actions) {
-  const v = Number(group.dataset.v);
-  const find = (parent, name) => parent.querySelector(`.bm-w-${name}`);
-  const press = (element, label, action) => {
-    element.setAttribute("role", "button");
-    element.setAttribute("tabindex", actions.tabbed ? 0 : -1);
-    element.setAttribute("aria-label", label);
-    element.addEventListener("click", action);
-  };
-  const title = find(group, "title");
-  const tag = find(group, "tag");
-  const more = find(group, "more");
-  press(title, `Open ${box.name}`, (event) => actions.open(v, event));
-  if (more) press(more, `Set ${box.name}`, (event) => actions.open(v, event));
-  if (box.beyond) say(group.querySelector("title"), `${box.name}: ${box.beyond} more neighbours are not shown`);
-
-  const rows = [...group.querySelectorAll(".bm-w-state")].map((element) => {
-    const row = { element, state: 0, hint: document.createElementNS(element.namespaceURI, "title") };
-    for (const name of ["label", "bar", "tick", "number"]) row[name] = find(element, name);
-    [row.left, row.width] = ["x", "width"].map((name) => Number(find(element, "track").getAttribute(name)));
-    element.append(row.hint);
-    press(element, "", () => element.getAttribute("aria-disabled") === "true" || actions.click(v, row.state));
-    return row;
-  });
-
-  let last;
-  return ([kind, chosen, note, values], edited, opened, intervening) => {
-    const now = JSON.stringify([kind, note, values, edited, opened, intervening]);
-    if (now === last) return;
-    last = now;
-    put(group, "data-kind", kind);
-    put(title, "aria-expanded", opened);
-    say(tag, kind || (edited ? "changed" : box.beyond ? `+${box.beyond} arc${box.beyond > 1 ? "s" : ""}` : ""));
-    if (more) say(more.lastElementChild, note);
-    values.forEach(([state, belief, prior, text, impossible, name = box.states[state], label], i) => {
-      const row = rows[i];
-      const blocked = impossible && !intervening; // an intervention can force any state
-      row.state = state;
-      if (label !== undefined) say(row.label, label);
-      put(row.bar, "width", (row.width * belief).toFixed(1));
-      put(row.tick, "x", (row.left + row.width * prior - 0.75).toFixed(1));
-      put(row.tick, "visibility", prior === null ? "hidden" : "visible");
-      say(row.number, text);
-      say(row.hint, `${box.name} = ${name}${blocked ? " is impossible, given the evidence" : ""}`);
-      put(row.element, "aria-label", `${box.name} = ${name}`);
-      put(row.element, "aria-description", text && `probability ${text}`);
-      put(row.element, "aria-pressed", state === chosen);
-      put(row.element, "aria-disabled", blocked);
-    });
-  };
-}
-
-// Enter and Space press; Up and Down step through the buttons, Left and Right through the boxes.
-function onKey(event, svg) {
-  const here = event.target.closest("[role=button]");
-  const steps = { ArrowUp: -1, ArrowDown: 1, ArrowLeft: -1, ArrowRight: 1 };
-  if (!here || event.shiftKey || event.ctrlKey || !(event.key in steps || event.key === "Enter" || event.key === " ")) return;
-  event.preventDefault();
-  if (!(event.key in steps)) return here.dispatchEvent(new MouseEvent("click", { bubbles: true }));
-  const sideways = event.key === "ArrowLeft" || event.key === "ArrowRight";
-  const all = [...svg.querySelectorAll(sideways ? ".bm-w-title" : "[role=button]")];
-  const from = sideways ? here.closest(".bm-w-node").querySelector(".bm-w-title") : here;
-  all[all.indexOf(from) + steps[event.key]]?.focus();
-}
-
-function makeSearch(names, found, missing) {
+// Finds the exact name, else the name in another case, else the first that holds the word.
+function makeSearch(names, onFound, onMissing) {
   const list = h("datalist", { id: `bm-names-${Date.now()}-${searches++}` });
   const input = h("input", { type: "search", list: list.id, placeholder: "Find a variable", "aria-label": "Find a variable" });
   const like = (word) => names.filter((name) => name.toLowerCase().includes(word.toLowerCase()));
   function go() {
     const word = input.value.trim();
+    if (!word) return;
     const close = like(word);
     const name = close.find((n) => n === word) ?? close.find((n) => n.length === word.length) ?? close[0];
-    if (word) name === undefined ? missing(word) : found(names.indexOf(name));
+    if (name === undefined) onMissing(word);
+    else onFound(names.indexOf(name));
   }
   input.addEventListener("input", (event) => {
     const picked = !event.inputType || event.inputType === "insertReplacementText";
@@ -119,12 +58,13 @@ function render({ model, el }) {
   const table = h("div.table");
   const about = h("div.about");
   const whole = button(`Show all ${names.length.toLocaleString("en")}`, () => view.ask({ action: "whole" }, "whole"));
-  const modes = ["observe", "do"].map((word, i) =>
-    button(word, () => {
-      intervening = i === 1;
-      paint();
-    }, { title: i ? "A click forces the state, and cuts the arcs into it" : "A click observes the state" }),
-  );
+  const observeMode = button("observe", () => setMode(false), { title: "A click observes the state" });
+  const doMode = button("do", () => setMode(true), { title: "A click forces the state, and cuts the arcs into it" });
+
+  function setMode(intervene) {
+    intervening = intervene;
+    paint();
+  }
 
   function reveal(v) {
     for (const old of drawn.svg.querySelectorAll(".bm-w-found")) old.classList.remove("bm-w-found");
@@ -149,7 +89,7 @@ function render({ model, el }) {
       h(
         "span.tools",
         {},
-        causal && h("span.switch", { role: "group", "aria-label": "What a click does" }, modes),
+        causal && h("span.switch", { role: "group", "aria-label": "What a click does" }, observeMode, doMode),
         button("Reset", () => view.ask({ action: "reset" }), { class: "bm-w-reset" }),
       ),
     ),
@@ -174,7 +114,7 @@ function render({ model, el }) {
     h("div.foot", {}, edits.element),
     about,
   );
-  stage.element.addEventListener("keydown", (event) => onKey(event, drawn.svg));
+  stage.element.addEventListener("keydown", (event) => onNodeKey(event, drawn.svg));
 
   function draw(drawing) {
     const count = Object.keys(drawing.boxes).length;
@@ -189,13 +129,17 @@ function render({ model, el }) {
     };
     const boxes = [...svg.querySelectorAll(".bm-w-node")].map((group) => [
       Number(group.dataset.v),
-      liven(group, drawing.boxes[group.dataset.v], actions),
+      livenNode(group, drawing.boxes[group.dataset.v], actions),
     ]);
     drawn = { drawing, svg, boxes, arcs: [...svg.querySelectorAll(".bm-w-arc")] };
     nodeOf(drawing.centre)?.querySelector(".bm-w-title").setAttribute("tabindex", 0);
     whole.hidden = drawing.whole || !drawing.drawable;
     say(part, drawing.whole ? "" : `${count} of ${names.length.toLocaleString("en")} variables, around ${names[drawing.centre]}`);
-    if (!drawing.whole || count > MOST_TABBED) requestAnimationFrame(() => (stage.resize(), reveal(drawing.centre)));
+    if (drawing.whole && count <= MOST_TABBED) return;
+    requestAnimationFrame(() => {
+      stage.resize();
+      reveal(drawing.centre);
+    });
   }
 
   // The panel opens level with its box, so that both stay in sight in a tall graph.
@@ -221,10 +165,12 @@ function render({ model, el }) {
       if (frame.nodes[v]) repaint(frame.nodes[v], edited.includes(v), v === opened, intervening);
     }
     for (const arc of drawn.arcs) arc.classList.toggle("bm-w-cut", frame.nodes[arc.dataset.to]?.[0] === "do");
-    modes.forEach((mode, i) => put(mode, "aria-pressed", intervening === (i === 1)));
+    put(observeMode, "aria-pressed", !intervening);
+    put(doMode, "aria-pressed", intervening);
     chips.draw(frame.chips);
     say(weight, frame.weight);
-    say(hint, frame.chips.length ? "" : `Click a state to ${intervening ? "force" : "observe"} it.`);
+    const invitation = `Click a state to ${intervening ? "force" : "observe"} it.`;
+    say(hint, frame.chips.length ? "" : invitation);
     notice.hidden = !frame.paused;
     compute.hidden = !frame.paused?.offer;
     say(paused, frame.paused?.text ?? "");

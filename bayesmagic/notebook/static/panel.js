@@ -30,7 +30,8 @@ function makeRow(view, panel, { table, row, given, inline, formula, sliders = []
   });
   const mark = h("span.mark", {}, "changed");
   const heading = !inline && h("div.given", {}, !panel.pickers?.length && given, mark);
-  const element = h(inline ? "div.row.inline" : "div.row", {}, heading, formula, entries.map((entry) => entry.element));
+  const content = formula ? h("div.formula", {}, formula) : entries.map((entry) => entry.element);
+  const element = h(inline ? "div.row.inline" : "div.row", {}, heading, content);
   return {
     element,
     show(latest, settled) {
@@ -49,9 +50,11 @@ function makePickers(view, { v, pickers = [] }) {
     list.addEventListener("change", () => view.ask({ action: "pick", v, row: lists.map((each) => Number(each.value)) }));
     return list;
   });
-  if (!lists.length) return [];
   const fields = lists.map((list, i) => h("label.field", {}, h("span", {}, pickers[i].name), list));
-  return [h("div.given", {}, "The table's row for"), ...fields];
+  return {
+    element: lists.length > 0 && h("div", {}, h("div.given", {}, "The table's row for"), fields),
+    show: (latest) => lists.forEach((list, i) => (list.value = latest[i].value)),
+  };
 }
 
 function makeCauseSearch(view, { v, search }) {
@@ -73,6 +76,7 @@ function makePanel(view, { intervening, onClose, canFocus }) {
     const restore = button("Reset table", () => view.ask({ action: "restore", v }));
     const neighbours = button("Show neighbours", () => view.ask({ action: "focus", v }));
     const close = button("×", onClose, { class: "bm-w-link", "aria-label": "Close the table" });
+    const pickers = makePickers(view, panel);
     const list = h("div");
     const more = h("div.hint");
     put(element, "aria-label", `The table of ${panel.name}`);
@@ -85,13 +89,13 @@ function makePanel(view, { intervening, onClose, canFocus }) {
         control && h("div.field", {}, h("span", {}, "Evidence"), control.element),
         panel.definition && h("code.definition", {}, panel.definition),
         panel.note && h("div.given", {}, panel.note),
-        makePickers(view, panel),
+        pickers.element,
         list,
         more,
       ),
       h("div.tools", {}, panel.rows && restore, canFocus() && neighbours),
     );
-    return { v, control, restore, close, list, more, rows: [], rowsKey: null };
+    return { v, control, pickers, restore, close, list, more, rows: [], rowsKey: null };
   }
 
   function drawControl(panel, settled) {
@@ -121,6 +125,7 @@ function makePanel(view, { intervening, onClose, canFocus }) {
     if (!panel) return;
     parts.restore.disabled = !edited.includes(panel.v);
     say(parts.more, panel.more ?? "");
+    if (settled) parts.pickers.show(panel.pickers);
     if (panel.control) drawControl(panel, settled);
     if (panel.rows) drawRows(panel, settled);
   }

@@ -41,7 +41,7 @@ class _Propagation(NamedTuple):
 class GraphWidget(WhatIfWidget):
     """`drawing` changes only with the part shown. A click changes `frame`, which holds the numbers."""
 
-    _esm = script("controls.js", "stage.js", "panel.js", "graph.js")
+    _esm = script("controls.js", "stage.js", "panel.js", "nodes.js", "graph.js")
     _causal: ClassVar[bool]  # whether the model has arcs to cut and tables to open
 
     drawing = Dict().tag(sync=True)
@@ -197,9 +197,7 @@ class GraphWidget(WhatIfWidget):
         return question_text(seen, done) if seen else ""
 
     def _panel(self, v: int, given: Evidence, posteriors: Posteriors | None) -> JsonObject:
-        """What opens under a variable's name. It has a control for evidence, unless it has a table and the
-        box has a row for each state.
-        """
+        """What opens under a variable's name: here, a control for the evidence that its box cannot set."""
         variable = self._model.variables[v]
         panel: JsonObject = {"v": v, "name": variable.name}
         if self._boxes[v].has_note or not self._causal:

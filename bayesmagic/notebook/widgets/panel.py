@@ -91,18 +91,15 @@ def _cause_sliders(edits: Edits, v: int, tables: Sequence[ParameterTable], searc
     network = edits.network
     variable, causes = network.variables[v], len(network.parents[v])
     addresses = list(_cause_rows(network, v, tables, casefold(search.strip())))
-    if variable.yes is not None:
-        note, per_row = (
-            f"Each one's chance of making {variable.name} = {variable.states[variable.yes]} alone",
-            1,
-        )
+    if variable.yes is None:
+        subject, per_row = variable.name, len(variable.states)
     else:
-        note, per_row = f"What each one makes of {variable.name} alone", len(variable.states)
+        subject, per_row = f"{variable.name} = {variable.states[variable.yes]}", 1
     shown = addresses[: max(_MOST_CAUSE_SLIDERS // per_row, 2)]
     unshown = len(addresses) - len(shown)
     searchable = causes > _MOST_UNSEARCHED or unshown > 0 or search
     return {
-        "note": note,
+        "note": f"P({subject}) from each cause alone",
         "rows": [_cause_row(edits, address, tables[address.table]) for address in shown],
         "search": {"text": search, "hint": f"Find one of {counted(causes, 'cause')}"} if searchable else None,
         "more": f"and {unshown:,} more, which the search finds" if unshown else "",
