@@ -1,21 +1,22 @@
-"""The two magics: read the options, run the cell, show what comes back."""
+"""The two magics: read the options, run the cell, show what comes back.
+
+Loading the extension stays quick, since the language and the widgets are imported when a cell needs them.
+"""
 
 from __future__ import annotations
 
-import keyword
-import re
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 from IPython.core.magic import Magics, line_cell_magic, magics_class, no_var_expand
 from traitlets import Int, TraitError, Unicode, Union, observe, validate
 
 from bayesmagic.common.config import settings
 from bayesmagic.common.progress import listening
-from bayesmagic.common.wording import nearest
-from bayesmagic.errors import ParseError, Span, at
+from bayesmagic.errors import at
 from bayesmagic.notebook import lifetimes, outputs
 from bayesmagic.notebook.completion import Completer
+from bayesmagic.notebook.options import read_options, size_in_bytes
 from bayesmagic.notebook.progress_bar import ProgressBar
 
 if TYPE_CHECKING:
@@ -23,51 +24,6 @@ if TYPE_CHECKING:
 
     from bayesmagic.api import Magic, Model
     from bayesmagic.results import Answer
-
-_OPTIONS = ("--quiet", "--static")
-_SIZE = re.compile(r"\s*(\d+(?:\.\d+)?)\s*(?:([kmgt])(i?))?b?\s*", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class Options:
-    name: str | None
-    quiet: bool
-    static: bool
-
-
-def read_options(magic: str, line: str) -> Options:
-    """What follows `%%bayesnet` on its line."""
-    name, words = None, re.split(r"(?:^|\s)#", line)[0].split()
-    usage = f"the first line is %%{magic} [NAME] [--quiet] [--static], and the model starts on the next"
-    for word in words:
-        if word in _OPTIONS:
-            continue
-        if word[0] in "-–—":
-            close = nearest(word, _OPTIONS) or {"-q": "--quiet", "-s": "--static"}.get(word)
-            problem, hint = (
-                f"{word} is not an option of %%{magic}",
-                f"did you mean {close}?" if close else usage,
-            )
-        elif name is not None:
-            problem, hint = f"%%{magic} takes one name, and {word} is a second", usage
-        elif not word.isidentifier() or keyword.iskeyword(word):
-            problem, hint = f"{word} cannot be the name of a Python variable", usage
-        else:
-            name = word
-            continue
-        raise OptionError(problem, magic, line, word, hint)
-    return Options(name, "--quiet" in words, "--static" in words)
-
-
-class OptionError(ParseError):
-    """A mistake on the `%%` line, which comes before the body's line 1."""
-
-    def __init__(self, message: str, magic: str, line: str, word: str, hint: str) -> None:
-        text = f"%%{magic} {line}"
-        super().__init__(message, Span(0, text.rfind(word) + 1, len(word), text), hint)
-
-    def __str__(self) -> str:
-        return super().__str__().removeprefix("line 0: ")
 
 
 @magics_class
@@ -88,19 +44,19 @@ class BayesMagics(Magics):
         self.completer = Completer(shell.user_ns)
 
     @validate("memory_limit")
-    def _in_bytes(self, proposal: Any) -> int:
-        size = proposal.value
-        found = _SIZE.fullmatch(str(size))
-        if found:
-            amount, prefix, binary = found.groups()
-            count = int(float(amount) * (1024 if binary else 1000) ** " kmgt".index((prefix or " ").lower()))
-            if count > 0:
-                return count
+    def _in_bytes(self, proposal: Mapping[str, int | str]) -> int:
+        size = proposal["value"]
+        if count := size_in_bytes(str(size)):
+            return count
         raise TraitError(f'memory_limit is a number of bytes, or text such as "8 GiB", and not {size!r}')
 
-    @observe("digits", "memory_limit")
-    def _apply(self, change: Any) -> None:
-        setattr(settings, change.name, change.new)
+    @observe("digits")
+    def _apply_digits(self, change: Mapping[str, int]) -> None:
+        settings.digits = change["new"]
+
+    @observe("memory_limit")
+    def _apply_memory_limit(self, change: Mapping[str, int]) -> None:
+        settings.memory_limit = change["new"]
 
     @no_var_expand
     @line_cell_magic
@@ -205,7 +161,7 @@ def load_ipython_extension(shell: InteractiveShell) -> None:
     matchers = shell.Completer.custom_matchers
     if old is not None:
         matchers[:] = [
-            matcher for matcher in matchers if getattr(matcher, "__self__", 0) is not old.completer
+            matcher for matcher in matchers if getattr(matcher, "__self__", None) is not old.completer
         ]
     matchers.append(magics.completer.match)
     shell.events.register("pre_run_cell", lifetimes.close_stale_widgets)

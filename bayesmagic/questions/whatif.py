@@ -35,11 +35,16 @@ def answer(statement: WhatIf, context: Context) -> View:
 
 
 def view_kind(model: CoreModel, evidence: Evidence) -> ViewKind:
-    """The live view and its static form both follow this. A classifier's form cannot set the class."""
+    """The live view and its static form both follow this.
+
+    A classifier's form cannot set the class, and its working starts from a class with no parents.
+    """
     if isinstance(model, JointDistribution):
         return "joint"
     model.require_tables()
-    return "network" if model.target is None or model.target in evidence.mentioned else "classifier"
+    if model.target is None or model.target in evidence.mentioned or model.parents[model.target]:
+        return "network"
+    return "classifier"
 
 
 def view(engine: Engine, evidence: Evidence) -> View:

@@ -125,12 +125,18 @@ def test_all_300_causes_are_drawn_and_answer_a_click():
         assert chances(view, i) == [1 - absent, absent]
 
 
-def test_a_classifier_whose_class_is_a_noisy_or_of_300_causes():
+def test_a_class_with_parents_is_shown_on_the_graph():
     view = bm.bayesnet(scenes.noisy_or(300) + "class Effect").whatif()
-    act(view, "set", v=8, value=0)  # C8, whose strength is 0.9
-    no = 0.98 * 0.1 * math.prod(1 - 0.01 * s for i, s in enumerate(scenes.strengths(300)) if i != 8)
-    assert f"{1 - no:.4f}" in view.frame["posterior"]
-    assert len(view.controls) == 301
+    no = 0.98 * math.prod(1 - 0.01 * strength for strength in scenes.strengths(300))
+    assert chances(view, 300) == [1 - no, no]
+
+
+def test_a_classifier_with_a_gate_over_300_features():
+    features = "".join(f"P(F{i} | Spam) = 0.01\nP(F{i} | not Spam) = 0.001\n" for i in range(300))
+    gate = "Any = " + " or ".join(f"F{i}" for i in range(300))
+    view = bm.bayesnet(f"class Spam\nP(Spam) = 0.5\n{features}{gate}").whatif("Any")
+    spam, ham = 1 - 0.99**300, 1 - 0.999**300
+    assert f"{spam / (spam + ham):.4f}" in view.frame["posterior"]
 
 
 def noisy_max(causes):
