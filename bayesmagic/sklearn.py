@@ -29,7 +29,7 @@ from bayesmagic.common.arrays import Floats, first_best
 from bayesmagic.common.names import casefold, spell
 from bayesmagic.common.numbers import exact
 from bayesmagic.common.wording import listing
-from bayesmagic.data.source import open_source
+from bayesmagic.data.readers import open_source
 from bayesmagic.errors import BayesError
 from bayesmagic.learning import fit, predict
 from bayesmagic.model import network

@@ -268,7 +268,7 @@ def open_data(
     source: DataSource, names: Mapping[str, object], columns: Sequence[str] = (), expected: Sequence[str] = ()
 ) -> Source:
     """`columns` names a table without a header; failing that it may take the `expected` names."""
-    from bayesmagic.data.source import inline_source, open_source
+    from bayesmagic.data.readers import inline_source, open_source
 
     with at(source.span):
         if source.kind in ("inline", "example"):

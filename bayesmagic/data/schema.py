@@ -6,10 +6,10 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from bayesmagic.common.missing import MISSING_WORDS
 from bayesmagic.common.names import as_number
 from bayesmagic.model.variables import Variable
 
-MISSING_WORDS = ("", "?", "na", "n/a", "nan", "null")
 # Every engine is given the same characters to trim and the same pattern, so that all read a cell alike.
 SPACES = " \t\r\n\f\v\u00a0\u2007\u2009\u202f\u3000"
 ZERO_TIME = r"(?:[ T]00:00:00)?(?:\.0+)?$"  # what a timestamp does not need

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from bayesmagic.data.readers.header import Request
 from bayesmagic.errors import DataError, Span
 
 if TYPE_CHECKING:
@@ -51,29 +49,15 @@ class Source:
             yield from self.chunks()
 
 
-def open_source(
-    data: object, columns: Sequence[str] = (), expected: Sequence[str] = (), optional: str | None = None
-) -> Source:
-    """A path or a glob, a frame of any engine, a dict of columns, a list of records or a 2-D array.
+@dataclass(frozen=True)
+class ReadOptions:
+    """What the caller knows of a table before it is read."""
 
-    `columns` names the columns of a table without a header. `expected` is for data that a model will be
-    applied to: if the table turns out to have no header, and is that wide, it takes these names.
-    If it is one column narrower, it lacks the `optional` one.
-    """
-    if isinstance(data, Source):
-        return data
-    request = Request(tuple(columns), tuple(expected), optional)
-    if isinstance(data, str | os.PathLike):
-        from bayesmagic.data.readers.files import read_files
+    columns: tuple[str, ...] = ()  # names given with `columns`
+    expected: tuple[str, ...] = ()  # names to take if the table turns out to have none
+    optional: str | None = None  # the one of those that it may lack
 
-        return read_files(os.fspath(data), request)
-    from bayesmagic.data.readers.frames import read_frame
-
-    return read_frame(data, request)
-
-
-def inline_source(lines: Sequence[Span], columns: Sequence[str] = (), expected: Sequence[str] = ()) -> Source:
-    """A table typed in a cell. Each span's `text` is one whole line."""
-    from bayesmagic.data.readers.inline import read_inline
-
-    return read_inline(lines, Request(tuple(columns), tuple(expected)))
+    def expected_for(self, width: int) -> tuple[str, ...]:
+        """The names for a table that has none, if it is as wide as expected."""
+        fewer = tuple(name for name in self.expected if name != self.optional)
+        return next((names for names in (self.expected, fewer) if len(names) == width), ())

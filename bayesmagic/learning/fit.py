@@ -10,7 +10,8 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from bayesmagic.common.arrays import Ints
-from bayesmagic.data.source import Source, open_source
+from bayesmagic.data.readers import open_source
+from bayesmagic.data.source import Source
 from bayesmagic.learning.estimating import assemble
 from bayesmagic.learning.joints import joint_from
 from bayesmagic.learning.revising import kept_rows, revised

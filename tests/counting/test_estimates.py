@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import bayesmagic as bm
-from bayesmagic.data.source import open_source
+from bayesmagic.data.readers import open_source
 from bayesmagic.learning.fit import fit, fit_folds, prepare
 from bayesmagic.learning.predict import posteriors_of, predict_proba
 

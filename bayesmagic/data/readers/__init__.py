@@ -1,1 +1,41 @@
-"""Tables as people type and save them, read into Arrow."""
+"""Tables as people type and save them, read into Arrow.
+
+Of the rest of `data`, the readers know only `source`. Each is imported when it is needed, since it brings
+pyarrow, narwhals or openpyxl with it.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+
+from bayesmagic.data.source import ReadOptions, Source
+from bayesmagic.errors import Span
+
+
+def open_source(
+    data: object, columns: Sequence[str] = (), expected: Sequence[str] = (), optional: str | None = None
+) -> Source:
+    """A path or a glob, a frame of any engine, a dict of columns, a list of records or a 2-D array.
+
+    `columns` names the columns of a table without a header. `expected` is for data that a model will be
+    applied to: if the table turns out to have no header, and is that wide, it takes these names.
+    If it is one column narrower, it lacks the `optional` one.
+    """
+    if isinstance(data, Source):
+        return data
+    options = ReadOptions(tuple(columns), tuple(expected), optional)
+    if isinstance(data, str | os.PathLike):
+        from bayesmagic.data.readers.files import read_files
+
+        return read_files(os.fspath(data), options)
+    from bayesmagic.data.readers.frames import read_frame
+
+    return read_frame(data, options)
+
+
+def inline_source(lines: Sequence[Span], columns: Sequence[str] = (), expected: Sequence[str] = ()) -> Source:
+    """A table typed in a cell. Each span's `text` is one whole line."""
+    from bayesmagic.data.readers.inline import read_inline
+
+    return read_inline(lines, ReadOptions(tuple(columns), tuple(expected)))

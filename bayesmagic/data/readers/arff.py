@@ -12,14 +12,15 @@ import pyarrow.compute as pc
 
 from bayesmagic.common.names import casefold, name_text, state_text
 from bayesmagic.common.wording import listing
-from bayesmagic.data.readers.delimited import Opener, checked
-from bayesmagic.data.readers.header import Request, check_distinct, span_of
-from bayesmagic.data.readers.reading import Reading, table_of
-from bayesmagic.data.readers.splitting import SPACES, Dialect, Row
+from bayesmagic.data.readers.batches import BatchReader, table_of
+from bayesmagic.data.readers.csv import Opener, checked_cells
+from bayesmagic.data.readers.dialect import ANY_SPACE, Dialect, TextRow
+from bayesmagic.data.readers.header import check_distinct, span_of
+from bayesmagic.data.source import ReadOptions
 from bayesmagic.errors import DataError, Span
 
 _COMMAS = Dialect(",", "'\"", backslashes=True)
-_SPACES = Dialect(SPACES, "'\"", backslashes=True)
+_SPACES = Dialect(ANY_SPACE, "'\"", backslashes=True)
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"(?i)@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\{{.*\}}|\w+).*")
 _BEFORE_COMMENT = re.compile(rf"(?:{_QUOTED}|[^%])*+")
@@ -29,27 +30,29 @@ _BATCH_CELLS = 1 << 20
 
 
 @dataclass
-class _Header:
+class _Attributes:
     names: list[str] = field(default_factory=list)
     states: dict[str, tuple[str, ...]] = field(default_factory=dict)
     lines: int = 0
 
 
-def read_arff(opener: Opener, request: Request, file: str) -> Reading:
+def read_arff(opener: Opener, options: ReadOptions, file: str) -> BatchReader:
     header = _read_header(opener, file)
-    if request.columns and list(map(casefold, request.columns)) != list(map(casefold, header.names)):
+    if options.columns and list(map(casefold, options.columns)) != list(map(casefold, header.names)):
         raise DataError(f"{file} names its own columns", hint="remove `columns`")
     width = len(header.names)
 
     def batches() -> Iterator[pa.Table]:
         rows = _rows(opener, header, file)
         while batch := list(islice(rows, _BATCH_CELLS // width + 1)):
-            table = table_of(list(checked(batch, width, _COMMAS, file, "the list of attributes")), width)
+            table = table_of(
+                list(checked_cells(batch, width, _COMMAS, file, "the list of attributes")), width
+            )
             table = table.rename_columns(header.names)
             _check_declared(table, batch, header, file)
             yield table
 
-    return Reading(batches, kinds=dict.fromkeys(header.states, "categorical"), states=header.states)
+    return BatchReader(batches, kinds=dict.fromkeys(header.states, "categorical"), states=header.states)
 
 
 def _cells(text: str, dialect: Dialect) -> list[str]:
@@ -61,8 +64,8 @@ def _uncommented(line: str) -> str:
     return (match[0] if match else line).strip()
 
 
-def _read_header(opener: Opener, file: str) -> _Header:
-    header = _Header()
+def _read_header(opener: Opener, file: str) -> _Attributes:
+    header = _Attributes()
     with opener() as stream:
         for header.lines, whole in enumerate(stream, 1):
             line = _uncommented(whole)
@@ -91,12 +94,12 @@ def _read_header(opener: Opener, file: str) -> _Header:
     )
 
 
-def _rows(opener: Opener, header: _Header, file: str) -> Iterator[Row]:
+def _rows(opener: Opener, header: _Attributes, file: str) -> Iterator[TextRow]:
     # What a sparse row leaves out is 0, which for a list of values means the first.
     zeros = [(header.states.get(name) or ("0",))[0] for name in header.names]
     with opener() as stream:
         for number, whole in enumerate(islice(stream, header.lines, None), header.lines + 1):
-            row = Row(number, [], _uncommented(whole))
+            row = TextRow(number, [], _uncommented(whole))
             if row.text.endswith("}") and _ROW_WEIGHT.search(row.text):
                 raise DataError(
                     "this row ends in a weight, which is not read",
@@ -110,7 +113,7 @@ def _rows(opener: Opener, header: _Header, file: str) -> Iterator[Row]:
                 yield row._replace(cells=_cells(row.text, _SPACES) if len(cells) == 1 else cells)
 
 
-def _sparse_cells(row: Row, zeros: list[str], file: str) -> list[str]:
+def _sparse_cells(row: TextRow, zeros: list[str], file: str) -> list[str]:
     cells, text, start = zeros.copy(), row.text[1:].removesuffix("}").strip(), 0
     while start < len(text):
         match = _SPARSE_CELL.match(text, start)
@@ -124,7 +127,7 @@ def _sparse_cells(row: Row, zeros: list[str], file: str) -> list[str]:
     return cells
 
 
-def _check_declared(table: pa.Table, rows: list[Row], header: _Header, file: str) -> None:
+def _check_declared(table: pa.Table, rows: list[TextRow], header: _Attributes, file: str) -> None:
     for name, states in header.states.items():
         allowed = {*map(casefold, states), "?", ""}
         for value in pc.unique(table[name]).to_pylist():

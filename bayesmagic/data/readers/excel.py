@@ -10,36 +10,29 @@ from openpyxl.utils import get_column_letter, range_boundaries
 from bayesmagic.common.config import check_memory
 from bayesmagic.common.names import Lookup, quoted
 from bayesmagic.common.wording import listing
-from bayesmagic.data.readers.header import (
-    HEAD_ROWS,
-    OTHER_MATTER,
-    Request,
-    find_layout,
-    other_matter,
-    span_of,
-)
-from bayesmagic.data.readers.reading import Reading, table_of
-from bayesmagic.data.readers.splitting import Row
-from bayesmagic.data.readers.tidying import tidy_reading
-from bayesmagic.data.readers.workbooks import Sheet, read_gaps, read_sheets
+from bayesmagic.data.readers.batches import BatchReader, table_of
+from bayesmagic.data.readers.cleanup import cleaned_batches
+from bayesmagic.data.readers.dialect import TextRow
+from bayesmagic.data.readers.header import HEAD_ROWS, NOTES_BELOW, find_header, find_notes_below, span_of
+from bayesmagic.data.readers.workbooks import Sheet, read_empty_cells, read_sheets
+from bayesmagic.data.source import ReadOptions
 from bayesmagic.errors import DataError
 
 _RANGE = re.compile(r"(?:(.*)!)?([A-Za-z]{1,3}[1-9]\d*:[A-Za-z]{1,3}[1-9]\d*|[A-Z]{1,3}:[A-Z]{1,3})")
 _SECOND_LOOK_BYTES = 4 << 20
 
 
-def read_excel(data: bytes, part: str, request: Request, file: str) -> Reading:
+def read_excel(data: bytes, part: str, options: ReadOptions, file: str) -> BatchReader:
     ranged = _RANGE.fullmatch(part.replace("$", ""))
-    wanted = (ranged[1] or "" if ranged else part).strip("'")
+    wanted = ((ranged[1] or "") if ranged else part).strip("'")
     book = read_sheets(data, file)
     sheets = {sheet.title: sheet.rows for sheet in _candidates(book, wanted, file)}
     title = _choose(sheets, file)
     rows = sheets[title]
-    notes = [f"read the sheet {title}"] * (len(book) > 1)
     if ranged:
         left, top, right, bottom = range_boundaries(ranged[2].upper())
         rows = [row for row in rows if (top or 1) <= row.line <= (bottom or row.line)]
-        rows = [Row(row.line, [""] * (left - 1) + row.cells[left - 1 : right]) for row in rows]
+        rows = [TextRow(row.line, [""] * (left - 1) + row.cells[left - 1 : right]) for row in rows]
         rows = [row for row in rows if any(row.cells)]
     if not rows:
         raise DataError(f"{file} is empty" + (f" in {part}" if part else ""))
@@ -48,19 +41,20 @@ def read_excel(data: bytes, part: str, request: Request, file: str) -> Reading:
     for row in rows:
         row.cells.extend([""] * (width - len(row.cells)))
     _check_alone(rows, title, file)
-    layout = find_layout(rows[:HEAD_ROWS], request, file)
-    layout.notes += notes
-    body = rows[layout.start :]
-    named = [i for i, name in enumerate(layout.names) if name]
-    below = other_matter(body, layout)
+    header = find_header(rows[:HEAD_ROWS], options, file)
+    if len(book) > 1:
+        header.notes.append(f"read the sheet {title}")
+    body = rows[header.start :]
+    named = [i for i, name in enumerate(header.names) if name]
+    below = find_notes_below(body, header)
     if below is not None:
-        top = layout.header or body[0]
+        top = header.row or body[0]
         hint = _area_hint(file, title, range(named[0], named[-1] + 1), top, body[below - 1])
-        raise DataError(OTHER_MATTER, span_of(body[below], file), hint)
+        raise DataError(NOTES_BELOW, span_of(body[below], file), hint)
     if len(data) < _SECOND_LOOK_BYTES and not all(row.cells[i] for row in body for i in named):
-        layout.notes += _explain_gaps(data, title, body, named, file)
+        header.notes += _fill_merged_cells(data, title, body, named, file)
     table = table_of([row.cells for row in body], width)
-    return tidy_reading(lambda: [table], lambda: body, layout, file)
+    return cleaned_batches(lambda: [table], lambda: body, header, file)
 
 
 def _candidates(sheets: Sequence[Sheet], wanted: str, file: str) -> Sequence[Sheet]:
@@ -73,7 +67,7 @@ def _candidates(sheets: Sequence[Sheet], wanted: str, file: str) -> Sequence[She
     return [sheets[found]]
 
 
-def _choose(sheets: dict[str, list[Row]], file: str) -> str:
+def _choose(sheets: dict[str, list[TextRow]], file: str) -> str:
     """The first sheet that holds a table, unless a later one holds a larger table."""
     sizes = {title: sum(n for row in rows if (n := _filled(row.cells)) > 1) for title, rows in sheets.items()}
     tables = [title for title in sheets if sizes[title]] or [title for title in sheets if sheets[title]]
@@ -92,7 +86,7 @@ def _filled(cells: Iterable[str]) -> int:
     return sum(map(bool, cells))
 
 
-def _check_alone(rows: Sequence[Row], title: str, file: str) -> None:
+def _check_alone(rows: Sequence[TextRow], title: str, file: str) -> None:
     """Refuse a sheet with working beside its table, and say where the table seems to be."""
     heights = [_filled(column) for column in zip(*(row.cells for row in rows), strict=True)]
     left = right = heights.index(max(heights))
@@ -123,15 +117,17 @@ def _check_alone(rows: Sequence[Row], title: str, file: str) -> None:
         )
 
 
-def _area_hint(file: str, title: str, columns: range, top: Row, bottom: Row) -> str:
+def _area_hint(file: str, title: str, columns: range, top: TextRow, bottom: TextRow) -> str:
     area = f"{get_column_letter(columns[0] + 1)}{top.line}:{get_column_letter(columns[-1] + 1)}{bottom.line}"
     return f"the data seems to be in {area}: read just that with {quoted(f'{file}#{title}!{area}')}"
 
 
-def _explain_gaps(data: bytes, title: str, body: Sequence[Row], named: Sequence[int], file: str) -> list[str]:
-    """A cell that reads as empty may be part of a merged cell, or a formula that was never worked out."""
+def _fill_merged_cells(
+    data: bytes, title: str, body: Sequence[TextRow], named: Sequence[int], file: str
+) -> list[str]:
+    """Fill the empty parts of merged cells, and refuse formulas with no saved value. Returns the notes."""
     empty = [(body[0].line, i) for i in named if not any(row.cells[i] for row in body)]
-    gaps = read_gaps(data, title, empty, file)
+    gaps = read_empty_cells(data, title, empty, file)
     if gaps.formulas:
         letter = get_column_letter(min(gaps.formulas)[1] + 1)
         raise DataError(
@@ -144,4 +140,4 @@ def _explain_gaps(data: bytes, title: str, body: Sequence[Row], named: Sequence[
     for lines, i in merged:
         for line in filter(by_line.__contains__, lines):
             by_line[line].cells[i] = by_line[lines[0]].cells[i]
-    return ["gave a merged cell's value to each row that it spans"] * bool(merged)
+    return ["gave a merged cell's value to each row that it spans"] if merged else []

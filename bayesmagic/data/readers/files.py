@@ -31,10 +31,9 @@ from bayesmagic.common.files import (
 )
 from bayesmagic.common.names import Lookup, quoted
 from bayesmagic.common.wording import counted, listing
-from bayesmagic.data.readers.delimited import read_delimited
-from bayesmagic.data.readers.header import Request
-from bayesmagic.data.readers.reading import Reading
-from bayesmagic.data.source import Source
+from bayesmagic.data.readers.batches import BatchReader
+from bayesmagic.data.readers.csv import read_csv
+from bayesmagic.data.source import ReadOptions, Source
 from bayesmagic.errors import DataError
 
 HELD_BYTES = 128 << 20  # a larger table is read in chunks, again for each pass
@@ -50,13 +49,13 @@ _NOT_TABLES = {
 }
 
 
-def read_files(pattern: str, request: Request) -> Source:
+def read_files(pattern: str, options: ReadOptions) -> Source:
     paths, part = _find(pattern)
-    readings = [_read(path, pattern, part, request) for path in paths]
-    reading = readings[0] if len(paths) == 1 else _joined(readings, paths)
+    readers = [_read(path, pattern, part, options) for path in paths]
+    reader = readers[0] if len(paths) == 1 else _joined(readers, paths)
     description = pattern if len(paths) == 1 else f"{pattern} ({len(paths):,} files)"
     small = sum(path.stat().st_size for path in paths) <= HELD_BYTES
-    return reading.source(description, HELD_BYTES if small else 0)
+    return reader.source(description, HELD_BYTES if small else 0)
 
 
 def _find(pattern: str) -> tuple[list[Path], str]:
@@ -88,7 +87,7 @@ def _find(pattern: str) -> tuple[list[Path], str]:
 
 
 @contextmanager
-def _failures(path: Path) -> Iterator[None]:
+def _read_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except UnicodeDecodeError as error:
@@ -101,18 +100,18 @@ def _failures(path: Path) -> Iterator[None]:
         raise DataError(f"{path} cannot be read: {getattr(error, 'strerror', None) or error}") from None
 
 
-def _read(path: Path, pattern: str, part: str, request: Request) -> Reading:
-    with _failures(path):
-        reading = _reader(path, part, request)
+def _read(path: Path, pattern: str, part: str, options: ReadOptions) -> BatchReader:
+    with _read_errors(path):
+        reader = _reader_for(path, part, options)
         stamp = _stamp(path)
-    batches = reading.batches
+    batches = reader.batches
     # A folder such as year=2024, unless the user named it, gives its files a column, as Spark writes them.
     folders = [
         name.split("=", 1) for name in path.parts[:-1] if "=" in name and name not in Path(pattern).parts
     ]
 
     def guarded() -> Iterator[pa.Table]:
-        with _failures(path):
+        with _read_errors(path):
             if _stamp(path) != stamp:
                 raise DataError(
                     f"{path} has changed since it was first read", hint="run its `data` cell again"
@@ -124,14 +123,14 @@ def _read(path: Path, pattern: str, part: str, request: Request) -> Reading:
                         batch = batch.add_column(0, name, pa.repeat(value, len(batch)))
                 yield batch
 
-    return replace(reading, batches=guarded)
+    return replace(reader, batches=guarded)
 
 
 def _stamp(path: Path) -> tuple[int, int]:
     return path.stat().st_size, path.stat().st_mtime_ns
 
 
-def _reader(path: Path, part: str, request: Request) -> Reading:
+def _reader_for(path: Path, part: str, options: ReadOptions) -> BatchReader:
     suffix = ending(path, COMPRESSIONS)
     with open_bytes(path, COMPRESSIONS) as stream:
         head = stream.read(_ENCODING_SAMPLE)
@@ -140,24 +139,24 @@ def _reader(path: Path, part: str, request: Request) -> Reading:
         if head.startswith(b"PAR1") and (b"\0" in head or suffix == ".parquet"):
             from bayesmagic.data.readers.parquet import read_parquet
 
-            return read_parquet(head + stream.read() if is_unpacking(stream) else path, request)
+            return read_parquet(head + stream.read() if is_unpacking(stream) else path, options)
         for endings, hint in _NOT_TABLES.items():
             if re.fullmatch(endings, suffix):
                 raise DataError(f"{path} is a {suffix} file, which is not read as a table", hint=hint)
         if head.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
             from bayesmagic.data.readers.excel import read_excel
 
-            return read_excel(head + stream.read(), part, request, str(path))
+            return read_excel(head + stream.read(), part, options, str(path))
     text, encoding = _decoded_head(head, path, part)
     opener: Callable[[], TextIO] = partial(_open_text, path, encoding)
     if suffix == ".arff" or _ARFF.match(text):
         from bayesmagic.data.readers.arff import read_arff
 
-        reading = read_arff(opener, request, str(path))
+        reader = read_arff(opener, options, str(path))
     else:
-        reading = read_delimited(opener, request, str(path))
-    reading.notes += encoding_notes(text, encoding)
-    return reading
+        reader = read_csv(opener, options, str(path))
+    reader.notes += encoding_notes(text, encoding)
+    return reader
 
 
 def _decoded_head(head: bytes, path: Path, named_encoding: str) -> Decoded:
@@ -183,23 +182,24 @@ def _open_text(path: Path, encoding: str) -> TextIO:
     return io.TextIOWrapper(open_bytes(path, COMPRESSIONS), encoding)
 
 
-def _joined(readings: Sequence[Reading], paths: Sequence[Path]) -> Reading:
+def _joined(readers: Sequence[BatchReader], paths: Sequence[Path]) -> BatchReader:
     """The files one after another, with their columns matched by name."""
 
     def batches() -> Iterator[pa.Table]:
         schema = None
-        for reading, path in zip(readings, paths, strict=True):
-            for batch in reading.batches():
+        for reader, path in zip(readers, paths, strict=True):
+            for batch in reader.batches():
                 schema = schema or batch.schema
                 aligned = _aligned(batch, schema, path, paths[0])
-                joined.notes += [note for note in reading.notes if note not in joined.notes]
+                joined.notes += [note for note in reader.notes if note not in joined.notes]
                 spellings = Lookup(schema.names)
-                joined.doubts |= {schema.names[spellings.get(n) or 0]: e for n, e in reading.doubts.items()}
+                for name, error in reader.doubts.items():
+                    joined.doubts[schema.names[spellings.get(name) or 0]] = error
                 yield aligned
 
-    joined = Reading(batches, kinds=readings[0].kinds)
-    for name in readings[0].states:
-        joined.states[name] = tuple(dict.fromkeys(s for r in readings for s in r.states.get(name, ())))
+    joined = BatchReader(batches, kinds=readers[0].kinds)
+    for name in readers[0].states:
+        joined.states[name] = tuple(dict.fromkeys(s for r in readers for s in r.states.get(name, ())))
     return joined
 
 

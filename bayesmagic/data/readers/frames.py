@@ -1,4 +1,4 @@
-"""A table that is already in Python: a frame of any engine, columns, records or an array."""
+"""A table that is already in Python: a frame of any library, columns, records or an array."""
 
 from __future__ import annotations
 
@@ -12,22 +12,22 @@ from narwhals.dependencies import is_dask_dataframe, is_pandas_dataframe, is_pan
 
 from bayesmagic.common.names import spell
 from bayesmagic.common.wording import counted
-from bayesmagic.data.readers.header import Request, check_distinct
-from bayesmagic.data.source import Source
+from bayesmagic.data.readers.header import check_distinct
+from bayesmagic.data.source import ReadOptions, Source
 from bayesmagic.errors import DataError
 
-_ENGINES = {"pyarrow": "an Arrow", "duckdb": "a DuckDB", "pyspark": "a Spark"}
+_DESCRIPTIONS = {"pyarrow": "an Arrow frame", "duckdb": "a DuckDB frame", "pyspark": "a Spark frame"}
 
 
-def read_frame(data: object, request: Request) -> Source:
+def read_frame(data: object, options: ReadOptions) -> Source:
     native: Any = data.to_native() if isinstance(data, nw.DataFrame | nw.LazyFrame) else data
     description = None
     if isinstance(native, Mapping | list | tuple | np.ndarray) or is_pandas_series(native):
-        native, description = _as_pandas(native, request), f"a Python {type(data).__name__}"
+        native, description = _as_pandas(native, options), f"a Python {type(data).__name__}"
     if is_pandas_dataframe(native) or is_dask_dataframe(native):
         # Their labels may be numbers, tuples or repeats, which narwhals does not take.
         labels = list(native.columns)
-        names = column_names(labels, request)
+        names = column_names(labels, options)
         if names != labels:
             native = native.copy(deep=False)
             native.columns = names
@@ -37,11 +37,11 @@ def read_frame(data: object, request: Request) -> Source:
     else:
         frame = _as_narwhals(native)
         labels = frame.collect_schema().names()
-        names = column_names(labels, request)
+        names = column_names(labels, options)
         if names != labels:
             frame = frame.rename(dict(zip(labels, names, strict=True)))
-    engine = str(frame.implementation).partition("[")[0]
-    return Source(tuple(names), description or f"{_ENGINES.get(engine, f'a {engine}')} frame", frame)
+    library = str(frame.implementation).partition("[")[0]
+    return Source(tuple(names), description or _DESCRIPTIONS.get(library, f"a {library} frame"), frame)
 
 
 def _partitions(frame: Any) -> Iterator[nw.DataFrame[Any]]:
@@ -63,11 +63,11 @@ def _as_narwhals(native: Any) -> nw.DataFrame[Any] | nw.LazyFrame[Any]:
     )
 
 
-def _as_pandas(data: Any, request: Request) -> Any:
+def _as_pandas(data: Any, options: ReadOptions) -> Any:
     import pandas as pd
 
     if isinstance(data, pd.Series):
-        is_row = data.name not in request.expected and data.index.isin(request.expected).any()
+        is_row = data.name not in options.expected and data.index.isin(options.expected).any()
         return data.to_frame().T if is_row else data.to_frame()
     if isinstance(data, Mapping) and all(np.isscalar(value) or value is None for value in data.values()):
         data = [data]  # one record
@@ -85,17 +85,17 @@ def _as_pandas(data: Any, request: Request) -> Any:
         raise DataError(f"this {type(data).__name__} is not a table: {error}") from None
 
 
-def column_names(labels: Sequence[object], request: Request) -> list[str]:
+def column_names(labels: Sequence[object], options: ReadOptions) -> list[str]:
     if not labels:
         raise DataError("this table has no columns")
-    if request.columns and len(request.columns) != len(labels):
+    if options.columns and len(options.columns) != len(labels):
         raise DataError(
-            f"`columns` gives {counted(len(request.columns), 'name')}, "
+            f"`columns` gives {counted(len(options.columns), 'name')}, "
             f"but the table has {counted(len(labels), 'column')}",
             hint="name every column, in order; `keep` chooses among columns that have names",
         )
-    expected = request.expected_for(len(labels)) if labels == list(range(len(labels))) else ()
-    names = list(request.columns or expected or map(_name, labels))
+    expected = options.expected_for(len(labels)) if labels == list(range(len(labels))) else ()
+    names = list(options.columns or expected or map(_name, labels))
     check_distinct(names, None, "give each its own name")
     return names
 

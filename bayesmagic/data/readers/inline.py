@@ -7,20 +7,20 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise, takewhile
 
-from bayesmagic.data.readers.delimited import checked
-from bayesmagic.data.readers.header import HEAD_ROWS, Request, find_layout, span_of
-from bayesmagic.data.readers.reading import table_of
-from bayesmagic.data.readers.splitting import Row, find_dialect, visible
-from bayesmagic.data.readers.tidying import tidy_reading
-from bayesmagic.data.source import Source
+from bayesmagic.data.readers.batches import table_of
+from bayesmagic.data.readers.cleanup import cleaned_batches
+from bayesmagic.data.readers.csv import checked_cells
+from bayesmagic.data.readers.dialect import TextRow, find_dialect, without_invisible
+from bayesmagic.data.readers.header import HEAD_ROWS, find_header, span_of
+from bayesmagic.data.source import ReadOptions, Source
 from bayesmagic.errors import DataError, Span
 
 # The top border that polars and DuckDB draw, or the size that pandas gives below a shortened frame.
 _DRAWN = re.compile(r"\s*(?:[┌╭┏╔][─━═]|\[?\d+ rows [x×] \d+ columns\]?\s*$)")
 
 
-def read_inline(lines: Sequence[Span], request: Request) -> Source:
-    lines = [line for line in lines if visible(line.text).strip()]
+def read_inline(lines: Sequence[Span], options: ReadOptions) -> Source:
+    lines = [line for line in lines if without_invisible(line.text).strip()]
     if drawn := next((line for line in lines if _DRAWN.match(line.text)), None):
         raise DataError(
             "this is a frame as it is drawn on screen, which may leave out rows and shorten cells",
@@ -30,24 +30,24 @@ def read_inline(lines: Sequence[Span], request: Request) -> Source:
     # Only the indentation that all lines share goes: a further tab marks an empty first cell.
     margins = zip(*(line.text for line in lines), strict=False)
     indent = len(list(takewhile(lambda marks: len(set(marks)) == 1 and marks[0].isspace(), margins)))
-    text = visible("\n".join(line.text[indent:] for line in lines))
-    dialect = find_dialect(text, len(request.columns), typed=True)
+    text = without_invisible("\n".join(line.text[indent:] for line in lines))
+    dialect = find_dialect(text, len(options.columns), typed=True)
     rows = [
         row._replace(line=lines[row.line].line, text=lines[row.line].text[:indent] + row.text)
-        for row in _printed(text) or dialect.rows(text, line=0)
+        for row in _printed_frame_rows(text) or dialect.rows(text, line=0)
     ]
     if not rows:
         raise DataError("this table is empty", hint="put a header and rows below it, indented")
-    layout = find_layout(rows[:HEAD_ROWS], request, None)
-    body, width = rows[layout.start :], len(layout.names)
-    measure = "the header" if layout.header else "the table"
-    table = table_of(list(checked(body, width, dialect, None, measure)), width)
-    reading = tidy_reading(lambda: [table], lambda: body, layout, None, dialect.separator == ";")
-    places = [span_of(row, None) for row in body if not layout.header or row.cells != layout.header.cells]
-    return reading.source("a typed table", math.inf, places)
+    header = find_header(rows[:HEAD_ROWS], options, None)
+    body, width = rows[header.start :], len(header.names)
+    measure = "the header" if header.row else "the table"
+    table = table_of(list(checked_cells(body, width, dialect, None, measure)), width)
+    reader = cleaned_batches(lambda: [table], lambda: body, header, None, dialect.separator == ";")
+    places = [span_of(row, None) for row in body if not header.row or row.cells != header.row.cells]
+    return reader.source("a typed table", math.inf, places)
 
 
-def _printed(text: str) -> list[Row]:
+def _printed_frame_rows(text: str) -> list[TextRow]:
     """The rows of a frame as pandas prints it: row numbers with no name, then columns set flush right."""
     header, *body = lines = [line.rstrip() for line in text.split("\n")]
     numbers = [match.end() for line in body if (match := re.match(r" *\d+(?= )", line))]
@@ -66,4 +66,4 @@ def _printed(text: str) -> list[Row]:
     ):
         return []
     cuts = list(pairwise([0, max(numbers), *ends]))
-    return [Row(i, [line[a:b].strip() for a, b in cuts], line) for i, line in enumerate(lines)]
+    return [TextRow(i, [line[a:b].strip() for a, b in cuts], line) for i, line in enumerate(lines)]

@@ -8,12 +8,12 @@ import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from typing import Any
 
 import openpyxl
+import xlrd
 
 from bayesmagic.common.names import spell
-from bayesmagic.data.readers.splitting import Row
+from bayesmagic.data.readers.dialect import TextRow
 from bayesmagic.errors import DataError
 
 
@@ -21,11 +21,11 @@ from bayesmagic.errors import DataError
 class Sheet:
     title: str
     visible: bool
-    rows: list[Row]  # those that hold something, without their last empty cells
+    rows: list[TextRow]  # those that hold something, without their last empty cells
 
 
 @dataclass(frozen=True)
-class Gaps:
+class EmptyCells:
     """Why cells of a sheet read as empty. Lines count from 1, and columns from 0."""
 
     merged: list[tuple[range, int]]  # the lines and the first column of each merged cell
@@ -33,7 +33,7 @@ class Gaps:
 
 
 def read_sheets(data: bytes, file: str) -> list[Sheet]:
-    with _reading(file):
+    with _workbook_errors(file):
         if not data.startswith(b"PK"):
             book = _old_book(data)
             return [Sheet(s.name, not s.visibility, _rows(_old_values(s, book))) for s in book.sheets()]
@@ -43,21 +43,21 @@ def read_sheets(data: bytes, file: str) -> list[Sheet]:
             return [Sheet(s.title, s.sheet_state == "visible", _rows(s.values)) for s in book.worksheets]
 
 
-def read_gaps(data: bytes, title: str, cells: Iterable[tuple[int, int]], file: str) -> Gaps:
+def read_empty_cells(data: bytes, title: str, cells: Iterable[tuple[int, int]], file: str) -> EmptyCells:
     """A second, slower reading, which also says which of `cells` hold formulas."""
-    with _reading(file):
+    with _workbook_errors(file):
         if not data.startswith(b"PK"):
             areas = _old_book(data).sheet_by_name(title).merged_cells
-            return Gaps([(range(top + 1, bottom + 1), left) for top, bottom, left, _ in areas], set())
+            return EmptyCells([(range(top + 1, bottom + 1), left) for top, bottom, left, _ in areas], set())
         sheet = openpyxl.load_workbook(io.BytesIO(data))[title]
-        return Gaps(
+        return EmptyCells(
             [(range(area.min_row, area.max_row + 1), area.min_col - 1) for area in sheet.merged_cells.ranges],
             {(line, i) for line, i in cells if sheet.cell(line, i + 1).data_type == "f"},
         )
 
 
 @contextmanager
-def _reading(file: str) -> Iterator[None]:
+def _workbook_errors(file: str) -> Iterator[None]:
     with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which hold no data
         try:
             yield
@@ -68,16 +68,12 @@ def _reading(file: str) -> Iterator[None]:
             ) from None
 
 
-def _old_book(data: bytes) -> Any:
-    import xlrd
-
+def _old_book(data: bytes) -> xlrd.Book:
     return xlrd.open_workbook(file_contents=data, formatting_info=True, logfile=io.StringIO())
 
 
-def _old_values(sheet: Any, book: Any) -> Iterator[list[object]]:
-    import xlrd
-
-    def value(cell: Any) -> object:
+def _old_values(sheet: xlrd.sheet.Sheet, book: xlrd.Book) -> Iterator[list[object]]:
+    def value(cell: xlrd.sheet.Cell) -> object:
         if cell.ctype == xlrd.XL_CELL_DATE:
             return xlrd.xldate_as_datetime(cell.value, book.datemode)
         if cell.ctype == xlrd.XL_CELL_ERROR:
@@ -87,14 +83,14 @@ def _old_values(sheet: Any, book: Any) -> Iterator[list[object]]:
     return (list(map(value, row)) for row in sheet.get_rows())
 
 
-def _rows(values: Iterable[Iterable[object]]) -> list[Row]:
+def _rows(values: Iterable[Iterable[object]]) -> list[TextRow]:
     rows = []
     for line, row in enumerate(values, 1):
         cells = list(map(_text, row))
         while cells and not cells[-1]:
             cells.pop()
         if cells:
-            rows.append(Row(line, cells))
+            rows.append(TextRow(line, cells))
     return rows
 
 

@@ -37,7 +37,7 @@ def text_bytes(column: pa.ChunkedArray) -> list[NDArray[np.uint8]]:
 
 
 @dataclass
-class Numerals:
+class NumberStyles:
     """Rewrites the numbers of one table with decimal points, each column in one style throughout."""
 
     place: Callable[[str], Span | None]  # finds a cell by its text
@@ -51,7 +51,7 @@ class Numerals:
         for name, column in zip(table.column_names, table.columns, strict=True):
             if name in self.styles or name in self._words or name in self.doubts:
                 continue
-            if holds(column, ","):
+            if may_hold(column, ","):
                 undecided[name] = self._decide(name, column)
             elif _is_spaced(column):
                 self.styles[name] = "spaced"
@@ -59,12 +59,14 @@ class Numerals:
                 self.styles[name] = "continental"
         for name, value in undecided.items():
             if value is not None:
-                self._settle(name, value)
+                self._follow_other_columns(name, value)
         for i, name in enumerate(table.column_names):
             if name in self.styles:
                 table = table.set_column(i, name, self._rewritten(name, table[name]))
             elif (
-                "continental" in self.styles.values() and name not in self.doubts and holds(table[name], ".")
+                "continental" in self.styles.values()
+                and name not in self.doubts
+                and may_hold(table[name], ".")
             ):
                 self._check_points(name, table[name])
         return table
@@ -81,22 +83,22 @@ class Numerals:
         self.styles[name] = best
         return None
 
-    def _settle(self, name: str, value: str) -> None:
-        """A column of numbers like 1,234 follows the rest of its table."""
+    def _follow_other_columns(self, name: str, value: str) -> None:
+        """Numbers like 1,234 take the style of the table's other columns, if those agree."""
         others = set(self.styles.values()) - {"spaced"}
         if others == {"english"}:
             self.styles[name] = "english"
         elif others == {"continental"} or (self.commas_likely and not others):
             self.styles[name] = "continental"
         else:
-            self._doubt(name, value)
+            self._mark_ambiguous(name, value)
 
     def _check_points(self, name: str, column: pa.ChunkedArray) -> None:
         pointed = column.filter(pc.match_substring(column, "."))
         if len(pointed) and pc.all(_matches(pointed, _CONTINENTAL)).as_py():
-            self._doubt(name, pointed[0].as_py())
+            self._mark_ambiguous(name, pointed[0].as_py())
 
-    def _doubt(self, name: str, value: str) -> None:
+    def _mark_ambiguous(self, name: str, value: str) -> None:
         whole, decimal = value.replace(",", "").replace(".", ""), value.replace(",", ".")
         self.doubts[name] = DataError(
             f"{value} in column {name_text(name)} could mean {whole} or {decimal}",
@@ -109,7 +111,7 @@ class Numerals:
         pattern, dropped, _ = _STYLES[self.styles[name]]
         changed = column
         for mark in dropped:
-            if holds(changed, mark):
+            if may_hold(changed, mark):
                 changed = pc.replace_substring(changed, mark, "")
         return pc.if_else(_matches(column, pattern), pc.replace_substring(changed, ",", "."), column)
 
@@ -120,7 +122,7 @@ class Numerals:
         ]
 
 
-def holds(column: pa.ChunkedArray, mark: str) -> bool:
+def may_hold(column: pa.ChunkedArray, mark: str) -> bool:
     """A quick test on one byte, so it may be true of a column that lacks a mark outside ASCII."""
     return any((data == mark.encode()[0]).any() for data in text_bytes(column))
 
@@ -140,7 +142,7 @@ def _misfits(column: pa.ChunkedArray, style: str) -> pa.ChunkedArray:
 def _is_spaced(column: pa.ChunkedArray) -> bool:
     """Whether it holds numbers such as 12 500. The first cells are enough to rule out most columns."""
     start = column.slice(0, 500)
-    if not any(holds(column, mark) for mark in " '’") or not _mostly_numbers(start, share=0.5):
+    if not any(may_hold(column, mark) for mark in " '’") or not _mostly_numbers(start, share=0.5):
         return False
     if not pc.any(pc.match_substring_regex(start, r"\d")).as_py():
         return False
@@ -151,7 +153,7 @@ def _is_spaced(column: pa.ChunkedArray) -> bool:
 def _has_pointed_millions(column: pa.ChunkedArray) -> bool:
     """Whether it holds numbers such as 1.250.000, whose points cannot be decimal points."""
     start = column.slice(0, 500)
-    if not holds(start, ".") or not pc.any(_matches(start, r"[+-]?[1-9]\d{0,2}(\.\d{3}){2}")).as_py():
+    if not may_hold(start, ".") or not pc.any(_matches(start, r"[+-]?[1-9]\d{0,2}(\.\d{3}){2}")).as_py():
         return False
     return not pc.any(pc.match_substring_regex(_misfits(column, "continental"), r"\d")).as_py()
 

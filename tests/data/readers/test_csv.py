@@ -7,8 +7,8 @@ import random
 
 import pytest
 
-from bayesmagic.data.readers import delimited, files
-from bayesmagic.data.source import open_source
+from bayesmagic.data.readers import csv as csv_reader
+from bayesmagic.data.readers import files, open_source
 from bayesmagic.errors import DataError, LimitError
 
 TABLE = [
@@ -232,8 +232,8 @@ def test_a_test_table_without_a_header_takes_the_training_names(saved, rows_of):
 
 @pytest.fixture
 def small_blocks(monkeypatch):
-    monkeypatch.setattr(delimited, "BLOCK", 700)
-    monkeypatch.setattr(delimited, "LONGEST_ROW", 300)
+    monkeypatch.setattr(csv_reader, "BLOCK", 700)
+    monkeypatch.setattr(csv_reader, "LONGEST_ROW", 300)
     monkeypatch.setattr(files, "HELD_BYTES", 1000)
 
 
@@ -316,3 +316,10 @@ def test_a_space_in_a_name_does_not_make_up_for_a_missing_one(tmp_path):
     path.write_text("sky\tair temp\tplay\n1\tsunny\thot\tno\n2\train\tcool\tyes\n3\tsunny\tcool\tyes\n")
     with pytest.raises(DataError, match="4 cells, but the header has 3"):
         open_source(path)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
+def test_every_byte_order_mark(encoding, saved, rows_of):
+    source = saved("\ufeffcittà,n\nSão Tomé,1\n東京,2\n".encode(encoding))
+    assert rows_of(source) == [["città", "n"], ["São Tomé", "1"], ["東京", "2"]]
+    assert not any("read as" in note for note in source.notes)

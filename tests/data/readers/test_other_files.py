@@ -10,8 +10,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
-from bayesmagic.data.readers import files
-from bayesmagic.data.source import open_source
+from bayesmagic.data.readers import files, open_source
 from bayesmagic.errors import DataError
 
 CELLS = [

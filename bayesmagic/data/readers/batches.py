@@ -1,4 +1,4 @@
-"""One table on its way in, as batches of rows."""
+"""A table that is read in batches of rows, and becomes a `Source`."""
 
 from __future__ import annotations
 
@@ -14,8 +14,11 @@ from bayesmagic.model.provenance import ColumnKind
 
 
 @dataclass
-class Reading:
-    """Notes and doubts grow as batches are read. Each call of `batches` starts from the top."""
+class BatchReader:
+    """Each call of `batches` reads the table from its top. `notes` and `doubts` grow as it does.
+
+    The other fields become those of the `Source`.
+    """
 
     batches: Callable[[], Iterator[pa.Table]]
     notes: list[str] = field(default_factory=list)

@@ -1,6 +1,6 @@
 import pytest
 
-from bayesmagic.data.source import inline_source
+from bayesmagic.data.readers import inline_source
 from bayesmagic.errors import DataError, Span
 
 

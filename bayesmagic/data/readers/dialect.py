@@ -14,18 +14,18 @@ from functools import cached_property, lru_cache
 from itertools import dropwhile, islice
 from typing import NamedTuple
 
-SPACES, GAPS = " ", "  "  # any white space; a tab or at least two spaces
+ANY_SPACE, WIDE_SPACE = " ", "  "  # any white space; a tab or at least two spaces
 SEPARATOR_NAMES = {
     "\t": "tabs",
     ";": "semicolons",
     "|": "pipes",
     ",": "commas",
     "，": "commas",
-    GAPS: "spaces",
-    SPACES: "spaces",
+    WIDE_SPACE: "spaces",
+    ANY_SPACE: "spaces",
 }
 
-_WHITE = {SPACES: r"[^\S\n]+", GAPS: r"[^\S\n]{2,}|\t"}
+_WHITE = {ANY_SPACE: r"[^\S\n]+", WIDE_SPACE: r"[^\S\n]{2,}|\t"}
 _SAMPLE_ROWS = 100
 _DECORATION = re.compile(r"(?:```|~~~)\w*|[-=+|:\s]*(?:---|===)[-=+|:\s]*|(?:\|\s*(?::-+:?|-+:|--)\s*)+\|?")
 _DECIMAL_COMMA = re.compile(r"[+-]?\d+,\d+")
@@ -36,7 +36,7 @@ _ESCAPE = re.compile(r"\\(.)", re.DOTALL)
 _ESCAPED = {"n": "\n", "r": "\r", "t": "\t"}
 
 
-class Row(NamedTuple):
+class TextRow(NamedTuple):
     line: int
     cells: list[str]
     text: str = ""
@@ -52,6 +52,7 @@ class Dialect:
 
     @property
     def white(self) -> bool:
+        """Whether white space separates the cells."""
         return self.separator in _WHITE
 
     @cached_property
@@ -62,11 +63,14 @@ class Dialect:
 
     @cached_property
     def _cell(self) -> re.Pattern[str]:
+        """Its groups: a cell quoted with doubling, or with backslashes, or plain; then a separator."""
         between = self._between.pattern
         pad = r"[^\S\n\t]*" if self.separator == "\t" else r"[^\S\n]*"
         # Tab-separated text is often written with no quoting at all, so there a quote that would
         # swallow both a line end and a tab is just a character.
-        barred = (r"\n", r"\t") if self.separator == "\t" else (r"\n",) if self.white else ("",)
+        barred = [r"\n" if self.white else ""]
+        if self.separator == "\t":
+            barred = [r"\n", r"\t"]
         doubled, escaped = [], []
         for quote in self.quotes:
             close = {"“": "”", "‘": "’"}.get(quote, quote)
@@ -86,7 +90,7 @@ class Dialect:
         cells = self._between.split(line.strip())
         return [cell.strip().replace("\\|", "|") for cell in cells]
 
-    def rows(self, text: str, line: int = 1) -> Iterator[Row]:
+    def rows(self, text: str, line: int = 1) -> Iterator[TextRow]:
         """Every row that holds something, besides code fences and rules. The text starts at `line`."""
         start = 0
         while start < len(text):
@@ -102,7 +106,7 @@ class Dialect:
                 cells = [_BOLD.sub(r"\1", cell) for cell in cells]
             start = stop + 1
             if any(cells) and not _DECORATION.fullmatch(whole[:1000].strip()):
-                yield Row(line, cells, whole, start, unclosed)
+                yield TextRow(line, cells, whole, start, unclosed)
             line += 1 + whole.count("\n")
 
     def _split_quoted(self, text: str, start: int) -> tuple[list[str], int, bool]:
@@ -125,34 +129,36 @@ class Dialect:
 _dialect = lru_cache(maxsize=None)(Dialect)  # so that each one's patterns are compiled once
 
 
-def visible(text: str) -> str:
+def without_invisible(text: str) -> str:
     """Without the marks that joining files or copying from a slide leaves, and that nobody can see."""
     text = text.replace("\ufeff", "").replace("\x1a", "")
     return _STRAY_ZERO_WIDTH.sub("", text) if "\u200b" in text else text
 
 
-def usual_width(rows: Sequence[Row]) -> int:
+def usual_width(rows: Sequence[TextRow]) -> int:
     """The commonest number of cells in a row; of equals, the one met first."""
     return Counter(len(row.cells) for row in rows).most_common(1)[0][0]
 
 
 def find_dialect(text: str, width: int = 0, typed: bool = False) -> Dialect:
     """The separator that splits the most rows alike. `width` is the number of columns, if it is known."""
-    quotes = _find_quotes(text) + "“" * typed
-    samples: dict[str, list[Row]] = {}
+    quotes = _find_quotes(text)
+    if typed:  # text pasted from a slide has curly quotes
+        quotes += "“"
+    samples: dict[str, list[TextRow]] = {}
     for separator in SEPARATOR_NAMES:
         if separator in text or separator in _WHITE:
             rows = islice(_dialect(separator, quotes).rows(text), _SAMPLE_ROWS)
             samples[separator] = [row for row in rows if not row.text.startswith("# ")]
     marked = [s for s, rows in samples.items() if s.strip() and rows and len(rows[0].cells) > 1]
-    if samples[SPACES] and marked in ([], [","]) and _only_decimal_commas(samples[SPACES]):
+    if samples[ANY_SPACE] and marked in ([], [","]) and _only_decimal_commas(samples[ANY_SPACE]):
         del samples[","]
     elif (
         marked
         or any(s not in _WHITE and _follows_title(rows) for s, rows in samples.items())
         or (not typed and _tabbed(samples.get("\t", ())))
     ):
-        del samples[SPACES], samples[GAPS]
+        del samples[ANY_SPACE], samples[WIDE_SPACE]
 
     def fit(separator: str) -> tuple[bool, float]:
         split = [row for row in samples[separator] if len(row.cells) > 1]
@@ -168,18 +174,18 @@ def find_dialect(text: str, width: int = 0, typed: bool = False) -> Dialect:
     return _dialect(best if fit(best)[1] and width != 1 else "", quotes)
 
 
-def _follows_title(rows: Sequence[Row]) -> bool:
+def _follows_title(rows: Sequence[TextRow]) -> bool:
     """Whether a few rows that do not split stand above a table whose rows all split alike."""
     table = list(dropwhile(lambda row: len(row.cells) == 1, rows))
     return len(rows) > len(table) > len(rows) / 2 and len({len(row.cells) for row in table}) == 1
 
 
-def _tabbed(rows: Sequence[Row]) -> bool:
+def _tabbed(rows: Sequence[TextRow]) -> bool:
     """Whether the header has tabs and the rows below split alike at theirs: then a space is just text."""
     return len(rows) > 2 and len(rows[0].cells) > 1 and len({len(row.cells) for row in rows[1:]}) == 1
 
 
-def _only_decimal_commas(rows: Sequence[Row]) -> bool:
+def _only_decimal_commas(rows: Sequence[TextRow]) -> bool:
     """Whether these rows, split at spaces, are a table whose every comma is inside a number."""
     cells = [cell for row in rows for cell in row.cells if "," in cell]
     alike = len({len(row.cells) for row in rows}) == 1

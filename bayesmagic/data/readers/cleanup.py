@@ -10,27 +10,27 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bayesmagic.data.readers.header import Layout, span_of
-from bayesmagic.data.readers.judging import FOOTNOTE, TOTAL, number_in
-from bayesmagic.data.readers.numbers import Numerals, holds
-from bayesmagic.data.readers.reading import Reading
-from bayesmagic.data.readers.splitting import Row
+from bayesmagic.common.missing import SPREADSHEET_ERRORS
+from bayesmagic.data.readers.batches import BatchReader
+from bayesmagic.data.readers.dialect import TextRow
+from bayesmagic.data.readers.header import TableHeader, span_of
+from bayesmagic.data.readers.number_styles import NumberStyles, may_hold
+from bayesmagic.data.readers.row_types import FOOTNOTE, TOTAL, number_in
 from bayesmagic.errors import DataError, Span
 
 MOST_FOOTER_ROWS = 10
 
-_ERROR_VALUES = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!")
 _FULL_WIDTH = "^[ -~！-～]*[０-９Ａ-Ｚａ-ｚ][ -~！-～]*$"
 _TYPESET_MINUS = r"^[−–]([.,]?\d[\d.,]*)$"
 
 
-def tidy_reading(
+def cleaned_batches(
     raw: Callable[[], Iterable[pa.Table]],
-    rows: Callable[[], Iterable[Row]],
-    layout: Layout,
+    rows: Callable[[], Iterable[TextRow]],
+    header: TableHeader,
     file: str | None,
     commas_likely: bool = False,
-) -> Reading:
+) -> BatchReader:
     """`raw` gives the cells below the header by position; `rows` gives them again, to place a mistake."""
 
     def place(value: str, column: int | None = None) -> Span | None:
@@ -42,25 +42,28 @@ def tidy_reading(
 
     def batches() -> Iterator[pa.Table]:
         names: list[str] = []
-        edge = 0
+        edge = 0  # the first column that may be the table's own
         for table, first, last in _with_ends(raw()):
-            table = _without_filler(table, layout, reading.notes)
+            table = _without_filler(table, header, reader.notes)
             if last and file:
-                table = _without_footer(table, reading.notes, whole=first)
+                table = _without_footer(table, reader.notes, whole=first)
             if first:
                 # A Markdown table's left edge makes an empty column before the row labels.
-                edge = int(layout.names[:2] == ["", ""] and _is_empty(table[0]) and _counts_rows(table[1]))
-                names = [""] * edge + _with_first_name(layout.names[edge:], table[edge], reading.notes)
+                if header.names[:2] == ["", ""] and _is_empty(table[0]) and _counts_rows(table[1]):
+                    edge = 1
+                names = header.names[:edge] + _with_first_name(header.names[edge:], table[edge], reader.notes)
             _check_unnamed(table, names, edge + 1, place)
-            table = pa.table({name: _plain(table[i], reading.notes) for i, name in enumerate(names) if name})
-            table = numerals.rewrite(table)
+            table = pa.table(
+                {name: _normalized(table[i], reader.notes) for i, name in enumerate(names) if name}
+            )
+            table = number_styles.rewrite(table)
             if first or last:
-                reading.notes += numerals.notes()
+                reader.notes += number_styles.notes()
             yield table
 
-    reading = Reading(batches, list(layout.notes))
-    numerals = Numerals(place, reading.doubts, commas_likely)
-    return reading
+    reader = BatchReader(batches, list(header.notes))
+    number_styles = NumberStyles(place, reader.doubts, commas_likely)
+    return reader
 
 
 def _with_ends(tables: Iterable[pa.Table]) -> Iterator[tuple[pa.Table, bool, bool]]:
@@ -99,11 +102,11 @@ def _header_again(table: pa.Table, header: Sequence[str]) -> pa.ChunkedArray | N
     return _rows_equal(table, header)
 
 
-def _without_filler(table: pa.Table, layout: Layout, notes: list[str]) -> pa.Table:
+def _without_filler(table: pa.Table, header: TableHeader, notes: list[str]) -> pa.Table:
     empty = _rows_equal(table, [""] * table.num_columns)
     if empty is not None:
         table = table.filter(pc.invert(empty))
-    again = _header_again(table, layout.header.cells) if layout.header else None
+    again = _header_again(table, header.row.cells) if header.row else None
     if again is not None:
         notes.append("skipped rows that repeat the header")
         table = table.filter(pc.invert(again))
@@ -139,18 +142,18 @@ def _without_footer(table: pa.Table, notes: list[str], whole: bool) -> pa.Table:
     return table
 
 
-def _plain(column: pa.ChunkedArray, notes: list[str]) -> pa.ChunkedArray:
+def _normalized(column: pa.ChunkedArray, notes: list[str]) -> pa.ChunkedArray:
     """Without a spreadsheet's error values, and with ordinary spaces, minus signs, letters and digits."""
-    if holds(column, "#"):
-        failed = pc.is_in(column, pa.array(_ERROR_VALUES))
+    if may_hold(column, "#"):
+        failed = pc.is_in(column, pa.array(SPREADSHEET_ERRORS))
         if pc.any(failed).as_py():
             notes.append(f"read the spreadsheet error {column.filter(failed)[0].as_py()} as a missing cell")
             column = pc.if_else(failed, "", column)
-    if holds(column, "\u00a0"):
+    if may_hold(column, "\u00a0"):
         column = pc.replace_substring(column, "\u00a0", " ")
-    if holds(column, "−"):
+    if may_hold(column, "−"):
         column = pc.replace_substring_regex(column, _TYPESET_MINUS, r"-\1")
-    if holds(column, "０"):
+    if may_hold(column, "０"):
         wide = pc.match_substring_regex(column, _FULL_WIDTH)
         if pc.any(wide).as_py():
             notes.append("read full-width letters and digits as ordinary ones")
@@ -183,7 +186,7 @@ def _with_first_name(names: Sequence[str], first: pa.ChunkedArray, notes: list[s
         notes.append("left out the first column, which has no name and labels the rows")
         return list(names)
     notes.append("the first column has no name, and is called unnamed")
-    return ["unnamed" + "_" * ("unnamed" in names), *names[1:]]
+    return ["unnamed_" if "unnamed" in names else "unnamed", *names[1:]]
 
 
 def _check_unnamed(

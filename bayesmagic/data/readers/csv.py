@@ -14,19 +14,13 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from bayesmagic.common.wording import counted
-from bayesmagic.data.readers.header import (
-    HEAD_ROWS,
-    OTHER_MATTER,
-    Request,
-    find_layout,
-    other_matter,
-    span_of,
-)
-from bayesmagic.data.readers.judging import FOOTNOTE
-from bayesmagic.data.readers.numbers import holds, text_bytes
-from bayesmagic.data.readers.reading import Reading, table_of
-from bayesmagic.data.readers.splitting import SEPARATOR_NAMES, Dialect, Row, find_dialect, visible
-from bayesmagic.data.readers.tidying import MOST_FOOTER_ROWS, tidy_reading
+from bayesmagic.data.readers.batches import BatchReader, table_of
+from bayesmagic.data.readers.cleanup import MOST_FOOTER_ROWS, cleaned_batches
+from bayesmagic.data.readers.dialect import SEPARATOR_NAMES, Dialect, TextRow, find_dialect, without_invisible
+from bayesmagic.data.readers.header import HEAD_ROWS, NOTES_BELOW, find_header, find_notes_below, span_of
+from bayesmagic.data.readers.number_styles import may_hold, text_bytes
+from bayesmagic.data.readers.row_types import FOOTNOTE
+from bayesmagic.data.source import ReadOptions
 from bayesmagic.errors import DataError, LimitError
 
 Opener: TypeAlias = Callable[[], AbstractContextManager[TextIO]]
@@ -38,15 +32,15 @@ _HEAD = 1 << 20
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\n')
 
 
-def read_delimited(opener: Opener, request: Request, file: str) -> Reading:
+def read_csv(opener: Opener, options: ReadOptions, file: str) -> BatchReader:
     with opener() as stream:
         head = stream.read(_HEAD)
-        head = visible(head + stream.readline(LONGEST_ROW))
+        head = without_invisible(head + stream.readline(LONGEST_ROW))
         more = bool(stream.read(1))
     told = _SEPARATOR_LINE.match(head)
     if told:  # a first line that tells Excel the separator
         head = "\n" + head[told.end() :]
-    dialect = find_dialect(head, len(request.columns))
+    dialect = find_dialect(head, len(options.columns))
     if told:
         dialect = replace(dialect, separator=told[1])
     rows = list(islice(dialect.rows(head), HEAD_ROWS))
@@ -54,24 +48,24 @@ def read_delimited(opener: Opener, request: Request, file: str) -> Reading:
         rows.pop()  # it may be cut short
     if not rows:
         raise DataError(f"{file} is empty")
-    layout = find_layout(rows, request, file)
-    below = other_matter(rows[layout.start :], layout)
+    header = find_header(rows, options, file)
+    below = find_notes_below(rows[header.start :], header)
     if below is not None:
         hint = "keep the table alone in its file; if this row is data, remove the empty row above it"
-        raise DataError(OTHER_MATTER, span_of(rows[layout.start + below], file), hint)
+        raise DataError(NOTES_BELOW, span_of(rows[header.start + below], file), hint)
     if dialect.separator not in (",", ""):
-        layout.notes.append(
+        header.notes.append(
             f"cells are separated by {SEPARATOR_NAMES.get(dialect.separator, dialect.separator)}"
         )
-    skip = rows[layout.start].line - 1 if layout.start < len(rows) else head.count("\n") + 1
-    body = Body(
-        opener, dialect, len(layout.names), skip, file, "the header" if layout.header else "the table"
+    skip = rows[header.start].line - 1 if header.start < len(rows) else head.count("\n") + 1
+    body = CsvBody(
+        opener, dialect, len(header.names), skip, file, "the header" if header.row else "the table"
     )
-    return tidy_reading(body.tables, body.rows, layout, file, commas_likely=dialect.separator == ";")
+    return cleaned_batches(body.tables, body.rows, header, file, commas_likely=dialect.separator == ";")
 
 
 @dataclass(frozen=True)
-class Body:
+class CsvBody:
     """The rows of a text that follow its first `skip` lines."""
 
     opener: Opener
@@ -85,23 +79,23 @@ class Body:
         for part in self._parts(quick=True):
             if isinstance(part, list):
                 yield table_of(
-                    list(checked(part, self.width, self.dialect, self.file, self.measure)), self.width
+                    list(checked_cells(part, self.width, self.dialect, self.file, self.measure)), self.width
                 )
             else:
                 yield part
 
-    def rows(self) -> Iterator[Row]:
+    def rows(self) -> Iterator[TextRow]:
         for part in self._parts(quick=False):
             yield from part
 
-    def _parts(self, quick: bool) -> Iterator[pa.Table | list[Row]]:
+    def _parts(self, quick: bool) -> Iterator[pa.Table | list[TextRow]]:
         """Arrow's table for each block that is regular, and the splitter's rows for the others."""
         with self.opener() as stream:
             for _ in range(self.skip):
                 stream.readline()
             line, text = self.skip + 1, ""
             while text := text + stream.read(BLOCK):
-                text, ahead = visible(text), stream.read(1)
+                text, ahead = without_invisible(text), stream.read(1)
                 done = self._row_end(text) if ahead else len(text)
                 table = self._parse(text[:done]) if quick and done else None
                 if table is not None:
@@ -111,7 +105,7 @@ class Body:
                 line += text.count("\n", 0, done)
                 text = text[done:] + ahead
 
-    def _split(self, text: str, line: int, final: bool) -> Generator[list[Row], None, int]:
+    def _split(self, text: str, line: int, final: bool) -> Generator[list[TextRow], None, int]:
         """Yield the rows that surely lie whole in `text`, and return where they end."""
         safe = len(text) if final else len(text) - LONGEST_ROW
         rows, done = [], 0
@@ -152,7 +146,7 @@ class Body:
         ):
             return None
         data, quoted = text.encode(), '"' in text
-        if quoted and not _regular(data, separator):
+        if quoted and not _is_rfc_4180(data, separator):
             return None
         names = [str(i) for i in range(self.width)]
         try:
@@ -169,8 +163,8 @@ class Body:
         return pa.table([_trimmed(column) for column in table.columns], names)
 
 
-def checked(
-    rows: Iterable[Row], width: int, dialect: Dialect, file: str | None, measure: str
+def checked_cells(
+    rows: Iterable[TextRow], width: int, dialect: Dialect, file: str | None, measure: str
 ) -> Iterator[list[str]]:
     """Each row's `width` cells. Empty cells past the last column are let go."""
     for row in rows:
@@ -188,7 +182,8 @@ def checked(
             if len(cells) > width:
                 marks = SEPARATOR_NAMES.get(dialect.separator, "separators")
                 hint = f"put quotes around a cell that holds {marks}"
-            edges = 2 * (dialect.separator == "|" and not cells[0] and not cells[-1])
+            # The pipes at both ends of a Markdown row make two empty cells that nobody counts.
+            edges = 2 if dialect.separator == "|" and not cells[0] and not cells[-1] else 0
             raise DataError(
                 f"this row has {counted(len(cells) - edges, 'cell')}, but {measure} has {width - edges}",
                 span_of(row, file),
@@ -197,7 +192,7 @@ def checked(
         yield cells if len(cells) == width else cells[:width]
 
 
-def _with_full_footnotes(rows: list[Row], width: int) -> list[Row]:
+def _with_full_footnotes(rows: list[TextRow], width: int) -> list[TextRow]:
     """Widen the notes that end a table, as a spreadsheet would, so that tidying leaves them out."""
     for i in reversed(range(3, len(rows))[-MOST_FOOTER_ROWS:]):
         row = rows[i]
@@ -207,21 +202,21 @@ def _with_full_footnotes(rows: list[Row], width: int) -> list[Row]:
     return rows
 
 
-def _hides_rows(row: Row, width: int, dialect: Dialect) -> bool:
+def _hides_rows(row: TextRow, width: int, dialect: Dialect) -> bool:
     """Whether a cell of several lines is really rows of the table, caught between two stray quotes."""
     lines = row.text.split("\n")
     return (width - 1) * len(lines) > 3 and all(len(dialect.split_plainly(line)) == width for line in lines)
 
 
 def _may_hide_rows(column: pa.ChunkedArray, separator: str, width: int) -> bool:
-    if not holds(column, "\n"):
+    if not may_hold(column, "\n"):
         return False
     separators, line_ends = pc.count_substring(column, separator), pc.count_substring(column, "\n")
     exact = pc.equal(separators, pc.multiply(line_ends, width - 1))
     return bool(pc.any(pc.and_(exact, pc.greater(line_ends, 0))).as_py())
 
 
-def _regular(data: bytes, separator: str) -> bool:
+def _is_rfc_4180(data: bytes, separator: str) -> bool:
     """Whether every cell that opens with a quote is quoted as RFC 4180 says."""
     quoted = r'"([^"\n]|"")*"|"([^"\t]|"")*"' if separator == "\t" else r'"([^"]|"")*"'
     cell = f'({quoted}| *([^" \\n{separator}][^\\n{separator}]*)?)'

@@ -1,6 +1,6 @@
 import pytest
 
-from bayesmagic.data.source import open_source
+from bayesmagic.data.readers import open_source
 
 
 @pytest.fixture

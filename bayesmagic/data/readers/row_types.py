@@ -6,10 +6,13 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Literal
+from typing import Literal, TypeAlias
 
+from bayesmagic.common.missing import MISSING_WORDS, SPREADSHEET_ERRORS
 from bayesmagic.common.names import as_number, truth
-from bayesmagic.data.readers.splitting import Row
+from bayesmagic.data.readers.dialect import TextRow
+
+RowType: TypeAlias = Literal["data", "names", "unclear"]
 
 TOTAL = re.compile(
     r"(?i)(grand |sub)?(totals?|totaal|totale|sum|summe|suma|average|mean"
@@ -18,14 +21,15 @@ TOTAL = re.compile(
 FOOTNOTE = re.compile(r"(?i)(\*+|©|(source|note|quelle|fuente)s? ?:) ?\S.*")
 
 _UNIT = re.compile(r"[-–—]+|\[\D*\]|\(\D*\)|[$€£¥%]|°[CF]")
-_NO_VALUE = frozenset({"", "?", "-", "na", "n/a", "nan", "null", "#n/a", "#div/0!"})
+# A dash is missing only when a cell says so, but it tells no more about its column.
+_NO_VALUE = frozenset({*MISSING_WORDS, *(error.lower() for error in SPREADSHEET_ERRORS), "-"})
 
 
 def number_in(cell: str) -> float | None:
     return as_number(cell.replace(",", ".", 1).replace("−", "-", 1).replace("–", "-", 1))
 
 
-def _columns(row: Row, body: Sequence[Row]) -> list[tuple[str, Counter[str]]]:
+def _cells_with_columns(row: TextRow, body: Sequence[TextRow]) -> list[tuple[str, Counter[str]]]:
     """Each value of `row`, with the values found below it."""
     below = [other.cells for other in body if len(other.cells) == len(row.cells)]
     found = []
@@ -40,7 +44,7 @@ def _numeric(values: Counter[str]) -> bool:
     return sum(n for value, n in values.items() if number_in(value) is not None) >= 0.9 * values.total()
 
 
-def _is_series(cells: Sequence[str]) -> bool:
+def _is_number_header(cells: Sequence[str]) -> bool:
     """Whether the numbers in a row are labels: 0, 1, 2 as pandas writes them, or years."""
     numbers = [int(cell) for cell in cells if cell.isascii() and cell.isdigit() and len(cell) < 5]
     if len(numbers) < 2 or len(numbers) != sum(number_in(cell) is not None for cell in cells):
@@ -50,41 +54,53 @@ def _is_series(cells: Sequence[str]) -> bool:
     return numbers[0] >= 1900 and numbers[-1] <= 2100 and all(a < b for a, b in pairwise(numbers))
 
 
-def judge(row: Row, body: Sequence[Row]) -> Literal["data", "names", "unclear"]:
-    """Each cell votes: for data if it is like its column, and for names if it could hardly be in it."""
+def classify_row(row: TextRow, body: Sequence[TextRow]) -> RowType:
+    """Each cell votes: for data if it is like its column, and for names if it could hardly be in it.
+
+    The row is data if those votes clearly lead. It is names only on strong signs, with no vote for data.
+    """
     others = [other for other in body if other.cells != row.cells]
-    if len(body) > len(others) >= 0.75 * len(body) and judge(row, others) == "names":
+    if len(body) > len(others) >= 0.75 * len(body) and classify_row(row, others) == "names":
         return "names"  # a header comes again where files were joined
-    series = _is_series(row.cells)
-    data, names, sure = row.cells.count("?"), 0, 0
+    numbers_are_labels = _is_number_header(row.cells)
+    for_data, for_names, strong_signs = row.cells.count("?"), 0, 0
     if not body:
-        data = sum(number_in(cell) is not None for cell in row.cells) * (not series)
-    for cell, values in _columns(row, body):
+        for_data = 0 if numbers_are_labels else sum(number_in(cell) is not None for cell in row.cells)
+    for cell, values in _cells_with_columns(row, body):
         if _numeric(values):
-            if number_in(cell) is None:
-                names, sure = names + 2, sure + 2 * (values.total() > 1)
-            elif not series:
-                data += 2 if cell.isdigit() else 3
+            if number_in(cell) is None:  # a word above numbers
+                for_names += 2
+                if values.total() > 1:
+                    strong_signs += 2
+            elif not numbers_are_labels:
+                for_data += 2 if cell.isdigit() else 3
         elif len(cell) > 1 and all(truth(word) is not None for word in (cell, *values)):
-            data += 2  # `no` above `yes`; a lone `y` may well be a name
+            for_data += 2  # `no` above `yes`; a lone `y` may well be a name
         elif cell in values:
-            data += 1
+            for_data += 1
         elif sum(n == 1 for n in values.values()) * 10 <= values.total():  # new values are rare here
-            names += 1
-            sure += values.total() >= 10 and min(values.values()) > 1
+            for_names += 1
+            if values.total() >= 10 and min(values.values()) > 1:
+                strong_signs += 1
         elif sum(value.count(" ") for value in values) > 2 * len(values):  # a column of sentences
-            names, data = names + (" " not in cell), data + (cell.count(" ") > 5)
-    if data > 1.5 * names:
+            if " " not in cell:
+                for_names += 1
+            elif cell.count(" ") > 5:
+                for_data += 1
+    if for_data > 1.5 * for_names:
         return "data"
-    return "names" if sure >= 2 and not data else "unclear"
+    return "names" if strong_signs >= 2 and not for_data else "unclear"
 
 
-def is_second_header(row: Row, body: Sequence[Row]) -> bool:
-    above_numbers = [cell for cell, values in _columns(row, body) if _numeric(values) and values.total() > 2]
+def is_second_header(row: TextRow, body: Sequence[TextRow]) -> bool:
+    """Whether it has words, and no number, above two or more columns of numbers."""
+    above_numbers = [
+        cell for cell, values in _cells_with_columns(row, body) if _numeric(values) and values.total() > 2
+    ]
     return len(above_numbers) > 1 and all(number_in(cell) is None for cell in above_numbers)
 
 
-def is_units(row: Row, body: Sequence[Row]) -> bool:
+def is_units(row: TextRow, body: Sequence[TextRow]) -> bool:
     """Whether a row has only dashes, signs such as $ or bracketed units, of a sort that no later row has."""
     marks = {cell for cell in row.cells if cell}
     if not all(_UNIT.fullmatch(mark) for mark in marks) or len(body) < 2:
@@ -92,9 +108,9 @@ def is_units(row: Row, body: Sequence[Row]) -> bool:
     return not any(_UNIT.fullmatch(cell) for other in body for cell in other.cells)
 
 
-def stands_out(row: Row, body: Sequence[Row]) -> bool:
+def stands_out(row: TextRow, body: Sequence[TextRow]) -> bool:
     """Whether it has a word above numbers, or a phrase above single words."""
     return any(
         number_in(cell) is None if _numeric(values) else " " in cell and " " not in "".join(values)
-        for cell, values in _columns(row, body)
+        for cell, values in _cells_with_columns(row, body)
     )
