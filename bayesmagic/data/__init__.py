@@ -1,1 +1,1 @@
-"""Tables in, and counts out of any engine."""
+"""Tables in, and counts out of any backend."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -10,6 +11,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from bayesmagic.common.arrays import MISSING, Floats, Ints, Mask
 from bayesmagic.common.config import MAX_STATES
@@ -23,7 +25,7 @@ from bayesmagic.model.variables import Variable
 
 Unseen: TypeAlias = dict[str, int]  # each value that means nothing to the model, and how many cells hold it
 
-_GLANCE = 512  # rows that are enough to tell that most numeric columns have many values
+_FIRST_ROWS = 512  # rows that are enough to tell that most numeric columns have many values
 
 
 def _mask(flags: pa.Array) -> Mask:
@@ -42,14 +44,19 @@ def unreadable(name: str, what: object) -> DataError:
 
 
 def bin_codes(numbers: Floats, edges: tuple[float, ...]) -> Ints:
+    """Each number's bin, closed on the left. NaN is MISSING."""
     return np.where(np.isnan(numbers), MISSING, np.searchsorted(edges, numbers, side="right"))
 
 
-class Column:
-    def __init__(self, series: nw.Series[Any], gaps: MissingValues) -> None:
-        self.name, self.gaps, self.categories = series.name, gaps, False
-        self._typed: Any = None  # a numpy array, where the column is of a numeric type
-        self._cells: Any = None  # an Arrow array: of all its cells, or of those that `_indices` picks
+class MemoryColumn:
+    """A column of any frame library, read as a profile, as numbers, as states or as texts."""
+
+    def __init__(self, series: nw.Series[Any], missing: MissingValues) -> None:
+        self.name = series.name
+        self.missing = missing
+        self.categories = False  # the frame itself says that it is categorical
+        self._typed: NDArray[np.number[Any]] | None = None  # its cells, if it is of a numeric type
+        self._cells: pa.Array = None  # all its cells, or the values that `_indices` picks from
         self._indices: Ints | None = None
         native = series.to_native()
         if not isinstance(native, pd.Series):
@@ -72,11 +79,12 @@ class Column:
         else:
             self._take_arrow(pa.array(native))
 
-    def _take_labels(self, indices: Any, labels: Any) -> None:
+    def _take_labels(self, indices: NDArray[np.integer[Any]], labels: Iterable[object]) -> None:
+        """Row i holds `labels[indices[i]]`, or nothing where the index is negative."""
         self._cells = pa.array([*map(spell, labels), None], pa.large_string())
-        self._indices = np.where(indices < 0, np.int32(len(labels)), indices)
+        self._indices = np.where(indices < 0, np.int32(len(self._cells) - 1), indices)
 
-    def _take_arrow(self, cells: Any) -> None:
+    def _take_arrow(self, cells: pa.Array | pa.ChunkedArray) -> None:
         if pa.types.is_dictionary(cells.type):
             cells = cells.cast(cells.type.value_type)
         if pa.types.is_decimal(cells.type):  # through text, which rounds as a written number does
@@ -110,14 +118,14 @@ class Column:
             numbers = values.to_numpy(zero_copy_only=False)
             values = values.cast(pa.string()) if whole else pa.array(map(spell, numbers), pa.string())
         values = pc.utf8_trim(values, SPACES)
-        short = _mask(pc.less_equal(pc.binary_length(values), 4 * max(map(len, self.gaps.words))))
+        short = _mask(pc.less_equal(pc.binary_length(values), 4 * max(map(len, self.missing.words))))
         candidates = values.filter(short)
         absent = np.zeros(len(values), dtype=bool)
-        absent[short] = _mask(pc.is_in(pc.utf8_lower(candidates), pa.array(self.gaps.words))) & ~_mask(
-            pc.is_in(candidates, pa.array(self.gaps.spared, pa.string()))
+        absent[short] = _mask(pc.is_in(pc.utf8_lower(candidates), pa.array(self.missing.words))) & ~_mask(
+            pc.is_in(candidates, pa.array(self.missing.spared, pa.string()))
         )
-        if self.gaps.numbers:
-            absent |= np.isin(_parse(values), self.gaps.numbers)
+        if self.missing.numbers:
+            absent |= np.isin(_parse(values), self.missing.numbers)
         return indices, pc.if_else(absent, None, values) if absent.any() else values
 
     @cached_property
@@ -128,27 +136,33 @@ class Column:
     def _typed_numbers(self) -> tuple[Floats, bool]:
         """With NaN for what is not finite, and whether any was infinite."""
         numbers = np.asarray(self._typed, dtype=float)
-        if self.gaps.numbers:
-            numbers = np.where(np.isin(numbers, self.gaps.numbers), np.nan, numbers)
+        if self.missing.numbers:
+            numbers = np.where(np.isin(numbers, self.missing.numbers), np.nan, numbers)
         infinite = np.isinf(numbers)
         return (np.where(infinite, np.nan, numbers), True) if infinite.any() else (numbers, False)
 
     @property
-    def _plain(self) -> bool:
+    def _only_numbers(self) -> bool:
         """Whether it holds only numbers and gaps, and so need not be factorised."""
         return self._typed is not None and not self._typed_numbers[1]
 
     @cached_property
     def absent(self) -> Mask:
+        """(rows,): where the cell is missing."""
         indices, values = self._factorised
         gaps = _mask(values.is_null())
         return gaps[indices] if gaps.any() else np.zeros(len(indices), dtype=bool)
 
     def profile(self, depth: Depth, used: Mask | None) -> Profile:
-        if self._typed is not None and self._plain:
-            few = depth == "kind" and len(np.unique(self._typed[:_GLANCE])) <= FEW_VALUES
+        """`used` marks the rows that learning will use, if not all."""
+        if self._typed is not None and self._only_numbers:
+            few = depth == "kind" and len(np.unique(self._typed[:_FIRST_ROWS])) <= FEW_VALUES
             if depth != "values" and not few:
                 return self._numeric_profile(used)
+        return self._profile_by_value(depth, used)
+
+    def _profile_by_value(self, depth: Depth, used: Mask | None) -> Profile:
+        """The arrays here have an entry for each distinct value."""
         indices, values = self._factorised
         rows = np.bincount(indices, minlength=len(values))
         rows_used = rows if used is None else np.bincount(indices[used], minlength=len(values))
@@ -158,12 +172,10 @@ class Column:
         is_number = live & ~np.isnan(self._value_numbers)
         numbers, non_numeric = self._value_numbers[is_number], values.filter(live & ~is_number)
         whole = bool((numbers == np.floor(numbers)).all())
-        every = depth == "values" or self.categories or (depth == "kind" and len(non_numeric))
-        listed: dict[str, int] | None = None
-        if live.sum() <= (MAX_STATES if every else FEW_VALUES):
-            listed = {}
-            for value, count in zip(values.filter(live).to_pylist(), rows_used[live].tolist(), strict=True):
-                listed[value] = listed.get(value, 0) + count
+        list_all = depth == "values" or self.categories or (depth == "kind" and len(non_numeric))
+        listed = None
+        if live.sum() <= (MAX_STATES if list_all else FEW_VALUES):
+            listed = _totals(values.filter(live), rows_used[live])
         return Profile(
             cells=int(rows.sum()),
             missing=missing,
@@ -175,11 +187,7 @@ class Column:
             words=int(_word_counts(non_numeric) @ rows[live & ~is_number]) if depth == "kind" else 0,
             values=listed,
             crowded=bool(live.sum() > MAX_STATES),
-            non_numeric=tuple(
-                sorted(non_numeric.take(pc.bottom_k_unstable(non_numeric, MOST_NON_NUMERIC)).to_pylist())
-            )
-            if len(non_numeric)
-            else (),
+            non_numeric=_least(non_numeric, MOST_NON_NUMERIC),
             categories=self.categories,
         )
 
@@ -187,7 +195,7 @@ class Column:
         numbers = self._typed_numbers[0]
         gaps = np.isnan(numbers)
         absent = int(np.count_nonzero(gaps))
-        whole = not any((np.floor(part) < part).any() for part in (numbers[:_GLANCE], numbers))
+        whole = not any((np.floor(part) < part).any() for part in (numbers[:_FIRST_ROWS], numbers))
         return Profile(
             cells=len(numbers) - absent,
             missing=absent if used is None else int(np.count_nonzero(gaps & used)),
@@ -201,15 +209,14 @@ class Column:
 
     def numbers(self) -> tuple[Floats, Unseen]:
         """NaN for a cell that is missing or is no number."""
-        if self._plain:
+        if self._only_numbers:
             return self._typed_numbers[0], {}
-        numbers = self._value_numbers if self._typed is None else None
-        rows = self._typed_numbers[0] if numbers is None else numbers[self._factorised[0]]
+        rows = self._value_numbers[self._factorised[0]] if self._typed is None else self._typed_numbers[0]
         return rows, self._unseen(np.isnan(self._value_numbers))
 
     def codes(self, variable: Variable, out: Ints) -> Unseen:
         """Write each row's state into `out`."""
-        if variable.edges is not None and self._plain:
+        if variable.edges is not None and self._only_numbers:
             out[:] = bin_codes(self._typed_numbers[0], variable.edges)
             return {}
         indices, values = self._factorised
@@ -229,15 +236,29 @@ class Column:
         return documents if in_order else documents.take(indices)
 
     def _unseen(self, lost: Mask) -> Unseen:
+        """How many cells hold each of the distinct values that `lost` marks."""
         indices, values = self._factorised
         lost = lost & _mask(values.is_valid())
-        unseen: Unseen = {}
-        if lost.any():
-            rows = np.bincount(indices, minlength=len(values))
-            lost &= rows > 0
-            for value, count in zip(values.filter(lost).to_pylist(), rows[lost].tolist(), strict=True):
-                unseen[value] = unseen.get(value, 0) + count
-        return unseen
+        if not lost.any():
+            return {}
+        rows = np.bincount(indices, minlength=len(values))
+        lost &= rows > 0
+        return _totals(values.filter(lost), rows[lost])
+
+
+def _totals(values: pa.Array, counts: Ints) -> dict[str, int]:
+    """Each value's count. A value comes twice where trimming made two spellings the same."""
+    totals: dict[str, int] = {}
+    for value, count in zip(values.to_pylist(), counts.tolist(), strict=True):
+        totals[value] = totals.get(value, 0) + count
+    return totals
+
+
+def _least(values: pa.Array, count: int) -> tuple[str, ...]:
+    """The first few in sorted order, so that every backend shows the same ones."""
+    if not len(values):
+        return ()
+    return tuple(sorted(values.take(pc.bottom_k_unstable(values, count)).to_pylist()))
 
 
 def _parse(values: pa.Array) -> Floats:

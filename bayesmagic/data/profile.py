@@ -1,4 +1,4 @@
-"""What a first pass learns about a table: enough to settle kinds and states. Profiles of parts add up."""
+"""What a first pass learns about a table: enough to decide kinds and states. Profiles of parts add up."""
 
 from __future__ import annotations
 
@@ -11,9 +11,10 @@ from typing import Literal, TypeAlias
 from bayesmagic.common.config import MAX_STATES
 
 FEW_VALUES = 64  # a column of numbers has its values listed only up to this many, unless all are asked for
-MOST_NON_NUMERIC = 4
+MOST_NON_NUMERIC = 4  # how many of a column's words are kept as examples
 
-# "values" lists them even for numbers; "gaps" wants no more than the count of missing cells.
+# How closely to look. "kind" is enough to guess the column's kind; "values" lists them even for numbers;
+# "gaps" wants no more than the count of missing cells.
 Depth: TypeAlias = Literal["kind", "values", "gaps"]
 
 
@@ -24,11 +25,11 @@ class Profile:
     cells: int = 0  # that are not missing
     missing: int = 0  # in the rows used
     numeric: int = 0  # cells that are finite numbers
-    low: float = math.inf
+    low: float = math.inf  # the least of those numbers
     high: float = -math.inf
-    whole: bool = True
+    whole: bool = True  # they are all whole numbers
     total: float = 0.0  # of the numbers, while they are whole
-    words: int = 0
+    words: int = 0  # roughly, in the cells that are not numbers
     # Each spelling and the rows used that hold it; None when there were too many to list.
     values: Mapping[str, int] | None = field(default_factory=dict)
     crowded: bool = False  # it has more than MAX_STATES values
@@ -63,10 +64,12 @@ class Profile:
 
 @dataclass(frozen=True)
 class Survey:
+    """The profiles of some columns, and the size of the table."""
+
     columns: Mapping[str, Profile]
     rows: int  # used
-    weight: float
-    unlabelled: int
+    weight: float  # of those rows
+    unlabelled: int  # rows that are left out for want of a class
 
     def __add__(self, other: Survey) -> Survey:
         return Survey(

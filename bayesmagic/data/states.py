@@ -7,11 +7,11 @@ import unicodedata
 from collections.abc import Iterable, Mapping
 
 from bayesmagic.common.names import (
-    YES_NO_PAIRS,
     as_number,
     casefold,
     name_text,
     natural_order,
+    opposite,
     spell,
     state_text,
     truth,
@@ -78,17 +78,10 @@ def learned_states(name: str, rows: Mapping[str, int]) -> tuple[str, ...]:
         )
     states = list(groups) if numeric else [_commonest_first(group, rows)[0] for group in groups.values()]
     if len(states) == 1 and truth(states[0]) is not None:
-        states.append(_opposite(states[0]))
+        states.append(opposite(states[0]))
     if not numeric and Variable(name, tuple(states[:3])).yes is not None:
         return tuple(sorted(states, key=lambda state: not truth(state)))
     return tuple(natural_order(states))
-
-
-def _opposite(word: str) -> str:
-    """The other word of a yes/no pair, in the same letter case."""
-    pair = next(pair for pair in YES_NO_PAIRS if casefold(word) in pair)
-    other = pair[1 - pair.index(casefold(word))]
-    return other.upper() if word.isupper() else other.capitalize() if word.istitle() else other
 
 
 def lookalikes(variable: Variable) -> list[str]:

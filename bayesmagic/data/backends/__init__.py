@@ -22,13 +22,17 @@ from bayesmagic.model.cpd.statistics import RowCounts, SufficientStatistics
 class Backend(Protocol):
     """Each method makes one or two passes over the table, however many columns it is asked about."""
 
-    def survey(self, rules: RowRules, depths: Mapping[str, Depth]) -> Survey: ...
+    def survey(self, rules: RowRules, depths: Mapping[str, Depth]) -> Survey:
+        """A profile of each of these columns, from which their kinds and states are decided."""
 
-    def histograms(self, schema: DataSchema, wanted: Mapping[int, Ranges]) -> dict[int, Histogram]: ...
+    def histograms(self, schema: DataSchema, wanted: Mapping[int, Ranges]) -> dict[int, Histogram]:
+        """A histogram of each of these numeric variables, split by the class if there is one."""
 
-    def count(self, schema: DataSchema, families: Families) -> dict[int, SufficientStatistics]: ...
+    def count(self, schema: DataSchema, families: Families) -> dict[int, SufficientStatistics]:
+        """Each variable's statistics given its parents, over the rows that have all those cells."""
 
-    def distinct_rows(self, schema: DataSchema) -> RowCounts: ...
+    def distinct_rows(self, schema: DataSchema) -> RowCounts:
+        """Each distinct row of states, missing cells included, and its weight."""
 
 
 def backend_for(source: Source) -> Backend:

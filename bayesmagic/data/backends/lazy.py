@@ -1,6 +1,6 @@
-"""Counting inside a query engine: DuckDB, Spark or lazy polars.
+"""Counting by queries that the frame's own library runs: DuckDB, Spark or lazy polars.
 
-Many columns are unpivoted into one, so that a single `group by` counts them all. The engine groups by
+Many columns are unpivoted into one, so that a single `group by` counts them all. The library groups by
 cells as they are spelled, and the few rows that come back are matched to states here.
 """
 
@@ -27,6 +27,7 @@ from bayesmagic.data.profile import FEW_VALUES, MOST_NON_NUMERIC, Depth, Profile
 from bayesmagic.data.schema import DataSchema, RowRules
 from bayesmagic.errors import DataError
 from bayesmagic.model.cpd.statistics import Moments, RowCounts, SufficientStatistics, WordCounts
+from bayesmagic.model.variables import Domain
 
 _BETWEEN = "\x1f"  # the unit separator, between the cells of a family
 
@@ -39,7 +40,7 @@ def _floats(table: pa.Table, name: str) -> Floats:
     return np.asarray(table[name].cast(pa.float64()).fill_null(0).to_numpy())
 
 
-def _parts(table: pa.Table) -> dict[str, pa.Table]:
+def _by_column(table: pa.Table) -> dict[str, pa.Table]:
     """An unpivoted result, by the column that each row came from."""
     table = table.take(pc.sort_indices(table["variable"].cast(pa.string())))
     parts, start = {}, 0
@@ -49,7 +50,49 @@ def _parts(table: pa.Table) -> dict[str, pa.Table]:
     return parts
 
 
+def _summaries(values: nw.LazyFrame[Any]) -> dict[str, dict[str, Any]]:
+    """From the counts of each value, the sums that a column's profile needs, by its alias."""
+    value, rows = nw.col("value"), nw.col("rows")
+    x, filled = nw.col("x"), value != ""
+    is_word = filled & x.is_null()
+    sums = {
+        "every": rows,
+        "cells": rows * filled.cast(nw.Int64),
+        "missing": nw.col("used") * (~filled).cast(nw.Int64),
+        "numeric": rows * (~x.is_null()).cast(nw.Int64),
+        "different": filled.cast(nw.Int64),
+        "non_numeric": is_word.cast(nw.Int64),
+        "fractions": (x % 1 != 0).cast(nw.Int64),
+        "total": x * rows,
+        "words": nw.when(is_word).then(read.word_count(value) * rows),
+    }
+    summary = _fetch(
+        values.with_columns(**sums, word=nw.when(is_word).then(value))
+        .group_by("variable")
+        .agg(
+            nw.col(*sums, "used", "w").sum(),
+            low=x.min(),
+            high=x.max(),
+            first=nw.col("word").min(),
+            last=nw.col("word").max(),
+        )
+    )
+    return {row["variable"]: row for row in summary.to_pylist()}
+
+
+def _listed_values(values: nw.LazyFrame[Any], complete: list[str], partial: list[str]) -> dict[str, pa.Table]:
+    """Every value of the `complete` columns, and those of the `partial` ones that are not numbers."""
+    if not complete and not partial:
+        return {}
+    chosen = nw.col("variable").is_in(complete + partial) & (nw.col("value") != "")
+    if partial:
+        chosen &= nw.col("x").is_null() | ~nw.col("variable").is_in(partial)
+    return _by_column(_fetch(values.filter(chosen).select("variable", "value", "used")))
+
+
 class LazyBackend:
+    """Only sums come back from its queries. In them, each column of the table goes by its `alias`."""
+
     def __init__(self, frame: nw.LazyFrame[Any]) -> None:
         self.dtypes = frame.collect_schema()
         self.frame, self.alias = read.numbered(frame)
@@ -57,89 +100,61 @@ class LazyBackend:
     def _text(self, name: str, rules: RowRules) -> nw.Expr:
         if self.dtypes[name].is_nested():
             raise unreadable(name, self.dtypes[name])
-        return read.text_of(nw.col(self.alias[name]), self.dtypes[name], rules.gaps(name))
+        return read.text_of(nw.col(self.alias[name]), self.dtypes[name], rules.missing_values(name))
 
     def _number(self, name: str, rules: RowRules) -> nw.Expr:
-        return read.number_of(nw.col(self.alias[name]), self.dtypes[name], rules.gaps(name))
+        return read.number_of(nw.col(self.alias[name]), self.dtypes[name], rules.missing_values(name))
 
     def _weight(self, rules: RowRules) -> nw.Expr:
         return nw.lit(1.0, nw.Float64) if rules.weight is None else self._number(rules.weight, rules)
 
     def _spelled(self, name: str, value: str) -> str:
-        """Each engine prints a float in its own way."""
+        """Each library prints a float in its own way."""
         dtype = self.dtypes[name]
         return spell(float(value)) if value and dtype.is_numeric() and not dtype.is_integer() else value
 
     def survey(self, rules: RowRules, depths: Mapping[str, Depth]) -> Survey:
+        """One query sums up every column, and a second lists the values of those that have few enough."""
+        values = self._value_counts(rules, depths)
+        summaries = _summaries(values)
+        if not summaries:
+            return Survey(dict.fromkeys(depths, Profile()), 0, 0.0, 0)
+
+        complete, partial = [], []  # the columns to list whole, and those to list without their numbers
+        for name, depth in depths.items():
+            if depth == "gaps":
+                continue
+            summary = summaries[self.alias[name]]
+            most = MAX_STATES if depth == "values" or summary["non_numeric"] else FEW_VALUES
+            if summary["different"] <= most:
+                complete.append(self.alias[name])
+            elif 0 < summary["non_numeric"] <= most:
+                partial.append(self.alias[name])
+        listed = _listed_values(values, complete, partial)
+        profiles = {}
+        for name in depths:
+            alias = self.alias[name]
+            profiles[name] = self._profile(name, summaries[alias], listed.get(alias), alias in complete)
+        totals = next(iter(summaries.values()))
+        return Survey(
+            profiles, int(totals["used"]), float(totals["w"] or 0), int(totals["every"] - totals["used"])
+        )
+
+    def _value_counts(self, rules: RowRules, depths: Mapping[str, Depth]) -> nw.LazyFrame[Any]:
+        """Each `value` of each column, with its `rows`, those `used`, their weight `w` and its number `x`."""
         cells = {}
         for name, depth in depths.items():
             text = self._text(name, rules)
             cells[self.alias[name]] = text.str.slice(0, 1) if depth == "gaps" else text
         used = nw.lit(1) if rules.label is None else self._text(rules.label, rules) != ""
-        value, rows = nw.col("value"), nw.col("rows")
-        values = (
+        return (
             self.frame.select(**cells, used=used.cast(nw.Int64), w=self._weight(rules))
             .with_columns(w=nw.col("w") * nw.col("used"))
             .unpivot(list(cells), index=["used", "w"])
             .group_by("variable", "value")
             .agg(nw.col("used", "w").sum(), rows=nw.len())
-            .with_columns(rows.cast(nw.Int64), nw.col("used").cast(nw.Int64), x=read.parsed(value))
+            .with_columns(nw.col("rows", "used").cast(nw.Int64), x=read.parsed(nw.col("value")))
         )
-        x, filled = nw.col("x"), value != ""
-        stray = filled & x.is_null()
-        sums = {
-            "every": rows,
-            "cells": rows * filled.cast(nw.Int64),
-            "missing": nw.col("used") * (~filled).cast(nw.Int64),
-            "numeric": rows * (~x.is_null()).cast(nw.Int64),
-            "different": filled.cast(nw.Int64),
-            "non_numeric": stray.cast(nw.Int64),
-            "fractions": (x % 1 != 0).cast(nw.Int64),
-            "total": x * rows,
-            "words": nw.when(stray).then(read.word_count(value) * rows),
-        }
-        summary = _fetch(
-            values.with_columns(**sums, stray=nw.when(stray).then(value))
-            .group_by("variable")
-            .agg(
-                nw.col(*sums, "used", "w").sum(),
-                low=x.min(),
-                high=x.max(),
-                first=nw.col("stray").min(),
-                last=nw.col("stray").max(),
-            )
-        )
-        found = {row["variable"]: row for row in summary.to_pylist()}
-        if not found:
-            return Survey(dict.fromkeys(depths, Profile()), 0, 0.0, 0)
-
-        whole, in_part = [], []
-        for name, depth in depths.items():
-            row = found[self.alias[name]]
-            most = (
-                -1
-                if depth == "gaps"
-                else MAX_STATES
-                if depth == "values" or row["non_numeric"]
-                else FEW_VALUES
-            )
-            if row["different"] <= most:
-                whole.append(self.alias[name])
-            elif 0 < row["non_numeric"] <= most:
-                in_part.append(self.alias[name])
-        listed: dict[str, pa.Table] = {}
-        if whole or in_part:
-            chosen = nw.col("variable").is_in(whole + in_part) & filled
-            if in_part:
-                chosen &= stray | ~nw.col("variable").is_in(in_part)
-            listed = _parts(_fetch(values.filter(chosen).select("variable", "value", "used")))
-        profiles = {
-            name: self._profile(name, found[alias], listed.get(alias), alias in whole)
-            for name in depths
-            for alias in [self.alias[name]]
-        }
-        row = next(iter(found.values()))
-        return Survey(profiles, int(row["used"]), float(row["w"] or 0), int(row["every"] - row["used"]))
 
     def _profile(self, name: str, row: Mapping[str, Any], listed: pa.Table | None, complete: bool) -> Profile:
         values: dict[str, int] = {}
@@ -180,7 +195,8 @@ class LazyBackend:
         frame = frame.with_columns(**more, w=self._weight(rules), everywhere=nw.lit(0))
         return frame.select(*more, "w", "everywhere").filter(nw.col("w") > 0)
 
-    def _codes(self, schema: DataSchema, v: int, keys: Any) -> Ints:
+    def _codes(self, schema: DataSchema, v: int, keys: pa.ChunkedArray) -> Ints:
+        """The state that each returned key means."""
         variable, name = schema.variables[v], schema.columns[v] or ""
         coded = pa.chunked_array(keys).combine_chunks().cast(pa.large_string()).dictionary_encode()
 
@@ -193,7 +209,9 @@ class LazyBackend:
         states = np.array([code(key) for key in coded.dictionary.to_pylist()], dtype=np.int32)
         return np.asarray(states[coded.indices.to_numpy()])
 
-    def _cells(self, schema: DataSchema, scope: Sequence[int], keys: Sequence[Any], rows: int) -> Ints:
+    def _cells(
+        self, schema: DataSchema, scope: Sequence[int], keys: Sequence[pa.ChunkedArray], rows: int
+    ) -> Ints:
         """Each returned row's place in a flat table over `scope`."""
         codes = [self._codes(schema, v, its) for v, its in zip(scope, keys, strict=True)]
         sizes = _shape(schema, scope)
@@ -203,17 +221,19 @@ class LazyBackend:
         return self._cells(schema, scope, [table[f"k{v}"] for v in scope], len(table))
 
     def count(self, schema: DataSchema, families: Families) -> dict[int, SufficientStatistics]:
-        kinds = {v: schema.variables[v].adjective for v in families}
-        discrete = {v: (*families[v], v) for v in families if kinds[v] == "discrete"}
-        tallies: dict[int, SufficientStatistics] = {**self._tables(schema, discrete)}
-        for parents, children in by_parents(
-            {v: families[v] for v in families if kinds[v] == "gaussian"}
-        ).items():
-            tallies.update(self._moments(schema, parents, children))
-        tallies.update({v: self._words(schema, families[v], v) for v in families if kinds[v] == "text"})
-        return tallies
+        def of_domain(domain: Domain) -> Families:
+            return {v: parents for v, parents in families.items() if schema.variables[v].domain == domain}
+
+        discrete = {v: (*parents, v) for v, parents in of_domain("discrete").items()}
+        statistics: dict[int, SufficientStatistics] = {**self._tables(schema, discrete)}
+        for parents, children in by_parents(of_domain("continuous")).items():
+            statistics.update(self._moments(schema, parents, children))
+        for v, parents in of_domain("text").items():
+            statistics[v] = self._words(schema, parents, v)
+        return statistics
 
     def _tables(self, schema: DataSchema, scopes: Mapping[int, tuple[int, ...]]) -> dict[int, Floats]:
+        """N(parents, variable) for each family, whose cells are joined into one key."""
         if not scopes:
             return {}
         joined = {
@@ -222,7 +242,7 @@ class LazyBackend:
         }
         rows = self._rows(schema, sorted({member for scope in scopes.values() for member in scope}))
         long = rows.select("w", **joined).unpivot(list(joined), index="w")
-        parts = _parts(_fetch(long.group_by("variable", "value").agg(nw.col("w").sum())))
+        parts = _by_column(_fetch(long.group_by("variable", "value").agg(nw.col("w").sum())))
         tables = {}
         for v, scope in scopes.items():
             shape = _shape(schema, scope)
@@ -241,7 +261,11 @@ class LazyBackend:
     def _moments(
         self, schema: DataSchema, parents: tuple[int, ...], children: list[int]
     ) -> dict[int, Moments]:
-        """Sums of distances from each group's least reading, which lose no digits to a large mean."""
+        """Sums of distances from each group's least reading, which lose no digits to a large mean.
+
+        With o that least reading: n = Σ w, s = Σ w (x − o) and q = Σ w (x − o)². Then the mean is o + s / n,
+        and the sum of squared distances from it is q − s² / n.
+        """
         numbers = {f"x{v}": self._number(schema.columns[v] or "", schema.rules) for v in children}
         rows, keys = self._rows(schema, parents, **numbers), _keys(parents)
         least = rows.group_by(keys).agg(**{f"o{v}": nw.col(f"x{v}").min() for v in children})
@@ -259,7 +283,7 @@ class LazyBackend:
         groups, shape = self._groups(schema, parents, table), _shape(schema, parents)
         found, size = {}, math.prod(shape)
         for v in children:
-            weight, first, second, origin = (_floats(table, f"{part}{v}") for part in "nsqo")
+            weight, first, second, origin = (_floats(table, f"{part}{v}") for part in ("n", "s", "q", "o"))
             offset = first / np.where(weight > 0, weight, 1)
             between = careful_moments(origin + offset, groups, shape, weight)
             within = np.bincount(groups, np.maximum(second - offset * first, 0), size + 1)[:size]
@@ -295,20 +319,21 @@ class LazyBackend:
         numbers = {f"x{v}": self._number(schema.columns[v] or "", schema.rules) for v in wanted}
         long = self._rows(schema, scope, **numbers).unpivot(list(numbers), index=[*_keys(scope), "w"])
         value = nw.col("value")
-        steps = [
-            nw.when(nw.col("variable") == f"x{v}").then(read.step_of(value, its)) for v, its in wanted.items()
+        keys = [
+            nw.when(nw.col("variable") == f"x{v}").then(read.histogram_key(value, its))
+            for v, its in wanted.items()
         ]
         table = _fetch(
-            long.with_columns(step=nw.coalesce(*steps) if len(steps) > 1 else steps[0])
-            .filter(~nw.col("step").is_null())
-            .group_by("variable", "step", *_keys(scope))
+            long.with_columns(key=nw.coalesce(*keys) if len(keys) > 1 else keys[0])
+            .filter(~nw.col("key").is_null())
+            .group_by("variable", "key", *_keys(scope))
             .agg(nw.col("w").sum(), low=value.min(), high=value.max())
         )
-        parts, size, histograms = _parts(table), math.prod(_shape(schema, scope)), {}
+        parts, size, histograms = _by_column(table), math.prod(_shape(schema, scope)), {}
         for v in wanted:
             part = parts.get(f"x{v}", table.slice(0, 0))
-            step, low, high, weights = (_floats(part, name) for name in ("step", "low", "high", "w"))
-            histograms[v] = Histogram.of(step, low, high, self._groups(schema, scope, part), weights, size)
+            key, low, high, weights = (_floats(part, name) for name in ("key", "low", "high", "w"))
+            histograms[v] = Histogram.of(key, low, high, self._groups(schema, scope, part), weights, size)
         return histograms
 
 

@@ -10,23 +10,25 @@ import numpy as np
 
 from bayesmagic.common.arrays import Mask
 from bayesmagic.data import counting
-from bayesmagic.data.columns import Column, Unseen
+from bayesmagic.data.columns import MemoryColumn, Unseen
 from bayesmagic.data.encoded import EncodedData, blank_codes
 from bayesmagic.data.histogram import Histogram, Ranges, bin_keys
 from bayesmagic.data.profile import Depth, Survey
-from bayesmagic.data.schema import DataSchema, MissingValues, RowRules
+from bayesmagic.data.schema import DataSchema, MissingValues, RowRules, reads_numbers
 from bayesmagic.model.cpd.statistics import RowCounts, SufficientStatistics
 
 
 class MemoryBackend:
+    """Each column is factorised once, and kept for later passes."""
+
     def __init__(self, frame: nw.DataFrame[Any]) -> None:
         self.frame = frame
-        self._columns: dict[tuple[str, MissingValues], Column] = {}
+        self._columns: dict[tuple[str, MissingValues], MemoryColumn] = {}
 
-    def column(self, name: str, rules: RowRules) -> Column:
-        key = (name, rules.gaps(name))
+    def column(self, name: str, rules: RowRules) -> MemoryColumn:
+        key = (name, rules.missing_values(name))
         if key not in self._columns:
-            self._columns[key] = Column(self.frame.get_column(name), key[1])
+            self._columns[key] = MemoryColumn(self.frame.get_column(name), key[1])
         return self._columns[key]
 
     def _used(self, rules: RowRules) -> Mask | None:
@@ -46,6 +48,7 @@ class MemoryBackend:
         return Survey(profiles, rows, weight, len(self.frame) - rows)
 
     def encode(self, schema: DataSchema) -> EncodedData:
+        """The rows that have a class, in the model's terms."""
         rules = schema.rules
         codes = blank_codes(schema.variables, len(self.frame))
         numbers, texts = {}, {}
@@ -54,7 +57,7 @@ class MemoryBackend:
             if name is None:
                 continue
             column = self.column(name, rules)
-            if variable.domain == "continuous" or variable.edges is not None:
+            if reads_numbers(variable):
                 numbers[v], unseen[variable.name] = column.numbers()
             if variable.discrete:
                 unseen[variable.name] = column.codes(variable, codes[v])
@@ -84,8 +87,8 @@ def histograms_of(data: EncodedData, wanted: Mapping[int, Ranges]) -> dict[int, 
     target = data.target
     classes = np.zeros(data.rows, dtype=np.int8) if target is None else data.codes[target]
     size = 1 if target is None else len(data.variables[target].states)
-    return {
-        v: Histogram.of(bin_keys(x, ranges), x, x, classes, data.row_weights, size)
-        for v, ranges in wanted.items()
-        for x in [data.numbers[v]]
-    }
+    histograms = {}
+    for v, ranges in wanted.items():
+        x = data.numbers[v]
+        histograms[v] = Histogram.of(bin_keys(x, ranges), x, x, classes, data.row_weights, size)
+    return histograms

@@ -23,40 +23,43 @@ T = TypeVar("T")
 
 
 class PartitionedBackend:
-    """A table that comes as pieces in memory: the chunks of a file, or the partitions of a Dask frame."""
+    """A table that is in memory a part at a time: the chunks of a file, or a Dask frame's partitions."""
 
     def __init__(self, source: Source) -> None:
         self.source = source
 
-    def gather(
+    def _map_reduce(
         self, columns: Sequence[str], work: Callable[[MemoryBackend], T], add: Callable[[T, T], T]
     ) -> T:
         if self.source.dask is not None:
             return _on_dask(self.source.dask[list(columns)], work, add)
-        total: list[T] = []
+        total: T | None = None
         with progress(f"reading {self.source.description}") as advance:
             for chunk in self.source.parts():
                 assert isinstance(chunk, nw.DataFrame)
-                total = [reduce(add, [*total, work(MemoryBackend(chunk))])]
+                result = work(MemoryBackend(chunk))
+                total = result if total is None else add(total, result)
                 advance(len(chunk))
-        if not total:
+        if total is None:
             raise DataError(f"{self.source.description} has no rows")
-        return total[0]
+        return total
 
     def survey(self, rules: RowRules, depths: Mapping[str, Depth]) -> Survey:
         columns = dict.fromkeys(name for name in (*depths, rules.label, rules.weight) if name is not None)
-        return self.gather(list(columns), operator.methodcaller("survey", rules, depths), Survey.__add__)
+        return self._map_reduce(list(columns), operator.methodcaller("survey", rules, depths), Survey.__add__)
 
     def histograms(self, schema: DataSchema, wanted: Mapping[int, Ranges]) -> dict[int, Histogram]:
-        return self.gather(
+        return self._map_reduce(
             schema.needed, operator.methodcaller("histograms", schema, wanted), _add_histograms
         )
 
     def count(self, schema: DataSchema, families: Families) -> dict[int, SufficientStatistics]:
-        return self.gather(schema.needed, operator.methodcaller("count", schema, families), add_tallies)
+        return self._map_reduce(schema.needed, operator.methodcaller("count", schema, families), add_tallies)
 
     def distinct_rows(self, schema: DataSchema) -> RowCounts:
-        return self.gather(schema.needed, operator.methodcaller("distinct_rows", schema), RowCounts.__add__)
+        return self._map_reduce(
+            schema.needed, operator.methodcaller("distinct_rows", schema), RowCounts.__add__
+        )
 
 
 def _add_histograms(one: dict[int, Histogram], other: dict[int, Histogram]) -> dict[int, Histogram]:
