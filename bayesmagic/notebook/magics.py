@@ -140,6 +140,7 @@ class BayesMagics(Magics):
         outputs.show_with_widget(self.shell, page, widget.model_id)
 
     def _show_answer(self, answer: Answer, name: str | None, live: bool) -> None:
+        """Only the questions named here have a widget, so that no other loads ipywidgets."""
         from bayesmagic.language.syntax import Quiz, WhatIf
 
         page = answer.page()

@@ -1,3 +1,4 @@
+import math
 from xml.etree import ElementTree
 
 import scenes
@@ -39,3 +40,13 @@ def test_seeing_and_doing_are_labelled():
     assert [
         (g.get("data-from"), g.get("data-to")) for g in svg if len(g) and g[0].get("stroke-dasharray")
     ] == [("0", "1")]
+
+
+def test_a_noisy_or_of_300_causes_is_drawn_in_part_and_whole(tmp_path):
+    model = bm.bayesnet(scenes.noisy_or(300))
+    assert {"Effect", "Alarm"} < {model.variables[v] for v in opening(model.core)}
+    model.save(tmp_path / "faults.svg")
+    svg = ElementTree.parse(tmp_path / "faults.svg").getroot()
+    no = 0.98 * math.prod(1 - 0.01 * strength for strength in scenes.strengths(300))
+    assert f"{no:.4f}" in svg.find("*[@data-v='300']").itertext()
+    assert len(svg.findall("*[@data-to='300']")) == 300

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from bayesmagic.inference import Engine
 from bayesmagic.model.evidence import Evidence
@@ -11,25 +11,29 @@ from bayesmagic.notebook.widgets.classifier import ClassifierWidget
 from bayesmagic.notebook.widgets.joint import JointWidget
 from bayesmagic.notebook.widgets.network import NetworkWidget
 from bayesmagic.notebook.widgets.quiz import QuizWidget
-from bayesmagic.notebook.widgets.whatif import WhatIfWidget
 from bayesmagic.questions.quiz import Quiz
 from bayesmagic.questions.whatif import View, ViewKind, view_kind
 
-WIDGETS: Mapping[ViewKind, type[WhatIfWidget]] = {
+# A model is listed by its kind of view, and its widget is a `WhatIfWidget`. A question's result is listed by
+# its type, and its widget takes just that result. magics.py names the questions that have one.
+WIDGETS: Mapping[ViewKind | type, Callable[..., LiveWidget]] = {
     "network": NetworkWidget,
     "classifier": ClassifierWidget,
     "joint": JointWidget,
+    Quiz: QuizWidget,
 }
 
 
 def model_widget(
     engine: Engine, evidence: Evidence | None = None, name: str | None = None, introduce: bool = False
-) -> WhatIfWidget:
+) -> LiveWidget:
+    """`name` is the model's, in the notebook. With `introduce`, the view says how the model was made."""
     evidence = evidence or Evidence()
     return WIDGETS[view_kind(engine.model, evidence)](engine, evidence, name, introduce)
 
 
-def result_widget(result: View | Quiz, name: str | None) -> LiveWidget:
-    if isinstance(result, Quiz):
-        return QuizWidget(result)
-    return model_widget(result.engine, result.evidence, name)
+def result_widget(result: object, name: str | None) -> LiveWidget:
+    """The result of `whatif` stands for its model."""
+    if isinstance(result, View):
+        return model_widget(result.engine, result.evidence, name)
+    return WIDGETS[type(result)](result)
