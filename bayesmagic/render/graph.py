@@ -11,7 +11,7 @@ from bayesmagic.common.arrays import Floats
 from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.render.boxes import NodeBox, evidence_tag, fixed_state
-from bayesmagic.render.layout import ARROW, Point, lay_out
+from bayesmagic.render.layout import ARROW, PixelPoint, lay_out
 from bayesmagic.render.svg import BLUE, INK, xml_text
 
 MOST_WHOLE = 40  # variables; a larger network opens on a part of itself
@@ -142,13 +142,15 @@ def boxes_svg(
     return "\n".join([*parts, "</svg>"])
 
 
-def _reading_order(corner: Point, box: NodeBox) -> tuple[float, float]:
+def _reading_order(corner: PixelPoint, box: NodeBox) -> tuple[float, float]:
     """By row and then from the left. The boxes of a row share a middle, to within a few pixels."""
     left, top = corner
     return (top + box.height / 2 + 2) // 20, left
 
 
-def _arc_svg(parent: int, child: int, curve: Sequence[Point], on_path: bool, cut: bool, dashed: bool) -> str:
+def _arc_svg(
+    parent: int, child: int, curve: Sequence[PixelPoint], on_path: bool, cut: bool, dashed: bool
+) -> str:
     """An arc is `cut` by an intervention on its child."""
     colour, thickness, dashes = "#8a94a3", 1.3, ""
     if cut:
@@ -165,7 +167,7 @@ def _arc_svg(parent: int, child: int, curve: Sequence[Point], on_path: bool, cut
     )
 
 
-def _arrowhead(curve: Sequence[Point]) -> list[Point]:
+def _arrowhead(curve: Sequence[PixelPoint]) -> list[PixelPoint]:
     """A triangle on the curve's end, which points the way that the curve was going."""
     x, y = curve[-1]
     x0, y0 = next((point for point in reversed(curve) if math.dist(point, (x, y)) > 0.5), (x, y - 1))
@@ -174,7 +176,7 @@ def _arrowhead(curve: Sequence[Point]) -> list[Point]:
     return [(x + dx, y + dy), (x - 0.45 * dy, y + 0.45 * dx), (x + 0.45 * dy, y - 0.45 * dx)]
 
 
-def _points(points: Sequence[Point]) -> str:
+def _points(points: Sequence[PixelPoint]) -> str:
     return " ".join(f"{x:.1f},{y:.1f}" for x, y in points)
 
 

@@ -19,10 +19,10 @@ from typing import TypeAlias
 
 from bayesmagic.model.graph import children_of, reachable, topological_order
 
-Point: TypeAlias = tuple[float, float]
+PixelPoint: TypeAlias = tuple[float, float]
 BoxSizes: TypeAlias = tuple[tuple[int, int], ...]  # each box's width and height, in pixels
 BoxArcs: TypeAlias = tuple[tuple[int, int], ...]  # (parent, child)
-ArcCurves: TypeAlias = dict[tuple[int, int], tuple[Point, ...]]  # each arc's cubic Bézier control points
+ArcCurves: TypeAlias = dict[tuple[int, int], tuple[PixelPoint, ...]]  # each arc's cubic Bézier control points
 
 # In pixels.
 ARROW = 8  # an arc's curve stops this far short of its box, to leave room for the head
@@ -54,7 +54,7 @@ _COMPRESS = f'ratio=compress size="{_PAGE / _INCH},10000"'
 class GraphLayout:
     width: float
     height: float
-    corners: tuple[Point, ...]  # top left of each box
+    corners: tuple[PixelPoint, ...]  # top left of each box
     curves: ArcCurves
 
 
@@ -203,13 +203,13 @@ def _dot_source(sizes: BoxSizes, arcs: BoxArcs, attributes: str, ranks: list[int
     return "\n".join([*lines, "}"])
 
 
-def _read_plain(plain: str, sizes: BoxSizes) -> tuple[list[Point], ArcCurves]:
+def _read_plain(plain: str, sizes: BoxSizes) -> tuple[list[PixelPoint], ArcCurves]:
     """Its lines are `node NAME X Y …` and `edge TAIL HEAD COUNT X₁ Y₁ …`, in inches, with y going up."""
 
-    def point(x: str, y: str) -> Point:
+    def point(x: str, y: str) -> PixelPoint:
         return _INCH * float(x), -_INCH * float(y)
 
-    centres: dict[int, Point] = {}
+    centres: dict[int, PixelPoint] = {}
     curves: ArcCurves = {}
     for kind, *words in map(str.split, plain.replace("\\\n", "").splitlines()):
         if kind == "node" and words[0] != "top":
@@ -228,7 +228,7 @@ def _in_rows(sizes: BoxSizes, arcs: BoxArcs) -> GraphLayout:
     rows: dict[int, list[int]] = defaultdict(list)
     for v, rank in enumerate(_ranks(sizes, arcs, room=max(_PAGE, 1.5 * math.sqrt(area)))):
         rows[rank].append(v)
-    corners: list[Point] = [(0, 0)] * len(sizes)
+    corners: list[PixelPoint] = [(0, 0)] * len(sizes)
     y = 0.0
     for _, row in sorted(rows.items()):
         row.sort(key=lambda v: sum(corners[p][0] for p in parents[v]) / max(len(parents[v]), 1))
@@ -240,7 +240,7 @@ def _in_rows(sizes: BoxSizes, arcs: BoxArcs) -> GraphLayout:
     return _framed(sizes, arcs, corners, {})
 
 
-def _framed(sizes: BoxSizes, arcs: BoxArcs, corners: list[Point], curves: ArcCurves) -> GraphLayout:
+def _framed(sizes: BoxSizes, arcs: BoxArcs, corners: list[PixelPoint], curves: ArcCurves) -> GraphLayout:
     """Moved to start at the margin, with a plain curve for each arc that has none."""
     for a, b in arcs:
         if (a, b) not in curves:
