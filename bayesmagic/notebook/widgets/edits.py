@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesmagic.common.arrays import Floats
-from bayesmagic.common.names import as_number, name_text, state_text
-from bayesmagic.common.numbers import lossless
+from bayesmagic.common.names import name_text, state_text
+from bayesmagic.common.numbers import lossless, try_number
 from bayesmagic.compiler.writer import cpd_lines
 from bayesmagic.errors import ModelError
 from bayesmagic.model.cpd.base import MOST_EXACT_ENTRIES, DiscreteCPD, covaried_row
@@ -34,13 +34,12 @@ class RowAddress(NamedTuple):
 
 def probability_from(text: str) -> Fraction:
     """What was typed beside a slider: `0.25`, `0,25`, `1/4` or `25%`."""
-    above, _, below = text.replace(",", ".").replace("%", "/100").partition("/")
-    top, bottom = as_number(above.strip()), as_number(below.strip() or "1")
-    if top is None or not bottom or not 0 <= top / bottom <= 1:
+    typed = try_number(text.replace(",", "."))
+    if typed is None or not 0 <= typed.value <= 1:
         raise ModelError(
             f"{text} is not a probability", hint="type one from 0 to 1, such as 0.25, 1/4 or 25%"
         )
-    return _short_decimal(top / bottom)
+    return _short_decimal(float(typed.value))
 
 
 def _short_decimal(value: float) -> Fraction:

@@ -87,6 +87,13 @@ def test_the_rest_of_a_row_keeps_its_proportions_through_certainty():
     assert numbers(view, 0) == ["0.2000", "0.6000", "0.2000"]
 
 
+@pytest.mark.parametrize("typed", ["", "1/", "1/0", "-0.1", "101%", "nan", "1e999"])
+def test_a_slider_refuses_what_is_no_probability(typed):
+    view = bm.bayesnet(scenes.TEST).whatif()
+    assert "is not a probability" in act(view, "slide", v=0, row=[], state=0, value=typed)
+    assert view.frame["edits"] == ""
+
+
 def test_a_slider_cannot_make_the_evidence_impossible():
     view = bm.bayesnet(scenes.TEST).whatif("Cancer")
     assert "impossible" in act(view, "slide", v=0, row=[], state=0, value="0")
