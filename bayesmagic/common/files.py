@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import gzip
 import importlib
 import io
@@ -31,12 +30,7 @@ class Compression(NamedTuple):
 GZIP = Compression(".gz", b"\x1f\x8b", "gzip")
 COMPRESSIONS = (GZIP, Compression(".bz2", b"BZh9", "bz2"), Compression(".xz", b"\xfd7zXZ", "lzma"))
 
-# UTF-32 comes first, because its mark starts with that of UTF-16.
-_BYTE_ORDER_MARKS = {
-    "utf_32": (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE),
-    "utf_16": (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE),
-    "utf_8_sig": (codecs.BOM_UTF8,),
-}
+_UNICODE = ("ascii", "utf_8", "utf_16", "utf_32")
 _XML_ENCODING = re.compile(rb"""\s*<\?xml[^>]*?encoding=["'](?!utf|us-ascii|ascii)([\w-]+)""", re.I)
 
 
@@ -69,17 +63,17 @@ def is_unpacking(stream: IO[bytes]) -> bool:
 
 
 def decode(data: bytes, legacy: str = "cp1252") -> Decoded | None:
-    """As a byte order mark says, or else as UTF-8, or else as `legacy`. None if it is no such text.
+    """As Unicode, or else as `legacy`. None if it is neither, or if `legacy` makes nonsense of it.
 
-    Nothing is guessed from the letters: a few names among numbers are too little to go by.
+    No other encoding is tried: a few names among numbers are too little to guess from.
     """
-    marked = [encoding for encoding, marks in _BYTE_ORDER_MARKS.items() if data.startswith(marks)]
-    for encoding in marked[:1] or ["utf_8_sig", legacy]:
-        try:
-            return Decoded(data.decode(encoding), encoding)
-        except (UnicodeError, LookupError):
-            continue
-    return None
+    from charset_normalizer import from_bytes  # slow to import, and a written cell reads no file
+
+    match = from_bytes(data, 1, 1, cp_isolation=[*_UNICODE, legacy], preemptive_behaviour=False).best()
+    if match is None:
+        return None
+    encoding = "utf_8_sig" if match.encoding in ("ascii", "utf_8") else match.encoding
+    return Decoded(data.decode(encoding), encoding)
 
 
 def not_text(name: PathLike, legacy: str = "cp1252") -> str:

@@ -323,3 +323,11 @@ def test_every_byte_order_mark(encoding, saved, rows_of):
     source = saved("\ufeffcittà,n\nSão Tomé,1\n東京,2\n".encode(encoding))
     assert rows_of(source) == [["città", "n"], ["São Tomé", "1"], ["東京", "2"]]
     assert not any("read as" in note for note in source.notes)
+
+
+def test_a_real_file_in_gbk_is_not_taken_for_windows_1252(corpus):
+    """Every byte of it is a character there too, so decoding alone does not tell."""
+    path = corpus / "data" / "homework" / "西瓜数据集3.0.csv"
+    with pytest.raises(DataError, match="#gbk"):
+        open_source(path)
+    assert open_source(f"{path}#gbk").names[1] == "色泽"
