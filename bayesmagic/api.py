@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 
-from bayesmagic.compiler.cell import build, example_model, load_model
+from bayesmagic.compiler.cell import compile_cell, example_model, load_model
 from bayesmagic.compiler.evidence import evidence_from
 from bayesmagic.errors import FormatError, ParseError, QuestionError
 from bayesmagic.inference import Engine, query
@@ -221,7 +221,7 @@ class Run:
 def start_cell(text: str, magic: Magic, names: Mapping[str, Any], only: tuple[type, ...] = (object,)) -> Run:
     """Build the model. Each question (of the classes in `only`) is answered as `answers` is read, once."""
     cell = parse_cell(text, names)
-    built = build(cell, magic, names)
+    built = compile_cell(cell, magic, names)
     model = Model(built.model, built.seed)
     context = Context(model.engine, names, built.seed, DRAWINGS)
     answers = (Answer(q, answer(q, context)) for q in cell.questions if isinstance(q, only))

@@ -5,63 +5,46 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from typing import Any
+from typing import TypeVar
 
-from bayesmagic.common.names import as_number, casefold, name_text, spell, state_text, truth
-from bayesmagic.common.wording import listing, nearest
+from bayesmagic.common.names import casefold, name_text, spell, state_text
+from bayesmagic.common.numbers import try_number
+from bayesmagic.common.wording import did_you_mean, listing, nearest
+from bayesmagic.compiler.bare_words import states_called, states_meant_in
 from bayesmagic.compiler.probabilities import completed, named_row
 from bayesmagic.errors import ModelError, QuestionError, Span, at
 from bayesmagic.language import syntax as s
 from bayesmagic.language.literals import described, typed
 from bayesmagic.language.parser import parse_evidence
-from bayesmagic.language.syntax import conjuncts
 from bayesmagic.model.evidence import And, Event, Evidence, Is, Not, Or, StateWeights, state_is
 from bayesmagic.model.network import CoreModel
 from bayesmagic.model.variables import Variable
 
+_Value = TypeVar("_Value")
+
 
 def variable_of(model: CoreModel, word: s.Word) -> int:
-    found = model.spellings.get(word.text)
-    if found is not None:
-        return found
+    v = model.spellings.get(word.text)
+    if v is not None:
+        return v
     with at(word.span):
         _check_not_ambiguous(model, word)
-        owners = states_called(model, word.text)
-        if owners and not nearest(word.text, model.names):
-            owner = name_text(model.names[owners[0][0]])
+        states = states_called(model, word.text)
+        if states and not nearest(word.text, model.names):
+            owner = name_text(states[0].variable)
             message = f"{state_text(word.text)} is a state of {owner}, and a variable is needed here"
             raise ModelError(message, hint=f"did you mean {owner}?")
         return model.index(word.text)
 
 
 def state_of(variable: Variable, word: s.Word) -> int:
-    found = None if word.wildcard else variable.lookup(word.text)
-    if found is not None:
-        return found
     if word.wildcard:
         raise ModelError("* cannot stand here", word.span, f"name one state of {name_text(variable.name)}")
+    state = variable.lookup(word.text)
+    if state is not None:
+        return state
     with at(word.span):
-        return variable.find(word.text)
-
-
-def states_called(model: CoreModel, text: str) -> list[tuple[int, int]]:
-    """Each (variable, state) with this spelling: exactly, else in any letter case."""
-    found = model.states_by_spelling.get(casefold(text), [])
-    return [(v, i) for v, i in found if model.variables[v].states[i] == text] or found
-
-
-def _spelled_so(model: CoreModel, text: str) -> list[int]:
-    """The variables that have a state of exactly this spelling."""
-    return [v for v, i in states_called(model, text) if model.variables[v].states[i] == text]
-
-
-def is_anothers_state(model: CoreModel, text: str) -> bool:
-    """Whether a word that names a variable only in another letter case is exactly a state of another."""
-    v = model.spellings.get(text)
-    if v is None or model.names[v] == text or truth(text) is not None:
-        return False
-    owners = _spelled_so(model, text)
-    return bool(owners) and v not in owners
+        return variable.find(word.text)  # for its mistake
 
 
 def resolve_event(model: CoreModel, condition: s.Condition) -> Event:
@@ -70,32 +53,20 @@ def resolve_event(model: CoreModel, condition: s.Condition) -> Event:
     if isinstance(condition, s.Comparison):
         return _comparison(model, condition)
     if isinstance(condition, s.Negation):
-        text = typed(condition.span)
-        if text in model.spellings.exact:
-            hint = f'write "{text}" in quotes for the variable, or use `not`'
-            raise ModelError(f"{text} could be a variable, or a complement", condition.span, hint)
-        if _spelled_so(model, text) or (text[:3].lower() == "no " and states_called(model, text)):
-            return _bare(model, s.Word(text, condition.span))
-        if text.endswith("^c") and ("c" in model.spellings.exact or _spelled_so(model, "c")):
-            hint = "write `not A` for the complement, or `A and c`"
-            raise ModelError("^c could be a complement, or `and c`", condition.span, hint)
-        part = resolve_event(model, condition.part)
-        if isinstance(part, Is):
-            return _other_states(model, part)
-        return part.part if isinstance(part, Not) else Not(part)
+        return _negation(model, condition)
     parts = tuple([resolve_event(model, part) for part in condition.parts])
     return And(parts) if condition.sign == "and" else Or(parts)
 
 
 def resolve_evidence(model: CoreModel, terms: Sequence[s.Term]) -> Evidence:
     events: list[Event] = []
-    readings: dict[int, float | str] = {}
+    leaf_values: dict[int, float | str] = {}
     do: dict[int, int] = {}
     likelihoods: list[StateWeights] = []
     belief = None
-    for term in conjuncts(terms):
+    for term in s.conjuncts(terms):
         if isinstance(term, s.Do):
-            for part in conjuncts(term.parts):
+            for part in s.conjuncts(term.parts):
                 v, state = _intervention(model, part)
                 _set_once(model, do, v, state, part.span)
         elif isinstance(term, s.Soft) and term.kind == "likelihood":
@@ -108,12 +79,14 @@ def resolve_evidence(model: CoreModel, terms: Sequence[s.Term]) -> Evidence:
         elif isinstance(term, s.Comparison) and term.sign == "=" and not _subject(model, term).discrete:
             v = variable_of(model, term.name)
             with at(term.values[0].span):
-                _set_once(model, readings, v, _reading(model.variables[v], term.values[0].text), term.span)
+                _set_once(
+                    model, leaf_values, v, _leaf_value(model.variables[v], term.values[0].text), term.span
+                )
         elif isinstance(term, s.Bare) and (text := _only_text(model, term.word)) is not None:
-            _set_once(model, readings, text, term.word.text, term.span)
+            _set_once(model, leaf_values, text, term.word.text, term.span)
         else:
             events.append(resolve_event(model, term))
-    evidence = Evidence(leaf_values=readings, do=do, likelihoods=tuple(likelihoods), jeffrey=belief)
+    evidence = Evidence(leaf_values=leaf_values, do=do, likelihoods=tuple(likelihoods), jeffrey=belief)
     return evidence.also(And(tuple(events)))
 
 
@@ -129,7 +102,7 @@ def evidence_from(model: CoreModel, given: object) -> Evidence:
         hint = 'pass a dict such as {"Smoker": "yes"}, or text such as "Smoker, not XRay"'
         raise QuestionError(f"evidence cannot be {described(given)}", hint=hint)
     observed: dict[int, int] = {}
-    rest: dict[Any, Any] = {}
+    rest: dict[object, object] = {}
     positions, variables = model.spellings.exact, model.variables
     for name, value in given.items():
         v = positions.get(name)
@@ -140,10 +113,10 @@ def evidence_from(model: CoreModel, given: object) -> Evidence:
     return _with_loose(model, observed, rest) if rest else Evidence(observed)
 
 
-def _with_loose(model: CoreModel, observed: dict[int, int], given: Mapping[Any, Any]) -> Evidence:
+def _with_loose(model: CoreModel, observed: dict[int, int], given: Mapping[object, object]) -> Evidence:
     """Whatever in a mapping is not an exactly spelled state of an exactly spelled variable."""
     events: list[Event] = []
-    readings: dict[int, float | str] = {}
+    leaf_values: dict[int, float | str] = {}
     do: dict[int, int] = {}
     texts: list[str] = []
     for key, value in given.items():
@@ -162,15 +135,18 @@ def _with_loose(model: CoreModel, observed: dict[int, int], given: Mapping[Any, 
         if not isinstance(value, str) and (value is None or str(value) in ("nan", "<NA>", "NaT")):
             continue
         if not variable.discrete:
-            readings[v] = _reading(variable, spell(value))
+            leaf_values[v] = _leaf_value(variable, spell(value))
         elif isinstance(value, list | tuple | set | frozenset):
             events.append(Is(v, frozenset(map(variable.find, value))))
         else:
             events.append(state_is(v, variable.find(value)))
-    typed = evidence_from(model, "\n".join(texts) or None)
-    events += [state_is(v, state) for v, state in typed.observed.items()]
+    from_text = evidence_from(model, "\n".join(texts) or None)
+    events += [state_is(v, state) for v, state in from_text.observed.items()]
     merged = replace(
-        typed, observed=observed, leaf_values={**typed.leaf_values, **readings}, do={**typed.do, **do}
+        from_text,
+        observed=observed,
+        leaf_values={**from_text.leaf_values, **leaf_values},
+        do={**from_text.do, **do},
     )
     return merged.also(And(tuple(events)))
 
@@ -191,25 +167,43 @@ def _other_states(model: CoreModel, event: Is) -> Is:
     return Is(event.variable, frozenset(range(model.sizes[event.variable])) - event.states)
 
 
+def _negation(model: CoreModel, negation: s.Negation) -> Event:
+    """The other states, unless the whole text is itself a name, as `~a` or `no rain` may be."""
+    text = typed(negation.span)
+    if text in model.spellings.exact:
+        hint = f'write "{text}" in quotes for the variable, or use `not`'
+        raise ModelError(f"{text} could be a variable, or a complement", negation.span, hint)
+    if _is_state(model, text) or (text[:3].lower() == "no " and states_called(model, text)):
+        return _bare(model, s.Word(text, negation.span))
+    if text.endswith("^c") and ("c" in model.spellings.exact or _is_state(model, "c")):
+        hint = "write `not A` for the complement, or `A and c`"
+        raise ModelError("^c could be a complement, or `and c`", negation.span, hint)
+    part = resolve_event(model, negation.part)
+    if isinstance(part, Is):
+        return _other_states(model, part)
+    return part.part if isinstance(part, Not) else Not(part)
+
+
+def _is_state(model: CoreModel, text: str) -> bool:
+    """Whether some state has exactly this spelling."""
+    return any(one.state == text for one in states_called(model, text))
+
+
 def _bare(model: CoreModel, word: s.Word) -> Is:
-    v = None if is_anothers_state(model, word.text) else model.spellings.get(word.text)
-    if v is not None and (yes := model.variables[v].yes) is not None:
-        return state_is(v, yes)
-    owners = states_called(model, word.text)
-    if len(owners) == 1 and (v is None or owners[0][0] == v or model.names[v] != word.text):
-        return state_is(*owners[0])
-    if v is not None:
-        variable, name = model.variables[v], name_text(model.names[v])
-        example = (
-            state_text(variable.states[0]) if variable.states else '"…"' if variable.domain == "text" else "0"
-        )
-        states = f" (its states are {listing(variable.states)})" if variable.states else ""
-        hint = f"give it a value, as in {name} = {example}{states}"
-        raise ModelError(f"{name} is not a yes/no variable, so its name alone is no event", word.span, hint)
-    if owners:
-        options = [
-            f"{name_text(model.names[v])} = {state_text(model.variables[v].states[i])}" for v, i in owners
-        ]
+    v, states = model.spellings.get(word.text), states_meant_in(model, word.text)
+    if v is not None and not states:
+        variable = model.variables[v]
+        if variable.yes is not None:
+            return state_is(v, variable.yes)
+        # Its name alone is no event, which leaves a state. Its exact name can only be a state of its own.
+        states = states_called(model, word.text)
+        if len(states) != 1 or word.text == variable.name != states[0].variable:
+            raise _name_alone(variable, word.span)
+    if len(states) == 1:
+        owner = model.spellings.exact[states[0].variable]
+        return state_is(owner, model.variables[owner].spellings.exact[states[0].state])
+    if states:
+        options = [f"{name_text(one.variable)} = {state_text(one.state)}" for one in states]
         hint = f"write {listing(options, most=6, last=' or ')}"
         raise ModelError(f"{state_text(word.text)} could be more than one state", word.span, hint)
     _check_not_ambiguous(model, word)
@@ -218,24 +212,33 @@ def _bare(model: CoreModel, word: s.Word) -> Is:
     )
 
 
+def _name_alone(variable: Variable, span: Span) -> ModelError:
+    name = name_text(variable.name)
+    if variable.discrete:
+        example = f"{state_text(variable.states[0])} (its states are {listing(variable.states)})"
+    else:
+        example = '"…"' if variable.domain == "text" else "0"
+    hint = f"give it a value, as in {name} = {example}"
+    return ModelError(f"{name} is not a yes/no variable, so its name alone is no event", span, hint)
+
+
 def _guess(model: CoreModel, word: s.Word) -> str:
     """The fix for a bare word that is neither a variable nor a state."""
     if (signed := model.spellings.get(word.text[1:])) is not None and word.text[0] in "+-−":
-        return f"write {'not ' * (word.text[0] != '+')}{name_text(model.names[signed])}"
+        name = name_text(model.names[signed])
+        return f"write {name}" if word.text[0] == "+" else f"write not {name}"
     if word.text in ("c", "C") and word.span.text[: word.span.column - 1].endswith("^"):
         return "^ means `and`; for a complement write `not A`"
     if len(word.text) > 1 and all(letter in model.spellings.exact for letter in word.text):
         return f"did you mean {' and '.join(word.text)}?"
-    options = {
+    events = {
         state: f"{name_text(one.name)} = {state_text(state)}"
         for one in model.variables
         for state in one.states[:200]
     }
-    options |= {name: name_text(name) for name in model.names}
-    close = nearest(word.text, reversed(options))
-    if close:
-        return f"did you mean {options[close]}?"
-    return f"its variables are {listing([name_text(name) for name in model.names])}"
+    events |= {name: name_text(name) for name in model.names}
+    every = f"its variables are {listing([name_text(name) for name in model.names])}"
+    return did_you_mean(word.text, reversed(events), events.__getitem__) or every
 
 
 def _check_not_ambiguous(model: CoreModel, word: s.Word) -> None:
@@ -271,23 +274,25 @@ def _comparison(model: CoreModel, comparison: s.Comparison) -> Is:
         return Is(v, variable.compare(comparison.sign, comparison.values[0].text))
 
 
-def _reading(variable: Variable, text: str) -> float | str:
+def _leaf_value(variable: Variable, text: str) -> float | str:
+    """The text or the number that a variable without states is given."""
     if variable.domain == "text":
         return text
-    above, _, below = text.replace("−", "-").partition("/")
-    number, divisor = as_number(above.strip()), as_number(below.strip() or "1")
-    if number is None or not divisor or abs(number / divisor) > 1e150:
+    # A column may hold 50% as 50, so here a percentage has two leaf_values.
+    number = None if "%" in text else try_number(text)
+    if number is None or abs(value := float(number.value)) > 1e150:
         hint = f"write a plain number below 1e150, as in {name_text(variable.name)} = 66.5"
         raise ModelError(f"{variable.name} is a gaussian variable, and cannot be {text[:40]}", hint=hint)
-    return number / divisor
+    return value
 
 
-def _set_once(model: CoreModel, values: dict[int, Any], v: int, value: object, span: Span) -> None:
+def _set_once(model: CoreModel, values: dict[int, _Value], v: int, value: _Value, span: Span) -> None:
     if values.setdefault(v, value) != value:
         raise QuestionError(f"{model.names[v]} is given two different values", span, "remove one of them")
 
 
-def _intervention(model: CoreModel, term: Any) -> tuple[int, int]:
+def _intervention(model: CoreModel, term: s.Term) -> tuple[int, int]:
+    assert isinstance(term, s.Condition), "the grammar lets only events into do(…)"
     event = resolve_event(model, term)
     if not isinstance(event, Is) or len(event.states) != 1:
         hint = "write do(X = a), or do(X) or do(not X) for a yes/no variable"

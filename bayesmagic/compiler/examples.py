@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from bayesmagic.common.wording import listing, nearest
+from bayesmagic.common.wording import did_you_mean, listing
 from bayesmagic.errors import DataError, ModelError, Span
 from bayesmagic.language.parser import parse_cell
 from bayesmagic.language.syntax import Sourced
@@ -22,10 +22,9 @@ def example_name(typed: object) -> str:
     names = example_names()
     if (name := str(typed).lower()) in names:
         return name
-    close, every = nearest(name, names), f"the examples are {listing(names)}"
-    raise ModelError(
-        f"there is no example named {typed}", hint=f"did you mean {close}? ({every})" if close else every
-    )
+    every = f"the examples are {listing(names)}"
+    hint = did_you_mean(name, names, then=f"({every})") or every
+    raise ModelError(f"there is no example named {typed}", hint=hint)
 
 
 def example_text(name: str) -> str:

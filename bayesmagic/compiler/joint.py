@@ -12,11 +12,12 @@ import numpy as np
 from bayesmagic.common.config import check_count
 from bayesmagic.common.names import Lookup
 from bayesmagic.compiler.evidence import resolve_event, state_of
+from bayesmagic.compiler.network import unlinked
 from bayesmagic.compiler.probabilities import check_probability, makes_one, shown, total, was_rescaled
-from bayesmagic.compiler.symbols import Head, SymbolTable
+from bayesmagic.compiler.states import YES_NO
+from bayesmagic.compiler.symbols import SymbolTable, TableHead
 from bayesmagic.errors import ModelError, Span, at
 from bayesmagic.language import syntax as s
-from bayesmagic.language.syntax import is_open, leaves, word_of
 from bayesmagic.model.cpd.statistics import RowCounts
 from bayesmagic.model.evidence import Is, holds
 from bayesmagic.model.network import BayesianNetwork, JointDistribution
@@ -29,44 +30,46 @@ def written_joint(symbols: SymbolTable) -> JointDistribution:
     first = next(head for head in symbols.heads if len(head.targets) > 1)
     names = [name for name, _ in first.targets]
     _check_alone(symbols, first, names)
-    model = BayesianNetwork(variables=tuple(map(symbols.variable, names)), parents=((),) * len(names))
+    model = unlinked([symbols.variable(name) for name in names])
     rows: dict[tuple[int, ...], s.Number] = {}
     lines: dict[tuple[Sequence[int], ...], Span] = {}
     covered = 0
     for head in symbols.heads:
         for choices, row, span in _lines(model, head):
-            if not isinstance(row, s.Numbers) or len(row.numbers) > 1:
+            number = s.only_number(row)
+            if number is None:
                 raise ModelError("a row of a joint table has one number", row.span, "write `0, 1, 1: 0.05`")
-            check_probability(row.numbers[0])
+            check_probability(number)
             if lines.setdefault(choices, span) is not span:
                 hint = "remove one of them, or correct its states"
                 raise ModelError(f"line {lines[choices].line} already gave this row", span, hint)
-            if row.numbers[0].value or any(
-                len(one) < size for one, size in zip(choices, model.sizes, strict=True)
-            ):
+            is_all_the_rest = all(len(one) == size for one, size in zip(choices, model.sizes, strict=True))
+            if number.value or not is_all_the_rest:  # rows that are left out are 0 already
                 covered += math.prod(map(len, choices)) - 1
                 with at(span):
                     check_count(
                         covered, _MOST_ROWS, "rows under a *", "write the model as a network of tables"
                     )
                 for key in product(*choices):
-                    rows.setdefault(key, row.numbers[0])
+                    rows.setdefault(key, number)
     amount = total(rows.values())
     if not makes_one(rows.values(), amount):
         hint = "rows that are left out count as 0: add them, or correct a number"
         raise ModelError(f"the joint table sums to {shown(amount)}, not 1", first.statement.span, hint)
     exact = tuple(number.value / amount for number in rows.values())
-    note = f"The joint table summed to {shown(amount)} and was rescaled."
+    notes = list(symbols.notes)
+    if was_rescaled(amount):
+        notes.append(f"The joint table summed to {shown(amount)} and was rescaled.")
     return JointDistribution(
         variables=model.variables,
         codes=np.ascontiguousarray(np.array(list(rows), dtype=np.int64).T),
         weights=np.array([float(share) for share in exact]),
         written=exact,
-        notes=(*symbols.notes, *[note] * was_rescaled(amount)),
+        notes=tuple(notes),
     )
 
 
-def _check_alone(symbols: SymbolTable, first: Head, names: list[str]) -> None:
+def _check_alone(symbols: SymbolTable, first: TableHead, names: list[str]) -> None:
     a, b = names[:2]
     if first.given:
         hint = f"give one variable at a time: P({a} | …), then P({b} | {a}, …)"
@@ -92,13 +95,13 @@ def _check_alone(symbols: SymbolTable, first: Head, names: list[str]) -> None:
 
 
 def _lines(
-    model: BayesianNetwork, head: Head
+    model: BayesianNetwork, head: TableHead
 ) -> Iterator[tuple[tuple[Sequence[int], ...], s.RowValue, Span]]:
     """The states of each variable that a line covers, its number, and its place."""
     statement = head.statement
     choices: list[Sequence[int]] = [range(size) for size in model.sizes]
     for name, part in head.targets:
-        if not is_open(part) or (isinstance(statement, s.Entry) and isinstance(part, s.Bare)):
+        if not s.is_open(part) or (isinstance(statement, s.Entry) and isinstance(part, s.Bare)):
             event = resolve_event(model, part)
             if not isinstance(event, Is) or len(event.states) != 1:
                 raise ModelError(
@@ -119,10 +122,14 @@ def with_logical(joint: JointDistribution, statements: Sequence[s.Logical]) -> J
     """Definitions come in any order, so one that needs a later one waits for it."""
     waiting = list(statements)
     while waiting:
-        names = Lookup(one.name.text for one in waiting)
-        needs = ([names.get(word_of(leaf).text) for leaf in leaves([one.event])] for one in waiting)
-        joint = _with_one(joint, waiting.pop(next((i for i, its in enumerate(needs) if {*its} == {None}), 0)))
+        undefined = Lookup(one.name.text for one in waiting)
+        ready = (i for i, one in enumerate(waiting) if not _mentions_any(one, undefined))
+        joint = _with_one(joint, waiting.pop(next(ready, 0)))  # with none ready, the first shows its mistake
     return joint
+
+
+def _mentions_any(statement: s.Logical, names: Lookup) -> bool:
+    return any(names.get(s.word_of(leaf).text) is not None for leaf in s.leaves([statement.event]))
 
 
 def _with_one(joint: JointDistribution, statement: s.Logical) -> JointDistribution:
@@ -139,7 +146,7 @@ def _with_one(joint: JointDistribution, statement: s.Logical) -> JointDistributi
     codes, learned = np.vstack([joint.codes, np.where(true, 0, 1).astype(joint.codes.dtype)]), joint.learned
     return replace(
         joint,
-        variables=(*joint.variables, Variable(name.text, ("yes", "no"))),
+        variables=(*joint.variables, Variable(name.text, YES_NO)),
         codes=codes,
         learned=learned and replace(learned, counts=RowCounts(codes, joint.weights)),
     )

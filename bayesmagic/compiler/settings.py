@@ -18,6 +18,10 @@ ESTIMATE_SETTINGS = (s.SmoothSetting, s.PriorSetting, s.VarianceSetting)
 _MOST_PSEUDOCOUNTS = 10**100
 
 
+def settings_in(definitions: Sequence[s.Definition]) -> list[s.Setting]:
+    return [one for one in definitions if isinstance(one, s.Setting)]
+
+
 def check_said_once(settings: Sequence[s.Setting]) -> None:
     """Definitions have no order, so a second answer to one matter could not replace the first."""
     said: dict[str, tuple[object, Span]] = {}

@@ -4,29 +4,30 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from bayesmagic.common.names import name_text, state_text
-from bayesmagic.common.wording import listing, nearest
-from bayesmagic.compiler.symbols import Head, SymbolTable
+from bayesmagic.common.wording import did_you_mean, listing
+from bayesmagic.compiler.symbols import SymbolTable, TableHead
 from bayesmagic.errors import ModelError, Span
 from bayesmagic.language import syntax as s
 from bayesmagic.language.literals import typed
 from bayesmagic.model.graph import find_cycle
+from bayesmagic.model.network import BayesianNetwork, CoreModel
 
 
-@dataclass(frozen=True)
-class Family:
-    """All that a cell writes of one variable's table."""
+class WrittenFamily(NamedTuple):
+    """All that a cell writes of one variable's CPD: entries and blocks, or one logical definition."""
 
     parents: tuple[str, ...]
-    statements: Sequence[Head] | s.Logical
+    heads: Sequence[TableHead]
+    logical: s.Logical | None
     span: Span
 
 
-def families_of(symbols: SymbolTable, mentioned: Mapping[str, Sequence[str]]) -> dict[str, Family]:
-    """`mentioned` holds the variables in the event of each logical variable."""
-    grouped: dict[str, list[Head]] = defaultdict(list)
+def families_of(symbols: SymbolTable, inputs: Mapping[str, Sequence[str]]) -> dict[str, WrittenFamily]:
+    """`inputs` holds the variables in the event of each logical variable."""
+    grouped: dict[str, list[TableHead]] = defaultdict(list)
     for head in symbols.heads:
         if len(head.targets) > 1:
             hint = (
@@ -40,7 +41,7 @@ def families_of(symbols: SymbolTable, mentioned: Mapping[str, Sequence[str]]) ->
         for head in heads[1:]:
             if {name for name, _ in head.given} != set(parents):
                 raise _other_parents(child, heads[0], head)
-        families[child] = Family(parents, heads, heads[0].statement.span)
+        families[child] = WrittenFamily(parents, heads, None, heads[0].statement.span)
     for child, statement in symbols.logical:
         if child in families:
             first, second = sorted([families[child].span, statement.span], key=lambda span: span.line)
@@ -49,12 +50,12 @@ def families_of(symbols: SymbolTable, mentioned: Mapping[str, Sequence[str]]) ->
                 f"P(… | {typed(statement.span)})"
             )
             raise ModelError(f"{child} was already defined on line {first.line}", second, hint)
-        families[child] = Family(tuple(mentioned[child]), statement, statement.span)
+        families[child] = WrittenFamily(tuple(inputs[child]), (), statement, statement.span)
     return families
 
 
-def _other_parents(child: str, first: Head, second: Head) -> ModelError:
-    def given(head: Head) -> str:
+def _other_parents(child: str, first: TableHead, second: TableHead) -> ModelError:
+    def given(head: TableHead) -> str:
         return listing([name for name, _ in head.given], last=" and ") or "nothing"
 
     earlier, later = ({name for name, _ in head.given} for head in (first, second))
@@ -67,14 +68,14 @@ def _other_parents(child: str, first: Head, second: Head) -> ModelError:
             f"if they are states of one variable, declare it: `Kind: {state_text(old)}, {state_text(new)}`"
         )
         hint = f"if {new} is the opposite of {old}, write `not {name_text(old)}`; {states}"
-        if nearest(new, [old]) and old.rstrip("0123456789") not in new:
-            hint = f"did you mean {name_text(old)}? Or, {hint}"
+        if old.rstrip("0123456789") not in new:  # Urn2 is no misspelling of Urn1
+            hint = did_you_mean(new, [old], name_text, f"Or, {hint}") or hint
     elif not (earlier and later):
-        total = first if later else second
+        marginal = first if later else second
         hint = (
             f"P({child}) follows from the table with conditions, "
             "so it cannot be set too. If an entry is unknown, "
-            f"give it any value and ask `solve P(…) for {typed(total.statement.span)}`"
+            f"give it any value and ask `solve P(…) for {typed(marginal.statement.span)}`"
         )
     message = (
         f"{child} is given {given(second)} here, but given {given(first)} on line {first.statement.span.line}"
@@ -83,9 +84,12 @@ def _other_parents(child: str, first: Head, second: Head) -> ModelError:
 
 
 def parents_of(
-    symbols: SymbolTable, families: Mapping[str, Family], inherited: Mapping[str, Sequence[str]]
+    symbols: SymbolTable, families: Mapping[str, WrittenFamily], base: CoreModel | None
 ) -> dict[str, tuple[str, ...]]:
-    """`inherited` holds the parents in the model that `use` brought."""
+    """Each variable's parents, with those that it has in the model that `use` brought."""
+    inherited: dict[str, list[str]] = {}
+    if isinstance(base, BayesianNetwork):
+        inherited = {name: [base.names[p] for p in base.parents[v]] for v, name in enumerate(base.names)}
     drawn: dict[str, list[str]] = defaultdict(list)
     for parent, child in symbols.arcs:
         drawn[child].append(parent)
@@ -95,25 +99,28 @@ def parents_of(
         family = families.get(child)
         if family and (drawn[child] or child in inherited):
             _check_agree(symbols, child, family, drawn[child], allowed)
-        unchanged = not family or (child in inherited and set(family.parents) == set(allowed))
-        parents[child] = family.parents if family and not unchanged else allowed
+        # The same parents keep their order, so that a table can keep the rows that are not written.
+        if not family or (child in inherited and set(family.parents) == set(allowed)):
+            parents[child] = allowed
+        else:
+            parents[child] = family.parents
     _check_no_cycle(symbols, families, parents)
     return parents
 
 
 def _check_agree(
-    symbols: SymbolTable, child: str, family: Family, drawn: Sequence[str], allowed: Sequence[str]
+    symbols: SymbolTable, child: str, family: WrittenFamily, drawn: Sequence[str], allowed: Sequence[str]
 ) -> None:
-    if extra := [name for name in family.parents if name not in allowed]:
-        close = nearest(extra[0], set(allowed).difference(family.parents))
+    in_table, in_graph = set(family.parents), set(allowed)
+    if extra := [name for name in family.parents if name not in in_graph]:
         arc = f"add the arc `{name_text(extra[0])} -> {name_text(child)}`"
         has = f"its parents are {listing(allowed)}" if allowed else "it has no parents"
         raise ModelError(
             f"the table of {child} is given {extra[0]}, but no arc leads from {extra[0]} to {child}",
             family.span,
-            f"did you mean {name_text(close)}? If not, {arc}" if close else f"{arc} ({has})",
+            did_you_mean(extra[0], in_graph - in_table, name_text, f"If not, {arc}") or f"{arc} ({has})",
         )
-    if absent := [name for name in drawn if name not in family.parents]:
+    if absent := [name for name in drawn if name not in in_table]:
         line = symbols.arcs[absent[0], child].line
         raise ModelError(
             f"line {line} has the arc {absent[0]} -> {child}, "
@@ -125,14 +132,14 @@ def _check_agree(
 
 
 def _check_no_cycle(
-    symbols: SymbolTable, families: Mapping[str, Family], parents: Mapping[str, Sequence[str]]
+    symbols: SymbolTable, families: Mapping[str, WrittenFamily], parents: Mapping[str, Sequence[str]]
 ) -> None:
     names = list(parents)
     position = {name: v for v, name in enumerate(names)}
-    found = find_cycle([[position[parent] for parent in parents[name]] for name in names])
-    if not found:
+    positions = find_cycle([[position[parent] for parent in parents[name]] for name in names])
+    if not positions:
         return
-    cycle = [names[v] for v in found]
+    cycle = [names[v] for v in positions]
     arcs = list(zip(cycle, [*cycle[1:], cycle[0]], strict=True))
     drawn = [symbols.arcs[arc] for arc in arcs if arc in symbols.arcs]
     implied = [families[arc[1]].span for arc in arcs if arc not in symbols.arcs and arc[1] in families]

@@ -6,45 +6,49 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import NamedTuple
 
 from bayesmagic.common.names import casefold
 from bayesmagic.common.wording import listing
 from bayesmagic.compiler.probabilities import makes_one, total
 from bayesmagic.compiler.symbols import declares
 from bayesmagic.language import syntax as s
-from bayesmagic.language.syntax import leaves, word_of
 
 _SIGNED = re.compile(r"([-+−])([^\W\d]\w*|)")
+
+
+class _Unnamed(NamedTuple):
+    name: str  # the one that it should get
+    states: tuple[str, ...]
+    first: s.Word  # the first mention of one of them
 
 
 def with_names(definitions: Sequence[s.Definition]) -> tuple[Sequence[s.Definition], list[str]]:
     """The definitions with such variables named and declared, and a note on each."""
     tables = [one for one in definitions if isinstance(one, s.TableStatement)]
-    groups = [*_signed(tables), *_partitions(tables)]
-    if not groups:
+    leaves = list(s.leaves(part for one in tables for part in (*one.head.targets, *one.head.given)))
+    candidates = [*_signed(leaves), *_partitions(tables)]
+    if not candidates:
         return definitions, []
-    parts = list(leaves(part for one in tables for part in (*one.head.targets, *one.head.given)))
     # Words that something else already makes a variable or a state.
-    spoken = {word.text for one in definitions for word in declares(one)}
-    spoken.update(text for one in definitions for text in _named_by(one))
-    spoken.update(
-        w.text for part in parts if isinstance(part, s.Comparison) for w in (part.name, *part.values)
-    )
-    taken = {casefold(text) for text in (*spoken, *(word_of(part).text for part in parts))}
+    spoken = {text for one in definitions for text in _named_by(one)}
+    for leaf in leaves:
+        if isinstance(leaf, s.Comparison):
+            spoken.update(word.text for word in (leaf.name, *leaf.values))
+    taken = {casefold(text) for text in (*spoken, *(s.word_of(leaf).text for leaf in leaves))}
     owners: dict[str, str] = {}
     declarations, notes = [], []
-    for name, states, word in groups:
+    for name, states, first in candidates:
         if any(state in spoken or state in owners for state in states):
             continue
         if casefold(name) in taken:
-            if _SIGNED.fullmatch(word.text):
+            if _SIGNED.fullmatch(first.text):
                 continue
             name = "/".join(states)
         taken.add(casefold(name))
         owners.update(dict.fromkeys(states, name))
-        declarations.append(s.Declaration((s.Word(name, word.span),), states, word.span))
-        if name.lower() != states[0][1:].lower():
+        declarations.append(s.Declaration((s.Word(name, first.span),), states, first.span))
+        if name.lower() != states[0][1:].lower():  # R for +r and -r needs no note
             notes.append(f"{listing(states, last=' and ')} are read as the states of one variable, {name}.")
     return [*declarations, *with_owners(definitions, owners)], notes
 
@@ -52,68 +56,77 @@ def with_names(definitions: Sequence[s.Definition]) -> tuple[Sequence[s.Definiti
 def with_owners(definitions: Sequence[s.Definition], owners: Mapping[str, str]) -> list[s.Definition]:
     """The definitions with each of these bare states spelled out as `Owner = state`."""
 
-    def spelled(part: Any) -> Any:
+    def in_event(part: s.Condition) -> s.Condition:
         if isinstance(part, s.Bare) and part.word.text in owners:
             return s.Comparison(s.Word(owners[part.word.text], part.span), "=", (part.word,), part.span)
         if isinstance(part, s.Negation):
-            return replace(part, part=spelled(part.part))
+            return replace(part, part=in_event(part.part))
         if isinstance(part, s.Junction):
-            return replace(part, parts=tuple(map(spelled, part.parts)))
-        if isinstance(part, s.Probability):
-            return replace(
-                part, targets=tuple(map(spelled, part.targets)), given=tuple(map(spelled, part.given))
+            return replace(part, parts=tuple(map(in_event, part.parts)))
+        return part
+
+    def in_definition(one: s.Definition) -> s.Definition:
+        if isinstance(one, s.Logical):
+            return replace(one, event=in_event(one.event))
+        if isinstance(one, s.TableStatement):
+            targets = tuple(map(in_event, one.head.targets))
+            given = tuple(
+                in_event(term) if isinstance(term, s.Condition) else term for term in one.head.given
             )
-        if isinstance(part, s.TableStatement):
-            return replace(part, head=spelled(part.head))
-        return replace(part, event=spelled(part.event)) if isinstance(part, s.Logical) else part
+            return replace(one, head=replace(one.head, targets=targets, given=given))
+        return one
 
-    return [spelled(one) for one in definitions]
+    return [in_definition(one) for one in definitions]
 
 
-def _named_by(statement: s.Definition) -> Sequence[str]:
+def _named_by(statement: s.Definition) -> list[str]:
+    """The variables and states that a statement names, outside its head."""
     if isinstance(statement, s.Arcs):
-        return [word.text for tails, heads in statement.links for word in (*tails, *heads)]
+        return [word.text for word in statement.words]
     if isinstance(statement, s.TableStatement):
-        rows = [statement.row] if isinstance(statement, s.Entry) else [line.row for line in statement.rows]
-        return [word.text for row in rows if isinstance(row, s.Pairs) for word, _ in row.pairs]
-    return statement.states if isinstance(statement, s.Declaration) else ()
+        return [word.text for row in statement.values if isinstance(row, s.Pairs) for word, _ in row.pairs]
+    states = statement.states if isinstance(statement, s.Declaration) else ()
+    return [*(word.text for word in declares(statement)), *states]
 
 
-def _signed(tables: Sequence[s.TableStatement]) -> Iterator[tuple[str, tuple[str, ...], s.Word]]:
+def _signed(leaves: Sequence[s.Leaf]) -> Iterator[_Unnamed]:
+    """`+r` and `-r` are the states of R, and `+` and `-` those of Test."""
     stems: dict[str, list[s.Word]] = defaultdict(list)
-    for one in tables:
-        for part in leaves((*one.head.targets, *one.head.given)):
-            if (
-                isinstance(part, s.Bare)
-                and not part.word.quoted
-                and (found := _SIGNED.fullmatch(part.word.text))
-            ):
-                stems[found[2]].append(part.word)
+    for leaf in leaves:
+        if isinstance(leaf, s.Bare) and not leaf.word.quoted and (match := _SIGNED.fullmatch(leaf.word.text)):
+            stems[match[2]].append(leaf.word)
     for stem, words in stems.items():
         minus = next((word.text for word in words if word.text[0] != "+"), f"-{stem}")
-        yield stem[:1].upper() + stem[1:] or "Test", (f"+{stem}", minus), words[0]
+        name = stem[0].upper() + stem[1:] if stem else "Test"
+        yield _Unnamed(name, (f"+{stem}", minus), words[0])
 
 
-def _partitions(tables: Sequence[s.TableStatement]) -> Iterator[tuple[str, tuple[str, ...], s.Word]]:
+def _partitions(tables: Sequence[s.TableStatement]) -> Iterator[_Unnamed]:
     """Cases whose priors make 1, where something is given each one on its own."""
     priors: dict[str, tuple[s.Word, s.Number]] = {}
-    cases: dict[str, dict[str | None, None]] = defaultdict(dict)  # None is any other kind of condition
+    # For each target, the words that it is given, in order. None is any other kind of condition.
+    conditions: dict[str, dict[str | None, None]] = defaultdict(dict)
     for one in tables:
         target, given = one.head.targets[0], one.head.given
         if not isinstance(one, s.Entry) or len(one.head.targets) > 1:
             continue
         if given:
             case = given[0].word.text if len(given) == 1 and isinstance(given[0], s.Bare) else None
-            cases[word_of(next(leaves([target]))).text][case] = None
-        elif isinstance(target, s.Bare) and isinstance(one.row, s.Numbers) and len(one.row.numbers) == 1:
-            priors[target.word.text] = target.word, one.row.numbers[0]
-    for named in cases.values():
-        found = [priors[case] for case in named if case in priors]
-        numbers = [number for _, number in found]
-        if len(found) == len(named) > 1 and makes_one(numbers, total(numbers)):
-            states = tuple(word.text for word, _ in found)
-            stems = {re.sub(r"_?(?:[0-9]+|(?<=[a-z_])[A-Z])$", "", state) for state in states}
-            stem = min(stems) if len(stems) == 1 else ""
+            conditions[s.word_of(next(s.leaves([target]))).text][case] = None
+        elif isinstance(target, s.Bare) and (number := s.only_number(one.row)):
+            priors[target.word.text] = target.word, number
+    for cases in conditions.values():
+        with_prior = [priors[case] for case in cases if case in priors]
+        numbers = [number for _, number in with_prior]
+        if len(with_prior) == len(cases) > 1 and makes_one(numbers, total(numbers)):
+            states = tuple(word.text for word, _ in with_prior)
+            stem = _shared_stem(states)
             # Two independent causes may make 1 by chance, so two cases need names that pair them.
             if stem or len(states) > 2:
-                yield stem or "Case", states, found[0][0]
+                yield _Unnamed(stem or "Case", states, with_prior[0][0])
+
+
+def _shared_stem(names: Sequence[str]) -> str:
+    """`Urn` for Urn1 and Urn2, or for UrnA and UrnB."""
+    stems = {re.sub(r"_?(?:[0-9]+|(?<=[a-z_])[A-Z])$", "", name) for name in names}
+    return stems.pop() if len(stems) == 1 else ""

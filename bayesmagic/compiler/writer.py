@@ -5,8 +5,9 @@ from __future__ import annotations
 import itertools
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from bayesmagic.common.wording import listing, width
 from bayesmagic.errors import FormatError
 from bayesmagic.formats import write_model
 from bayesmagic.formats.export import RowLayout, check_full_tables, check_numbers
+from bayesmagic.model.cpd.base import CPD
 from bayesmagic.model.cpd.gaussian import GaussianCPD
 from bayesmagic.model.cpd.tabular import TabularCPD
 from bayesmagic.model.network import BayesianNetwork, CoreModel, JointDistribution
@@ -85,15 +87,15 @@ def _declaration(variable: Variable) -> str:
 
 def cpd_lines(network: BayesianNetwork, v: int) -> list[str]:
     """The lines of a cell that give one variable's whole CPD."""
-    table, parents = network.cpds[v], network.parents[v]
-    states = _states(network.variables[v])
-    head = f"P({_names(network, [v])}{' | ' if parents else ''}{_names(network, parents)})"
-    header = []
-    if isinstance(table, GaussianCPD):
-        pairs = zip(table.mean.ravel().tolist(), table.variance.ravel().tolist(), strict=True)
-        rows = [_normal(mean, variance) for mean, variance in pairs]
-    elif formula := network.definition(v):
-        return [formula]
+    if definition := network.definition(v):
+        return [definition]
+    cpd, variable, parents = network.cpds[v], network.variables[v], network.parents[v]
+    states, header = _states(variable), []
+    head = (
+        f"P({_name(variable.name)} | {_names(network, parents)})" if parents else f"P({_name(variable.name)})"
+    )
+    if not variable.discrete:
+        rows = _LEAF_ROWS[type(cpd)](cpd)
     elif len(states) <= _NAMED_ROW or not parents:
         entries = _entries(TabularCPD.of(network.table(v)))
         rows = [", ".join(map(" ".join, zip(states, row, strict=True))) for row in entries]
@@ -112,10 +114,19 @@ def _block(labels: Iterable[Sequence[str]], rows: Iterable[str]) -> list[str]:
     return [f"    {text}{' ' * (widest - width(text))} {row}" for text, row in zip(texts, rows, strict=True)]
 
 
-def _normal(mean: float, variance: float) -> str:
-    deviation = float(f"{math.sqrt(variance):.6g}")
-    short = math.isclose(deviation * deviation, variance, rel_tol=1e-15)
-    return f"normal({spell(mean)}, {spell(deviation) if short else f'variance {spell(variance)}'})"
+def _normal_rows(cpd: GaussianCPD) -> list[str]:
+    """By standard deviation where six digits give it exactly, and else by variance."""
+    rows = []
+    for mean, variance in zip(cpd.mean.ravel().tolist(), cpd.variance.ravel().tolist(), strict=True):
+        deviation = float(f"{math.sqrt(variance):.6g}")
+        is_exact = math.isclose(deviation * deviation, variance, rel_tol=1e-15)
+        spread = spell(deviation) if is_exact else f"variance {spell(variance)}"
+        rows.append(f"normal({spell(mean)}, {spread})")
+    return rows
+
+
+# For each kind of CPD whose variable has no states, the text of its rows.
+_LEAF_ROWS: dict[type[CPD], Callable[[Any], list[str]]] = {GaussianCPD: _normal_rows}
 
 
 def _entries(table: TabularCPD) -> Iterator[list[str]]:
@@ -128,7 +139,8 @@ def _entries(table: TabularCPD) -> Iterator[list[str]]:
     if table.origin == "counted" and table.counts is not None:
         counts = table.counts.reshape(-1, size) + np.array(table.pseudocounts, dtype=float)
     for i, row in enumerate(table.values.reshape(-1, size).tolist()):
-        yield (counts is not None and _as_counted(counts[i].tolist())) or [f"{entry:.15g}" for entry in row]
+        as_counted = None if counts is None else _as_counted(counts[i].tolist())
+        yield as_counted or [f"{entry:.15g}" for entry in row]
 
 
 def _as_counted(counts: list[float]) -> list[str] | None:
@@ -151,9 +163,8 @@ def _fraction(number: Fraction) -> str:
 def _joint(joint: JointDistribution) -> list[str]:
     states = [_states(variable) for variable in joint.variables]
     codes, weights = joint.codes, joint.weights
-    if (
-        joint.pseudocounts or len(states) == 1
-    ):  # smoothing gives every combination a weight, so all are listed
+    # Smoothing gives every combination a weight, and the one row of a single variable must be whole.
+    if joint.pseudocounts or len(states) == 1:
         check_numbers(math.prod(joint.sizes) * (len(states) + 2) * 2)
         full = np.full(joint.sizes, float(joint.pseudocounts))
         np.add.at(full, tuple(codes), weights)

@@ -25,6 +25,7 @@ class Keyword(NamedTuple):
     usage: str  # as a hint shows it, with each form in backticks
     aliases: str = ""  # what other tools and books call it; they are not in the language, and get a hint
     follows: tuple[Follow, ...] = ()  # the first that matches counts
+    checkable: bool = True  # for a question: whether it can follow `expect` and `quiz`
     bayesnet: tuple[CardLine, ...] = ()  # its lines on each magic's card
     naivebayes: tuple[CardLine, ...] = ()
 
@@ -240,6 +241,7 @@ _QUESTIONS = (
         "`show graph`, `show tables`, `show joint`, `show data` or `show Grade`",
         aliases="plot draw print display",
         follows=(Follow("", "graph tables joint data", "variables"),),
+        checkable=False,
         bayesnet=(("show graph", "or tables, Wet"),),
         naivebayes=(("show tables", "or data, age"),),
     ),
@@ -247,6 +249,7 @@ _QUESTIONS = (
         "whatif",
         "question",
         "`whatif` or `whatif Smoker, not XRay`",
+        checkable=False,
         bayesnet=(("whatif Wet", "the live graph"),),
         naivebayes=(("whatif sunny", "the live form"),),
     ),
@@ -260,6 +263,7 @@ _QUESTIONS = (
             Follow(r".*\sis\s+\S+\s+", "within"),
             Follow(r".*\)\s+", "is"),
         ),
+        checkable=False,
         bayesnet=(("expect P(Wet) is 0.37", "a check"),),
         naivebayes=(("expect classify sunny is no", "a check"),),
     ),
@@ -268,6 +272,7 @@ _QUESTIONS = (
         "question",
         '`quiz "Is she ill?" P(Cancer | Positive)`',
         follows=(Follow(r'(?:".*"\s+)?', also="questions"),),
+        checkable=False,
         bayesnet=(('quiz "Is it wet?" P(Wet)', "an answer box"),),
         naivebayes=(('quiz "Will we?" P(play | sunny)', "an answer box"),),
     ),
@@ -277,6 +282,7 @@ _QUESTIONS = (
         '`save "lung.bif"`',
         aliases="export",
         follows=(Follow("", also="files"),),
+        checkable=False,
         bayesnet=(('save "lung.bif"', "by the ending"),),
         naivebayes=(('save "shop.json"', "by the ending"),),
     ),

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import gc
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import replace
 from typing import Literal
 
+from bayesmagic.common.collector import collector_paused
 from bayesmagic.common.config import MAX_TEXT_BYTES, size_text
 from bayesmagic.errors import LimitError, ParseError, Span
 from bayesmagic.language import syntax as s
@@ -23,19 +22,7 @@ _OPENS_DATA = re.compile(r"\s*(?P<opener>(?:data|update)\s*:|(?i:data|update)\s*
 _NO_NAMES: Mapping[str, object] = {}
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Statements hold no cycles, and looking for some among them doubles the time of a long cell."""
-    running = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if running:
-            gc.enable()
-
-
-@_collector_paused()
+@collector_paused()
 def parse_cell(text: str, names: Mapping[str, object] = _NO_NAMES, file: str | None = None) -> s.ParsedCell:
     """The definitions and questions of a cell's body, or of a `.bayes` file."""
     definitions: list[s.Definition] = []

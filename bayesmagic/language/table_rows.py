@@ -124,6 +124,7 @@ def _negates(key: RowKey, name: str) -> bool:
 
 def _state_and_number(line: s.TableRow) -> tuple[s.Word, s.Number]:
     """`P(Sky):` above `sunny: 0.7` and `cloudy: 0.3` is one row, written downwards."""
-    if not isinstance(line.row, s.Numbers) or len(line.row.numbers) > 1:
+    number = s.only_number(line.row)
+    if number is None:
         raise ParseError("a row of this table is one state and one number", line.span, "write `sunny: 0.7`")
-    return line.keys[0], line.row.numbers[0]
+    return line.keys[0], number

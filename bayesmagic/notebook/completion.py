@@ -1,224 +1,193 @@
-"""Tab completion inside both magics. A cell being typed seldom parses, so this only skims it."""
+"""Tab completion inside both magics. What can follow each keyword is in language/keywords.py."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping
-from itertools import islice, takewhile
-from typing import TYPE_CHECKING, Any
+from itertools import islice
+from typing import TYPE_CHECKING, NamedTuple
 
 from IPython.core.completer import SimpleCompletion, context_matcher
 
-from bayesmagic.common.names import RESERVED, as_number, casefold, name_text, state_text
+from bayesmagic.common.names import casefold, name_text, state_text
+from bayesmagic.compiler.cell import example_model
+from bayesmagic.compiler.examples import example_names
+from bayesmagic.compiler.sources import model_behind
 from bayesmagic.errors import BayesError
+from bayesmagic.language.keywords import EVENT_WORDS, KEYWORDS, ROW_WORDS, Follow
+from bayesmagic.model.network import CoreModel
+from bayesmagic.notebook.skimming import NAME, QUOTED, StatesByName, skim, unquoted
 
 if TYPE_CHECKING:
     from IPython.core.completer import CompletionContext, SimpleMatcherResult
 
-    from bayesmagic.model.network import CoreModel
-
-Known = dict[str, dict[str, None]]  # each variable's states, in order
-Offer = tuple[str, str]  # the text, and the kind that the menu shows
-
-_DEFINITIONS = "bins categorical class columns data forbid gaussian hidden ignore keep learn missing"
-_DEFINITIONS += " parents prior seed smooth text update use variance weight"
-_QUESTIONS = "P( approximate classify evaluate explain independent informative map sample sensitivity solve"
-STATEMENTS = tuple(sorted(f"{_DEFINITIONS} {_QUESTIONS} expect quiz save show whatif".split()))
-
-# After text that matches, these words can come; and whether variables can too.
-_AFTER = [
-    (r"(?:expect|quiz\s+\".*\")\s+", _QUESTIONS, False),
-    (r"(?:explain|sensitivity|solve|approximate(?:\s+\d+)?|solve\s.*\sfor)\s+", "P(", False),
-    (r"expect\s.*\sis\s+\S+\s+", "within", False),
-    (r"expect\s.*\)\s+", "is", False),
-    (r"solve\s.*\)\s+", "for", False),
-    (r"show\s+", "graph tables joint data", True),
-    (r"smooth\s+", "none laplace m", True),
-    (r"smooth\s+\S+\s+", "none laplace m", False),
-    (r"variance\s+", "sample population", False),
-    (r"prior\s+", "uniform", False),
-    (r"learn\s+", "structure tables tree", False),
-    (r"(?:learn\s+(?:structure|tables))\s+", "by", False),
-    (r"learn\s+structure\s+by\s+", "bic bdeu", False),
-    (r"learn\s+tables\s+by\s+", "em gradient", False),
-    (r"bins\s.*\sby\s+", "class", False),
-    (r"bins\s.*[^,\s]\s+", "at into by", False),
-    (r"text\s.*\sas\s+", "presence", False),
-    (r"text\s.*[^,\s]\s+", "as", False),
-    (r"evaluate\s.*against\s+(?:\w+,\s*)*", "logistic tree", False),
-    (r"evaluate\s+\d+\s+", "folds", False),
-    (r"evaluate\s+(?:.*\s)?", "on against", False),
-    (r"P\(.*\)\s*=\s*", "uniform noisyor normal(", False),
+_STATEMENTS = sorted(["P(", *KEYWORDS])
+_CHECKABLE = [
+    "P(",
+    *sorted(word for word, row in KEYWORDS.items() if row.kind == "question" and row.checkable),
 ]
-_QUOTED = r'"(?:[^"\\]|\\.)*"'
-_NAME = rf"{_QUOTED}|[^\W\d][\w.]*(?:-\w[\w.]*)*"
-_STATE = rf"""{_QUOTED}|[^\s"',:|()&^]+"""
-_STATE_OF = re.compile(
-    rf"({_NAME})\s*(?:[=!]?=\s*|\sin\s*\((?:[^()]*,)?\s*|:\s*(?:[^():]*,\s*)?)(\"[^\"]*|[^\s\"',:|()&^]*)$"
+# `Sky = su`, `Sky in (sunny, cl` or `Sky: su`: the variable, and what is typed of its state.
+_STATE_OF = (
+    rf"({NAME})\s*(?:[=!]?=\s*|\sin\s*\((?:[^()]*,)?\s*|:\s*(?:[^():]*,\s*)?)(\"[^\"]*|[^\s\"',:|()&^]*)$"
 )
-_MAGIC = re.compile(r"\s*%%(?:bayesnet|naivebayes)\b *(\w*)")
-_SOURCE = re.compile(r"^\s*((?:use|data|update) +[^\s:].*?)\s*$", re.MULTILINE)
-_MOST = 500  # offers, and rows of a table to skim
+_MAGIC = r"\s*%%(?:bayesnet|naivebayes)\b"
+_SOURCE_LINE = re.compile(r"^\s*((?:use|data|update) +[^\s:].*?)\s*$", re.MULTILINE)
+_MOST_OFFERS = 500
+
+
+class Offer(NamedTuple):
+    text: str
+    kind: str  # what the menu shows beside it
 
 
 class Completer:
-    def __init__(self, names: Mapping[str, Any]) -> None:
+    def __init__(self, names: Mapping[str, object]) -> None:
         self._names = names
-        self._seen: dict[str, Known] = {}  # what each `use` or `data` line gave when it last ran
+        self._seen: dict[str, StatesByName] = {}  # what each `use` or `data` line gave when it last ran
 
     def remember(self, cell: str, model: CoreModel) -> None:
         """Completion opens no file: it goes by what the line that names the file gave before."""
-        for line in _SOURCE.findall(cell):
-            self._seen[line] = {v.name: dict.fromkeys(v.states[:_MOST]) for v in model.variables}
+        for line in _SOURCE_LINE.findall(cell):
+            self._seen[line] = _states_in(model)
 
     @context_matcher(priority=100, identifier="bayesmagic")  # type: ignore[untyped-decorator]
     def match(self, context: CompletionContext) -> SimpleMatcherResult:
         lines = context.full_text.split("\n")
         row = min(context.cursor_line, len(lines) - 1)
         before = lines[row][: context.cursor_position]
-        # In an open quote after `data`, `use` or `save`, IPython's own file names are what is wanted.
-        if not _MAGIC.match(context.full_text) or re.search(
-            r"\b(data|use|save|update|on)\s+\"[^\"]*$", before
-        ):
+        if not re.match(_MAGIC, context.full_text) or _is_for_ipython(before):
             return {"completions": [], "suppress": False}
         if before.lstrip().startswith("%%"):
-            if " " not in before.strip() and not before.endswith(" "):
-                return {"completions": [], "suppress": False}
-            typed, offers = before.rpartition(" ")[2], [("--quiet", "keyword"), ("--static", "keyword")]
+            typed, offers = before.rpartition(" ")[2], _offers(["--quiet", "--static"], "keyword")
         else:
             typed, offers = self._offers(before, self._known([*lines[:row], "", *lines[row + 1 :]]))
         start = casefold(typed.lstrip('"'))
-        found = {text: kind for text, kind in offers if casefold(text.lstrip('"')).startswith(start)}
+        fitting = {text: kind for text, kind in offers if casefold(text.lstrip('"')).startswith(start)}
         # With nothing to offer, offer what was typed: otherwise Jedi steps in, slowly, with Python's names.
-        matches = list(islice(found.items(), _MOST)) or [(typed, "text")]
+        matches = list(islice(fitting.items(), _MOST_OFFERS)) or [(typed, "text")]
         return {
             "completions": [SimpleCompletion(text, type=kind) for text, kind in matches],
             "matched_fragment": typed,
             "suppress": True,
         }
 
-    def _offers(self, before: str, known: Known) -> tuple[str, list[Offer]]:
+    def _offers(self, before: str, known: StatesByName) -> tuple[str, list[Offer]]:
         """The fragment being typed, and all that could stand there."""
-        if found := re.search(r"\$(\w*)$", before):
-            return found[1], [(n, "instance") for n, x in self._names.items() if _is_value(n, x)]
-        if (found := _STATE_OF.search(before)) and (its_own := _states_of(known, found[1])):
-            return found[2], [(state_text(state), "value") for state in its_own]
+        if python := re.search(r"\$(\w*)$", before):
+            return python[1], _offers(
+                (name for name, value in self._public() if _is_value(value)), "instance"
+            )
+        if (comparison := re.search(_STATE_OF, before)) and (its_own := _states_of(known, comparison[1])):
+            return comparison[2], _offers(map(state_text, its_own), "value")
 
-        in_quotes = re.sub(_QUOTED, "", before).count('"')
-        typed = before[before.rfind('"') :] if in_quotes else re.split(r"[^\w.-]|-(?=>)", before)[-1]
-        head = before[: len(before) - len(typed)].lstrip()
-        variables = [(name_text(name), "variable") for name in known]
-        states = [(state_text(s), "value") for s in dict.fromkeys(s for own in known.values() for s in own)]
+        head, typed = _split(before)
+        variables = _offers(map(name_text, known), "variable")
+        states = _offers(dict.fromkeys(state_text(state) for own in known.values() for state in own), "value")
         if not head:
-            return typed, (states if before[:1].isspace() else []) + _keywords(STATEMENTS) + variables
-        if re.fullmatch(r"(?:use|data|update|evaluate\s.*on)\s+(?:example\s+)?", head):
-            return typed, self._sources(head.split())
-        for pattern, words, with_variables in _AFTER:
-            if re.fullmatch(pattern, head):
-                return typed, _keywords(words.split()) + (variables if with_variables else [])
-        if head.split()[0] in _DEFINITIONS.split() or "->" in head:
+            starts = _offers(_STATEMENTS, "keyword") + variables
+            return typed, states + starts if before[:1].isspace() else starts
+        if follow := _follow(head):
+            return typed, self._following(follow, head, variables)
+        if re.fullmatch(r"P\(.*\)\s*=\s*", head):
+            return typed, _offers(ROW_WORDS, "keyword")
+        keyword = KEYWORDS.get(head.split()[0])
+        if not typed or "->" in head or (keyword and keyword.kind == "definition"):
             return typed, variables
-        joins = ["and", "or", "not", "in", "do(", "likelihood(", "belief("]
-        return typed, variables + (states + _keywords(joins) if typed else [])
+        return typed, variables + states + _offers(EVENT_WORDS, "keyword")
 
-    def _sources(self, words: list[str]) -> list[Offer]:
-        from bayesmagic.compiler.examples import example_names
+    def _following(self, follow: Follow, head: str, variables: list[Offer]) -> list[Offer]:
+        words = _offers(follow.words.split(), "keyword")
+        match follow.also:
+            case "variables":
+                return words + variables
+            case "questions":
+                return words + _offers(_CHECKABLE, "keyword")
+            case "models" | "tables" if head.split()[-1] == "example":
+                return _offers(example_names(models=follow.also == "models"), "value")
+            case "models":
+                return (
+                    _offers((name for name, value in self._public() if model_behind(value)), "instance")
+                    + words
+                )
+            case "tables":
+                return (
+                    _offers((name for name, value in self._public() if _has(value, "columns")), "instance")
+                    + words
+                )
+        return words
 
-        if words[-1] == "example":
-            return [(name, "value") for name in example_names(models=words[0] == "use")]
-        mark = "core" if words[0] == "use" else "columns"
-        names = [n for n, x in self._names.items() if not n.startswith("_") and _has(x, mark)]
-        return [(name, "instance") for name in names] + _keywords(["example"])
+    def _public(self) -> list[tuple[str, object]]:
+        return [(name, value) for name, value in self._names.items() if not name.startswith("_")]
 
-    def _known(self, lines: list[str]) -> Known:
+    def _known(self, lines: list[str]) -> StatesByName:
         """The variables and states that the other lines name, or that their model or frame has."""
-        known: Known = {}
-        for source in _SOURCE.findall("\n".join(lines)):
+        known: StatesByName = {}
+        for source in _SOURCE_LINE.findall("\n".join(lines)):
             for name, states in self._of_source(source).items():
                 known.setdefault(name, {}).update(states)
-        for i, line in enumerate(lines[:5000]):
-            if re.fullmatch(r"\s*(data|update):\s*", line):
-                block = takewhile(lambda row: not row.strip() or row[0].isspace(), lines[i + 1 : i + _MOST])
-                _skim_table([row for row in block if row.strip() and row.strip()[0] != "#"], known)
-            elif line[:1].strip() and not line.startswith("%%"):
-                _skim(re.split(r"(?:^|\s)#", line[:2000])[0], known)
+        skim(lines, known)
         return {name: states or dict.fromkeys(["yes", "no"]) for name, states in known.items()}
 
-    def _of_source(self, line: str) -> Known:
-        verb, name, *rest = line.split()
+    def _of_source(self, line: str) -> StatesByName:
+        keyword, name, *rest = line.split()
         value = self._names.get(name)
-        model = value.core if verb == "use" and _has(value, "core") else None  # type: ignore[union-attr]
-        if verb == "use" and name == "example" and rest:
-            from bayesmagic.compiler.cell import example_model
-
+        if keyword == "use" and name == "example" and rest:
             try:
-                model = example_model(rest[0])
+                return _states_in(example_model(rest[0]))
             except BayesError:
                 return {}
-        if model is not None:
-            return {v.name: dict.fromkeys(v.states[:_MOST]) for v in model.variables}
-        columns = value.columns if _has(value, "columns") else ()  # type: ignore[union-attr]
+        if keyword == "use" and (model := model_behind(value)):
+            return _states_in(model)
+        columns = getattr(value, "columns", ()) if _has(value, "columns") else ()
         return {**{str(column): {} for column in columns}, **self._seen.get(line, {})}
+
+
+def _offers(texts: Iterable[str], kind: str) -> list[Offer]:
+    return [Offer(text, kind) for text in texts]
+
+
+def _split(before: str) -> tuple[str, str]:
+    """The line up to the cursor as what is finished, and the word or open quotation being typed."""
+    in_quotes = '"' in re.sub(QUOTED, "", before)
+    typed = before[before.rfind('"') :] if in_quotes else re.split(r"[^\w.-]|-(?=>)", before)[-1]
+    return before.removesuffix(typed).lstrip(), typed
+
+
+def _follow(head: str) -> Follow | None:
+    """The rule of the line's keyword for what comes next, or of the question that it checks."""
+    start = re.match(r"(\w+)\s+", head)
+    if not start or start[1] not in KEYWORDS:
+        return None
+    rest, follows = head[start.end() :], KEYWORDS[start[1]].follows
+    for follow in follows:
+        if re.fullmatch(follow.after, rest):
+            return follow
+    return _follow(rest) if any(follow.also == "questions" for follow in follows) else None
+
+
+def _is_for_ipython(before: str) -> bool:
+    """Whether the magic's own name is being typed, or a file's."""
+    if before.lstrip().startswith("%%"):
+        return " " not in before.lstrip()
+    head, typed = _split(before)
+    follow = _follow(head)
+    return typed.startswith('"') and follow is not None and follow.also in ("models", "tables", "files")
+
+
+def _states_in(model: CoreModel) -> StatesByName:
+    return {one.name: dict.fromkeys(one.states[:_MOST_OFFERS]) for one in model.variables}
+
+
+def _states_of(known: StatesByName, word: str) -> dict[str, None]:
+    name = unquoted(word)
+    alike = (states for other, states in known.items() if casefold(other) == casefold(name))
+    return known.get(name) or next(alike, {})
 
 
 def _has(value: object, name: str) -> bool:
     """Without running a property or a `__getattr__` of whatever the notebook holds."""
-    return hasattr(type(value), name) or (
-        type(value).__module__.startswith("bayesmagic") and hasattr(value, name)
-    )
+    return hasattr(type(value), name)
 
 
-def _is_value(name: str, value: object) -> bool:
-    return not name.startswith("_") and (
-        isinstance(value, str) or _has(value, "denominator") or _has(value, "real")
-    )
-
-
-def _keywords(words: Iterable[str]) -> list[Offer]:
-    return [(word, "keyword") for word in words]
-
-
-def _unquoted(word: str) -> str:
-    return re.sub(r"\\(.)", r"\1", word[1:-1]) if word.startswith('"') else word
-
-
-def _states_of(known: Known, word: str) -> dict[str, None]:
-    name = _unquoted(word)
-    return known.get(name) or next(
-        (states for n, states in known.items() if casefold(n) == casefold(name)), {}
-    )
-
-
-def _skim(line: str, known: Known) -> None:
-    """Note the variables and states of one definition."""
-
-    def note(names: str, states: Iterable[str] = ()) -> None:
-        for name in re.findall(_NAME, names):
-            if name not in RESERVED:
-                known.setdefault(_unquoted(name), {}).update(dict.fromkeys(map(_unquoted, states)))
-
-    if found := re.fullmatch(r"Pr?\((.*?)\)\s*(?::\s*|=(.*))", line):
-        for term in re.split(r"[|,]", found[1]):
-            name, _, state = term.partition("=")
-            note(name, re.findall(_STATE, state)[:1])
-        row = re.findall(rf"(?:^|,)\s*({_STATE})\s+[\d.$]", found[2] or "")
-        note(re.split(r"[|,=]", found[1])[0], [] if "noisyor" in line else row)
-    elif re.search("->|→", line):
-        note(line.removeprefix("forbid "))
-    elif found := re.fullmatch(rf"((?:{_NAME})(?:\s*,\s*(?:{_NAME}))*)\s*:(.+)", line):
-        ends = re.fullmatch(r"\s*(\d{1,4})\.\.(\d{1,4})\s*", found[2])
-        states = map(str, range(int(ends[1]), int(ends[2]) + 1)) if ends else re.findall(_STATE, found[2])
-        note(found[1], list(states))
-    elif found := re.match(rf"(?:columns|hidden)\s+(.*)|({_NAME})\s*=", line):
-        note(found[1] or found[2])
-
-
-def _skim_table(rows: list[str], known: Known) -> None:
-    if not rows:
-        return
-    separator = next((mark for mark in "|\t;," if mark in rows[0].strip()), None)
-    header, *body = ([cell.strip().strip('"') for cell in row.strip(" |\t").split(separator)] for row in rows)
-    for i, name in enumerate(header):
-        cells = dict.fromkeys(row[i] for row in body if len(row) == len(header) and row[i].strip("-:?"))
-        many_numbers = len(cells) > 10 and all(as_number(cell) is not None for cell in cells)
-        known.setdefault(name, {}).update({} if many_numbers else cells)
+def _is_value(value: object) -> bool:
+    return isinstance(value, str) or _has(value, "denominator") or _has(value, "real")

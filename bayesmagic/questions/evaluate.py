@@ -15,7 +15,7 @@ from bayesmagic.common.config import check_memory
 from bayesmagic.common.names import Lookup, name_text, quoted
 from bayesmagic.common.progress import progress
 from bayesmagic.common.wording import counted, listing, nearest
-from bayesmagic.compiler.cell import open_data
+from bayesmagic.compiler.sources import open_data
 from bayesmagic.data.encoded import EncodedData
 from bayesmagic.data.source import Source
 from bayesmagic.errors import DataError, QuestionError, at

@@ -12,7 +12,7 @@ from bayesmagic.common.arrays import Floats
 from bayesmagic.common.config import MAX_STATES, check_count
 from bayesmagic.common.names import name_text
 from bayesmagic.common.progress import progress
-from bayesmagic.compiler.evidence import is_anothers_state
+from bayesmagic.compiler.bare_words import is_anothers_state
 from bayesmagic.errors import ImpossibleEvidence, QuestionError
 from bayesmagic.inference.query import impossible, log_probability
 from bayesmagic.language.syntax import Bare, Comparison, Do, Probability, Term, Word

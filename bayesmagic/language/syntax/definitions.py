@@ -51,6 +51,12 @@ class NoisyOr:
 
 RowValue: TypeAlias = Numbers | Pairs | Uniform | Normal | NoisyOr
 
+
+def only_number(row: RowValue) -> Number | None:
+    """The number, if the row is a single entry."""
+    return row.numbers[0] if isinstance(row, Numbers) and len(row.numbers) == 1 else None
+
+
 # Written models.
 
 
@@ -69,6 +75,10 @@ class Arcs:
 
     links: tuple[tuple[tuple[Word, ...], tuple[Word, ...]], ...]
     span: Span
+
+    @property
+    def words(self) -> list[Word]:
+        return [word for parents, children in self.links for word in (*parents, *children)]
 
 
 @dataclass(frozen=True, slots=True)

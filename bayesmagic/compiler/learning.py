@@ -7,19 +7,18 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Literal
 
 from bayesmagic.common.names import Lookup
-from bayesmagic.compiler.evidence import is_anothers_state, states_called
+from bayesmagic.compiler.bare_words import is_anothers_state, states_called
 from bayesmagic.compiler.joint import with_logical
-from bayesmagic.compiler.settings import ESTIMATE_SETTINGS, with_settings
-from bayesmagic.compiler.structure import Family, families_of, parents_of
+from bayesmagic.compiler.network import known_in, unlinked, written_cpds, written_graph
+from bayesmagic.compiler.settings import ESTIMATE_SETTINGS, settings_in, with_settings
+from bayesmagic.compiler.structure import WrittenFamily, families_of, parents_of
 from bayesmagic.compiler.symbols import SymbolTable
 from bayesmagic.compiler.unnamed import with_owners
-from bayesmagic.compiler.written import inherited_parents, known_in, outline, written_tables
 from bayesmagic.errors import ModelError
 from bayesmagic.language import syntax as s
 from bayesmagic.language.syntax import Bare, leaves, word_of
 from bayesmagic.learning import fit
 from bayesmagic.learning.naming import written_variables
-from bayesmagic.model.cpd.text import BagOfWordsCPD
 from bayesmagic.model.network import BayesianNetwork, CoreModel, JointDistribution, class_among
 from bayesmagic.model.provenance import Bins, FixedCPD, LearningSpec
 
@@ -30,9 +29,9 @@ if TYPE_CHECKING:
 def from_data(
     definitions: Sequence[s.Definition], classifier: bool, base: CoreModel | None, source: Source
 ) -> CoreModel:
-    settings = [one for one in definitions if isinstance(one, s.Setting)]
+    settings = settings_in(definitions)
     symbols = SymbolTable(definitions, known_in(base))
-    spec = _starting_recipe(symbols, settings, classifier, base)
+    spec = _starting_spec(symbols, settings, classifier, base)
     if spec.shape == "joint" and symbols.logical:
         joint = from_data([one for one in definitions if not isinstance(one, s.Logical)], False, base, source)
         assert isinstance(joint, JointDistribution)
@@ -40,12 +39,12 @@ def from_data(
     if owners := _owners_in_data(symbols, settings, source):
         definitions = with_owners(definitions, owners)
         symbols = SymbolTable(definitions, symbols.known)
-        spec = _starting_recipe(symbols, settings, classifier, base)
+        spec = _starting_spec(symbols, settings, classifier, base)
     events = {name: [word_of(leaf) for leaf in leaves([one.event])] for name, one in symbols.logical}
     families = families_of(
         symbols, {name: [*dict.fromkeys(map(symbols.add, events[name]))] for name in events}
     )
-    spec = with_settings(spec, settings, lambda name: symbols.find(name) or name)
+    spec = with_settings(spec, settings, symbols.spelled)
     spec = _with_graph(spec, symbols, families, base)
     _check_applies(spec, settings)
     if not families:
@@ -56,15 +55,15 @@ def from_data(
 def from_counts(definitions: Sequence[s.Definition], base: CoreModel, source: Source | None) -> CoreModel:
     """The counted model under new settings and tables, with the rows of `source` added."""
     assert base.learned
-    settings = [one for one in definitions if isinstance(one, s.Setting)]
+    settings = settings_in(definitions)
     symbols = SymbolTable(definitions, known_in(base))
-    spec = with_settings(base.learned.spec, settings, lambda name: symbols.find(name) or name)
+    spec = with_settings(base.learned.spec, settings, symbols.spelled)
     _check_applies(spec, [one for one in settings if isinstance(one, s.PriorSetting)])
     notes: list[str] = []
     if symbols.heads or symbols.logical:
         # The unwritten rows of a partly written table follow this cell's estimates.
         estimates = [one for one in settings if isinstance(one, ESTIMATE_SETTINGS)]
-        wanted = with_settings(base.learned.spec, estimates, lambda name: symbols.find(name) or name)
+        wanted = with_settings(base.learned.spec, estimates, symbols.spelled)
         spec, notes = _with_written(spec, symbols, fit.refit(base, wanted) if estimates else base)
     return _noted(fit.update(base, source, spec) if source else fit.refit(base, spec), notes)
 
@@ -73,14 +72,14 @@ def _noted(model: CoreModel, notes: Sequence[str]) -> CoreModel:
     return replace(model, notes=(*model.notes, *notes)) if notes else model
 
 
-def _starting_recipe(
+def _starting_spec(
     symbols: SymbolTable, settings: Sequence[s.Setting], classifier: bool, base: CoreModel | None
 ) -> LearningSpec:
     learns = any(isinstance(one, s.MethodSetting | s.SearchSetting | s.HiddenSetting) for one in settings)
     graph = learns or symbols.arcs or symbols.heads
-    shape: Literal["classifier", "network", "joint"] = (
-        "classifier" if classifier else "network" if graph else "joint"
-    )
+    shape: Literal["classifier", "network", "joint"] = "network" if graph else "joint"
+    if classifier:
+        shape = "classifier"
     if base is None:
         return LearningSpec(shape)
     spec = fit.recipe_for(base)
@@ -90,9 +89,9 @@ def _starting_recipe(
 
 
 def _with_graph(
-    spec: LearningSpec, symbols: SymbolTable, families: Mapping[str, Family], base: CoreModel | None
+    spec: LearningSpec, symbols: SymbolTable, families: Mapping[str, WrittenFamily], base: CoreModel | None
 ) -> LearningSpec:
-    parents = parents_of(symbols, families, inherited_parents(base))
+    parents = parents_of(symbols, families, base)
     target, places = spec.target, dict(spec.places)
     if spec.shape == "classifier" and target is None:
         target = class_among(parents) or (spec.hidden[0] if len(spec.hidden) == 1 else None)
@@ -105,7 +104,7 @@ def _with_graph(
     kinds = {name: kind for name, kind in spec.kinds.items() if name not in out}
     for name, span in symbols.places.items():
         places["variables", name] = places["arcs", name] = span
-        if name in symbols.declared or (symbols.is_settled(name) and not symbols.known.get(name)):
+        if name in symbols.declared or (symbols.has_all_states(name) and not symbols.known.get(name)):
             variable = symbols.variable(name)
             places["states", name] = symbols.declared_at.get(name, span)
             if not variable.discrete:
@@ -171,17 +170,12 @@ def _owners_in_data(symbols: SymbolTable, settings: Sequence[s.Setting], source:
         return {}
     spec = with_settings(LearningSpec("network"), [one for one in settings if _decides_states(one)], str)
     found = settle(spec, source, backend_for(source)).layout.variables
-    columns = BayesianNetwork(variables=found, parents=((),) * len(found))
-    holders = {
-        word: states_called(columns, word)
-        for word in words
-        if variables.get(word) is None or is_anothers_state(columns, word)
-    }
-    return {
-        word: symbols.find(name := found[its[0][0]].name) or name
-        for word, its in holders.items()
-        if len(its) == 1
-    }
+    columns, owners = unlinked(found), {}
+    for word in words:
+        states = states_called(columns, word)
+        if len(states) == 1 and (variables.get(word) is None or is_anothers_state(columns, word)):
+            owners[word] = symbols.spelled(states[0].variable)
+    return owners
 
 
 def _decides_states(setting: s.Setting) -> bool:
@@ -195,7 +189,7 @@ def _fit_beside_tables(
     definitions: Sequence[s.Definition],
     spec: LearningSpec,
     symbols: SymbolTable,
-    families: Mapping[str, Family],
+    families: Mapping[str, WrittenFamily],
     base: CoreModel | None,
     source: Source,
 ) -> CoreModel:
@@ -207,7 +201,9 @@ def _fit_beside_tables(
     columns = Lookup(source.names)
     named = dict.fromkeys(name for child, family in families.items() for name in (child, *family.parents))
     wanted = [
-        n for n in named if not (symbols.is_settled(n) or symbols.known.get(n)) and columns.get(n) is not None
+        n
+        for n in named
+        if not (symbols.has_all_states(n) or symbols.known.get(n)) and columns.get(n) is not None
     ]
     if not wanted:
         spec, notes = _with_written(spec, symbols, base)
@@ -231,11 +227,10 @@ def _with_written(
     spec: LearningSpec, symbols: SymbolTable, base: CoreModel | None
 ) -> tuple[LearningSpec, list[str]]:
     network = base if isinstance(base, BayesianNetwork) else None
-    graph, families = outline(symbols, network)
-    tables, notes = written_tables(graph, families, symbols, network)
+    graph, families = written_graph(symbols, network)
+    tables, notes = written_cpds(graph, families, symbols, network)
     written, places = dict(spec.written), dict(spec.places)
     for v, table in tables.items():
-        assert not isinstance(table, BagOfWordsCPD)
         name = graph.names[v]
         places["written", name] = families[name].span
         written[name] = FixedCPD(

@@ -1,0 +1,42 @@
+"""What a cell writes of one variable, to its CPD. The way that it is written picks the kind."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from bayesmagic.common.names import name_text
+from bayesmagic.compiler.cpds.canonical import logical_cpd, noisy_or_cpd
+from bayesmagic.compiler.cpds.context import CPDContext
+from bayesmagic.compiler.cpds.gaussian import gaussian_cpd
+from bayesmagic.compiler.cpds.tabular import tabular_cpd
+from bayesmagic.errors import ModelError
+from bayesmagic.language import syntax as s
+from bayesmagic.model.cpd.base import CPD
+
+# A CPD that is written row by row, in any number of statements. Its first row picks the builder.
+_BY_ROWS: dict[type, Callable[[CPDContext], CPD]] = {
+    s.Numbers: tabular_cpd,
+    s.Pairs: tabular_cpd,
+    s.Uniform: tabular_cpd,
+    s.Normal: gaussian_cpd,
+}
+# A CPD that one line gives whole. Its builder also takes that line's syntax, whose type is the key.
+_WHOLE: dict[type, Callable[[CPDContext, Any], CPD]] = {
+    s.NoisyOr: noisy_or_cpd,
+    s.Logical: logical_cpd,
+}
+
+
+def build_cpd(context: CPDContext) -> CPD:
+    family = context.family
+    if family.logical:
+        return _WHOLE[type(family.logical)](context, family.logical)
+    rows = [row for head in family.heads for row in head.statement.values]
+    whole = next((row for row in rows if type(row) in _WHOLE), None)
+    if whole is None:
+        return _BY_ROWS[type(rows[0])](context)
+    if len(rows) > 1 or isinstance(family.heads[0].statement, s.TableBlock):
+        hint = f"write it on one line: P({name_text(context.variable.name)} | A, B) = noisyor A 0.4, B 0.8"
+        raise ModelError("noisyor gives a whole table, not a row", whole.span, hint)
+    return _WHOLE[type(whole)](context, whole)

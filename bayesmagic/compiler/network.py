@@ -1,0 +1,182 @@
+"""A network from written arcs and tables, alone or on top of the one that `use` brought."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from bayesmagic.common.names import name_text
+from bayesmagic.common.wording import did_you_mean, listing, nearest
+from bayesmagic.compiler.bare_words import states_called
+from bayesmagic.compiler.cpds import build_cpd
+from bayesmagic.compiler.cpds.context import CPDContext
+from bayesmagic.compiler.evidence import resolve_event
+from bayesmagic.compiler.states import YES_NO
+from bayesmagic.compiler.structure import WrittenFamily, families_of, parents_of
+from bayesmagic.compiler.symbols import SymbolTable
+from bayesmagic.errors import ModelError, at
+from bayesmagic.language import syntax as s
+from bayesmagic.language.literals import typed
+from bayesmagic.model.cpd.base import CPD
+from bayesmagic.model.evidence import variables_in
+from bayesmagic.model.network import BayesianNetwork, CoreModel
+from bayesmagic.model.variables import Variable
+
+_MOST_NOTES = 5  # on one table
+
+
+def written_network(symbols: SymbolTable, base: BayesianNetwork | None) -> BayesianNetwork:
+    graph, families = written_graph(symbols, base)
+    target = base.target if base else None
+    if not families and (not base or base.bare):
+        return replace(graph, target=target, notes=tuple(symbols.notes))
+    if base:
+        _check_connected(graph, symbols, base)
+    kept = {v: cpd for v in range(len(graph.names)) if (cpd := _inherited_cpd(graph, v, base))}
+    absent = [name for v, name in enumerate(graph.names) if name not in families and v not in kept]
+    if absent:
+        raise _no_table(graph, absent, symbols, families, base)
+    written, notes = written_cpds(graph, families, symbols, base)
+    cpds = tuple(written.get(v) or kept[v] for v in range(len(graph.names)))
+    return replace(graph, cpds=cpds, target=target, notes=tuple(notes))
+
+
+def known_in(base: CoreModel | None) -> dict[str, Variable | None]:
+    """The variables of a model. A bare graph's `yes, no` were only a default, and do not bind."""
+    if base is None:
+        return {}
+    is_bare = isinstance(base, BayesianNetwork) and base.bare
+    return {one.name: None if is_bare and one.states == YES_NO else one for one in base.variables}
+
+
+def unlinked(variables: Sequence[Variable]) -> BayesianNetwork:
+    """A model with no arcs or tables, in which names and events can be looked up."""
+    return BayesianNetwork(variables=tuple(variables), parents=((),) * len(variables))
+
+
+def written_graph(
+    symbols: SymbolTable, base: BayesianNetwork | None
+) -> tuple[BayesianNetwork, dict[str, WrittenFamily]]:
+    """The bare graph, and what is written of each table."""
+    names = symbols.names()
+    model = unlinked([symbols.variable(name) for name in names])
+    for name, statement in symbols.logical:
+        _check_not_states(model, name, statement)
+    inputs = {
+        name: [names[v] for v in dict.fromkeys(variables_in(resolve_event(model, statement.event)))]
+        for name, statement in symbols.logical
+    }
+    families = families_of(symbols, inputs)
+    parents = parents_of(symbols, families, base)
+    position = model.spellings.exact
+    for child, its_parents in parents.items():
+        for parent in its_parents:
+            if not (leaf := model.variables[position[parent]]).discrete:
+                raise ModelError(
+                    f"{parent} is a {leaf.adjective} variable, so it cannot be a parent of {child}",
+                    families[child].span if child in families else symbols.arcs.get((parent, child)),
+                    f"only a variable with states can have children: give {parent} states, or use `bins`",
+                )
+    numbered = tuple(tuple(position[parent] for parent in parents[name]) for name in names)
+    return replace(model, parents=numbered), families
+
+
+def written_cpds(
+    graph: BayesianNetwork,
+    families: Mapping[str, WrittenFamily],
+    symbols: SymbolTable,
+    base: BayesianNetwork | None,
+) -> tuple[dict[int, CPD], list[str]]:
+    """The CPD of each variable that has one written, and notes for the user."""
+    cpds: dict[int, CPD] = {}
+    notes = list(symbols.notes)
+    any_no_first = any(variable.yes == 1 for variable in graph.variables)
+    for name, family in families.items():
+        v = graph.spellings.exact[name]
+        context = CPDContext(graph, v, family, _inherited_cpd(graph, v, base), [])
+        with at(family.span):
+            cpds[v] = build_cpd(context)
+        notes += context.notes[:_MOST_NOTES]
+        if note := _order_note(graph.variables[v], family, symbols, any_no_first):
+            notes.append(note)
+    return cpds, notes
+
+
+def _order_note(
+    variable: Variable, family: WrittenFamily, symbols: SymbolTable, any_no_first: bool
+) -> str | None:
+    """For a row of numbers alone, whose states the cell puts in no order."""
+    rows = (row for head in family.heads for row in head.statement.values)
+    if not any(isinstance(row, s.Numbers) and len(row.numbers) > 1 for row in rows):
+        return None
+    name = variable.name
+    is_default = (
+        variable.states == YES_NO and not symbols.has_all_states(name) and not symbols.known.get(name)
+    )
+    if symbols.has_unordered_states(name):
+        how = "that they are first named"
+    elif is_default and any_no_first:
+        # Beside variables that count 0, 1, the writer of `0.2, 0.8` may not expect yes to come first.
+        how = "of the default"
+    else:
+        return None
+    return f"The numbers of {name} go to its states in the order {how}: {listing(variable.states)}."
+
+
+def _check_not_states(model: BayesianNetwork, name: str, statement: s.Logical) -> None:
+    """`Sky = sunny, cloudy` reads as an event, and was meant as a declaration."""
+    parts = list(s.conjuncts([statement.event]))
+    words = [part.word.text for part in parts if isinstance(part, s.Bare)]
+    unknown = [word for word in words if model.spellings.get(word) is None and not states_called(model, word)]
+    if len(unknown) == len(parts) > 1 and "," in typed(statement.span):
+        hint = f"write `{name_text(name)}: {listing([word.strip('{}[]') for word in words])}`"
+        raise ModelError("states are declared with a colon", statement.span, hint)
+
+
+def _inherited_cpd(graph: BayesianNetwork, v: int, base: BayesianNetwork | None) -> CPD | None:
+    """The CPD that `use` brought, while its axes are still the same. Its variables keep their positions."""
+    if not base or base.bare or v >= len(base.variables) or graph.parents[v] != base.parents[v]:
+        return None
+    same = all(graph.variables[u] == base.variables[u] for u in graph.family(v))
+    return base.cpds[v] if same else None
+
+
+def _check_connected(graph: BayesianNetwork, symbols: SymbolTable, base: BayesianNetwork) -> None:
+    """Under `use`, a new name that stands apart is more likely a misspelling than a new variable."""
+    for v, name in enumerate(graph.names):
+        is_new = name not in base.spellings.exact and name not in symbols.declared
+        if is_new and not graph.parents[v] and not graph.children[v]:
+            add = f"to add a variable, connect it with an arc or declare it: `{name_text(name)}: yes, no`"
+            hint = did_you_mean(name, base.names, name_text, f"Or, {add}") or add
+            raise ModelError(f"{name_text(name)} is not a variable of this model", symbols.places[name], hint)
+
+
+def _no_table(
+    graph: BayesianNetwork,
+    absent: Sequence[str],
+    symbols: SymbolTable,
+    families: Mapping[str, WrittenFamily],
+    base: BayesianNetwork | None,
+) -> ModelError:
+    """The mistake for variables that have no CPD. It points at one that looks misspelt, if any does."""
+    inherited = set(base.names if base and not base.bare else ())
+    defined = inherited.union(families)
+    typos = ((name, nearest(name, defined - {name})) for name in absent[:20] if len(name) > 2)
+    name, meant = next(((name, meant) for name, meant in typos if meant), (absent[0], None))
+    v = graph.spellings.exact[name]
+    given = ", ".join(name_text(graph.names[parent]) for parent in graph.parents[v][:12])
+    hint = (
+        f"write P({name_text(name)} | {given}): and its rows" if given else f"write P({name_text(name)}) = …"
+    )
+    family = (graph.names[u] for u in (v, *graph.parents[v]))
+    places = [symbols.places[member] for member in family if member in symbols.places]
+    if name in inherited:
+        message = f"the parents or states in the table of {name} have changed, so it needs a new one"
+        return ModelError(message, places[0], hint)
+    if meant:
+        hint = f"did you mean {name_text(meant)} for {name_text(name)}? If not, {hint}"
+    elif not given and len(families) == 1 and len(graph.arcs) <= 1:
+        hint += "; the answer depends on this prior"
+    span = places[0] if places else next(iter(families.values())).span
+    names = listing([name_text(one) for one in absent], last=" or ")
+    return ModelError(f"there is no table for {names}", span, hint)
