@@ -11,32 +11,37 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 
+from bayesmagic.common.arrays import unlogged
 from bayesmagic.compiler.cell import compile_cell, example_model, load_model
 from bayesmagic.compiler.evidence import evidence_from
 from bayesmagic.errors import FormatError, ParseError, QuestionError
-from bayesmagic.inference import Engine, query
+from bayesmagic.inference import Engine
 from bayesmagic.language.parser import parse_cell, parse_question
-from bayesmagic.language.syntax import Expect, Save
-from bayesmagic.model import network
-from bayesmagic.questions.asking import Context, answer
-from bayesmagic.questions.query import unlogged
-from bayesmagic.render.document import Page
-from bayesmagic.render.save import DRAWINGS
+from bayesmagic.language.syntax import Expect, ParsedCell, Save, Sourced
+from bayesmagic.model.network import BayesianNetwork, CoreModel
+from bayesmagic.questions import ask
+from bayesmagic.questions.sample import draw
+from bayesmagic.questions.shared.context import Context
+from bayesmagic.render.cpds import view_of
+from bayesmagic.render.model import model_page
+from bayesmagic.render.page import Page
 from bayesmagic.results import Answer, Displayed, Distribution, Marginals, Places, places_of
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from bayesmagic.notebook.widgets.base import LiveWidget
 
-Given: TypeAlias = Mapping[str, object] | str | None  # {"Smoker": "yes"}, or "Smoker, not XRay"
+
+EvidenceArgument: TypeAlias = Mapping[str, object] | str | None  # {"Smoker": "yes"}, or "Smoker, not XRay"
 
 
 class Model(Displayed):
     """A Bayesian network, a classifier or a joint distribution. It never changes."""
 
-    def __init__(self, core: network.CoreModel | Engine, seed: int = 0) -> None:
-        """Given an engine, it is that engine's model, and goes on with the plans made so far."""
-        self._engine = core if isinstance(core, Engine) else query.engine_of(core)
+    def __init__(self, core: CoreModel | Engine, seed: int = 0) -> None:
+        """EvidenceArgument an engine, it is that engine's model, and goes on with the plans made so far."""
+        self._engine = core if isinstance(core, Engine) else Engine(core)
         self._core = self._engine.model
         self._seed = seed
 
@@ -46,7 +51,7 @@ class Model(Displayed):
         return self._engine
 
     @property
-    def core(self) -> network.CoreModel:
+    def core(self) -> CoreModel:
         """The model by positions and arrays, as the rest of the package sees it."""
         return self._core
 
@@ -60,7 +65,7 @@ class Model(Displayed):
     def edges(self) -> tuple[tuple[str, str], ...]:
         """The arcs, as (parent, child). A joint distribution has none."""
         core = self._core
-        arcs = core.arcs if isinstance(core, network.BayesianNetwork) else ()
+        arcs = core.arcs if isinstance(core, BayesianNetwork) else ()
         return tuple((core.names[parent], core.names[child]) for parent, child in arcs)
 
     def states(self, variable: str) -> tuple[str, ...]:
@@ -69,30 +74,32 @@ class Model(Displayed):
 
     def parents(self, variable: str) -> tuple[str, ...]:
         core, v = self._core, self._index(variable)
-        return (
-            tuple(core.names[p] for p in core.parents[v]) if isinstance(core, network.BayesianNetwork) else ()
-        )
+        return tuple(core.names[p] for p in core.parents[v]) if isinstance(core, BayesianNetwork) else ()
 
     def table(self, variable: str) -> pd.DataFrame:
         """A row for each combination of parents; a column for each state or word, or `mean` and `sd`."""
-        from bayesmagic.questions.frames import table_frame
+        import pandas as pd
 
-        return table_frame(self._core, self._index(variable))
+        core, v = self._core, self._index(variable)
+        if isinstance(core, BayesianNetwork):
+            return view_of(core, v).full_frame()
+        states = pd.Index(core.variables[v].states, name=core.names[v])
+        return pd.DataFrame([self._engine.posterior([v])], columns=states)
 
     # Questions.
 
-    def ask(self, question: str, /, **names: Any) -> Answer:
+    def ask(self, question: str, /, **names: object) -> Answer:
         """The answer to one question, written as in a cell. `names` stand in for Python variables."""
         if not isinstance(question, str):
             raise QuestionError('ask() takes the text of a question, such as "P(A | B)"')
         statement = parse_question(question, names)
-        return Answer(statement, answer(statement, Context(self._engine, names, self._seed, DRAWINGS)))
+        return Answer(statement, ask(statement, Context(self._engine, names, self._seed)))
 
-    def posterior(self, variable: str, evidence: Given = None) -> Distribution:
+    def posterior(self, variable: str, evidence: EvidenceArgument = None) -> Distribution:
         """P(variable | evidence). Evidence is a dict, or text as in a question."""
         core, v = self._core, self._index(variable)
         target = core.variables[v]
-        if not target.states:
+        if not target.discrete:
             raise QuestionError(
                 f"{target.name} is a {target.adjective} variable, and has no states to give a posterior over",
                 hint=f'see it with ask("show {target.name}")',
@@ -101,26 +108,24 @@ class Model(Displayed):
         values.setflags(write=False)
         return Distribution(target, values)
 
-    def marginals(self, evidence: Given = None) -> Marginals:
+    def marginals(self, evidence: EvidenceArgument = None) -> Marginals:
         """The posterior of every discrete variable, from one propagation."""
         core = self._core
         flat = self._engine.marginals(evidence_from(core, evidence)).flat
         flat.setflags(write=False)
         return Marginals(core, self._places, flat)
 
-    def probability(self, evidence: Given) -> float:
+    def probability(self, evidence: EvidenceArgument) -> float:
         """P(evidence): 0 if it is impossible, and a density if it holds a Gaussian reading."""
         return unlogged(self._engine.log_probability(evidence_from(self._core, evidence)))
 
-    def sample(self, n: int, evidence: Given = None, seed: int = 0) -> pd.DataFrame:
+    def sample(self, n: int, evidence: EvidenceArgument = None, seed: int = 0) -> pd.DataFrame:
         """`n` rows drawn from the model under the evidence."""
-        from bayesmagic.questions.sample import sample_frame
-
         if seed is not None and (not isinstance(seed, int | np.integer) or seed < 0):
             raise QuestionError(f"{seed} cannot be a seed", hint="give a whole number, 0 or more")
-        return sample_frame(self._core, n, evidence_from(self._core, evidence), seed)
+        return draw(self._engine, n, evidence_from(self._core, evidence), seed).frame()
 
-    def whatif(self, evidence: Given = None) -> Any:
+    def whatif(self, evidence: EvidenceArgument = None) -> LiveWidget:
         """The live view. Its `evidence` trait can be read, set and observed."""
         from bayesmagic.notebook.widgets import model_widget
 
@@ -128,33 +133,33 @@ class Model(Displayed):
 
     # Data: a frame of any engine, a path, a dict of columns or a list of records.
 
-    def predict(self, data: Any, target: str | None = None) -> pd.Series[Any]:
+    def predict(self, data: object, target: str | None = None) -> pd.Series[Any]:
         """The most probable state of `target` (the class, by default) for each row."""
         from bayesmagic.learning.predict import predict
 
         best: pd.Series[Any] = predict(self._core, data, _name(target))
         return best
 
-    def predict_proba(self, data: Any, target: str | None = None) -> pd.DataFrame:
+    def predict_proba(self, data: object, target: str | None = None) -> pd.DataFrame:
         """The posterior of `target` (the class, by default) for each row, with a column for each state."""
         from bayesmagic.learning.predict import predict_proba
 
         chances: pd.DataFrame = predict_proba(self._core, data, _name(target))
         return chances
 
-    def log_likelihood(self, data: Any) -> float:
+    def log_likelihood(self, data: object) -> float:
         """The sum over rows of the natural logarithm of each one's probability."""
         from bayesmagic.learning.predict import log_likelihood
 
         return log_likelihood(self._core, data)
 
-    def fit(self, data: Any) -> Model:
+    def fit(self, data: object) -> Model:
         """A new model with these arcs and states, and tables learned afresh."""
         from bayesmagic.learning.fit import fit, open_for, recipe_for
 
         return Model(fit(recipe_for(self._core), open_for(self._core, data)), self._seed)
 
-    def update(self, data: Any) -> Model:
+    def update(self, data: object) -> Model:
         """A new model with these rows added to the counts."""
         from bayesmagic.learning.fit import open_for, update
 
@@ -173,13 +178,11 @@ class Model(Displayed):
         """Write the model; the ending picks the format. Whatever the format changes or loses is a warning."""
         from bayesmagic.questions.save import save
 
-        for note in save(Context(self._engine, drawings=DRAWINGS), path_text(path)).notes:
+        for note in save(Context(self._engine), path_text(path)).notes:
             warnings.warn(note, stacklevel=2)
 
     def page(self) -> Page:
-        from bayesmagic.render.model import page
-
-        return page(self._core)
+        return model_page(self._engine)
 
     def _index(self, variable: object) -> int:
         if isinstance(variable, list | tuple | set):
@@ -218,23 +221,50 @@ class Run:
     answers: Iterable[Answer]
 
 
-def start_cell(text: str, magic: Magic, names: Mapping[str, Any], only: tuple[type, ...] = (object,)) -> Run:
+def start_cell(
+    text: str, magic: Magic, names: Mapping[str, object], only: tuple[type, ...] = (object,)
+) -> Run:
     """Build the model. Each question (of the classes in `only`) is answered as `answers` is read, once."""
     cell = parse_cell(text, names)
     built = compile_cell(cell, magic, names)
-    model = Model(built.model, built.seed)
-    context = Context(model.engine, names, built.seed, DRAWINGS)
-    answers = (Answer(q, answer(q, context)) for q in cell.questions if isinstance(q, only))
+    model = Model(_engine_for(built.model, _model_used(cell, names)), built.seed)
+    context = Context(model.engine, names, built.seed)
+    answers = (Answer(q, ask(q, context)) for q in cell.questions if isinstance(q, only))
     return Run(model, built.shows_model, answers)
 
 
-def run_cell(text: str, magic: Magic, names: Mapping[str, Any], only: tuple[type, ...] = (object,)) -> Run:
+def _model_used(cell: ParsedCell, names: Mapping[str, object]) -> Model | None:
+    """The one that the cell's `use NAME` names."""
+    for line in cell.definitions:
+        if isinstance(line, Sourced) and line.keyword == "use" and line.source.kind == "python":
+            used = names.get(line.source.name)
+            return used if isinstance(used, Model) else None
+    return None
+
+
+def _engine_for(core: CoreModel, used: Model | None) -> Engine:
+    """The used model's own engine if nothing changed, and otherwise one that keeps what plans it can."""
+    if used is None:
+        return Engine(core)
+    before = used.core
+    if core is before:
+        return used.engine
+    if (
+        isinstance(core, BayesianNetwork)
+        and isinstance(before, BayesianNetwork)
+        and not (core.bare or before.bare)
+    ):
+        return used.engine.for_network(core)
+    return Engine(core)
+
+
+def run_cell(text: str, magic: Magic, names: Mapping[str, object], only: tuple[type, ...] = (object,)) -> Run:
     """As `start_cell`, with `answers` a finished list: any mistake in the cell has been raised."""
     run = start_cell(text, magic, names, only)
     return replace(run, answers=list(run.answers))
 
 
-def bayesnet(source: str, /, **names: Any) -> Model:
+def bayesnet(source: str, /, **names: object) -> Model:
     """The model that a `%%bayesnet` cell with this text defines.
 
     `names` stand in for the notebook's variables. The `expect` and `save` lines run; nothing is displayed.
@@ -242,7 +272,7 @@ def bayesnet(source: str, /, **names: Any) -> Model:
     return _model(source, "bayesnet", names)
 
 
-def naivebayes(source: str, /, **names: Any) -> Model:
+def naivebayes(source: str, /, **names: object) -> Model:
     """As `bayesnet`, for a `%%naivebayes` cell: `naivebayes("data df\\nclass income", df=frame)`."""
     return _model(source, "naivebayes", names)
 
@@ -257,7 +287,7 @@ def example(name: str) -> Model:
     return Model(example_model(name))
 
 
-def _model(source: object, magic: Magic, names: dict[str, Any]) -> Model:
+def _model(source: object, magic: Magic, names: dict[str, object]) -> Model:
     if not isinstance(source, str):
         raise ParseError(
             f"{magic}() takes the text of a cell, not a {type(source).__name__}",

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import ItemsView, Iterator, Mapping, ValuesView
-from importlib import import_module
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from bayesmagic.common.arrays import Floats
 from bayesmagic.common.names import Lookup
@@ -15,8 +15,9 @@ from bayesmagic.errors import ModelError, QuestionError, at
 from bayesmagic.language.syntax import Question
 from bayesmagic.model.network import CoreModel
 from bayesmagic.model.variables import Variable
-from bayesmagic.questions.asking import topic
-from bayesmagic.render.document import Page
+from bayesmagic.questions.shared.result import Result
+from bayesmagic.render.distributions import entries_grid, marginals_grid
+from bayesmagic.render.page import Page
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -38,30 +39,27 @@ class Displayed:
 
 
 class Answer(Displayed):
-    """The answer to one question. `data` is what the question's module returned."""
+    """The answer to one question."""
 
-    def __init__(self, statement: Question, data: Any) -> None:
+    def __init__(self, statement: Question, result: Result) -> None:
         self.statement = statement
-        self.data = data
+        self.result = result
 
     def page(self) -> Page:
         with at(self.statement.span):
-            page: Page = import_module(f"bayesmagic.render.{topic(self.statement)}").page(self.data)
-        return page
+            return self.result.page()
 
     def to_pandas(self) -> pd.DataFrame:
         """The whole answer, with nothing cut short or rounded."""
-        import pandas as pd
-
-        if hasattr(self.data, "frame"):
-            frame: pd.DataFrame = self.data.frame()
-            return frame
-        found = {name: getattr(self.data, name, None) for name in ("number", "truth")}
-        row = {name: value for name, value in found.items() if value is not None}
-        return pd.DataFrame([row or self._offered("states", "has no table")])
+        if not self.result.has_frame:
+            raise self._lacks("has no table")
+        return self.result.frame()
 
     def __float__(self) -> float:
-        return float(self._offered("number", "is not one number"))
+        number = self.result.number
+        if number is None:
+            raise self._lacks("is not one number")
+        return float(number)
 
     def __round__(self, digits: int | None = None) -> float:
         return round(float(self), digits)
@@ -70,23 +68,25 @@ class Answer(Displayed):
         return format(float(self), spec) if spec else repr(self)
 
     def __bool__(self) -> bool:
-        return bool(self._offered("truth", "is not a yes or a no"))
+        truth = self.result.truth
+        if truth is None:
+            raise self._lacks("is not a yes or a no")
+        return truth
 
     def __getitem__(self, variable: str) -> str:
-        states = self._offered("states", "names no states")
-        found = Lookup(states).get(str(variable))
-        if found is None:
+        states = self.result.states
+        if states is None:
+            raise self._lacks("names no states")
+        position = Lookup(states).get(str(variable))
+        if position is None:
             raise ModelError(f"{variable} is not in this answer", hint=f"it holds {listing(list(states))}")
-        return str(list(states.values())[found])
+        return list(states.values())[position]
 
     __iter__ = None  # or Python would iterate by trying answer[0]
 
-    def _offered(self, name: str, lack: str) -> Any:
-        value = getattr(self.data, name, None)
-        if value is None:
-            hint = "`.to_pandas()` gives all of it" if hasattr(self.data, "frame") else None
-            raise QuestionError(f"this answer {lack}", self.statement.span, hint)
-        return value
+    def _lacks(self, what: str) -> QuestionError:
+        hint = "`.to_pandas()` gives all of it" if self.result.has_frame else None
+        return QuestionError(f"this answer {what}", self.statement.span, hint)
 
 
 Places: TypeAlias = dict[str, tuple[Variable, slice]]  # where each variable's states lie in a flat array
@@ -131,7 +131,7 @@ class Distribution(Displayed, Mapping[str, float]):
     def _as_dict(self) -> dict[str, float]:
         return dict(zip(self._variable.states, self._values.tolist()))  # noqa: B905
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Floats:
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Floats:
         if dtype is None and not copy:
             return self._values
         return np.array(self._values, dtype=dtype, copy=copy)
@@ -143,8 +143,6 @@ class Distribution(Displayed, Mapping[str, float]):
         return pd.Series(self._values, index=index, name="probability", copy=True)
 
     def page(self) -> Page:
-        from bayesmagic.render.beliefs import entries_grid
-
         return Page([entries_grid([self._variable], self._values, None)])
 
 
@@ -196,15 +194,9 @@ class Marginals(Displayed, Mapping[str, Distribution]):
         return pd.Series(self._flat, index=index, name="probability", copy=True)
 
     def page(self) -> Page:
-        from bayesmagic.render.beliefs import beliefs_grid
-
-        return Page([beliefs_grid([(v, self._flat[place], None) for v, place in self._places.values()])])
+        return Page([marginals_grid([(v, self._flat[place], None) for v, place in self._places.values()])])
 
 
 def places_of(model: CoreModel) -> Places:
-    places, start = {}, 0
-    for variable, size in zip(model.variables, model.sizes, strict=True):
-        if variable.discrete:
-            places[variable.name] = (variable, slice(start, start + size))
-        start += size
-    return places
+    starts = model.starts
+    return {model.names[v]: (model.variables[v], slice(starts[v], starts[v + 1])) for v in model.discrete}

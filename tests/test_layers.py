@@ -12,8 +12,8 @@ PACKAGE = Path(bayesmagic.__file__).parent
 LAYERS = [
     {"notebook"},
     {""},
-    {"render"},
     {"questions"},
+    {"render"},
     {"compiler"},
     {"learning"},
     {"formats", "data"},

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
+
+from bayesmagic.errors import QuestionError
 
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.signedinteger[Any]]
@@ -53,3 +56,14 @@ def first_best(weights: Floats, never: float = 0) -> Ints:
     ranks = np.arange(size, 0, -1, dtype=np.min_scalar_type(size))[:, None]
     best = size - ((weights >= top - 1e-12 * np.abs(top)) * ranks).max(axis=0).astype(np.intp)
     return np.where(top > never, best, MISSING)
+
+
+def unlogged(log: float) -> float:
+    """A probability or a density. Only a density can be too large for a float."""
+    try:
+        return math.exp(log)
+    except OverflowError:
+        raise QuestionError(
+            f"this density is about 1e{log / math.log(10):.0f}, which is too large for a float",
+            hint="`classify` and `log_likelihood` work in logarithms",
+        ) from None

@@ -166,9 +166,3 @@ def lossless(value: Fraction) -> str:
 def exact(value: float) -> Fraction:
     """The decimal that a float prints as: 0.1 is 1/10."""
     return Fraction(repr(float(value)))
-
-
-def ratio(numerator: Fraction | float, denominator: Fraction | float) -> str:
-    """A fraction as it was counted: `6/9`, `2.5/10`, `(7/3)/10`."""
-    parts = (exactly(Fraction(part)) for part in (numerator, denominator))
-    return "/".join(f"({part})" if "/" in part else part for part in parts)

@@ -65,10 +65,12 @@ class Engine:
 
     def with_cpds(self, changes: Mapping[int, CPD]) -> Engine:
         """An engine for this network with some CPDs replaced, which reuses this one's plans."""
-        inference = self._network_inference
-        network = inference.model.with_cpds(changes)
+        return self.for_network(self._network_inference.model.with_cpds(changes))
+
+    def for_network(self, network: BayesianNetwork) -> Engine:
+        """An engine for another network, which reuses this one's plans if only the numbers differ."""
         changed = Engine(network, self.method)
-        changed._inference = NetworkInference(network, self.method, like=inference)
+        changed._inference = NetworkInference(network, self.method, like=self._network_inference)
         return changed
 
     @property

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -23,8 +23,10 @@ class Decomposition(NamedTuple):
         return self.parts[variable][parameter] if variable in self.parts else variable
 
 
-def decompose(network: BayesianNetwork) -> Decomposition:
-    replaced = [v for v in network.discrete if network.cpds and not isinstance(network.cpds[v], TabularCPD)]
+def decompose(network: BayesianNetwork, only: Sequence[int] | None = None) -> Decomposition:
+    """Replaces the CPDs of `only` or, by default, of every discrete variable."""
+    wanted = network.discrete if only is None else only
+    replaced = [v for v in wanted if network.cpds and not isinstance(network.cpds[v], TabularCPD)]
     if not replaced:
         return Decomposition(network, {})
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from bayesmagic.language.keywords import CardLine, card_lines
-from bayesmagic.render.document import Beside, Line, Note, Page, Verbatim, code, muted
+from bayesmagic.render.document import Beside, Line, Note, Verbatim, code, muted
+from bayesmagic.render.page import Page
 
 
 def card(magic: str, line: str = "") -> Page:

@@ -151,7 +151,7 @@ class BayesMagics(Magics):
 
             from bayesmagic.notebook.widgets import result_widget
 
-            outputs.show_with_widget(self.shell, page, result_widget(answer.data, name).model_id)
+            outputs.show_with_widget(self.shell, page, result_widget(answer.result, name).model_id)
 
 
 def load_ipython_extension(shell: InteractiveShell) -> None:

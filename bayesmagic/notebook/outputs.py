@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell
 
-    from bayesmagic.render.document import Page
+    from bayesmagic.render.page import Page
 
 _WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 

@@ -1,1 +1,58 @@
-"""One module for each question: statement and model in, plain answer data out."""
+"""The questions, and the one table that sends a statement to the module that answers it.
+
+Each module has `answer(statement, context)`, which gives a `Result`. It is imported when it is first asked.
+What several of them need is in `shared/`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from importlib import import_module
+from typing import NamedTuple
+
+from bayesmagic.errors import at
+from bayesmagic.language import syntax
+from bayesmagic.questions.shared.context import Context
+from bayesmagic.questions.shared.result import Result
+
+
+class QuestionKind(NamedTuple):
+    module: str  # in this folder; also the question's keyword, if it has one
+    single_answer: bool = False  # whether its result has a `key` that a student could type
+
+
+QUESTIONS: Mapping[type[syntax.Question], QuestionKind] = {
+    syntax.Probability: QuestionKind("probability", single_answer=True),
+    syntax.Arithmetic: QuestionKind("arithmetic", single_answer=True),
+    syntax.Solve: QuestionKind("solve", single_answer=True),
+    syntax.Classify: QuestionKind("classify", single_answer=True),
+    syntax.Map: QuestionKind("map", single_answer=True),
+    syntax.Independent: QuestionKind("independent", single_answer=True),
+    syntax.Explain: QuestionKind("explain"),
+    syntax.Informative: QuestionKind("informative"),
+    syntax.Sensitivity: QuestionKind("sensitivity"),
+    syntax.Approximate: QuestionKind("approximate"),
+    syntax.Evaluate: QuestionKind("evaluate"),
+    syntax.Show: QuestionKind("show"),
+    syntax.WhatIf: QuestionKind("whatif"),
+    syntax.Sample: QuestionKind("sample"),
+    syntax.Save: QuestionKind("save"),
+    syntax.Expect: QuestionKind("expect"),
+    syntax.Quiz: QuestionKind("quiz"),
+}
+
+
+def ask(statement: syntax.Question, context: Context) -> Result:
+    module = import_module(f"{__name__}.{QUESTIONS[type(statement)].module}")
+    with at(statement.span):
+        result: Result = module.answer(statement, context)
+    return result
+
+
+def single_answer_keywords() -> list[str]:
+    """In backticks, for a hint. `P(…)` and arithmetic have no keyword."""
+    return [
+        f"`{kind.module}`"
+        for statement, kind in QUESTIONS.items()
+        if kind.single_answer and statement not in (syntax.Probability, syntax.Arithmetic)
+    ]

@@ -3,25 +3,33 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice, product
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from bayesmagic.common.arrays import Floats, Ints
 from bayesmagic.common.config import check_count, check_memory
+from bayesmagic.common.numbers import number, short
 from bayesmagic.common.progress import Advance, progress
-from bayesmagic.common.wording import counted
+from bayesmagic.common.wording import counted, listing
 from bayesmagic.errors import QuestionError
-from bayesmagic.inference.query import engine_of
+from bayesmagic.inference import Engine
 from bayesmagic.language.syntax import Approximate
 from bayesmagic.model.evidence import Event, Evidence, holds, variables_in
-from bayesmagic.model.network import BayesianNetwork, CoreModel
-from bayesmagic.questions.asking import Context
-from bayesmagic.questions.query import Query, all_yes, resolve
+from bayesmagic.model.network import BayesianNetwork
+from bayesmagic.questions.shared.context import Context
+from bayesmagic.questions.shared.query import Query, all_yes, resolve
+from bayesmagic.questions.shared.result import Result
+from bayesmagic.render.document import MOST_ROWS, Bar, Block, Cell, Grid, Line, Note, Row, Text, muted, strong
+from bayesmagic.render.labels import state_names, states_text
+from bayesmagic.render.page import Page
 
 if TYPE_CHECKING:
     import pandas as pd
+
 
 DEFAULT_SAMPLES = 100_000
 MAX_SAMPLES = 10**10
@@ -39,7 +47,7 @@ class Estimate:
 
 
 @dataclass(frozen=True, eq=False)
-class Approximation:
+class Approximation(Result):
     query: Query
     samples: int  # for each row
     seed: int
@@ -66,47 +74,94 @@ class Approximation:
 
         model, axes = self.query.model, (*self.query.given.each, *self.query.targets)
         keys = [(case, entry) for case in self.rows for entry in self.entries()]
-        labels = [
-            [model.variables[v].states[(*case, *entry)[i]] for case, entry in keys]
-            for i, v in enumerate(axes)
-        ] or [[self.query.text]]
-        index = pd.MultiIndex.from_arrays(labels, names=[model.names[v] for v in axes] or ["question"])
-        return pd.DataFrame(
-            [(e.values[i], e.errors[i], e.effective) for case, i in keys for e in [self.rows[case]]],
-            index if len(axes) > 1 else index.get_level_values(0),
-            ["probability", "standard error", "effective samples"],
+        labels = [_states_of(self.query, case, entry) or [self.query.text] for case, entry in keys]
+        index = pd.MultiIndex.from_tuples(
+            map(tuple, labels), names=[model.names[v] for v in axes] or ["question"]
         )
+        rows = [
+            (self.rows[case].values[i], self.rows[case].errors[i], self.rows[case].effective)
+            for case, i in keys
+        ]
+        columns = ["probability", "standard error", "effective samples"]
+        return pd.DataFrame(rows, index if len(axes) > 1 else index.get_level_values(0), columns)
+
+    def page(self) -> Page:
+        query, entries = self.query, self.entries()
+        keys = list(islice(product(self.rows, entries), MOST_ROWS))
+        estimates: Block
+        if axes := (*query.given.each, *query.targets):
+            header = [*(query.model.names[v] for v in axes), "estimate", "standard error", ""]
+            title: Text = [strong(query.question), ", estimated"]
+            estimates = Grid(
+                header, [self._row(*key) for key in keys], title=title, total=len(self.rows) * len(entries)
+            )
+        else:
+            value, error = self.rows[()].values[1], self.rows[()].errors[1]
+            spread = muted(f" ± {number(error, 2)} (standard error)")
+            estimates = Line([query.question, " ≈ ", strong(number(value)), spread])
+        unanimous = any(self.rows[case].values[entry] in (0, 1) for case, entry in keys)
+        return Page([estimates, *map(Note, self._notes(unanimous))])
+
+    def _row(self, case: tuple[int, ...], entry: tuple[int, ...]) -> Row:
+        value, error = float(self.rows[case].values[entry]), self.rows[case].errors[entry]
+        cells: list[Cell] = [number(value), muted(f"± {number(error, 2)}"), Bar(value)]
+        marked = len(self.query.targets) > 1 and entry == self.marked
+        return Row([*_states_of(self.query, case, entry), *cells], marked=marked)
+
+    def _notes(self, unanimous: bool) -> Iterator[str]:
+        model = self.query.model
+        effective = min(estimate.effective for estimate in self.rows.values())
+        method = (
+            "by likelihood weighting" if isinstance(model, BayesianNetwork) else "from the joint distribution"
+        )
+        samples, size = f"{self.samples:,} samples", f"{round(effective):,}"
+        if len(self.rows) > 1:
+            samples, size = f"{samples} a row", f"at least {size}"
+        yield f"{samples} {method} · effective sample size {size} · seed {self.seed}"
+        if self.unsampled:
+            cases = [f"({states_text(model, self.query.given.each, case)})" for case in self.unsampled]
+            yield f"Left out, as impossible or too rare to sample: {listing(cases, 6)}."
+        if unanimous:
+            # The rule of three: what is never seen in n trials has a chance below 3/n, at 95% confidence.
+            yield f"A 0 or a 1 means that all samples agreed: it may be off by {short(3 / effective, 1)}."
+
+
+def _states_of(query: Query, case: tuple[int, ...], entry: tuple[int, ...]) -> list[str]:
+    """The labels of one estimate. An event's entry has none."""
+    return state_names(
+        query.model, (*query.given.each, *query.targets), case + entry if query.targets else case
+    )
 
 
 def answer(statement: Approximate, context: Context) -> Approximation:
-    asked, model = resolve(statement.question, context), context.model
+    query, model = resolve(statement.question, context), context.model
     samples = DEFAULT_SAMPLES if statement.count is None else statement.count
     if samples < FEWEST_EFFECTIVE:
         raise QuestionError(
             f"an estimate and its standard error need at least {FEWEST_EFFECTIVE} samples, not {samples}",
             hint="ask for more, as in `approximate 1000 P(…)`",
         )
-    entries = math.prod(model.sizes[v] for v in (*asked.targets, *asked.given.each))
-    check_memory(8 * entries, f"the table {asked.text}", "ask about fewer variables")
+    entries = math.prod(model.sizes[v] for v in (*query.targets, *query.given.each))
+    check_memory(8 * entries, f"the table {query.text}", "ask about fewer variables")
     rng = np.random.default_rng(context.seed)
-    rows = list(asked.given.cases(model))
+    rows = list(query.given.cases(model))
     check_count(samples * len(rows), MAX_SAMPLES, "samples", "ask for fewer")
     estimates, failures = {}, {}
     with progress("sampling", samples * len(rows)) as advance:
         for states, evidence in rows:
             try:
                 estimates[states] = estimate(
-                    model, asked.targets, asked.event, evidence, samples, rng, advance
+                    context.engine, query.targets, query.event, evidence, samples, rng, advance
                 )
             except QuestionError as error:  # one impossible row should not cost the others
                 failures[states] = error
     if not estimates:
         raise next(iter(failures.values()))
-    return Approximation(asked, samples, context.seed, estimates, tuple(failures))
+    return Approximation(query, samples, context.seed, estimates, tuple(failures))
 
 
 def estimate(
-    model: CoreModel,
+    engine: Engine,
     targets: tuple[int, ...],
     event: Event | None,
     evidence: Evidence,
@@ -114,21 +169,26 @@ def estimate(
     rng: np.random.Generator,
     advance: Advance = lambda amount: None,
 ) -> Estimate:
-    """The table over `targets` or, with none, of `event`. A belief's states share the samples evenly."""
+    """The table over `targets` or, with none, of `event`. A belief's states share the samples evenly.
+
+    With weights wₛ, an entry's estimate is p = Σ wₛ [s is in it] / Σ wₛ. Its variance, by the delta method,
+    is Σ wₛ² ([s is in it] − p)² / (Σ wₛ)², and the effective sample size is (Σ wₛ)² / Σ wₛ².
+    """
+    model = engine.model
     shape = [model.sizes[v] for v in targets] or [2]
     wanted = set(variables_in(event)) if event and not targets else set(targets)
     values, variances, spread = np.zeros(math.prod(shape)), np.zeros(math.prod(shape)), 0.0
     parts = evidence.cases()
     for place, (share, given) in enumerate(parts):
         count = (samples + place) // len(parts)
-        sums = _Sums(len(values))
+        sums = _WeightSums(len(values))
         batch = min(max(_BATCH // len(model.variables), 1), 1 << 16)
         for start in range(0, count, batch):
             size = min(batch, count - start)
             if isinstance(model, BayesianNetwork):
-                codes, logs = engine_of(model).weighted_sample(size, given, rng, wanted)
+                codes, logs = engine.weighted_sample(size, given, rng, wanted)
             else:
-                codes, logs = engine_of(model).sample(size, given, rng, leaves=False).codes, np.zeros(size)
+                codes, logs = engine.sample(size, given, rng, leaves=False).codes, np.zeros(size)
             if event and not targets:
                 sums.add(holds(event, codes.__getitem__).astype(np.intp), logs)
             else:
@@ -137,7 +197,6 @@ def estimate(
         sums.require_weight(count)
         total, squares = sums.weights.sum(), sums.squares.sum()
         shares = sums.weights / total
-        # The delta method's variance for a ratio of weighted sums.
         variance = (sums.squares * (1 - shares) ** 2 + (squares - sums.squares) * shares**2) / total**2
         values += float(share) * shares
         variances += float(share) ** 2 * variance
@@ -145,7 +204,7 @@ def estimate(
     return Estimate(values.reshape(shape), np.sqrt(variances).reshape(shape), 1 / spread)
 
 
-class _Sums:
+class _WeightSums:
     """Each entry's sum of weights and of their squares, in units of the largest weight so far."""
 
     def __init__(self, size: int) -> None:

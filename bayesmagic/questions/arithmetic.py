@@ -4,40 +4,58 @@ from __future__ import annotations
 
 import operator
 import sys
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 
-from bayesmagic.errors import QuestionError, at
+from bayesmagic.common.numbers import number
+from bayesmagic.errors import QuestionError
 from bayesmagic.language.syntax import Arithmetic, Expression, Number, Probability
-from bayesmagic.questions.asking import Context, typed
 from bayesmagic.questions.probability import number_of
+from bayesmagic.questions.shared.context import Context, typed_text
+from bayesmagic.questions.shared.result import Result
+from bayesmagic.render.document import Line
+from bayesmagic.render.figures import outcome
+from bayesmagic.render.math import Bracketed, Equals, Math, Numeral, Phrase, Product, Ratio, Sum
+from bayesmagic.render.page import Page
 
 _OPERATIONS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
+_SIGNS = {"+": "+", "-": "−", "*": "×", "/": "/"}
 _NOISE = Fraction(1, 10**14)  # a difference this much smaller than its terms is rounding error
 
 
-@dataclass(frozen=True)
-class Calculation:
+@dataclass(frozen=True, eq=False)
+class Calculation(Result):
     expression: Arithmetic
-    values: dict[Probability, float]
-    number: float
+    probabilities: Mapping[Probability, float]
+    value: float
+
+    @property
+    def number(self) -> float:
+        return self.value
+
+    def page(self) -> Page:
+        """As typed, then with each probability's value, then the result."""
+        sides = [_as_math(self.expression, lambda part: Phrase(typed_text(part.span)))]
+        if self.probabilities:
+            sides.append(_as_math(self.expression, lambda part: Numeral(number(self.probabilities[part]))))
+        return Page([Line(Equals([*sides, outcome(self.value)]))], framed=False)
 
 
 def answer(statement: Arithmetic, context: Context) -> Calculation:
-    values: dict[Probability, float] = {}
+    probabilities: dict[Probability, float] = {}
 
     def value_of(expression: Expression) -> Fraction:
         if isinstance(expression, Number):
             return expression.value
         if isinstance(expression, Probability):
-            with at(expression.span):
-                values[expression] = number_of(expression, context)
-            return Fraction(values[expression])
+            probabilities[expression] = number_of(expression, context)
+            return Fraction(probabilities[expression])
         total = value_of(expression.operands[0])
         for sign, operand in zip(expression.signs, expression.operands[1:], strict=True):
             value = value_of(operand)
             if sign == "/" and not value:
-                raise QuestionError(f"cannot divide by {typed(operand.span)}, which is 0", operand.span)
+                raise QuestionError(f"cannot divide by {typed_text(operand.span)}, which is 0", operand.span)
             total = _OPERATIONS[sign](total, value)
             if sign in "+-" and abs(total) < _NOISE * abs(value):
                 total = Fraction(0)
@@ -46,4 +64,20 @@ def answer(statement: Arithmetic, context: Context) -> Calculation:
     total = value_of(statement)
     if abs(total) > sys.float_info.max:
         raise QuestionError("the result is too large to hold: it is past 1e308")
-    return Calculation(statement, values, float(total))
+    return Calculation(statement, probabilities, float(total))
+
+
+def _as_math(expression: Expression, probability: Callable[[Probability], Math]) -> Math:
+    if isinstance(expression, Number):
+        top, slash, bottom = expression.text.partition("/")
+        return Ratio(Numeral(top), Numeral(bottom)) if slash else Numeral(top)
+    if isinstance(expression, Probability):
+        return probability(expression)
+    parts = [_as_math(operand, probability) for operand in expression.operands]
+    signs = [_SIGNS[sign] for sign in expression.signs]
+    if not signs:
+        return parts[0]
+    if expression.signs[0] in "+-":
+        return Sum(parts, signs)
+    # Beside a typed division, a fraction's own stroke could be misread.
+    return Product([Bracketed(part) if isinstance(part, Ratio) else part for part in parts], signs)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,7 @@ import numpy as np
 from bayesmagic.common.arrays import MISSING, Floats
 from bayesmagic.common.config import check_memory
 from bayesmagic.common.names import Lookup, name_text, quoted
+from bayesmagic.common.numbers import number, percent, short
 from bayesmagic.common.progress import progress
 from bayesmagic.common.wording import counted, listing, nearest
 from bayesmagic.compiler.sources import open_data
@@ -28,17 +30,39 @@ from bayesmagic.learning.predict import encode, posteriors_of, unseen_in
 from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.model.provenance import Provenance
 from bayesmagic.model.variables import Variable
-from bayesmagic.questions.asking import Context
+from bayesmagic.questions.shared.context import Context
+from bayesmagic.questions.shared.result import Result
+from bayesmagic.render import plots
+from bayesmagic.render.document import (
+    MOST_ROWS,
+    Bar,
+    Beside,
+    Block,
+    Cell,
+    Grid,
+    Inline,
+    Line,
+    Note,
+    Picture,
+    Text,
+    message,
+    muted,
+    strong,
+    typed,
+)
+from bayesmagic.render.page import Page
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    pass
 
 
 _USUAL_FOLDS = 10
 
 
 @dataclass(frozen=True, eq=False)
-class Evaluation:
+class Evaluation(Result):
     target: Variable
     positive: int | None  # of two classes, the one that the plots are about
     scores: tuple[Metrics, ...]  # the model's, then each baseline's
@@ -62,13 +86,16 @@ class Evaluation:
         import pandas as pd
 
         def figures(scores: Metrics) -> dict[str, float | None]:
-            found = {"accuracy": scores.accuracy, "log loss": scores.log_loss, "AUC": scores.auc}
+            row = {"accuracy": scores.accuracy, "log loss": scores.log_loss, "AUC": scores.auc}
             for s, state in enumerate(self.target.states):
-                found |= {f"precision {state}": scores.precision(s), f"recall {state}": scores.recall(s)}
-            return found
+                row |= {f"precision {state}": scores.precision(s), f"recall {state}": scores.recall(s)}
+            return row
 
         names = pd.Index([scores.name for scores in self.scores], name="classifier")
         return pd.DataFrame([figures(scores) for scores in self.scores], names, dtype="Float64")
+
+    def page(self) -> Page:
+        return _page(self)
 
 
 def answer(statement: Evaluate, context: Context) -> Evaluation:
@@ -78,22 +105,16 @@ def answer(statement: Evaluate, context: Context) -> Evaluation:
             "`evaluate` needs a classifier, and this model has no class",
             hint="use %%naivebayes, and name the class with `class`",
         )
-    baselines = chosen_baselines(statement.against)
+    baselines = _chosen_baselines(statement.against)
     if statement.on is None:
         return _across_folds(model, model.target, statement.folds, baselines, context.seed)
-    if statement.folds is not None:
-        raise QuestionError("`evaluate` takes folds or a test table, not both")
     return _on_table(model, model.target, statement.on, baselines, context)
 
 
 def _training(model: BayesianNetwork, purpose: str, way_out: str) -> tuple[Provenance, EncodedData]:
     learned = model.learned
     if learned is None or learned.source is None:
-        why = (
-            "was written, not learned"
-            if learned is None
-            else "keeps only its counts after `update` or `save`"
-        )
+        why = "keeps only its counts after `update` or `save`" if learned else "was written, not learned"
         raise QuestionError(f"{purpose} the training rows, and this model {why}", hint=way_out)
     table = prepare(learned.spec, learned.source)
     return learned, table if table.weights is None else table.take(np.flatnonzero(table.weights))
@@ -135,14 +156,14 @@ def _fold_count(table: EncodedData, target: int, asked: int | None) -> tuple[int
     rows, smallest = int(sizes.sum()), int(sizes[sizes > 0].min())
     rarest = table.variables[target].states[int(np.flatnonzero(sizes == smallest)[0])]
     count = max(min(_USUAL_FOLDS, smallest), 2) if asked is None else asked
-    if count < 2:
-        raise QuestionError("`evaluate` needs at least 2 folds: one to learn from, and one to test")
     if count > rows:
         raise QuestionError(
             f"{count:,} folds need at least {count:,} rows, and the data has {rows:,}",
             hint=f"`evaluate {rows} folds` leaves out one row at a time" if rows > 1 else None,
         )
-    notes = ["A row of weight n counts as n rows, which may fall in different folds."] * are_counts(table)
+    notes = []
+    if are_counts(table):
+        notes.append("A row of weight n counts as n rows, which may fall in different folds.")
     if smallest < max(count, _USUAL_FOLDS if asked is None else 0) and count < rows:
         outcome = "some folds lack it" if smallest < count else f"there are {count} folds"
         notes.append(f"The class {rarest} has only {counted(smallest, 'row')}, so {outcome}.")
@@ -217,10 +238,10 @@ def _scored(
         *(TITLES[name] for name in baselines),
     ]
     pairs = zip(names, posteriors, strict=True)
-    return positive, tuple(score(name, found, labels, table.row_weights, positive) for name, found in pairs)
+    return positive, tuple(score(name, its, labels, table.row_weights, positive) for name, its in pairs)
 
 
-def chosen_baselines(words: Sequence[Word]) -> list[str]:
+def _chosen_baselines(words: Sequence[Word]) -> list[str]:
     for word in words:
         if word.text.lower() not in TITLES:
             close = nearest(word.text, TITLES)
@@ -233,3 +254,113 @@ def chosen_baselines(words: Sequence[Word]) -> list[str]:
     if words and find_spec("sklearn") is None:
         raise QuestionError("`against` needs scikit-learn", words[0].span, "run %pip install scikit-learn")
     return list(dict.fromkeys(word.text.lower() for word in words))
+
+
+_MOST_CLASSES = 10  # columns of the confusion matrix; past it, each class shows its commonest mistake
+_MOST_CURVES = 8
+_UNIT = (0.0, 1.0)
+_SQUARE = (260, 210)
+
+
+def _page(answer: Evaluation) -> Page:
+    own = answer.scores[0]
+    rows, folds = own.support.sum(), len(answer.fold_accuracies)
+    how = f"in {folds:,} stratified folds" if folds else f"of {answer.tested_on}"
+    headline: list[Inline] = [
+        f"{answer.target.name}: accuracy ",
+        strong(percent(own.accuracy)),
+        f", error {percent((rows - own.right) / rows)}",
+        muted(f" ({short(own.right)} right of {counted(rows, 'row')} {how})"),
+    ]
+    blocks: list[Block] = [Line(headline), _comparison(answer), _confusion(answer)]
+    blocks.append(Beside([*([_roc(answer)] if own.roc else []), _calibration(answer)]))
+    return Page([*blocks, *map(Note, _notes(answer))])
+
+
+def _figure(value: float | None) -> Cell:
+    return muted("–") if value is None else number(value)
+
+
+def _comparison(answer: Evaluation) -> Grid:
+    commonest, share = answer.majority
+    rows: list[list[Cell]] = [
+        [s.name, percent(s.accuracy), Bar(s.accuracy, tick=share), number(s.log_loss), _figure(s.auc)]
+        for s in answer.scores
+    ]
+    rows.append(
+        [muted(f"majority baseline: always {commonest}"), percent(share), Bar(share, tick=share), "", ""]
+    )
+    return Grid(["", "accuracy", "", "log loss", "AUC" if answer.positive is not None else "mean AUC"], rows)
+
+
+def _confusion(answer: Evaluation) -> Grid:
+    own, states = answer.scores[0], answer.target.states
+    outcomes = [*states, "no class"]
+    columns = range(len(outcomes) if own.confusion[:, -1].any() else len(states))
+    wide = len(states) > _MOST_CLASSES
+    rows = []
+    for s, state in enumerate(states[:MOST_ROWS]):
+        counts = own.confusion[s]
+        cells: list[Cell]
+        if wide:
+            worst = max((c for c in columns if c != s), key=counts.__getitem__)
+            mistake = f"{outcomes[worst]} ({short(counts[worst])})" if counts[worst] else ""
+            cells = [short(counts.sum()), strong(short(counts[s])), mistake]
+        else:
+            cells = [strong(short(counts[c])) if c == s else short(counts[c]) for c in columns]
+        rows.append([state, *cells, _figure(own.precision(s)), _figure(own.recall(s))])
+    middle = ["rows", "right", "most often taken for"] if wide else [outcomes[c] for c in columns]
+    corner = "true class" if wide else "true ↓  predicted →"
+    title = strong("Each class, and its commonest mistake" if wide else "Confusion matrix")
+    return Grid([corner, *middle, "precision", "recall"], rows, title=title, total=len(states))
+
+
+def _picture(lines: list[plots.Series], title: str, axes: tuple[str, str], text: str) -> Picture:
+    lines = [*lines, plots.Series("", _UNIT, _UNIT, guide=True)]
+    return Picture(
+        partial(plots.plot_svg, lines, title, *axes, _UNIT, _UNIT, _SQUARE), title, f"{title}: {text}"
+    )
+
+
+def _sought(answer: Evaluation) -> str:
+    if answer.positive is None:
+        return "the best class"
+    return f"{answer.target.name} = {answer.target.states[answer.positive]}"
+
+
+def _roc(answer: Evaluation) -> Picture:
+    states, own = answer.target.states, answer.scores[0]
+    if answer.positive is None:
+        largest = sorted(sorted(own.roc, key=lambda s: -own.support[s])[:_MOST_CURVES])
+        title = "ROC of each class" if len(largest) == len(own.roc) else "ROC of the largest classes"
+        curves = [(states[s], own.roc[s]) for s in largest]
+    else:
+        title = f"ROC for {_sought(answer)}"
+        curves = [(scores.name, scores.roc[answer.positive]) for scores in answer.scores]
+    lines = [
+        plots.Series(f"area {number(curve.area, 3)}: {name}", curve.x, curve.y) for name, curve in curves
+    ]
+    text = "area " + ", ".join(f"{number(curve.area)} for {name}" for name, curve in curves)
+    return _picture(lines, title, ("false positive rate", "true positive rate"), text)
+
+
+def _calibration(answer: Evaluation) -> Picture:
+    lines = [plots.Series(s.name, s.calibration.x, s.calibration.y, dots=True) for s in answer.scores]
+    own = answer.scores[0].calibration
+    pairs = ", ".join(f"{number(x, 2)} → {number(y, 2)}" for x, y in zip(own.x, own.y, strict=True))
+    axes = ("predicted probability", "how often it was so")
+    return _picture(lines, f"Calibration for {_sought(answer)}", axes, f"predicted → observed, {pairs}")
+
+
+def _notes(answer: Evaluation) -> Iterator[Text]:
+    if answer.fold_accuracies:
+        low, high = percent(min(answer.fold_accuracies)), percent(max(answer.fold_accuracies))
+        yield f"Each fold is judged by a model trained on the others: {low} to {high} right."
+    yield from map(message, answer.notes)
+    if unseen := [f"{name} ({counted(cells, 'cell')})" for name, cells in answer.unseen.items() if cells]:
+        yield f"Summed out values that training never saw: {listing(unseen)}."
+    if impossible := answer.scores[0].confusion[:, -1].sum():
+        lost = f"Every class has probability 0 for {counted(impossible, 'row')}, counted as wrong: "
+        yield [lost, typed("smooth laplace"), " avoids zeros."]
+    if floored := [f"{counted(s.floored, 'row')} for {s.name}" for s in answer.scores if s.floored]:
+        yield f"Log loss takes a true class's probability to be at least 2.2e-16: {listing(floored)}."

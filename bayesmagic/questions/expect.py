@@ -1,123 +1,63 @@
-"""`expect QUESTION is VALUE`: a check that fails the cell."""
+"""`expect QUESTION is VALUE`: a check that fails the cell. It takes any result that has a `key`."""
 
 from __future__ import annotations
 
-import math
-from collections.abc import Mapping
 from dataclasses import dataclass
-from fractions import Fraction
-from typing import Any
 
-from bayesmagic.common.names import name_text, state_text, truth
+from bayesmagic.common.numbers import short
 from bayesmagic.common.wording import listing
 from bayesmagic.errors import ExpectationFailed, QuestionError
-from bayesmagic.language.syntax import Bare, Expect, Number, Probability
-from bayesmagic.model.evidence import Evidence
-from bayesmagic.questions import asking
-from bayesmagic.questions.asking import Context, typed
+from bayesmagic.language.syntax import Expect, Probability
+from bayesmagic.questions import ask, single_answer_keywords
 from bayesmagic.questions.probability import number_of
-
-_RELATIVE = Fraction(1, 10**9)
-_NOISE = Fraction(1, 10**12)  # keeps an inclusive margin inclusive in floats
+from bayesmagic.questions.shared.context import Context, typed_text
+from bayesmagic.questions.shared.keys import AnswerKey, NumberKey
+from bayesmagic.questions.shared.result import Result
+from bayesmagic.render.document import Inline, Line, Styled, muted, strong
+from bayesmagic.render.page import Page
 
 
 @dataclass(frozen=True)
-class Held:
+class Held(Result):
     question: str
     expected: str
-    number: float | None = None
-    truth: bool = True
+    value: float | None  # the answer, if it is a number
 
+    @property
+    def number(self) -> float | None:
+        return self.value
 
-def close_enough(value: float, wanted: Number, within: Number | None = None) -> bool:
-    """A decimal holds within half a unit of its last digit, and an exact number to a relative 1e-9."""
-    if within is not None:
-        margin = within.value
-    else:
-        margin = _RELATIVE * abs(wanted.value) if wanted.unit is None else wanted.unit / 2
-    slack = _NOISE * max(abs(wanted.value), margin)
-    return math.isfinite(value) and abs(Fraction(value) - wanted.value) <= margin + slack
+    @property
+    def truth(self) -> bool:
+        return True
+
+    def page(self) -> Page:
+        """The number itself is added, unless it is just what was expected."""
+        line: list[Inline] = [Styled("✓", "good"), f" {self.question} is ", strong(self.expected)]
+        unpadded = self.expected.rstrip("0").rstrip(".") if "." in self.expected else self.expected
+        if self.value is not None and (actual := short(self.value, 6)) not in (self.expected, unpadded):
+            line.append(muted(f"  ({actual})"))
+        return Page([Line(line)], framed=False)
 
 
 def answer(statement: Expect, context: Context) -> Held:
-    question, expected = typed(statement.question.span), typed(statement.value_span)
+    question, expected = typed_text(statement.question.span), typed_text(statement.value_span)
     if statement.within is not None:
         if statement.within.value < 0:
             raise QuestionError("a margin cannot be negative", statement.within.span)
         expected += f" within {statement.within.text}"
-    number = None
+
+    key: AnswerKey | None
     if isinstance(statement.question, Probability):
-        number = number_of(statement.question, context)
-        holds, found = _number(statement, number)
+        key = NumberKey(number_of(statement.question, context))
     else:
-        data = asking.answer(statement.question, context)
-        if getattr(data, "truth", None) is not None:
-            holds, found = _truth(statement, data.truth)
-        elif getattr(data, "states", None) is not None:
-            holds, found = _states(statement, data, context)
-        elif (number := getattr(data, "number", None)) is not None:
-            holds, found = _number(statement, number)
-        else:
-            raise QuestionError(
-                f"{question} has no single value to check",
-                statement.question.span,
-                "`expect` takes one probability, arithmetic, `solve`, `classify`, `map` or `independent`",
-            )
+        key = ask(statement.question, context).key()
+    if key is None:
+        taken = listing(["one probability", "arithmetic", *single_answer_keywords()], most=100, last=" or ")
+        raise QuestionError(
+            f"{question} has no single value to check", statement.question.span, f"`expect` takes {taken}"
+        )
+    holds, actual = key.check(statement)
     if not holds:
-        raise ExpectationFailed(f"expected {expected}, but {question} is {found}", statement.value_span)
-    return Held(question, expected, number)
-
-
-def _number(statement: Expect, value: float) -> tuple[bool, str]:
-    if statement.number is None:
-        raise QuestionError(
-            f"this answer is a number, and {typed(statement.value_span)} is not one",
-            statement.value_span,
-            "write it as in `is 0.25` or `is 1/4`; to check the most probable state, use `expect map …`",
-        )
-    return close_enough(value, statement.number, statement.within), f"{value:.12g}"
-
-
-def _word(statement: Expect) -> str | None:
-    """The value, if it is a single word."""
-    if statement.within is not None:
-        raise QuestionError("`within` is for numbers, and this answer is not one", statement.within.span)
-    if len(statement.terms) == 1 and isinstance(statement.terms[0], Bare):
-        return statement.terms[0].word.text
-    return None if statement.terms else typed(statement.value_span)
-
-
-def _truth(statement: Expect, found: bool) -> tuple[bool, str]:
-    wanted = truth(_word(statement) or "")
-    if wanted is None:
-        raise QuestionError("this answer is yes or no", statement.value_span, "write `is yes` or `is no`")
-    return wanted == found, "yes" if found else "no"
-
-
-def _states(statement: Expect, data: Any, context: Context) -> tuple[bool, str]:
-    model = context.model
-    states: Mapping[str, str] = data.states
-    found = {(v := model.index(name)): model.variables[v].find(state) for name, state in states.items()}
-    wanted = _wanted_states(statement, found, context)
-    holds = wanted.items() <= found.items() or (hasattr(data, "ties_with") and data.ties_with(wanted))
-    if len(found) == 1:
-        return holds, state_text(*states.values())
-    pairs = [f"{name_text(model.names[v])} = {state_text(states[model.names[v]])}" for v in wanted]
-    return holds, ", ".join(pairs)
-
-
-def _wanted_states(statement: Expect, found: Mapping[int, int], context: Context) -> Mapping[int, int]:
-    model, word = context.model, _word(statement)
-    if word is not None and len(found) == 1:
-        (v,) = found
-        variable = model.variables[v]
-        if variable.lookup(word) is not None or model.spellings.get(word) != v:
-            return {v: variable.find(word)}
-    wanted: Evidence = context.evidence(statement.terms)
-    if wanted.events or not wanted.observed or not wanted.observed.keys() <= found.keys():
-        raise QuestionError(
-            f"this answer is one state for each of {listing([name_text(model.names[v]) for v in found])}",
-            statement.value_span,
-            "write them as in `is A = a, B = b`",
-        )
-    return wanted.observed
+        raise ExpectationFailed(f"expected {expected}, but {question} is {actual}", statement.value_span)
+    return Held(question, expected, key.value if isinstance(key, NumberKey) else None)

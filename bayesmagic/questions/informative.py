@@ -3,28 +3,36 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bayesmagic.common.arrays import Floats
+from bayesmagic.common.arrays import Floats, aligned
 from bayesmagic.common.config import check_memory
 from bayesmagic.common.names import name_text
+from bayesmagic.common.numbers import number, percent
 from bayesmagic.common.progress import progress
 from bayesmagic.errors import QuestionError
-from bayesmagic.inference import Engine, query
-from bayesmagic.model.cpd.gaussian import GaussianCPD
+from bayesmagic.inference import Engine
+from bayesmagic.language.syntax import Informative
+from bayesmagic.model.cpd.gaussian import normal_log_density
 from bayesmagic.model.cpd.tabular import TabularCPD
-from bayesmagic.model.evidence import Evidence, state_is
+from bayesmagic.model.evidence import Evidence, event_text, evidence_text, state_is
 from bayesmagic.model.graph import reachable
 from bayesmagic.model.network import BayesianNetwork, CoreModel
+from bayesmagic.questions.shared.context import Context
+from bayesmagic.questions.shared.result import Result
+from bayesmagic.render.cpds import gaussian_view_of
+from bayesmagic.render.cpds.gaussian import GaussianView
+from bayesmagic.render.document import Bar, Block, Cell, Grid, Line, Note, Text, abridged, muted, strong
+from bayesmagic.render.labels import names_of
+from bayesmagic.render.page import Page
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from bayesmagic.language.syntax import Informative
-    from bayesmagic.questions.asking import Context
 
+_MOST_CLUES = 15
 _NOISE = 1e-14  # bits; rounding leaves this much between independent variables
 _FEW_STATES = 16  # so few propagations share one plan, and would not repay compiling a tree
 _GRID = np.arange(-512, 513)  # steps about each mean, which reach at least 8 standard deviations
@@ -40,7 +48,7 @@ class Clue:
 
 
 @dataclass(frozen=True, eq=False)
-class Ranking:
+class Ranking(Result):
     model: CoreModel
     target: int
     evidence: Evidence
@@ -57,19 +65,25 @@ class Ranking:
         bits = np.array([clue.bits for clue in self.clues])
         return pd.DataFrame({"bits": bits, "share": bits / (self.entropy or 1)}, index=names)
 
+    def page(self) -> Page:
+        return _page(self)
+
 
 def answer(statement: Informative, context: Context) -> Ranking:
     model = context.model
-    target = context.variable(statement.name) if statement.name else getattr(model, "target", None)
+    target = model.target if isinstance(model, BayesianNetwork) else None
+    if statement.name:
+        target = context.variable(statement.name)
     if target is None:
         raise QuestionError(
             "`informative` needs the variable that you want to know about",
             hint=f"name it, as in `informative {name_text(model.names[0])}`",
         )
-    return rank(model, target, context.evidence(statement.given))
+    return rank(context.engine, target, context.evidence(statement.given))
 
 
-def rank(model: CoreModel, target: int, evidence: Evidence) -> Ranking:
+def rank(engine: Engine, target: int, evidence: Evidence) -> Ranking:
+    model = engine.model
     variable, known = model.variables[target], {*evidence.observed, *evidence.do, *evidence.leaf_values}
     if not variable.discrete:
         raise QuestionError(
@@ -81,11 +95,11 @@ def rank(model: CoreModel, target: int, evidence: Evidence) -> Ranking:
             f"{name_text(variable.name)} is given, so nothing more can be learned about it",
             hint="take it out of the evidence",
         )
-    plain = query.without_belief(model, evidence)
-    posterior = query.joint(model, [target], plain)
+    plain = engine.without_jeffrey(evidence)
+    posterior = engine.posterior([target], plain)
     focus = int(posterior.argmax()) if variable.yes is None else variable.yes
-    others = [v for v, size in enumerate(model.sizes) if size and v != target and v not in known]
-    joints = _joints(model, target, others, plain, posterior)
+    others = [v for v in model.discrete if v != target and v not in known]
+    joints = _joints(engine, target, others, plain, posterior)
 
     clues, unranked = [], []
     for v, other in enumerate(model.variables):
@@ -93,8 +107,8 @@ def rank(model: CoreModel, target: int, evidence: Evidence) -> Ranking:
             continue
         if other.discrete:
             clues.append(_clue(v, joints[v], focus))
-        elif isinstance(model, BayesianNetwork) and isinstance(table := model.cpds[v], GaussianCPD):
-            clues.append(Clue(v, _bits(_sliced(model, v, table, target, plain))))
+        elif isinstance(model, BayesianNetwork) and (gaussian := gaussian_view_of(model, v)):
+            clues.append(Clue(v, _mutual_information(_joint_with_slices(engine, gaussian, target, plain))))
         else:
             unranked.append(v)
     clues.sort(key=lambda clue: -float(f"{clue.bits:.10g}"))  # equal clues keep the model's order
@@ -104,39 +118,41 @@ def rank(model: CoreModel, target: int, evidence: Evidence) -> Ranking:
 
 
 def _joints(
-    model: CoreModel, target: int, others: list[int], evidence: Evidence, posterior: Floats
+    engine: Engine, target: int, others: list[int], evidence: Evidence, posterior: Floats
 ) -> dict[int, Floats]:
     """The target's joint with each of the others: a pass for each state or each other, whichever is fewer."""
+    model = engine.model
     check_memory(
         len(posterior) * sum(model.sizes[v] for v in others),
         "this ranking",
         "ask about a variable with fewer states",
     )
     if len(others) < len(posterior):
-        return {v: query.joint(model, [target, v], evidence) for v in others}
+        return {v: engine.posterior([target, v], evidence) for v in others}
     starts = model.starts
     joints = np.zeros((len(posterior), starts[-1]))
-    pruned = _pruned(model, {target, *evidence.mentioned})
+    if isinstance(model, BayesianNetwork):
+        pruned = _pruned(model, {target, *evidence.mentioned})
+        if len(posterior) <= _FEW_STATES:
+            engine = Engine(pruned, "elimination")
+        elif pruned is not model:
+            engine = Engine(pruned)
     with progress("ranking", int(np.count_nonzero(posterior))) as advance:
         for state in np.flatnonzero(posterior).tolist():
             given = evidence.also(state_is(target, state))
-            if isinstance(pruned, BayesianNetwork) and len(posterior) <= _FEW_STATES:
-                joints[state] = posterior[state] * Engine(pruned, "elimination").marginals(given).flat
-            else:
-                joints[state] = posterior[state] * query.marginals(pruned, given).flat
+            joints[state] = posterior[state] * engine.marginals(given).flat
             advance(1)
     return {v: joints[:, starts[v] : starts[v + 1]] for v in others}
 
 
-def _pruned(model: CoreModel, about: set[int]) -> CoreModel:
-    """Cuts loose the variables that share no ancestor with these, and that none which does depends on.
+def _pruned(model: BayesianNetwork, about: set[int]) -> BayesianNetwork:
+    """The network without the arcs into variables that can tell nothing about these.
 
-    Each tells nothing whatever its table, and their arcs can be most of a propagation's cost.
+    Only a descendant of one of their ancestors can, so those are kept, with their own ancestors. The other
+    arcs can be most of a propagation's cost.
     """
-    if not isinstance(model, BayesianNetwork):
-        return model
     kept = reachable(model.parents, reachable(model.children, reachable(model.parents, about)))
-    loose = {v: size for v, size in enumerate(model.sizes) if size and v not in kept}
+    loose = {v: model.sizes[v] for v in model.discrete if v not in kept}
     if 10 * len(loose) < len(model.sizes):  # not worth giving up the model's own plans
         return model
     return replace(
@@ -146,8 +162,8 @@ def _pruned(model: CoreModel, about: set[int]) -> CoreModel:
     )
 
 
-def _bits(joint: Floats) -> float:
-    """The mutual information between the two axes."""
+def _mutual_information(joint: Floats) -> float:
+    """I(X; Y) = Σ P(x, y) log₂ (P(x, y) / (P(x) P(y))), in bits, for a table with an axis for each."""
     rows, columns = np.nonzero(joint)
     cells = joint[rows, columns]
     lifts = np.log2(cells / joint.sum(axis=1)[rows]) - np.log2(joint.sum(axis=0)[columns])
@@ -160,26 +176,70 @@ def _clue(v: int, joint: Floats, focus: int) -> Clue:
     possible = np.flatnonzero(totals)
     after = joint[focus, possible] / totals[possible]
     low, high = ((int(possible[i]), float(after[i])) for i in (after.argmin(), after.argmax()))
-    return Clue(v, _bits(joint), low, high)
+    return Clue(v, _mutual_information(joint), low, high)
 
 
-def _sliced(network: BayesianNetwork, v: int, table: GaussianCPD, target: int, evidence: Evidence) -> Floats:
+def _joint_with_slices(engine: Engine, leaf: GaussianView, target: int, evidence: Evidence) -> Floats:
     """P(target, a thin slice of the Gaussian leaf), on slices fine enough for its narrowest curve."""
-    parents = network.parents[v]
+    parents, cpd = leaf.parents, leaf.cpd
     scope = [target, *(p for p in parents if p != target)]
-    shares = query.joint(network, scope, evidence)
-    sd, what = np.sqrt(table.variance), f"ranking {network.names[v]}"
+    shares = engine.posterior(scope, evidence)
+    sd, what = np.sqrt(cpd.variance), f"ranking {leaf.variable.name}"
     check_memory(3 * sd.size * len(_GRID), what, "cut it with `bins`")
     # Steps are powers of 2, so that curves which overlap share their points.
     step = 2 ** np.floor(np.log2(sd / 32))[..., None]
-    points = np.unique((np.round(table.mean[..., None] / step) + _GRID) * step)
+    points = np.unique((np.round(cpd.mean[..., None] / step) + _GRID) * step)
     check_memory(3 * sd.size * len(points), what, "cut it with `bins`")
     if len(points) < 2:
         return np.asarray(shares.reshape(len(shares), -1).sum(axis=1, keepdims=True))
-    z = (points - table.mean[..., None]) / sd[..., None]
-    masses = np.exp(-0.5 * z**2) * np.gradient(points)
+    masses = np.exp(normal_log_density(points, cpd.mean[..., None], cpd.variance[..., None])) * np.gradient(
+        points
+    )
     masses /= masses.sum(axis=-1, keepdims=True)
-    last = len(scope)
-    axes = [*map(scope.index, parents), last]
-    operands: list[Any] = [shares, list(range(last)), masses, axes, [0, last]]
-    return np.asarray(np.einsum(*operands))
+    # Σᵤ P(target, u) P(slice | u) over the other parents u: a row times a matrix, for each target state.
+    by_state = aligned(((*parents, leaf.v), masses), (*scope, leaf.v))
+    rows = shares.reshape(len(shares), 1, -1)
+    return np.asarray((rows @ by_state.reshape(len(by_state), -1, len(points)))[:, 0])
+
+
+def _page(answer: Ranking) -> Page:
+    model = answer.model
+    target = name_text(model.names[answer.target])
+    given = f", given {abridged(evidence_text(answer.evidence, model.variables))}" if answer.evidence else ""
+    focus = f"P({event_text(state_is(answer.target, answer.focus), model.variables)})"
+    useful = [clue for clue in answer.clues if clue.bits]
+
+    def finding(clue: Clue, end: tuple[int, float] | None) -> Text:
+        if end is None:
+            return ""
+        return [number(end[1]), muted(f" if {model.variables[clue.variable].states[end[0]]}")]
+
+    def row(clue: Clue) -> list[Cell]:
+        share = min(clue.bits / answer.entropy, 1)
+        ends = [finding(clue, end) for end in (clue.lowest, clue.highest)]
+        return [model.names[clue.variable], number(clue.bits), Bar(share), percent(share, 3), *ends]
+
+    blocks: list[Block]
+    if useful:
+        blocks = [
+            Line([strong(name_text(model.names[useful[0].variable])), f" tells most about {target}{given}"]),
+            Grid(
+                ["check", "bits", "share of the uncertainty", "", f"{focus} could fall to", "or rise to"],
+                [row(clue) for clue in useful[:_MOST_CLUES]],
+                total=len(useful),
+            ),
+            Note(
+                f"Now {focus} = {number(answer.posterior[answer.focus])}, and the uncertainty (entropy) "
+                f"is {number(answer.entropy)} bits. A check removes, on average, as many bits as its mutual "
+                f"information with {target}."
+            ),
+        ]
+        if idle := [clue.variable for clue in answer.clues if not clue.bits]:
+            blocks.append(Note(f"No information: {names_of(model, idle)}."))
+    elif answer.entropy:
+        blocks = [Line(f"No single unobserved variable tells anything about {target}{given}.")]
+    else:
+        blocks = [Line(f"{target} is already certain{given}.")]
+    if answer.unranked:
+        blocks.append(Note(f"Text is not ranked: {names_of(model, answer.unranked)}."))
+    return Page(blocks)

@@ -1,4 +1,4 @@
-"""`map`: the most probable states of some variables, taken together."""
+"""`map`: the most probable states of some variables, taken together: argmaxₓ P(x | evidence)."""
 
 from __future__ import annotations
 
@@ -6,18 +6,28 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+import numpy as np
+
 from bayesmagic.common.arrays import Floats
+from bayesmagic.common.numbers import number
+from bayesmagic.common.wording import listing
 from bayesmagic.errors import QuestionError
-from bayesmagic.inference import query
+from bayesmagic.inference import Engine
 from bayesmagic.language.syntax import Map
-from bayesmagic.model.evidence import And, Evidence, state_is
-from bayesmagic.model.network import CoreModel
-from bayesmagic.questions.asking import Context
+from bayesmagic.model.evidence import And, Evidence, evidence_text, state_is
+from bayesmagic.questions.shared.context import Context
+from bayesmagic.questions.shared.keys import StatesKey
+from bayesmagic.questions.shared.result import Result
+from bayesmagic.render.distributions import entries_grid
+from bayesmagic.render.document import Block, Cell, Grid, Line, Note, abridged, muted, strong
+from bayesmagic.render.page import Page
+
+_TIE = 1e-9  # relative
 
 
 @dataclass(frozen=True, eq=False)
-class MostProbable:
-    model: CoreModel
+class MostProbable(Result):
+    engine: Engine
     evidence: Evidence
     best: Mapping[int, int]
     probability: float
@@ -25,22 +35,48 @@ class MostProbable:
 
     @property
     def states(self) -> dict[str, str]:
-        return {self.model.names[v]: self.model.variables[v].states[s] for v, s in self.best.items()}
+        variables = self.engine.model.variables
+        return {variables[v].name: variables[v].states[state] for v, state in self.best.items()}
 
-    def ties_with(self, changes: Mapping[int, int]) -> bool:
+    def key(self) -> StatesKey:
+        return StatesKey(self.engine.model, self.best, self._ties_with)
+
+    def _ties_with(self, changes: Mapping[int, int]) -> bool:
         """Whether these states, in place of the best ones, are just as probable."""
         event = And(tuple(state_is(v, s) for v, s in {**self.best, **changes}.items()))
-        rival = query.probability(self.model, event, self.evidence)
-        return rival > 0 and math.isclose(rival, self.probability, rel_tol=1e-9)
+        rival = self.engine.probability(event, self.evidence)
+        return rival > 0 and math.isclose(rival, self.probability, rel_tol=_TIE)
+
+    def page(self) -> Page:
+        variables = self.engine.model.variables
+        tail = f" with probability {number(self.probability) if self.probability else 'below 1e-308'}"
+        if self.evidence:
+            tail += f", given {abridged(evidence_text(self.evidence, variables))}"
+        if self.posterior is None:
+            rows: list[list[Cell]] = [[name, strong(state)] for name, state in self.states.items()]
+            headline = Line(["The most probable states together,", muted(tail)])
+            return Page([headline, Grid(["variable", "state"], rows)])
+
+        ((v, best),) = self.best.items()
+        variable = variables[v]
+        blocks: list[Block] = [
+            Line([f"{variable.name} = ", strong(variable.states[best]), muted(tail)]),
+            entries_grid([variable], self.posterior, None, (best,)),
+        ]
+        tied = np.flatnonzero(np.isclose(self.posterior, self.posterior[best], rtol=_TIE, atol=0))
+        if len(tied) > 1:
+            states = listing([variable.states[s] for s in tied], last=" and ")
+            blocks.append(Note(f"A tie: {states} are as probable."))
+        return Page(blocks)
 
 
 def answer(statement: Map, context: Context) -> MostProbable:
-    model, evidence = context.model, context.evidence(statement.given)
+    engine, evidence = context.engine, context.evidence(statement.given)
     targets = list(dict.fromkeys(context.discrete(word) for word in statement.names))
-    found, probability = query.engine_of(model).most_probable(targets or None, evidence)
+    states, probability = engine.most_probable(targets or None, evidence)
     known = {*evidence.observed, *evidence.do}
-    best = {v: int(found[v]) for v in targets or sorted(found.keys() - known)}
+    best = {v: int(states[v]) for v in targets or sorted(states.keys() - known)}
     if not best:
         raise QuestionError("every variable is given, so there is nothing left for `map` to find")
-    posterior = query.joint(model, list(best), evidence) if len(best) == 1 else None
-    return MostProbable(model, evidence, best, probability, posterior)
+    posterior = engine.posterior(list(best), evidence) if len(best) == 1 else None
+    return MostProbable(engine, evidence, best, probability, posterior)

@@ -10,20 +10,25 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bayesmagic.common.arrays import Floats, Ints
+from bayesmagic.common.numbers import number
+from bayesmagic.common.wording import counted
 from bayesmagic.errors import QuestionError
-from bayesmagic.inference.query import engine_of
-from bayesmagic.model.evidence import Evidence
+from bayesmagic.inference import Engine
+from bayesmagic.language.syntax import Sample
+from bayesmagic.model.evidence import Evidence, evidence_text
 from bayesmagic.model.network import CoreModel
+from bayesmagic.questions.shared.context import Context
+from bayesmagic.questions.shared.result import Result
+from bayesmagic.render.document import MOST_COLUMNS, MOST_ROWS, Block, Grid, Note, abridged, muted, strong
+from bayesmagic.render.labels import names_of
+from bayesmagic.render.page import Page
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from bayesmagic.language.syntax import Sample
-    from bayesmagic.questions.asking import Context
-
 
 @dataclass(frozen=True, eq=False)
-class Drawn:
+class DrawnRows(Result):
     """Text variables have no column: a bag of words says nothing of a text's length."""
 
     model: CoreModel
@@ -53,6 +58,30 @@ class Drawn:
 
         return pd.DataFrame({model.names[v]: column(v) for v in self.columns}, copy=False)
 
+    def page(self) -> Page:
+        """The first rows."""
+        model, columns = self.model, self.columns[:MOST_COLUMNS]
+        given = f" given {abridged(evidence_text(self.evidence, model.variables))}" if self.evidence else ""
+        grid = Grid(
+            [model.names[v] for v in columns],
+            [[self._cell(v, row) for v in columns] for row in range(min(self.count, MOST_ROWS))],
+            title=[strong(counted(self.count, "sample")), given, muted(f" (seed {self.seed})")],
+            total=self.count,
+        )
+        blocks: list[Block] = [grid]
+        if hidden := self.columns[MOST_COLUMNS:]:
+            blocks.append(Note(f"Not shown: {names_of(model, hidden)}. model.sample(n) gives every column."))
+        if texts := [v for v, variable in enumerate(model.variables) if variable.domain == "text"]:
+            blocks.append(
+                Note(f"Not drawn, as a bag of words cannot write a text: {names_of(model, texts)}.")
+            )
+        return Page(blocks)
+
+    def _cell(self, v: int, row: int) -> str:
+        if v in self.numbers:
+            return number(self.numbers[v][row])
+        return self.model.variables[v].states[int(self.codes[v, row])]
+
 
 @lru_cache(maxsize=1024)
 def _categories(states: tuple[str, ...]) -> pd.CategoricalDtype:
@@ -62,17 +91,12 @@ def _categories(states: tuple[str, ...]) -> pd.CategoricalDtype:
     return pd.CategoricalDtype(list(states))
 
 
-def answer(statement: Sample, context: Context) -> Drawn:
-    return draw(context.model, statement.count, context.evidence(statement.given), context.seed)
+def answer(statement: Sample, context: Context) -> DrawnRows:
+    return draw(context.engine, statement.count, context.evidence(statement.given), context.seed)
 
 
-def sample_frame(model: CoreModel, count: int, evidence: Evidence, seed: int) -> pd.DataFrame:
-    return draw(model, count, evidence, seed).frame()
-
-
-def draw(model: CoreModel, count: int, evidence: Evidence, seed: int) -> Drawn:
+def draw(engine: Engine, count: int, evidence: Evidence, seed: int) -> DrawnRows:
     if isinstance(count, bool) or not isinstance(count, Integral) or count < 0:
         raise QuestionError(f"cannot draw {count!r} rows", hint="give a whole number of rows, such as 100")
-    return Drawn(
-        model, evidence, seed, *engine_of(model).sample(count, evidence, np.random.default_rng(seed))
-    )
+    codes, numbers = engine.sample(count, evidence, np.random.default_rng(seed))
+    return DrawnRows(engine.model, evidence, seed, codes, numbers)

@@ -1,4 +1,4 @@
-"""`save "lung.bif"`: the model, or its graph, as a file."""
+"""`save "lung.bif"`: the model, or a drawing of its graph, as a file."""
 
 from __future__ import annotations
 
@@ -8,13 +8,25 @@ from bayesmagic.common.files import ending, write_text
 from bayesmagic.compiler.writer import save_model
 from bayesmagic.errors import at
 from bayesmagic.language.syntax import Save
-from bayesmagic.questions.asking import Context
+from bayesmagic.model.evidence import Evidence
+from bayesmagic.questions.shared.context import Context
+from bayesmagic.questions.shared.result import Result
+from bayesmagic.render.document import Line, Note, code, message
+from bayesmagic.render.graph import graph_dot
+from bayesmagic.render.marginals import graph_under
+from bayesmagic.render.page import Page
 
 
 @dataclass(frozen=True)
-class Saved:
+class Saved(Result):
     path: str
     notes: tuple[str, ...] = ()  # what the format changed or lost
+
+    has_frame = False
+
+    def page(self) -> Page:
+        notes = [Note(message(note)) for note in self.notes]
+        return Page([Line(["Saved ", code(self.path)]), *notes], framed=False)
 
 
 def answer(statement: Save, context: Context) -> Saved:
@@ -23,8 +35,10 @@ def answer(statement: Save, context: Context) -> Saved:
 
 
 def save(context: Context, path: str) -> Saved:
-    draw = context.drawings.get(ending(path))
-    if draw is None:
+    kind = ending(path)
+    if kind not in (".svg", ".dot", ".gv"):
         return Saved(path, tuple(save_model(context.model, path)))
-    write_text(path, draw(context.network(f"save {ending(path)}")))
+    network = context.network(f"save {kind}")
+    drawing = graph_under(context.engine, Evidence()).whole_svg() if kind == ".svg" else graph_dot(network)
+    write_text(path, drawing)
     return Saved(path)

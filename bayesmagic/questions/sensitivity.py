@@ -1,27 +1,34 @@
-"""`sensitivity`: how fast an answer moves with each entry of each table."""
+"""`sensitivity`: how fast an answer moves with each parameter of each CPD, as a tornado chart."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from bayesmagic.common.arrays import Floats
+from bayesmagic.common.numbers import number, short, signed
 from bayesmagic.common.progress import progress
-from bayesmagic.inference import query
+from bayesmagic.common.wording import counted
 from bayesmagic.language.syntax import Sensitivity
-from bayesmagic.model.cpd.tabular import TabularCPD
-from bayesmagic.model.evidence import Event, Evidence
+from bayesmagic.model.cpd.base import ParameterTable
 from bayesmagic.model.network import BayesianNetwork
-from bayesmagic.questions.asking import Context
-from bayesmagic.questions.curve import Entry, curve
-from bayesmagic.questions.query import resolve
+from bayesmagic.model.variables import Variable
+from bayesmagic.questions.shared.context import Context
+from bayesmagic.questions.shared.query import Query, resolve
+from bayesmagic.questions.shared.result import Result
+from bayesmagic.questions.shared.sensitivity_function import Parameter, parameter_text, sensitivity_function
+from bayesmagic.render.document import Bar, Block, Cell, Grid, Line, Note, muted
+from bayesmagic.render.figures import outcome
+from bayesmagic.render.math import Equals, Prob
+from bayesmagic.render.page import Page
 
 if TYPE_CHECKING:
     import pandas as pd
 
-STEP = 0.01  # how far the tornado moves an entry each way
+_STEP = 0.01  # how far the tornado moves a parameter each way
 _BARS = 10
 _NOISE = 1e-12  # relative to the answer: what rounding leaves of a slope that is 0
 
@@ -30,80 +37,116 @@ _NOISE = 1e-12  # relative to the answer: what rounding leaves of a slope that i
 class Swing:
     """One bar of the tornado. Its answers are exact, not read off the slope."""
 
-    entry: Entry
+    parameter: Parameter
     slope: float
-    values: tuple[float, float]  # the entry, lowered and raised
+    values: tuple[float, float]  # the parameter, lowered and raised
     answers: tuple[float, float]
 
 
 @dataclass(frozen=True, eq=False)
-class Slopes:
+class Tornado(Result):
     network: BayesianNetwork
-    question: str
+    question: Prob
     probability: float
-    slopes: dict[int, Floats]  # shaped as each table; the rest of a row keeps its proportions
+    slopes: Mapping[int, Sequence[Floats]]  # for each variable, shaped as its CPD's `parameters`
     swings: tuple[Swing, ...]  # the steepest
-    moving: int  # how many entries have a slope, where a row of two counts once
+    moving: int  # how many parameters have a slope, where a row of two counts once
 
     def frame(self) -> pd.DataFrame:
-        """Every entry, steepest first."""
+        """Every parameter, steepest first."""
         import pandas as pd
 
-        rows = [
-            (entry.text, self.network.names[v], entry.value, float(slopes[index]))
-            for v, slopes in self.slopes.items()
-            for index in np.ndindex(slopes.shape)
-            for entry in [Entry(self.network, v, index)]
-        ]
-        rows.sort(key=lambda row: -_settled(row[3]))
+        rows = sorted(self._rows(), key=lambda row: -_rounded_size(row[-1]))
         return pd.DataFrame(rows, columns=["entry", "variable", "value", "slope"]).set_index("entry")
 
+    def _rows(self) -> Iterator[tuple[str, str, float, float]]:
+        for v, its_slopes in self.slopes.items():
+            for table, slopes in zip(self.network.table(v).parameters, its_slopes, strict=True):
+                for index in np.ndindex(slopes.shape):
+                    if table.free is None or table.free[index[:-1]]:
+                        text = parameter_text(self.network, v, table, index)
+                        yield text, self.network.names[v], float(table.values[index]), float(slopes[index])
 
-def answer(statement: Sensitivity, context: Context) -> Slopes:
+    def page(self) -> Page:
+        now = self.probability
+        headline = Line(Equals([self.question, outcome(now)]))
+        if not self.swings:
+            return Page([headline, Line("No small change to any one table entry moves this answer.")])
+        reach = max(abs(end - now) for swing in self.swings for end in swing.answers) or 1
+
+        def row(swing: Swing) -> list[Cell]:
+            low, high = (0.5 + (end - now) / reach / 2 for end in sorted(swing.answers))
+            return [
+                swing.parameter.text,
+                " to ".join(map(short, swing.values)),
+                " to ".join(map(number, swing.answers)),
+                Bar(high, tick=0.5, start=low, tone="plain" if swing.slope > 0 else "against"),
+                muted(signed(swing.slope, 3)),
+            ]
+
+        header = ["if this entry", "goes from", "the answer goes", "", "slope"]
+        blocks: list[Block] = [
+            headline,
+            Grid(header, [row(swing) for swing in self.swings]),
+            Note(
+                f"Each entry moves {_STEP} down and up, and the rest of its row keeps its proportions. "
+                "The answer rises with a blue entry (slope +) and falls with a purple one (slope −)."
+            ),
+        ]
+        if rest := self.moving - len(self.swings):
+            more = counted(rest, "more entry moves", "more entries move")
+            blocks.append(Note(f"{more} it less; .to_pandas() on the answer has every slope."))
+        return Page(blocks)
+
+
+def answer(statement: Sensitivity, context: Context) -> Tornado:
     network = context.network("sensitivity")
-    asked = resolve(statement.question, context)
-    return sensitivity(network, asked.one_event(), asked.evidence, asked.text)
+    return sensitivity(network, resolve(statement.question, context))
 
 
-def sensitivity(network: BayesianNetwork, event: Event, evidence: Evidence, question: str = "") -> Slopes:
-    probability, gradients = query.engine_of(network).gradients(event, evidence)
-    free = {v: tables[0] for v, tables in gradients.items() if isinstance(network.cpds[v], TabularCPD)}
-    slopes = {}
-    candidates: list[tuple[float, Entry]] = []
+def sensitivity(network: BayesianNetwork, query: Query) -> Tornado:
+    engine, event, evidence = query.engine, query.one_event(), query.evidence
+    probability, gradients = engine.gradients(event, evidence)
+    slopes: dict[int, list[Floats]] = {v: [] for v in network.discrete if network.sizes[v] > 1}
+    candidates: list[tuple[float, Parameter]] = []
     moving = 0
-    for v, variable in enumerate(network.variables):
-        if len(variable.states) < 2:
-            continue
-        values = network.table(v).values
-        slope = slopes[v] = _in_proportion(values, free[v]) if v in free else np.zeros(values.shape)
-        slope[np.abs(slope) <= _NOISE * probability] = 0
-        steepness = np.abs(slope)
-        if len(variable.states) == 2:  # the two entries of a row are one choice
-            steepness[..., 1 - (variable.yes or 0)] = 0
-        places = np.flatnonzero(steepness)
-        moving += len(places)
-        # Single precision ties the slopes that differ only by rounding.
-        for place in places[np.argsort(-steepness.flat[places].astype(np.float32), kind="stable")[:_BARS]]:
-            index = tuple(map(int, np.unravel_index(place, values.shape)))
-            candidates.append((float(slope[index]), Entry(network, v, index)))
-    candidates.sort(key=lambda candidate: -_settled(candidate[0]))
+    for v in slopes:
+        for position, table in enumerate(network.table(v).parameters):
+            slope = _proportional_slopes(table, gradients[v][position])
+            slope[np.abs(slope) <= _NOISE * probability] = 0
+            slopes[v].append(slope)
+            steepest, count = _steepest(slope, network.variables[v])
+            candidates += [
+                (float(slope[index]), Parameter(network, v, position, index)) for index in steepest
+            ]
+            moving += count
+    candidates.sort(key=lambda candidate: -_rounded_size(candidate[0]))
 
     swings = []
     with progress("moving entries", len(candidates[:_BARS])) as advance:
-        for steepest, entry in candidates[:_BARS]:
-            moved = max(entry.value - STEP, 0), min(entry.value + STEP, 1)
-            down, up = curve(entry, event, evidence).at(list(moved)).tolist()
-            swings.append(Swing(entry, steepest, moved, (down, up)))
+        for its_slope, parameter in candidates[:_BARS]:
+            values = max(parameter.value - _STEP, 0), min(parameter.value + _STEP, 1)
+            down, up = sensitivity_function(engine, parameter, event, evidence).at(list(values)).tolist()
+            swings.append(Swing(parameter, its_slope, values, (down, up)))
             advance(1)
-    return Slopes(network, question, probability, slopes, tuple(swings), moving)
+    return Tornado(network, query.question, probability, slopes, tuple(swings), moving)
 
 
-def _settled(slope: float) -> float:
-    """A slope's size without its last bits, so that equal slopes keep the model's order on any machine."""
-    return float(f"{abs(slope):.9g}")
+def _proportional_slopes(table: ParameterTable, gradient: Floats) -> Floats:
+    """What a parameter θᵢ gains, less what the rest of its row gives up: gᵢ − Σⱼ θⱼ gⱼ / Σⱼ θⱼ, over j ≠ i.
+
+    Here g is the gradient with every entry free. Where the rest of the row is 0, it gives way evenly.
+    """
+    values = table.values
+    rest = _sum_of_others(values)
+    evenly = _sum_of_others(gradient) / (values.shape[-1] - 1)
+    slopes = gradient - np.divide(_sum_of_others(values * gradient), rest, out=evenly, where=rest > 0)
+    if table.free is not None:
+        slopes[~table.free] = 0
+    return np.asarray(slopes)
 
 
-def _others(values: Floats) -> Floats:
+def _sum_of_others(values: Floats) -> Floats:
     """For each entry, the sum of the rest of its row. Subtracting from the total would lose small ones."""
     rest = np.zeros(values.shape)
     rest[..., 1:] += np.cumsum(values[..., :-1], axis=-1)
@@ -111,8 +154,17 @@ def _others(values: Floats) -> Floats:
     return rest
 
 
-def _in_proportion(values: Floats, free: Floats) -> Floats:
-    """What an entry gains, less what the rest of its row gives up."""
-    rest = _others(values)
-    evenly = _others(free) / (values.shape[-1] - 1)
-    return np.asarray(free - np.divide(_others(values * free), rest, out=evenly, where=rest > 0))
+def _steepest(slopes: Floats, variable: Variable) -> tuple[list[tuple[int, ...]], int]:
+    """Where the steepest few slopes of one table are, and how many are not 0."""
+    steepness = np.abs(slopes)
+    if len(variable.states) == 2:  # the two entries of a row are one choice
+        steepness[..., 1 - (variable.yes or 0)] = 0
+    places = np.flatnonzero(steepness)
+    # Single precision ties the slopes that differ only by rounding.
+    order = np.argsort(-steepness.flat[places].astype(np.float32), kind="stable")[:_BARS]
+    return [tuple(map(int, np.unravel_index(place, slopes.shape))) for place in places[order]], len(places)
+
+
+def _rounded_size(slope: float) -> float:
+    """A slope's size without its last bits, so that equal slopes keep the model's order on any machine."""
+    return float(f"{abs(slope):.9g}")

@@ -1,63 +1,74 @@
-"""`show graph`, `show tables`, `show joint`, `show data`, and `show` one variable."""
+"""`show` one of the subjects in `SUBJECTS`, or one variable."""
 
 from __future__ import annotations
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from bayesmagic.common.arrays import Floats
-from bayesmagic.common.wording import nearest
+from bayesmagic.common.wording import listing, nearest
 from bayesmagic.errors import ModelError, QuestionError
-from bayesmagic.language.syntax import Show
-from bayesmagic.model.cpd.gaussian import GaussianCPD
+from bayesmagic.language.syntax import Show, Word
 from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import BayesianNetwork, CoreModel, JointDistribution
 from bayesmagic.model.provenance import DataReport
-from bayesmagic.questions.asking import Context
-from bayesmagic.questions.beliefs import Graph, graph_under
-from bayesmagic.questions.continuous import Mixture, parent_weights
-from bayesmagic.questions.probability import Probabilities, probabilities
-from bayesmagic.questions.query import Given, Query
-from bayesmagic.questions.rows import JointRows, rows_under
+from bayesmagic.questions.probability.discrete import probabilities
+from bayesmagic.questions.probability.leaves import mixture
+from bayesmagic.questions.shared.context import Context
+from bayesmagic.questions.shared.query import Given, Query
+from bayesmagic.questions.shared.result import Result
+from bayesmagic.questions.shared.views import ShownGraph, ShownRows
+from bayesmagic.render.cpds import gaussian_view_of, tables_blocks, view_of
+from bayesmagic.render.document import Block, Heading, Line, Note, Picture, muted
+from bayesmagic.render.graph import MOST_WHOLE, graph_svg
+from bayesmagic.render.joint import rows_under
+from bayesmagic.render.learning import learning_blocks
+from bayesmagic.render.marginals import graph_under
+from bayesmagic.render.page import Page
+from bayesmagic.render.report import reading_blocks
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_VIEWS = {"graph": "graph", "network": "graph", "tables": "tables", "joint": "joint", "data": "data"}
-_ALWAYS = ("graph", "tables", "joint", "data")  # the others yield to a variable of that name
+_MOST_TABLES = 60
+_MOST_ROWS = 200  # of a table that was asked for by name
 
 
 @dataclass(frozen=True, eq=False)
-class Tables:
+class ShownTables(Result):
     network: BayesianNetwork
+
+    def page(self) -> Page:
+        return Page(tables_blocks(self.network, _MOST_TABLES))
 
     def frame(self) -> pd.DataFrame:
         """One row for each entry of each table."""
         import pandas as pd
 
-        from bayesmagic.questions.frames import table_frame
-
         parts = []
         for v, name in enumerate(self.network.names):
-            table = table_frame(self.network, v)
-            parents = [self.network.names[p] for p in self.network.parents[v]]
-            given = [
-                ", ".join(f"{parent} = {state}" for parent, state in zip(parents, row, strict=False))
-                for row in table.index.to_frame().itertuples(index=False)
-            ]
-            entries = {"given": np.repeat(given, table.shape[1]), "entry": np.tile(table.columns, len(table))}
-            parts.append(pd.DataFrame({"variable": name, **entries, "value": table.to_numpy().ravel()}))
+            view = view_of(self.network, v)
+            table = view.frame()
+            given, entries = (
+                np.repeat(view.frame_labels(), table.shape[1]),
+                np.tile(table.columns, len(table)),
+            )
+            values = table.to_numpy().ravel()
+            parts.append(pd.DataFrame({"variable": name, "given": given, "entry": entries, "value": values}))
         return pd.concat(parts, ignore_index=True)
 
 
 @dataclass(frozen=True, eq=False)
-class Reading:
+class ShownData(Result):
     """How a learned model read its data."""
 
     model: CoreModel
     report: DataReport
+
+    def page(self) -> Page:
+        return Page([*reading_blocks(self.report), *learning_blocks(self.model)])
 
     def frame(self) -> pd.DataFrame:
         import pandas as pd
@@ -67,77 +78,133 @@ class Reading:
 
 
 @dataclass(frozen=True, eq=False)
-class One:
+class ShownVariable(Result):
     network: BayesianNetwork
     variable: int
-    posterior: Probabilities | Mixture | None = None  # if there is evidence
+    posterior: Result | None = None  # if there is evidence
 
-    @property
-    def spouses(self) -> tuple[int, ...]:
-        """Its children's other parents, which complete its Markov blanket."""
+    def page(self) -> Page:
         network, v = self.network, self.variable
-        others = {p for child in network.children[v] for p in network.parents[child]}
-        return tuple(sorted(others - {v, *network.parents[v], *network.children[v]}))
+        blocks: list[Block] = []
+        if self.posterior is not None:
+            blocks += [*self.posterior.page().blocks, view_of(network, v).grid(_MOST_ROWS)]
+        elif not network.bare:
+            blocks += view_of(network, v).details(_MOST_ROWS)
+        if network.bare or network.variables[v].discrete:
+            blocks += _blanket_blocks(network, v)
+        return Page(blocks)
 
     def frame(self) -> pd.DataFrame:
-        from bayesmagic.questions.frames import table_frame
-
-        return self.posterior.frame() if self.posterior else table_frame(self.network, self.variable)
+        return self.posterior.frame() if self.posterior else view_of(self.network, self.variable).frame()
 
 
-Shown: TypeAlias = Graph | Tables | JointRows | Probabilities | Reading | One
+def _blanket_blocks(network: BayesianNetwork, v: int) -> list[Block]:
+    """The Markov blanket: the variable's parents, its children, and its children's other parents."""
+    name, parents, children = network.names[v], network.parents[v], network.children[v]
+    spouses = sorted({p for child in children for p in network.parents[child]} - {v, *parents, *children})
+    members = [v, *parents, *children, *spouses]
+    if len(members) == 1:
+        return [Note(f"{name} has no arcs, so it is independent of everything else.")]
+    if len(members) == 2:  # as for a classifier's feature; there is nothing to draw
+        other = network.names[members[1]]
+        return [Note(f"The Markov blanket of {name} is {other}: given that, nothing else bears on {name}.")]
+
+    blocks: list[Block] = [Heading(f"The Markov blanket of {name}")]
+    for label, kin in (
+        ("parents", parents),
+        ("children", children),
+        ("its children's other parents", spouses),
+    ):
+        if kin:
+            blocks.append(Line([muted(f"{label}: "), listing([network.names[other] for other in kin], 30)]))
+    drawn = sorted(members[:MOST_WHOLE])
+    alt = f"{name} and its Markov blanket, drawn"
+    blocks.append(Picture(lambda: graph_svg(network, path=[v], only=drawn), alt))
+    if len(drawn) < len(members):
+        blocks.append(Note(f"Only {len(drawn)} of these {len(members):,} variables are drawn."))
+    return [*blocks, Note(f"Given these, {name} is independent of every other variable.")]
 
 
-def answer(statement: Show, context: Context) -> Shown:
-    model, word = context.model, statement.what
-    evidence = context.evidence(statement.given)
-    view = None if word.quoted else _VIEWS.get(word.text.lower())
-    if word.text not in _ALWAYS and model.spellings.get(word.text) is not None:
-        view = None
-    if evidence and view in ("tables", "data"):
-        raise QuestionError(
-            f"`show {view}` takes no evidence", hint="`show graph | …` draws the posteriors under evidence"
-        )
-    if view == "graph":
-        return graph_under(context.network("show graph"), evidence, insist=bool(evidence))
-    if view == "data":
-        if model.learned is None:
-            raise QuestionError(
-                "this model was not learned from data", hint="`show tables` shows what it holds"
-            )
-        return Reading(model, model.learned.report)
-    if view is None:
-        return _one(model, _variable(statement, context), evidence)
+def _graph(context: Context, evidence: Evidence) -> Result:
+    context.network("show graph")
+    return ShownGraph(graph_under(context.engine, evidence, insist=bool(evidence)), offer_whole=True)
+
+
+def _tables(context: Context, evidence: Evidence) -> Result:
+    if isinstance(context.model, JointDistribution):
+        return _joint(context, evidence)
+    context.model.require_tables()
+    return ShownTables(context.model)
+
+
+def _joint(context: Context, evidence: Evidence) -> Result:
+    model = context.model
     if isinstance(model, JointDistribution):
-        return rows_under(context.engine, evidence)
+        return ShownRows(rows_under(context.engine, evidence))
     model.require_tables()
-    if view == "tables":
-        return Tables(model)
-    discrete = tuple(v for v, size in enumerate(model.sizes) if size)
-    if not discrete:
+    if not model.discrete:
         raise QuestionError("no variable of this model has states, so it has no joint table")
-    return probabilities(Query(model, discrete, None, Given(evidence)))
+    return probabilities(Query(context.engine, model.discrete, None, Given(evidence)))
 
 
-def _variable(statement: Show, context: Context) -> int:
+def _data(context: Context, evidence: Evidence) -> Result:
+    learned = context.model.learned
+    if learned is None:
+        raise QuestionError("this model was not learned from data", hint="`show tables` shows what it holds")
+    return ShownData(context.model, learned.report)
+
+
+class Subject(NamedTuple):
+    show: Callable[[Context, Evidence], Result]
+    takes_evidence: bool = True
+    reserved: bool = False  # it comes before a variable of the same name, unless that is quoted
+
+
+SUBJECTS: Mapping[str, Subject] = {
+    "graph": Subject(_graph, reserved=True),
+    "network": Subject(_graph),
+    "tables": Subject(_tables, takes_evidence=False, reserved=True),
+    "joint": Subject(_joint, reserved=True),
+    "data": Subject(_data, takes_evidence=False, reserved=True),
+}
+
+
+def answer(statement: Show, context: Context) -> Result:
+    word, evidence = statement.what, context.evidence(statement.given)
+    subject = _subject(word, context.model)
+    if subject is None:
+        return _one_variable(word, context, evidence)
+    if evidence and not subject.takes_evidence:
+        raise QuestionError(
+            f"`show {word.text.lower()}` takes no evidence",
+            hint="`show graph | …` draws the posteriors under evidence",
+        )
+    return subject.show(context, evidence)
+
+
+def _subject(word: Word, model: CoreModel) -> Subject | None:
+    subject = SUBJECTS.get(word.text.lower())
+    if subject is None or word.quoted:
+        return None
+    is_reserved = subject.reserved and word.text in SUBJECTS
+    return subject if is_reserved or model.spellings.get(word.text) is None else None
+
+
+def _one_variable(word: Word, context: Context, evidence: Evidence) -> Result:
+    engine, model, given = context.engine, context.model, Given(evidence)
     try:
-        return context.variable(statement.what)
+        v = context.variable(word)
     except ModelError as error:
-        if close := nearest(statement.what.text, _ALWAYS):
+        if close := nearest(word.text, [name for name, subject in SUBJECTS.items() if subject.reserved]):
             error.hint = f"did you mean `show {close}`? If not, {error.hint}"
         raise
-
-
-def _one(model: CoreModel, v: int, evidence: Evidence) -> One | Probabilities:
-    given = Given(evidence)
     if isinstance(model, JointDistribution):
-        return probabilities(Query(model, (v,), None, given))
+        return probabilities(Query(engine, (v,), None, given))
     if not evidence:
-        return One(model, v)
+        return ShownVariable(model, v)
     if model.variables[v].discrete:
-        return One(model, v, probabilities(Query(model, (v,), None, given)))
-    table = model.cpds[v]
-    if not isinstance(table, GaussianCPD) or v in evidence.leaf_values:
+        return ShownVariable(model, v, probabilities(Query(engine, (v,), None, given)))
+    gaussian = gaussian_view_of(model, v)
+    if gaussian is None or v in evidence.leaf_values:
         raise QuestionError(f"{model.names[v]} has no posterior to show here", hint="leave out the evidence")
-    weights: Floats = parent_weights(model, v, evidence)
-    return One(model, v, Mixture(model, v, table, given, {(): weights}))
+    return ShownVariable(model, v, mixture(engine, gaussian, given))

@@ -9,10 +9,13 @@ from bayesmagic.inference import Engine
 from bayesmagic.language.syntax import WhatIf
 from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import CoreModel, JointDistribution
-from bayesmagic.questions.asking import Context
-from bayesmagic.questions.beliefs import Graph, graph_under
-from bayesmagic.questions.classify import Classification, classify
-from bayesmagic.questions.rows import JointRows, rows_under
+from bayesmagic.questions.classify import classify
+from bayesmagic.questions.shared.context import Context
+from bayesmagic.questions.shared.result import Result
+from bayesmagic.questions.shared.views import ShownGraph, ShownRows
+from bayesmagic.render.joint import rows_under
+from bayesmagic.render.marginals import graph_under
+from bayesmagic.render.page import Page
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,17 +24,21 @@ ViewKind: TypeAlias = Literal["network", "classifier", "joint"]
 
 
 @dataclass(frozen=True, eq=False)
-class View:
+class WhatIfStart(Result):
     engine: Engine
     evidence: Evidence
-    still: Graph | Classification | JointRows
+    still: Result
+
+    def page(self) -> Page:
+        return self.still.page()
 
     def frame(self) -> pd.DataFrame:
         return self.still.frame()
 
 
-def answer(statement: WhatIf, context: Context) -> View:
-    return view(context.engine, context.evidence(statement.given))
+def answer(statement: WhatIf, context: Context) -> WhatIfStart:
+    evidence = context.evidence(statement.given)
+    return WhatIfStart(context.engine, evidence, still_view(context.engine, evidence))
 
 
 def view_kind(model: CoreModel, evidence: Evidence) -> ViewKind:
@@ -47,10 +54,12 @@ def view_kind(model: CoreModel, evidence: Evidence) -> ViewKind:
     return "classifier"
 
 
-def view(engine: Engine, evidence: Evidence) -> View:
-    model = engine.model
-    if isinstance(model, JointDistribution):
-        return View(engine, evidence, rows_under(engine, evidence))
-    if view_kind(model, evidence) == "classifier":
-        return View(engine, evidence, classify(engine, evidence))
-    return View(engine, evidence, graph_under(model, evidence))
+def still_view(engine: Engine, evidence: Evidence) -> Result:
+    """What the live view shows under this evidence, without its controls."""
+    match view_kind(engine.model, evidence):
+        case "joint":
+            return ShownRows(rows_under(engine, evidence))
+        case "classifier":
+            return classify(engine, evidence)
+        case "network":
+            return ShownGraph(graph_under(engine, evidence))

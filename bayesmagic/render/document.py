@@ -1,6 +1,6 @@
-"""The one document model that every static output is made of.
+"""The blocks that every static output is made of.
 
-Give it plain strings: the two renderers escape, align and cut short.
+Give them plain strings, and mathematics as a tree: the renderers escape, align and cut short.
 
     Page([
         Line(["Play = ", strong("yes"), muted(" with probability 0.8045")]),
@@ -16,43 +16,30 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
+from bayesmagic.common.wording import counted
+from bayesmagic.render.math import Math
+
 MOST_ROWS = 40
 MOST_COLUMNS = 14
 
-Style: TypeAlias = Literal["strong", "muted", "code", "typed", "good", "bad", "under"]
+Style: TypeAlias = Literal["strong", "muted", "code", "typed", "good", "bad"]
 
 
 @dataclass(frozen=True, slots=True)
 class Styled:
-    text: str
+    text: Text
     style: Style
 
 
-@dataclass(frozen=True, slots=True)
-class Over:
-    """A stacked fraction within a line."""
-
-    top: str
-    bottom: str
-
-    @property
-    def text(self) -> str:
-        return " / ".join(f"[{part}]" if _is_compound(part) else part for part in (self.top, self.bottom))
+Inline: TypeAlias = str | Styled | Math
+Text: TypeAlias = Inline | Sequence[Inline]  # a sequence runs together with no spaces
 
 
-def _is_compound(text: str) -> bool:
-    return any(f" {sign} " in text for sign in "+-−×/") or ") P(" in text
-
-
-Piece: TypeAlias = str | Styled | Over
-Text: TypeAlias = Piece | Sequence[Piece]  # a sequence runs together with no spaces
-
-
-def strong(text: str) -> Styled:
+def strong(text: Text) -> Styled:
     return Styled(text, "strong")
 
 
-def muted(text: str) -> Styled:
+def muted(text: Text) -> Styled:
     return Styled(text, "muted")
 
 
@@ -65,23 +52,21 @@ def typed(text: str) -> Styled:
     return Styled(text, "typed")
 
 
-def message(text: str) -> list[Piece]:
+def message(text: str) -> list[Inline]:
     """A sentence from another folder, where backticks mark what to type."""
     return [typed(part) if i % 2 else part for i, part in enumerate(re.split(r"`([^`]+)`", text))]
 
 
-def under(text: str) -> Styled:
-    """A subscript, which plain text puts in brackets."""
-    return Styled(text, "under")
+def inline_listing(items: Sequence[Inline], most: int) -> list[Inline]:
+    """`a, b and c`, cut short as `listing` is, for items that are not strings."""
+    *first, last = items if len(items) <= most else [*items[:most], f"{len(items) - most:,} more"]
+    parts = [part for item in first for part in (", ", item)][1:]
+    return [*parts, " and ", last] if parts else [last]
 
 
 def abridged(text: str, most: int = 240) -> str:
     """Without its middle, if it is too long to read: a question may give thousands of features."""
     return text if len(text) <= most else f"{text[: most * 3 // 4]} … {text[-most // 4 :]}"
-
-
-def pieces(text: Text) -> Sequence[Piece]:
-    return [text] if isinstance(text, str | Styled | Over) else text
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,7 +76,7 @@ class Bar:
     value: float
     tick: float | None = None
     start: float = 0.0
-    tone: Literal["plain", "observed", "against"] = "plain"
+    tone: Literal["plain", "against"] = "plain"
 
 
 @dataclass(frozen=True, slots=True)
@@ -135,7 +120,7 @@ class Grid:
             for rows in (self.rows[: self.most], self.foot)
         )
         left = max(self.total or 0, len(self.rows)) - len(body)
-        return body, f"… and {left:,} more row{'s' * (left > 1)}" if left else "", foot
+        return body, f"… and {counted(left, 'more row')}" if left else "", foot
 
 
 @dataclass(frozen=True, slots=True)
@@ -188,25 +173,14 @@ class Beside:
     blocks: Sequence[Block]
 
 
-Block: TypeAlias = Heading | Line | Note | Verbatim | Grid | Picture | Details | Beside
-
-
 @dataclass(frozen=True, slots=True)
-class Page:
-    blocks: Sequence[Block]
-    framed: bool = True  # drawn as a card; a one-line answer looks better without
+class Equation:
+    """`left = sides[0] = sides[1] …`, set apart from the text. The renderer breaks its lines."""
 
-    def html(self) -> str:
-        """One element of class `bm-page`, with its style sheet."""
-        from bayesmagic.render.html import page_html
+    left: Math
+    sides: Sequence[Math]
+    relation: Literal["=", "∝"] = "="
 
-        return page_html(self)
 
-    def text(self) -> str:
-        from bayesmagic.render.text import page_text
-
-        return page_text(self)
-
-    def bundle(self) -> dict[str, str]:
-        """Both forms, as a notebook output holds them."""
-        return {"text/plain": self.text(), "text/html": self.html()}
+SimpleBlock: TypeAlias = Heading | Line | Note | Verbatim | Grid | Picture | Details | Beside
+Block: TypeAlias = SimpleBlock | Equation

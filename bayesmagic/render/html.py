@@ -23,18 +23,18 @@ from bayesmagic.render.document import (
     Heading,
     Line,
     Note,
-    Over,
-    Page,
     Picture,
-    Piece,
     Push,
     Row,
+    SimpleBlock,
+    Styled,
     Text,
     Verbatim,
-    pieces,
 )
+from bayesmagic.render.linear import LinearWriter, with_equations_as_lines
+from bayesmagic.render.math import Math
 
-_TONES = {"plain": "#3572c6", "observed": "#c2710c", "against": "#8a5fb0"}
+_TONES = {"plain": "#3572c6", "against": "#8a5fb0"}
 _TRACK = "rgba(128,140,160,0.18)"
 _CLEAR = "rgba(0,0,0,0)"
 _LEFT = 'style="text-align:left"'
@@ -43,7 +43,7 @@ _CARD = (
     ' style="display:inline-block;box-sizing:border-box;max-width:100%;margin:4px 0;padding:8px 14px;'
     'border:1px solid rgba(128,140,160,0.33);border-radius:10px"'
 )
-_OVER = (
+_STACKED = (
     '<span style="display:inline-block;vertical-align:middle;text-align:center">'
     '<span style="display:block;padding:0 4px;border-bottom:1px solid">{}</span>'
     '<span style="display:block;padding:0 4px">{}</span></span>'
@@ -51,7 +51,6 @@ _OVER = (
 _STYLES = {
     "strong": "<b>{}</b>",
     "muted": '<span style="opacity:0.72">{}</span>',
-    "under": "<sub>{}</sub>",
     "code": "<code>{}</code>",
     "typed": "<code>{}</code>",
     "good": '<b style="color:#2e9150">{}</b>',
@@ -64,18 +63,18 @@ def _style_sheet() -> str:
     return " ".join(Path(__file__).with_name("page.css").read_text("utf-8").split())
 
 
-def page_html(page: Page) -> str:
+def page_html(blocks: Sequence[Block], framed: bool) -> str:
+    classes, style = ("bm-page bm-card", _CARD) if framed else ("bm-page", "")
+    inside = f"<style>{_style_sheet()}</style>{_blocks(blocks)}"
     # The last two classes keep MathJax from reading `$5 to $10` as a formula.
-    classes = f"bm-page{' bm-card' * page.framed} tex2jax_ignore mathjax_ignore"
-    inside = f"<style>{_style_sheet()}</style>{_blocks(page.blocks)}"
-    return f'<div class="{classes}"{_CARD * page.framed}>{inside}</div>'
+    return f'<div class="{classes} tex2jax_ignore mathjax_ignore"{style}>{inside}</div>'
 
 
 def _blocks(blocks: Sequence[Block]) -> str:
-    return "\n".join(map(_block, blocks))
+    return "\n".join(map(_block, with_equations_as_lines(blocks)))
 
 
-def _block(block: Block) -> str:
+def _block(block: SimpleBlock) -> str:
     match block:
         case Heading(text):
             return f'<div class="bm-heading"><b>{_text(text)}</b></div>'
@@ -92,24 +91,39 @@ def _block(block: Block) -> str:
             return f'<div class="bm-picture"><img alt="{escape(alt)}" src="{source}"></div>'
         case Details(summary, blocks, is_open):
             inside = f"<summary>{_text(summary)}</summary>{_blocks(blocks)}"
-            return f"<details{' open' * is_open}>{inside}</details>"
+            return f"<details{' open' if is_open else ''}>{inside}</details>"
         case Beside(blocks):
             item = '<div style="display:inline-block;vertical-align:top;margin-right:28px">{}</div>'
-            return f'<div class="bm-beside">{"".join(item.format(_block(b)) for b in blocks)}</div>'
+            return f'<div class="bm-beside">{"".join(item.format(_blocks([b])) for b in blocks)}</div>'
         case Grid():
             return _grid(block)
 
 
+class _HTMLWriter(LinearWriter):
+    def literal(self, text: str) -> str:
+        return escape(text)
+
+    def under(self, text: str) -> str:
+        return f"<sub>{escape(text)}</sub>"
+
+    def strong(self, written: str) -> str:
+        return _STYLES["strong"].format(written)
+
+    def muted(self, written: str) -> str:
+        return _STYLES["muted"].format(written)
+
+    def quotient(self, top: Math, bottom: Math) -> str:
+        return _STACKED.format(self.write(top), self.write(bottom))
+
+
 def _text(text: Text) -> str:
-    return "".join(map(_piece, pieces(text)))
-
-
-def _piece(piece: Piece) -> str:
-    if isinstance(piece, str):
-        return escape(piece)
-    if isinstance(piece, Over):
-        return _OVER.format(escape(piece.top), escape(piece.bottom))
-    return _STYLES[piece.style].format(escape(piece.text))
+    if isinstance(text, str):
+        return escape(text)
+    if isinstance(text, Styled):
+        return _STYLES[text.style].format(_text(text.text))
+    if isinstance(text, Sequence):
+        return "".join(map(_text, text))
+    return _HTMLWriter().write(text)
 
 
 def _grid(grid: Grid) -> str:
@@ -123,11 +137,15 @@ def _grid(grid: Grid) -> str:
         if row.strong:
             cells = [f"<b>{cell}</b>" for cell in cells]
         if flags:
-            cells.append("◂" * row.marked)
-        classes = " ".join(["bm-rule"] * (row.rule or rule) + ["bm-marked"] * row.marked)
+            cells.append("◂" if row.marked else "")
+        classes = " ".join(
+            name for name, on in (("bm-rule", row.rule or rule), ("bm-marked", row.marked)) if on
+        )
         start = f'<tr class="{classes}">' if classes else "<tr>"
-        looks = (_CENTRE if i in centred else _LEFT for i in range(len(cells)))
-        return f"{start}{''.join(f'<{tag} {k}>{c}</{tag}>' for k, c in zip(looks, cells, strict=True))}</tr>"
+        tagged = (
+            f"<{tag} {_CENTRE if i in centred else _LEFT}>{cell}</{tag}>" for i, cell in enumerate(cells)
+        )
+        return f"{start}{''.join(tagged)}</tr>"
 
     lines = [tr(row) for row in body]
     if cut:

@@ -14,7 +14,7 @@ from bayesmagic.render.plots import Series, plot_svg
 _METHODS = {"em": "EM", "gradient": "Gradient ascent", "bic": "BIC", "bdeu": "BDeu", "tree": "log-likelihood"}
 
 
-def blocks(model: CoreModel) -> list[Block]:
+def learning_blocks(model: CoreModel) -> list[Block]:
     if not (isinstance(model, BayesianNetwork) and model.learned):
         return []
     history = model.learned.history

@@ -5,18 +5,16 @@ from __future__ import annotations
 from collections import Counter
 
 from bayesmagic.common.wording import counted
-from bayesmagic.inference.query import engine_of
-from bayesmagic.model.cpd.gaussian import GaussianCPD
-from bayesmagic.model.cpd.tabular import TabularCPD
+from bayesmagic.inference import Engine
 from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import BayesianNetwork, CoreModel, JointDistribution
-from bayesmagic.questions.beliefs import graph_under
-from bayesmagic.questions.rows import rows_under
-from bayesmagic.render.beliefs import graph_blocks
-from bayesmagic.render.document import Block, Details, Line, Note, Page, message, muted, strong
+from bayesmagic.render.cpds import tables_blocks
+from bayesmagic.render.document import Block, Details, Line, Note, message, muted, strong
+from bayesmagic.render.joint import rows_under
+from bayesmagic.render.learning import learning_blocks
+from bayesmagic.render.marginals import graph_under
+from bayesmagic.render.page import Page
 from bayesmagic.render.report import brief_blocks
-from bayesmagic.render.rows import rows_blocks
-from bayesmagic.render.tables import tables_blocks
 
 _MOST_TABLES = 12  # a larger network leaves its tables to `show`
 _MOST_FEATURES = 24
@@ -25,16 +23,17 @@ _MOST_NOTES = 12
 _KINDS = {"discrete": "categorical", "gaussian": "Gaussian", "text": "text"}
 
 
-def page(model: CoreModel) -> Page:
+def model_page(engine: Engine) -> Page:
+    model = engine.model
     blocks: list[Block] = [_title(model)]
     if isinstance(model, JointDistribution):
-        blocks += rows_blocks(rows_under(engine_of(model), Evidence()))
+        blocks += rows_under(engine, Evidence()).blocks()
     elif model.target is not None and not model.bare:
         if _augmented(model):
-            blocks += graph_blocks(graph_under(model, Evidence()))
+            blocks += graph_under(engine, Evidence()).blocks()
         return Page([*blocks, *tables_page(model).blocks])
     else:
-        blocks += graph_blocks(graph_under(model, Evidence()))
+        blocks += graph_under(engine, Evidence()).blocks()
         if not model.bare and len(model.variables) <= _MOST_TABLES:
             blocks.append(Details("Tables", tables_blocks(model, _MOST_TABLES, _MOST_ROWS)))
     return Page([*blocks, *report_blocks(model)])
@@ -54,14 +53,6 @@ def report_blocks(model: CoreModel) -> list[Block]:
     return [*learning_blocks(model), *read, *(Note(message(note)) for note in notes)]
 
 
-def learning_blocks(model: CoreModel) -> list[Block]:
-    if not (isinstance(model, BayesianNetwork) and model.learned):
-        return []
-    from bayesmagic.render.learning import blocks
-
-    return list(blocks(model))
-
-
 def summary(model: CoreModel) -> str:
     """`14 rows · 4 categorical features · no smoothing`."""
     parts = [counted(model.learned.report.weight, "row")] if model.learned else []
@@ -72,7 +63,8 @@ def summary(model: CoreModel) -> str:
         parts.append(counted(len(model.variables), "variable"))
         if isinstance(model, BayesianNetwork):
             parts.append(counted(sum(map(len, model.parents)), "arc"))
-            parts += ["no tables"] * model.bare
+            if model.bare:
+                parts.append("no tables")
     # Smoothing touches no Gaussian, and by default no class.
     if model.learned and (isinstance(model, JointDistribution) or not _only_gaussians(model)):
         parts.append(model.learned.report.smoothing.replace("none (plain counts)", "no smoothing"))
@@ -80,10 +72,10 @@ def summary(model: CoreModel) -> str:
 
 
 def _only_gaussians(network: BayesianNetwork) -> bool:
+    """Apart from a class that is not smoothed."""
     return all(
-        isinstance(table, GaussianCPD)
-        or (v == network.target and not any(TabularCPD.of(network.table(v)).pseudocounts))
-        for v, table in enumerate(network.cpds)
+        variable.domain == "continuous" or (v == network.target and cpd.without_smoothing() is cpd)
+        for v, (variable, cpd) in enumerate(zip(network.variables, network.cpds, strict=False))
     )
 
 

@@ -17,41 +17,43 @@ from bayesmagic.render.document import (
     Heading,
     Line,
     Note,
-    Page,
     Picture,
-    Piece,
     Push,
     Row,
+    SimpleBlock,
     Styled,
     Text,
     Verbatim,
-    pieces,
 )
+from bayesmagic.render.linear import math_text, with_equations_as_lines
 
 _BAR = 20
-_MARKS = {"under": "({})", "typed": "`{}`"}
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
-def page_text(page: Page) -> str:
-    return "\n".join(line.rstrip() for line in _blocks(page.blocks))
+def page_text(blocks: Sequence[Block]) -> str:
+    return "\n".join(line.rstrip() for line in _blocks(blocks))
 
 
 def plain(text: Text) -> str:
     """On one line, and with no character that a terminal would obey."""
-    return _CONTROL.sub(lambda found: repr(found[0])[1:-1], "".join(map(_piece, pieces(text))))
+    return _CONTROL.sub(lambda match: repr(match[0])[1:-1], _text(text))
 
 
-def _piece(piece: Piece) -> str:
-    if isinstance(piece, str):
-        return piece
-    return _MARKS.get(piece.style, "{}").format(piece.text) if isinstance(piece, Styled) else piece.text
+def _text(text: Text) -> str:
+    if isinstance(text, str):
+        return text
+    if isinstance(text, Styled):
+        return f"`{_text(text.text)}`" if text.style == "typed" else _text(text.text)
+    if isinstance(text, Sequence):
+        return "".join(map(_text, text))
+    return math_text(text)
 
 
 def _blocks(blocks: Sequence[Block]) -> list[str]:
     lines: list[str] = []
     before: Block | None = None
-    for block in blocks:
+    for block in with_equations_as_lines(blocks):
         close = isinstance(before, Heading) or (
             isinstance(before, Line | Note) and isinstance(block, Line | Note)
         )
@@ -62,7 +64,7 @@ def _blocks(blocks: Sequence[Block]) -> list[str]:
     return lines
 
 
-def _block(block: Block) -> list[str]:
+def _block(block: SimpleBlock) -> list[str]:
     match block:
         case Heading(text) | Note(text):
             return [plain(text)]

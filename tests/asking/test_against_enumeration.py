@@ -124,7 +124,7 @@ def test_map(trial, count):
         table = oracle.marginal(worlds, targets)
         found = tuple(int(answer[f"V{v}"][1:]) for v in targets)
         assert table[found] == pytest.approx(table.max(), **EXACT)
-        assert answer.data.probability == pytest.approx(table.max(), **EXACT)
+        assert answer.result.probability == pytest.approx(table.max(), **EXACT)
 
 
 def _uncertain(worlds):

@@ -183,7 +183,7 @@ def test_sensitivity(case):
         moved = [TabularCPD(row + sign * step * (np.eye(len(row))[0] - rest)) for sign in (1, -1)]
         worlds = [oracle.posterior(case.core.with_cpds({root: t}), Evidence({case.v[3]: 0})) for t in moved]
         up, down = (oracle.marginal(table, case.v[:1])[0] for table in worlds)
-        assert answer.data.slopes[root][0] == pytest.approx((up - down) / (2 * step), abs=1e-7)
+        assert answer.result.slopes[root][0][0] == pytest.approx((up - down) / (2 * step), abs=1e-7)
 
 
 def test_solve(case):

@@ -11,7 +11,7 @@ import pytest
 from scipy import stats
 
 import bayesmagic as bm
-from bayesmagic.inference import query
+from bayesmagic.inference import Engine
 
 
 def crossed(values, **more):
@@ -44,7 +44,7 @@ def test_one_missing_row_breaks_independence():
 def test_the_view_of_a_large_network_works_out_only_what_it_draws(monkeypatch):
     links = "".join(f"P(X{i + 1} | X{i}) = 0.9\nP(X{i + 1} | not X{i}) = 0.2\n" for i in range(300))
     chain = bm.bayesnet(f"P(X0) = 0.5\n{links}")
-    monkeypatch.setattr(query, "marginals", None)
+    monkeypatch.setattr(Engine, "marginals", None)
     assert "X1 yes 0.5500" in " ".join(repr(chain).split())
     shown = " ".join(repr(chain.ask("show graph | X0")).split())
     assert "P(evidence) = 0.5000" in shown and "X2 yes 0.8300" in shown and "0.5850" in shown

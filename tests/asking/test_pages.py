@@ -17,8 +17,6 @@ from bayesmagic.render.document import (
     Heading,
     Line,
     Note,
-    Over,
-    Page,
     Picture,
     Push,
     Row,
@@ -27,6 +25,10 @@ from bayesmagic.render.document import (
     muted,
     strong,
 )
+from bayesmagic.render.figures import as_counted
+from bayesmagic.render.linear import math_text
+from bayesmagic.render.math import Phrase, Quotient
+from bayesmagic.render.page import Page
 
 
 @pytest.mark.parametrize(
@@ -67,8 +69,8 @@ def test_other_forms_of_a_number():
     assert numbers.from_log(math.log(2.5) - 2000 * math.log(10)) == "2.500e-2000"
     assert numbers.from_log(-math.inf) == "0"
     assert [numbers.exactly(Fraction(x)) for x in ("1/125", "1/3", "2")] == ["0.008", "1/3", "2"]
-    assert numbers.ratio(6, 9) == "6/9"
-    assert numbers.ratio(Fraction(7, 3), 10.5) == "(7/3)/10.5"
+    assert math_text(as_counted(Fraction(6), Fraction(9))) == "6/9"
+    assert math_text(as_counted(Fraction(7, 3), Fraction(21, 2))) == "(7/3)/10.5"
 
 
 def test_digits_follow_the_setting(monkeypatch):
@@ -113,7 +115,11 @@ class Parsed(HTMLParser):
 
 def test_text_stays_text_in_every_block():
     odd = "<i>\"x\" & 'y' \\ {z}</i>"
-    blocks = [Heading(odd), Line([odd, strong(odd), muted(odd), code(odd), Over(odd, odd)]), Note(odd)]
+    blocks = [
+        Heading(odd),
+        Line([odd, strong(odd), muted(odd), code(odd), Quotient(Phrase(odd), Phrase(odd))]),
+        Note(odd),
+    ]
     blocks += [Details(odd, [Verbatim(odd)]), Beside([Grid([odd], [[odd]], [[odd]], title=odd)])]
     page = Page([*blocks, Picture("<svg/>", odd)])
     parsed = Parsed(page.html())

@@ -8,7 +8,7 @@ import pytest
 
 from bayesmagic.errors import FormatError
 from bayesmagic.formats import read_model
-from bayesmagic.inference.query import marginals
+from bayesmagic.inference import Engine
 from bayesmagic.model.evidence import Evidence
 
 REFUSED = {
@@ -31,7 +31,7 @@ def test_known_marginals(corpus):
         model = read_model(corpus / path)
         observed = {model.index(name): state for name, state in entry.get("evidence", {}).items()}
         evidence = Evidence(observed={v: model.variables[v].find(state) for v, state in observed.items()})
-        beliefs = marginals(model, evidence)
+        beliefs = Engine(model).marginals(evidence)
         for name, expected in entry["marginals"].items():
             v = model.names.index(name)
             found = dict(zip(model.variables[v].states, beliefs[v], strict=True))

@@ -18,8 +18,8 @@ from bayesmagic.learning.problem import TrainingSet
 from bayesmagic.model.cpd.tabular import TabularCPD
 from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.provenance import LearningSpec
-from bayesmagic.render.document import Page
-from bayesmagic.render.learning import blocks
+from bayesmagic.render.learning import learning_blocks
+from bayesmagic.render.page import Page
 
 METHODS = ["em", "gradient"]
 CAUSE = "data df\nhidden Cause\nCause -> A, B, C\n"
@@ -38,7 +38,7 @@ def climb_of(model):
 
 
 def said(model):
-    return Page(blocks(model.core)).text().replace("\n", " ")
+    return Page(learning_blocks(model.core)).text().replace("\n", " ")
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 import bayesmagic as bm
-from bayesmagic.render.document import Page
-from bayesmagic.render.learning import blocks
+from bayesmagic.render.learning import learning_blocks
+from bayesmagic.render.page import Page
 
 COLLIDER = """
 P(A) = 0.4
@@ -38,7 +38,7 @@ def with_gaps(frame, seed=0):
 
 
 def said(model):
-    return Page(blocks(model.core)).text().replace("\n", " ")
+    return Page(learning_blocks(model.core)).text().replace("\n", " ")
 
 
 def dashed(model):

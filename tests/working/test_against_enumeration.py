@@ -15,19 +15,15 @@ from bayesmagic.model.cpd.tabular import TabularCPD
 from bayesmagic.model.evidence import And, Evidence, state_is
 from bayesmagic.questions.approximate import estimate
 from bayesmagic.questions.classify import classify
-from bayesmagic.questions.curve import Entry
-from bayesmagic.questions.explain import Explanation, Mixture, RowSum, work
+from bayesmagic.questions.classify.naive_bayes import SummedLine
+from bayesmagic.questions.explain import Explanation, JeffreysRule, work
+from bayesmagic.questions.explain.joint import RowSum
 from bayesmagic.questions.informative import rank
-from bayesmagic.questions.probability import probabilities
-from bayesmagic.questions.query import Given, Query
+from bayesmagic.questions.probability.discrete import probabilities
 from bayesmagic.questions.sample import draw
 from bayesmagic.questions.sensitivity import sensitivity
-from bayesmagic.questions.solve import solve
-from bayesmagic.render import classify as classify_display
-from bayesmagic.render import explain as explain_display
-from bayesmagic.render import informative as informative_display
-from bayesmagic.render import sensitivity as sensitivity_display
-from bayesmagic.render import solve as solve_display
+from bayesmagic.questions.shared.query import Given, Query
+from bayesmagic.questions.solve import solve, unknown_at
 
 
 def trials(seed, count, size=5, joints=False):
@@ -61,12 +57,17 @@ def enumerated(network, event, evidence):
     return None if worlds is None else oracle.total_where(worlds, event)
 
 
+def asking(network, event, evidence):
+    return Query(Engine(network), (), event, Given(evidence))
+
+
 def random_entry(rng, network):
     v = int(rng.choice(discrete(network)))
     return v, tuple(int(rng.integers(size)) for size in network.cpds[v].values.shape)
 
 
-def draws_cleanly(page):
+def draws_cleanly(result):
+    page = result.page()
     return "nan" not in page.text().lower().split() and page.html().count("<table") == page.html().count(
         "</table"
     )
@@ -87,70 +88,72 @@ def test_classify_multiplies_out_to_the_posterior():
                 classify(Engine(network), evidence)
             continue
         found = classify(Engine(network), evidence)
-        lines = np.exp([line.logs for line in (found.prior, *found.factors)]).prod(axis=0)
+        lines = np.exp([line.logs for line in (found.prior, *found.lines)]).prod(axis=0)
         assert lines / lines.sum() == pytest.approx(oracle.marginal(worlds, [target]), abs=1e-9)
         assert found.posterior == pytest.approx(oracle.marginal(worlds, [target]), abs=1e-9)
         if not evidence.jeffrey:
             assert math.exp(found.log_evidence) == pytest.approx(oracle.weights(network, evidence).sum())
-        summed += any(line.summed for line in found.factors)
-        assert draws_cleanly(classify_display.page(found))
+        summed += any(isinstance(line, SummedLine) and line.summed_over for line in found.lines)
+        assert draws_cleanly(found)
     assert impossible and summed
 
 
 def worked_answer(working, event):
     """The event's probability, from nothing but the numbers that the working shows."""
-    method = working.method
-    if isinstance(method, Mixture):
+    if isinstance(working, JeffreysRule):
         return sum(
-            w * worked_answer(part, event) for w, part in zip(method.weights, method.parts, strict=True)
+            w * worked_answer(part, event) for w, part in zip(working.weights, working.parts, strict=True)
         )
-    if isinstance(method, RowSum):
-        worlds = [dict(zip(method.columns, row, strict=True)) for row in method.codes.T]
-        return method.total(np.array([oracle.true_in(event, w) for w in worlds])) / method.total(method.fits)
-    if not method.targets:
-        return method.products[()]
-    worlds = ((dict(zip(method.targets, key, strict=True)), p) for key, p in method.products.items())
-    return sum(p for world, p in worlds if oracle.true_in(event, world)) / sum(method.products.values())
+    if isinstance(working, RowSum):
+        worlds = [{v: row[v] for v in working.columns} for row in working.codes.T]
+        return working.total(np.array([oracle.true_in(event, w) for w in worlds])) / working.total(
+            working.fits
+        )
+    targets, products = working.derivation.targets, working.derivation.products
+    if not targets:
+        return products[()]
+    worlds = ((dict(zip(targets, key, strict=True)), p) for key, p in products.items())
+    return sum(p for world, p in worlds if oracle.true_in(event, world)) / sum(products.values())
 
 
 def test_explain_replays_to_the_answer():
     for rng, model, evidence, worlds in trials(2, 200, joints=True):
         targets = tuple(rng.permutation(discrete(model))[: rng.integers(0, 3)].tolist())
         event = And(tuple(state_is(v, 0) for v in targets)) if targets else random_event(rng, model, 1)
-        asked = Query(model, targets, None if targets else event, Given(evidence))
+        asked = Query(Engine(model), targets, None if targets else event, Given(evidence))
         working = work(asked)
         assert float(worked_answer(working, event)) == pytest.approx(
             oracle.total_where(worlds, event), abs=1e-9
         )
-        assert draws_cleanly(explain_display.page(Explanation(asked, probabilities(asked), (working,))))
+        assert draws_cleanly(Explanation(asked, probabilities(asked), (working,)))
 
 
 def test_slopes_agree_with_finite_differences():
     zeros = 0
     for rng, network, evidence, worlds in trials(3, 60, size=4):
         event = random_event(rng, network, 1)
-        found, now = sensitivity(network, event, evidence), oracle.total_where(worlds, event)
+        found, now = sensitivity(network, asking(network, event, evidence)), oracle.total_where(worlds, event)
         for v, index in (random_entry(rng, network) for _ in range(4)):
             value = network.cpds[v].values[index]
             step = 1e-6 if value < 0.5 else -1e-6
             near, far = (
                 enumerated(moved(network, v, index, value + k * step), event, evidence) for k in (1, 2)
             )
-            assert found.slopes[v][index] == pytest.approx(
+            assert found.slopes[v][0][index] == pytest.approx(
                 (4 * near - far - 3 * now) / (2 * step), 1e-4, 1e-7
             )
-            zeros += value == 0 and found.slopes[v][index] != 0
+            zeros += value == 0 and found.slopes[v][0][index] != 0
         for swing in found.swings[:2]:
             for value, answer in zip(swing.values, swing.answers, strict=True):
                 true = enumerated(
-                    moved(network, swing.entry.variable, swing.entry.index, value), event, evidence
+                    moved(network, swing.parameter.variable, swing.parameter.index, value), event, evidence
                 )
                 assert true is None or answer == pytest.approx(true, abs=1e-9)
         if found.swings:
             assert abs(found.swings[0].slope) == pytest.approx(
-                max(abs(s).max() for s in found.slopes.values())
+                max(abs(s).max() for (s,) in found.slopes.values())
             )
-        assert draws_cleanly(sensitivity_display.page(found))
+        assert draws_cleanly(found)
     assert zeros
 
 
@@ -159,15 +162,17 @@ def test_solve_reaches_what_is_reachable_and_nothing_else():
     for rng, network, evidence, _ in trials(4, 150, size=4):
         event, (v, index) = random_event(rng, network, 1), random_entry(rng, network)
         wanted = enumerated(moved(network, v, index, rng.uniform(0.01, 0.99)), event, evidence)
-        found = solve(Entry(network, v, index), event, evidence, min(wanted, 1))
+        query = asking(network, event, evidence)
+        unknown = unknown_at(query.engine, v, index)
+        found = solve(unknown, query, min(wanted, 1))
         assert enumerated(moved(network, v, index, found.number), event, evidence) == pytest.approx(
             wanted, abs=1e-9
         )
         assert found.reach[0] - 1e-9 <= wanted <= found.reach[1] + 1e-9
         solved += not found.flat
-        beyond = solve(Entry(network, v, index), event, evidence, found.reach[1] + 1e-4)
+        beyond = solve(unknown, query, found.reach[1] + 1e-4)
         assert beyond.number is None
-        assert draws_cleanly(solve_display.page(found)) and draws_cleanly(solve_display.page(beyond))
+        assert draws_cleanly(found) and draws_cleanly(beyond)
     assert solved > 20
 
 
@@ -177,14 +182,14 @@ def test_informative_is_mutual_information():
         if not free:
             continue
         target = int(rng.choice(free))
-        found = rank(model, target, evidence)
+        found = rank(Engine(model), target, evidence)
         bits = {clue.variable: clue.bits for clue in found.clues}
         for v in set(free) - {target}:
             both = oracle.marginal(worlds, [target, v])
             parts = (stats.entropy(p, base=2) for p in (both.sum(0), both.sum(1), both.ravel()))
             assert bits[v] == pytest.approx(np.dot([1, 1, -1], list(parts)), abs=1e-9)
         assert (np.diff(list(bits.values())) <= 1e-9).all()
-        assert draws_cleanly(informative_display.page(found))
+        assert draws_cleanly(found)
 
 
 def test_a_gaussian_clue_is_ranked_by_its_integral():
@@ -198,7 +203,7 @@ def test_a_gaussian_clue_is_ranked_by_its_integral():
         each = stats.norm.pdf(x, leaf.mean, np.sqrt(leaf.variance))
         return (prior * each) @ np.log2(each / (prior @ each))
 
-    assert rank(network, 0, Evidence()).clues[0].bits == pytest.approx(
+    assert rank(Engine(network), 0, Evidence()).clues[0].bits == pytest.approx(
         integrate.quad(lifted, -12, 12)[0], 1e-4
     )
 
@@ -208,7 +213,7 @@ def test_standard_errors_are_as_large_as_the_real_errors():
     for rng, model, evidence, worlds in trials(7, 200, size=4, joints=True):
         event = random_event(rng, model, 1)
         try:
-            found = estimate(model, (), event, evidence, 4000, rng)
+            found = estimate(Engine(model), (), event, evidence, 4000, rng)
         except QuestionError as error:
             assert "weight" in str(error)
             continue
@@ -222,7 +227,7 @@ def test_standard_errors_are_as_large_as_the_real_errors():
 
 def test_sampled_frames_follow_the_posterior():
     for _, model, evidence, worlds in trials(8, 40, size=4, joints=True):
-        frame = draw(model, 10_000, evidence, 0).frame()
+        frame = draw(Engine(model), 10_000, evidence, 0).frame()
         assert tuple(frame.columns) == model.names
         for v, variable in enumerate(model.variables):
             column = frame[variable.name]

@@ -3,8 +3,6 @@
 import pytest
 
 import bayesmagic as bm
-from bayesmagic.questions.quiz import judge
-from bayesmagic.render.quiz import working_page
 
 TEST = "P(Cancer) = 0.008\nP(Positive | Cancer) = 0.98\nP(Positive | not Cancer) = 0.03"
 ILL = (TEST, "P(Cancer | Positive)")
@@ -36,11 +34,11 @@ def quiz(cell, question):
     ],
 )
 def test_right_answers(asked, typed):
-    assert judge(quiz(*asked).data, typed).correct
+    assert quiz(*asked).result.check(typed).correct
 
 
 @pytest.mark.parametrize(
-    "asked, typed, slip",
+    "asked, typed, name",
     [
         (ILL, "98%", "conditional reversed"),
         (ILL, "0.98/1.01", "prior ignored"),
@@ -54,9 +52,9 @@ def test_right_answers(asked, typed):
         ((LUNG, "P(Smoker and LungCancer)"), "0.0933", "independence assumed"),
     ],
 )
-def test_slips_are_named(asked, typed, slip):
-    verdict = judge(quiz(*asked).data, typed)
-    assert (verdict.correct, verdict.slip) == (False, slip)
+def test_misconceptions_are_named(asked, typed, name):
+    verdict = quiz(*asked).result.check(typed)
+    assert (verdict.correct, verdict.misconception) == (False, name)
 
 
 @pytest.mark.parametrize(
@@ -70,25 +68,24 @@ def test_slips_are_named(asked, typed, slip):
     ],
 )
 def test_other_wrong_answers(typed, says):
-    verdict = judge(quiz(*ILL).data, typed)
-    assert not verdict.correct and verdict.slip is None
+    verdict = quiz(*ILL).result.check(typed)
+    assert not verdict.correct and verdict.misconception is None
     assert says in verdict.message
     assert "0.2" not in verdict.message
 
 
 def test_only_the_working_shows_the_answer():
     answer = quiz(*ILL)
-    saved = repr(answer) + answer._repr_html_() + repr(answer.data)
+    saved = repr(answer) + answer._repr_html_() + repr(answer.result)
     assert "What is it?" in saved
     assert "2085" not in saved and "49/235" not in saved
     with pytest.raises(bm.BayesError):
         float(answer)
-    assert "0.00784 / 0.0376 = 0.2085" in working_page(answer.data).text()
+    assert "0.00784 / 0.0376 = 0.2085" in answer.result.working_page().text()
 
 
 def test_the_working_of_arithmetic_explains_each_part():
-    text = working_page(
-        quiz(LAWN, "P(WetGrass | do(Sprinkler)) - P(WetGrass | do(not Sprinkler))").data
-    ).text()
+    answer = quiz(LAWN, "P(WetGrass | do(Sprinkler)) - P(WetGrass | do(not Sprinkler))")
+    text = answer.result.working_page().text()
     assert text.count("Factorise") == 2
     assert "0.4950" in text

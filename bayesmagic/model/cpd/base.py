@@ -99,6 +99,10 @@ class CPD(PicklesFields, ABC):
         """Where nearly all of a continuous variable's values lie, whatever its parents' states."""
         return None
 
+    def without_smoothing(self) -> CPD:
+        """What its counts alone would give. It is this very CPD if nothing was added to them."""
+        return self
+
 
 class DiscreteCPD(CPD):
     """The CPD of a variable with states. It need not be stored as a table."""
@@ -142,6 +146,10 @@ class DiscreteCPD(CPD):
         ).copy()
         values.flags.writeable = False
         return values
+
+    def ratio(self, index: tuple[int, ...]) -> tuple[Fraction, Fraction] | None:
+        """An entry's numerator and denominator, if it was counted."""
+        return None
 
     def fractions(self, parents: Sequence[Ints]) -> Fractions:
         """As `probabilities`, exactly."""

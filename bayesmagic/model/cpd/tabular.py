@@ -116,6 +116,11 @@ class TabularCPD(DiscreteCPD):
     def with_parameters(self, position: int, values: Floats) -> TabularCPD:
         return TabularCPD(values)
 
+    def without_smoothing(self) -> TabularCPD:
+        if self.counts is None or not any(self.pseudocounts):
+            return self
+        return self.from_counts(self.counts, [Fraction(0)] * len(self.pseudocounts), self.origin)
+
     @property
     def unreached(self) -> Mask:
         """For each row, whether it is uniform only because no data and no smoothing reach it."""

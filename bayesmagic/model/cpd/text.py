@@ -79,6 +79,9 @@ class BagOfWordsCPD(CPD):
     def sample(self, parents: Sequence[Ints], count: int, rng: np.random.Generator) -> None:
         """A bag of words says nothing of a text's length."""
 
+    def without_smoothing(self) -> Self:
+        return replace(self, pseudocounts=Fraction(0)) if self.pseudocounts else self
+
     def reordered(self, orders: Sequence[Ints]) -> Self:
         index = np.ix_(*orders)
         documents = None if self.documents is None else np.asarray(self.documents[index])

@@ -11,8 +11,9 @@ from bayesmagic.notebook.widgets.classifier import ClassifierWidget
 from bayesmagic.notebook.widgets.joint import JointWidget
 from bayesmagic.notebook.widgets.network import NetworkWidget
 from bayesmagic.notebook.widgets.quiz import QuizWidget
-from bayesmagic.questions.quiz import Quiz
-from bayesmagic.questions.whatif import View, ViewKind, view_kind
+from bayesmagic.questions.quiz import QuizItem
+from bayesmagic.questions.shared.result import Result
+from bayesmagic.questions.whatif import ViewKind, WhatIfStart, view_kind
 
 # A model is listed by its kind of view, and its widget is a `WhatIfWidget`. A question's result is listed by
 # its type, and its widget takes just that result. magics.py names the questions that have one.
@@ -20,7 +21,7 @@ WIDGETS: Mapping[ViewKind | type, Callable[..., LiveWidget]] = {
     "network": NetworkWidget,
     "classifier": ClassifierWidget,
     "joint": JointWidget,
-    Quiz: QuizWidget,
+    QuizItem: QuizWidget,
 }
 
 
@@ -32,8 +33,8 @@ def model_widget(
     return WIDGETS[view_kind(engine.model, evidence)](engine, evidence, name, introduce)
 
 
-def result_widget(result: object, name: str | None) -> LiveWidget:
+def result_widget(result: Result, name: str | None) -> LiveWidget:
     """The result of `whatif` stands for its model."""
-    if isinstance(result, View):
+    if isinstance(result, WhatIfStart):
         return model_widget(result.engine, result.evidence, name)
     return WIDGETS[type(result)](result)

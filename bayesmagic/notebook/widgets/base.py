@@ -13,7 +13,8 @@ from traitlets import Dict
 from bayesmagic.common.progress import listening
 from bayesmagic.errors import BayesError
 from bayesmagic.notebook import lifetimes, outputs
-from bayesmagic.render.document import Block, Page
+from bayesmagic.render.document import Block
+from bayesmagic.render.page import Page
 
 JsonObject: TypeAlias = dict[str, object]
 Actions: TypeAlias = dict[str, Callable[..., None]]

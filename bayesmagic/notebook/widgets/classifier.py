@@ -12,7 +12,6 @@ from bayesmagic.notebook.widgets.base import JsonObject, inner_html, script
 from bayesmagic.notebook.widgets.controls import control, control_value
 from bayesmagic.notebook.widgets.whatif import WhatIfWidget
 from bayesmagic.questions.classify import Classification, classify
-from bayesmagic.render import classify as board
 from bayesmagic.render.document import Bar, Grid, Row, muted
 from bayesmagic.render.model import tables_page
 
@@ -45,7 +44,7 @@ class ClassifierWidget(WhatIfWidget):
         return {
             "values": {str(v): control_value(self._model, given, v) for v in known},
             "posterior": inner_html([_posterior_grid(result)]),
-            "working": inner_html(board.page(result).blocks),
+            "working": inner_html(result.page().blocks),
             "question": f"classify {case}" if case else "",
         }
 

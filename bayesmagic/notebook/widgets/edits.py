@@ -19,7 +19,7 @@ from bayesmagic.errors import ModelError
 from bayesmagic.model.cpd.base import MOST_EXACT_ENTRIES, DiscreteCPD, covaried_row
 from bayesmagic.model.evidence import Evidence, evidence_text
 from bayesmagic.model.network import BayesianNetwork
-from bayesmagic.questions.query import question_text
+from bayesmagic.render.math import Prob
 
 _SIX_DIGITS = Context(prec=6)
 
@@ -108,6 +108,6 @@ class Edits:
     def _row_line(self, address: RowAddress) -> str:
         variables, v = self.original.variables, address.variable
         given = Evidence(dict(zip(self.original.parents[v], address.row, strict=True)))
-        head = question_text(name_text(variables[v].name), evidence_text(given, variables))
+        head = Prob(name_text(variables[v].name), evidence_text(given, variables)).text
         pairs = zip(variables[v].states, self.rows[address], strict=True)
         return f"{head} = " + ", ".join(f"{state_text(state)} {lossless(entry)}" for state, entry in pairs)

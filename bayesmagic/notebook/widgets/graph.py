@@ -18,9 +18,9 @@ from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.notebook.widgets.base import Actions, JsonObject, inner_html, script
 from bayesmagic.notebook.widgets.controls import control, control_value, is_listed
 from bayesmagic.notebook.widgets.whatif import WhatIfWidget, without
-from bayesmagic.questions.query import question_text
 from bayesmagic.render import graph
 from bayesmagic.render.boxes import evidence_tag, fixed_state
+from bayesmagic.render.math import Prob
 from bayesmagic.render.model import report_blocks
 
 # Costs, in the units of `Engine.cost`.
@@ -191,10 +191,10 @@ class GraphWidget(WhatIfWidget):
         unknown = [v for v in self._boxes if variables[v].discrete and not evidence_tag(v, given)]
         if unknown:
             v = max(unknown, key=lambda v: (v == self._opened, graph.degree(self._graph, v)))
-            return question_text(name_text(variables[v].name), evidence_text(given, variables))
+            return Prob(name_text(variables[v].name), evidence_text(given, variables)).text
         seen = evidence_text(Evidence(given.observed), variables)
         done = evidence_text(Evidence(do=given.do), variables)
-        return question_text(seen, done) if seen else ""
+        return Prob(seen, done).text if seen else ""
 
     def _panel(self, v: int, given: Evidence, posteriors: Posteriors | None) -> JsonObject:
         """What opens under a variable's name: here, a control for the evidence that its box cannot set."""

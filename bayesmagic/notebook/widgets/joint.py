@@ -15,8 +15,8 @@ from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import BayesianNetwork, JointDistribution
 from bayesmagic.notebook.widgets.base import JsonObject, inner_html
 from bayesmagic.notebook.widgets.graph import GraphWidget
-from bayesmagic.questions.rows import fitting, rows_under
 from bayesmagic.render.document import Bar, Grid, Row, muted
+from bayesmagic.render.joint import matching_rows, rows_under
 
 _MOST_ROWS = 32  # a longer table shows just its likeliest matching rows
 _SHOWN_OF_MANY = 12
@@ -39,7 +39,7 @@ def _matching_rows(engine: Engine, joint: JointDistribution, given: Evidence, co
     """The table, with a column for each of these variables, and the sum of the rows that match."""
     rows = rows_under(engine, given)
     hard = replace(given, likelihoods=(), jeffrey=None)
-    matches = np.broadcast_to(fitting(hard, joint.codes.__getitem__), rows.priors.shape)
+    matches = matching_rows(engine, joint.codes, hard)
     posteriors = rows.priors if rows.posteriors is None else rows.posteriors
     is_long = len(matches) > _MOST_ROWS
     shown, full_bar = np.arange(len(matches)), 1.0

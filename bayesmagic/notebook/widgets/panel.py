@@ -15,8 +15,8 @@ from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.notebook.widgets.base import JsonObject
 from bayesmagic.notebook.widgets.controls import MOST_LISTED
 from bayesmagic.notebook.widgets.edits import Edits, RowAddress
-from bayesmagic.questions.query import question_text
-from bayesmagic.render.tables import states_text
+from bayesmagic.render.labels import states_text
+from bayesmagic.render.math import Prob
 
 _MOST_ENTRIES = 32  # a larger table shows one row at a time
 _MOST_STATES = 120  # sliders in one row
@@ -31,7 +31,7 @@ def cpd_panel(edits: Edits, v: int, picked: tuple[int, ...], search: str) -> Jso
     if variable.domain == "text":
         return {}
     parents = listing([network.names[parent] for parent in network.parents[v]], most=6)
-    panel: JsonObject = {"title": question_text(variable.name, parents)}
+    panel: JsonObject = {"title": Prob(variable.name, parents).text}
     if not variable.discrete:
         return panel | _described_rows(network, v, picked)
     tables = network.table(v).parameters
@@ -62,7 +62,7 @@ def _table_sliders(edits: Edits, v: int, table: ParameterTable, picked: tuple[in
     for row in rows:
         given = states_text(network, network.parents[v], row)
         sliders = [
-            _slider(table, row, s, state, question_text(f"{variable.name} = {state}", given))
+            _slider(table, row, s, state, Prob(f"{variable.name} = {state}", given).text)
             for s, state in enumerate(variable.states[:_MOST_STATES])
         ]
         shown.append(_slider_row(edits, RowAddress(v, 0, row), given, sliders))
@@ -126,7 +126,7 @@ def _cause_row(edits: Edits, address: RowAddress, table: ParameterTable) -> Json
         label = "The leak" if table.kind == "leak" else f"The strength of {cause}"
         return _slider_row(edits, address, "", [_slider(table, row, variable.yes, cause, label)], inline=True)
     sliders = [
-        _slider(table, row, s, state, question_text(f"{variable.name} = {state}", f"{cause} alone"))
+        _slider(table, row, s, state, Prob(f"{variable.name} = {state}", f"{cause} alone").text)
         for s, state in enumerate(variable.states[:_MOST_STATES])
     ]
     return _slider_row(edits, address, cause, sliders)

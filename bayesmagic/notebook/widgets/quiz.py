@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 from bayesmagic.notebook.widgets.base import Actions, LiveWidget, inner_html, script
-from bayesmagic.questions.quiz import Quiz
-from bayesmagic.render import quiz as static
-from bayesmagic.render.document import Page
+from bayesmagic.questions.quiz import QuizItem
+from bayesmagic.render.page import Page
 
 
 class QuizWidget(LiveWidget):
     _esm = script("quiz.js")
 
-    def __init__(self, quiz: Quiz) -> None:
+    def __init__(self, quiz: QuizItem) -> None:
         self._quiz = quiz
         super().__init__()
         with self._opening():
@@ -19,7 +18,7 @@ class QuizWidget(LiveWidget):
             self.frame = {**asked, "verdict": "", "correct": False, "working": ""}
 
     def page(self) -> Page:
-        return static.page(self._quiz)
+        return self._quiz.page()
 
     def _actions(self) -> Actions:
         return {"check": self._on_check, "working": self._on_working}
@@ -35,5 +34,5 @@ class QuizWidget(LiveWidget):
 
     def _on_working(self) -> None:
         """Show it, or hide it again."""
-        working = "" if self.frame["working"] else inner_html(static.working_page(self._quiz).blocks)
+        working = "" if self.frame["working"] else inner_html(self._quiz.working_page().blocks)
         self.frame = {**self.frame, "working": working}

@@ -12,9 +12,8 @@ from bayesmagic.compiler.evidence import evidence_from
 from bayesmagic.inference import Engine
 from bayesmagic.model.evidence import Evidence, evidence_text
 from bayesmagic.notebook.widgets.base import Actions, JsonObject, LiveWidget
-from bayesmagic.questions.whatif import view
-from bayesmagic.render import whatif as static
-from bayesmagic.render.document import Page
+from bayesmagic.questions.whatif import still_view
+from bayesmagic.render.page import Page
 
 
 def without(evidence: Evidence, v: int) -> Evidence:
@@ -63,7 +62,7 @@ class WhatIfWidget(LiveWidget):
         return {"set": self._on_set, "release": self._on_release, "reset": self._on_reset}
 
     def page(self) -> Page:
-        return static.page(view(self._engine, self._given))
+        return still_view(self._engine, self._given).page()
 
     def __repr__(self) -> str:
         given = evidence_text(self._given, self._model.variables)

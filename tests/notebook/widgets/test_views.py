@@ -159,7 +159,7 @@ def test_a_smoothed_joint_counts_its_unseen_rows():
 
 
 def test_a_quiz_holds_no_answer_until_the_working_is_asked_for():
-    box = QuizWidget(bm.bayesnet(scenes.TEST).ask('quiz "Ill?" P(Cancer | Positive)').data)
+    box = QuizWidget(bm.bayesnet(scenes.TEST).ask('quiz "Ill?" P(Cancer | Positive)').result)
     act(box, "check", typed="0.5")
     assert "0.208" not in json.dumps(box.get_state()) + box.page().html()
     act(box, "working")

@@ -1,0 +1,263 @@
+"""`classify`: the best class, with a column for each class and each line's push for or against."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from bayesmagic.common.arrays import Floats
+from bayesmagic.common.names import name_text, quoted, state_text
+from bayesmagic.common.numbers import from_log, number
+from bayesmagic.common.wording import counted, listing
+from bayesmagic.errors import ImpossibleEvidence, QuestionError
+from bayesmagic.inference import Engine
+from bayesmagic.language.syntax import Classify
+from bayesmagic.model.evidence import Evidence
+from bayesmagic.model.network import BayesianNetwork, CoreModel
+from bayesmagic.questions.classify.naive_bayes import Lines, SummedLine, log_posterior
+from bayesmagic.questions.shared.context import Context
+from bayesmagic.questions.shared.keys import StatesKey
+from bayesmagic.questions.shared.result import Result
+from bayesmagic.render.cpds import view_of
+from bayesmagic.render.cpds.base import CountedLine, LikelihoodLine
+from bayesmagic.render.document import Cell, Grid, Line, Note, Push, Row, Text, abridged, muted, strong, typed
+from bayesmagic.render.labels import names_of
+from bayesmagic.render.math import Equals, Math, Numeral, Prob, Product, Sum
+from bayesmagic.render.model import summary
+from bayesmagic.render.page import Page
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_TIE = 1e-11  # in logs; products that are equal on paper differ by rounding
+_MOST_CLASSES = 6
+_MOST_WIDE_CLASSES = 4  # more columns leave no room for the grey part of an entry
+_MOST_LINES = 24
+_STRONGEST_LINES = 20  # shown, when there are too many
+_FULL_PUSH = math.log(5)  # the shortest scale: weak pushes should not fill the width
+_NEARLY_SURE = math.log(1e-7)
+_LIKELIHOOD, _PRIOR, _POSTERIOR = Prob("X", "class"), Prob("class"), Prob("class", "X")
+
+
+@dataclass(frozen=True, eq=False)
+class Classification(Result):
+    """Arrays are (classes,). Products are logarithms, so that thousands of features cannot underflow."""
+
+    network: BayesianNetwork
+    target: int
+    evidence: Evidence
+    prior: LikelihoodLine
+    lines: tuple[LikelihoodLine, ...]
+    log_likelihoods: Floats  # P(X | class)
+    log_posterior: Floats
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.network.variables[self.target].states
+
+    @property
+    def log_products(self) -> Floats:
+        """P(X | class) P(class)."""
+        return self.log_likelihoods + self.prior.logs
+
+    @property
+    def log_evidence(self) -> float:
+        """P(X)."""
+        return float(np.logaddexp.reduce(self.log_products))
+
+    @property
+    def posterior(self) -> Floats:
+        return np.exp(self.log_posterior)
+
+    @cached_property
+    def tied(self) -> list[int]:
+        """The classes that share the highest posterior."""
+        return [int(c) for c in np.flatnonzero(self.log_posterior >= self.log_posterior.max() - _TIE)]
+
+    @property
+    def best(self) -> int:
+        return self.tied[0]
+
+    @cached_property
+    def ranking(self) -> list[int]:
+        return [
+            self.best,
+            *(int(c) for c in np.argsort(-self.log_posterior, kind="stable") if c != self.best),
+        ]
+
+    @property
+    def rival(self) -> int:
+        """The runner-up, against which each line's push is measured."""
+        return self.ranking[:2][-1]
+
+    @property
+    def states(self) -> dict[str, str]:
+        return {self.network.names[self.target]: self.classes[self.best]}
+
+    def key(self) -> StatesKey:
+        return StatesKey(self.network, {self.target: self.best}, self._ties_with)
+
+    def _ties_with(self, changes: Mapping[int, int]) -> bool:
+        return changes.get(self.target) in self.tied
+
+    def frame(self) -> pd.DataFrame:
+        import pandas as pd
+
+        rows = [(line.label, line.logs) for line in (self.prior, *self.lines)]
+        rows += [
+            (_LIKELIHOOD.text, self.log_likelihoods),
+            (f"{_LIKELIHOOD.text} {_PRIOR.text}", self.log_products),
+            (_POSTERIOR.text, self.log_posterior),
+        ]
+        return pd.DataFrame(
+            [np.exp(logs) for _, logs in rows],
+            index=[label for label, _ in rows],
+            columns=pd.Index(self.classes, name=self.network.names[self.target]),
+        )
+
+    def page(self) -> Page:
+        shown = sorted(self.ranking[:_MOST_CLASSES])
+        return Page([self._headline(), self._grid(shown), *map(Note, self._notes(shown))])
+
+    def _headline(self) -> Line:
+        others = [self.classes[c] for c in self.tied[1:]]
+        tie = f", tied with {listing(others, 5, ' and ')}" if others else ""
+        chance = muted([" with probability ", self._posterior_figure(self.best), tie])
+        return Line(
+            [f"{name_text(self.network.names[self.target])} = ", strong(self.classes[self.best]), chance]
+        )
+
+    def _posterior_figure(self, c: int) -> Math:
+        """Naive Bayes is often surer than a float can say, and that is still not certainty."""
+        rest = float(np.logaddexp.reduce(np.delete(self.log_posterior, c), initial=-math.inf))
+        if -math.inf < rest < _NEARLY_SURE:
+            return Sum([Numeral("1"), Numeral(from_log(rest))], ["−"])
+        return Numeral(from_log(self.log_posterior[c]))
+
+    def _grid(self, shown: list[int]) -> Grid:
+        classes, lines = self.classes, [self.prior, *self._strongest_lines()]
+        # With two classes, yes is always to the right, so that the picture holds still as evidence changes.
+        yes = self.network.variables[self.target].yes or 0
+        right, left = (yes, 1 - yes) if len(classes) == 2 else (self.best, self.rival)
+        pushes = [line.push(right, left) for line in lines]
+        scale = max([_FULL_PUSH, *(abs(push) for push in pushes if math.isfinite(push))])
+        if any(map(math.isinf, pushes)):
+            scale *= 1.25
+
+        rows: list[list[Cell]] = []
+        for line, push in zip(lines, pushes, strict=True):
+            label = abridged(line.label, 80) + (f" ×{line.times}" if line.times > 1 else "")
+            entries = [line.entry(c) if len(shown) <= _MOST_WIDE_CLASSES else line.entry(c)[0] for c in shown]
+            rows.append([label, *entries, Push(max(-1, min(push / scale, 1)))])
+
+        divisor = muted(["÷ ", Equals([Prob("X"), Numeral(from_log(self.log_evidence))])])
+        foot: list[Row | list[Cell]] = [
+            [_LIKELIHOOD, *(from_log(log) for log in self.log_likelihoods[shown])],
+            [Product([_LIKELIHOOD, _PRIOR]), *(from_log(log) for log in self.log_products[shown])],
+            Row(
+                [strong(_POSTERIOR), *(strong(self._posterior_figure(c)) for c in shown), divisor], rule=True
+            ),
+        ]
+        arrows = "" if left == right else f"← {classes[left]} ".rjust(10) + f"| {classes[right]} →"
+        return Grid(["", *(classes[c] for c in shown), arrows], rows, foot)
+
+    def _strongest_lines(self) -> Sequence[LikelihoodLine]:
+        """In the model's order. If there are too many, the weaker ones follow as one product."""
+        if len(self.lines) <= _MOST_LINES:
+            return self.lines
+        ranked = sorted(self.lines, key=lambda line: -round(abs(line.push(self.best, self.rival)), 9))
+        strongest, weaker = set(ranked[:_STRONGEST_LINES]), ranked[_STRONGEST_LINES:]
+        logs = np.sum([line.logs for line in weaker], axis=0)
+        rest = LikelihoodLine(self.target, f"{len(weaker):,} weaker lines", logs)
+        return [*(line for line in self.lines if line in strongest), rest]
+
+    def _notes(self, shown: list[int]) -> Iterator[Text]:
+        network, classes, evidence, lines = self.network, self.classes, self.evidence, self.lines
+        if len(shown) < len(classes):
+            share = number(np.delete(self.posterior, shown).sum())
+            others = counted(len(classes) - len(shown), "less probable class", "less probable classes")
+            yield f"Not shown: {others}, with probability {share} in all."
+        if len(lines) > _MOST_LINES:
+            yield "The lines that push hardest are shown; .to_pandas() on the answer has them all."
+        counts = (line for line in lines if isinstance(line, CountedLine))
+        if zeros := [(line.label, c) for line in counts for c in shown if line.logs[c] == -math.inf]:
+            label, c = zeros[0]
+            ruled_out = f"{name_text(network.names[self.target])} = {classes[c]}"
+            yield [
+                f"One count of 0 ({label}) rules out {ruled_out}; ",
+                typed("smooth laplace"),
+                " would prevent that.",
+            ]
+        yield from dict.fromkeys(line.note for line in lines if line.note)
+        skipped = (
+            part for v, value in evidence.leaf_values.items() for part in view_of(network, v).skipped(value)
+        )
+        if words := [quoted(word) for word in dict.fromkeys(skipped)]:
+            yield f"Skipped, as training never saw them: {listing(words, 20)}."
+        if any(isinstance(line, SummedLine) and line.summed_over for line in lines):
+            yield "Features that depend on one that is not given share a line, summed over its states."
+        if left_out := sorted(set(range(len(network.variables))) - evidence.mentioned - {self.target}):
+            yield f"Not given, so summed out: {names_of(network, left_out)}."
+        if evidence.do:
+            yield f"Set by do(…), so no evidence about the class: {names_of(network, list(evidence.do))}."
+        if network.learned is not None:
+            yield summary(network)
+
+
+def answer(statement: Classify, context: Context) -> Classification:
+    _classifier(context.model)  # this mistake comes before any in the evidence
+    return classify(context.engine, context.evidence(statement.given))
+
+
+def classify(engine: Engine, evidence: Evidence) -> Classification:
+    network, target = _classifier(engine.model)
+    network.require_tables()
+    if target in evidence.observed or target in evidence.do:
+        raise QuestionError(
+            f"{name_text(network.names[target])} is the class, so it cannot also be given",
+            hint="give only features, and `classify` finds the class",
+        )
+    if any(evidence.observed.get(v, state) != state for v, state in evidence.do.items()):
+        raise engine.impossible(evidence)
+    split = Lines(engine, network, target, evidence)
+    with np.errstate(over="ignore"):  # a number can be so far from a mean that its square overflows
+        prior, lines = split.prior(), tuple(sorted(split.likelihoods(), key=lambda line: line.variable))
+    logs = np.array([line.logs for line in (prior, *lines)])
+    if logs.sum(axis=0).max() == -math.inf:
+        raise _impossible_in_every_class(network, target, (prior, *lines))
+    return Classification(network, target, evidence, prior, lines, logs[1:].sum(axis=0), log_posterior(logs))
+
+
+def _classifier(model: CoreModel) -> tuple[BayesianNetwork, int]:
+    """The network and its class, which must have no parents for its prior to be one line of the working."""
+    target = model.class_variable
+    if isinstance(model, BayesianNetwork) and target is not None and not model.parents[target]:
+        return model, target
+    raise QuestionError(
+        "this model has no class to predict",
+        hint="define it with %%naivebayes, or ask for the most probable state with `map NAME | evidence`",
+    )
+
+
+def _impossible_in_every_class(
+    network: BayesianNetwork, target: int, lines: Sequence[LikelihoodLine]
+) -> ImpossibleEvidence:
+    classes = network.variables[target].states
+    culprits = [
+        next((line for line in lines if line.logs[c] == -math.inf), lines[-1]) for c in range(len(classes))
+    ]
+    reasons = [f"{line.label} rules out {state_text(c)}" for line, c in zip(culprits, classes, strict=True)]
+    if hints := [line.zero_hint for line in culprits if line.zero_hint]:
+        hint = hints[0]
+    elif any(network.cpds[line.variable].origin in ("counted", "fitted") for line in culprits):
+        hint = "one count of 0 wipes out a whole product: write `smooth laplace` to add 1 to every count"
+    else:
+        hint = "check the zeros in those tables, or leave one of these features out"
+    return ImpossibleEvidence(
+        f"this evidence is impossible in every class: {listing(reasons, 6, ', and ')}", hint=hint
+    )

@@ -1,0 +1,130 @@
+"""`explain`: the answer to a `P(…)`, and how it is reached by hand."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from bayesmagic.common.numbers import number
+from bayesmagic.errors import at
+from bayesmagic.language.syntax import Explain
+from bayesmagic.model.network import JointDistribution
+from bayesmagic.questions import probability
+from bayesmagic.questions.explain.joint import sum_of_rows
+from bayesmagic.questions.explain.network import by_elimination
+from bayesmagic.questions.explain.working import MOST_CASES, Working, folded
+from bayesmagic.questions.probability.leaves import leaves_in
+from bayesmagic.questions.shared.context import Context
+from bayesmagic.questions.shared.query import Given, Query, resolve, resolve_given
+from bayesmagic.questions.shared.result import Result
+from bayesmagic.render.document import Block, Equation, Heading, Line, Note
+from bayesmagic.render.figures import figure, outcome
+from bayesmagic.render.labels import names_of
+from bayesmagic.render.math import Equals, Math, Numeral, Omitted, added, times
+from bayesmagic.render.page import Page
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False)
+class Explanation(Result):
+    query: Query
+    result: Result  # the answer to the question alone, from the engine
+    workings: tuple[Working, ...]  # one for each of the answer's first rows
+    leaves: tuple[int, ...] = ()  # Gaussian or text variables asked about; `query` is then of their parents
+
+    @property
+    def number(self) -> float | None:
+        return self.result.number
+
+    def frame(self) -> pd.DataFrame:
+        return self.result.frame()
+
+    def page(self) -> Page:
+        return Page(list(self._blocks()))
+
+    def _blocks(self) -> Iterator[Block]:
+        query = self.query
+        if self.number is not None and len(query.targets) <= 1 and not self.leaves:
+            yield Line(Equals([query.question, outcome(self.number)]))
+        else:
+            yield from self.result.page().blocks
+        if self.leaves:
+            leaves, parents = names_of(query.model, self.leaves), names_of(query.model, query.targets)
+            if not self.workings:
+                yield Line(f"{leaves} has no parents, so this is read off its own distribution.")
+                return
+            mixed = f"{leaves} has a distribution for each state of {parents}. The answer is their mean"
+            yield Line([f"{mixed}, weighted by ", query.question, ":"])
+        if not query.given.each:
+            yield from self.workings[0].blocks()
+            return
+        yield from folded(self.workings)
+        if len(self.workings) == MOST_CASES:
+            yield Note(f"At most {MOST_CASES} rows are worked out: name a state to see another.")
+
+
+@dataclass(frozen=True, eq=False)
+class JeffreysRule(Working):
+    """P(A | belief q about X, e) = Σₓ q(x) P(A | x, e)."""
+
+    believed: int  # X
+    weights: tuple[Fraction, ...]
+    answers: tuple[float, ...] | None  # None for a table
+    parts: tuple[Working, ...]  # the first few
+
+    def blocks(self) -> Iterator[Block]:
+        name = self.query.model.names[self.believed]
+        yield Heading("Jeffrey's rule")
+        yield Line(f"Answer the question for each state of {name}, and weigh the answers by the belief.", 1)
+        sides = [self._weighted_sum([part.query.question for part in self.parts])]
+        if self.answers is not None:
+            sides.append(self._weighted_sum([Numeral(number(p)) for p in self.answers[: len(self.parts)]]))
+            sides.append(outcome(sum(float(w) * p for w, p in zip(self.weights, self.answers, strict=True))))
+        yield Equation(self.query.question, sides)
+        yield from folded(self.parts)
+
+    def _weighted_sum(self, first_few: list[Math]) -> Math:
+        terms = [times([figure(w), term]) for w, term in zip(self.weights, first_few, strict=False)]
+        return added(terms if len(terms) == len(self.weights) else [*terms, Omitted()])
+
+
+def answer(statement: Explain, context: Context) -> Explanation:
+    engine, question = context.engine, statement.question
+    with at(question.span):
+        result = probability.answer(question, context)
+    leaves = tuple(dict.fromkeys(leaves_in(question, context.model)))
+    if leaves:
+        # A Gaussian or text leaf is a mixture, whose weights are the posterior of its parents.
+        network = context.network("explain")
+        parents = tuple(dict.fromkeys(parent for v in leaves for parent in network.parents[v]))
+        query = Query(engine, parents, None, resolve_given(question.given, context))
+        if not parents:
+            return Explanation(query, result, (), leaves)
+    else:
+        query = resolve(question, context)
+    possible = (
+        evidence
+        for _, evidence in query.given.cases(context.model)
+        if not query.given.each or engine.log_probability(evidence) > -math.inf
+    )
+    workings = (work(replace(query, given=Given(evidence))) for evidence in islice(possible, MOST_CASES))
+    return Explanation(query, result, tuple(workings), leaves)
+
+
+def work(query: Query) -> Working:
+    """For a question with one case."""
+    model, evidence, event = query.model, query.evidence, query.event
+    if evidence.jeffrey:
+        cases = evidence.cases()
+        answers = tuple(query.engine.probability(event, case) for _, case in cases) if event else None
+        parts = tuple(work(replace(query, given=Given(case))) for _, case in cases[:MOST_CASES])
+        return JeffreysRule(query, evidence.jeffrey.variable, tuple(w for w, _ in cases), answers, parts)
+    if isinstance(model, JointDistribution):
+        return sum_of_rows(model, query)
+    return by_elimination(model, query)

@@ -1,0 +1,31 @@
+"""`P(…)`: about variables with states (`discrete.py`), or about a Gaussian or text leaf (`leaves.py`)."""
+
+from __future__ import annotations
+
+from bayesmagic.errors import QuestionError, at
+from bayesmagic.language.syntax import Probability
+from bayesmagic.questions.probability.discrete import Probabilities, probabilities
+from bayesmagic.questions.probability.leaves import GaussianMixture, about_leaves, leaves_in
+from bayesmagic.questions.shared.context import Context
+from bayesmagic.questions.shared.query import resolve
+
+
+def answer(statement: Probability, context: Context) -> Probabilities | GaussianMixture:
+    if leaves_in(statement, context.model):
+        return about_leaves(statement, context)
+    return probabilities(resolve(statement, context))
+
+
+def number_of(statement: Probability, context: Context) -> float:
+    """The one number that the question stands for, with none of the table or prior that its page shows."""
+    with at(statement.span):
+        if not leaves_in(statement, context.model):
+            query = resolve(statement, context)
+            return context.engine.probability(query.one_event(), query.evidence)
+        number = about_leaves(statement, context).number
+        if number is None:
+            raise QuestionError(
+                "this is a whole distribution or table, and one number is needed here",
+                hint="give each variable a value or a bound, as in `P(Temp < 70 | Play = yes)`",
+            )
+        return number

@@ -1,0 +1,167 @@
+"""`P(…)` about a Gaussian or text leaf: `P(Temp | Play)`, `P(Temp < 70 | Play)`, `P(Temp = 66 | Play)`."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from bayesmagic.common.arrays import Floats, unlogged
+from bayesmagic.common.names import as_number, name_text
+from bayesmagic.common.numbers import number
+from bayesmagic.errors import QuestionError
+from bayesmagic.inference import Engine
+from bayesmagic.language.syntax import Bare, Comparison, Condition, Junction, Negation, Probability
+from bayesmagic.model.evidence import Evidence, evidence_text, state_is
+from bayesmagic.model.network import CoreModel
+from bayesmagic.questions.probability.discrete import Probabilities
+from bayesmagic.questions.shared.context import Context
+from bayesmagic.questions.shared.query import Cases, Given, each_case, resolve_given, whole_variable
+from bayesmagic.questions.shared.result import Result
+from bayesmagic.render.cpds import gaussian_view_of
+from bayesmagic.render.cpds.gaussian import GaussianView
+from bayesmagic.render.document import MOST_ROWS, Cell, Grid, Heading, muted
+from bayesmagic.render.labels import combination_index, state_names, states_text
+from bayesmagic.render.math import Prob
+from bayesmagic.render.page import Page
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False)
+class GaussianMixture(Result):
+    """p(x | e) = Σᵤ P(u | e) N(x; μᵤ, σᵤ²), over the parents' states u. Each case holds P(u | e)."""
+
+    leaf: GaussianView
+    given: Given
+    cases: Cases
+
+    def moments(self, weights: Floats) -> tuple[float, float]:
+        """The mean, Σ wᵤ μᵤ, and the standard deviation, √Σ wᵤ (σᵤ² + (μᵤ − mean)²)."""
+        cpd = self.leaf.cpd
+        mean = float((weights * cpd.mean).sum())
+        return mean, math.sqrt((weights * (cpd.variance + (cpd.mean - mean) ** 2)).sum())
+
+    def frame(self) -> pd.DataFrame:
+        import pandas as pd
+
+        possible = np.array([weights is not None for weights in self.cases.values()])
+        rows = [self.moments(weights) for weights in self.cases.values() if weights is not None]
+        index = combination_index(self.leaf.network, self.given.each)[possible]
+        return pd.DataFrame(rows, index, ["mean", "sd"])
+
+    def page(self) -> Page:
+        network, each = self.leaf.network, self.given.each
+        question = Prob(name_text(self.leaf.variable.name), self.given.text(network))
+        rows: list[list[Cell]] = []
+        for case, weights in islice(self.cases.items(), MOST_ROWS):
+            moments = [muted("impossible")] if weights is None else map(number, self.moments(weights))
+            rows.append([*state_names(network, each, case), *moments])
+        grid = Grid([*(network.names[v] for v in each), "mean", "sd"], rows, total=len(self.cases))
+        curves = [(states_text(network, each, case), w) for case, w in self.cases.items() if w is not None]
+        return Page([Heading(question), grid, *self.leaf.density_blocks(curves, len(curves), question.text)])
+
+
+def leaves_in(statement: Probability, model: CoreModel) -> list[int]:
+    """The Gaussian and text variables that stand before the bar, once for each mention."""
+    leaves = []
+    for part in _parts(statement):
+        if not isinstance(part, Junction | Negation):
+            v = model.spellings.get(part.word.text if isinstance(part, Bare) else part.name.text)
+            if v is not None and not model.variables[v].discrete:
+                leaves.append(v)
+    return leaves
+
+
+def about_leaves(statement: Probability, context: Context) -> GaussianMixture | Probabilities:
+    engine, network = context.engine, context.network("P(…)")
+    given, parts = resolve_given(statement.given, context), _parts(statement)
+    leaves = leaves_in(statement, network)
+    for v in leaves:
+        if v in given.evidence.leaf_values:
+            raise QuestionError(f"{name_text(network.names[v])} is given, so it cannot also be asked for")
+    gaussian = gaussian_view_of(network, leaves[0])
+    if len(parts) == 1 and whole_variable(parts[0], network):
+        if gaussian is None:
+            name = name_text(network.names[leaves[0]])
+            raise QuestionError(
+                f"{name} is a text variable, and has no distribution over states",
+                hint=f'`show {name}` lists its most telling words; P({name} = "a text") weighs one text',
+            )
+        return mixture(engine, gaussian, given)
+    bounds = [part for part in parts if isinstance(part, Comparison) and part.sign in ("<", "<=", ">", ">=")]
+    if gaussian is not None and len(bounds) == len(parts) == leaves.count(leaves[0]):
+        return _between(mixture(engine, gaussian, given), bounds)
+    return _likelihood(engine, context.evidence(parts), given)
+
+
+def mixture(engine: Engine, leaf: GaussianView, given: Given) -> GaussianMixture:
+    def parents_posterior(evidence: Evidence) -> Floats:
+        if leaf.parents:
+            return engine.posterior(leaf.parents, evidence)
+        engine.require_possible(evidence)
+        return np.ones(())
+
+    return GaussianMixture(leaf, given, each_case(engine, given, parents_posterior))
+
+
+def _parts(statement: Probability) -> list[Condition]:
+    """What stands before the bar, split at commas and at `and`."""
+    parts: list[Condition] = []
+    for target in statement.targets:
+        parts += target.parts if isinstance(target, Junction) and target.sign == "and" else [target]
+    return parts
+
+
+def _between(whole: GaussianMixture, bounds: list[Comparison]) -> Probabilities:
+    """P(low < X < high | e) = Σᵤ P(u | e) (Φ((high − μᵤ) / σᵤ) − Φ((low − μᵤ) / σᵤ))."""
+    name, low, high = name_text(whole.leaf.variable.name), -math.inf, math.inf
+    for bound in bounds:
+        word = bound.values[0]
+        edge = as_number(word.text)
+        if edge is None:
+            raise QuestionError(f"{name} is a number, and {word.text} is not one", word.span)
+        if bound.sign in ("<", "<="):
+            high = min(high, edge)
+        else:
+            low = max(low, edge)
+
+    def area(mean: float, variance: float) -> float:
+        a, b = ((edge - mean) / math.sqrt(2 * variance) for edge in (low, high))
+        # Subtract the two smaller tails, so that a far one keeps its digits.
+        return max(math.erfc(a) - math.erfc(b) if a > 0 else math.erfc(-b) - math.erfc(-a), 0) / 2
+
+    areas = np.vectorize(area, otypes=[float])(whole.leaf.cpd.mean, whole.leaf.cpd.variance)
+    cases: Cases = {case: w if w is None else np.array((w * areas).sum()) for case, w in whole.cases.items()}
+    subject = " and ".join(f"{name} {bound.sign} {bound.values[0].text}" for bound in bounds)
+    return Probabilities(whole.leaf.network, subject, (), whole.given, cases)
+
+
+def _likelihood(engine: Engine, asked: Evidence, given: Given) -> Probabilities:
+    """P(asked, given) / P(given), which is a density if a Gaussian's value is asked."""
+    model = engine.model
+
+    def log_conditional(evidence: Evidence) -> float:
+        before = engine.require_possible(evidence)
+        both = replace(evidence, leaf_values={**evidence.leaf_values, **asked.leaf_values})
+        for event in (*(state_is(v, state) for v, state in asked.observed.items()), *asked.events):
+            both = both.also(event)
+        return engine.log_probability(both) - before
+
+    def log_under(evidence: Evidence) -> Floats:
+        logs = [math.log(weight) + log_conditional(case) for weight, case in evidence.cases()]
+        return np.asarray(np.logaddexp.reduce(logs))
+
+    logs = each_case(engine, given, log_under)
+    cases: Cases = {
+        case: log if log is None else np.array(unlogged(float(log))) for case, log in logs.items()
+    }
+    density = any(model.variables[v].domain == "continuous" for v in asked.leaf_values)
+    subject, log = evidence_text(asked, model.variables), logs.get(())
+    return Probabilities(
+        model, subject, (), given, cases, density=density, log=None if log is None else float(log)
+    )

@@ -1,0 +1,104 @@
+"""`quiz`: a question whose answer is hidden, and the marking of what a student types."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from bayesmagic.common.wording import listing
+from bayesmagic.errors import QuestionError
+from bayesmagic.language.syntax import Arithmetic, Explain, Expression, Probability, Question, Quiz
+from bayesmagic.questions import QUESTIONS, ask, single_answer_keywords
+from bayesmagic.questions.probability import number_of
+from bayesmagic.questions.quiz.misconceptions import Misconception, misconceptions
+from bayesmagic.questions.shared.context import Context
+from bayesmagic.questions.shared.keys import AnswerKey, NumberKey
+from bayesmagic.questions.shared.result import Result
+from bayesmagic.render.document import Line, Note, strong
+from bayesmagic.render.page import Page
+
+
+@dataclass(frozen=True)
+class Verdict:
+    correct: bool
+    message: str
+    misconception: str | None = None  # the name of the one that leads to this answer
+    readable: bool = True  # False if the text was no answer at all, and so no attempt
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class QuizItem(Result):
+    """It offers no number or frame, and its repr is the default, so that nothing shows the answer."""
+
+    prompt: str
+    question: Question
+    context: Context
+    right: AnswerKey
+
+    has_frame = False
+
+    @property
+    def placeholder(self) -> str:
+        return self.right.placeholder
+
+    @cached_property
+    def misconceptions(self) -> list[Misconception]:
+        return misconceptions(self.question, self.context, self.right)
+
+    def check(self, typed: str) -> Verdict:
+        """Mark an answer. The message never gives the right one away."""
+        typed = typed.strip()
+        correct = self.right.accepts(typed)
+        if correct is None:
+            return Verdict(False, f"Type {self.placeholder}.", readable=False)
+        if correct:
+            return Verdict(True, "Correct.")
+        for misconception in self.misconceptions:
+            if misconception.key.accepts(typed):
+                return Verdict(False, misconception.message, misconception.name)
+        return Verdict(False, self.right.advice(typed))
+
+    def page(self) -> Page:
+        """The prompt alone, which is all that a saved notebook holds."""
+        live = Note(f"Run this cell in a live notebook to answer: {self.placeholder}.")
+        return Page([Line([strong("Quiz. "), self.prompt]), live])
+
+    def working_page(self) -> Page:
+        """Each probability in the question explained, and then the question's own answer."""
+        steps: list[Question] = [Explain(part, part.span) for part in _probabilities(self.question)]
+        if not isinstance(self.question, Probability):
+            steps.append(self.question)
+        return Page([block for step in steps for block in ask(step, self.context).page().blocks])
+
+
+def answer(statement: Quiz, context: Context) -> QuizItem:
+    question = statement.question
+    if isinstance(question, Explain):
+        question = question.question
+    kind = QUESTIONS[type(question)]
+    if not kind.single_answer:
+        taken = listing(["P(…)", "arithmetic on it", *single_answer_keywords()], most=100, last=" or ")
+        raise QuestionError(
+            f"`{kind.module}` has no single answer for a student to type",
+            question.span,
+            f"a quiz takes {taken}",
+        )
+    right: AnswerKey | None
+    if isinstance(question, Probability):
+        right = NumberKey(number_of(question, context), is_probability=True)
+    else:
+        right = ask(question, context).key()
+    if right is None:
+        raise QuestionError(
+            "no number answers this question", question.span, "ask it without `quiz` to see why"
+        )
+    return QuizItem(statement.prompt, question, context, right)
+
+
+def _probabilities(question: Question | Expression) -> Iterator[Probability]:
+    if isinstance(question, Probability):
+        yield question
+    elif isinstance(question, Arithmetic):
+        for operand in question.operands:
+            yield from _probabilities(operand)

@@ -1,0 +1,165 @@
+"""The classic misconceptions, each recognised by working out the answer that it leads to."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+
+from bayesmagic.errors import BayesError
+from bayesmagic.inference import Engine
+from bayesmagic.language.syntax import Classify, Map, Probability, Question, Solve
+from bayesmagic.model.evidence import And, Event, Evidence, Is, Not, Or, event_text, evidence_text, state_is
+from bayesmagic.model.network import JointDistribution
+from bayesmagic.questions import ask
+from bayesmagic.questions.probability import number_of
+from bayesmagic.questions.probability.leaves import leaves_in
+from bayesmagic.questions.shared.context import Context
+from bayesmagic.questions.shared.keys import AnswerKey, NumberKey, StatesKey
+from bayesmagic.questions.shared.query import Query, resolve
+from bayesmagic.render.math import Prob
+
+_MOST_RIVALS = 100  # states; past this, "all the others" is one rival hypothesis
+
+
+@dataclass(frozen=True)
+class Misconception:
+    name: str
+    message: str  # says what went wrong, and never the right answer
+    key: AnswerKey  # the answer that it leads to
+
+
+class _Candidate(NamedTuple):
+    name: str
+    message: str
+    work_out: Callable[[], AnswerKey | float | None]  # None where it does not apply
+
+
+def misconceptions(question: Question, context: Context, right: AnswerKey) -> list[Misconception]:
+    """The likeliest first. One that cannot be worked out for this question is left out."""
+    known = []
+    for name, message, work_out in _candidates(question, context, right):
+        with suppress(BayesError, ZeroDivisionError, OverflowError):
+            wrong = work_out()
+            if wrong is not None:
+                key = wrong if isinstance(wrong, AnswerKey) else NumberKey(wrong)
+                known.append(Misconception(name, message, key))
+    return known
+
+
+def _candidates(question: Question, context: Context, right: AnswerKey) -> Iterator[_Candidate]:
+    """A question with misconceptions of its own has a case here."""
+    match question, right:
+        case Probability() as asked, NumberKey(value) if not leaves_in(asked, context.model):
+            yield from _of_probability(resolve(asked, context), value)
+        case Solve(), NumberKey(value):
+            message = "That is the complement: it is what the rest of that row adds up to."
+            yield _Candidate("complement", message, lambda: 1 - value)
+        case Classify(given=given) | Map(given=given), StatesKey(best=best) if len(best) == 1:
+            yield _Candidate(
+                "prior ignored",
+                "That ignores the prior: it makes the evidence most likely, but is not the most probable.",
+                lambda: _maximum_likelihood(context.engine, next(iter(best)), context.evidence(given)),
+            )
+    yield _Candidate(
+        "smoothing left out",
+        "That leaves the smoothing out: add the imagined counts to each numerator and denominator.",
+        lambda: _without_smoothing(question, context),
+    )
+
+
+def _of_probability(query: Query, right: float) -> Iterator[_Candidate]:
+    engine, event, evidence = query.engine, query.one_event(), query.evidence
+    seen, variables = replace(evidence, do={}), query.model.variables
+    subject, given = event_text(event, variables), evidence_text(seen, variables)
+
+    def chance(part: Event) -> float:
+        return engine.probability(part, evidence)
+
+    if seen and not seen.jeffrey:
+        yield _Candidate(
+            "conditional reversed",
+            f"That is {Prob(given, subject).text}: the conditional is reversed. "
+            "Bayes' rule turns one into the other.",
+            lambda: math.exp(_log_likelihood(engine, event, evidence)),
+        )
+        yield _Candidate(
+            "not normalised",
+            f"That is P({subject}, {given}), which is not normalised: divide it by P({given}).",
+            lambda: math.exp(engine.log_probability(evidence.also(event))),
+        )
+        yield _Candidate(
+            "prior ignored",
+            f"That ignores the prior: weigh each likelihood by its prior, such as P({subject}), first.",
+            lambda: _under_equal_priors(engine, event, evidence),
+        )
+    message = "That is the complement: the probability that it does not happen."
+    yield _Candidate("complement", message, lambda: 1 - right)
+    if evidence.do:
+        yield _Candidate(
+            "seeing for doing",
+            "That treats do(…) as an observation. An intervention cuts the arcs into its variable.",
+            lambda: engine.probability(event, replace(seen, observed={**seen.observed, **evidence.do})),
+        )
+    if evidence:
+        message = f"That is the prior P({subject}): it leaves the evidence out."
+        yield _Candidate("evidence ignored", message, lambda: engine.probability(event))
+    if isinstance(event, Or):
+        message = "That adds the probabilities, and so counts twice the cases where they overlap."
+        yield _Candidate("overlap counted twice", message, lambda: sum(map(chance, event.parts)))
+    if isinstance(event, And):
+        message = "That multiplies the separate probabilities, which holds only for independent events."
+        yield _Candidate("independence assumed", message, lambda: math.prod(map(chance, event.parts)))
+
+
+def _log_likelihood(engine: Engine, hypothesis: Event, evidence: Evidence) -> float:
+    """log P(what was seen | hypothesis), under the same interventions."""
+    log_prior = engine.log_probability(Evidence(do=evidence.do).also(hypothesis))
+    if log_prior == -math.inf:
+        return log_prior
+    return engine.log_probability(evidence.also(hypothesis)) - log_prior
+
+
+def _under_equal_priors(engine: Engine, event: Event, evidence: Evidence) -> float:
+    """P(e | event) / Σₕ P(e | h), over the event and its rival hypotheses."""
+    rivals: list[Event] = [Not(event)]
+    if isinstance(event, Is) and len(event.states) == 1:
+        size = engine.model.sizes[event.variable]
+        if size <= _MOST_RIVALS:
+            rivals = [state_is(event.variable, state) for state in range(size) if state not in event.states]
+    logs = [_log_likelihood(engine, hypothesis, evidence) for hypothesis in (event, *rivals)]
+    return math.exp(logs[0] - float(np.logaddexp.reduce(logs)))
+
+
+def _maximum_likelihood(engine: Engine, v: int, evidence: Evidence) -> StatesKey | None:
+    """argmaxₓ P(e | x), where argmaxₓ P(x | e) was asked for. None if several states tie."""
+    prior, posterior = (engine.posterior([v], given) for given in (Evidence(do=evidence.do), evidence))
+    lift = np.divide(posterior, prior, out=np.zeros(len(prior)), where=prior > 0)
+    if np.isclose(lift, lift.max()).sum() > 1:
+        return None
+    return StatesKey(engine.model, {v: int(lift.argmax())})
+
+
+def _without_smoothing(question: Question, context: Context) -> AnswerKey | float | None:
+    """The answer from plain counts, if the model has any smoothing."""
+    model = context.model
+    if isinstance(model, JointDistribution):
+        if not model.pseudocounts:
+            return None
+        engine = Engine(replace(model, pseudocounts=Fraction(0)))
+    else:
+        changes = {
+            v: plain for v, cpd in enumerate(model.cpds) if (plain := cpd.without_smoothing()) is not cpd
+        }
+        if not changes:
+            return None
+        engine = context.engine.with_cpds(changes)
+    unsmoothed = replace(context, engine=engine)
+    if isinstance(question, Probability):
+        return number_of(question, unsmoothed)
+    return ask(question, unsmoothed).key()

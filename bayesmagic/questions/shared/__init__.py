@@ -1,0 +1,1 @@
+"""What several questions need. Nothing here is a question."""

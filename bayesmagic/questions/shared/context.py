@@ -1,0 +1,61 @@
+"""What a question is asked against, and how it looks up its names."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from bayesmagic.compiler.evidence import resolve_event, resolve_evidence, variable_of
+from bayesmagic.errors import QuestionError, Span
+from bayesmagic.inference import Engine
+from bayesmagic.language.syntax import Condition, Term, Word
+from bayesmagic.model.evidence import Event, Evidence
+from bayesmagic.model.network import BayesianNetwork, CoreModel
+
+
+@dataclass(frozen=True)
+class Context:
+    engine: Engine
+    names: Mapping[str, object] = field(default_factory=dict)  # the Python names that a cell can see
+    seed: int = 0
+
+    @property
+    def model(self) -> CoreModel:
+        return self.engine.model
+
+    def variable(self, word: Word) -> int:
+        return variable_of(self.model, word)
+
+    def discrete(self, word: Word) -> int:
+        """As `variable`, for a question that needs states."""
+        v = self.variable(word)
+        variable = self.model.variables[v]
+        if not variable.discrete:
+            hint = f"cut it into states with `bins {variable.name} into 4`"
+            raise QuestionError(
+                f"{variable.name} is a {variable.adjective} variable, "
+                "and this question needs one with states",
+                word.span,
+                hint if variable.domain == "continuous" else None,
+            )
+        return v
+
+    def event(self, condition: Condition) -> Event:
+        return resolve_event(self.model, condition)
+
+    def evidence(self, terms: Sequence[Term]) -> Evidence:
+        return resolve_evidence(self.model, tuple(terms))
+
+    def network(self, question: str) -> BayesianNetwork:
+        """The model, for a question that a joint distribution cannot answer."""
+        if not isinstance(self.model, BayesianNetwork):
+            raise QuestionError(
+                f"`{question}` needs arcs, and this model is a joint distribution",
+                hint="write arcs such as `A -> B` beside the data, or `learn structure`",
+            )
+        return self.model
+
+
+def typed_text(span: Span) -> str:
+    """The text that a span covers."""
+    return span.text[span.column - 1 :][: span.length].strip()

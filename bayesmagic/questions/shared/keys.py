@@ -1,0 +1,189 @@
+"""Answer keys: each form that a right answer can take, as `expect` checks it and as `quiz` marks it."""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import NamedTuple
+
+from bayesmagic.common.names import name_text, state_text, truth
+from bayesmagic.common.wording import listing
+from bayesmagic.compiler.evidence import evidence_from, resolve_evidence
+from bayesmagic.errors import BayesError, QuestionError
+from bayesmagic.language.syntax import Bare, Expect
+from bayesmagic.model.network import CoreModel
+from bayesmagic.questions.shared.context import typed_text
+from bayesmagic.questions.shared.typed_number import TypedNumber
+from bayesmagic.render.labels import pair_text
+
+_RELATIVE = Fraction(1, 10**9)  # how near an exact number must be
+_NOISE = Fraction(1, 10**12)  # keeps an inclusive margin inclusive in floats
+_NEAR = 0.02  # relative: a wrong number this near was probably rounded too early
+_TRY_AGAIN = "Not right. Try again, or look at the working."
+
+
+class Check(NamedTuple):
+    holds: bool
+    actual: str  # the answer, written as the expected value was
+
+
+class AnswerKey(ABC):
+    @abstractmethod
+    def check(self, statement: Expect) -> Check:
+        """Compares the value after `is`. A value of another form is a mistake."""
+
+    @property
+    @abstractmethod
+    def placeholder(self) -> str:
+        """The form that a student's answer takes, to follow "Type"."""
+
+    @abstractmethod
+    def accepts(self, typed: str) -> bool | None:
+        """Whether a student's text is this answer. None if it does not have the form."""
+
+    def advice(self, typed: str) -> str:
+        """For an answer that has the form and is wrong. It must never give the right one away."""
+        return _TRY_AGAIN
+
+
+@dataclass(frozen=True)
+class NumberKey(AnswerKey):
+    value: float
+    is_probability: bool = False
+
+    def check(self, statement: Expect) -> Check:
+        """A decimal holds within half a unit of its last digit, and an exact number to a relative 1e-9."""
+        wanted = statement.number
+        if wanted is None:
+            raise QuestionError(
+                f"this answer is a number, and {typed_text(statement.value_span)} is not one",
+                statement.value_span,
+                "write it as in `is 0.25` or `is 1/4`; to check the most probable state, use `expect map …`",
+            )
+        if statement.within is not None:
+            margin = statement.within.value
+        elif wanted.unit is not None:
+            margin = wanted.unit / 2
+        else:
+            margin = _RELATIVE * abs(wanted.value)
+        margin += _NOISE * max(abs(wanted.value), margin)
+        holds = math.isfinite(self.value) and abs(Fraction(self.value) - wanted.value) <= margin
+        return Check(holds, f"{self.value:.12g}")
+
+    @property
+    def placeholder(self) -> str:
+        return "a decimal, fraction or %"
+
+    def accepts(self, typed: str) -> bool | None:
+        attempt = TypedNumber.read(typed)
+        return None if attempt is None else attempt.means(self.value)
+
+    def advice(self, typed: str) -> str:
+        attempt = TypedNumber.read(typed)
+        assert attempt is not None
+        if attempt.is_rounding_of(self.value):
+            return "That is too rough to mark: give at least two significant digits."
+        if self.is_probability and not 0 <= attempt.value <= 1:
+            if 1 < attempt.value <= 100 and not attempt.is_percentage:
+                return "A probability lies between 0 and 1. For a percentage, add the % sign."
+            return "A probability lies between 0 and 1."
+        if abs(attempt.value - self.value) <= _NEAR * abs(self.value):
+            return "Close, but not quite. Keep more digits in each step, and round only at the end."
+        return _TRY_AGAIN
+
+
+@dataclass(frozen=True)
+class TruthKey(AnswerKey):
+    value: bool
+    if_wrong: str = _TRY_AGAIN
+
+    def check(self, statement: Expect) -> Check:
+        holds = self.accepts(_single_word(statement) or "")
+        if holds is None:
+            raise QuestionError("this answer is yes or no", statement.value_span, "write `is yes` or `is no`")
+        return Check(holds, "yes" if self.value else "no")
+
+    @property
+    def placeholder(self) -> str:
+        return "yes or no"
+
+    def accepts(self, typed: str) -> bool | None:
+        meaning = truth(typed)
+        return None if meaning is None else meaning == self.value
+
+    def advice(self, typed: str) -> str:
+        return self.if_wrong
+
+
+@dataclass(frozen=True)
+class StatesKey(AnswerKey):
+    """A state for each of some variables."""
+
+    model: CoreModel
+    best: Mapping[int, int]
+    ties_with: Callable[[Mapping[int, int]], bool] | None = None  # whether other states are just as right
+
+    def check(self, statement: Expect) -> Check:
+        """It may name only some of the variables."""
+        wanted, variables = self._expected(statement), self.model.variables
+        if len(self.best) == 1:
+            ((v, state),) = self.best.items()
+            return Check(self._agrees(wanted), state_text(variables[v].states[state]))
+        return Check(self._agrees(wanted), ", ".join(pair_text(variables[v], self.best[v]) for v in wanted))
+
+    @property
+    def placeholder(self) -> str:
+        variables = [self.model.variables[v] for v in self.best]
+        if len(variables) == 1:
+            return listing(variables[0].states, last=" or ")
+        return listing([f"{variable.name} = …" for variable in variables])
+
+    def accepts(self, typed: str) -> bool | None:
+        """Reads `yes`, `A = a, B = b`, `A, not B`, or a state for each variable in order."""
+        parts = typed.split(",") if len(self.best) > 1 else [typed]
+        in_order = {
+            v: state
+            for v, part in zip(self.best, parts, strict=False)
+            if (state := self.model.variables[v].lookup(part.strip())) is not None
+        }
+        if len(in_order) == len(parts) == len(self.best):
+            return self._agrees(in_order)
+        try:
+            named = evidence_from(self.model, typed)
+        except BayesError:
+            return None
+        if named.observed.keys() != self.best.keys() or len(named.terms()) != len(self.best):
+            return None
+        return self._agrees(named.observed)
+
+    def _agrees(self, states: Mapping[int, int]) -> bool:
+        return states.items() <= self.best.items() or (self.ties_with is not None and self.ties_with(states))
+
+    def _expected(self, statement: Expect) -> Mapping[int, int]:
+        model, word = self.model, _single_word(statement)
+        if word is not None and len(self.best) == 1:
+            (v,) = self.best
+            variable = model.variables[v]
+            if variable.lookup(word) is not None or model.spellings.get(word) != v:
+                return {v: variable.find(word)}
+        wanted = resolve_evidence(model, statement.terms)
+        if wanted.events or not wanted.observed or not wanted.observed.keys() <= self.best.keys():
+            names = listing([name_text(model.names[v]) for v in self.best])
+            raise QuestionError(
+                f"this answer is one state for each of {names}",
+                statement.value_span,
+                "write them as in `is A = a, B = b`",
+            )
+        return wanted.observed
+
+
+def _single_word(statement: Expect) -> str | None:
+    """The expected value, if it is one word."""
+    if statement.within is not None:
+        raise QuestionError("`within` is for numbers, and this answer is not one", statement.within.span)
+    if len(statement.terms) == 1 and isinstance(statement.terms[0], Bare):
+        return statement.terms[0].word.text
+    return None if statement.terms else typed_text(statement.value_span)

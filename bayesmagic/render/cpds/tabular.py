@@ -1,0 +1,56 @@
+"""A full table, with each entry as it was written or counted."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from bayesmagic.common.arrays import Ints, Mask, log
+from bayesmagic.common.numbers import number, short
+from bayesmagic.model.cpd.tabular import TabularCPD
+from bayesmagic.render.cpds.base import ClassRows, CountedLine, LikelihoodLine
+from bayesmagic.render.cpds.discrete import DiscreteView
+from bayesmagic.render.document import Text, muted
+from bayesmagic.render.figures import as_counted, with_decimal
+
+_MOST_SUMMED = 300  # states; an exact denominator adds a Fraction for each
+
+
+class TabularView(DiscreteView):
+    @property
+    def cpd(self) -> TabularCPD:
+        cpd = self.network.cpds[self.v]
+        assert isinstance(cpd, TabularCPD)
+        return cpd
+
+    @property
+    def is_written(self) -> bool:
+        return self.cpd.written is not None
+
+    @property
+    def is_large(self) -> bool:
+        return False
+
+    def line(self, label: str, states: Sequence[Ints], rows: ClassRows) -> LikelihoodLine:
+        cpd = self.cpd
+        if self.is_written or cpd.counts is None or cpd.origin != "counted":
+            return super().line(label, states, rows)
+        pseudocounts = np.array(cpd.pseudocounts or [0] * cpd.shape[-1], dtype=float)
+        chances = np.sum([cpd.values[(*rows.parents, state)] for state in states], axis=0)
+        counts = np.sum([cpd.counts[(*rows.parents, s)] + pseudocounts[s] for s in states], axis=0)
+        totals = (cpd.counts[rows.parents] + pseudocounts).sum(axis=-1)
+        return CountedLine(self.v, label, rows.each(log(chances)), rows.each(counts), rows.each(totals))
+
+    @cached_property
+    def _unreached(self) -> Mask:
+        return self.cpd.unreached
+
+    def _entry(self, row: tuple[int, ...], state: int) -> Text:
+        cpd, index = self.cpd, (*row, state)
+        if self._unreached[row]:
+            return muted(f"{short(cpd.values[index])} (no data)")
+        if not self.is_written and cpd.shape[-1] <= _MOST_SUMMED and (ratio := cpd.ratio(index)):
+            return with_decimal(as_counted(*ratio), number(cpd.values[index]))
+        return super()._entry(row, state)

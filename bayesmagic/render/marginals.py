@@ -1,0 +1,142 @@
+"""A network's graph, with every variable's posterior drawn beside its prior."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from bayesmagic.common.wording import listing
+from bayesmagic.errors import LimitError
+from bayesmagic.inference import Engine
+from bayesmagic.model.evidence import Evidence
+from bayesmagic.model.network import BayesianNetwork
+from bayesmagic.render.distributions import given_line, marginals_grid
+from bayesmagic.render.document import Block, Details, Line, Note, Picture, message
+from bayesmagic.render.graph import PosteriorLookup, graph_svg, opening, undirected_arcs
+from bayesmagic.render.text import page_text
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_MOST_COST = 4e8  # of marginals that nobody insisted on: about two seconds
+_MOST_DRAWN = 250  # variables; a larger graph is only ever drawn to a file
+_TOO_SLOW = (
+    "Working out these probabilities would be slow or past the memory limit, so none is drawn. "
+    "Ask one `P(…)` at a time, or use `approximate`."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class MarginalsOnGraph:
+    """Only a part of a large network is drawn, so marginals are worked out as they are needed."""
+
+    engine: Engine
+    evidence: Evidence
+    insist: bool = False  # work them out however long they take, or refuse at the limit
+    log_evidence: float | None = None
+
+    @property
+    def network(self) -> BayesianNetwork:
+        assert isinstance(self.engine.model, BayesianNetwork)
+        return self.engine.model
+
+    def blocks(self, offer_whole: bool = False) -> list[Block]:
+        """The picture, of a part if the network is large, and what needs saying about it."""
+        network, evidence = self.network, self.evidence
+        count = len(network.variables)
+        part = opening(network, sorted(evidence.mentioned))
+        whole = offer_whole and count <= _MOST_DRAWN
+        needed = None if whole else part
+        posteriors, priors = self._marginals(evidence, needed, self.insist), None
+        if posteriors is not None and evidence:
+            priors = self._marginals(Evidence(), needed, insist=False)
+
+        def picture(only: Sequence[int] | None) -> Picture:
+            dashed, drawn = undirected_arcs(network), only or range(count)
+            return Picture(
+                lambda: graph_svg(network, posteriors, priors, evidence, undirected=dashed, only=only),
+                f"the graph of {listing([network.names[v] for v in drawn])}",
+                _graph_text(network, posteriors, priors, drawn),
+            )
+
+        blocks: list[Block] = [given_line(network, evidence, self.log_evidence)] if evidence else []
+        blocks.append(picture(part))
+        if priors is not None:
+            blocks.append(Note("The ticks mark the priors."))
+        if part:
+            shown = f"{len(part)} of {count:,} variables are shown"
+            blocks.append(Note(message(f'{shown}; `save "graph.svg"` draws them all.')))
+            if whole:
+                blocks.append(Details(f"All {count} variables", [picture(None)]))
+        if posteriors is None and not network.bare:
+            blocks.append(Note(message(_TOO_SLOW)))
+        return blocks
+
+    def whole_svg(self) -> str:
+        posteriors = self._marginals(self.evidence, None, self.insist)
+        dashed = undirected_arcs(self.network)
+        return graph_svg(self.network, posteriors, evidence=self.evidence, undirected=dashed)
+
+    def frame(self) -> pd.DataFrame:
+        """The marginals or, of a bare graph, the arcs."""
+        import pandas as pd
+
+        network = self.network
+        if network.bare:
+            arcs = [(network.names[a], network.names[b]) for a, b in network.arcs]
+            return pd.DataFrame(arcs, columns=["parent", "child"])
+        columns = {"probability": self.engine.marginals(self.evidence).flat}
+        if self.evidence:
+            with suppress(LimitError):  # evidence can bring a network within the limit
+                columns["prior"] = self.engine.marginals().flat
+        pairs = [(variable.name, state) for variable in network.variables for state in variable.states]
+        return pd.DataFrame(columns, pd.MultiIndex.from_tuples(pairs, names=["variable", "state"]))
+
+    def _marginals(
+        self, evidence: Evidence, only: Sequence[int] | None, insist: bool
+    ) -> PosteriorLookup | None:
+        """Of `only`, or of every variable. None for a bare graph, and where they would cost too much."""
+        engine, network = self.engine, self.network
+        if network.bare or not (insist or engine.cost(evidence, only) <= _MOST_COST):
+            return None
+        try:
+            if only is None:
+                return engine.marginals(evidence)
+            plain = engine.without_jeffrey(evidence)
+            return {v: engine.posterior([v], plain) for v in only if network.variables[v].discrete}
+        except LimitError:
+            if insist:
+                raise
+            return None
+
+
+def graph_under(engine: Engine, evidence: Evidence, insist: bool = False) -> MarginalsOnGraph:
+    """For a network's engine. Impossible evidence is refused here, before anything is drawn."""
+    checked = insist or (evidence and engine.cost(evidence, ()) <= _MOST_COST)
+    return MarginalsOnGraph(engine, evidence, insist, engine.require_possible(evidence) if checked else None)
+
+
+def _graph_text(
+    network: BayesianNetwork,
+    posteriors: PosteriorLookup | None,
+    priors: PosteriorLookup | None,
+    drawn: Sequence[int],
+) -> str:
+    """The arcs as they are typed, then the marginals."""
+    blocks: list[Block] = [
+        Line(f"{listing([network.names[p] for p in network.parents[v]])} -> {network.names[v]}")
+        for v in drawn
+        if network.parents[v]
+    ]
+    if posteriors is None or not network.discrete:
+        blocks += [Line(network.names[v]) for v in drawn if not (network.parents[v] or network.children[v])]
+    else:
+        marginals = [
+            (network.variables[v], posteriors[v], None if priors is None else priors[v])
+            for v in drawn
+            if network.variables[v].discrete
+        ]
+        blocks.append(marginals_grid(marginals))
+    return page_text(blocks)
