@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
 from typing import cast
 
-from lark import UnexpectedInput, UnexpectedToken
+from lark import Token, Tree, UnexpectedInput, UnexpectedToken
 
 from bayesmagic.common.config import MAX_NESTING
 from bayesmagic.errors import LimitError, Pointed, Span
@@ -57,13 +56,12 @@ def _parse(line: SourceLine, code: str, start: Start) -> object:
         _check_brackets(line, code)
     tree = lalr_parser().parse(code, start)
     try:
-        parsed = Transformer(line).transform(tree)
+        if len(code) > 2 * MAX_NESTING:
+            _check_depth(tree)
+        return Transformer(line).transform(tree)
     except Pointed as error:
         error.span = error.span or line.span(len(code) - len(code.lstrip()), len(code))
         raise
-    if len(code) > 2 * MAX_NESTING and start != "table_row":
-        _check_depth(cast(Sequence[s.Statement | s.Term], parsed if start == "evidence" else [parsed]))
-    return parsed
 
 
 def _check_brackets(line: SourceLine, code: str) -> None:
@@ -78,18 +76,22 @@ def _check_brackets(line: SourceLine, code: str) -> None:
         raise _too_deep(deepest, line.span(offset, offset + 1))
 
 
-def _check_depth(roots: Sequence[s.Statement | s.Term]) -> None:
-    """`not not not …` nests without brackets, and what reads an event is recursive."""
-    level, depth = roots, 0
-    while level:
-        depth += 1
-        values = (getattr(node, name) for node in level for name in node.__dataclass_fields__)
-        parts = (part for value in values for part in (value if isinstance(value, tuple) else (value,)))
-        level = [part for part in parts if isinstance(part, s.Term | s.Question)]
-    if depth > 2 * MAX_NESTING + 5:  # room for a `not` at each bracket, and for the question around it
-        raise _too_deep(depth, roots[0].span)
+def _check_depth(tree: Tree[Token]) -> None:
+    """`not not not …` nests without brackets, and all that reads an event is recursive."""
+    waiting, deepest = [(tree, 1)], 0
+    while waiting:
+        node, depth = waiting.pop()
+        deepest = max(deepest, depth)
+        if isinstance(node, Tree):
+            # Brackets, and a list of one, leave no trace in the syntax tree.
+            nests = node.data != "group" and len(node.children) > 1
+            waiting += [
+                (child, depth + 1 if nests else depth) for child in node.children if isinstance(child, Tree)
+            ]
+    if deepest > 2 * MAX_NESTING + 5:  # room for a `not` at each bracket, and for the question around it
+        raise _too_deep(deepest, None)
 
 
-def _too_deep(depth: int, span: Span) -> LimitError:
+def _too_deep(depth: int, span: Span | None) -> LimitError:
     message = f"this is nested {depth:,} deep, and the limit is {MAX_NESTING}"
     return LimitError(message, span, "remove brackets, or name a part of it: `Either = A or B`")

@@ -16,39 +16,32 @@ from bayesmagic.language.transformer.settings import SettingRules
 from bayesmagic.language.transformer.terminals import Terminals
 
 _LISTS = frozenset({"names", "states", "keys", "events", "evidence", "pair"})  # rules that are just tuples
-_NO_PART = object()
 
 
 class Transformer(Terminals, EventRules, QuestionRules, DefinitionRules, SettingRules):
     def transform(self, tree: Tree[Token] | Token) -> object:
-        """Leaves first, from left to right. It does not recurse, since a line may nest thousands deep."""
-        nodes: list[Tree[Token] | Token | None] = []
-        waiting: list[Tree[Token] | Token | None] = [tree]
-        while waiting:
-            nodes.append(node := waiting.pop())
-            if type(node) is Tree:
-                waiting += node.children
+        if isinstance(tree, Token):
+            return getattr(self, tree.type)(tree.value, tree.start_pos)
+        return self._transform(tree)[0]
 
-        done: list[tuple[object, int, int]] = []  # each part, and the offsets where it starts and ends
-        for node in reversed(nodes):
-            if node is None:
-                done.append((None, 0, 0))
-            elif isinstance(node, Token):
-                read, start = getattr(self, node.type, None), node.start_pos or 0
-                done.append((read(node.value, start) if read else _NO_PART, start, start + len(node)))
-            else:
-                children = done[-len(node.children) :]
-                done[-len(children) :] = [self._apply(node.data, children)]
-        return done[0][0]
-
-    def _apply(self, rule: str, children: list[tuple[object, int, int]]) -> tuple[object, int, int]:
-        parts = []
-        start = end = 0
-        for part, its_start, its_end in children:
-            if part is not _NO_PART:
+    def _transform(self, tree: Tree[Token]) -> tuple[object, int, int]:
+        """What a rule turns into, and the offsets where it starts and ends."""
+        parts: list[object] = []
+        start, end = None, 0
+        for child in tree.children:
+            if isinstance(child, Tree):
+                part, offset, end = self._transform(child)
                 parts.append(part)
-            if its_end:
-                start, end = start if end else its_start, its_end
-        if rule in _LISTS:
+            elif child is None:
+                parts.append(None)
+                continue
+            else:
+                offset, end = child.start_pos or 0, child.end_pos or 0
+                if read := getattr(self, child.type, None):
+                    parts.append(read(child.value, offset))
+            if start is None:
+                start = offset
+        assert start is not None, "every rule has a part that is not optional"
+        if tree.data in _LISTS:
             return tuple(parts), start, end
-        return getattr(self, rule)(self.line.span(start, end), *parts), start, end
+        return getattr(self, tree.data)(self.line.span(start, end), *parts), start, end
