@@ -235,7 +235,9 @@ class SymbolTable:
 
     def _owners(self, text: str) -> set[str]:
         """The variables whose state a bare word may be. A short word in another case is a new variable."""
-        alike = self._states_by_spelling.get(casefold(text), ())
+        alike = self._states_by_spelling.get(casefold(text))
+        if not alike:
+            return set()
         spelled_so = (one for one in alike if one.state == text or len(text) > _SHORT)
         return {one.variable for one in states_meant(text, self.find(text), spelled_so)}
 

@@ -7,6 +7,7 @@ from fractions import Fraction
 import numpy as np
 
 from bayesmagic.common.names import spell
+from bayesmagic.common.numbers import sums_to_one
 from bayesmagic.common.wording import counted, listing
 from bayesmagic.errors import ModelError, at
 from bayesmagic.learning.naming import place
@@ -59,7 +60,7 @@ def in_order(shares: Shares, variable: Variable) -> list[Fraction]:
         raise ModelError(f"no share is given for {listing(rest, last=' or ')} of {variable.name}")
     if rest and total <= 1:
         return [given.get(s, 1 - total) for s in range(len(variable.states))]
-    if rest or abs(total - 1) >= Fraction(1, 50):
+    if rest or not sums_to_one(total):  # the compiler has rescaled what rounding explains
         raise ModelError(f"the shares of {variable.name} add up to {spell(total)}, not 1")
     return [given[s] / total for s in range(len(variable.states))]
 
@@ -79,7 +80,7 @@ def _text(smoothing: Smoothing) -> str:
         return f"add {spell(smoothing.amount)} to every count" + " (Laplace)" * (smoothing.amount == 1)
     shares = ", ".join(f"{state} {spell(share)}" for state, share in smoothing.shares)
     how = f"shared as {shares}" if shares else "spread evenly"
-    return f"{counted(float(smoothing.amount), 'pseudocounts row')}, {how}"
+    return f"{counted(float(smoothing.amount), 'imagined row')}, {how}"
 
 
 def smoothing_text(spec: LearningSpec) -> str:

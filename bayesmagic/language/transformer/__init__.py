@@ -15,7 +15,9 @@ from bayesmagic.language.transformer.questions import QuestionRules
 from bayesmagic.language.transformer.settings import SettingRules
 from bayesmagic.language.transformer.terminals import Terminals
 
-_LISTS = frozenset({"names", "states", "keys", "events", "evidence", "pair"})  # rules that are just tuples
+LIST_RULES = frozenset(
+    {"names", "states", "keys", "events", "evidence", "pair"}
+)  # rules that are just tuples
 
 
 class Transformer(Terminals, EventRules, QuestionRules, DefinitionRules, SettingRules):
@@ -42,6 +44,6 @@ class Transformer(Terminals, EventRules, QuestionRules, DefinitionRules, Setting
             if start is None:
                 start = offset
         assert start is not None, "every rule has a part that is not optional"
-        if tree.data in _LISTS:
+        if tree.data in LIST_RULES:
             return tuple(parts), start, end
         return getattr(self, tree.data)(self.line.span(start, end), *parts), start, end

@@ -169,3 +169,9 @@ def test_a_written_table_costs_no_second_survey(written, monkeypatch):
     alone = len(surveys)
     bm.bayesnet(written + ROWS)
     assert len(surveys) == 2 * alone > 0
+
+
+def test_a_text_variable_takes_no_normal_rows():
+    base = bm.naivebayes("data:\n    body,spam\n    win now,yes\n    hello you,no\ntext body")
+    with pytest.raises(bm.ModelError, match="body is a text variable"):
+        bm.naivebayes("use base\nP(body | spam = *) = normal(0, 1)", base=base)
