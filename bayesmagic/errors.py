@@ -4,15 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from bayesmagic.common.wording import width
 
 _ECHO_WIDTH = 100
 
 
-@dataclass(frozen=True, slots=True)
-class Span:
+class Span(NamedTuple):
     """A stretch of one line, counted from 1 within a cell's body or a file."""
 
     line: int
@@ -20,6 +19,11 @@ class Span:
     length: int = 1
     text: str = ""  # the whole line, to echo
     file: str | None = None
+
+    @property
+    def typed(self) -> str:
+        """The text that it covers."""
+        return self.text[self.column - 1 : self.column - 1 + self.length]
 
     def through(self, last: Span) -> Span:
         """From here to the end of a later stretch of the same line."""

@@ -14,7 +14,7 @@ from bayesmagic.compiler.bare_words import states_called, states_meant_in
 from bayesmagic.compiler.probabilities import completed, named_row
 from bayesmagic.errors import ModelError, QuestionError, Span, at
 from bayesmagic.language import syntax as s
-from bayesmagic.language.literals import described, typed
+from bayesmagic.language.literals import described
 from bayesmagic.language.parser import parse_evidence
 from bayesmagic.model.evidence import And, Event, Evidence, Is, Not, Or, StateWeights, state_is
 from bayesmagic.model.network import CoreModel
@@ -169,7 +169,7 @@ def _other_states(model: CoreModel, event: Is) -> Is:
 
 def _negation(model: CoreModel, negation: s.Negation) -> Event:
     """The other states, unless the whole text is itself a name, as `~a` or `no rain` may be."""
-    text = typed(negation.span)
+    text = negation.span.typed
     if text in model.spellings.exact:
         hint = f'write "{text}" in quotes for the variable, or use `not`'
         raise ModelError(f"{text} could be a variable, or a complement", negation.span, hint)

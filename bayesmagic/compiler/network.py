@@ -16,7 +16,6 @@ from bayesmagic.compiler.structure import WrittenFamily, families_of, parents_of
 from bayesmagic.compiler.symbols import SymbolTable
 from bayesmagic.errors import ModelError, at
 from bayesmagic.language import syntax as s
-from bayesmagic.language.literals import typed
 from bayesmagic.model.cpd.base import CPD
 from bayesmagic.model.evidence import variables_in
 from bayesmagic.model.network import BayesianNetwork, CoreModel
@@ -128,7 +127,7 @@ def _check_not_states(model: BayesianNetwork, name: str, statement: s.Logical) -
     parts = list(s.conjuncts([statement.event]))
     words = [part.word.text for part in parts if isinstance(part, s.Bare)]
     unknown = [word for word in words if model.spellings.get(word) is None and not states_called(model, word)]
-    if len(unknown) == len(parts) > 1 and "," in typed(statement.span):
+    if len(unknown) == len(parts) > 1 and "," in statement.span.typed:
         hint = f"write `{name_text(name)}: {listing([word.strip('{}[]') for word in words])}`"
         raise ModelError("states are declared with a colon", statement.span, hint)
 

@@ -11,7 +11,6 @@ from bayesmagic.common.wording import did_you_mean, listing
 from bayesmagic.compiler.symbols import SymbolTable, TableHead
 from bayesmagic.errors import ModelError, Span
 from bayesmagic.language import syntax as s
-from bayesmagic.language.literals import typed
 from bayesmagic.model.graph import find_cycle
 from bayesmagic.model.network import BayesianNetwork, CoreModel
 
@@ -47,7 +46,7 @@ def families_of(symbols: SymbolTable, inputs: Mapping[str, Sequence[str]]) -> di
             first, second = sorted([families[child].span, statement.span], key=lambda span: span.line)
             hint = (
                 "remove one of them; evidence goes after the bar of a question: "
-                f"P(… | {typed(statement.span)})"
+                f"P(… | {statement.span.typed})"
             )
             raise ModelError(f"{child} was already defined on line {first.line}", second, hint)
         families[child] = WrittenFamily(tuple(inputs[child]), (), statement, statement.span)
@@ -60,7 +59,7 @@ def _other_parents(child: str, first: TableHead, second: TableHead) -> ModelErro
 
     earlier, later = ({name for name, _ in head.given} for head in (first, second))
     hint = f"every entry of {child} names the same parents after its bar"
-    if "^c" in typed(first.statement.span) + typed(second.statement.span):
+    if "^c" in first.statement.span.typed + second.statement.span.typed:
         hint = "^ means `and`; for a complement write `not A`"
     elif len(earlier - later) == len(later - earlier) == 1:
         old, new = min(earlier - later), min(later - earlier)
@@ -75,7 +74,7 @@ def _other_parents(child: str, first: TableHead, second: TableHead) -> ModelErro
         hint = (
             f"P({child}) follows from the table with conditions, "
             "so it cannot be set too. If an entry is unknown, "
-            f"give it any value and ask `solve P(…) for {typed(marginal.statement.span)}`"
+            f"give it any value and ask `solve P(…) for {marginal.statement.span.typed}`"
         )
     message = (
         f"{child} is given {given(second)} here, but given {given(first)} on line {first.statement.span.line}"

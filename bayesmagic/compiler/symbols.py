@@ -15,7 +15,6 @@ from bayesmagic.compiler.bare_words import NamedState, states_meant
 from bayesmagic.compiler.states import StateMentions, is_closed, states_from
 from bayesmagic.errors import ModelError, Span, at
 from bayesmagic.language import syntax as s
-from bayesmagic.language.literals import typed
 from bayesmagic.model.variables import Variable
 
 _MOST_ARCS = 50 * MAX_VARIABLES
@@ -213,7 +212,7 @@ class SymbolTable:
 
     def _add_entry(self, name: str, given: _Side, state: s.Word, number: s.Number) -> None:
         """File `P(X = a | …) = p` with the other entries of its row."""
-        key = (name, frozenset(casefold(typed(part.span)) for _, part in given))
+        key = (name, frozenset(casefold(part.span.typed) for _, part in given))
         if key not in self._entry_rows:
             self._entry_rows[key] = []
             self._mentions[name].own.append(self._entry_rows[key])

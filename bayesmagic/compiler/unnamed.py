@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from bayesmagic.common.names import casefold
@@ -60,20 +59,20 @@ def with_owners(definitions: Sequence[s.Definition], owners: Mapping[str, str]) 
         if isinstance(part, s.Bare) and part.word.text in owners:
             return s.Comparison(s.Word(owners[part.word.text], part.span), "=", (part.word,), part.span)
         if isinstance(part, s.Negation):
-            return replace(part, part=in_event(part.part))
+            return part._replace(part=in_event(part.part))
         if isinstance(part, s.Junction):
-            return replace(part, parts=tuple(map(in_event, part.parts)))
+            return part._replace(parts=tuple(map(in_event, part.parts)))
         return part
 
     def in_definition(one: s.Definition) -> s.Definition:
         if isinstance(one, s.Logical):
-            return replace(one, event=in_event(one.event))
+            return one._replace(event=in_event(one.event))
         if isinstance(one, s.TableStatement):
             targets = tuple(map(in_event, one.head.targets))
             given = tuple(
                 in_event(term) if isinstance(term, s.Condition) else term for term in one.head.given
             )
-            return replace(one, head=replace(one.head, targets=targets, given=given))
+            return one._replace(head=one.head._replace(targets=targets, given=given))
         return one
 
     return [in_definition(one) for one in definitions]

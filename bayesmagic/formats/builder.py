@@ -15,7 +15,7 @@ from bayesmagic.common.arrays import Floats, Ints
 from bayesmagic.common.config import MAX_AXES, MAX_STATES, MAX_VARIABLES, check_count, check_memory
 from bayesmagic.common.indexing import flat_index
 from bayesmagic.common.names import Lookup, spell
-from bayesmagic.common.wording import counted, listing, nearest
+from bayesmagic.common.wording import counted, did_you_mean, listing
 from bayesmagic.errors import FormatError, LimitError
 from bayesmagic.formats.document import Document
 from bayesmagic.formats.names import restored
@@ -158,8 +158,7 @@ class NetworkBuilder:
     def _index(self, name: str, place: int) -> int:
         found = self._names.get(name)
         if found is None:
-            close = nearest(name, self._places)
-            hint = f"did you mean {close}?" if close else None
+            hint = did_you_mean(name, self._places)
             raise self.error(f"{name} is not declared as a variable", place, hint)
         return found
 

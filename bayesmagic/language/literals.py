@@ -114,11 +114,6 @@ class SourceLine(NamedTuple):
         return self.names[name]
 
 
-def typed(span: Span) -> str:
-    """The text that a span covers."""
-    return span.text[span.column - 1 : span.column - 1 + span.length]
-
-
 def masked(code: str) -> str:
     """Each quotation as a run of double quotes of its length, so that no pattern looks inside it."""
     return re.sub(QUOTATION, lambda quotation: '"' * len(quotation[0]), code)

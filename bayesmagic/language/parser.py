@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import Literal
 
 from bayesmagic.common.collector import collector_paused
@@ -86,7 +85,7 @@ def _statements(lines: Sequence[str], names: Mapping[str, object], file: str | N
             elif isinstance(statement, s.Sourced) and statement.source.kind == "inline":
                 block = _block(line, lines, statement.span, "outlook  play")
                 done = block[-1].line
-                yield replace(statement, source=replace(statement.source, lines=block))
+                yield statement._replace(source=statement.source._replace(lines=block))
             elif isinstance(statement, s.Sourced) and not statement.source.name:
                 hint = "put the file's name between them"
                 raise ParseError("the name in quotes is empty", statement.source.span, hint)

@@ -16,7 +16,7 @@ from bayesmagic.common.arrays import Floats, Ints
 from bayesmagic.common.config import MAX_VARIABLES, check_count
 from bayesmagic.common.frozen import PicklesFields
 from bayesmagic.common.names import Lookup, casefold, name_text
-from bayesmagic.common.wording import listing, nearest
+from bayesmagic.common.wording import did_you_mean, listing
 from bayesmagic.errors import ModelError, QuestionError
 from bayesmagic.model import graph
 from bayesmagic.model.cpd.base import CPD, DiscreteCPD
@@ -91,13 +91,9 @@ class _Model(PicklesFields):
     def index(self, name: str) -> int:
         position = self.spellings.get(name)
         if position is None:
-            close = nearest(name, self.names)
-            raise ModelError(
-                f"{name_text(name)} is not a variable of this model",
-                hint=f"did you mean {name_text(close)}?"
-                if close
-                else f"its variables are {listing([name_text(n) for n in self.names])}",
-            )
+            every = f"its variables are {listing([name_text(other) for other in self.names])}"
+            hint = did_you_mean(name, self.names, name_text) or every
+            raise ModelError(f"{name_text(name)} is not a variable of this model", hint=hint)
         return position
 
 

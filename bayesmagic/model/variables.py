@@ -13,7 +13,7 @@ from typing import Literal, Self, TypeAlias
 from bayesmagic.common.config import MAX_STATES, check_count
 from bayesmagic.common.frozen import PicklesFields
 from bayesmagic.common.names import Lookup, as_number, spell, state_text, truth
-from bayesmagic.common.wording import listing, nearest
+from bayesmagic.common.wording import did_you_mean, listing
 from bayesmagic.errors import ModelError
 
 # What a variable's values are: states, real numbers or texts.
@@ -101,11 +101,10 @@ class Variable(PicklesFields):
         if not self.discrete:
             raise ModelError(f"{self.name} is a {self.adjective} variable, and has no states")
         word = spell(value)
-        close = nearest(word, self.states)
         states = f"the states of {self.name} are {listing([state_text(s) for s in self.states])}"
         raise ModelError(
             f"{state_text(word)} is not a state of {self.name}",
-            hint=f"did you mean {state_text(close)}? ({states})" if close else states,
+            hint=did_you_mean(word, self.states, state_text, f"({states})") or states,
         )
 
     def compare(self, sign: str, value: object) -> frozenset[int]:

@@ -135,7 +135,7 @@ def _states_of(query: Query, case: tuple[int, ...], entry: tuple[int, ...]) -> l
 
 def answer(statement: Approximate, context: Context) -> Approximation:
     query, model = resolve(statement.question, context), context.model
-    samples = DEFAULT_SAMPLES if statement.count is None else statement.count
+    samples = DEFAULT_SAMPLES if statement.samples is None else statement.samples
     if samples < FEWEST_EFFECTIVE:
         raise QuestionError(
             f"an estimate and its standard error need at least {FEWEST_EFFECTIVE} samples, not {samples}",

@@ -12,7 +12,7 @@ from bayesmagic.common.numbers import number
 from bayesmagic.errors import QuestionError
 from bayesmagic.language.syntax import Arithmetic, Expression, Number, Probability
 from bayesmagic.questions.probability import number_of
-from bayesmagic.questions.shared.context import Context, typed_text
+from bayesmagic.questions.shared.context import Context
 from bayesmagic.questions.shared.result import Result
 from bayesmagic.render.document import Line
 from bayesmagic.render.figures import outcome
@@ -36,7 +36,7 @@ class Calculation(Result):
 
     def page(self) -> Page:
         """As typed, then with each probability's value, then the result."""
-        sides = [_as_math(self.expression, lambda part: Phrase(typed_text(part.span)))]
+        sides = [_as_math(self.expression, lambda part: Phrase(part.span.typed))]
         if self.probabilities:
             sides.append(_as_math(self.expression, lambda part: Numeral(number(self.probabilities[part]))))
         return Page([Line(Equals([*sides, outcome(self.value)]))], framed=False)
@@ -55,7 +55,7 @@ def answer(statement: Arithmetic, context: Context) -> Calculation:
         for sign, operand in zip(expression.signs, expression.operands[1:], strict=True):
             value = value_of(operand)
             if sign == "/" and not value:
-                raise QuestionError(f"cannot divide by {typed_text(operand.span)}, which is 0", operand.span)
+                raise QuestionError(f"cannot divide by {operand.span.typed}, which is 0", operand.span)
             total = _OPERATIONS[sign](total, value)
             if sign in "+-" and abs(total) < _NOISE * abs(value):
                 total = Fraction(0)

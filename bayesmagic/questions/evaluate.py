@@ -16,7 +16,7 @@ from bayesmagic.common.config import check_memory
 from bayesmagic.common.names import Lookup, name_text, quoted
 from bayesmagic.common.numbers import number, percent, short
 from bayesmagic.common.progress import progress
-from bayesmagic.common.wording import counted, listing, nearest
+from bayesmagic.common.wording import counted, did_you_mean, listing, nearest
 from bayesmagic.compiler.sources import open_data
 from bayesmagic.data.encoded import EncodedData
 from bayesmagic.data.source import Source
@@ -244,12 +244,8 @@ def _scored(
 def _chosen_baselines(words: Sequence[Word]) -> list[str]:
     for word in words:
         if word.text.lower() not in TITLES:
-            close = nearest(word.text, TITLES)
-            hint = (
-                f"did you mean {close}?"
-                if close
-                else f"the baselines are {listing(list(TITLES), last=' and ')}"
-            )
+            every = f"the baselines are {listing(list(TITLES), last=' and ')}"
+            hint = did_you_mean(word.text, TITLES) or every
             raise QuestionError(f"{word.text} is not a baseline", word.span, hint)
     if words and find_spec("sklearn") is None:
         raise QuestionError("`against` needs scikit-learn", words[0].span, "run %pip install scikit-learn")

@@ -10,7 +10,7 @@ from bayesmagic.errors import ExpectationFailed, QuestionError
 from bayesmagic.language.syntax import Expect, Probability
 from bayesmagic.questions import ask, single_answer_keywords
 from bayesmagic.questions.probability import number_of
-from bayesmagic.questions.shared.context import Context, typed_text
+from bayesmagic.questions.shared.context import Context
 from bayesmagic.questions.shared.keys import AnswerKey, NumberKey
 from bayesmagic.questions.shared.result import Result
 from bayesmagic.render.document import Inline, Line, Styled, muted, strong
@@ -41,7 +41,7 @@ class Held(Result):
 
 
 def answer(statement: Expect, context: Context) -> Held:
-    question, expected = typed_text(statement.question.span), typed_text(statement.value_span)
+    question, expected = statement.question.span.typed, statement.value_span.typed
     if statement.within is not None:
         if statement.within.value < 0:
             raise QuestionError("a margin cannot be negative", statement.within.span)

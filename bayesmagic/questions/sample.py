@@ -92,7 +92,7 @@ def _categories(states: tuple[str, ...]) -> pd.CategoricalDtype:
 
 
 def answer(statement: Sample, context: Context) -> DrawnRows:
-    return draw(context.engine, statement.count, context.evidence(statement.given), context.seed)
+    return draw(context.engine, statement.rows, context.evidence(statement.given), context.seed)
 
 
 def draw(engine: Engine, count: int, evidence: Evidence, seed: int) -> DrawnRows:

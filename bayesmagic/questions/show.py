@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from bayesmagic.common.wording import listing, nearest
+from bayesmagic.common.wording import did_you_mean, listing
 from bayesmagic.errors import ModelError, QuestionError
 from bayesmagic.language.syntax import Show, Word
 from bayesmagic.model.evidence import Evidence
@@ -195,8 +195,9 @@ def _one_variable(word: Word, context: Context, evidence: Evidence) -> Result:
     try:
         v = context.variable(word)
     except ModelError as error:
-        if close := nearest(word.text, [name for name, subject in SUBJECTS.items() if subject.reserved]):
-            error.hint = f"did you mean `show {close}`? If not, {error.hint}"
+        subjects = [name for name, subject in SUBJECTS.items() if subject.reserved]
+        guess = did_you_mean(word.text, subjects, lambda name: f"`show {name}`", f"If not, {error.hint}")
+        error.hint = guess or error.hint
         raise
     if isinstance(model, JointDistribution):
         return probabilities(Query(engine, (v,), None, given))

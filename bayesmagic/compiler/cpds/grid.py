@@ -18,7 +18,6 @@ from bayesmagic.compiler.evidence import resolve_event, state_of
 from bayesmagic.compiler.symbols import TableHead
 from bayesmagic.errors import ModelError, Span
 from bayesmagic.language import syntax as s
-from bayesmagic.language.literals import typed
 from bayesmagic.model.evidence import Is, event_text, state_is
 
 UNWRITTEN = -1
@@ -84,7 +83,7 @@ class RowGrid(ABC, Generic[_Row]):
         if not s.is_open(target):
             name = name_text(self.variable.name)
             hint = f"give one number; or for a whole row, write just {name} before the bar"
-            raise ModelError(f"{typed(target.span)} is one entry, and this is a whole row", row.span, hint)
+            raise ModelError(f"{target.span.typed} is one entry, and this is a whole row", row.span, hint)
 
     def is_bare_name(self, part: s.Condition, v: int) -> bool:
         """Whether this is the name of a variable that is not yes/no, and not also one of its states."""
@@ -101,7 +100,7 @@ class RowGrid(ABC, Generic[_Row]):
         assert isinstance(event, Is), "a part of a head is about one variable"
         if event.variable != v or not event.states:
             hint = f"name a state of {self.graph.names[v]}, as in {name_text(self.graph.names[v])} = …"
-            raise ModelError(f"{typed(part.span)} fits no row or entry of this table", part.span, hint)
+            raise ModelError(f"{part.span.typed} fits no row or entry of this table", part.span, hint)
         return sorted(event.states)
 
     def label(self, position: int) -> str:
@@ -217,6 +216,6 @@ class RowGrid(ABC, Generic[_Row]):
             hint = f"add the row `{keys}: …`, or end with `{stars}: …` for all the rest"
         else:
             given = ", ".join(event_text(state_is(p, i), variables) for p, i in named[0])
-            target = typed(first.head.targets[0].span)
+            target = first.head.targets[0].span.typed
             hint = f"add P({target} | {given}) = …; it does not follow from the other rows"
         raise ModelError(message, first.span, hint)

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from bayesmagic.errors import Span
 from bayesmagic.language.syntax.terms import Condition, DataSource, Number, Probability, Word
@@ -11,29 +10,25 @@ from bayesmagic.language.syntax.terms import Condition, DataSource, Number, Prob
 # What can stand for one row of a table.
 
 
-@dataclass(frozen=True, slots=True)
-class Numbers:
+class Numbers(NamedTuple):
     """`0.7, 0.3`, or a single entry."""
 
     numbers: tuple[Number, ...]
     span: Span
 
 
-@dataclass(frozen=True, slots=True)
-class Pairs:
+class Pairs(NamedTuple):
     """`sunny 0.7, cloudy 0.3`."""
 
     pairs: tuple[tuple[Word, Number], ...]
     span: Span
 
 
-@dataclass(frozen=True, slots=True)
-class Uniform:
+class Uniform(NamedTuple):
     span: Span
 
 
-@dataclass(frozen=True, slots=True)
-class Normal:
+class Normal(NamedTuple):
     """`normal(73, 6.2)`."""
 
     mean: float
@@ -41,8 +36,7 @@ class Normal:
     span: Span
 
 
-@dataclass(frozen=True, slots=True)
-class NoisyOr:
+class NoisyOr(NamedTuple):
     """`noisyor Cold 0.4, Flu 0.8, leak 0.01`."""
 
     causes: tuple[tuple[Word, Number], ...]
@@ -60,8 +54,7 @@ def only_number(row: RowValue) -> Number | None:
 # Written models.
 
 
-@dataclass(frozen=True, slots=True)
-class Declaration:
+class Declaration(NamedTuple):
     """`A, B: low, high`."""
 
     names: tuple[Word, ...]
@@ -69,8 +62,7 @@ class Declaration:
     span: Span
 
 
-@dataclass(frozen=True, slots=True)
-class Arcs:
+class Arcs(NamedTuple):
     """`A, B -> C <- D` or a factorisation, as links: an arc from each parent to each child."""
 
     links: tuple[tuple[tuple[Word, ...], tuple[Word, ...]], ...]
@@ -81,8 +73,7 @@ class Arcs:
         return [word for parents, children in self.links for word in (*parents, *children)]
 
 
-@dataclass(frozen=True, slots=True)
-class Entry:
+class Entry(NamedTuple):
     """`P(…) = ROW`."""
 
     head: Probability
@@ -94,8 +85,7 @@ class Entry:
         return [self.row]
 
 
-@dataclass(frozen=True, slots=True)
-class TableRow:
+class TableRow(NamedTuple):
     """`yes, low: ROW`, with a state or `*` for each variable that the block's head leaves open."""
 
     keys: tuple[Word, ...]
@@ -103,8 +93,7 @@ class TableRow:
     span: Span
 
 
-@dataclass(frozen=True, slots=True)
-class TableBlock:
+class TableBlock(NamedTuple):
     """`P(…):` and its indented rows."""
 
     head: Probability
@@ -119,8 +108,7 @@ class TableBlock:
 TableStatement: TypeAlias = Entry | TableBlock
 
 
-@dataclass(frozen=True, slots=True)
-class Logical:
+class Logical(NamedTuple):
     """`Ill = Cold or Flu`."""
 
     name: Word
@@ -128,8 +116,7 @@ class Logical:
     span: Span
 
 
-@dataclass(frozen=True, slots=True)
-class Sourced:
+class Sourced(NamedTuple):
     """Where the model, or its data, comes from."""
 
     keyword: Literal["use", "data", "update"]

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from bayesmagic.errors import Span
 from bayesmagic.language.syntax.terms import Condition, DataSource, Number, Probability, Term, Word
@@ -11,8 +10,7 @@ from bayesmagic.language.syntax.terms import Condition, DataSource, Number, Prob
 Operator: TypeAlias = Literal["+", "-", "*", "/"]
 
 
-@dataclass(frozen=True, slots=True)
-class Arithmetic:
+class Arithmetic(NamedTuple):
     """`operands[0] signs[0] operands[1] …`, left to right. Brackets and precedence show as nesting."""
 
     operands: tuple[Expression, ...]
@@ -23,70 +21,60 @@ class Arithmetic:
 Expression: TypeAlias = Probability | Arithmetic | Number
 
 
-@dataclass(frozen=True, slots=True)
-class Classify:
+class Classify(NamedTuple):
     given: tuple[Term, ...]
     span: Span
 
 
-@dataclass(frozen=True, slots=True)
-class Explain:
+class Explain(NamedTuple):
     question: Probability
     span: Span
 
 
-@dataclass(frozen=True, slots=True)
-class Map:
+class Map(NamedTuple):
     names: tuple[Word, ...]
     given: tuple[Term, ...]
     span: Span
 
 
-@dataclass(frozen=True, slots=True)
-class Independent:
+class Independent(NamedTuple):
     names: tuple[Word, ...]  # two or more
     given: tuple[Term, ...]
     span: Span
 
 
-@dataclass(frozen=True, slots=True)
-class Informative:
+class Informative(NamedTuple):
     name: Word | None  # None is the class
     given: tuple[Term, ...]
     span: Span
 
 
-@dataclass(frozen=True, slots=True)
-class Sensitivity:
+class Sensitivity(NamedTuple):
     question: Probability
     span: Span
 
 
-@dataclass(frozen=True, slots=True)
-class Solve:
+class Solve(NamedTuple):
     entry: Probability
     question: Probability
     value: Number
     span: Span
 
 
-@dataclass(frozen=True, slots=True)
-class Approximate:
-    count: int | None
+class Approximate(NamedTuple):
+    samples: int | None
     question: Probability
     span: Span
 
 
-@dataclass(frozen=True, slots=True)
-class Evaluate:
+class Evaluate(NamedTuple):
     folds: int | None
     on: DataSource | None
     against: tuple[Word, ...]
     span: Span
 
 
-@dataclass(frozen=True, slots=True)
-class Show:
+class Show(NamedTuple):
     """`what` is graph, tables, joint or data, unless it is quoted; anything else is a variable."""
 
     what: Word
@@ -94,27 +82,23 @@ class Show:
     span: Span
 
 
-@dataclass(frozen=True, slots=True)
-class WhatIf:
+class WhatIf(NamedTuple):
     given: tuple[Term, ...]
     span: Span
 
 
-@dataclass(frozen=True, slots=True)
-class Sample:
-    count: int
+class Sample(NamedTuple):
+    rows: int
     given: tuple[Term, ...]
     span: Span
 
 
-@dataclass(frozen=True, slots=True)
-class Save:
+class Save(NamedTuple):
     path: Word
     span: Span
 
 
-@dataclass(frozen=True, slots=True)
-class Expect:
+class Expect(NamedTuple):
     """`number` is set if the value reads as one, `terms` if it reads as states; `1` is both."""
 
     question: Question
@@ -125,8 +109,7 @@ class Expect:
     span: Span
 
 
-@dataclass(frozen=True, slots=True)
-class Quiz:
+class Quiz(NamedTuple):
     prompt: str
     question: Question
     span: Span

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from bayesmagic.errors import Span
 
 Sign: TypeAlias = Literal["=", "!=", "<", "<=", ">", ">=", "in"]
 
 # Words. The parser replaces `$p` by the Word or Number that it stands for.
-# Words and numbers are never changed either, but freezing would make a large table much slower to read.
+# Words and numbers are never changed either. Plain slots are quicker still, and a large table is all these.
 
 
 @dataclass(slots=True, unsafe_hash=True)
@@ -39,16 +39,14 @@ class Number:
 # Events and evidence.
 
 
-@dataclass(frozen=True, slots=True)
-class Bare:
+class Bare(NamedTuple):
     """A word on its own: a variable, or a state of exactly one."""
 
     word: Word
     span: Span
 
 
-@dataclass(frozen=True, slots=True)
-class Comparison:
+class Comparison(NamedTuple):
     """`X = a`, `X in (a, b)`, `X < 3`. Only `in` has more than one value."""
 
     name: Word
@@ -57,14 +55,12 @@ class Comparison:
     span: Span
 
 
-@dataclass(frozen=True, slots=True)
-class Negation:
+class Negation(NamedTuple):
     part: Condition
     span: Span
 
 
-@dataclass(frozen=True, slots=True)
-class Junction:
+class Junction(NamedTuple):
     sign: Literal["and", "or"]
     parts: tuple[Condition, ...]
     span: Span
@@ -74,14 +70,12 @@ Leaf: TypeAlias = Bare | Comparison
 Condition: TypeAlias = Leaf | Negation | Junction
 
 
-@dataclass(frozen=True, slots=True)
-class Do:
+class Do(NamedTuple):
     parts: tuple[Condition, ...]
     span: Span
 
 
-@dataclass(frozen=True, slots=True)
-class Soft:
+class Soft(NamedTuple):
     """`likelihood(X: a 0.8, b 0.2)` or `belief(…)`."""
 
     kind: Literal["likelihood", "belief"]
@@ -93,8 +87,7 @@ class Soft:
 Term: TypeAlias = Condition | Do | Soft  # one of the comma-separated parts of evidence
 
 
-@dataclass(frozen=True, slots=True)
-class Probability:
+class Probability(NamedTuple):
     """`P(targets | given)`, each side split at its outer commas."""
 
     targets: tuple[Condition, ...]
@@ -102,8 +95,7 @@ class Probability:
     span: Span
 
 
-@dataclass(frozen=True, slots=True)
-class DataSource:
+class DataSource(NamedTuple):
     """What follows `data`, `update` or `evaluate on`."""
 
     kind: Literal["inline", "file", "python", "example"]

@@ -12,7 +12,6 @@ from bayesmagic.common.config import MAX_STATES, check_count
 from bayesmagic.common.names import state_text
 from bayesmagic.errors import ParseError, Span
 from bayesmagic.language import syntax as s
-from bayesmagic.language.literals import typed
 from bayesmagic.language.table_rows import NamedKey, RowKey, TypedRow
 from bayesmagic.language.transformer.events import all_of
 from bayesmagic.language.transformer.terminals import NumberRange
@@ -124,7 +123,7 @@ def _range_states(name: s.Word, ends: NumberRange) -> tuple[str, ...]:
     first, last = ends.first.value, ends.last.value
     if first > last or first.denominator != 1 or last.denominator != 1:
         hint = "a range is two whole numbers, smaller first: 1..6"
-        raise ParseError(f"{typed(ends.span)} is not a range", ends.span, hint)
+        raise ParseError(f"{ends.span.typed} is not a range", ends.span, hint)
     check_count(int(last - first) + 1, MAX_STATES, f"states of {name.text}", "group them, or use bins")
     return tuple(map(str, range(int(first), int(last) + 1)))
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import cast
 
 from bayesmagic.errors import Span
@@ -38,7 +37,7 @@ class EventRules:
         return s.Junction("and", parts, span)
 
     def group(self, span: Span, parts: tuple[s.Condition, ...]) -> s.Condition:
-        return replace(all_of(parts), span=span)
+        return all_of(parts)._replace(span=span)
 
     def complement(self, span: Span, group: s.Condition) -> s.Negation:
         return s.Negation(group, span)

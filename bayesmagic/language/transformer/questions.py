@@ -9,7 +9,6 @@ from bayesmagic.errors import ParseError, Span
 from bayesmagic.language import syntax as s
 from bayesmagic.language.literals import whole_number
 
-_Names: TypeAlias = tuple[s.Word, ...]
 _Given: TypeAlias = tuple[s.Term, ...] | None
 
 
@@ -41,7 +40,7 @@ class QuestionRules:
     sum = product = arithmetic
 
     def bracketed(self, span: Span, inside: s.Expression) -> s.Expression:
-        return replace(inside, span=span)
+        return replace(inside, span=span) if isinstance(inside, s.Number) else inside._replace(span=span)
 
     def classify(self, span: Span, given: _Given) -> s.Classify:
         return s.Classify(given or (), span)
@@ -59,10 +58,10 @@ class QuestionRules:
         samples = whole_number(count, "the number of samples", 1) if count else None
         return s.Approximate(samples, question, span)
 
-    def map(self, span: Span, names: _Names | None, given: _Given) -> s.Map:
+    def map(self, span: Span, names: tuple[s.Word, ...] | None, given: _Given) -> s.Map:
         return s.Map(names or (), given or (), span)
 
-    def independent(self, span: Span, names: _Names, given: _Given) -> s.Independent:
+    def independent(self, span: Span, names: tuple[s.Word, ...], given: _Given) -> s.Independent:
         if len(names) < 2:
             hint = "write `independent A, B` or `independent A, B | C`"
             raise ParseError("`independent` needs two variables", span, hint)
@@ -84,7 +83,7 @@ class QuestionRules:
         return s.Solve(entry, question, value, span)
 
     def evaluate(
-        self, span: Span, folds: s.Number | None, on: s.DataSource | None, against: _Names | None
+        self, span: Span, folds: s.Number | None, on: s.DataSource | None, against: tuple[s.Word, ...] | None
     ) -> s.Evaluate:
         if folds and on:
             raise ParseError("`evaluate` takes folds or a test set, not both", span, "remove one of them")

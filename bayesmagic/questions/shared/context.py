@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from bayesmagic.compiler.evidence import resolve_event, resolve_evidence, variable_of
-from bayesmagic.errors import QuestionError, Span
+from bayesmagic.errors import QuestionError
 from bayesmagic.inference import Engine
 from bayesmagic.language.syntax import Condition, Term, Word
 from bayesmagic.model.evidence import Event, Evidence
@@ -54,8 +54,3 @@ class Context:
                 hint="write arcs such as `A -> B` beside the data, or `learn structure`",
             )
         return self.model
-
-
-def typed_text(span: Span) -> str:
-    """The text that a span covers."""
-    return span.text[span.column - 1 :][: span.length].strip()

@@ -15,7 +15,6 @@ from bayesmagic.compiler.evidence import evidence_from, resolve_evidence
 from bayesmagic.errors import BayesError, QuestionError
 from bayesmagic.language.syntax import Bare, Expect
 from bayesmagic.model.network import CoreModel
-from bayesmagic.questions.shared.context import typed_text
 from bayesmagic.questions.shared.typed_number import TypedNumber
 from bayesmagic.render.labels import pair_text
 
@@ -59,7 +58,7 @@ class NumberKey(AnswerKey):
         wanted = statement.number
         if wanted is None:
             raise QuestionError(
-                f"this answer is a number, and {typed_text(statement.value_span)} is not one",
+                f"this answer is a number, and {statement.value_span.typed} is not one",
                 statement.value_span,
                 "write it as in `is 0.25` or `is 1/4`; to check the most probable state, use `expect map …`",
             )
@@ -186,4 +185,4 @@ def _single_word(statement: Expect) -> str | None:
         raise QuestionError("`within` is for numbers, and this answer is not one", statement.within.span)
     if len(statement.terms) == 1 and isinstance(statement.terms[0], Bare):
         return statement.terms[0].word.text
-    return None if statement.terms else typed_text(statement.value_span)
+    return None if statement.terms else statement.value_span.typed

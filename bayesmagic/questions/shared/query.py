@@ -189,7 +189,7 @@ def resolve_given(terms: Sequence[Term], context: Context, yes_no_too: bool = Fa
     for term in terms:
         if isinstance(term, Do):
             if parts := tuple(part for part in term.parts if not take(part, forced=True)):
-                rest.append(replace(term, parts=parts))
+                rest.append(term._replace(parts=parts))
         elif not take(term, forced=False):
             rest.append(term)
     evidence = context.evidence(rest)
