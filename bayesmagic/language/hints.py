@@ -110,9 +110,11 @@ def _is_header(text: str) -> bool:
 
 
 def _first_word_hint(word: str, unquoted: str) -> str:
-    alias = ALIASES.get(word.lower())
-    alike = (keyword for keyword in KEYWORDS if keyword[0] == word[0].lower())
-    guess = did_you_mean(alias.word if alias else word, [alias.word] if alias else alike, _usage_of)
+    guess: str | None
+    if alias := ALIASES.get(word.lower()):
+        guess = f"did you mean {alias.usage}?"
+    else:
+        guess = did_you_mean(word, (one for one in KEYWORDS if one[0] == word[0].lower()), _usage_of)
     if re.match(r"[\w\s]+(->|→|:)", unquoted[:200]) and not (guess and word.islower()):
         return 'put a name with spaces in quotes, "Wet grass", and commas between names'
     return guess or (

@@ -73,12 +73,16 @@ class PresenceSetting(KindSetting):
 
 @dataclass(frozen=True)
 class BinsSetting(Setting):
+    """`bins Age at 18, 65`, `into 4` or `by class`."""
+
     keyword = "bins"
     bins: Bins
 
 
 @dataclass(frozen=True)
 class PriorSetting(Setting):
+    """`prior uniform` or `prior yes 0.1, no 0.9`."""
+
     keyword = "prior"
     row: Pairs | Uniform
 
@@ -95,35 +99,47 @@ class SmoothSetting(Setting):
 
 @dataclass(frozen=True)
 class VarianceSetting(Setting):
+    """Whether a variance divides by n − 1 or by n."""
+
     keyword = "variance"
     variance: Literal["sample", "population"]
 
 
 @dataclass(frozen=True)
 class MethodSetting(Setting):
+    """How to fit tables to incomplete data."""
+
     keyword = "learn tables"
     method: Literal["em", "gradient"]
 
 
 @dataclass(frozen=True)
 class SearchSetting(Setting):
+    """How to search for arcs. `learn tree` is one way."""
+
     keyword = "learn structure"
     search: Literal["bic", "bdeu", "tree"]
 
 
 @dataclass(frozen=True)
 class ForbidSetting(Setting):
+    """Arcs that a search may not add."""
+
     keyword = "forbid"
     arcs: Arcs
 
 
 @dataclass(frozen=True)
 class ParentsSetting(Setting):
+    """The most parents that a search may give a variable."""
+
     keyword = "parents"
     most: int
 
 
 @dataclass(frozen=True)
 class SeedSetting(Setting):
+    """Seeds whatever is random."""
+
     keyword = "seed"
     seed: int
