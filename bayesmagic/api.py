@@ -40,14 +40,18 @@ class Model(Displayed):
     """A Bayesian network, a classifier or a joint distribution. It never changes."""
 
     def __init__(self, core: CoreModel | Engine, seed: int = 0) -> None:
-        """EvidenceArgument an engine, it is that engine's model, and goes on with the plans made so far."""
+        """Given an engine, it is that engine's model, and goes on with the plans made so far."""
         self._engine = core if isinstance(core, Engine) else Engine(core)
         self._core = self._engine.model
         self._seed = seed
 
+    def __reduce__(self) -> tuple[type[Model], tuple[Engine, int]]:
+        """A pickle or a deep copy holds nothing that was worked out: an engine leaves its plans behind."""
+        return Model, (self._engine, self._seed)
+
     @property
     def engine(self) -> Engine:
-        """What does the inference. A copy or a pickle of the model leaves its plans behind."""
+        """What does the inference, and keeps its plans and compiled tree from one question to the next."""
         return self._engine
 
     @property
@@ -246,16 +250,15 @@ def _engine_for(core: CoreModel, used: Model | None) -> Engine:
     """The used model's own engine if nothing changed, and otherwise one that keeps what plans it can."""
     if used is None:
         return Engine(core)
-    before = used.core
-    if core is before:
+    if core is used.core:
         return used.engine
-    if (
-        isinstance(core, BayesianNetwork)
-        and isinstance(before, BayesianNetwork)
-        and not (core.bare or before.bare)
-    ):
+    if isinstance(core, BayesianNetwork) and _has_tables(core) and _has_tables(used.core):
         return used.engine.for_network(core)
     return Engine(core)
+
+
+def _has_tables(core: CoreModel) -> bool:
+    return isinstance(core, BayesianNetwork) and not core.bare
 
 
 def run_cell(text: str, magic: Magic, names: Mapping[str, object], only: tuple[type, ...] = (object,)) -> Run:

@@ -28,7 +28,9 @@ def random_event(rng, model, depth=2):
     return (And if rng.random() < 0.4 else Or)(parts)
 
 
-def random_evidence(rng, model):
+def random_evidence(rng, model, rate=0.3):
+    """`rate` is how often it holds an event, an intervention or a likelihood. A belief is rarer."""
+
     def states(most):
         chosen = rng.permutation(discrete(model))[: rng.integers(0, most + 1)].tolist()
         return {v: int(rng.integers(model.sizes[v])) for v in chosen}
@@ -42,11 +44,11 @@ def random_evidence(rng, model):
     leaves = [v for v, size in enumerate(model.sizes) if not size]
     return Evidence(
         observed=states(3),
-        events=(random_event(rng, model),) if rng.random() < 0.3 else (),
+        events=(random_event(rng, model),) if rng.random() < rate else (),
         leaf_values={v: float(rng.normal()) for v in leaves if rng.random() < 0.7},
-        do=states(2) if rng.random() < 0.3 and not isinstance(model, JointDistribution) else {},
-        likelihoods=(weights(),) if rng.random() < 0.3 else (),
-        jeffrey=weights() if rng.random() < 0.2 else None,
+        do=states(2) if rng.random() < rate and not isinstance(model, JointDistribution) else {},
+        likelihoods=(weights(),) if rng.random() < rate else (),
+        jeffrey=weights() if rng.random() < rate * 2 / 3 else None,
     )
 
 

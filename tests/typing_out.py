@@ -1,12 +1,11 @@
 """Random models, events and evidence, each with the cell text for it. Uses none of the product's writers."""
 
-from fractions import Fraction
-
 import numpy as np
+from chance import random_event, random_evidence
 from oracle import random_network
 
 from bayesmagic.model.cpd.tabular import TabularCPD
-from bayesmagic.model.evidence import And, Evidence, Is, Not, Or, StateWeights
+from bayesmagic.model.evidence import And, Evidence, Is, Not
 from bayesmagic.model.network import JointDistribution
 
 
@@ -45,66 +44,55 @@ def joint_cell(rng, count=4):
     return joint, "\n".join(lines)
 
 
-def discrete(model):
-    return [v for v, size in enumerate(model.sizes) if size]
-
-
 def pair(model, v, state, sign="="):
     return f'{model.names[v]} {sign} "{model.variables[v].states[state]}"'
 
 
-def random_event(rng, model, depth=2):
-    kind = rng.integers(6 if depth else 3)
-    if kind == 3:
-        part, text = random_event(rng, model, depth - 1)
-        return Not(part), f"not ({text})"
-    if kind > 3:
-        parts, texts = zip(*(random_event(rng, model, depth - 1) for _ in range(2)), strict=True)
-        return (And, Or)[kind - 4](parts), f"({(' and ', ' or ')[kind - 4].join(texts)})"
-    v = int(rng.choice(discrete(model)))
-    first, second = rng.permutation(model.sizes[v])[:2].tolist()
-    if kind == 0:
-        return Is(v, frozenset({first})), pair(model, v, first)
-    if kind == 1:
-        return Not(Is(v, frozenset({first}))), pair(model, v, first, "!=")
-    states = model.variables[v].states
-    return Is(v, frozenset({first, second})), f'{model.names[v]} in ("{states[first]}", "{states[second]}")'
+def typed_event(model, event):
+    match event:
+        case Is(v, states) if len(states) == 1:
+            return pair(model, v, *states)
+        case Is(v, states):
+            quoted = [f'"{model.variables[v].states[s]}"' for s in states]
+            return f"{model.names[v]} in ({', '.join(quoted)})"
+        case Not(Is(v, states)) if len(states) == 1:
+            return pair(model, v, *states, "!=")
+        case Not(part):
+            return f"not ({typed_event(model, part)})"
+    word = " and " if isinstance(event, And) else " or "
+    return f"({word.join(typed_event(model, part) for part in event.parts)})"
 
 
-def random_evidence(rng, model, spare=()):
-    """Any mix of the kinds of evidence. Only an event may mention a variable in `spare`."""
-    free = [int(v) for v in rng.permutation(discrete(model)) if v not in spare]
-    parts, texts = {}, []
-    kinds = [
-        "observed",
-        "events",
-        "likelihoods",
-        "jeffrey",
-        *["do"] * (not isinstance(model, JointDistribution)),
+def typed_terms(model, evidence):
+    def soft(word, weights):
+        row = zip(model.variables[weights.variable].states, weights.values, strict=True)
+        return f"{word}({model.names[weights.variable]}: " + ", ".join(f'"{s}" {w}' for s, w in row) + ")"
+
+    return [
+        *(pair(model, v, state) for v, state in evidence.observed.items()),
+        *(f"do({pair(model, v, state)})" for v, state in evidence.do.items()),
+        *(typed_event(model, event) for event in evidence.events),
+        *(soft("likelihood", weights) for weights in evidence.likelihoods),
+        *([soft("belief", evidence.jeffrey)] if evidence.jeffrey else []),
     ]
-    for kind in rng.permutation(kinds).tolist():
-        if not free or rng.random() < 0.55:
-            continue
-        v = free.pop()
-        state = int(rng.integers(model.sizes[v]))
-        if kind in ("observed", "do"):
-            parts[kind] = {v: state}
-            texts.append(pair(model, v, state) if kind == "observed" else f"do({pair(model, v, state)})")
-        elif kind == "events":
-            event, text = random_event(rng, model)
-            parts[kind] = (event,)
-            texts.append(text)
-        else:
-            shares = rng.integers(0, 5, model.sizes[v]) + (np.arange(model.sizes[v]) == state)
-            weights = StateWeights(v, tuple(Fraction(int(n), int(shares.sum())) for n in shares))
-            parts[kind] = weights if kind == "jeffrey" else (weights,)
-            row = zip(model.variables[v].states, weights.values, strict=True)
-            texts.append(
-                f"{'belief' if kind == 'jeffrey' else 'likelihood'}({model.names[v]}: "
-                + ", ".join(f'"{s}" {w}' for s, w in row)
-                + ")"
-            )
-    return Evidence(**parts), ", ".join(texts)
+
+
+def event_and_text(rng, model, depth=2):
+    event = random_event(rng, model, depth)
+    return event, typed_event(model, event)
+
+
+def evidence_and_text(rng, model, spare=()):
+    """Any mix of kinds of evidence about states. Only an event names a variable twice, or one in `spare`."""
+    named, terms = set(spare), []
+    for term in reversed(random_evidence(rng, model, rate=0.6).terms()):  # the rarer kinds come first
+        if term.events:
+            terms.append(term)
+        elif not term.leaf_values and not named & term.mentioned:
+            terms.append(term)
+            named |= term.mentioned
+    evidence = Evidence.of(terms)
+    return evidence, ", ".join(rng.permutation(typed_terms(model, evidence)))
 
 
 def bar(*texts):

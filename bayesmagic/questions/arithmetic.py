@@ -15,7 +15,7 @@ from bayesmagic.questions.probability import number_of
 from bayesmagic.questions.shared.context import Context
 from bayesmagic.questions.shared.result import Result
 from bayesmagic.render.document import Line
-from bayesmagic.render.figures import outcome
+from bayesmagic.render.figures import final_figure
 from bayesmagic.render.math import Bracketed, Equals, Math, Numeral, Phrase, Product, Ratio, Sum
 from bayesmagic.render.page import Page
 
@@ -39,7 +39,7 @@ class Calculation(Result):
         sides = [_as_math(self.expression, lambda part: Phrase(part.span.typed))]
         if self.probabilities:
             sides.append(_as_math(self.expression, lambda part: Numeral(number(self.probabilities[part]))))
-        return Page([Line(Equals([*sides, outcome(self.value)]))], framed=False)
+        return Page([Line(Equals([*sides, final_figure(self.value)]))], framed=False)
 
 
 def answer(statement: Arithmetic, context: Context) -> Calculation:

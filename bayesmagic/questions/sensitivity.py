@@ -21,7 +21,7 @@ from bayesmagic.questions.shared.query import Query, resolve
 from bayesmagic.questions.shared.result import Result
 from bayesmagic.questions.shared.sensitivity_function import Parameter, parameter_text, sensitivity_function
 from bayesmagic.render.document import Bar, Block, Cell, Grid, Line, Note, muted
-from bayesmagic.render.figures import outcome
+from bayesmagic.render.figures import final_figure
 from bayesmagic.render.math import Equals, Prob
 from bayesmagic.render.page import Page
 
@@ -69,7 +69,7 @@ class Tornado(Result):
 
     def page(self) -> Page:
         now = self.probability
-        headline = Line(Equals([self.question, outcome(now)]))
+        headline = Line(Equals([self.question, final_figure(now)]))
         if not self.swings:
             return Page([headline, Line("No small change to any one table entry moves this answer.")])
         reach = max(abs(end - now) for swing in self.swings for end in swing.answers) or 1

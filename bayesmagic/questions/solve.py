@@ -28,7 +28,7 @@ from bayesmagic.questions.shared.sensitivity_function import (
 )
 from bayesmagic.render.cpds import discrete_view_of
 from bayesmagic.render.document import Block, Inline, Line, Note, abridged, muted, strong
-from bayesmagic.render.figures import outcome
+from bayesmagic.render.figures import final_figure
 from bayesmagic.render.math import Equals, Math, Multiple, Numeral, Prob, Quotient, Sum, Symbol, added
 from bayesmagic.render.page import Page
 
@@ -102,7 +102,7 @@ class Solution(Result):
             blocks = [verdict, *self._equations(), Line(f"and its reachable range is {reach}.")]
         else:
             blocks = [
-                Line([Equals([entry, outcome(self.unknown.entry_at(self.x))]), muted(gives)]),
+                Line([Equals([entry, final_figure(self.unknown.entry_at(self.x))]), muted(gives)]),
                 *self._equations(),
                 Line(["and that is ", wanted, " when ", Equals([_X, Numeral(number(self.x))]), "."]),
                 *self._row_note(self.x),
@@ -235,7 +235,7 @@ def _parameter_behind(network: BayesianNetwork, v: int, index: tuple[int, ...]) 
     if len(acting) != 1:
         hint = "name a row in which one cause alone is present, or none"
         raise QuestionError(
-            f"{network.names[v]} is a rule over {len(index) - 1:,} parents, so no entry changes alone",
+            f"{network.names[v]} follows a rule with a long table, so no entry changes alone",
             hint=hint if acting else "solve for an entry of one of its parents",
         )
     return acting[0]

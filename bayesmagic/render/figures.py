@@ -7,7 +7,7 @@ from fractions import Fraction
 from bayesmagic.common.config import settings
 from bayesmagic.common.numbers import exactly, number, short
 from bayesmagic.render.document import Inline, muted, strong
-from bayesmagic.render.math import Equals, Math, Numeral, Outcome, Quotient, Ratio
+from bayesmagic.render.math import Equals, FinalFigure, Math, Numeral, Quotient, Ratio
 
 SMALL_DENOMINATOR = 200  # a fraction with a larger one is harder to read than its decimal
 
@@ -42,20 +42,20 @@ def figure(value: Fraction, fractions: bool = True) -> Numeral | Ratio:
     return Numeral(number(value))
 
 
-def outcome(value: Fraction | float, exact: bool = True) -> Outcome:
+def final_figure(value: Fraction | float, exact: bool = True) -> FinalFigure:
     """The last figure of a derivation. An `exact` one has its fraction, where that is short and says more."""
     shown = Numeral(number(value))
     if exact and isinstance(value, Fraction) and value.denominator < 2000 and 100 % value.denominator:
-        return Outcome(shown, _lowest_terms(value))
-    return Outcome(shown)
+        return FinalFigure(shown, _lowest_terms(value))
+    return FinalFigure(shown)
 
 
 def division(top: Fraction, bottom: Fraction, fractions: bool = True, exact: bool = True) -> Equals:
-    """`top / bottom = outcome`, which ends a derivation."""
+    """`top / bottom = final figure`, which ends a derivation."""
     value = top / bottom
     already_shown = top == value.numerator and bottom == value.denominator
     quotient = Quotient(figure(top, fractions), figure(bottom, fractions))
-    return Equals([quotient, outcome(value, exact and not already_shown)])
+    return Equals([quotient, final_figure(value, exact and not already_shown)])
 
 
 def _lowest_terms(value: Fraction) -> Ratio:

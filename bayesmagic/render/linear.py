@@ -12,12 +12,12 @@ from bayesmagic.render.math import (
     Bracketed,
     Call,
     Equals,
+    FinalFigure,
     Indicator,
     Math,
     Multiple,
     Numeral,
     Omitted,
-    Outcome,
     Phrase,
     Power,
     Prob,
@@ -73,7 +73,7 @@ class LinearWriter:
                 return f"({self.write(inside)})"
             case Equals(sides):
                 return " = ".join(map(self.write, sides))
-            case Outcome(value, exactly):
+            case FinalFigure(value, exactly):
                 aside = self.muted(f" (exactly {self.write(exactly)})") if exactly else ""
                 return self.strong(self.write(value)) + aside
         assert_never(node)

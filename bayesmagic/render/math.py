@@ -137,7 +137,7 @@ class Equals:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class FinalFigure:
     """The figure that a derivation ends with, and its exact value where that says more."""
 
     value: Numeral
@@ -161,7 +161,7 @@ Math: TypeAlias = (
     | SumOver
     | Bracketed
     | Equals
-    | Outcome
+    | FinalFigure
 )
 
 

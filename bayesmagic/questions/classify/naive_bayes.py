@@ -8,6 +8,7 @@ a factor is also given the feature's other parent. Features that are tied by an 
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -17,12 +18,14 @@ import numpy as np
 from bayesmagic.common.arrays import Floats, log_sum
 from bayesmagic.inference import Engine
 from bayesmagic.model.cpd.base import Value
-from bayesmagic.model.evidence import Evidence, Is, evidence_text
+from bayesmagic.model.evidence import And, Evidence, Is, evidence_text, state_is
 from bayesmagic.model.graph import reachable
 from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.render.cpds import discrete_view_of, view_of
 from bayesmagic.render.cpds.base import ClassRows, LikelihoodLine
 from bayesmagic.render.labels import pair_text
+
+_NEARLY_CERTAIN = -1e-9  # in logs
 
 
 def log_posterior(logs: Floats) -> Floats:
@@ -115,10 +118,17 @@ class Lines:
             group = replace(group, jeffrey=None, likelihoods=(*group.likelihoods, as_likelihood))
         around = group.mentioned.union(*(network.parents[v] for v in inside)) - inside
         held = {v: self._known[v] for v in around if v in self._known}
-        logs = [
-            engine.log_probability(replace(group, do={**held, self._target: c}))
-            for c in self._classes.tolist()
-        ]
+        each_class = (replace(group, do={**held, self._target: c}) for c in self._classes.tolist())
+        logs = [_log_probability(engine, evidence) for evidence in each_class]
         return SummedLine(
             min(group.mentioned), label, np.array(logs), tuple(sorted(unknown - group.mentioned))
         )
+
+
+def _log_probability(engine: Engine, evidence: Evidence) -> float:
+    """A long product can round what is certain to just under 1, which an event's probability never does."""
+    log = engine.log_probability(evidence)
+    if log < _NEARLY_CERTAIN or evidence.leaf_values or evidence.likelihoods:
+        return log
+    event = And((*(state_is(v, state) for v, state in evidence.observed.items()), *evidence.events))
+    return math.log(engine.probability(event, Evidence(do=evidence.do)))

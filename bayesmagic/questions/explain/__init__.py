@@ -22,7 +22,7 @@ from bayesmagic.questions.shared.context import Context
 from bayesmagic.questions.shared.query import Given, Query, resolve, resolve_given
 from bayesmagic.questions.shared.result import Result
 from bayesmagic.render.document import Block, Equation, Heading, Line, Note
-from bayesmagic.render.figures import figure, outcome
+from bayesmagic.render.figures import figure, final_figure
 from bayesmagic.render.labels import names_of
 from bayesmagic.render.math import Equals, Math, Numeral, Omitted, added, times
 from bayesmagic.render.page import Page
@@ -51,7 +51,7 @@ class Explanation(Result):
     def _blocks(self) -> Iterator[Block]:
         query = self.query
         if self.number is not None and len(query.targets) <= 1 and not self.leaves:
-            yield Line(Equals([query.question, outcome(self.number)]))
+            yield Line(Equals([query.question, final_figure(self.number)]))
         else:
             yield from self.result.page().blocks
         if self.leaves:
@@ -85,7 +85,9 @@ class JeffreysRule(Working):
         sides = [self._weighted_sum([part.query.question for part in self.parts])]
         if self.answers is not None:
             sides.append(self._weighted_sum([Numeral(number(p)) for p in self.answers[: len(self.parts)]]))
-            sides.append(outcome(sum(float(w) * p for w, p in zip(self.weights, self.answers, strict=True))))
+            sides.append(
+                final_figure(sum(float(w) * p for w, p in zip(self.weights, self.answers, strict=True)))
+            )
         yield Equation(self.query.question, sides)
         yield from folded(self.parts)
 

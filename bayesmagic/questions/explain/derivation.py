@@ -70,14 +70,8 @@ def derive(model: BayesianNetwork, targets: tuple[int, ...], evidence: Evidence)
     known = {v: state for v, state in {**evidence.observed, **evidence.do}.items() if v not in targets}
     needed = model.ancestral_set(evidence, [*targets, *evidence.do])
     barren = tuple(v for v in model.order if v not in needed)
-    decomposed = tuple(
-        v
-        for v in model.discrete
-        if v in needed
-        and v not in evidence.do
-        and _is_large(model, v)
-        and not known.keys() >= set(model.parents[v])
-    )
+    drawn_on = sorted(needed - evidence.do.keys())
+    decomposed = tuple(v for v in drawn_on if _needs_decomposing(model, v, known))
     network = _with_small_factors(model, decomposed)
     skipped = {*barren, *evidence.do}
     sources = _factors(network, [v for v in network.order if v not in skipped], evidence, known)
@@ -138,7 +132,11 @@ class _Budget:
                 step.result.value(states)
 
 
-def _is_large(network: BayesianNetwork, v: int) -> bool:
+def _needs_decomposing(network: BayesianNetwork, v: int, known: Assignment) -> bool:
+    """A large CPD is one small row once its parents are known, and one of a single parent has no parts."""
+    parents = network.parents[v]
+    if not network.variables[v].discrete or len(parents) < 2 or all(parent in known for parent in parents):
+        return False
     return discrete_view_of(network, v).is_large
 
 

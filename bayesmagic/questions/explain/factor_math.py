@@ -46,7 +46,7 @@ class FactorWriter:
             scope = listing([name_text(network.names[v]) for v in factor.scope], 6)
             return Call(self.symbol(factor), scope) if scope else self.symbol(factor)
         if isinstance(source, int):
-            parents = ", ".join(self.mention(parent, states) for parent in network.parents[source])
+            parents = listing([self.mention(parent, states) for parent in network.parents[source]])
             return Prob(self.mention(source, states), parents)
         if isinstance(source, StateWeights):
             return Call(Phrase("likelihood"), name_text(network.names[source.variable]))

@@ -18,7 +18,7 @@ from bayesmagic.model.network import JointDistribution
 from bayesmagic.questions.explain.working import Working
 from bayesmagic.questions.shared.query import Query
 from bayesmagic.render.document import Bar, Block, Cell, Equation, Grid, Heading, Line, Note, Row
-from bayesmagic.render.figures import division, figure, outcome
+from bayesmagic.render.figures import division, figure, final_figure
 from bayesmagic.render.joint import matching_rows
 from bayesmagic.render.labels import names_of, state_names
 from bayesmagic.render.math import Equals, Math, Prob, Quotient, added
@@ -106,7 +106,7 @@ class RowSum(Working):
     def _conclusion(self, hits: Mask) -> Equation:
         top, bottom, evidence = self.total(hits), self.total(self.fits), self.query.evidence
         if not evidence and bottom == 1:
-            return Equation(self._question, [Equals([self._added(hits), outcome(top)])])
+            return Equation(self._question, [Equals([self._added(hits), final_figure(top)])])
         in_terms = Quotient(self._added(hits), self._added(self.fits) if evidence else figure(bottom))
         last = division(top, bottom)
         return Equation(self._question, [last] if in_terms == last.sides[0] else [in_terms, last])
@@ -126,7 +126,7 @@ class RowSum(Working):
                 [
                     label,
                     Quotient(self._added(where), figure(bottom)),
-                    ["= ", outcome(share)],
+                    ["= ", final_figure(share)],
                     Bar(float(share)),
                 ]
             )

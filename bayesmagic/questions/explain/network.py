@@ -40,7 +40,7 @@ from bayesmagic.render.document import (
     inline_listing,
     message,
 )
-from bayesmagic.render.figures import division, outcome
+from bayesmagic.render.figures import division, final_figure
 from bayesmagic.render.labels import names_of, state_names
 from bayesmagic.render.math import Equals, Math, Prob, Quotient, SumOver, added
 
@@ -120,7 +120,7 @@ class NetworkWorking(Working):
         in_terms = added(map(write.figure, terms)) if 0 < len(terms) <= _MOST_TERMS else write.figure(top)
         sides: list[Math]
         if not self.normalised:
-            sides = [Equals([in_terms, outcome(top, self.derivation.exact)])]
+            sides = [Equals([in_terms, final_figure(top, self.derivation.exact)])]
         elif 1 < len(terms) <= _MOST_TERMS:
             sides = [Quotient(in_terms, write.figure(self.total)), self._divided(top)]
         else:
@@ -319,7 +319,7 @@ class EliminationSteps(NetworkWorking):
         derivation = self.derivation
         if not derivation.targets:
             sides = [self.write.numbers(derivation.left, {})] if len(derivation.left) > 1 else []
-            yield Equation(self.query.question, [*sides, outcome(self.total, derivation.exact)])
+            yield Equation(self.query.question, [*sides, final_figure(self.total, derivation.exact)])
             return
         yield self._products_grid()
         if self.query.event is not None and (self.normalised or len(self.hits) != 1):

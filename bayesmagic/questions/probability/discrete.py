@@ -38,7 +38,7 @@ from bayesmagic.render.document import (
 from bayesmagic.render.figures import as_counted
 from bayesmagic.render.joint import matching_rows
 from bayesmagic.render.labels import combination_index, state_headers, state_names
-from bayesmagic.render.math import Equals, Math, Numeral, Outcome, Prob
+from bayesmagic.render.math import Equals, FinalFigure, Math, Numeral, Prob
 from bayesmagic.render.page import Page
 
 if TYPE_CHECKING:
@@ -109,7 +109,9 @@ class Probabilities(Result):
         sides: list[Math] = [self.question]
         if self.counts:
             sides.append(as_counted(*map(exact, self.counts)))
-        return Equals([*sides, Outcome(Numeral(number(value) if self.log is None else from_log(self.log)))])
+        return Equals(
+            [*sides, FinalFigure(Numeral(number(value) if self.log is None else from_log(self.log)))]
+        )
 
     def _cases_blocks(self) -> list[Block]:
         """A row for each case, and a column for each entry."""

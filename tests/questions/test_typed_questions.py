@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import oracle
 import pytest
-from typing_out import bar, joint_cell, network_cell, pair, random_event, random_evidence
+from typing_out import bar, event_and_text, evidence_and_text, joint_cell, network_cell, pair
 
 import bayesmagic as bm
 from bayesmagic.api import run_cell
@@ -36,7 +36,7 @@ class Trial:
     def evidences(self, question, count=6, spare=()):
         """Possible evidence with its table of worlds. What is impossible must be refused."""
         for _ in range(count):
-            evidence, text = random_evidence(self.rng, self.model, spare)
+            evidence, text = evidence_and_text(self.rng, self.model, spare)
             worlds = oracle.posterior(self.model, evidence)
             if worlds is None:
                 with pytest.raises(bm.ImpossibleEvidence) as caught:
@@ -67,7 +67,7 @@ def test_tables_and_their_priors(trial, count):
 
 def test_events(trial):
     for _ in range(4):
-        event, text = random_event(trial.rng, trial.model, 3)
+        event, text = event_and_text(trial.rng, trial.model, 3)
         for _, worlds, answer in trial.evidences(lambda given, text=text: f"P({text}{bar(given)})", 3):
             assert float(answer) == pytest.approx(oracle.total_where(worlds, event), **EXACT)
 
@@ -81,8 +81,8 @@ def test_a_row_for_each_state(trial, form):
             trial.ask(f"P(V{target} | do(V{each}))")
         return
     for _ in range(4):
-        evidence, text = random_evidence(trial.rng, trial.model, spare=[each])
-        event, asked = random_event(trial.rng, trial.model)
+        evidence, text = evidence_and_text(trial.rng, trial.model, spare=[each])
+        event, asked = event_and_text(trial.rng, trial.model)
         expected, chances = {}, []
         for s in range(trial.model.sizes[each]):
             case = (
@@ -106,7 +106,7 @@ def test_a_row_for_each_state(trial, form):
 
 
 def test_arithmetic(trial):
-    (a, a_text), (b, b_text) = (random_event(trial.rng, trial.model) for _ in range(2))
+    (a, a_text), (b, b_text) = (event_and_text(trial.rng, trial.model) for _ in range(2))
     prior = oracle.total_where(oracle.posterior(trial.model), b)
     question = f"(P({a_text}{{}}) - P({b_text})) / (1 + P({b_text})) * 3 - 1/4"
     for _, worlds, answer in trial.evidences(lambda given: question.format(bar(given))):
@@ -148,7 +148,7 @@ def test_show_graph_whatif_and_joint(trial):
 
 def test_the_python_calls(trial):
     for _ in range(8):
-        evidence, text = random_evidence(trial.rng, trial.model)
+        evidence, text = evidence_and_text(trial.rng, trial.model)
         worlds = oracle.posterior(trial.model, evidence)
         if not evidence.jeffrey:
             total = oracle.weights(trial.model, evidence).sum()
@@ -165,7 +165,7 @@ def test_the_python_calls(trial):
 
 
 def test_expect_holds_for_the_true_value_alone(trial):
-    event, text = random_event(trial.rng, trial.model)
+    event, text = event_and_text(trial.rng, trial.model)
     value = oracle.total_where(oracle.posterior(trial.model), event)
     assert "✓" in repr(trial.ask(f"expect P({text}) is {value:.10f} within 1e-9"))
     with pytest.raises(AssertionError):

@@ -6,7 +6,7 @@ import numpy as np
 import oracle
 import pandas as pd
 import pytest
-from typing_out import bar, discrete, joint_cell, network_cell, pair, random_event, random_evidence
+from typing_out import bar, event_and_text, evidence_and_text, joint_cell, network_cell, pair
 
 import bayesmagic as bm
 from bayesmagic.model.cpd.tabular import TabularCPD
@@ -107,7 +107,7 @@ def test_probabilities_and_map_under_every_kind_of_evidence(case):
         return
     rng, core = np.random.default_rng(1), case.core
     for _ in range(6):
-        evidence, text = random_evidence(rng, core)
+        evidence, text = evidence_and_text(rng, core)
         if case.kind == "mixed classifier":
             readings = {core.index("size"): 0.3, core.index("note"): "red red dark"}
             evidence = Evidence.of([evidence, Evidence(leaf_values=readings)])
@@ -116,7 +116,7 @@ def test_probabilities_and_map_under_every_kind_of_evidence(case):
             with pytest.raises(bm.ImpossibleEvidence):
                 case.model.ask(f"P(V0{bar(text)})")
             continue
-        event, asked = random_event(rng, core)
+        event, asked = event_and_text(rng, core)
         expected = pytest.approx(oracle.total_where(worlds, event), **EXACT)
         assert float(case.ask(f"P({asked}{bar(text)})")) == expected
         assert float(case.ask(f"explain P({asked}{bar(text)})")) == expected
@@ -127,8 +127,8 @@ def test_probabilities_and_map_under_every_kind_of_evidence(case):
         found = tuple(case.model.states(name).index(best[name]) for name in ("V1", "V2"))
         assert table[found] == pytest.approx(table.max(), **EXACT)
         marginals = case.model.marginals(text)
-        assert list(marginals) == [core.names[v] for v in discrete(core)]
-        for v in discrete(core):
+        assert list(marginals) == [core.names[v] for v in core.discrete]
+        for v in core.discrete:
             assert np.asarray(marginals[core.names[v]]) == pytest.approx(
                 oracle.marginal(worlds, [v]), **EXACT
             )
@@ -224,8 +224,8 @@ def test_views(case):
     if (tables := case.ask("show tables")) is not None:
         assert len(tables.to_pandas()) >= 8
     if (joint := case.ask("show joint")) is not None:
-        column, names = joint.to_pandas()["probability"], [case.core.names[v] for v in discrete(case.core)]
-        table = oracle.marginal(case.worlds(), discrete(case.core))
+        column, names = joint.to_pandas()["probability"], [case.core.names[v] for v in case.core.discrete]
+        table = oracle.marginal(case.worlds(), case.core.discrete)
         places = [tuple(map(tuple.index, map(case.model.states, names), row)) for row in column.index]
         assert column.tolist() == pytest.approx([table[place] for place in places], **EXACT)
 

@@ -1,5 +1,7 @@
 """The facade, its distributions and its answers."""
 
+import copy
+import pickle
 import subprocess
 import sys
 from collections.abc import Mapping
@@ -155,3 +157,40 @@ print(*sorted({{"pandas", "pyarrow", "scipy", "narwhals", "sklearn", "IPython"}}
     assert (
         subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout.strip() == b""
     )
+
+
+def test_a_cell_that_changes_nothing_goes_on_with_the_models_engine():
+    asia = bm.example("asia")
+    asia.marginals()
+    again = bm.bayesnet("use asia\nexpect P(tub) is 0.0104", asia=asia)
+    assert again.engine is asia.engine
+    assert asia.engine.last_method in ("junction_tree", "compiled_plan")
+
+
+def test_a_changed_table_keeps_the_plans_and_not_the_numbers():
+    asia = bm.example("asia")
+    asia.marginals()
+    changed = bm.bayesnet("use asia\nP(asia) = 1", asia=asia)
+    assert changed.marginals()["tub"]["yes"] == pytest.approx(0.05)
+    assert changed.engine.last_method == "elimination"  # with no plan to reuse, it would have compiled a tree
+    assert asia.marginals()["tub"]["yes"] == pytest.approx(0.0104)
+
+
+@pytest.mark.parametrize(
+    "cell, question",
+    [
+        ("use example asia", "P(lung | xray)"),
+        ("data example weather", "P(play = yes | windy)"),
+        ("P(A) = 0.2\nP(B) = 0.3\nP(Y | A, B) = noisyor A 0.5, B 0.7", "P(A | Y)"),
+    ],
+)
+def test_a_copy_or_a_pickle_leaves_the_plans_behind(cell, question):
+    model = bm.bayesnet(cell)
+    size = len(pickle.dumps(model))
+    wanted = float(model.ask(question))
+    for used in (model, model.marginals(), model.ask(f"explain {question}"), model.ask("map")):
+        assert used._repr_html_()
+    assert len(pickle.dumps(model)) == size
+    for other in (pickle.loads(pickle.dumps(model)), copy.deepcopy(model)):
+        assert other.engine is not model.engine
+        assert float(other.ask(question)) == pytest.approx(wanted)
