@@ -141,31 +141,34 @@ class Model(Displayed):
         """The most probable state of `target` (the class, by default) for each row."""
         from bayesmagic.learning.predict import predict
 
-        best: pd.Series[Any] = predict(self._core, data, _name(target))
+        best: pd.Series[Any] = predict(self._engine, data, _name(target))
         return best
 
     def predict_proba(self, data: object, target: str | None = None) -> pd.DataFrame:
         """The posterior of `target` (the class, by default) for each row, with a column for each state."""
         from bayesmagic.learning.predict import predict_proba
 
-        chances: pd.DataFrame = predict_proba(self._core, data, _name(target))
+        chances: pd.DataFrame = predict_proba(self._engine, data, _name(target))
         return chances
 
     def log_likelihood(self, data: object) -> float:
         """The sum over rows of the natural logarithm of each one's probability."""
         from bayesmagic.learning.predict import log_likelihood
 
-        return log_likelihood(self._core, data)
+        return log_likelihood(self._engine, data)
 
     def fit(self, data: object) -> Model:
         """A new model with these arcs and states, and tables learned afresh."""
-        from bayesmagic.learning.fit import fit, open_for, recipe_for
+        from bayesmagic.learning.columns.matching import open_for
+        from bayesmagic.learning.fit import fit
+        from bayesmagic.learning.spec import spec_for
 
-        return Model(fit(recipe_for(self._core), open_for(self._core, data)), self._seed)
+        return Model(fit(spec_for(self._core), open_for(self._core, data)), self._seed)
 
     def update(self, data: object) -> Model:
         """A new model with these rows added to the counts."""
-        from bayesmagic.learning.fit import open_for, update
+        from bayesmagic.learning.columns.matching import open_for
+        from bayesmagic.learning.update import update
 
         return Model(update(self._core, open_for(self._core, data)), self._seed)
 

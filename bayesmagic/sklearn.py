@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import re
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from typing import Any, Literal, Self, TypeAlias
 
@@ -26,14 +24,17 @@ from sklearn.utils.validation import (
 
 from bayesmagic.api import Model
 from bayesmagic.common.arrays import Floats, first_best
+from bayesmagic.common.caller import warn_caller
 from bayesmagic.common.names import casefold, spell
 from bayesmagic.common.numbers import exact
-from bayesmagic.common.wording import listing
+from bayesmagic.common.wording import counted, listing
 from bayesmagic.data.readers import open_source
 from bayesmagic.errors import BayesError
-from bayesmagic.learning import fit, predict
-from bayesmagic.model import network
-from bayesmagic.model.provenance import Bins, ColumnKind, LearningSpec, Smoothing
+from bayesmagic.learning.fit import fit
+from bayesmagic.learning.refit import provenance_of
+from bayesmagic.learning.update import update
+from bayesmagic.model.network import CoreModel
+from bayesmagic.model.provenance import Bins, ColumnKind, LearningSpec, Shares, Smoothing
 
 SETTLING_ROWS = 1000
 
@@ -51,6 +52,20 @@ def _as_value_errors() -> Iterator[None]:
         yield
     except BayesError as error:
         raise InputError(error.message, hint=error.hint) from None
+
+
+@dataclass(frozen=True, eq=False)
+class _EarlyRows:
+    """The batches so far, while they are too few to settle what kind each column is."""
+
+    rows: pd.DataFrame | None  # None after pickling, which keeps no training rows
+
+    def __reduce__(self) -> tuple[type[Self], tuple[None]]:
+        return type(self), (None,)
+
+    def __deepcopy__(self, memo: object) -> Self:
+        """The rows never change, so a copy can share them."""
+        return self
 
 
 class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -126,7 +141,7 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         """Add rows to the counts. The first call lists all `classes`.
 
         Kinds, bins and arcs are settled once 1,000 rows have come, and stay from then on. Until then the
-        rows are kept, unless the parameters leave nothing to settle.
+        rows are kept, unless the parameters leave nothing to settle. A pickle leaves them behind.
         """
         if classes is None and not hasattr(self, "model_"):
             raise ValueError("classes must be passed on the first call to partial_fit.")
@@ -136,7 +151,7 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         """(rows, classes). Missing cells and values that training never saw are summed out."""
         check_is_fitted(self)
         with _as_value_errors():
-            posteriors = predict.predict_proba(self.model_.core, self._table(X, reset=False))
+            posteriors = self.model_.predict_proba(self._table(X, reset=False))
         return np.asarray(posteriors[self._states], dtype=float)
 
     def predict_log_proba(self, X: Any) -> Floats:
@@ -173,32 +188,50 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         if weights is not None:
             added[self._weight] = weights
         rows = pd.concat([table, pd.DataFrame(added, table.index)], axis=1)
-        self._count(rows if weights is None or weights.all() else rows[weights > 0], first, in_parts)
+        if weights is not None and not weights.all():
+            rows = rows[weights > 0]
+        if first:
+            self._learn_afresh(rows, in_parts)
+        else:
+            self._add_rows(rows)
         return self
 
-    def _count(self, rows: pd.DataFrame, first: bool, in_parts: bool) -> None:
-        """A few rows cannot show what kind a column is, so early batches are kept and learned afresh."""
-        early = None if first else self._early_rows
-        if early is not None:
-            rows = pd.concat([early, rows], ignore_index=True)
-            rows = rows.fillna({self._weight: 1.0}).infer_objects()
-        weight = self._weight if self._weight in rows else None
-        settling = in_parts and (first or early is not None) and len(rows) < SETTLING_ROWS
-        if first or early is not None:
-            spec = self._recipe(weight)
-            told = {*spec.kinds, *(name for name, bins in spec.bins.items() if bins.edges)}
-            core = fit.fit(spec, open_source(rows))
-            # A column can be left out for being empty or constant so far.
-            settling &= bool(self.tree) or not told.intersection(core.names).issuperset(self._names)
-            if not settling:
-                _warn_of_identifiers(core)
+    def _learn_afresh(self, rows: pd.DataFrame, more_to_come: bool) -> None:
+        """A few rows cannot show what kind a column is, so early batches are kept, to be learned again."""
+        spec = self._spec(self._weight_in(rows))
+        core = fit(spec, open_source(rows))
+        stated = {*spec.kinds, *(name for name, bins in spec.bins.items() if bins.edges)}
+        # Even a column of a stated kind can be left out, for being empty or constant so far.
+        unsettled = self.tree or not stated.intersection(core.names).issuperset(self._names)
+        self._early: _EarlyRows | None = None
+        if more_to_come and unsettled and len(rows) < SETTLING_ROWS:
+            self._early = _EarlyRows(rows.copy())
         else:
-            core = self.model_.core
-            assert core.learned is not None
-            core = fit.update(core, open_source(rows), replace(core.learned.spec, weight=weight))
-        assert core.learned is not None
-        self._early_rows: pd.DataFrame | None = rows.copy() if settling else None
-        self.model_: Model = Model(replace(core, learned=replace(core.learned, source=None)))  # no rows kept
+            _warn_of_identifiers(core)
+        self._keep(core)
+
+    def _add_rows(self, rows: pd.DataFrame) -> None:
+        if self._early and self._early.rows is not None:
+            rows = pd.concat([self._early.rows, rows], ignore_index=True)
+            self._learn_afresh(rows.fillna({self._weight: 1.0}).infer_objects(), more_to_come=True)
+            return
+        learned = provenance_of(self.model_.core)
+        if self._early:
+            warn_caller(
+                f"this estimator was pickled after only {counted(learned.report.rows, 'row')}, "
+                f"which now settle each column's kind: pickle it after {SETTLING_ROWS:,} rows, "
+                "or list the columns under their kinds"
+            )
+        spec = replace(learned.spec, weight=self._weight_in(rows))
+        self._keep(update(self.model_.core, open_source(rows), spec))
+        self._early = None
+
+    def _weight_in(self, rows: pd.DataFrame) -> str | None:
+        return self._weight if self._weight in rows else None
+
+    def _keep(self, core: CoreModel) -> None:
+        """The model, without its hold on the training rows."""
+        self.model_: Model = Model(replace(core, learned=replace(provenance_of(core), source=None)))
 
     def _table(self, X: Any, reset: bool) -> pd.DataFrame:
         """`X` as pandas, under the names that the model knows."""
@@ -207,8 +240,8 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
             validate_data(self, X, reset=reset, skip_check_array=True)
             table = frame.copy(deep=False) if isinstance(frame, pd.DataFrame) else frame.to_pandas()
         else:
-            if isinstance(X, list | tuple):  # numpy would turn the numbers of a mixed list into text
-                X = pd.DataFrame(X).to_numpy() if X and isinstance(X[0], list | tuple) else X
+            if isinstance(X, list | tuple) and X and isinstance(X[0], list | tuple):
+                X = pd.DataFrame(X).to_numpy()  # numpy would turn the numbers of a mixed list into text
             cells = validate_data(self, X, reset=reset, dtype=None, ensure_all_finite=False)
             table = pd.DataFrame(cells, copy=False).infer_objects()
         if reset:
@@ -220,7 +253,7 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         table.index = pd.RangeIndex(len(table))
         return table
 
-    def _recipe(self, weight: str | None) -> LearningSpec:
+    def _spec(self, weight: str | None) -> LearningSpec:
         check_scalar(self.alpha, "alpha", Real, min_val=0, max_val=np.inf, include_boundaries="left")
         check_scalar(self.tree, "tree", (bool, np.bool_))
         if self.variance not in ("sample", "population"):
@@ -257,15 +290,12 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
     def _column(self, column: Any) -> str:
         if isinstance(column, str) and column.strip() in self._names:
             return column.strip()
-        if (
-            isinstance(column, Integral)
-            and not isinstance(column, bool)
-            and -1 <= int(column) / len(self._names) < 1
-        ):
+        is_position = isinstance(column, Integral) and not isinstance(column, bool)
+        if is_position and -len(self._names) <= int(column) < len(self._names):
             return self._names[int(column)]
         raise ValueError(f"{column!r} is not the name or the position of a column of X")
 
-    def _prior(self) -> Any:
+    def _prior(self) -> Shares | Literal["uniform"] | None:
         prior = self.prior
         if prior is None or (isinstance(prior, str) and prior == "uniform"):
             return prior
@@ -283,22 +313,21 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         )
 
 
-def _warn_of_identifiers(core: network.CoreModel) -> None:
+def _warn_of_identifiers(core: CoreModel) -> None:
     """A cell shows its report, but an estimator has no other way to say that it left a column out."""
-    assert core.learned is not None
-    ignored = [c for c in core.learned.report.columns if c.kind == "ignored"]
-    if named := [f"{c.name} ({c.reason})" for c in ignored if re.search("identifier|counter", c.reason)]:
-        warnings.warn(f"left out {listing(named)}: list a column under its kind to use it", stacklevel=6)
+    columns = provenance_of(core).report.columns
+    if named := [f"{c.name} ({c.reason})" for c in columns if c.reason and c.reason.is_identifier]:
+        warn_caller(f"left out {listing(named)}: list a column under its kind to use it")
 
 
 def _labels(y: Any) -> tuple[Any, Any]:
     """Each row's code, and the sorted labels that the codes stand for."""
     if not isinstance(y, pd.Series) or isinstance(y.dtype, np.dtype):
         y = column_or_1d(y, warn=True)
-    codes, found = pd.factorize(y, sort=True)
+    codes, distinct = pd.factorize(y, sort=True)
     if (codes < 0).any():
         raise ValueError("Input y contains NaN: leave out the rows that have no label")
-    labels = check_array(np.asarray(found), ensure_2d=False, dtype=None, input_name="y")
+    labels = check_array(np.asarray(distinct), ensure_2d=False, dtype=None, input_name="y")
     check_classification_targets(np.repeat(labels, 3))  # repeated, or it warns that every label is unique
     return codes, labels
 

@@ -148,5 +148,5 @@ def _with_one(joint: JointDistribution, statement: s.Logical) -> JointDistributi
         joint,
         variables=(*joint.variables, Variable(name.text, YES_NO)),
         codes=codes,
-        learned=learned and replace(learned, counts=RowCounts(codes, joint.weights)),
+        learned=learned and replace(learned, statistics=RowCounts(codes, joint.weights)),
     )

@@ -17,8 +17,8 @@ from bayesmagic.compiler.unnamed import with_owners
 from bayesmagic.errors import ModelError
 from bayesmagic.language import syntax as s
 from bayesmagic.language.syntax import Bare, leaves, word_of
-from bayesmagic.learning import fit
-from bayesmagic.learning.naming import written_variables
+from bayesmagic.learning.refit import refit
+from bayesmagic.learning.spec import spec_for, written_variables
 from bayesmagic.model.network import BayesianNetwork, CoreModel, JointDistribution, class_among
 from bayesmagic.model.provenance import Bins, FixedCPD, LearningSpec
 
@@ -29,6 +29,8 @@ if TYPE_CHECKING:
 def from_data(
     definitions: Sequence[s.Definition], classifier: bool, base: CoreModel | None, source: Source
 ) -> CoreModel:
+    from bayesmagic.learning.fit import fit  # only what reads a table loads Arrow
+
     settings = settings_in(definitions)
     symbols = SymbolTable(definitions, known_in(base))
     spec = _starting_spec(symbols, settings, classifier, base)
@@ -48,7 +50,7 @@ def from_data(
     spec = _with_graph(spec, symbols, families, base)
     _check_applies(spec, settings)
     if not families:
-        return fit.fit(spec, source)
+        return fit(spec, source)
     return _fit_beside_tables(definitions, spec, symbols, families, base, source)
 
 
@@ -64,8 +66,12 @@ def from_counts(definitions: Sequence[s.Definition], base: CoreModel, source: So
         # The unwritten rows of a partly written table follow this cell's estimates.
         estimates = [one for one in settings if isinstance(one, ESTIMATE_SETTINGS)]
         wanted = with_settings(base.learned.spec, estimates, symbols.spelled)
-        spec, notes = _with_written(spec, symbols, fit.refit(base, wanted) if estimates else base)
-    return _noted(fit.update(base, source, spec) if source else fit.refit(base, spec), notes)
+        spec, notes = _with_written(spec, symbols, refit(base, wanted) if estimates else base)
+    if source is None:
+        return _noted(refit(base, spec), notes)
+    from bayesmagic.learning.update import update  # only what reads a table loads Arrow
+
+    return _noted(update(base, source, spec), notes)
 
 
 def _noted(model: CoreModel, notes: Sequence[str]) -> CoreModel:
@@ -82,7 +88,7 @@ def _starting_spec(
         shape = "classifier"
     if base is None:
         return LearningSpec(shape)
-    spec = fit.recipe_for(base)
+    spec = spec_for(base)
     chosen = any(isinstance(one, s.KeepSetting) for one in settings)
     keep = () if chosen else tuple(symbols.names())
     return replace(spec, keep=keep, shape=shape if spec.shape == "joint" else spec.shape)
@@ -148,7 +154,7 @@ def _check_applies(spec: LearningSpec, settings: Sequence[s.Setting]) -> None:
 def _owners_in_data(symbols: SymbolTable, settings: Sequence[s.Setting], source: Source) -> dict[str, str]:
     """For each bare word that is no variable, the one column that holds it."""
     from bayesmagic.data.backends import backend_for
-    from bayesmagic.learning.settling import settle
+    from bayesmagic.learning.columns.schema import infer_schema
 
     named = [
         *source.names,
@@ -169,7 +175,7 @@ def _owners_in_data(symbols: SymbolTable, settings: Sequence[s.Setting], source:
     if not (words := [word for word in bare if word not in variables.exact]):
         return {}
     spec = with_settings(LearningSpec("network"), [one for one in settings if _decides_states(one)], str)
-    found = settle(spec, source, backend_for(source)).layout.variables
+    found = infer_schema(spec, source, backend_for(source)).variables
     columns, owners = unlinked(found), {}
     for word in words:
         states = states_called(columns, word)
@@ -195,8 +201,8 @@ def _fit_beside_tables(
 ) -> CoreModel:
     """A written table may need states that only the data can give, so the columns are settled first."""
     from bayesmagic.data.backends import backend_for
-    from bayesmagic.learning.settling import settle
-    from bayesmagic.learning.training import train_settled
+    from bayesmagic.learning.columns.schema import infer_schema
+    from bayesmagic.learning.fit import fit, fit_schema
 
     columns = Lookup(source.names)
     named = dict.fromkeys(name for child, family in families.items() for name in (child, *family.parents))
@@ -207,20 +213,20 @@ def _fit_beside_tables(
     ]
     if not wanted:
         spec, notes = _with_written(spec, symbols, base)
-        return _noted(fit.fit(spec, source), notes)
+        return _noted(fit(spec, source), notes)
     backend, unseen = backend_for(source), [name for name in families if columns.get(name) is None]
-    settled = settle(replace(spec, hidden=(*spec.hidden, *unseen)), source, backend)
-    found = {variable.name: variable for variable in settled.layout.variables}
+    schema = infer_schema(replace(spec, hidden=(*spec.hidden, *unseen)), source, backend)
+    found = {variable.name: variable for variable in schema.variables}
     known = {**symbols.known, **{name: found[name] for name in wanted if name in found}}
     spec, notes = _with_written(spec, SymbolTable(definitions, known), base)
     same = all(found.get(name) == variable for name, variable in written_variables(spec).items())
     # Where no class is named, written parents and hidden variables choose it.
     unsure = spec.shape == "classifier" and spec.target is None and (unseen or len(named) > len(families))
     if unsure or not same:
-        return _noted(fit.fit(spec, source), notes)
-    hidden = tuple(name for name in settled.spec.hidden if name in spec.hidden or name not in unseen)
-    spec = replace(settled.spec, hidden=hidden, written=spec.written, places=spec.places)
-    return _noted(train_settled(replace(settled, spec=spec), source, backend), notes)
+        return _noted(fit(spec, source), notes)
+    hidden = tuple(name for name in schema.spec.hidden if name in spec.hidden or name not in unseen)
+    spec = replace(schema.spec, hidden=hidden, written=spec.written, places=spec.places)
+    return _noted(fit_schema(replace(schema, spec=spec), source, backend), notes)
 
 
 def _with_written(

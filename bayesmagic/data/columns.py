@@ -16,11 +16,11 @@ from numpy.typing import NDArray
 from bayesmagic.common.arrays import MISSING, Floats, Ints, Mask
 from bayesmagic.common.config import MAX_STATES
 from bayesmagic.common.names import spell
-from bayesmagic.data.documents import Documents
+from bayesmagic.data.documents import tokenize
 from bayesmagic.data.profile import FEW_VALUES, MOST_NON_NUMERIC, Depth, Profile
 from bayesmagic.data.schema import NUMBER, SPACES, ZERO_TIME, MissingValues
 from bayesmagic.errors import DataError
-from bayesmagic.model.cpd.text import ONE_BY_ONE
+from bayesmagic.model.cpd.text.documents import ONE_BY_ONE, Documents
 from bayesmagic.model.variables import Variable
 
 Unseen: TypeAlias = dict[str, int]  # each value that means nothing to the model, and how many cells hold it
@@ -231,7 +231,7 @@ class MemoryColumn:
 
     def documents(self) -> Documents:
         indices, values = self._factorised
-        documents = Documents.of(values)
+        documents = tokenize(values)
         in_order = len(values) == len(indices) and (indices == np.arange(len(indices))).all()
         return documents if in_order else documents.take(indices)
 

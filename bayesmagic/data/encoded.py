@@ -4,14 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import TypeAlias
 
 import numpy as np
 
 from bayesmagic.common.arrays import MISSING, Floats, Ints
 from bayesmagic.data.columns import Unseen, bin_codes
-from bayesmagic.data.documents import Documents
+from bayesmagic.model.cpd.text.documents import Documents
 from bayesmagic.model.provenance import DataReport
 from bayesmagic.model.variables import Variable
+
+LeafColumn: TypeAlias = Floats | Documents  # the values of a variable without states
 
 
 def blank_codes(variables: Sequence[Variable], rows: int) -> Ints:
@@ -28,7 +31,6 @@ class EncodedData:
     texts: Mapping[int, Documents]
     weights: Floats | None = None
     target: int | None = None
-    presence: frozenset[int] = frozenset()
     unseen: Mapping[str, Unseen] = field(default_factory=dict)  # by variable; those cells became gaps
     # For training data:
     report: DataReport | None = None
@@ -41,6 +43,12 @@ class EncodedData:
     @property
     def row_weights(self) -> Floats:
         return np.ones(self.rows) if self.weights is None else self.weights
+
+    @property
+    def leaves(self) -> dict[int, LeafColumn]:
+        """The column of each observed variable that has no states."""
+        numbers = {v: column for v, column in self.numbers.items() if not self.variables[v].discrete}
+        return {**numbers, **self.texts}
 
     def take(self, rows: Ints) -> EncodedData:
         return replace(
@@ -77,6 +85,5 @@ class EncodedData:
             numbers={v: self.numbers[was] for v, was in old.items() if was in self.numbers},
             texts={v: self.texts[was] for v, was in old.items() if was in self.texts},
             target=next((v for v, was in old.items() if was == self.target), None),
-            presence=frozenset(v for v, was in old.items() if was in self.presence),
             unseen=unseen,
         )

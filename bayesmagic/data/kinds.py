@@ -12,6 +12,7 @@ from bayesmagic.common.wording import listing
 from bayesmagic.data.profile import MOST_NON_NUMERIC, Profile
 from bayesmagic.data.states import spelling_groups
 from bayesmagic.errors import DataError
+from bayesmagic.model.reasons import Reason
 
 Guess: TypeAlias = Literal["categorical", "number", "text"]
 
@@ -94,17 +95,17 @@ def may_count_rows(profile: Profile) -> bool:
     )
 
 
-def identifier(profile: Profile, rows: int) -> str | None:
+def identifier(profile: Profile, rows: int) -> Reason | None:
     """Why the column only names its rows, if it does. For an unweighted table, and not for text."""
     if rows < 10 or profile.categories:
         return None
     count = distinct(profile)
     if profile.all_numbers:
-        return "a row counter" if may_count_rows(profile) and count in (None, profile.cells) else None
+        return Reason("row_counter") if may_count_rows(profile) and count in (None, profile.cells) else None
     if count is None:
-        return f"an identifier: over {MAX_STATES:,} different values"
+        return Reason("too_many_values", (MAX_STATES,))
     if count == profile.cells >= 10:
-        return "an identifier: every value is different"
+        return Reason("all_different")
     if count > 100 and _mostly_distinct(profile, profile.cells):
-        return f"an identifier: {count:,} different values in {profile.cells:,} cells"
+        return Reason("mostly_different", (count, profile.cells))
     return None

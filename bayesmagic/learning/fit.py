@@ -1,113 +1,106 @@
-"""Models from data: the calls that cells, the facade, `evaluate` and the estimator share.
-
-The modules that read tables are imported only when there is one to read.
-"""
+"""Learn a model from a table: by counting where the data lives or, where that is not enough, by iteration."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
-from bayesmagic.common.arrays import Ints
-from bayesmagic.data.readers import open_source
+from bayesmagic.common.config import check_memory
+from bayesmagic.data.backends import Backend, backend_for, in_memory
+from bayesmagic.data.backends.memory import MemoryBackend
+from bayesmagic.data.counting import add_statistics
+from bayesmagic.data.encoded import EncodedData
 from bayesmagic.data.source import Source
-from bayesmagic.learning.estimating import assemble
-from bayesmagic.learning.joints import joint_from
-from bayesmagic.learning.revising import kept_rows, revised
-from bayesmagic.model.cpd.text import BagOfWordsCPD
-from bayesmagic.model.network import BayesianNetwork, CoreModel, JointDistribution
-from bayesmagic.model.provenance import Bins, ColumnKind, LearningSpec
-
-if TYPE_CHECKING:
-    from bayesmagic.data.encoded import EncodedData
+from bayesmagic.errors import at
+from bayesmagic.learning.columns.schema import Schema, infer_schema
+from bayesmagic.learning.estimate import (
+    NetworkStatistics,
+    check_sizes,
+    estimate_network,
+    fixed_cpds,
+    learned_families,
+)
+from bayesmagic.learning.iterative import iterative_statistics
+from bayesmagic.learning.joint import estimate_joint
+from bayesmagic.learning.spec import place, written_parents, written_variables
+from bayesmagic.model.cpd.statistics import SufficientStatistics
+from bayesmagic.model.graph import reachable
+from bayesmagic.model.network import BayesianNetwork, CoreModel
+from bayesmagic.model.provenance import LearningSpec
+from bayesmagic.model.variables import Variable
 
 
 def fit(spec: LearningSpec, source: Source) -> CoreModel:
-    from bayesmagic.learning.training import train
-
-    return train(spec, source)
-
-
-def prepare(spec: LearningSpec, source: Source) -> EncodedData:
-    """The table in memory with its kinds settled, and without the rows that have no class."""
-    from bayesmagic.data.backends import backend_for
-    from bayesmagic.learning.settling import settle
-    from bayesmagic.learning.training import encoded
-
     backend = backend_for(source)
-    return encoded(settle(spec, source, backend), source, backend)
+    return fit_schema(infer_schema(spec, source, backend), source, backend)
 
 
-def fit_folds(
-    spec: LearningSpec, prepared: EncodedData, folds: Ints
-) -> Iterator[tuple[Ints, BayesianNetwork]]:
-    """For each fold: its rows, and a model whose states, bins, words and arcs come from the other rows."""
-    from bayesmagic.learning.folds import models_without
-
-    return models_without(spec, prepared, folds)
-
-
-def refit(model: CoreModel, spec: LearningSpec) -> CoreModel:
-    """The same counts under another smoothing, prior or variance, or beside other written tables."""
-    if isinstance(model, JointDistribution):
-        spec, learned, rows = kept_rows(model, spec)
-        return joint_from(spec, model.variables, rows, learned.report, learned.source)
-    kept = revised(model, spec)
-    learned = kept.learned
-    return assemble(
-        kept.spec, kept.graph, kept.tallies, learned.report, learned.source, learned.history, kept.fitted
-    )
+def fit_schema(schema: Schema, source: Source, backend: Backend) -> CoreModel:
+    """As `fit`, where the schema is known already."""
+    spec = schema.spec
+    if spec.shape == "joint":
+        rows = backend.distinct_rows(schema.data)
+        return estimate_joint(spec, schema.variables, rows, schema.report, source)
+    graph = written_graph(spec, schema.variables, schema.data.target)
+    fixed_cpds(spec, graph)  # a mistake in these should not wait for the counting
+    gathered = gather_statistics(schema, graph, source, backend, earlier={})
+    return estimate_network(spec, gathered, schema.report, source)
 
 
-def update(model: CoreModel, source: Source, spec: LearningSpec | None = None) -> CoreModel:
-    """Add rows to the counts. Kinds, bin edges and arcs stay; new states and words join."""
-    from bayesmagic.learning.updating import updated
-
-    return updated(model, source, spec)
-
-
-def open_for(model: CoreModel, data: object, target: str | None = None) -> Source:
-    """New data for a model. A table without a header takes the names of the one that it was learned from."""
-    return open_source(data, (), model.learned.report.names if model.learned else model.names, target)
+def written_graph(spec: LearningSpec, variables: tuple[Variable, ...], target: int | None) -> BayesianNetwork:
+    """The bare graph of the spec's own arcs."""
+    parents = written_parents(spec, [variable.name for variable in variables], target)
+    with at(place(spec, "arcs")):
+        graph = BayesianNetwork(variables=variables, parents=parents, target=target)
+        check_sizes(spec, graph)
+    return graph
 
 
-def recipe_for(model: CoreModel) -> LearningSpec:
-    """How to learn this structure and these states afresh, with the settings that the model has."""
-    network = model if isinstance(model, BayesianNetwork) else None
-    target = None if network is None else network.target
-    kinds: dict[str, ColumnKind] = {}
-    for v, variable in enumerate(model.variables):
-        if variable.domain == "continuous":
-            kinds[variable.name] = "gaussian"
-        elif variable.domain == "text" and network is not None:
-            table = network.cpds[v]
-            presence = isinstance(table, BagOfWordsCPD) and table.documents is not None
-            kinds[variable.name] = "presence" if presence else "text"
-    settings = model.learned.spec if model.learned else LearningSpec("network")
-    observed = set(model.learned.report.names if model.learned else ())
-    names = model.names
-    # A bare graph's yes/no states are only a default, and the data knows better.
-    told = [v for v in model.variables if not (network and network.bare and v.states == ("yes", "no"))]
-    return replace(
-        settings,
-        shape="joint" if network is None else "network" if target is None else "classifier",
-        columns=(),
-        keep=names,
-        ignore=(),
-        kinds=kinds,
-        bins={v.name: Bins(v.edges, None if v.edges else 1) for v in told if v.edges is not None},
-        states={v.name: v.states for v in told if v.discrete and v.edges is None},
-        target=None if target is None else names[target],
-        variables=names,
-        arcs=tuple((names[a], names[b]) for a, b in (network.arcs if network else ()) if a != target),
-        # A table that data could not replace stays.
-        written={
-            name: written
-            for name, written in settings.written.items()
-            if not observed.issuperset([name, *(parent.name for parent in written.parents)])
-        },
-        smoothing_of={name: how for name, how in settings.smoothing_of.items() if name in names},
-        search=None,
-        forbid=(),
-    )
+def gather_statistics(
+    schema: Schema,
+    graph: BayesianNetwork,
+    source: Source,
+    backend: Backend,
+    earlier: Mapping[int, SufficientStatistics],
+) -> NetworkStatistics:
+    """The statistics of the table, added to the `earlier` ones."""
+    spec = schema.spec
+    unobserved = {v for v, column in enumerate(schema.data.columns) if column is None}
+    if counting_suffices(spec, graph, schema.incomplete, unobserved):
+        counts = backend.count(schema.data, learned_families(spec, graph))
+        return NetworkStatistics(graph, add_statistics(counts, earlier))
+    all_discrete = len(graph.discrete) == len(graph.variables)
+    if all_discrete and not isinstance(backend, MemoryBackend):
+        rows = backend.distinct_rows(schema.data)
+        data = EncodedData(schema.variables, rows.codes, {}, {}, rows.weights, schema.data.target)
+    else:
+        data = every_row(schema, source, backend)
+    return iterative_statistics(spec, graph, data, earlier)
+
+
+def counting_suffices(
+    spec: LearningSpec, graph: BayesianNetwork, incomplete: Collection[int], unobserved: Collection[int]
+) -> bool:
+    """Whether counting gives the best CPDs. It does unless a cell is evidence about a missing ancestor."""
+    if spec.search or spec.hidden:
+        return False
+    observed = (v for v in range(len(graph.variables)) if v not in unobserved)
+    ancestors = reachable(graph.parents, (parent for v in observed for parent in graph.parents[v]))
+    return ancestors.isdisjoint(incomplete)
+
+
+def every_row(schema: Schema, source: Source, backend: Backend) -> EncodedData:
+    """The whole table in memory, but for the rows that have no class."""
+    needed, report = schema.data.needed, schema.report
+    if not isinstance(backend, MemoryBackend):
+        cells = 3 * (report.rows + report.unlabelled) * len(needed)
+        check_memory(cells, f"holding every row of {source.description}", "use a sample of the rows")
+        backend = in_memory(source, needed)
+    declared = frozenset({*schema.spec.states, *written_variables(schema.spec)})
+    return replace(backend.encode(schema.data), report=report, declared=declared)
+
+
+def training_rows(spec: LearningSpec, source: Source) -> EncodedData:
+    """The rows that `fit` would learn from, in memory."""
+    backend = backend_for(source)
+    return every_row(infer_schema(spec, source, backend), source, backend)

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from itertools import accumulate
-from typing import Self, TypeAlias, TypeVar
+from typing import Any, Self, TypeAlias, TypeVar
 
 from bayesmagic.common.arrays import Floats, Ints
 from bayesmagic.common.config import MAX_VARIABLES, check_count
@@ -19,7 +19,7 @@ from bayesmagic.common.names import Lookup, casefold, name_text
 from bayesmagic.common.wording import did_you_mean, listing
 from bayesmagic.errors import ModelError, QuestionError
 from bayesmagic.model import graph
-from bayesmagic.model.cpd.base import CPD, DiscreteCPD
+from bayesmagic.model.cpd.base import CPD, DiscreteCPD, LeafCPD
 from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.provenance import Provenance
 from bayesmagic.model.variables import Variable
@@ -152,6 +152,14 @@ class BayesianNetwork(_Model):
         if not isinstance(cpd, DiscreteCPD):
             leaf = self.variables[variable]
             raise QuestionError(f"{leaf.name} is a {leaf.adjective} variable, and has no table of states")
+        return cpd
+
+    def leaf(self, variable: int) -> LeafCPD[Any]:
+        """The CPD of a variable without states."""
+        self.require_tables()
+        cpd = self.cpds[variable]
+        if not isinstance(cpd, LeafCPD):
+            raise QuestionError(f"{self.names[variable]} has states, and so a table of them")
         return cpd
 
     def family(self, variable: int) -> tuple[int, ...]:

@@ -1,4 +1,4 @@
-"""How to make a model from data: all that a cell says besides the data itself."""
+"""Where a learned model came from: what was asked for, how the data was read, and how the fit went."""
 
 from __future__ import annotations
 
@@ -8,21 +8,25 @@ from fractions import Fraction
 from typing import Any, Literal, TypeAlias
 
 from bayesmagic.errors import Span
-from bayesmagic.model.cpd.base import CPD
+from bayesmagic.model.cpd.base import CPD, LeafColumnKind
 from bayesmagic.model.cpd.statistics import RowCounts, SufficientStatistics
+from bayesmagic.model.reasons import Reason
 from bayesmagic.model.variables import Variable
 
-ColumnKind: TypeAlias = Literal["categorical", "gaussian", "text", "presence"]
+ColumnKind: TypeAlias = Literal["categorical", LeafColumnKind]
 Shares: TypeAlias = tuple[tuple[str, Fraction], ...]  # (state as typed, its share)
 
 
 @dataclass(frozen=True)
 class Smoothing:
-    """Add `amount` to every count or, if `spread`, share `amount` imagined rows among the states."""
+    """Add `amount` to every count or, if `spread`, share `amount` among the states: the m-estimate."""
 
     amount: Fraction = Fraction(1)
     spread: bool = False
     shares: Shares = ()  # how a spread amount is shared; evenly if empty
+
+
+NO_SMOOTHING = Smoothing(Fraction(0))
 
 
 @dataclass(frozen=True)
@@ -78,6 +82,11 @@ class LearningSpec:
     # Keyed by (field, name), such as ("bins", "Age"); the name is "" for the statement as a whole.
     places: Mapping[tuple[str, str], Span] = field(default_factory=dict, compare=False)
 
+    @property
+    def general_smoothing(self) -> Smoothing:
+        """Where no variable is named. The default is Laplace's, or none for a joint distribution."""
+        return self.smoothing or (NO_SMOOTHING if self.shape == "joint" else Smoothing())
+
 
 @dataclass(frozen=True)
 class FitTrace:
@@ -105,11 +114,11 @@ class SearchTrace:
 
 @dataclass(frozen=True)
 class FitHistory:
-    climb: FitTrace | None = None
-    search: SearchTrace | None = None
+    tables: FitTrace | None = None
+    structure: SearchTrace | None = None
 
 
-ColumnRole: TypeAlias = Literal["categorical", "binned", "gaussian", "text", "presence", "weight", "ignored"]
+ColumnRole: TypeAlias = Literal[ColumnKind, "binned", "weight", "ignored"]
 
 
 @dataclass(frozen=True)
@@ -118,12 +127,16 @@ class ColumnReport:
 
     name: str
     kind: ColumnRole
-    reason: str = ""  # "a row counter", "4 quantile bins", "not named in the graph"
+    reason: Reason | None = None
     missing: int = 0  # cells, among the rows used
     # Each state that the table spelled in another way, with all its spellings, commonest first.
     merged: tuple[tuple[str, tuple[str, ...]], ...] = ()
     # The rows that hold each spelling, so that `update` can go on choosing the commonest. Not for display.
     spellings: tuple[tuple[str, int], ...] = ()
+
+    @property
+    def is_variable(self) -> bool:
+        return self.kind not in ("ignored", "weight")
 
 
 @dataclass(frozen=True)
@@ -136,7 +149,6 @@ class DataReport:
     unlabelled: int  # more rows, left out because they have no class
     columns: tuple[ColumnReport, ...]  # every column of the table, in its order
     notes: tuple[str, ...] = ()  # sentences on how the file and its cells were read
-    smoothing: str = ""  # "add 1 to every count (Laplace)"
     remarks: tuple[str, ...] = ()  # sentences on the estimates, such as rows that no data reaches
 
     @property
@@ -147,8 +159,8 @@ class DataReport:
 @dataclass(frozen=True, eq=False, repr=False)
 class Provenance:
     spec: LearningSpec  # with every name spelled as the model spells it, and no places
-    # A tally for each variable (None where a written table had no data), or the rows of a joint.
-    counts: tuple[SufficientStatistics | None, ...] | RowCounts
+    # For each variable (None where its CPD is written), or the rows of a joint.
+    statistics: tuple[SufficientStatistics | None, ...] | RowCounts
     report: DataReport
     source: Any = None  # the `Source`, while the model rests on exactly one; it is never saved
     history: FitHistory | None = None

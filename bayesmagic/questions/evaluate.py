@@ -21,12 +21,15 @@ from bayesmagic.compiler.sources import open_data
 from bayesmagic.data.encoded import EncodedData
 from bayesmagic.data.source import Source
 from bayesmagic.errors import DataError, QuestionError, at
+from bayesmagic.inference import Engine
 from bayesmagic.language.syntax import DataSource, Evaluate, Word
 from bayesmagic.learning.evaluation.baselines import TITLES, baseline_posteriors
+from bayesmagic.learning.evaluation.cross_validation import fit_folds
 from bayesmagic.learning.evaluation.folds import are_counts, canonical_order, stratified_folds
 from bayesmagic.learning.evaluation.metrics import Metrics, predicted_classes, score
-from bayesmagic.learning.fit import fit_folds, prepare
-from bayesmagic.learning.predict import encode, posteriors_of, unseen_in
+from bayesmagic.learning.fit import training_rows
+from bayesmagic.learning.predict import encode
+from bayesmagic.learning.scorer import posteriors_of, unseen_in
 from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.model.provenance import Provenance
 from bayesmagic.model.variables import Variable
@@ -116,7 +119,7 @@ def _training(model: BayesianNetwork, purpose: str, way_out: str) -> tuple[Prove
     if learned is None or learned.source is None:
         why = "keeps only its counts after `update` or `save`" if learned else "was written, not learned"
         raise QuestionError(f"{purpose} the training rows, and this model {why}", hint=way_out)
-    table = prepare(learned.spec, learned.source)
+    table = training_rows(learned.spec, learned.source)
     return learned, table if table.weights is None else table.take(np.flatnonzero(table.weights))
 
 
@@ -137,7 +140,7 @@ def _across_folds(
     with progress("evaluating", count) as advance:
         for held_out, fitted in fit_folds(learned.spec, table, folds):
             test = table.take(held_out)
-            posteriors[0][:, held_out] = posteriors_of(fitted, test, fitted.index(variable.name))
+            posteriors[0][:, held_out] = posteriors_of(Engine(fitted), test, fitted.index(variable.name))
             unseen.update(unseen_in(fitted, test))
             if baselines:
                 train = table.take(np.flatnonzero(folds != folds[held_out[0]]))
@@ -181,7 +184,7 @@ def _on_table(
         whole = encode(model, source)
         _check_labels(whole, source, model, variable)
     test = whole.take(np.flatnonzero((whole.codes[target] != MISSING) & (whole.row_weights > 0)))
-    posteriors = [posteriors_of(model, test, target)]
+    posteriors = [posteriors_of(context.engine, test, target)]
     if baselines:
         _, train = _training(model, "`against` needs", "give the cell its `data`")
         posteriors += baseline_posteriors(

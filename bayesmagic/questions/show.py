@@ -13,7 +13,7 @@ from bayesmagic.errors import ModelError, QuestionError
 from bayesmagic.language.syntax import Show, Word
 from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import BayesianNetwork, CoreModel, JointDistribution
-from bayesmagic.model.provenance import DataReport
+from bayesmagic.model.provenance import Provenance
 from bayesmagic.questions.probability.discrete import probabilities
 from bayesmagic.questions.probability.leaves import mixture
 from bayesmagic.questions.shared.context import Context
@@ -65,15 +65,15 @@ class ShownData(Result):
     """How a learned model read its data."""
 
     model: CoreModel
-    report: DataReport
+    learned: Provenance
 
     def page(self) -> Page:
-        return Page([*reading_blocks(self.report), *learning_blocks(self.model)])
+        return Page([*reading_blocks(self.learned), *learning_blocks(self.model)])
 
     def frame(self) -> pd.DataFrame:
         import pandas as pd
 
-        rows = [(c.name, c.kind, c.missing, c.reason) for c in self.report.columns]
+        rows = [(c.name, c.kind, c.missing, str(c.reason or "")) for c in self.learned.report.columns]
         return pd.DataFrame(rows, columns=["column", "kind", "missing", "reason"]).set_index("column")
 
 
@@ -151,7 +151,7 @@ def _data(context: Context, evidence: Evidence) -> Result:
     learned = context.model.learned
     if learned is None:
         raise QuestionError("this model was not learned from data", hint="`show tables` shows what it holds")
-    return ShownData(context.model, learned.report)
+    return ShownData(context.model, learned)
 
 
 class Subject(NamedTuple):

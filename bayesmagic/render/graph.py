@@ -183,7 +183,7 @@ def _points(points: Sequence[PixelPoint]) -> str:
 def undirected_arcs(network: BayesianNetwork) -> tuple[tuple[int, int], ...]:
     """Learned arcs whose direction the data cannot tell."""
     history = network.learned and network.learned.history
-    return tuple(history.search.undirected) if history and history.search else ()
+    return tuple(history.structure.undirected) if history and history.structure else ()
 
 
 def graph_dot(network: BayesianNetwork) -> str:

@@ -20,8 +20,8 @@ def learning_blocks(model: CoreModel) -> list[Block]:
     history = model.learned.history
     if history is None:
         return _no_steps(model, model.learned)
-    found = _search(history.search, model) if history.search else []
-    return found + (_climb(history.climb, model.learned.spec.hidden) if history.climb else [])
+    found = _search(history.structure, model) if history.structure else []
+    return found + (_climb(history.tables, model.learned.spec.hidden) if history.tables else [])
 
 
 def _no_steps(network: BayesianNetwork, learned: Provenance) -> list[Block]:

@@ -14,7 +14,7 @@ from bayesmagic.render.joint import rows_under
 from bayesmagic.render.learning import learning_blocks
 from bayesmagic.render.marginals import graph_under
 from bayesmagic.render.page import Page
-from bayesmagic.render.report import brief_blocks
+from bayesmagic.render.report import brief_blocks, smoothing_text
 
 _MOST_TABLES = 12  # a larger network leaves its tables to `show`
 _MOST_FEATURES = 24
@@ -49,7 +49,7 @@ def report_blocks(model: CoreModel) -> list[Block]:
     notes = list(model.notes[:_MOST_NOTES])
     if len(model.notes) > _MOST_NOTES:
         notes.append(f"… and {counted(len(model.notes) - _MOST_NOTES, 'more note')}")
-    read = brief_blocks(model.learned.report) if model.learned else []
+    read = brief_blocks(model.learned) if model.learned else []
     return [*learning_blocks(model), *read, *(Note(message(note)) for note in notes)]
 
 
@@ -67,7 +67,7 @@ def summary(model: CoreModel) -> str:
                 parts.append("no tables")
     # Smoothing touches no Gaussian, and by default no class.
     if model.learned and (isinstance(model, JointDistribution) or not _only_gaussians(model)):
-        parts.append(model.learned.report.smoothing.replace("none (plain counts)", "no smoothing"))
+        parts.append(smoothing_text(model.learned.spec, none="no smoothing"))
     return " · ".join(filter(None, parts))
 
 

@@ -4,22 +4,24 @@ from __future__ import annotations
 
 from collections import Counter
 
+from bayesmagic.common.names import spell
 from bayesmagic.common.wording import counted, listing
-from bayesmagic.model.provenance import ColumnReport, DataReport
+from bayesmagic.model.provenance import ColumnReport, DataReport, LearningSpec, Provenance, Smoothing
 from bayesmagic.render.document import Block, Cell, Details, Grid, Line, Note, Text, message, muted
 
 _KINDS = {"gaussian": "Gaussian", "presence": "text, by presence"}
 _MOST_COLUMNS = 200
 
 
-def reading_blocks(report: DataReport) -> list[Block]:
+def reading_blocks(learned: Provenance) -> list[Block]:
     """The whole report."""
-    return [Line(_rows_text(report)), *_columns(report), *map(Note, _sentences(report))]
+    report = learned.report
+    return [Line(_rows_text(report)), *_columns(learned), *map(Note, _sentences(report))]
 
 
-def brief_blocks(report: DataReport) -> list[Block]:
+def brief_blocks(learned: Provenance) -> list[Block]:
     """Whatever was dropped or guessed, in the open; the list of columns, folded."""
-    columns = report.columns
+    report, columns = learned.report, learned.report.columns
     said = []
     if ignored := [f"{c.name} ({c.reason})" if c.reason else c.name for c in columns if c.kind == "ignored"]:
         said.append(f"Ignored: {listing(ignored, 6)}.")
@@ -28,9 +30,26 @@ def brief_blocks(report: DataReport) -> list[Block]:
     if merged := [c.name for c in columns if c.merged]:
         said.append(f"Spellings were merged in {listing(merged, 6, ' and ')}.")
     return [
-        Details([_rows_text(report), muted(f" {_kinds_text(report)}.")], _columns(report)),
+        Details([_rows_text(report), muted(f" {_kinds_text(report)}.")], _columns(learned)),
         *map(Note, [*said, *_sentences(report)]),
     ]
+
+
+def smoothing_text(spec: LearningSpec, none: str = "none (plain counts)") -> str:
+    """`add 1 to every count (Laplace); for Wind, …`. `none` words the case of no smoothing."""
+
+    def text(smoothing: Smoothing) -> str:
+        if not smoothing.amount:
+            return none
+        if not smoothing.spread:
+            added = f"add {spell(smoothing.amount)} to every count"
+            return f"{added} (Laplace)" if smoothing.amount == 1 else added
+        shares = ", ".join(f"{state} {spell(share)}" for state, share in smoothing.shares)
+        how = f"shared as {shares}" if shares else "spread evenly"
+        return f"{counted(float(smoothing.amount), 'imagined row')}, {how}"
+
+    by_name = (f"for {name}, {text(smoothing)}" for name, smoothing in spec.smoothing_of.items())
+    return "; ".join([text(spec.general_smoothing), *by_name])
 
 
 def _rows_text(report: DataReport) -> str:
@@ -48,16 +67,21 @@ def _sentences(report: DataReport) -> list[Text]:
     return [*lost, *map(message, [*report.notes, *report.remarks])]
 
 
-def _columns(report: DataReport) -> list[Block]:
+def _columns(learned: Provenance) -> list[Block]:
+    report = learned.report
     rows = [_column(column) for column in report.columns[:_MOST_COLUMNS]]
     remarks = any(row[-1] != muted("") for row in rows)
     header = ["column", "read as", "missing", "remarks" * remarks]
     grid = Grid(header, rows, total=len(report.columns), most=_MOST_COLUMNS)
-    return [grid, *[Note(f"Smoothing: {report.smoothing}.")] * bool(report.smoothing)]
+    return [grid, Note(f"Smoothing: {smoothing_text(learned.spec)}.")]
 
 
 def _column(column: ColumnReport) -> list[Cell]:
     merged = [f"{listing(spellings, 4, ' and ')} are one state" for _, spellings in column.merged]
-    remarks = [column.reason, *merged[:3], *[f"{len(merged) - 3:,} more merged"] * (len(merged) > 3)]
+    remarks = [
+        str(column.reason or ""),
+        *merged[:3],
+        *[f"{len(merged) - 3:,} more merged"] * (len(merged) > 3),
+    ]
     kind = _KINDS.get(column.kind, column.kind)
     return [column.name, kind, f"{column.missing:,}", muted("; ".join(filter(None, remarks)))]

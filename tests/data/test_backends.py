@@ -175,9 +175,7 @@ def convert(request):
 def test_the_same_model_as_from_pandas(convert, cell, monkeypatch):
     magic, text = CELLS[cell]
     expected = magic(f"data df\n{text}", df=TABLE).core
-    monkeypatch.setattr(
-        "bayesmagic.learning.training.in_memory", lambda *_: pytest.fail("rows were collected")
-    )
+    monkeypatch.setattr("bayesmagic.learning.fit.in_memory", lambda *_: pytest.fail("rows were collected"))
     assert_same(magic(f"data df\n{text}", df=convert(TABLE)).core, expected)
 
 

@@ -181,4 +181,4 @@ def test_a_class_with_no_spread_takes_a_hundredth_of_the_column():
     assert np.sqrt(core.cpds[0].variance) == pytest.approx(
         [values.std(ddof=1) / 100, values[1::2].std(ddof=1)]
     )
-    assert report_of(classifier([2.5] * 4, "gaussian x")).reason == "it is constant"
+    assert report_of(classifier([2.5] * 4, "gaussian x")).reason.code == "constant"

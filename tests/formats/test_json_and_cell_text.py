@@ -18,6 +18,7 @@ from bayesmagic.formats.json.cpds import KINDS as CODECS
 from bayesmagic.model.cpd.base import CPD
 from bayesmagic.model.cpd.gaussian import GaussianCPD
 from bayesmagic.model.network import BayesianNetwork
+from bayesmagic.render.report import smoothing_text
 
 SAMPLES = Path(__file__).parent / "samples"
 MAIL = pd.DataFrame(
@@ -167,8 +168,8 @@ def test_version_1_still_updates(kind):
 
 def test_version_1_graphs_and_histories():
     assert bm.load(SAMPLES / "v1_graph.json").edges == (("A", "B"), ("B", "C"))
-    assert bm.load(SAMPLES / "v1_hidden.json").core.learned.history.climb.method == "em"
-    assert bm.load(SAMPLES / "v1_tree.json").core.learned.history.search.method == "tree"
+    assert bm.load(SAMPLES / "v1_hidden.json").core.learned.history.tables.method == "em"
+    assert bm.load(SAMPLES / "v1_tree.json").core.learned.history.structure.method == "tree"
 
 
 @pytest.mark.parametrize("path", sorted(SAMPLES.glob("v1_*.json")), ids=lambda path: path.stem)
@@ -182,7 +183,13 @@ def test_version_1_loses_nothing_on_its_way_to_the_current_version(tmp_path, pat
     assert_same(model.core, reloaded(model, tmp_path / "a.json").core)
     saved = json.loads((tmp_path / "a.json").read_text())
     assert saved["version"] == 2
-    assert without_kinds(saved) | {"version": 1} == json.loads(path.read_text())
+    original = json.loads(path.read_text())
+    if model.core.learned:  # version 1 held the wording that is now made from codes
+        report, learned = saved["training"]["report"], model.core.learned
+        report["smoothing"] = smoothing_text(learned.spec)
+        for column, read in zip(report["columns"], learned.report.columns, strict=True):
+            column["reason"] = str(read.reason or "")
+    assert without_kinds(saved) | {"version": 1} == original
 
 
 def test_version_1_keeps_the_line_that_defined_a_table():
@@ -225,7 +232,7 @@ EDITS = {
     "v1_classifier": [
         ("version", 3, "upgrade bayesmagic"),
         ("version", [1], "upgrade bayesmagic"),
-        ("version", 2, "tables.Sender.kind is missing"),
+        ("version", 2, "smoothing is not part of this format"),
         ("colour", "red", "colour is not part of this format"),
         ("class", "Size", "class must name a discrete variable"),
         ("parents.Spam", ["Nobody"], "must name different variables"),

@@ -12,10 +12,10 @@ from oracle import marginal, random_network, weights
 
 import bayesmagic as bm
 from bayesmagic.common.progress import listening
-from bayesmagic.learning import climbing
-from bayesmagic.learning.learner import learn
-from bayesmagic.learning.problem import TrainingSet
-from bayesmagic.model.cpd.tabular import TabularCPD
+from bayesmagic.learning import optimize
+from bayesmagic.learning.iterative import learn
+from bayesmagic.learning.training_set import TrainingSet
+from bayesmagic.model.cpd.statistics import EstimationSettings
 from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.provenance import LearningSpec
 from bayesmagic.render.learning import learning_blocks
@@ -34,7 +34,7 @@ def three_children(seed, rows=5000):
 
 
 def climb_of(model):
-    return model.core.learned.history.climb
+    return model.core.learned.history.tables
 
 
 def said(model):
@@ -67,14 +67,12 @@ def test_the_result_is_a_fixed_point_of_em_by_enumeration(method, seed):
         parents=truth.parents,
         codes=codes,
         weights=each,
-        pseudocounts={v: (amount,) * size for v, size in enumerate(truth.sizes)},
+        settings=dict.fromkeys(truth.discrete, EstimationSettings(amount)),
         fixed={0: truth.cpds[0]},
     )
     outcome = learn(problem)
-    assert 0 not in outcome.counts
-    tables = {
-        v: TabularCPD.from_counts(counts, problem.pseudocounts[v]) for v, counts in outcome.counts.items()
-    }
+    assert 0 not in outcome.statistics
+    tables = {v: counts.estimate(problem.settings[v]) for v, counts in outcome.statistics.items()}
     learned = truth.with_cpds(tables)
     expected, likelihood = np.zeros(worlds.shape), 0
     for row, weight in zip(codes.T.tolist(), each, strict=True):
@@ -84,8 +82,8 @@ def test_the_result_is_a_fixed_point_of_em_by_enumeration(method, seed):
     for v, table in tables.items():
         counts = marginal(expected, (*truth.parents[v], v)) + float(amount)
         assert table.values * counts.sum(axis=-1, keepdims=True) == pytest.approx(counts, abs=2e-3)
-    assert outcome.history.climb.log_likelihoods[-1] == pytest.approx(likelihood, abs=1e-3)
-    assert np.diff(outcome.history.climb.objectives).min() >= 0
+    assert outcome.history.tables.log_likelihoods[-1] == pytest.approx(likelihood, abs=1e-3)
+    assert np.diff(outcome.history.tables.objectives).min() >= 0
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -185,8 +183,8 @@ def test_the_output_plots_the_climb_and_says_whether_it_converged(monkeypatch):
     model = bm.bayesnet(CAUSE, df=three_children(0, 500))
     assert "EM converged in" in said(model)
     assert "log-likelihood by step" in model.page().html()
-    monkeypatch.setattr(climbing, "MOST_STEPS", 2)
-    monkeypatch.setattr(climbing, "_TRIAL_STEPS", 1)
+    monkeypatch.setattr(optimize, "MOST_STEPS", 2)
+    monkeypatch.setattr(optimize, "_TRIAL_STEPS", 1)
     assert "EM did not converge in 2 steps" in said(bm.bayesnet(CAUSE, df=three_children(0, 500)))
 
 

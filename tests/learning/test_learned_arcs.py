@@ -43,7 +43,7 @@ def said(model):
 
 def dashed(model):
     names = model.variables
-    return edges((names[a], names[b]) for a, b in model.core.learned.history.search.undirected)
+    return edges((names[a], names[b]) for a, b in model.core.learned.history.structure.undirected)
 
 
 @pytest.mark.parametrize("score", ["", "by bic", "by bdeu"])
@@ -61,7 +61,7 @@ def test_the_reported_bic_is_the_log_likelihood_less_its_penalty(rows):
     for frame in (rows, with_gaps(rows)):
         model = bm.bayesnet("data df\nlearn structure\nsmooth none", df=frame)
         expected = model.log_likelihood(frame) - np.log(3000) / 2 * 10
-        assert model.core.learned.history.search.score == pytest.approx(expected, abs=0.01)
+        assert model.core.learned.history.structure.score == pytest.approx(expected, abs=0.01)
 
 
 @pytest.mark.parametrize("line", ["learn structure", "learn tree"])

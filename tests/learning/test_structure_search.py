@@ -8,12 +8,13 @@ import numpy as np
 import pytest
 from oracle import random_network, weights
 
-from bayesmagic.learning import crosstabs
-from bayesmagic.learning.crosstabs import CrossTabs
-from bayesmagic.learning.exhaustive import best_graph
-from bayesmagic.learning.scores import Scores, as_set, members
-from bayesmagic.learning.search import Rules, search
-from bayesmagic.learning.trees import best_tree
+from bayesmagic.learning.structure import counts
+from bayesmagic.learning.structure.chow_liu import best_tree
+from bayesmagic.learning.structure.constraints import ArcConstraints, as_set, members
+from bayesmagic.learning.structure.counts import CrossTabs
+from bayesmagic.learning.structure.exact import best_graph
+from bayesmagic.learning.structure.hill_climbing import hill_climb
+from bayesmagic.learning.structure.scores import FamilyScores
 from bayesmagic.model.graph import find_cycle, reversible_arcs
 
 
@@ -40,7 +41,7 @@ def by_the_book(codes, sizes, each, child, parents, method):
 
 
 def free(count):
-    return Rules([0] * count, [as_set(range(count)) ^ 1 << v for v in range(count)], count)
+    return ArcConstraints([0] * count, [as_set(range(count)) ^ 1 << v for v in range(count)], count)
 
 
 def total(scores, graph):
@@ -72,7 +73,7 @@ def random_rules(rng, count):
     for a, b in itertools.combinations(order, 2):
         kept[b] |= (rng.random() < 0.12) << a
     allowed = [as_set(p for p in range(count) if p != v and rng.random() < 0.7) for v in range(count)]
-    return Rules(kept, allowed, int(rng.integers(1, 4)))
+    return ArcConstraints(kept, allowed, int(rng.integers(1, 4)))
 
 
 def obeys(graph, rules):
@@ -87,16 +88,16 @@ def obeys(graph, rules):
 @pytest.mark.parametrize("method", ["bic", "bdeu", "tree"])
 @pytest.mark.parametrize("weighted", [False, True])
 @pytest.mark.parametrize(
-    "limit", [{}, {"_BLOCK": 70}, {"_MOST_CELLS": 10}, {"_MOST_MARKS": 2000}, {"_FEW_STATES": 40}]
+    "limit", [{}, {"_BLOCK": 70}, {"_MOST_CELLS": 10}, {"_MOST_INDICATOR_BYTES": 2000}, {"_FEW_STATES": 40}]
 )
 def test_scores_equal_their_formulas(method, weighted, limit, monkeypatch):
     for name, value in limit.items():
-        monkeypatch.setattr(crosstabs, name, value)
+        monkeypatch.setattr(counts, name, value)
     rng = np.random.default_rng(1)
     sizes = [2, 3, 1, 40, 4, 30]
     codes = np.array([rng.integers(0, size, 200) for size in sizes], dtype=np.int8)
     each = rng.random(200) + 0.1 if weighted else np.ones(200)
-    scores = Scores(CrossTabs(codes, sizes, each if weighted else None), method)
+    scores = FamilyScores(CrossTabs(codes, sizes, each if weighted else None), method)
     for child, parents in [(0, []), (1, [0]), (4, [1, 3]), (3, [0, 2, 5]), (0, [1])]:
         before = by_the_book(codes, sizes, each, child, parents, method)
         assert scores.family(child, as_set(parents)) == pytest.approx(before)
@@ -115,16 +116,16 @@ def test_counts_past_sixteen_bits():
 def test_search_finds_the_best_of_all_small_graphs(method):
     graphs = list(every_graph(4))
     for seed in range(30):
-        scores = Scores(CrossTabs(*drawn(seed, 4)), method)
+        scores = FamilyScores(CrossTabs(*drawn(seed, 4)), method)
         best = max(total(scores, graph) for graph in graphs)
-        assert total(scores, search(scores, free(4))) == pytest.approx(best, abs=1e-6), seed
+        assert total(scores, hill_climb(scores, free(4))) == pytest.approx(best, abs=1e-6), seed
 
 
 @pytest.mark.parametrize("seed", range(15))
 def test_no_permitted_change_of_one_arc_improves_the_result(seed):
-    scores = Scores(CrossTabs(*drawn(seed, 6)), "bic")
+    scores = FamilyScores(CrossTabs(*drawn(seed, 6)), "bic")
     rules = random_rules(np.random.default_rng(seed), 6)
-    graph = search(scores, rules)
+    graph = hill_climb(scores, rules)
     assert obeys(graph, rules)
     for a, b in itertools.permutations(range(6), 2):
         other = list(graph)
@@ -136,7 +137,7 @@ def test_no_permitted_change_of_one_arc_improves_the_result(seed):
 def test_a_few_variables_get_the_best_graph_that_the_rules_permit():
     graphs = list(every_graph(4))
     for seed in range(40):
-        scores = Scores(CrossTabs(*drawn(seed, 4, 300)), "bdeu" if seed % 2 else "bic")
+        scores = FamilyScores(CrossTabs(*drawn(seed, 4, 300)), "bdeu" if seed % 2 else "bic")
         rules = random_rules(np.random.default_rng(seed), 4)
         found = best_graph(scores, rules)
         assert obeys(found, rules)
@@ -148,7 +149,7 @@ def test_an_arc_between_variables_that_look_unrelated_is_still_found():
     codes = (rng.random((16, 4000)) < 0.5).astype(np.int8)
     codes[0] = rng.random(4000) < 0.2
     codes[2] = codes[0] ^ codes[1]  # says nothing about variable 0 until variable 1 is known
-    graph = search(Scores(CrossTabs(codes, [2] * 16), "bic"), free(16))
+    graph = hill_climb(FamilyScores(CrossTabs(codes, [2] * 16), "bic"), free(16))
     assert any(graph[v] | 1 << v == 0b111 for v in range(3))
 
 
@@ -160,8 +161,8 @@ def test_the_tree_is_the_likeliest_of_all_trees(target):
     trees = [graph for graph in every_graph(4) if all(parents.bit_count() <= 1 for parents in graph)]
     trees = [[0] * given + [parents << given | given for parents in graph] for graph in trees]
     for seed in range(10):
-        scores = Scores(CrossTabs(*drawn(seed, count)), "tree")
-        found = best_tree(scores, Rules(kept, free(count).allowed, count), target)
+        scores = FamilyScores(CrossTabs(*drawn(seed, count)), "tree")
+        found = best_tree(scores, ArcConstraints(kept, free(count).allowed, count), target)
         assert found in trees
         assert total(scores, found) == pytest.approx(max(total(scores, tree) for tree in trees))
 
@@ -169,7 +170,7 @@ def test_the_tree_is_the_likeliest_of_all_trees(target):
 @pytest.mark.parametrize("seed", range(30))
 def test_a_tree_obeys_the_rules(seed):
     rules = random_rules(np.random.default_rng(seed), 6)
-    graph = best_tree(Scores(CrossTabs(*drawn(seed, 6, 300)), "tree"), rules, None)
+    graph = best_tree(FamilyScores(CrossTabs(*drawn(seed, 6, 300)), "tree"), rules, None)
     assert obeys(graph, rules)
     assert all(
         parents == kept or parents.bit_count() == 1 for parents, kept in zip(graph, rules.kept, strict=True)

@@ -9,7 +9,7 @@ from narwhals.dtypes import DType
 
 from bayesmagic.data.histogram import GRID_BINS, Ranges
 from bayesmagic.data.schema import NUMBER, SPACES, ZERO_TIME, MissingValues
-from bayesmagic.model.cpd.text import ONE_BY_ONE
+from bayesmagic.model.cpd.text.documents import ONE_BY_ONE
 
 
 def numbered(frame: nw.LazyFrame[Any]) -> tuple[nw.LazyFrame[Any], dict[str, str]]:

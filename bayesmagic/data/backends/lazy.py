@@ -20,13 +20,16 @@ from bayesmagic.common.config import MAX_STATES
 from bayesmagic.common.names import as_number, spell
 from bayesmagic.data.backends import expressions as read
 from bayesmagic.data.columns import unreadable
-from bayesmagic.data.counting import Families, by_parents, careful_moments, cell_index, word_counts
-from bayesmagic.data.documents import Documents
+from bayesmagic.data.counting import Families, by_parents
+from bayesmagic.data.documents import tokenize
 from bayesmagic.data.histogram import Histogram, Ranges
 from bayesmagic.data.profile import FEW_VALUES, MOST_NON_NUMERIC, Depth, Profile, Survey
 from bayesmagic.data.schema import DataSchema, RowRules
 from bayesmagic.errors import DataError
-from bayesmagic.model.cpd.statistics import Moments, RowCounts, SufficientStatistics, WordCounts
+from bayesmagic.model.cpd.gaussian.statistics import Moments
+from bayesmagic.model.cpd.statistics import RowCounts, RowGroups, SufficientStatistics
+from bayesmagic.model.cpd.tabular.statistics import StateCounts
+from bayesmagic.model.cpd.text.statistics import WordCounts
 from bayesmagic.model.variables import Domain
 
 _BETWEEN = "\x1f"  # the unit separator, between the cells of a family
@@ -203,22 +206,21 @@ class LazyBackend:
         def code(key: str) -> int:
             if variable.edges is not None and key.isdecimal():
                 return int(key)
-            found = variable.lookup(self._spelled(name, key)) if key else None
-            return MISSING if found is None else found
+            state = variable.lookup(self._spelled(name, key)) if key else None
+            return MISSING if state is None else state
 
         states = np.array([code(key) for key in coded.dictionary.to_pylist()], dtype=np.int32)
         return np.asarray(states[coded.indices.to_numpy()])
 
-    def _cells(
-        self, schema: DataSchema, scope: Sequence[int], keys: Sequence[pa.ChunkedArray], rows: int
-    ) -> Ints:
-        """Each returned row's place in a flat table over `scope`."""
+    def _grouped(
+        self, schema: DataSchema, scope: Sequence[int], keys: Sequence[pa.ChunkedArray], weights: Floats
+    ) -> RowGroups:
+        """The returned rows, by the states that their keys mean."""
         codes = [self._codes(schema, v, its) for v, its in zip(scope, keys, strict=True)]
-        sizes = _shape(schema, scope)
-        return cell_index(np.array(codes, dtype=np.int32).reshape(len(scope), rows), range(len(scope)), sizes)
+        return RowGroups.of(codes, _shape(schema, scope), len(weights), weights)
 
-    def _groups(self, schema: DataSchema, scope: Sequence[int], table: pa.Table) -> Ints:
-        return self._cells(schema, scope, [table[f"k{v}"] for v in scope], len(table))
+    def _groups(self, schema: DataSchema, scope: Sequence[int], table: pa.Table) -> RowGroups:
+        return self._grouped(schema, scope, [table[f"k{v}"] for v in scope], _floats(table, "w"))
 
     def count(self, schema: DataSchema, families: Families) -> dict[int, SufficientStatistics]:
         def of_domain(domain: Domain) -> Families:
@@ -232,7 +234,7 @@ class LazyBackend:
             statistics[v] = self._words(schema, parents, v)
         return statistics
 
-    def _tables(self, schema: DataSchema, scopes: Mapping[int, tuple[int, ...]]) -> dict[int, Floats]:
+    def _tables(self, schema: DataSchema, scopes: Mapping[int, tuple[int, ...]]) -> dict[int, StateCounts]:
         """N(parents, variable) for each family, whose cells are joined into one key."""
         if not scopes:
             return {}
@@ -245,8 +247,7 @@ class LazyBackend:
         parts = _by_column(_fetch(long.group_by("variable", "value").agg(nw.col("w").sum())))
         tables = {}
         for v, scope in scopes.items():
-            shape = _shape(schema, scope)
-            tables[v] = np.zeros(shape)
+            tables[v] = StateCounts(np.zeros(_shape(schema, scope)))
             if (part := parts.get(f"f{v}")) is not None:
                 split = pc.split_pattern(part["value"].cast(pa.large_string()), _BETWEEN)
                 if pc.max(pc.list_value_length(split)).as_py() > len(scope):
@@ -254,8 +255,7 @@ class LazyBackend:
                         "a cell holds the control character U+001F", hint="remove it from the data"
                     )
                 keys = [pc.list_element(split, i) for i in range(len(scope))]
-                cells, size = self._cells(schema, scope, keys, len(part)), math.prod(shape)
-                tables[v] += np.bincount(cells, _floats(part, "w"), size + 1)[:size].reshape(shape)
+                tables[v] = StateCounts(self._grouped(schema, scope, keys, _floats(part, "w")).totals())
         return tables
 
     def _moments(
@@ -278,33 +278,30 @@ class LazyBackend:
             rows.join(least, on=keys)
             .with_columns(**sums)
             .group_by(keys)
-            .agg(nw.col(*sums).sum(), nw.col(*(f"o{v}" for v in children)).min())
+            .agg(nw.col(*sums, "w").sum(), nw.col(*(f"o{v}" for v in children)).min())
         )
-        groups, shape = self._groups(schema, parents, table), _shape(schema, parents)
-        found, size = {}, math.prod(shape)
+        groups, moments = self._groups(schema, parents, table), {}
         for v in children:
             weight, first, second, origin = (_floats(table, f"{part}{v}") for part in ("n", "s", "q", "o"))
             offset = first / np.where(weight > 0, weight, 1)
-            between = careful_moments(origin + offset, groups, shape, weight)
-            within = np.bincount(groups, np.maximum(second - offset * first, 0), size + 1)[:size]
-            found[v] = Moments(between.weight, between.mean, between.squares + within.reshape(shape))
-        return found
+            by_spelling = Moments(weight, origin + offset, np.maximum(second - offset * first, 0))
+            moments[v] = by_spelling.regrouped(groups.index, groups.shape)
+        return moments
 
     def _words(self, schema: DataSchema, parents: tuple[int, ...], v: int) -> WordCounts:
-        keys, shape = _keys(parents), _shape(schema, parents)
+        keys, presence = _keys(parents), v in schema.presence
         rows = self._rows(schema, parents, body=self._text(schema.columns[v] or "", schema.rules))
         rows = rows.filter(nw.col("body") != "")
         texts = _fetch(rows.group_by(keys).agg(nw.col("w").sum()))
-        size = math.prod(shape)
-        documents = np.bincount(self._groups(schema, parents, texts), _floats(texts, "w"), size + 1)[:size]
-        pieces = read.words_of(nw.col("body"), v in schema.presence, rows.implementation)
+        pieces = read.words_of(nw.col("body"), presence, rows.implementation)
         table = _fetch(
             rows.with_columns(body=pieces).explode("body").group_by(*keys, "body").agg(nw.col("w").sum())
         )
         # Each distinct piece is now a short text of its own, weighted by how often it came.
-        found = Documents.of(table["body"].combine_chunks())
-        words = word_counts(found, False, self._groups(schema, parents, table), shape, _floats(table, "w"))
-        return WordCounts(words.vocabulary, words.counts, documents.astype(float).reshape(shape))
+        words = WordCounts.of(tokenize(table["body"].combine_chunks()), self._groups(schema, parents, table))
+        return WordCounts(
+            words.vocabulary, words.counts, self._groups(schema, parents, texts).totals(), presence
+        )
 
     def distinct_rows(self, schema: DataSchema) -> RowCounts:
         observed = [v for v, name in enumerate(schema.columns) if name is not None]
@@ -333,7 +330,9 @@ class LazyBackend:
         for v in wanted:
             part = parts.get(f"x{v}", table.slice(0, 0))
             key, low, high, weights = (_floats(part, name) for name in ("key", "low", "high", "w"))
-            histograms[v] = Histogram.of(key, low, high, self._groups(schema, scope, part), weights, size)
+            histograms[v] = Histogram.of(
+                key, low, high, self._groups(schema, scope, part).index, weights, size
+            )
         return histograms
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import narwhals as nw
@@ -62,12 +63,10 @@ class MemoryBackend:
             if variable.discrete:
                 unseen[variable.name] = column.codes(variable, codes[v])
             elif variable.domain == "text":
-                texts[v] = column.documents()
+                texts[v] = replace(column.documents(), presence=v in schema.presence)
         weights = None if rules.weight is None else self.column(rules.weight, rules).numbers()[0]
         unseen = {name: values for name, values in unseen.items() if values}
-        data = EncodedData(
-            schema.variables, codes, numbers, texts, weights, schema.target, schema.presence, unseen
-        )
+        data = EncodedData(schema.variables, codes, numbers, texts, weights, schema.target, unseen)
         used = self._used(rules)
         return data if used is None else data.take(np.flatnonzero(used))
 

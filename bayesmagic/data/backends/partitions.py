@@ -11,7 +11,7 @@ import narwhals as nw
 
 from bayesmagic.common.progress import progress
 from bayesmagic.data.backends.memory import MemoryBackend
-from bayesmagic.data.counting import Families, add_tallies
+from bayesmagic.data.counting import Families, add_statistics
 from bayesmagic.data.histogram import Histogram, Ranges
 from bayesmagic.data.profile import Depth, Survey
 from bayesmagic.data.schema import DataSchema, RowRules
@@ -54,7 +54,9 @@ class PartitionedBackend:
         )
 
     def count(self, schema: DataSchema, families: Families) -> dict[int, SufficientStatistics]:
-        return self._map_reduce(schema.needed, operator.methodcaller("count", schema, families), add_tallies)
+        return self._map_reduce(
+            schema.needed, operator.methodcaller("count", schema, families), add_statistics
+        )
 
     def distinct_rows(self, schema: DataSchema) -> RowCounts:
         return self._map_reduce(

@@ -9,18 +9,32 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from bayesmagic.formats.json.codec import Json, require
+from bayesmagic.model.reasons import WORDINGS
 
 _KIND_IN_VERSION_1 = {"discrete": "table", "gaussian": "gaussian", "text": "words"}
 
 
 def _from_version_1(data: dict[str, Json]) -> None:
-    """A CPD names its kind. In version 1, its variable's type decided that."""
+    """A CPD names its kind, which its variable's type used to decide. A report holds codes, not wording."""
     variables = {str(variable.get("name")): variable for variable in _objects_in(data.get("variables"))}
     for name, variable in variables.items():
         _name_kind(_object_at(data, "tables", name), variable, f"tables.{name}")
     for name, fixed in _object_at(data, "training", "recipe", "written").items():
         path = f"training.recipe.written.{name}.table"
         _name_kind(_object_at(fixed, "table"), _object_at(fixed, "variable"), path)
+    report = _object_at(data, "training", "report")
+    report.pop("smoothing", None)  # a sentence on what the recipe also holds
+    for column in _objects_in(report.get("columns")):
+        if wording := column.pop("reason", None):
+            column["reason"] = _coded_reason(wording)
+
+
+def _coded_reason(wording: Json) -> dict[str, Json]:
+    """A wording that holds numbers is kept as it was saved."""
+    for code, known in WORDINGS.items():
+        if wording == known and "{" not in known:
+            return {"code": code}
+    return {"code": "as_saved", "text": wording}
 
 
 def _name_kind(table: dict[str, Json], variable: dict[str, Json], path: str) -> None:

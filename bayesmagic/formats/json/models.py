@@ -73,12 +73,12 @@ def dump_model(model: CoreModel) -> dict[str, Json]:
 
 def _dump_training(model: CoreModel, learned: Provenance) -> Fields:
     saved: Fields = {"recipe": learned.spec, "report": learned.report, "history": learned.history}
-    if isinstance(learned.counts, RowCounts):
-        saved["rows"] = {"states": learned.counts.codes, "weights": learned.counts.weights}
+    if isinstance(learned.statistics, RowCounts):
+        saved["rows"] = {"states": learned.statistics.codes, "weights": learned.statistics.weights}
     elif isinstance(model, BayesianNetwork):
         saved["tallies"] = {
             name: dump_statistics(statistics, cpd)
-            for name, statistics, cpd in zip(model.names, learned.counts, model.cpds, strict=True)
+            for name, statistics, cpd in zip(model.names, learned.statistics, model.cpds, strict=True)
             if statistics is not None
         }
     return saved
@@ -168,7 +168,7 @@ def _load_training(
     training: Fields, variables: Sequence[Variable], statistics: tuple[SufficientStatistics | None, ...]
 ) -> Provenance:
     history = training.get("history")
-    if search := history and history.search:
+    if search := history and history.structure:
         named = [*search.unlinked, *(v for arc in (*search.arcs, *search.undirected) for v in arc)]
         require(max(named, default=0) < len(variables), "training.history.structure", "names no variable")
     counts: tuple[SufficientStatistics | None, ...] | RowCounts = statistics

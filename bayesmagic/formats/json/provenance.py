@@ -40,6 +40,7 @@ from bayesmagic.model.provenance import (
     Shares,
     Smoothing,
 )
+from bayesmagic.model.reasons import WORDINGS, Reason
 
 _ARCS = list_of(pair(TEXT, TEXT))
 _NUMBERED_ARCS = list_of(pair(WHOLE, WHOLE))
@@ -101,12 +102,18 @@ LEARNING_SPEC = record(
     target=Key("class", TEXT),
 )
 
+_REASON = record(
+    Reason,
+    code=Key("code", one_of(*WORDINGS), required=True),
+    numbers=Key("numbers", list_of(NUMBER)),
+    saved=Key("text", TEXT),
+)
 _COLUMN_ROLE = one_of("categorical", "binned", "gaussian", "text", "presence", "weight", "ignored")
 _COLUMN_REPORT = record(
     ColumnReport,
     name=Key("name", TEXT, required=True),
     kind=Key("read_as", _COLUMN_ROLE, required=True),
-    reason=Key("reason", TEXT),
+    reason=Key("reason", _REASON),
     missing=Key("missing_cells", WHOLE),
     merged=Key("merged_spellings", list_of(pair(TEXT, TEXTS))),
     spellings=Key("rows_by_spelling", list_of(pair(TEXT, WHOLE))),
@@ -120,7 +127,6 @@ DATA_REPORT = record(
     unlabelled=Key("rows_without_class", WHOLE, required=True),
     columns=Key("columns", list_of(_COLUMN_REPORT), required=True),
     notes=Key("reading_notes", TEXTS),
-    smoothing=Key("smoothing", TEXT),
     remarks=Key("estimate_notes", TEXTS),
 )
 
@@ -144,4 +150,4 @@ _SEARCH_TRACE = record(
     unlinked=Key("unlinked", list_of(WHOLE)),
 )
 
-FIT_HISTORY = record(FitHistory, climb=Key("tables", _FIT_TRACE), search=Key("structure", _SEARCH_TRACE))
+FIT_HISTORY = record(FitHistory, tables=Key("tables", _FIT_TRACE), structure=Key("structure", _SEARCH_TRACE))

@@ -19,9 +19,12 @@ from bayesmagic.formats.json.codec import (
 )
 from bayesmagic.formats.json.variables import SavedFamily
 from bayesmagic.model.cpd.base import CPD
-from bayesmagic.model.cpd.statistics import Moments, SufficientStatistics, WordCounts
+from bayesmagic.model.cpd.gaussian.statistics import Moments
+from bayesmagic.model.cpd.statistics import SufficientStatistics
 from bayesmagic.model.cpd.tabular import TabularCPD
+from bayesmagic.model.cpd.tabular.statistics import StateCounts
 from bayesmagic.model.cpd.text import BagOfWordsCPD
+from bayesmagic.model.cpd.text.statistics import WordCounts
 from bayesmagic.model.variables import Variable
 
 # Counts and words that are the same as the CPD's own are left out.
@@ -40,8 +43,9 @@ def dump_statistics(statistics: SufficientStatistics, cpd: CPD) -> Json:
         if not _has_these_words(cpd, statistics):
             saved |= {"words": statistics.vocabulary, "counts": statistics.counts}
         return _WORD_COUNTS.dump(saved)
-    own = _own_counts(cpd)
-    return _COUNTS.dump({} if own is not None and np.array_equal(own, statistics) else {"counts": statistics})
+    assert isinstance(statistics, StateCounts)
+    own, counts = _own_counts(cpd), statistics.counts
+    return _COUNTS.dump({} if own is not None and np.array_equal(own, counts) else {"counts": counts})
 
 
 def load_statistics(value: Json, family: SavedFamily, cpd: CPD, path: str) -> SufficientStatistics:
@@ -54,8 +58,9 @@ def load_statistics(value: Json, family: SavedFamily, cpd: CPD, path: str) -> Su
         saved = _WORD_COUNTS.load(value, path)
         words = saved.get("words", cpd.vocabulary)
         counts = _counts(saved, family, len(words), None if "words" in saved else cpd.counts, path)
-        return WordCounts(words, counts, family.array(saved, "texts", path))
-    return _counts(_COUNTS.load(value, path), family, len(family.variable.states), _own_counts(cpd), path)
+        return WordCounts(words, counts, family.array(saved, "texts", path), cpd.presence)
+    saved = _COUNTS.load(value, path)
+    return StateCounts(_counts(saved, family, len(family.variable.states), _own_counts(cpd), path))
 
 
 def _has_these_words(cpd: CPD, words: WordCounts) -> bool:

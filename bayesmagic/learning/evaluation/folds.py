@@ -22,28 +22,23 @@ def are_counts(table: EncodedData) -> bool:
 
 def stratified_folds(table: EncodedData, target: int, count: int, seed: int) -> tuple[EncodedData, Ints]:
     """The rows, shuffled, and the fold of each. Each fold gets its share of each class, to within one."""
-    table, whole_rounds = canonical_order(table), None
+    table = canonical_order(table)
+    rows, shared_rows = np.arange(table.rows), None
     if table.weights is not None and are_counts(table):
         counts = table.weights.astype(np.int64)
         if table.weights.sum() > _MOST_UNROLLED:
             # Most of a large count goes evenly to every fold, and only the rest is dealt.
-            large = np.flatnonzero(counts >= count)
-            whole_rounds = np.repeat(large, count), np.repeat(counts[large] // count, count)
-            counts = counts % count
-        rows = np.repeat(np.arange(table.rows), counts)
-    else:
-        rows = np.arange(table.rows)
+            shared_rows = np.repeat(np.flatnonzero(counts >= count), count)
+            shared_weights, counts = counts[shared_rows] // count, counts % count
+        rows, table = np.repeat(rows, counts), replace(table, weights=None)
     rows = np.random.default_rng(seed).permutation(rows)
     rows = rows[np.argsort(table.codes[target, rows], kind="stable")]
     folds = np.arange(len(rows)) % count
-    if whole_rounds is None:
-        dealt = table.take(rows)
-        return replace(dealt, weights=None) if are_counts(table) else dealt, folds
-    shared, weights = whole_rounds
-    dealt = replace(
-        table.take(np.concatenate([rows, shared])), weights=np.append(np.ones(len(rows)), weights)
-    )
-    return dealt, np.concatenate([folds, np.arange(len(shared)) % count])
+    if shared_rows is None:
+        return table.take(rows), folds
+    dealt = table.take(np.concatenate([rows, shared_rows]))
+    dealt = replace(dealt, weights=np.append(np.ones(len(rows)), shared_weights))
+    return dealt, np.concatenate([folds, np.arange(len(shared_rows)) % count])
 
 
 def canonical_order(table: EncodedData) -> EncodedData:

@@ -17,6 +17,8 @@ _FEWEST_IN_BIN = 20  # rows; the frequency among fewer is mostly noise
 
 @dataclass(frozen=True, eq=False)
 class Polyline:
+    """The points of a plotted curve."""
+
     x: Floats
     y: Floats
 
@@ -27,7 +29,7 @@ class Polyline:
 
 @dataclass(frozen=True, eq=False)
 class Metrics:
-    """Every figure counts a row by its weight."""
+    """Every figure counts a row by its weight. Log loss is the mean of −log P(the true class)."""
 
     name: str
     confusion: Floats  # (true class, predicted class); one more column for rows that no class can explain
@@ -80,14 +82,16 @@ def score(name: str, posteriors: Floats, labels: Ints, weights: Floats, positive
     confusion = np.bincount(labels * (size + 1) + predicted, weights, size * (size + 1))
     of_truth = posteriors[labels, np.arange(len(labels))]
     present = np.flatnonzero(np.bincount(labels, weights))
-    drawn = [] if len(present) < 2 else present.tolist() if positive is None else [positive]
-    claimed, held = (
-        (confidence, predicted == labels) if positive is None else (posteriors[positive], labels == positive)
-    )
+    if positive is None:
+        drawn, claimed, held = present.tolist(), confidence, predicted == labels
+    else:
+        drawn, claimed, held = [positive], posteriors[positive], labels == positive
+    if len(present) < 2:  # a ROC curve needs rows on both sides
+        drawn = []
     return Metrics(
         name,
         confusion.reshape(size, size + 1).astype(float),
-        float(np.average(-np.log(np.maximum(of_truth, FLOOR)), weights=weights)) + 0.0,
+        float(np.average(-np.log(np.maximum(of_truth, FLOOR)), weights=weights)) + 0.0,  # never −0
         float(weights[of_truth < FLOOR].sum()),
         {state: _roc(posteriors[state], labels == state, weights) for state in drawn},
         _calibration(claimed, held, weights),
@@ -95,6 +99,7 @@ def score(name: str, posteriors: Floats, labels: Ints, weights: Floats, positive
 
 
 def _roc(chances: Floats, positive: Mask, weights: Floats) -> Polyline:
+    """The true positive rate against the false positive rate, as the threshold falls."""
     order = np.argsort(-chances)
     ends = np.append(np.flatnonzero(np.diff(chances[order])), len(order) - 1)  # tied rows move as one
     hits, misses = (np.append(0, np.cumsum((weights * side)[order])[ends]) for side in (positive, ~positive))
@@ -102,6 +107,7 @@ def _roc(chances: Floats, positive: Mask, weights: Floats) -> Polyline:
 
 
 def _calibration(claimed: Floats, held: Mask, weights: Floats) -> Polyline:
+    """In each bin of claimed probability: the mean claim, and the share of those claims that held."""
     bins = np.minimum((claimed * _CALIBRATION_BINS).astype(int), _CALIBRATION_BINS - 1)
     rows, claims, truths = (np.bincount(bins, weights * part) for part in (1, claimed, held))
     # A thin bin joins those after it; what is left at the end joins the one before.

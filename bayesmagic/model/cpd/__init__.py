@@ -1,1 +1,5 @@
-"""Conditional probability distributions: one file for each kind, behind the protocol in `base`."""
+"""Conditional probability distributions (CPDs), with a file or a folder for each kind.
+
+A kind that is learned from data has three files: the distribution itself, its sufficient statistics
+(`statistics.py`), and its parameters as EM moves them (`parameters.py`).
+"""

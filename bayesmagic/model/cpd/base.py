@@ -12,7 +12,7 @@ from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import cached_property
 from types import EllipsisType
-from typing import Any, Literal, NamedTuple, Self, TypeAlias
+from typing import Any, Generic, Literal, NamedTuple, Self, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,6 +31,8 @@ Fractions: TypeAlias = NDArray[np.object_]
 # Each parent's states, as arrays that broadcast together. `...` is every combination, with an axis each.
 ParentStates: TypeAlias = tuple[Ints, ...] | EllipsisType
 AddVariable: TypeAlias = Callable[[int], int]  # makes an auxiliary variable of this many states
+LeafColumnKind: TypeAlias = Literal["gaussian", "text", "presence"]
+_Column = TypeVar("_Column")
 
 MOST_EXACT_ENTRIES = 1 << 12  # a larger table is not worked out in fractions
 
@@ -71,8 +73,7 @@ class CPD(PicklesFields, ABC):
         """Tables whose product, summed over the variables that they add, is this distribution.
 
         `family` numbers the parents and then the variable. The tables of `parameters` come first, in their
-        order, and the variable's own comes last. A variable without states has none, since it is a leaf: it
-        sums to 1 unless it is observed, and then `log_likelihood` speaks for it.
+        order, and the variable's own comes last.
         """
 
     @abstractmethod
@@ -102,6 +103,27 @@ class CPD(PicklesFields, ABC):
     def without_smoothing(self) -> CPD:
         """What its counts alone would give. It is this very CPD if nothing was added to them."""
         return self
+
+
+class LeafCPD(CPD, Generic[_Column]):
+    """The CPD of a variable without states, which can have no children. `_Column` holds many values."""
+
+    @property
+    @abstractmethod
+    def column_kind(self) -> LeafColumnKind:
+        """How a column of data is read, to learn such a CPD."""
+
+    def factors(self, family: tuple[int, ...], add_variable: AddVariable) -> list[ConditionalFactor]:
+        """None: unobserved, a leaf sums to 1. Observed, its likelihood is evidence on its parents."""
+        return []
+
+    @classmethod
+    @abstractmethod
+    def row_log_likelihoods(cls, leaves: Sequence[Self], columns: Sequence[_Column]) -> Floats:
+        """(combinations of the parents' states, rows): `log_likelihood`, summed over leaves of one kind.
+
+        The leaves have the same parents, and a column each. A missing cell adds 0.
+        """
 
 
 class DiscreteCPD(CPD):

@@ -1,72 +1,105 @@
-"""What counting keeps of the rows. Tallies of two tables add up to the tally of both."""
+"""Sufficient statistics: all that the rows say about a CPD, in a form that adds up over parts of a table.
+
+A "group" is one combination of the parents' states, numbered as in a flat table.
+"""
 
 from __future__ import annotations
 
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import compress
-from typing import TypeAlias
+from fractions import Fraction
+from typing import Literal, Self, TypeAlias
 
 import numpy as np
 
-from bayesmagic.common.arrays import Floats, Ints
-from bayesmagic.common.indexing import unique_rows
+from bayesmagic.common.arrays import MISSING, Floats, Ints, Mask, weighted_count
+from bayesmagic.common.indexing import flat_index, unique_rows
+from bayesmagic.model.cpd.base import CPD, Origin
+
+# Why a group's estimate is not simply what its rows say.
+Fallback: TypeAlias = Literal["uniform", "no_readings", "no_spread"]
+
+
+@dataclass(frozen=True)
+class EstimationSettings:
+    """What an estimate takes besides the statistics. Each kind reads the settings that apply to it."""
+
+    smoothing: Fraction = Fraction(0)  # added to the count of each outcome
+    spread: bool = False  # whether `smoothing` is instead a total, which the outcomes share
+    shares: tuple[Fraction, ...] = ()  # each state's share of that total; even if empty
+    sample_variance: bool = True  # divide by n − 1, not by n
+
+    def pseudocount(self, outcomes: int) -> Fraction:
+        """What is added to the count of each of this many outcomes, where all get the same."""
+        return self.smoothing / max(outcomes, 1) if self.spread else self.smoothing
+
+    def pseudocounts(self, states: int) -> tuple[Fraction, ...]:
+        if self.shares:
+            return tuple(self.smoothing * share for share in self.shares)
+        return (self.pseudocount(states),) * states
+
+
+class SufficientStatistics(ABC):
+    """Of one variable given its parents. Arrays have an axis for each parent, as the CPD's do."""
+
+    @abstractmethod
+    def __add__(self, other: Self) -> Self:
+        """The statistics of both sets of rows together."""
+
+    @abstractmethod
+    def restated(self, axis: int, moves: Ints, size: int) -> Self:
+        """With `size` states along an axis, where state s becomes `moves[s]`. MISSING drops it."""
+
+    @abstractmethod
+    def estimate(self, settings: EstimationSettings, origin: Origin = "counted") -> CPD:
+        """Raises OverflowError if the data holds numbers that are too large for it."""
+
+    def fallbacks(self, settings: EstimationSettings) -> dict[Fallback, Mask]:
+        """(*parents) for each reason: the groups with too little data for the usual estimate."""
+        return {}
+
+
+def restated_axis(counts: Floats, axis: int, moves: Ints, size: int) -> Floats:
+    """`SufficientStatistics.restated`, for an array that simply adds."""
+    kept = np.flatnonzero(moves != MISSING)
+    before = np.moveaxis(counts, axis, 0)
+    after = np.zeros((size, *before.shape[1:]))
+    np.add.at(after, moves[kept], before[kept])
+    return np.ascontiguousarray(np.moveaxis(after, 0, axis))
 
 
 @dataclass(frozen=True, eq=False)
-class Moments:
-    """The readings of a Gaussian variable. Arrays have an axis for each parent."""
+class RowGroups:
+    """Rows, sorted into groups by the states of some variables."""
 
-    weight: Floats  # how many readings
-    mean: Floats  # 0 where there are none
-    squares: Floats  # the sum of squared distances from the mean
+    index: Ints  # (rows,): each row's group; `size`, one past the last, for a row that is in none
+    shape: tuple[int, ...]  # how many states each of the variables has
+    weights: Floats | None = None  # (rows,); None counts each row once
 
-    def __add__(self, other: Moments) -> Moments:
-        """Chan, Golub and LeVeque's update, which loses no digits to a large mean."""
-        weight = self.weight + other.weight
-        share = np.divide(other.weight, weight, out=np.zeros(weight.shape), where=weight > 0)
-        gap = other.mean - self.mean
-        between = (gap * self.weight) * (gap * share)
-        return Moments(weight, self.mean + gap * share, self.squares + other.squares + between)
+    @classmethod
+    def of(cls, columns: Sequence[Ints], shape: Sequence[int], rows: int, weights: Floats | None) -> Self:
+        """From each variable's codes. A row with a missing cell among them is in no group."""
+        index = flat_index(columns, shape, rows)
+        for codes in columns:
+            if codes.min(initial=0) == MISSING:
+                index[codes == MISSING] = math.prod(shape)
+        return cls(index, tuple(shape), weights)
 
-    @np.errstate(over="ignore", invalid="ignore")
-    def pooled(self) -> Moments:
-        """All the readings as one group."""
-        weight = np.asarray(self.weight.sum())
-        if not weight:
-            return Moments(weight, weight, weight)
-        origin = self.mean.flat[self.weight.argmax()]  # so that equal means leave no rounding behind
-        mean = origin + (self.weight * (self.mean - origin)).sum() / weight
-        between = (self.weight * (self.mean - mean)) * (self.mean - mean)
-        return Moments(weight, np.asarray(mean), np.asarray(self.squares.sum() + between.sum()))
+    @property
+    def size(self) -> int:
+        """How many groups there are."""
+        return math.prod(self.shape)
 
-
-@dataclass(frozen=True, eq=False)
-class WordCounts:
-    """The words of a text variable."""
-
-    vocabulary: tuple[str, ...]  # sorted
-    counts: Floats  # (*parents, words): occurrences, or for presence the texts that hold the word
-    documents: Floats  # (*parents): how many texts
-
-    def seen(self) -> WordCounts:
-        """Without the words that were never counted."""
-        seen = np.asarray(self.counts.any(axis=tuple(range(self.documents.ndim))))
-        if seen.all():
-            return self
-        return WordCounts(tuple(compress(self.vocabulary, seen)), self.counts[..., seen], self.documents)
-
-    def __add__(self, other: WordCounts) -> WordCounts:
-        vocabulary = sorted({*self.vocabulary, *other.vocabulary})
-        position = {word: i for i, word in enumerate(vocabulary)}
-        counts = np.zeros((*self.documents.shape, len(vocabulary)))
-        for part in (self, other):
-            counts[..., [position[word] for word in part.vocabulary]] += part.counts
-        return WordCounts(tuple(vocabulary), counts, self.documents + other.documents)
+    def totals(self) -> Floats:
+        """(*shape): the weight of each group's rows."""
+        return np.bincount(self.index, self.weights, self.size + 1)[:-1].astype(float).reshape(self.shape)
 
 
 @dataclass(frozen=True, eq=False)
 class RowCounts:
-    """Distinct rows in sorted order, gaps included, and how often each came."""
+    """A joint distribution's statistics: distinct rows in sorted order, gaps included, and their weights."""
 
     codes: Ints  # (variables, rows)
     weights: Floats  # (rows,)
@@ -74,13 +107,9 @@ class RowCounts:
     @staticmethod
     def of(codes: Ints, weights: Floats) -> RowCounts:
         """Merge the rows that are the same, and drop those of no weight."""
-        first, group = unique_rows(codes)
-        totals = np.bincount(group, weights, len(first)).astype(float)
-        return RowCounts(codes[:, first[totals > 0]], totals[totals > 0])
+        examples, group = unique_rows(codes)
+        totals = weighted_count(group, weights, len(examples)).astype(float)
+        return RowCounts(codes[:, examples[totals > 0]], totals[totals > 0])
 
     def __add__(self, other: RowCounts) -> RowCounts:
         return RowCounts.of(np.hstack([self.codes, other.codes]), np.hstack([self.weights, other.weights]))
-
-
-# For a discrete variable, counts shaped as its table.
-SufficientStatistics: TypeAlias = Floats | Moments | WordCounts

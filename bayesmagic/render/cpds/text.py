@@ -14,7 +14,8 @@ from bayesmagic.common.names import name_text, quoted
 from bayesmagic.common.numbers import number, short
 from bayesmagic.common.wording import counted
 from bayesmagic.model.cpd.base import Value
-from bayesmagic.model.cpd.text import BagOfWordsCPD, tokens
+from bayesmagic.model.cpd.text import BagOfWordsCPD
+from bayesmagic.model.cpd.text.documents import tokens
 from bayesmagic.render.cpds.base import ClassRows, CountedLine, CPDView, LikelihoodLine
 from bayesmagic.render.document import MOST_COLUMNS, Beside, Block, Cell, Grid, Heading, Note, muted, strong
 from bayesmagic.render.labels import state_names, states_text

@@ -1,0 +1,112 @@
+"""Score a Dask or Spark frame where it lives. The workers need bayesmagic installed."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import narwhals as nw
+import pandas as pd
+import pyarrow as pa
+
+from bayesmagic.common.names import casefold
+from bayesmagic.data.backends.expressions import numbered
+from bayesmagic.data.source import Source
+from bayesmagic.learning.scorer import Predictor, Scorer
+
+
+def is_distributed(source: Source) -> bool:
+    if source.dask is not None:
+        return True
+    if source.frame is None:
+        return False
+    library = source.frame.implementation
+    return bool(library.is_pyspark() or library.is_pyspark_connect())
+
+
+def predict(predictor: Predictor, source: Source) -> Any:
+    """A lazy frame of the source's own library."""
+    if source.dask is not None:
+        return _predict_on_dask(predictor, source.dask)
+    return _predict_on_spark(predictor, source)
+
+
+def log_likelihoods(scorer: Scorer, source: Source) -> list[tuple[float, Counter[str]]]:
+    """For each part of the frame: its log-likelihood, and its unseen cells."""
+    if source.dask is not None:
+        from dask import compute, delayed
+
+        task = delayed(scorer.log_likelihood)
+        return list(compute(*(task(part) for part in source.dask[scorer.schema.needed].to_delayed())))
+    work = partial(_total_of_batches, scorer, source.names)
+    rows = _plainly_named(source).mapInArrow(work, "total double, unseen string").collect()
+    return [(row.total, Counter(json.loads(row.unseen))) for row in rows]
+
+
+def _predict_on_dask(predictor: Predictor, frame: Any) -> Any:
+    """The result is on the input's index."""
+    from dask.dataframe.utils import make_meta
+
+    name, no_rows = predictor.variable.name, make_meta(frame).index
+    states = pd.Index(predictor.variable.states, name=name)
+    meta: pd.Series[Any] | pd.DataFrame
+    if predictor.best_only:
+        meta = pd.Series([], no_rows, name=name, dtype=states.dtype)
+    else:
+        meta = pd.DataFrame([], no_rows, states, dtype=float)
+    return frame[predictor.schema.needed].map_partitions(partial(_predict_partition, predictor), meta=meta)
+
+
+def _predict_partition(predictor: Predictor, partition: pd.DataFrame) -> pd.Series[Any] | pd.DataFrame:
+    result = predictor.predict(partition, partition.index)
+    result.attrs.clear()  # one partition's count is not the frame's
+    return result
+
+
+def _predict_on_spark(predictor: Predictor, source: Source) -> Any:
+    """Spark has no index, so the input's columns come along."""
+    from pyspark.sql.types import DoubleType, StringType, StructField, StructType
+
+    names = ["prediction"] if predictor.best_only else list(predictor.variable.states)
+    taken = {casefold(name) for name in source.names}
+    while taken.intersection(map(casefold, names)):
+        names = [f"{predictor.variable.name}_{name}" for name in names]
+    frame = _plainly_named(source)
+    column_type = StringType() if predictor.best_only else DoubleType()
+    schema = StructType([*frame.schema, *(StructField(f"p{i}", column_type) for i in range(len(names)))])
+    work = partial(_predict_batches, predictor, source.names, schema.names)
+    return frame.mapInArrow(work, schema).toDF(*source.names, *names)
+
+
+def _plainly_named(source: Source) -> Any:
+    """The Spark frame with numbered columns, since Spark reads a dot in a name as a path."""
+    assert isinstance(source.frame, nw.LazyFrame)
+    return numbered(source.frame)[0].to_native()
+
+
+def _renamed(batch: pa.RecordBatch, columns: tuple[str, ...]) -> pa.Table:
+    return pa.Table.from_arrays(batch.columns, list(columns))
+
+
+def _predict_batches(
+    predictor: Predictor, columns: tuple[str, ...], names: list[str], batches: Iterator[pa.RecordBatch]
+) -> Iterator[pa.RecordBatch]:
+    for batch in batches:
+        result = predictor.predict(_renamed(batch, columns))
+        if isinstance(result, pd.Series):
+            added = [pa.array(result.tolist(), pa.string())]
+        else:
+            added = [pa.array(column) for column in result.to_numpy().T]
+        yield pa.RecordBatch.from_arrays([*batch.columns, *added], names)
+
+
+def _total_of_batches(
+    scorer: Scorer, columns: tuple[str, ...], batches: Iterator[pa.RecordBatch]
+) -> Iterator[pa.RecordBatch]:
+    parts = [scorer.log_likelihood(_renamed(batch, columns)) for batch in batches]
+    total = sum((log_likelihood for log_likelihood, _ in parts), 0.0)
+    unseen = sum((cells for _, cells in parts), Counter[str]())
+    yield pa.record_batch({"total": [total], "unseen": [json.dumps(unseen)]})

@@ -1,0 +1,155 @@
+"""Gaussian leaves, as EM and the gradient move them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Mapping
+
+import numpy as np
+
+from bayesmagic.common.arrays import Floats
+from bayesmagic.common.config import check_memory
+from bayesmagic.model.cpd.base import CPD
+from bayesmagic.model.cpd.gaussian import GaussianCPD, log_density_coefficients
+from bayesmagic.model.cpd.gaussian.statistics import LEAST_SPREAD, Moments
+from bayesmagic.model.cpd.parameters import LeafData, LeafParameters
+from bayesmagic.model.cpd.statistics import RowGroups, SufficientStatistics
+
+
+def gaussian_parameters(
+    leaves: Mapping[int, LeafData[Floats, Moments]], shape: tuple[int, ...], weights: Floats
+) -> list[LeafParameters]:
+    """One block for all the leaves, so that a step is a few matrix products."""
+    return [GaussianParameters(leaves, shape, weights)]
+
+
+class GaussianParameters(LeafParameters):
+    """Each column is standardised, as z = (reading − its mean) / its standard deviation.
+
+    `x` is (2, groups, leaves), flattened: the mean μ, and r, where the variance is σ² = floor + r².
+    `expected` is (3, groups, leaves): the sums s₀, s₁ and s₂ of 1, z and z², earlier rows included.
+    """
+
+    def __init__(
+        self, leaves: Mapping[int, LeafData[Floats, Moments]], shape: tuple[int, ...], weights: Floats
+    ) -> None:
+        check_memory(6 * len(leaves) * len(weights), "EM on these numbers", "use a sample of the rows")
+        self.variables = tuple(leaves)
+        self._parent_shape, self._weights = shape, weights
+        self._shape = (2, math.prod(shape), len(leaves))
+        self.size = math.prod(self._shape)
+
+        pooled = [_pooled(leaf, weights) for leaf in leaves.values()]
+        self._centre = np.array([its.mean for its in pooled])
+        self._unit = np.array([np.sqrt(its.squares / its.weight) if its.squares > 0 else 1 for its in pooled])
+        readings = np.array([leaf.column for leaf in leaves.values()])
+        seen = np.isfinite(readings)
+        z = np.where(seen, (readings - self._centre[:, None]) / self._unit[:, None], 0)
+        self._powers = np.vstack([seen, z, z**2])  # (3 × leaves, rows)
+        self._z = self._powers[len(leaves) : 2 * len(leaves)]
+        # Without a floor, a group could shrink onto one repeated value and win any likelihood.
+        self._floor = np.array([_least_variance(its[known]) for its, known in zip(z, seen, strict=True)])
+
+        self._earlier = np.zeros((3, *self._shape[1:]))
+        for i, leaf in enumerate(leaves.values()):
+            if leaf.earlier is not None:
+                weight = leaf.earlier.weight.ravel()
+                mean = (leaf.earlier.mean.ravel() - self._centre[i]) / self._unit[i]
+                squares = leaf.earlier.squares.ravel() / self._unit[i] ** 2
+                self._earlier[:, :, i] = weight, weight * mean, squares + weight * mean**2
+        self.has_earlier = bool(self._earlier.any())
+
+    def _mean_and_variance(self, x: Floats) -> tuple[Floats, Floats]:
+        """Each is (groups, leaves), in standard units."""
+        mean, root = x.reshape(self._shape)
+        return mean, self._floor + root**2
+
+    def _coefficients(self, x: Floats) -> Floats:
+        """(3, groups, leaves): a reading's log density, in its own units, is these times 1, z and z²."""
+        coefficients = log_density_coefficients(*self._mean_and_variance(x))
+        coefficients[0] -= np.log(self._unit)
+        return coefficients
+
+    def cpds(self, x: Floats) -> dict[int, CPD]:
+        mean, variance = self._mean_and_variance(x)
+        means = self._by_leaf(self._centre + mean * self._unit)
+        variances = self._by_leaf(variance * self._unit**2)
+        return {v: GaussianCPD(means[v], variances[v], "fitted") for v in self.variables}
+
+    def log_likelihoods(self, x: Floats) -> Floats:
+        return np.asarray(np.concatenate(self._coefficients(x), axis=1) @ self._powers)
+
+    def log_prior(self, x: Floats) -> float:
+        """The log-likelihood of the earlier rows."""
+        return float((self._coefficients(x) * self._earlier).sum()) if self.has_earlier else 0.0
+
+    def expected(self, responsibilities: Floats) -> Floats:
+        sums = (responsibilities @ self._powers.T).reshape(len(responsibilities), 3, -1)
+        return np.asarray(sums.swapaxes(0, 1) + self._earlier)
+
+    def m_step(self, expected: Floats) -> Floats:
+        """μ = s₁ / s₀, and σ² = s₂ / s₀ − μ². A group that no reading reaches looks like the whole column."""
+        s0, s1, s2 = expected
+        reached = s0 > 1e-300
+        mean = np.divide(s1, s0, out=np.zeros(s0.shape), where=reached)
+        variance = np.divide(s2, s0, out=np.ones(s0.shape), where=reached) - mean**2
+        return np.ravel([mean, np.sqrt(np.maximum(variance - self._floor, 0))])
+
+    def gradient(self, x: Floats, expected: Floats) -> Floats:
+        """By μ: Σ (z − μ) / σ². By r: r (Σ (z − μ)² / σ² − s₀) / σ²."""
+        s0, s1, s2 = expected
+        mean, variance = self._mean_and_variance(x)
+        root = x.reshape(self._shape)[1]
+        squares = s2 - 2 * mean * s1 + s0 * mean**2
+        return np.ravel([(s1 - s0 * mean) / variance, (squares / variance - s0) * root / variance])
+
+    def curvature(self, x: Floats, expected: Floats) -> Floats:
+        by_mean = (expected[0] + 1) / self._mean_and_variance(x)[1]
+        return np.ravel([by_mean, 2 * by_mean])
+
+    def start(self, responsibilities: Floats) -> Floats:
+        mean, root = self.m_step(self.expected(responsibilities)).reshape(self._shape)
+        return np.ravel([mean, root + 0.01])  # at r = 0 the gradient vanishes
+
+    def randomized(
+        self, x: Floats, variables: Collection[int], rng: np.random.Generator, spread: float
+    ) -> Floats:
+        """Means at rows that lie far apart, each wide enough to reach the others.
+
+        As in k-means++, a row is picked in proportion to its squared distance from the nearest mean so far.
+        """
+        if self.variables[0] not in variables:
+            return x
+        _, groups, leaves = self._shape
+        means, distances, chances = [], np.full(len(self._weights), np.inf), self._weights
+        for _ in range(groups):
+            means.append(self._z[:, rng.choice(len(chances), p=chances / chances.sum())])
+            distances = np.minimum(distances, ((self._z - means[-1][:, None]) ** 2).sum(axis=0))
+            chances = self._weights * distances if distances.any() else self._weights
+        return np.ravel([np.array(means), np.full((groups, leaves), 1 / np.sqrt(groups))])
+
+    def statistics(self, responsibilities: Floats) -> dict[int, SufficientStatistics]:
+        expected = self.expected(responsibilities)
+        weight = expected[0]
+        mean, variance = self._mean_and_variance(self.m_step(expected))
+        weights = self._by_leaf(weight)
+        means = self._by_leaf(np.where(weight > 0, self._centre + mean * self._unit, 0))
+        squares = self._by_leaf(weight * variance * self._unit**2)
+        return {v: Moments(weights[v], means[v], squares[v]) for v in self.variables}
+
+    def _by_leaf(self, values: Floats) -> dict[int, Floats]:
+        """From (groups, leaves) to an array for each leaf, with an axis for each parent."""
+        return {v: values[:, i].reshape(self._parent_shape) for i, v in enumerate(self.variables)}
+
+
+def _pooled(leaf: LeafData[Floats, Moments], weights: Floats) -> Moments:
+    """All of a leaf's readings, old and new, as one group."""
+    moments = Moments.of(leaf.column, RowGroups.of((), (), len(weights), weights))
+    return moments if leaf.earlier is None else moments + leaf.earlier.pooled()
+
+
+def _least_variance(z: Floats) -> float:
+    """No less than rounding to the column's finest step h leaves, h² / 12, if there are values enough."""
+    steps = np.diff(np.unique(z))
+    rounding = float(steps.min()) ** 2 / 12 if len(steps) > 2 else 0.0
+    return max(LEAST_SPREAD**2, rounding)

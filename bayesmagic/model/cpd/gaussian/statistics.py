@@ -1,0 +1,145 @@
+"""The sufficient statistics of a Gaussian leaf, and its estimate from them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from bayesmagic.common.arrays import MISSING, Floats, Ints, Mask, weighted_count
+from bayesmagic.model.cpd.base import Origin
+from bayesmagic.model.cpd.gaussian import GaussianCPD
+from bayesmagic.model.cpd.statistics import EstimationSettings, Fallback, RowGroups, SufficientStatistics
+
+LEAST_SPREAD = 0.01  # of the column's own standard deviation, for a group with no spread
+
+_BLOCK = 1 << 16  # numbers that stay in the processor's cache
+_FEW_GROUPS = 32  # up to here, multiplying by an indicator matrix beats `bincount`
+_FEW_ROWS = 1000  # below this, setting up the blocks costs more than they save
+
+
+@dataclass(frozen=True, eq=False)
+class Moments(SufficientStatistics):
+    weight: Floats  # (*parents): how many readings, n
+    mean: Floats  # (*parents): x̄, or 0 where there are none
+    squares: Floats  # (*parents): S = Σ (x − x̄)²
+
+    @classmethod
+    @np.errstate(over="ignore", invalid="ignore")  # `estimate` refuses numbers that are too large to square
+    def of(cls, column: Floats, groups: RowGroups) -> Self:
+        """Two passes, from one of each group's own readings, so that equal readings have a spread of 0."""
+        size = groups.size
+        kept = ~np.isnan(column) & (groups.index < size)
+        if groups.weights is not None:
+            kept &= groups.weights > 0
+        column, index = column[kept], groups.index[kept]
+        weights = np.ones(len(column)) if groups.weights is None else groups.weights[kept]
+        origin = np.zeros(size)
+        origin[index] = column
+        shifted = column - origin[index]
+        weight = weighted_count(index, weights, size).astype(float)
+        offset = weighted_count(index, weights * shifted, size) / np.where(weight > 0, weight, 1)
+        squares = weighted_count(index, weights * (shifted - offset[index]) ** 2, size).astype(float)
+        return cls(*(part.reshape(groups.shape) for part in (weight, origin + offset, squares)))
+
+    def __add__(self, other: Self) -> Self:
+        """Chan, Golub and LeVeque's update, which loses no digits to a large mean.
+
+        With δ = x̄₂ − x̄₁:  x̄ = x̄₁ + δ n₂ / n,  and  S = S₁ + S₂ + δ² n₁ n₂ / n.
+        """
+        weight = self.weight + other.weight
+        share = np.divide(other.weight, weight, out=np.zeros(weight.shape), where=weight > 0)
+        delta = other.mean - self.mean
+        between = (delta * self.weight) * (delta * share)
+        return type(self)(weight, self.mean + delta * share, self.squares + other.squares + between)
+
+    def regrouped(self, index: Ints, shape: tuple[int, ...]) -> Self:
+        """With group g put into group `index[g]` of a flat table of this shape, or past its end for none.
+
+        The squares of a new group are those between the old groups' means, plus those within them.
+        """
+        between = self.of(self.mean.ravel(), RowGroups(index, shape, self.weight.ravel()))
+        within = RowGroups(index, shape, self.squares.ravel()).totals()
+        return replace(between, squares=between.squares + within)
+
+    def restated(self, axis: int, moves: Ints, size: int) -> Self:
+        shape = (*self.weight.shape[:axis], size, *self.weight.shape[axis + 1 :])
+        index = np.arange(math.prod(shape)).reshape(shape).take(moves, axis)
+        np.moveaxis(index, axis, 0)[moves == MISSING] = math.prod(shape)
+        return self.regrouped(index.ravel(), shape)
+
+    def pooled(self) -> Self:
+        """All the readings as one group."""
+        return self.regrouped(np.zeros(self.weight.size, dtype=np.intp), ())
+
+    def estimate(self, settings: EstimationSettings, origin: Origin = "counted") -> GaussianCPD:
+        """μ = x̄, and σ² = S / (n − 1) or S / n. A group with no readings takes the whole column's density."""
+        pooled = self.pooled()
+        if not np.isfinite(pooled.squares):
+            raise OverflowError("too large to square")
+        overall = float(pooled._variance(settings)) or 1.0
+        own = self._variance(settings)
+        own = np.where(own > 0, own, LEAST_SPREAD**2 * overall)
+        seen = self.weight > 0
+        return GaussianCPD(np.where(seen, self.mean, pooled.mean), np.where(seen, own, overall), origin)
+
+    def _variance(self, settings: EstimationSettings) -> Floats:
+        divisor = self.weight
+        if settings.sample_variance:
+            # Weights that add up to no more than one row are no counts, and have no n − 1.
+            divisor = np.where(divisor > 1, divisor - 1, divisor)
+        return np.asarray(self.squares / np.where(divisor > 0, divisor, 1))
+
+    def fallbacks(self, settings: EstimationSettings) -> dict[Fallback, Mask]:
+        return {"no_readings": self.weight == 0, "no_spread": (self.weight > 0) & (self.squares == 0)}
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def count_moments(columns: Sequence[Floats], groups: RowGroups) -> list[Moments]:
+    """`Moments.of` for each column, in one pass: S = Σ d² − (Σ d)² / n, where d = x − an early reading.
+
+    A column that would lose digits to that subtraction is done again with care.
+    """
+    if groups.size > _FEW_GROUPS or len(groups.index) < _FEW_ROWS:
+        return [Moments.of(column, groups) for column in columns]
+    origins = np.array([np.nan_to_num(np.fmax.reduce(column[:64])) for column in columns])
+    sums = _power_sums(columns, origins, groups)
+    moments = []
+    for column, origin, weight, first, second in zip(columns, origins, *sums, strict=True):
+        offset = np.divide(first, weight, out=np.zeros(groups.size), where=weight > 0)
+        squares = second - offset * first
+        if (squares >= 1e-4 * second).all():
+            mean = np.where(weight > 0, origin + offset, 0)
+            moments.append(Moments(*(part.reshape(groups.shape) for part in (weight, mean, squares))))
+        else:
+            moments.append(Moments.of(column, groups))
+    return moments
+
+
+def _power_sums(columns: Sequence[Floats], origins: Floats, groups: RowGroups) -> Floats:
+    """(3, columns, groups): the weighted sums of 1, d and d², where d is a reading less its origin."""
+    sums = np.zeros((3, len(columns), groups.size))
+    step = max(_BLOCK // len(columns), 4096)
+    space, every_group = np.empty((len(columns), step)), np.arange(groups.size)[:, None]
+    for start in range(0, len(groups.index), step):
+        rows = slice(start, start + step)
+        members = (groups.index[rows] == every_group).astype(float)  # (groups, rows)
+        if groups.weights is not None:
+            members *= groups.weights[rows]
+        block = space[:, : members.shape[1]]
+        for column, origin, shifted in zip(columns, origins, block, strict=True):
+            np.subtract(column[rows], origin, out=shifted)
+        first = block @ members.T
+        if np.isnan(first).any():
+            missing = np.isnan(block)
+            block[missing] = 0
+            first = block @ members.T
+            sums[0] += (~missing).astype(float) @ members.T
+        else:
+            sums[0] += members.sum(axis=1)
+        sums[1] += first
+        sums[2] += np.square(block, out=block) @ members.T
+    return sums

@@ -1,0 +1,133 @@
+"""Whole tables of predictions, against enumeration."""
+
+import math
+
+import numpy as np
+import oracle
+import pandas as pd
+import pytest
+
+import bayesmagic as bm
+from bayesmagic.errors import DataError, ImpossibleEvidence, QuestionError
+from bayesmagic.inference import Engine
+from bayesmagic.learning.predict import UnseenValues, log_likelihood, predict, predict_proba
+from bayesmagic.model.evidence import Evidence
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_any_target_with_other_gaps_in_each_row(seed):
+    rng = np.random.default_rng(seed)
+    network = oracle.random_network(rng, count=5, zeros=0)
+    codes = np.array([rng.integers(-1, size, 12) for size in network.sizes])
+    frame = pd.DataFrame(codes.T, rng.permutation(12) * 3, network.names).map(
+        lambda s: f"s{s}" if s >= 0 else None
+    )
+    target = seed % 5
+    found = predict_proba(Engine(network), frame, network.names[target])
+    assert found.index.equals(frame.index)
+    total = 0
+    for row, chances in zip(codes.T, found.to_numpy(), strict=True):
+        seen = {v: state for v, state in enumerate(row) if state >= 0}
+        total += math.log(oracle.weights(network, Evidence(seen)).sum())
+        seen.pop(target, None)
+        np.testing.assert_allclose(
+            chances, oracle.marginal(oracle.posterior(network, Evidence(seen)), [target])
+        )
+    assert predict(Engine(network), frame, network.names[target]).tolist() == found.idxmax(axis=1).tolist()
+    assert log_likelihood(Engine(network), frame) == pytest.approx(total)
+
+
+MIXED = pd.DataFrame(
+    {
+        "sky": ["sun", "sun", "rain", "rain", "sun", "rain"],
+        "heat": [30.5, 28.0, 15.5, 18.0, 22.5, 21.0],
+        "note": ["so very hot", "hot again", "so wet", "wet and cold", "so mild", "so so"],
+        "play": ["yes", "yes", "no", "no", "no", "yes"],
+    }
+)
+
+
+@pytest.mark.parametrize("text", ["text note", "text note as presence"])
+@pytest.mark.parametrize("target", ["play", "sky"])
+def test_gaussian_and_text_leaves_with_gaps(text, target):
+    model = bm.naivebayes(f"data df\n{text}", df=MIXED)
+    core, rows = model.core, MIXED.mask(np.random.default_rng(1).random(MIXED.shape) < 0.3)
+    total = 0
+    for (_, row), chances in zip(rows.iterrows(), model.predict_proba(rows, target).to_numpy(), strict=True):
+        cells = {core.index(name): value for name, value in row.dropna().items()}
+        seen = {v: core.variables[v].find(value) for v, value in cells.items() if core.sizes[v]}
+        readings = {v: value for v, value in cells.items() if not core.sizes[v]}
+        total += math.log(oracle.weights(core, Evidence(seen, leaf_values=readings)).sum())
+        seen.pop(core.index(target), None)
+        expected = oracle.posterior(core, Evidence(seen, leaf_values=readings))
+        np.testing.assert_allclose(chances, oracle.marginal(expected, [core.index(target)]))
+    assert model.log_likelihood(rows) == pytest.approx(total)
+
+
+def test_an_unseen_value_is_summed_out_and_counted():
+    model = bm.naivebayes("data df\nignore note", df=MIXED)
+    found = model.predict_proba(pd.DataFrame({"SKY": ["fog", None, " Sun"], "heat": [20, 20, "warm"]}))
+    assert found.attrs["unseen"] == {"sky": 1, "heat": 1}
+    assert found.iloc[0].tolist() == found.iloc[1].tolist()
+    assert found.iloc[2]["yes"] == pytest.approx(3 / 5)
+    with pytest.warns(UnseenValues, match="20 cells of sky"):
+        model.predict(pd.DataFrame({"sky": ["S"] * 20}))
+    with pytest.warns(UnseenValues, match="1 cell of sky"):
+        assert model.log_likelihood(pd.DataFrame({"sky": ["fog"]})) == pytest.approx(0)
+
+
+def test_a_wild_reading_gives_no_nan():
+    model = bm.naivebayes("data df\nkeep heat, play", df=MIXED)
+    found = model.predict_proba(pd.DataFrame({"heat": [1e6, 1e300, -1e300, np.inf, 20]}))
+    np.testing.assert_allclose(found.sum(axis=1), 1)
+
+
+def test_no_rows_give_no_predictions():
+    model = bm.naivebayes("data df\ntext note", df=MIXED)
+    assert model.predict_proba(MIXED[:0]).shape == (0, 2)
+    assert model.predict(MIXED[:0]).empty
+
+
+def test_a_joint_predicts_from_its_matching_rows():
+    model = bm.bayesnet("data df\nkeep sky, play", df=MIXED)
+    assert model.predict_proba(MIXED[1:3], "play")["yes"].tolist() == pytest.approx([2 / 3, 1 / 3])
+
+
+@pytest.mark.parametrize("more", ["", "P(Y | C, X):\n  *, *: 0.3", "P(Z) = 0.5"])
+def test_classify_predict_and_naivebayes_find_the_same_class(more):
+    cell = f"P(C) = 0.3\nP(X | C) = 0.9\nP(X | not C) = 0.2\n{more}"
+    network, classifier = bm.bayesnet(cell), bm.naivebayes(cell)
+    assert classifier.core.names[classifier.core.target] == "C"
+    assert "C = yes" in str(network.ask("classify X"))
+    chances = network.predict_proba(pd.DataFrame({"X": ["yes"]}))
+    assert chances.columns.name == "C"
+    assert chances["yes"][0] == pytest.approx(0.27 / (0.27 + 0.14))
+
+
+def test_classify_and_predict_agree_that_a_chain_has_no_class():
+    chain = bm.bayesnet("P(A) = 0.3\nP(B | A) = 0.9\nP(B | not A) = 0.2\nP(C | B) = 0.6\nP(C | not B) = 0.1")
+    with pytest.raises(QuestionError, match="no class"):
+        chain.ask("classify C")
+    with pytest.raises(QuestionError, match="no class"):
+        chain.predict(pd.DataFrame({"C": ["yes"]}))
+
+
+def test_what_cannot_be_predicted_is_named():
+    model = bm.naivebayes("data df\nsmooth none\ntext note", df=MIXED)
+    with pytest.raises(ImpossibleEvidence, match="index odd"):
+        model.predict(pd.DataFrame({"note": ["so", "hot wet"]}, ["fine", "odd"]))
+    with pytest.raises(DataError, match="no column"):
+        model.predict(pd.DataFrame({"other": [1]}))
+    with pytest.raises(QuestionError, match="gaussian"):
+        model.predict(MIXED, "heat")
+    with pytest.raises(QuestionError, match="target="):
+        bm.example("asia").predict(MIXED)
+
+
+@pytest.mark.parametrize("method", ["predict", "predict_proba", "log_likelihood"])
+@pytest.mark.parametrize("rows", [{"sky": ["S"] * 20}, {"sky": ["sun"], "warmth": [20]}])
+def test_a_warning_points_at_the_callers_line(method, rows):
+    model = bm.naivebayes("data df\nignore note", df=MIXED)
+    with pytest.warns(UnseenValues) as caught:
+        getattr(model, method)(pd.DataFrame(rows))
+    assert [warning.filename for warning in caught] == [__file__]
