@@ -172,7 +172,7 @@ class Model(Displayed):
 
         return Model(update(self._core, open_for(self._core, data)), self._seed)
 
-    # Keeping.
+    # Keeping. The file formats load only when they are needed.
 
     @property
     def source(self) -> str:

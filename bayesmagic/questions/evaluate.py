@@ -58,10 +58,12 @@ from bayesmagic.render.page import Page
 if TYPE_CHECKING:
     import pandas as pd
 
-    pass
-
 
 _USUAL_FOLDS = 10
+_MOST_CLASSES = 10  # columns of the confusion matrix; past it, each class shows its commonest mistake
+_MOST_CURVES = 8
+_UNIT = (0.0, 1.0)
+_SQUARE = (260, 210)
 
 
 @dataclass(frozen=True, eq=False)
@@ -255,12 +257,6 @@ def _chosen_baselines(words: Sequence[Word]) -> list[str]:
     return list(dict.fromkeys(word.text.lower() for word in words))
 
 
-_MOST_CLASSES = 10  # columns of the confusion matrix; past it, each class shows its commonest mistake
-_MOST_CURVES = 8
-_UNIT = (0.0, 1.0)
-_SQUARE = (260, 210)
-
-
 def _page(answer: Evaluation) -> Page:
     own = answer.scores[0]
     rows, folds = own.support.sum(), len(answer.fold_accuracies)
@@ -271,8 +267,8 @@ def _page(answer: Evaluation) -> Page:
         f", error {percent((rows - own.right) / rows)}",
         muted(f" ({short(own.right)} right of {counted(rows, 'row')} {how})"),
     ]
-    blocks: list[Block] = [Line(headline), _comparison(answer), _confusion(answer)]
-    blocks.append(Beside([*([_roc(answer)] if own.roc else []), _calibration(answer)]))
+    pictures = [_roc(answer), _calibration(answer)] if own.roc else [_calibration(answer)]
+    blocks: list[Block] = [Line(headline), _comparison(answer), _confusion(answer), Beside(pictures)]
     return Page([*blocks, *map(Note, _notes(answer))])
 
 

@@ -43,8 +43,6 @@ class Held(Result):
 def answer(statement: Expect, context: Context) -> Held:
     question, expected = statement.question.span.typed, statement.value_span.typed
     if statement.within is not None:
-        if statement.within.value < 0:
-            raise QuestionError("a margin cannot be negative", statement.within.span)
         expected += f" within {statement.within.text}"
 
     key: AnswerKey | None

@@ -20,8 +20,8 @@ def learning_blocks(model: CoreModel) -> list[Block]:
     history = model.learned.history
     if history is None:
         return _no_steps(model, model.learned)
-    found = _search(history.structure, model) if history.structure else []
-    return found + (_climb(history.tables, model.learned.spec.hidden) if history.tables else [])
+    blocks = _search_blocks(history.structure, model) if history.structure else []
+    return blocks + (_fit_blocks(history.tables, model.learned.spec.hidden) if history.tables else [])
 
 
 def _no_steps(network: BayesianNetwork, learned: Provenance) -> list[Block]:
@@ -40,65 +40,67 @@ def _score(value: float) -> str:
     return f"{value:,.{2 if abs(value) >= 100 else 4}f}".replace("-", "−")
 
 
-def _search(search: SearchTrace, network: BayesianNetwork) -> list[Block]:
+def _search_blocks(search: SearchTrace, network: BayesianNetwork) -> list[Block]:
     names = network.names
     how, score = "", _METHODS[search.method]
     if search.method == "tree":
         how = ", as a Chow–Liu tree" if network.target is None else ", as a tree among the features"
     aside = "" if search.unlinked else f" · {score} {_score(search.score)}"  # it would leave those out
     learned = counted(len(search.arcs), "arc") if search.arcs else "no arcs"
-    found: list[Block] = [Line([strong(f"Learned {learned}"), how if search.arcs else "", muted(aside)])]
+    blocks: list[Block] = [Line([strong(f"Learned {learned}"), how if search.arcs else "", muted(aside)])]
 
     def arrows(arcs: tuple[tuple[int, int], ...], most: int) -> str:
         return listing([f"{names[a]} → {names[b]}" for a, b in arcs], most)
 
     if search.arcs and network.target is not None:  # a classifier's view has no picture of the graph
-        found.append(Line(arrows(search.arcs, 24)))
+        blocks.append(Line(arrows(search.arcs, 24)))
     if search.rounds:
-        found.append(
+        blocks.append(
             Line(
                 f"The data is incomplete, so this took {counted(search.rounds, 'round')} of structural EM, "
                 "which finds a local optimum: a better graph may exist."
             )
         )
     if search.arcs:
-        found.append(Line("Learned arcs show dependence. They are not proof of cause."))
+        blocks.append(Line("Learned arcs show dependence. They are not proof of cause."))
     if search.undirected:
         every = len(search.undirected) == len(search.arcs)
         which = "any learned arc points" if every else f"these point: {arrows(search.undirected, 8)}"
-        found.append(Note(f"The data cannot tell which way {which}. The graph draws such arcs dashed."))
+        blocks.append(Note(f"The data cannot tell which way {which}. The graph draws such arcs dashed."))
     if search.unlinked:
         leaves = listing([names[v] for v in search.unlinked], most=8, last=" and ")
         text: list[str | Styled] = [f"Gaussian and text variables gain no arcs: {leaves}."]
         if any(network.variables[v].domain == "continuous" for v in search.unlinked):
             text += [" Cut a number with ", typed("bins"), " to let it join."]
-        found.append(Note(text))
-    return found
+        blocks.append(Note(text))
+    return blocks
 
 
-def _climb(climb: FitTrace, hidden: tuple[str, ...]) -> list[Block]:
-    method, trail = _METHODS[climb.method], climb.log_likelihoods
+def _fit_blocks(fit: FitTrace, hidden: tuple[str, ...]) -> list[Block]:
+    method, trail = _METHODS[fit.method], fit.log_likelihoods
     steps = counted(max(len(trail) - 1, 1), "step")  # a first step that gains nothing is not recorded
     verdict: list[str | Styled] = [strong(f"{method} converged"), f" in {steps}"]
-    if not climb.converged:
+    if not fit.converged:
         verdict = [Styled(f"{method} did not converge", "bad"), f" in {steps}, and was still gaining"]
-    found: list[Block] = [Line([*verdict, muted(f" · log-likelihood {_score(trail[-1])}")])]
+    blocks: list[Block] = [Line([*verdict, muted(f" · log-likelihood {_score(trail[-1])}")])]
     if len(trail) > 1:
         curve = Series("", range(len(trail)), trail, dots=len(trail) <= 40)
         draw = partial(
             plot_svg, [curve], f"{method}, step by step", "step", "log-likelihood", size=(340, 120)
         )
-        found.append(Picture(draw, f"log-likelihood by step, from {_score(trail[0])} to {_score(trail[-1])}"))
+        blocks.append(
+            Picture(draw, f"log-likelihood by step, from {_score(trail[0])} to {_score(trail[-1])}")
+        )
     notes = ["Every row counts: what a row leaves unknown is summed out."]
-    if climb.impossible:
-        ruled_out = f"The written tables give {counted(climb.impossible, 'row')} probability 0"
-        found.append(Line(Styled(f"{ruled_out}, and nothing could be learned from those.", "bad")))
+    if fit.impossible:
+        ruled_out = f"The written tables give {counted(fit.impossible, 'row')} probability 0"
+        blocks.append(Line(Styled(f"{ruled_out}, and nothing could be learned from those.", "bad")))
         notes = []
     if any(before - after > (max(trail) - min(trail)) / 200 for before, after in pairwise(trail)):
         notes.append("The curve can dip because what is climbed also includes the smoothing.")
-    if climb.starts > 1:
-        notes.append(f"This is the best of {climb.starts} random starts, and may be a local optimum.")
+    if fit.starts > 1:
+        notes.append(f"This is the best of {fit.starts} random starts, and may be a local optimum.")
     if hidden:
         whose = listing(hidden, last=" or ")
         notes.append(f"The data never shows {whose}: read what each state means from the tables.")
-    return [*found, Note(" ".join(notes))] if notes else found
+    return [*blocks, Note(" ".join(notes))] if notes else blocks

@@ -11,6 +11,7 @@ from bayesmagic.render.document import Block, Cell, Details, Grid, Line, Note, T
 
 _KINDS = {"gaussian": "Gaussian", "presence": "text, by presence"}
 _MOST_COLUMNS = 200
+_MOST_MERGED = 3  # states whose spellings are listed, for one column
 
 
 def reading_blocks(learned: Provenance) -> list[Block]:
@@ -63,25 +64,26 @@ def _kinds_text(report: DataReport) -> str:
 
 
 def _sentences(report: DataReport) -> list[Text]:
-    lost = [f"Left out {counted(report.unlabelled, 'row')} with no class."] * bool(report.unlabelled)
+    lost = [f"Left out {counted(report.unlabelled, 'row')} with no class."] if report.unlabelled else []
     return [*lost, *map(message, [*report.notes, *report.remarks])]
 
 
 def _columns(learned: Provenance) -> list[Block]:
     report = learned.report
-    rows = [_column(column) for column in report.columns[:_MOST_COLUMNS]]
-    remarks = any(row[-1] != muted("") for row in rows)
-    header = ["column", "read as", "missing", "remarks" * remarks]
+    shown = report.columns[:_MOST_COLUMNS]
+    rows: list[list[Cell]] = [
+        [column.name, _KINDS.get(column.kind, column.kind), f"{column.missing:,}", muted(_remarks(column))]
+        for column in shown
+    ]
+    header = ["column", "read as", "missing", "remarks" if any(map(_remarks, shown)) else ""]
     grid = Grid(header, rows, total=len(report.columns), most=_MOST_COLUMNS)
     return [grid, Note(f"Smoothing: {smoothing_text(learned.spec)}.")]
 
 
-def _column(column: ColumnReport) -> list[Cell]:
-    merged = [f"{listing(spellings, 4, ' and ')} are one state" for _, spellings in column.merged]
-    remarks = [
-        str(column.reason or ""),
-        *merged[:3],
-        *[f"{len(merged) - 3:,} more merged"] * (len(merged) > 3),
-    ]
-    kind = _KINDS.get(column.kind, column.kind)
-    return [column.name, kind, f"{column.missing:,}", muted("; ".join(filter(None, remarks)))]
+def _remarks(column: ColumnReport) -> str:
+    remarks = [str(column.reason)] if column.reason else []
+    for _, spellings in column.merged[:_MOST_MERGED]:
+        remarks.append(f"{listing(spellings, 4, ' and ')} are one state")
+    if len(column.merged) > _MOST_MERGED:
+        remarks.append(f"{len(column.merged) - _MOST_MERGED:,} more merged")
+    return "; ".join(remarks)

@@ -55,7 +55,7 @@ class BagOfWordsView(CPDView):
         for row in self._rows_shown():
             words = (cpd.vocabulary[i] for i, _ in most_informative_words(cpd, row, _WORDS_AMONG_TABLES))
             rows.append([*state_names(self.network, self.parents, row), ", ".join(words)])
-        kind = "counted" if cpd.documents is None else "present or not"
+        kind = "present or not" if cpd.presence else "counted"
         title = [strong(self.title), muted(f"  {counted(len(cpd.vocabulary), 'word')}, {kind}")]
         header = [*(self.network.names[p] for p in self.parents), "most telling words"]
         return Grid(header, rows, title=title, total=cpd.totals.size)
@@ -73,22 +73,21 @@ class BagOfWordsView(CPDView):
         ]
         if left_out := cpd.totals.size - len(grids):
             blocks.append(Note(f"… and {counted(left_out, 'more class', 'more classes')}"))
-        what = "occurrences" if cpd.documents is None else "texts that hold the word"
+        what = "texts that hold the word" if cpd.presence else "occurrences"
         return [*blocks, Note(f"Counts are of {what}. “Likelier” is against the mean of the other classes.")]
 
     def likelihood_lines(self, value: Value, rows: ClassRows) -> Iterator[LikelihoodLine]:
         """A line for each word. The presence model has one more, for all the words that the text lacks."""
         cpd, name = self.cpd, name_text(self.variable.name)
-        by_presence = cpd.documents is not None
         words = Counter(cpd.position[word] for word in tokens(str(value)) if word in cpd.position)
         totals = rows.each(cpd.totals[rows.parents])
         for word, occurrences in words.items():
-            times = 1 if by_presence else occurrences
+            times = 1 if cpd.presence else occurrences
             logs = rows.each(times * log(cpd.values[..., word][rows.parents]))
             counts = rows.each(cpd.counts[..., word][rows.parents] + float(cpd.pseudocounts))
             label = f"{name}: {quoted(cpd.vocabulary[word])}"
             yield CountedLine(self.v, label, logs, counts, totals, times=times)
-        if by_presence and (absent := len(cpd.vocabulary) - len(words)):
+        if cpd.presence and (absent := len(cpd.vocabulary) - len(words)):
             chances = np.delete(cpd.values[rows.parents], list(words), axis=-1)
             logs = rows.each(log(1 - chances).sum(axis=-1))
             yield LikelihoodLine(self.v, f"{name}: {counted(absent, 'word')} absent", logs)
