@@ -55,7 +55,7 @@ def compile_cell(
     base = _open_model(use.source, names, open_files) if use else None
     with at((rows or definitions[0]).span):
         if rows and rows.keyword == "data":
-            from bayesmagic.compiler.learning import from_data  # loads pyarrow and scipy
+            from bayesmagic.compiler.learning import from_data  # loads pyarrow
 
             model = from_data(definitions, classifier, base, _open_rows(rows, settings, names, base))
         else:
@@ -198,7 +198,7 @@ def _without_data(
             _check_keeps_counts(written, base)
             changes, written = [*changes, *written], []
         if update or changes:
-            from bayesmagic.compiler.learning import from_counts  # loads pyarrow and scipy
+            from bayesmagic.compiler.counts import from_counts  # a written cell does without learning
 
             base = from_counts(changes, base, update)
     return base if base and not written else _written_model(written, base)

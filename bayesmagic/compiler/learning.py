@@ -1,36 +1,33 @@
-"""A model from data, or from the counts that a model has kept, with the cell's own tables beside it."""
+"""A cell with `data`: its definitions to a `LearningSpec`, and that to a learned model."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from bayesmagic.common.names import Lookup
 from bayesmagic.compiler.bare_words import is_anothers_state, states_called
+from bayesmagic.compiler.fixed import with_fixed_cpds, with_notes
 from bayesmagic.compiler.joint import with_logical
-from bayesmagic.compiler.network import known_in, unlinked, written_cpds, written_graph
-from bayesmagic.compiler.settings import ESTIMATE_SETTINGS, settings_in, with_settings
+from bayesmagic.compiler.network import known_in, unlinked
+from bayesmagic.compiler.settings import check_applies, settings_in, with_settings
 from bayesmagic.compiler.structure import WrittenFamily, families_of, parents_of
 from bayesmagic.compiler.symbols import SymbolTable
 from bayesmagic.compiler.unnamed import with_owners
-from bayesmagic.errors import ModelError
+from bayesmagic.data.backends import backend_for
+from bayesmagic.data.source import Source
 from bayesmagic.language import syntax as s
-from bayesmagic.language.syntax import Bare, leaves, word_of
-from bayesmagic.learning.refit import refit
+from bayesmagic.learning.columns.schema import infer_schema
+from bayesmagic.learning.fit import fit, fit_schema
 from bayesmagic.learning.spec import spec_for, written_variables
 from bayesmagic.model.network import BayesianNetwork, CoreModel, JointDistribution, class_among
-from bayesmagic.model.provenance import Bins, FixedCPD, LearningSpec
-
-if TYPE_CHECKING:
-    from bayesmagic.data.source import Source
+from bayesmagic.model.provenance import Bins, LearningSpec
 
 
 def from_data(
     definitions: Sequence[s.Definition], classifier: bool, base: CoreModel | None, source: Source
 ) -> CoreModel:
-    from bayesmagic.learning.fit import fit  # only what reads a table loads Arrow
-
     settings = settings_in(definitions)
     symbols = SymbolTable(definitions, known_in(base))
     spec = _starting_spec(symbols, settings, classifier, base)
@@ -42,72 +39,74 @@ def from_data(
         definitions = with_owners(definitions, owners)
         symbols = SymbolTable(definitions, symbols.known)
         spec = _starting_spec(symbols, settings, classifier, base)
-    events = {name: [word_of(leaf) for leaf in leaves([one.event])] for name, one in symbols.logical}
-    families = families_of(
-        symbols, {name: [*dict.fromkeys(map(symbols.add, events[name]))] for name in events}
-    )
+    inputs = {
+        name: list(dict.fromkeys(symbols.add(s.word_of(leaf)) for leaf in s.leaves([statement.event])))
+        for name, statement in symbols.logical
+    }
+    families = families_of(symbols, inputs)
     spec = with_settings(spec, settings, symbols.spelled)
-    spec = _with_graph(spec, symbols, families, base)
-    _check_applies(spec, settings)
+    spec = _with_declarations(_with_graph(spec, symbols, families, base), symbols, families)
+    check_applies(spec, settings)
     if not families:
         return fit(spec, source)
     return _fit_beside_tables(definitions, spec, symbols, families, base, source)
 
 
-def from_counts(definitions: Sequence[s.Definition], base: CoreModel, source: Source | None) -> CoreModel:
-    """The counted model under new settings and tables, with the rows of `source` added."""
-    assert base.learned
-    settings = settings_in(definitions)
-    symbols = SymbolTable(definitions, known_in(base))
-    spec = with_settings(base.learned.spec, settings, symbols.spelled)
-    _check_applies(spec, [one for one in settings if isinstance(one, s.PriorSetting)])
-    notes: list[str] = []
-    if symbols.heads or symbols.logical:
-        # The unwritten rows of a partly written table follow this cell's estimates.
-        estimates = [one for one in settings if isinstance(one, ESTIMATE_SETTINGS)]
-        wanted = with_settings(base.learned.spec, estimates, symbols.spelled)
-        spec, notes = _with_written(spec, symbols, refit(base, wanted) if estimates else base)
-    if source is None:
-        return _noted(refit(base, spec), notes)
-    from bayesmagic.learning.update import update  # only what reads a table loads Arrow
-
-    return _noted(update(base, source, spec), notes)
-
-
-def _noted(model: CoreModel, notes: Sequence[str]) -> CoreModel:
-    return replace(model, notes=(*model.notes, *notes)) if notes else model
-
-
 def _starting_spec(
     symbols: SymbolTable, settings: Sequence[s.Setting], classifier: bool, base: CoreModel | None
 ) -> LearningSpec:
-    learns = any(isinstance(one, s.MethodSetting | s.SearchSetting | s.HiddenSetting) for one in settings)
-    graph = learns or symbols.arcs or symbols.heads
-    shape: Literal["classifier", "network", "joint"] = "network" if graph else "joint"
+    """The kind of model, and whatever `use` brings, before the cell's settings and arcs."""
+    needs_arcs = any(isinstance(one, s.MethodSetting | s.SearchSetting | s.HiddenSetting) for one in settings)
+    shape: Literal["classifier", "network", "joint"] = "joint"
     if classifier:
         shape = "classifier"
+    elif needs_arcs or symbols.arcs or symbols.heads:
+        shape = "network"
     if base is None:
         return LearningSpec(shape)
     spec = spec_for(base)
-    chosen = any(isinstance(one, s.KeepSetting) for one in settings)
-    keep = () if chosen else tuple(symbols.names())
+    chooses_columns = any(isinstance(one, s.KeepSetting) for one in settings)
+    keep = () if chooses_columns else tuple(symbols.names())
     return replace(spec, keep=keep, shape=shape if spec.shape == "joint" else spec.shape)
 
 
 def _with_graph(
     spec: LearningSpec, symbols: SymbolTable, families: Mapping[str, WrittenFamily], base: CoreModel | None
 ) -> LearningSpec:
-    parents = parents_of(symbols, families, base)
-    target, places = spec.target, dict(spec.places)
-    if spec.shape == "classifier" and target is None:
-        target = class_among(parents) or (spec.hidden[0] if len(spec.hidden) == 1 else None)
-    # `keep` and `ignore` can drop a variable that `use` brought, and `class` can replace its class.
-    out = {name for name in symbols.known if name not in symbols.places and _is_dropped(spec, name)}
-    first = base.names[base.target] if isinstance(base, BayesianNetwork) and base.target is not None else None
-    implied = first if spec.shape == "classifier" else None
-    arcs = [(a, b) for b in parents for a in parents[b] if a != implied and not out & {a, b}]
-    states = {name: listed for name, listed in spec.states.items() if name not in out}
-    kinds = {name: kind for name, kind in spec.kinds.items() if name not in out}
+    """The spec with its class, variables and arcs."""
+    parents, target = parents_of(symbols, families, base), spec.target
+    old_class = None  # its arcs were only implied, and `class` may have replaced it
+    if spec.shape == "classifier":
+        if target is None:
+            target = class_among(parents) or (spec.hidden[0] if len(spec.hidden) == 1 else None)
+        if isinstance(base, BayesianNetwork) and base.target is not None:
+            old_class = base.names[base.target]
+    # `keep` and `ignore` can drop a variable that `use` brought, unless the cell names it too.
+    kept = {*spec.keep, *spec.hidden, spec.target}.difference(spec.ignore)
+    dropped = {name for name in symbols.known if name not in kept and name not in symbols.places}
+    arcs = tuple(
+        (parent, child)
+        for child, its_parents in parents.items()
+        for parent in its_parents
+        if parent != old_class and parent not in dropped and child not in dropped
+    )
+    return replace(
+        spec,
+        target=target,
+        keep=tuple(name for name in spec.keep if name not in dropped),
+        variables=tuple(name for name in parents if name not in dropped),
+        arcs=arcs,
+        bins={name: bins for name, bins in spec.bins.items() if name not in dropped},
+        states={name: states for name, states in spec.states.items() if name not in dropped},
+        kinds={name: kind for name, kind in spec.kinds.items() if name not in dropped},
+    )
+
+
+def _with_declarations(
+    spec: LearningSpec, symbols: SymbolTable, families: Mapping[str, WrittenFamily]
+) -> LearningSpec:
+    """The spec with the states that the cell gives, and the places that learning's messages point at."""
+    states, kinds, places = dict(spec.states), dict(spec.kinds), dict(spec.places)
     for name, span in symbols.places.items():
         places["variables", name] = places["arcs", name] = span
         if name in symbols.declared or (symbols.has_all_states(name) and not symbols.known.get(name)):
@@ -118,65 +117,36 @@ def _with_graph(
             elif not variable.edges:
                 states[name] = variable.states
     places.update({("written", name): family.span for name, family in families.items()})
-    return replace(
-        spec,
-        target=target,
-        keep=tuple(name for name in spec.keep if name not in out),
-        variables=tuple(name for name in parents if name not in out),
-        arcs=tuple(arcs),
-        bins={name: bins for name, bins in spec.bins.items() if name not in out},
-        states=states,
-        kinds=kinds,
-        places=places,
-    )
-
-
-def _is_dropped(spec: LearningSpec, name: str) -> bool:
-    return name in spec.ignore or name not in (*spec.keep, *spec.hidden, spec.target)
-
-
-def _check_applies(spec: LearningSpec, settings: Sequence[s.Setting]) -> None:
-    for setting in settings:
-        keyword = setting.keyword
-        if isinstance(setting, s.ForbidSetting | s.ParentsSetting) and spec.search is None:
-            raise ModelError(
-                f"`{keyword}` restricts a search for arcs", setting.span, "add `learn structure`"
-            )
-        if (isinstance(setting, s.PriorSetting) and spec.target is None and spec.shape != "classifier") or (
-            isinstance(setting, s.ClassSetting) and spec.shape == "joint"
-        ):
-            hint = "start the cell with %%naivebayes"
-            raise ModelError(
-                f"`{keyword}` is for a classifier, and this is a {spec.shape}", setting.span, hint
-            )
+    return replace(spec, states=states, kinds=kinds, places=places)
 
 
 def _owners_in_data(symbols: SymbolTable, settings: Sequence[s.Setting], source: Source) -> dict[str, str]:
-    """For each bare word that is no variable, the one column that holds it."""
-    from bayesmagic.data.backends import backend_for
-    from bayesmagic.learning.columns.schema import infer_schema
-
-    named = [
-        *source.names,
-        *symbols.known,
-        *symbols.declared,
-        *(name for arc in symbols.arcs for name in arc),
-    ]
-    named += [name for name, _ in symbols.logical] + [word.text for one in settings for word in one.words]
-    variables = Lookup(named)
+    """For each bare word that turns out to be a state in the data, the one column that holds it."""
+    variables = Lookup(
+        [
+            *source.names,
+            *symbols.known,
+            *symbols.declared,
+            *(name for arc in symbols.arcs for name in arc),
+            *(name for name, _ in symbols.logical),
+            *(word.text for one in settings for word in one.words),
+        ]
+    )
     parts = [
         part
         for head in symbols.heads
         for name, part in (*head.targets, *head.given)
         if name in symbols.places
     ]
-    parts += [one.event for _, one in symbols.logical]
-    bare = {leaf.word.text for leaf in leaves(parts) if isinstance(leaf, Bare)}
-    if not (words := [word for word in bare if word not in variables.exact]):
+    parts += [statement.event for _, statement in symbols.logical]
+    words = {leaf.word.text for leaf in s.leaves(parts) if isinstance(leaf, s.Bare)}.difference(
+        variables.exact
+    )
+    if not words:
         return {}
     spec = with_settings(LearningSpec("network"), [one for one in settings if _decides_states(one)], str)
-    found = infer_schema(spec, source, backend_for(source)).variables
-    columns, owners = unlinked(found), {}
+    columns = unlinked(infer_schema(spec, source, backend_for(source)).variables)
+    owners = {}
     for word in words:
         states = states_called(columns, word)
         if len(states) == 1 and (variables.get(word) is None or is_anothers_state(columns, word)):
@@ -199,47 +169,31 @@ def _fit_beside_tables(
     base: CoreModel | None,
     source: Source,
 ) -> CoreModel:
-    """A written table may need states that only the data can give, so the columns are settled first."""
-    from bayesmagic.data.backends import backend_for
-    from bayesmagic.learning.columns.schema import infer_schema
-    from bayesmagic.learning.fit import fit, fit_schema
-
+    """A written table may need states that only the data can give, so the schema is inferred first."""
     columns = Lookup(source.names)
-    named = dict.fromkeys(name for child, family in families.items() for name in (child, *family.parents))
-    wanted = [
-        n
-        for n in named
-        if not (symbols.has_all_states(n) or symbols.known.get(n)) and columns.get(n) is not None
+    in_tables = dict.fromkeys(name for child, family in families.items() for name in (child, *family.parents))
+    lack_states = [
+        name
+        for name in in_tables
+        if columns.get(name) is not None and not symbols.has_all_states(name) and not symbols.known.get(name)
     ]
-    if not wanted:
-        spec, notes = _with_written(spec, symbols, base)
-        return _noted(fit(spec, source), notes)
-    backend, unseen = backend_for(source), [name for name in families if columns.get(name) is None]
-    schema = infer_schema(replace(spec, hidden=(*spec.hidden, *unseen)), source, backend)
-    found = {variable.name: variable for variable in schema.variables}
-    known = {**symbols.known, **{name: found[name] for name in wanted if name in found}}
-    spec, notes = _with_written(spec, SymbolTable(definitions, known), base)
-    same = all(found.get(name) == variable for name, variable in written_variables(spec).items())
-    # Where no class is named, written parents and hidden variables choose it.
-    unsure = spec.shape == "classifier" and spec.target is None and (unseen or len(named) > len(families))
-    if unsure or not same:
-        return _noted(fit(spec, source), notes)
-    hidden = tuple(name for name in schema.spec.hidden if name in spec.hidden or name not in unseen)
+    if not lack_states:
+        spec, notes = with_fixed_cpds(spec, symbols, base)
+        return with_notes(fit(spec, source), notes)
+
+    backend = backend_for(source)
+    no_column = [name for name in families if columns.get(name) is None]
+    schema = infer_schema(replace(spec, hidden=(*spec.hidden, *no_column)), source, backend)
+    in_data = {variable.name: variable for variable in schema.variables}
+    known = {**symbols.known, **{name: in_data[name] for name in lack_states if name in in_data}}
+    spec, notes = with_fixed_cpds(spec, SymbolTable(definitions, known), base)
+
+    # That schema spares a second pass over the data, unless the tables would change it.
+    agrees = all(in_data.get(name) == variable for name, variable in written_variables(spec).items())
+    names_no_class = spec.shape == "classifier" and spec.target is None
+    tables_may_choose_class = names_no_class and (no_column or len(in_tables) > len(families))
+    if tables_may_choose_class or not agrees:
+        return with_notes(fit(spec, source), notes)
+    hidden = tuple(name for name in schema.spec.hidden if name in spec.hidden or name not in no_column)
     spec = replace(schema.spec, hidden=hidden, written=spec.written, places=spec.places)
-    return _noted(fit_schema(replace(schema, spec=spec), source, backend), notes)
-
-
-def _with_written(
-    spec: LearningSpec, symbols: SymbolTable, base: CoreModel | None
-) -> tuple[LearningSpec, list[str]]:
-    network = base if isinstance(base, BayesianNetwork) else None
-    graph, families = written_graph(symbols, network)
-    tables, notes = written_cpds(graph, families, symbols, network)
-    written, places = dict(spec.written), dict(spec.places)
-    for v, table in tables.items():
-        name = graph.names[v]
-        places["written", name] = families[name].span
-        written[name] = FixedCPD(
-            graph.variables[v], tuple(graph.variables[p] for p in graph.parents[v]), table
-        )
-    return replace(spec, written=written, places=places), notes
+    return with_notes(fit_schema(replace(schema, spec=spec), source, backend), notes)

@@ -56,6 +56,19 @@ def _answers(setting: s.Setting) -> dict[str, object]:
     return {whole: (names, replace(setting, words=(), span=Span(1)))}
 
 
+def check_applies(spec: LearningSpec, settings: Sequence[s.Setting]) -> None:
+    """A setting that would change nothing in this kind of model is a mistake."""
+    has_class = spec.shape == "classifier" or spec.target is not None
+    for setting in settings:
+        if isinstance(setting, s.ForbidSetting | s.ParentsSetting) and spec.search is None:
+            message = f"`{setting.keyword}` restricts a search for arcs"
+            raise ModelError(message, setting.span, "add `learn structure`")
+        prior_of_nothing = isinstance(setting, s.PriorSetting) and not has_class
+        if prior_of_nothing or (isinstance(setting, s.ClassSetting) and spec.shape == "joint"):
+            message = f"`{setting.keyword}` is for a classifier, and this is a {spec.shape}"
+            raise ModelError(message, setting.span, "start the cell with %%naivebayes")
+
+
 def with_settings(
     spec: LearningSpec, settings: Sequence[s.Setting], spelled: Callable[[str], str]
 ) -> LearningSpec:

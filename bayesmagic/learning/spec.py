@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Literal, TypeVar
 
 from bayesmagic.common.names import Lookup, casefold, name_text
-from bayesmagic.common.wording import listing, nearest
+from bayesmagic.common.wording import did_you_mean, listing
 from bayesmagic.errors import DataError, Span
 from bayesmagic.model.network import BayesianNetwork, CoreModel
 from bayesmagic.model.provenance import Bins, ColumnKind, FixedCPD, LearningSpec
@@ -28,10 +28,8 @@ def place(spec: LearningSpec, field: str, name: str = "") -> Span | None:
 
 
 def no_column(name: str, names: Sequence[str], span: Span | None = None, other_way: str = "") -> DataError:
-    if close := nearest(name, names):
-        hint = f"did you mean {name_text(close)}?"
-    else:
-        hint = f"its columns are {listing([name_text(n) for n in names])}{other_way}"
+    every = f"its columns are {listing([name_text(n) for n in names])}{other_way}"
+    hint = did_you_mean(name, names, name_text) or every
     return DataError(f"{name_text(name)} is not a column of the data", span, hint)
 
 

@@ -59,6 +59,16 @@ def simulated_rows(kind):
     return pd.DataFrame(~unusual if kind == "and" else unusual, columns=inputs(300))
 
 
+@pytest.mark.parametrize("kind", KINDS)
+def test_beside_data(kind):
+    rows = simulated_rows(kind)
+    cell = f"data rows\n{', '.join(inputs(300))} -> E\n{definition(kind, 300)}"
+    model = bm.bayesnet(cell, rows=rows)
+    assert model.probability("E") == pytest.approx(closed_form(kind, (rows.sum() + 1) / 52), rel=1e-6, abs=0)
+    updated = bm.bayesnet("use model\nupdate rows\nsmooth none", model=model, rows=rows)
+    assert updated.probability("E") == pytest.approx(closed_form(kind, rows.mean()))
+
+
 @pytest.mark.parametrize("kind", ["or", "and"])
 def test_on_top_of_a_joint(kind):
     rows = simulated_rows(kind)
