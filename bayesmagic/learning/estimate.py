@@ -70,8 +70,9 @@ def estimate_cpd(
     settings = estimation_settings(spec, variable)
     try:
         return statistics.estimate(settings, origin)
-    except OverflowError as error:
-        raise DataError(f"the numbers of {variable.name} are {error}", hint="rescale the column") from None
+    except OverflowError:
+        message = f"the numbers of {variable.name} are too large to square"
+        raise DataError(message, hint="rescale the column") from None
 
 
 def _remark(graph: BayesianNetwork, v: int, fallback: Fallback, rows: Mask) -> str:
@@ -128,8 +129,8 @@ def _in_graph_order(written: FixedCPD, graph: BayesianNetwork) -> CPD:
             )
         orders.append(np.array(order))
     if all((order == np.arange(len(order))).all() for order in orders):
-        return written.table
-    return written.table.reordered(orders)
+        return written.cpd
+    return written.cpd.reordered(orders)
 
 
 def state_moves(old: Variable, new: Variable) -> Ints:

@@ -73,7 +73,7 @@ def respell(spec: LearningSpec, names: Sequence[str]) -> LearningSpec:
         arcs=pairs("arcs", spec.arcs),
         hidden=each("hidden", spec.hidden),
         written={
-            name: FixedCPD(renamed(written.variable), tuple(map(renamed, written.parents)), written.table)
+            name: FixedCPD(renamed(written.variable), tuple(map(renamed, written.parents)), written.cpd)
             for name, written in keyed("written", spec.written).items()
         },
         smoothing_of=keyed("smoothing_of", spec.smoothing_of),

@@ -39,11 +39,11 @@ class Bins:
 
 @dataclass(frozen=True)
 class FixedCPD:
-    """A table that stays as written. Its axes follow `parents` and then `variable`."""
+    """A CPD of any kind that stays as written. Its axes follow `parents` and then `variable`."""
 
     variable: Variable
     parents: tuple[Variable, ...]
-    table: CPD
+    cpd: CPD
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,7 @@ class LearningSpec:
 
     shape: Literal["classifier", "network", "joint"]
 
+    # How the table is read.
     columns: tuple[str, ...] = ()  # for a table without a header
     keep: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
@@ -62,17 +63,20 @@ class LearningSpec:
     bins: Mapping[str, Bins] = field(default_factory=dict)
     states: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # declared, in order
 
+    # What is given of the model.
     target: str | None = None
     variables: tuple[str, ...] = ()  # those that a network's arcs, tables and declarations name
     arcs: tuple[tuple[str, str], ...] = ()
     hidden: tuple[str, ...] = ()
     written: Mapping[str, FixedCPD] = field(default_factory=dict)
 
+    # How statistics become CPDs. These can change without the data.
     prior: Shares | Literal["uniform"] | None = None
     smoothing: Smoothing | None = None  # None is the shape's default
     smoothing_of: Mapping[str, Smoothing] = field(default_factory=dict)
     variance: Literal["sample", "population"] = "sample"
 
+    # How to iterate, where counting is not enough.
     method: Literal["em", "gradient"] = "em"
     search: Literal["bic", "bdeu", "tree"] | None = None
     forbid: tuple[tuple[str, str], ...] = ()

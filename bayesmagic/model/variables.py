@@ -72,19 +72,19 @@ class Variable(PicklesFields):
 
     @cached_property
     def _by_number(self) -> dict[float, int | None]:
-        found: dict[float, int | None] = {}
+        states: dict[float, int | None] = {}
         for i, state in enumerate(self.states):
             # Past 2**53, different whole numbers are the same float.
             if (number := as_number(state)) is not None and abs(number) < 2**53:
-                found[number] = None if number in found else i
-        return found
+                states[number] = None if number in states else i
+        return states
 
     def lookup(self, value: object) -> int | None:
         """The state that `value` means: by name, as a yes/no word, or as a number (its bin, if binned)."""
         word = spell(value).strip() if not isinstance(value, str) else value
-        found = self.spellings.get(word)
-        if found is not None:
-            return found
+        state = self.spellings.get(word)
+        if state is not None:
+            return state
         number = as_number(word.strip())
         if number is not None and self.edges is not None:
             return bisect_right(self.edges, number)
@@ -95,9 +95,9 @@ class Variable(PicklesFields):
 
     def find(self, value: object) -> int:
         """As `lookup`, but a value that means no state is a mistake."""
-        found = self.lookup(value)
-        if found is not None:
-            return found
+        state = self.lookup(value)
+        if state is not None:
+            return state
         if not self.discrete:
             raise ModelError(f"{self.name} is a {self.adjective} variable, and has no states")
         word = spell(value)

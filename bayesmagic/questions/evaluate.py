@@ -105,15 +105,16 @@ class Evaluation(Result):
 
 def answer(statement: Evaluate, context: Context) -> Evaluation:
     model = context.model
-    if not isinstance(model, BayesianNetwork) or model.target is None:
-        raise QuestionError(
-            "`evaluate` needs a classifier, and this model has no class",
-            hint="use %%naivebayes, and name the class with `class`",
-        )
+    target, way_out = model.class_variable, "use %%naivebayes, and name the class with `class`"
+    if not isinstance(model, BayesianNetwork) or target is None:
+        raise QuestionError("`evaluate` needs a classifier, and this model has no class", hint=way_out)
     baselines = _chosen_baselines(statement.against)
+    if model.learned and model.target is None and (statement.on is None or baselines):
+        message = "folds and `against` learn classifiers afresh, and this model was learned as a network"
+        raise QuestionError(message, hint=way_out)
     if statement.on is None:
-        return _across_folds(model, model.target, statement.folds, baselines, context.seed)
-    return _on_table(model, model.target, statement.on, baselines, context)
+        return _across_folds(model, target, statement.folds, baselines, context.seed)
+    return _on_table(model, target, statement.on, baselines, context)
 
 
 def _training(model: BayesianNetwork, purpose: str, way_out: str) -> tuple[Provenance, EncodedData]:

@@ -1,6 +1,8 @@
 """Every engine gives the model that pandas gives, and brings back only counts."""
 
+import copy
 import os
+import pickle
 import shutil
 import sys
 from importlib.util import find_spec
@@ -195,6 +197,15 @@ def test_update_from_any_engine(convert):
     first = bm.naivebayes("data df\nkeep flag, rooms, big, label", df=TABLE[:700])
     rest = TABLE[700:].reset_index(drop=True)
     assert_same(first.update(convert(rest)).core, first.update(rest).core)
+
+
+def test_a_pickle_or_a_copy_needs_no_engine(convert):
+    model = bm.naivebayes("data df\nkeep flag, big, label", df=convert(TABLE))
+    repr(model.ask("classify flag"))
+    pickled = pickle.dumps(model)
+    assert len(pickled) < 8 * len(TABLE)  # less than one column of numbers
+    assert_same(pickle.loads(pickled).core, model.core)
+    assert_same(copy.deepcopy(model).core, model.core)
 
 
 @pytest.mark.parametrize("engine", ["duckdb", "chunks"])

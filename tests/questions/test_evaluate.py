@@ -152,8 +152,17 @@ def test_a_row_that_no_class_can_explain_counts_as_wrong():
     assert "nan" not in repr(answer).lower()
 
 
-def test_a_written_classifier_can_be_tested():
-    model = bm.naivebayes("P(Ill) = 0.5\nP(Hot | Ill) = 0.9\nP(Hot | not Ill) = 0.2")
+def test_a_learned_network_with_a_class_is_tested_on_a_table_but_not_across_folds(people):
+    network = bm.bayesnet("data people\nkind -> colour, size", people=people)
+    expected = (network.predict(people) == people.kind).mean()
+    assert float(network.ask("evaluate on people", people=people)) == pytest.approx(expected)
+    with pytest.raises(bm.BayesError, match="learned as a network"):
+        network.ask("evaluate")
+
+
+@pytest.mark.parametrize("magic", [bm.naivebayes, bm.bayesnet])
+def test_a_written_classifier_can_be_tested(magic):
+    model = magic("P(Ill) = 0.5\nP(Hot | Ill) = 0.9\nP(Hot | not Ill) = 0.2")
     test = {"Hot": ["yes", "no", "no", "no"], "Ill": ["yes", "yes", "no", "no"]}
     assert float(model.ask("evaluate on test", test=test)) == 0.75
     with pytest.raises(bm.BayesError, match="evaluate on"):

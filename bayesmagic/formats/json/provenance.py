@@ -63,7 +63,7 @@ def _load_prior(value: Json, path: str) -> Shares | Literal["uniform"]:
 
 
 def _dump_fixed(fixed: FixedCPD) -> Json:
-    table = dump_cpd(fixed.table, SavedFamily(fixed.variable, fixed.parents))
+    table = dump_cpd(fixed.cpd, SavedFamily(fixed.variable, fixed.parents))
     return _FIXED_CPD.dump({"variable": fixed.variable, "parents": fixed.parents, "table": table})
 
 
