@@ -109,9 +109,9 @@ def answer(statement: Evaluate, context: Context) -> Evaluation:
     if not isinstance(model, BayesianNetwork) or target is None:
         raise QuestionError("`evaluate` needs a classifier, and this model has no class", hint=way_out)
     baselines = _chosen_baselines(statement.against)
-    if model.learned and model.target is None and (statement.on is None or baselines):
-        message = "folds and `against` learn classifiers afresh, and this model was learned as a network"
-        raise QuestionError(message, hint=way_out)
+    if model.target is None and (statement.on is None or baselines):
+        message = "folds and `against` learn classifiers afresh, and this model was defined as a network"
+        raise QuestionError(message, hint=f"{way_out}; or write `evaluate on TABLE`")
     if statement.on is None:
         return _across_folds(model, target, statement.folds, baselines, context.seed)
     return _on_table(model, target, statement.on, baselines, context)

@@ -156,7 +156,7 @@ def test_a_learned_network_with_a_class_is_tested_on_a_table_but_not_across_fold
     network = bm.bayesnet("data people\nkind -> colour, size", people=people)
     expected = (network.predict(people) == people.kind).mean()
     assert float(network.ask("evaluate on people", people=people)) == pytest.approx(expected)
-    with pytest.raises(bm.BayesError, match="learned as a network"):
+    with pytest.raises(bm.BayesError, match="defined as a network"):
         network.ask("evaluate")
 
 
