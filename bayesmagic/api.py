@@ -1,4 +1,7 @@
-"""The model as Python sees it. Each method looks names up and hands over; none does the work itself."""
+"""The model as Python sees it. Each method looks names up and hands over; none does the work itself.
+
+A method imports what only it needs, so that a first answer waits for nothing else.
+"""
 
 from __future__ import annotations
 
@@ -20,10 +23,7 @@ from bayesmagic.language.parser import parse_cell, parse_question
 from bayesmagic.language.syntax import Expect, ParsedCell, Save, Sourced
 from bayesmagic.model.network import BayesianNetwork, CoreModel
 from bayesmagic.questions import ask
-from bayesmagic.questions.sample import draw
 from bayesmagic.questions.shared.context import Context
-from bayesmagic.render.cpds import view_of
-from bayesmagic.render.model import model_page
 from bayesmagic.render.page import Page
 from bayesmagic.results import Answer, Displayed, Distribution, Marginals, Places, places_of
 
@@ -86,6 +86,8 @@ class Model(Displayed):
 
         core, v = self._core, self._index(variable)
         if isinstance(core, BayesianNetwork):
+            from bayesmagic.render.cpds import view_of
+
             return view_of(core, v).full_frame()
         states = pd.Index(core.variables[v].states, name=core.names[v])
         return pd.DataFrame([self._engine.posterior([v])], columns=states)
@@ -125,6 +127,8 @@ class Model(Displayed):
 
     def sample(self, n: int, evidence: EvidenceArgument = None, seed: int = 0) -> pd.DataFrame:
         """`n` rows drawn from the model under the evidence."""
+        from bayesmagic.questions.sample import draw
+
         if seed is not None and (not isinstance(seed, int | np.integer) or seed < 0):
             raise QuestionError(f"{seed} cannot be a seed", hint="give a whole number, 0 or more")
         return draw(self._engine, n, evidence_from(self._core, evidence), seed).frame()
@@ -189,6 +193,8 @@ class Model(Displayed):
             warnings.warn(note, stacklevel=2)
 
     def page(self) -> Page:
+        from bayesmagic.render.model import model_page
+
         return model_page(self._engine)
 
     def _index(self, variable: object) -> int:
