@@ -228,7 +228,7 @@ Magic: TypeAlias = Literal["bayesnet", "naivebayes"]
 
 
 @dataclass(frozen=True)
-class Run:
+class CellRun:
     model: Model
     shows_model: bool  # whether the cell defines anything, and so first shows the model
     answers: Iterable[Answer]
@@ -236,14 +236,14 @@ class Run:
 
 def start_cell(
     text: str, magic: Magic, names: Mapping[str, object], only: tuple[type, ...] = (object,)
-) -> Run:
+) -> CellRun:
     """Build the model. Each question (of the classes in `only`) is answered as `answers` is read, once."""
     cell = parse_cell(text, names)
     built = compile_cell(cell, magic, names)
     model = Model(_engine_for(built.model, _model_used(cell, names)), built.seed)
     context = Context(model.engine, names, built.seed)
     answers = (Answer(q, ask(q, context)) for q in cell.questions if isinstance(q, only))
-    return Run(model, built.shows_model, answers)
+    return CellRun(model, built.shows_model, answers)
 
 
 def _model_used(cell: ParsedCell, names: Mapping[str, object]) -> Model | None:
@@ -270,7 +270,9 @@ def _has_tables(core: CoreModel) -> bool:
     return isinstance(core, BayesianNetwork) and not core.bare
 
 
-def run_cell(text: str, magic: Magic, names: Mapping[str, object], only: tuple[type, ...] = (object,)) -> Run:
+def run_cell(
+    text: str, magic: Magic, names: Mapping[str, object], only: tuple[type, ...] = (object,)
+) -> CellRun:
     """As `start_cell`, with `answers` a finished list: any mistake in the cell has been raised."""
     run = start_cell(text, magic, names, only)
     return replace(run, answers=list(run.answers))

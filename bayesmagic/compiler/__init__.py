@@ -1,1 +1,1 @@
-"""Statements to a validated recipe, and so to a model."""
+"""A cell's statements to a model, and a model back to statements."""

@@ -64,7 +64,8 @@ def compile_cell(
             model = _without_data(definitions, base, update)
             model = _with_class(model, settings, classifier, required=base is None)
     seed = next((one.seed for one in settings if isinstance(one, s.SeedSetting)), 0)
-    return CompiledCell(model, seed, len(definitions) > 1 or not use or use.source.kind != "python")
+    only_uses_a_name = len(definitions) == 1 and use is not None and use.source.kind == "python"
+    return CompiledCell(model, seed, shows_model=not only_uses_a_name)
 
 
 def load_model(path: str | os.PathLike[str], open_files: Sequence[Path] = ()) -> CoreModel:

@@ -63,7 +63,7 @@ def resolve_evidence(model: CoreModel, terms: Sequence[s.Term]) -> Evidence:
     leaf_values: dict[int, float | str] = {}
     do: dict[int, int] = {}
     likelihoods: list[StateWeights] = []
-    belief = None
+    belief: StateWeights | None = None
     for term in s.conjuncts(terms):
         if isinstance(term, s.Do):
             for part in s.conjuncts(term.parts):
@@ -79,9 +79,8 @@ def resolve_evidence(model: CoreModel, terms: Sequence[s.Term]) -> Evidence:
         elif isinstance(term, s.Comparison) and term.sign == "=" and not _subject(model, term).discrete:
             v = variable_of(model, term.name)
             with at(term.values[0].span):
-                _set_once(
-                    model, leaf_values, v, _leaf_value(model.variables[v], term.values[0].text), term.span
-                )
+                value = _leaf_value(model.variables[v], term.values[0].text)
+            _set_once(model, leaf_values, v, value, term.span)
         elif isinstance(term, s.Bare) and (text := _only_text(model, term.word)) is not None:
             _set_once(model, leaf_values, text, term.word.text, term.span)
         else:
@@ -197,7 +196,7 @@ def _bare(model: CoreModel, word: s.Word) -> Is:
             return state_is(v, variable.yes)
         # Its name alone is no event, which leaves a state. Its exact name can only be a state of its own.
         states = states_called(model, word.text)
-        if len(states) != 1 or word.text == variable.name != states[0].variable:
+        if len(states) != 1 or (word.text == variable.name and states[0].variable != variable.name):
             raise _name_alone(variable, word.span)
     if len(states) == 1:
         owner = model.spellings.exact[states[0].variable]
@@ -278,7 +277,7 @@ def _leaf_value(variable: Variable, text: str) -> float | str:
     """The text or the number that a variable without states is given."""
     if variable.domain == "text":
         return text
-    # A column may hold 50% as 50, so here a percentage has two leaf_values.
+    # A column may hold 50% as 50, so here a percentage would be ambiguous.
     number = None if "%" in text else try_number(text)
     if number is None or abs(value := float(number.value)) > 1e150:
         hint = f"write a plain number below 1e150, as in {name_text(variable.name)} = 66.5"
@@ -305,9 +304,8 @@ def _weights(model: CoreModel, term: s.Soft) -> StateWeights:
     variable = model.variables[v]
     row = named_row([(state_of(variable, word), word, number) for word, number in term.weights])
     if term.kind == "belief":
-        return StateWeights(
-            v, completed(row, variable.states, lambda: f"the belief in {variable.name}", term.span)[0]
-        )
+        shares, _ = completed(row, variable.states, lambda: f"the belief in {variable.name}", term.span)
+        return StateWeights(v, shares)
     absent = [state for i, state in enumerate(variable.states) if i not in row]
     if absent:
         hint = "a likelihood has no remainder: give a number for every state"

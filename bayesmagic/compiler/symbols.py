@@ -246,7 +246,7 @@ class SymbolTable:
             return
         counts = [self._mentions[owner].conditions for owner in self._owners(leaf.word.text)]
         # It can be if Grade has no whole row yet, or has one for other states of as many conditions.
-        could_be_entry = any(count is None or count == conditions > 0 for count in counts)
+        could_be_entry = any(count is None or (conditions > 0 and count == conditions) for count in counts)
         if counts and not could_be_entry:
             self.add(leaf.word)
 

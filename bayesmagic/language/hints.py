@@ -56,7 +56,7 @@ def _known_mistakes() -> list[dict[str, str]]:
     import tomllib  # only a mistake needs it
 
     text = Path(__file__).with_name("hints.toml").read_text(encoding="utf-8")
-    asking = "|".join(word for word, keyword in KEYWORDS.items() if "P(" in keyword.usage)
+    asking = "|".join(word for word, keyword in KEYWORDS.items() if keyword.takes_probability)
     return list(tomllib.loads(text.replace("<keyword before P>", asking))["mistake"])
 
 
@@ -174,13 +174,17 @@ def check_disguised(definitions: Sequence[s.Definition]) -> None:
 
 
 def _check_not_keyword(name: s.Word, definitions: Sequence[s.Definition]) -> None:
-    """A keyword is taken for a variable's name only if an arc or a table names it too."""
+    """A keyword is taken for a variable's name only if another line uses it as one."""
     keyword = KEYWORDS.get(name.text.lower())
-    if keyword and not name.quoted:
-        graph = (one.span.text for one in definitions if isinstance(one, s.Arcs | s.TableStatement))
-        if not any(name.text in text for text in graph):
-            raise ParseError(
-                f"`{keyword.word}` takes no colon or equals sign",
-                name.span,
-                f'write {keyword.usage}; or "{name.text}" in quotes, if it is a variable',
-            )
+    if keyword and not name.quoted and not any(_uses_as_variable(one, name.text) for one in definitions):
+        raise ParseError(
+            f"`{keyword.word}` takes no colon or equals sign",
+            name.span,
+            f'write {keyword.usage}; or "{name.text}" in quotes, if it is a variable',
+        )
+
+
+def _uses_as_variable(statement: s.Definition, name: str) -> bool:
+    if isinstance(statement, s.Declaration):
+        return len(statement.states) > 1 and any(word.text == name for word in statement.names)
+    return isinstance(statement, s.Arcs | s.TableStatement) and name in statement.span.text

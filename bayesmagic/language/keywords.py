@@ -25,6 +25,7 @@ class Keyword(NamedTuple):
     usage: str  # as a hint shows it, with each form in backticks
     aliases: str = ""  # what other tools and books call it; they are not in the language, and get a hint
     follows: tuple[Follow, ...] = ()  # the first that matches counts
+    takes_probability: bool = False  # whether a `P(…)` is part of the statement
     checkable: bool = True  # for a question: whether it can follow `expect` and `quiz`
     bayesnet: tuple[CardLine, ...] = ()  # its lines on each magic's card
     naivebayes: tuple[CardLine, ...] = ()
@@ -165,6 +166,7 @@ _QUESTIONS = (
         "question",
         "`explain P(Cancer | Positive)`",
         follows=(_BEFORE_PROBABILITY,),
+        takes_probability=True,
         bayesnet=(("explain P(Hose | Wet)", "the working"),),
         naivebayes=(("explain P(play | windy)", "Bayes' rule"),),
     ),
@@ -194,6 +196,7 @@ _QUESTIONS = (
         "question",
         "`sensitivity P(Cancer | Positive)`",
         follows=(_BEFORE_PROBABILITY,),
+        takes_probability=True,
         bayesnet=(("sensitivity P(Wet)", "what matters"),),
     ),
     Keyword(
@@ -201,6 +204,7 @@ _QUESTIONS = (
         "question",
         "`solve P(Fair) for P(Crit) = 0.137`",
         follows=(Follow(r"(?:.*\sfor\s+)?", "P("), Follow(r".*\)\s+", "for")),
+        takes_probability=True,
         bayesnet=(("solve P(Hose) for P(Wet) = 0.5", "work back"),),
     ),
     Keyword(
@@ -208,6 +212,7 @@ _QUESTIONS = (
         "question",
         "`approximate P(A | B)` or `approximate 50000 P(A | B)`",
         follows=(Follow(r"(?:\d+\s+)?", "P("),),
+        takes_probability=True,
         bayesnet=(("approximate P(Wet)", "by sampling"),),
     ),
     Keyword(
@@ -263,6 +268,7 @@ _QUESTIONS = (
             Follow(r".*\sis\s+\S+\s+", "within"),
             Follow(r".*\)\s+", "is"),
         ),
+        takes_probability=True,
         checkable=False,
         bayesnet=(("expect P(Wet) is 0.37", "a check"),),
         naivebayes=(("expect classify sunny is no", "a check"),),
@@ -272,6 +278,7 @@ _QUESTIONS = (
         "question",
         '`quiz "Is she ill?" P(Cancer | Positive)`',
         follows=(Follow(r'(?:".*"\s+)?', also="questions"),),
+        takes_probability=True,
         checkable=False,
         bayesnet=(('quiz "Is it wet?" P(Wet)', "an answer box"),),
         naivebayes=(('quiz "Will we?" P(play | sunny)', "an answer box"),),

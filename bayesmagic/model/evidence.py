@@ -178,6 +178,8 @@ def event_text(event: Event, variables: Sequence[Variable]) -> str:
         if len(states) == len(variable.states) - 1:
             (other,) = set(range(len(variable.states))) - event.states
             return f"{name} != {state_text(variable.states[other])}"
+        if not states:  # as for `Die > 7`; the language has no empty list
+            return f"{name} not in ({', '.join(map(state_text, variable.states))})"
         if bound := _bound_text(variable, event.states):
             return f"{name} {bound}"
         return f"{name} in ({', '.join(state_text(variable.states[s]) for s in states)})"
@@ -208,6 +210,11 @@ def _bound_text(variable: Variable, states: frozenset[int]) -> str | None:
     return bound if variable.spellings.get(bound.replace(" ", "")) is None else None
 
 
+def value_text(value: float | str) -> str:
+    """A leaf's number or text, as it is typed."""
+    return quoted(value) if isinstance(value, str) else spell(value)
+
+
 def evidence_text(evidence: Evidence, variables: Sequence[Variable]) -> str:
     """The evidence as it is typed after the bar."""
 
@@ -222,10 +229,7 @@ def evidence_text(evidence: Evidence, variables: Sequence[Variable]) -> str:
             *(f"do({event_text(state_is(v, s), variables)})" for v, s in evidence.do.items()),
             *(event_text(state_is(v, s), variables) for v, s in evidence.observed.items()),
             *(event_text(event, variables) for event in evidence.events),
-            *(
-                f"{name_text(variables[v].name)} = {quoted(r) if isinstance(r, str) else spell(r)}"
-                for v, r in evidence.leaf_values.items()
-            ),
+            *(f"{name_text(variables[v].name)} = {value_text(x)}" for v, x in evidence.leaf_values.items()),
             *(weighted("likelihood", weights) for weights in evidence.likelihoods),
             *([weighted("belief", evidence.jeffrey)] if evidence.jeffrey else []),
         ]

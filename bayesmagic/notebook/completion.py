@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -16,6 +16,7 @@ from bayesmagic.compiler.sources import model_behind
 from bayesmagic.errors import BayesError
 from bayesmagic.language.keywords import EVENT_WORDS, KEYWORDS, ROW_WORDS, Follow
 from bayesmagic.model.network import CoreModel
+from bayesmagic.notebook.options import FLAGS
 from bayesmagic.notebook.skimming import NAME, QUOTED, StatesByName, skim, unquoted
 
 if TYPE_CHECKING:
@@ -58,7 +59,7 @@ class Completer:
         if not re.match(_MAGIC, context.full_text) or _is_for_ipython(before):
             return {"completions": [], "suppress": False}
         if before.lstrip().startswith("%%"):
-            typed, offers = before.rpartition(" ")[2], _offers(["--quiet", "--static"], "keyword")
+            typed, offers = before.rpartition(" ")[2], _offers(FLAGS, "keyword")
         else:
             typed, offers = self._offers(before, self._known([*lines[:row], "", *lines[row + 1 :]]))
         start = casefold(typed.lstrip('"'))
@@ -74,9 +75,7 @@ class Completer:
     def _offers(self, before: str, known: StatesByName) -> tuple[str, list[Offer]]:
         """The fragment being typed, and all that could stand there."""
         if python := re.search(r"\$(\w*)$", before):
-            return python[1], _offers(
-                (name for name, value in self._public() if _is_value(value)), "instance"
-            )
+            return python[1], self._python_names(_is_value)
         if (comparison := re.search(_STATE_OF, before)) and (its_own := _states_of(known, comparison[1])):
             return comparison[2], _offers(map(state_text, its_own), "value")
 
@@ -105,19 +104,14 @@ class Completer:
             case "models" | "tables" if head.split()[-1] == "example":
                 return _offers(example_names(models=follow.also == "models"), "value")
             case "models":
-                return (
-                    _offers((name for name, value in self._public() if model_behind(value)), "instance")
-                    + words
-                )
+                return self._python_names(model_behind) + words
             case "tables":
-                return (
-                    _offers((name for name, value in self._public() if _has(value, "columns")), "instance")
-                    + words
-                )
+                return self._python_names(lambda value: _has(value, "columns")) + words
         return words
 
-    def _public(self) -> list[tuple[str, object]]:
-        return [(name, value) for name, value in self._names.items() if not name.startswith("_")]
+    def _python_names(self, fits: Callable[[object], object]) -> list[Offer]:
+        names = (name for name, value in self._names.items() if not name.startswith("_") and fits(value))
+        return _offers(names, "instance")
 
     def _known(self, lines: list[str]) -> StatesByName:
         """The variables and states that the other lines name, or that their model or frame has."""

@@ -14,6 +14,7 @@ from traitlets import Int, TraitError, Unicode, Union, observe, validate
 from bayesmagic.common.config import settings
 from bayesmagic.common.progress import listening
 from bayesmagic.errors import at
+from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.notebook import lifetimes, outputs
 from bayesmagic.notebook.completion import Completer
 from bayesmagic.notebook.options import read_options, size_in_bytes
@@ -130,7 +131,7 @@ class BayesMagics(Magics):
 
     def _show_model(self, model: Model, name: str | None, live: bool) -> None:
         page = model.page()
-        if not live or getattr(model.core, "bare", False):
+        if not live or (isinstance(model.core, BayesianNetwork) and model.core.bare):
             outputs.show(self.shell, page)
             return
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from bayesmagic.common.wording import nearest
 from bayesmagic.errors import ParseError, Span
 
-_FLAGS = ("--quiet", "--static")
+FLAGS = ("--quiet", "--static")
 _SHORT_FLAGS = {"-q": "--quiet", "-s": "--static"}  # not taken, but recognised for the hint
 _SIZE = re.compile(r"\s*(\d+(?:\.\d+)?)\s*(?:([kmgt])(i?))?b?\s*")
 _POWERS = {None: 0, "k": 1, "m": 2, "g": 3, "t": 4}
@@ -39,10 +39,10 @@ def read_options(magic: str, line: str) -> MagicOptions:
     usage = f"the first line is %%{magic} [NAME] [--quiet] [--static], and the model starts on the next"
     name = None
     for word in words:
-        if word in _FLAGS:
+        if word in FLAGS:
             continue
         if word[0] in "-–—":
-            close = nearest(word, _FLAGS) or _SHORT_FLAGS.get(word)
+            close = nearest(word, FLAGS) or _SHORT_FLAGS.get(word)
             hint = f"did you mean {close}?" if close else usage
             raise OptionError(f"{word} is not an option of %%{magic}", magic, line, word, hint)
         if name is not None:

@@ -53,6 +53,7 @@ from bayesmagic.render.document import (
     strong,
     typed,
 )
+from bayesmagic.render.model import classifier_name
 from bayesmagic.render.page import Page
 
 if TYPE_CHECKING:
@@ -110,8 +111,8 @@ def answer(statement: Evaluate, context: Context) -> Evaluation:
         raise QuestionError("`evaluate` needs a classifier, and this model has no class", hint=way_out)
     baselines = _chosen_baselines(statement.against)
     if model.target is None and (statement.on is None or baselines):
-        message = "folds and `against` learn classifiers afresh, and this model was defined as a network"
-        raise QuestionError(message, hint=f"{way_out}; or write `evaluate on TABLE`")
+        cause = "folds and `against` learn classifiers afresh, and this model was defined as a network"
+        raise QuestionError(cause, hint=f"{way_out}; or write `evaluate on TABLE`")
     if statement.on is None:
         return _across_folds(model, target, statement.folds, baselines, context.seed)
     return _on_table(model, target, statement.on, baselines, context)
@@ -207,18 +208,15 @@ def _on_table(
 
 def _check_labels(table: EncodedData, source: Source, model: BayesianNetwork, variable: Variable) -> None:
     name = name_text(variable.name)
-    strangers = sorted(table.unseen.get(variable.name, {}).items(), key=lambda pair: (-pair[1], pair[0]))
-    if strangers:
-        close = nearest(strangers[0][0], variable.states)
+    unseen = sorted(table.unseen.get(variable.name, {}).items(), key=lambda pair: (-pair[1], pair[0]))
+    if unseen:
+        commonest, fix = unseen[0][0], "spell them alike in both tables, or leave those rows out"
+        if close := nearest(commonest, variable.states):
+            fix = f"if {quoted(commonest)} means {quoted(close)}, spell them alike in both tables"
+        labels = listing([f"{quoted(label)} ({counted(rows, 'row')})" for label, rows in unseen])
         raise DataError(
-            f"{source.description} has labels of {name} that training never saw: "
-            + listing([f"{quoted(label)} ({counted(rows, 'row')})" for label, rows in strangers]),
-            hint=f"the model's are {listing([quoted(state) for state in variable.states])}; "
-            + (
-                f"if {quoted(strangers[0][0])} means {quoted(close)}, spell them alike in both tables"
-                if close
-                else "spell them alike in both tables, or leave those rows out"
-            ),
+            f"{source.description} has labels of {name} that training never saw: {labels}",
+            hint=f"the model's are {listing([quoted(state) for state in variable.states])}; {fix}",
         )
     if not table.row_weights[table.codes[model.index(variable.name)] != MISSING].any():
         raise DataError(
@@ -238,11 +236,7 @@ def _scored(
     positive = variable.yes
     if positive is None and len(variable.states) == 2:
         positive = int(np.bincount(labels, table.weights, 2).argmin())  # the rarer class is the one sought
-    augmented = any(len(parents) > 1 for parents in model.parents)
-    names = [
-        "tree-augmented naive Bayes" if augmented else "naive Bayes",
-        *(TITLES[name] for name in baselines),
-    ]
+    names = [classifier_name(model, model.index(variable.name)), *(TITLES[name] for name in baselines)]
     pairs = zip(names, posteriors, strict=True)
     return positive, tuple(score(name, its, labels, table.row_weights, positive) for name, its in pairs)
 

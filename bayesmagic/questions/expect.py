@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from bayesmagic.common.numbers import short
 from bayesmagic.common.wording import listing
 from bayesmagic.errors import ExpectationFailed, QuestionError
-from bayesmagic.language.syntax import Expect, Probability
+from bayesmagic.language.syntax import Expect, Probability, Question
 from bayesmagic.questions import ask, single_answer_keywords
 from bayesmagic.questions.probability import number_of
 from bayesmagic.questions.shared.context import Context
@@ -18,7 +18,7 @@ from bayesmagic.render.page import Page
 
 
 @dataclass(frozen=True)
-class Held(Result):
+class PassedCheck(Result):
     question: str
     expected: str
     value: float | None  # the answer, if it is a number
@@ -40,16 +40,19 @@ class Held(Result):
         return Page([Line(line)], framed=False)
 
 
-def answer(statement: Expect, context: Context) -> Held:
+def answer_key(question: Question, context: Context) -> AnswerKey | None:
+    """What `expect` checks and `quiz` marks. A `P(…)` must stand for one number."""
+    if isinstance(question, Probability):
+        return NumberKey(number_of(question, context), is_probability=True)
+    return ask(question, context).key()
+
+
+def answer(statement: Expect, context: Context) -> PassedCheck:
     question, expected = statement.question.span.typed, statement.value_span.typed
     if statement.within is not None:
         expected += f" within {statement.within.text}"
 
-    key: AnswerKey | None
-    if isinstance(statement.question, Probability):
-        key = NumberKey(number_of(statement.question, context))
-    else:
-        key = ask(statement.question, context).key()
+    key = answer_key(statement.question, context)
     if key is None:
         taken = listing(["one probability", "arithmetic", *single_answer_keywords()], most=100, last=" or ")
         raise QuestionError(
@@ -58,4 +61,4 @@ def answer(statement: Expect, context: Context) -> Held:
     holds, actual = key.check(statement)
     if not holds:
         raise ExpectationFailed(f"expected {expected}, but {question} is {actual}", statement.value_span)
-    return Held(question, expected, key.value if isinstance(key, NumberKey) else None)
+    return PassedCheck(question, expected, key.value if isinstance(key, NumberKey) else None)

@@ -44,7 +44,6 @@ from bayesmagic.render.page import Page
 
 _MOST_LISTED = 4096  # combinations; past this, those that never occur are left out
 _MOST_STEPS = 12  # of a path
-_FOLLOW_THE_PATHS = "Not right. Follow each path between them, and ask whether it is blocked."
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +67,9 @@ class Separation(Result):
         return not self.path
 
     def key(self) -> TruthKey:
-        return TruthKey(self.truth, _FOLLOW_THE_PATHS)
+        return TruthKey(
+            self.truth, "Not right. Follow each path between them, and ask whether it is blocked."
+        )
 
     def page(self) -> Page:
         return _separation_page(self)
@@ -97,7 +98,9 @@ class Factorisation(Result):
         return bool(np.allclose(self.together, self.product, rtol=1e-9, atol=0))
 
     def key(self) -> TruthKey:
-        return TruthKey(self.truth, _FOLLOW_THE_PATHS)
+        return TruthKey(
+            self.truth, "Not right. Compare their joint probabilities with the products of their own."
+        )
 
     def page(self) -> Page:
         return _factorisation_page(self)

@@ -71,9 +71,7 @@ class Ranking(Result):
 
 def answer(statement: Informative, context: Context) -> Ranking:
     model = context.model
-    target = model.target if isinstance(model, BayesianNetwork) else None
-    if statement.name:
-        target = context.variable(statement.name)
+    target = context.variable(statement.name) if statement.name else model.class_variable
     if target is None:
         raise QuestionError(
             "`informative` needs the variable that you want to know about",
@@ -153,7 +151,7 @@ def _pruned(model: BayesianNetwork, about: set[int]) -> BayesianNetwork:
     """
     kept = reachable(model.parents, reachable(model.children, reachable(model.parents, about)))
     loose = {v: model.sizes[v] for v in model.discrete if v not in kept}
-    if 10 * len(loose) < len(model.sizes):  # not worth giving up the model's own plans
+    if len(loose) < len(model.sizes) / 10:  # too few to be worth giving up the model's own plans
         return model
     return replace(
         model,
@@ -192,9 +190,8 @@ def _joint_with_slices(engine: Engine, leaf: GaussianView, target: int, evidence
     check_memory(3 * sd.size * len(points), what, "cut it with `bins`")
     if len(points) < 2:
         return np.asarray(shares.reshape(len(shares), -1).sum(axis=1, keepdims=True))
-    masses = np.exp(normal_log_density(points, cpd.mean[..., None], cpd.variance[..., None])) * np.gradient(
-        points
-    )
+    densities = np.exp(normal_log_density(points, cpd.mean[..., None], cpd.variance[..., None]))
+    masses = densities * np.gradient(points)
     masses /= masses.sum(axis=-1, keepdims=True)
     # Σᵤ P(target, u) P(slice | u) over the other parents u: a row times a matrix, for each target state.
     by_state = aligned(((*parents, leaf.v), masses), (*scope, leaf.v))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -117,7 +118,9 @@ def _blanket_blocks(network: BayesianNetwork, v: int) -> list[Block]:
     ):
         if kin:
             blocks.append(Line([muted(f"{label}: "), listing([network.names[other] for other in kin], 30)]))
-    drawn = sorted(members[:MOST_WHOLE])
+    # The smaller groups first, so that hundreds of parents do not crowd out the children.
+    groups = sorted([parents, children, tuple(spouses)], key=len)
+    drawn = sorted([v, *chain(*groups)][:MOST_WHOLE])
     alt = f"{name} and its Markov blanket, drawn"
     blocks.append(Picture(lambda: graph_svg(network, path=[v], only=drawn), alt))
     if len(drawn) < len(members):

@@ -15,7 +15,7 @@ from bayesmagic.errors import QuestionError, at
 from bayesmagic.inference import Engine
 from bayesmagic.language.syntax import Solve
 from bayesmagic.model.cpd.tabular import TabularCPD
-from bayesmagic.model.evidence import Evidence, event_text, evidence_text, state_is
+from bayesmagic.model.evidence import Evidence, event_text, state_is
 from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.questions.shared.context import Context
 from bayesmagic.questions.shared.keys import NumberKey
@@ -29,6 +29,7 @@ from bayesmagic.questions.shared.sensitivity_function import (
 from bayesmagic.render.cpds import discrete_view_of
 from bayesmagic.render.document import Block, Inline, Line, Note, abridged, muted, strong
 from bayesmagic.render.figures import final_figure
+from bayesmagic.render.labels import condition_text
 from bayesmagic.render.math import Equals, Math, Multiple, Numeral, Prob, Quotient, Sum, Symbol, added
 from bayesmagic.render.page import Page
 
@@ -265,5 +266,5 @@ def _entry(network: BayesianNetwork, query: Query) -> tuple[int, tuple[int, ...]
 
 
 def _entry_name(network: BayesianNetwork, v: int, index: tuple[int, ...]) -> Prob:
-    row = Evidence(dict(zip(network.parents[v], index[:-1], strict=True)))
-    return Prob(event_text(state_is(v, index[-1]), network.variables), evidence_text(row, network.variables))
+    given = condition_text(network, network.parents[v], index[:-1])
+    return Prob(event_text(state_is(v, index[-1]), network.variables), given)

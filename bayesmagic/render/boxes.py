@@ -14,9 +14,8 @@ import numpy as np
 
 from bayesmagic.common.arrays import Floats
 from bayesmagic.common.config import settings
-from bayesmagic.common.names import quoted, spell
 from bayesmagic.common.numbers import number
-from bayesmagic.model.evidence import Evidence
+from bayesmagic.model.evidence import Evidence, value_text
 from bayesmagic.model.variables import Variable
 from bayesmagic.render.svg import BLUE, BORDER, MUTED, elided, text_width, xml_text
 
@@ -135,8 +134,7 @@ class NodeBox:
             return f"{len(self.variable.states) - _COMPACT_ROWS:,} more states"
         if leaf_value is None:
             return "a number" if self.variable.domain == "continuous" else "a text"
-        shown = quoted(leaf_value) if isinstance(leaf_value, str) else spell(leaf_value)
-        return elided(f"= {shown}", self.width - 2 * _PAD)
+        return elided(f"= {value_text(leaf_value)}", self.width - 2 * _PAD)
 
     def svg(
         self, bars: Sequence[StateBar], tag: EvidenceTag, leaf_value: float | str | None, on_path: bool

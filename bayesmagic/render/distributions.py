@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
 
@@ -76,12 +77,19 @@ def marginals_grid(marginals: Sequence[tuple[Variable, Floats, Floats | None]]) 
     return Grid(["variable", "state", *chance_header(with_prior)], rows, most=len(rows))
 
 
+def evidence_measure(model: CoreModel, evidence: Evidence) -> Literal["probability", "density"] | None:
+    """What P(evidence) is. Soft evidence has no such number, and nor have interventions alone."""
+    if evidence.likelihoods or evidence.jeffrey or not evidence.variables:
+        return None
+    is_density = any(model.variables[v].domain == "continuous" for v in evidence.leaf_values)
+    return "density" if is_density else "probability"
+
+
 def given_line(model: CoreModel, evidence: Evidence, log_evidence: float | None) -> Line:
-    """`Given Smoker, not XRay · P(evidence) = 0.2086`. Soft evidence has no such probability."""
-    hard = evidence.observed or evidence.events or evidence.leaf_values
-    soft = evidence.likelihoods or evidence.jeffrey
-    chance = ""
-    if hard and not soft and log_evidence is not None:
-        is_density = any(model.variables[v].domain == "continuous" for v in evidence.leaf_values)
-        chance = f" · {'its density is' if is_density else 'P(evidence) ='} {from_log(log_evidence)}"
+    """`Given Smoker, not XRay · P(evidence) = 0.2086`."""
+    measure, chance = evidence_measure(model, evidence), ""
+    if measure and log_evidence is not None:
+        chance = (
+            f" · {'its density is' if measure == 'density' else 'P(evidence) ='} {from_log(log_evidence)}"
+        )
     return Line(["Given ", strong(abridged(evidence_text(evidence, model.variables))), muted(chance)])

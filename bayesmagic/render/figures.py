@@ -45,8 +45,10 @@ def figure(value: Fraction, fractions: bool = True) -> Numeral | Ratio:
 def final_figure(value: Fraction | float, exact: bool = True) -> FinalFigure:
     """The last figure of a derivation. An `exact` one has its fraction, where that is short and says more."""
     shown = Numeral(number(value))
-    if exact and isinstance(value, Fraction) and value.denominator < 2000 and 100 % value.denominator:
-        return FinalFigure(shown, _lowest_terms(value))
+    if exact and isinstance(value, Fraction):
+        is_whole_percentage = 100 % value.denominator == 0
+        if value.denominator < 2000 and not is_whole_percentage:
+            return FinalFigure(shown, _lowest_terms(value))
     return FinalFigure(shown)
 
 

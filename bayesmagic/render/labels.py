@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from bayesmagic.common.names import name_text, state_text
 from bayesmagic.common.wording import listing
+from bayesmagic.model.evidence import Evidence, evidence_text
 from bayesmagic.model.network import CoreModel
 from bayesmagic.model.variables import Variable
 from bayesmagic.render.document import Text, muted
@@ -29,6 +30,11 @@ def states_text(model: CoreModel, variables: Sequence[int], states: Sequence[int
     """`Sky = sunny, Wind = weak`, with nothing quoted."""
     pairs = zip(variables, state_names(model, variables, states), strict=True)
     return ", ".join(f"{model.names[v]} = {state}" for v, state in pairs)
+
+
+def condition_text(model: CoreModel, variables: Sequence[int], states: Sequence[int]) -> str:
+    """`Sky = sunny, not Windy`, as it is typed after a bar."""
+    return evidence_text(Evidence(dict(zip(variables, states, strict=True))), model.variables)
 
 
 def pair_text(variable: Variable, state: int) -> str:

@@ -20,7 +20,7 @@ _MOST_TABLES = 12  # a larger network leaves its tables to `show`
 _MOST_FEATURES = 24
 _MOST_ROWS = 16
 _MOST_NOTES = 12
-_KINDS = {"discrete": "categorical", "gaussian": "Gaussian", "text": "text"}
+_KINDS = {"discrete": "categorical", "continuous": "Gaussian", "text": "text"}
 
 
 def model_page(engine: Engine) -> Page:
@@ -29,9 +29,9 @@ def model_page(engine: Engine) -> Page:
     if isinstance(model, JointDistribution):
         blocks += rows_under(engine, Evidence()).blocks()
     elif model.target is not None and not model.bare:
-        if _augmented(model):
+        if not _is_naive(model, model.target):
             blocks += graph_under(engine, Evidence()).blocks()
-        return Page([*blocks, *tables_page(model).blocks])
+        return Page([*blocks, *classifier_blocks(model)])
     else:
         blocks += graph_under(engine, Evidence()).blocks()
         if not model.bare and len(model.variables) <= _MOST_TABLES:
@@ -39,9 +39,9 @@ def model_page(engine: Engine) -> Page:
     return Page([*blocks, *report_blocks(model)])
 
 
-def tables_page(classifier: BayesianNetwork) -> Page:
+def classifier_blocks(classifier: BayesianNetwork) -> list[Block]:
     """A classifier's likelihood tables, and its report."""
-    return Page([*tables_blocks(classifier, 1 + _MOST_FEATURES, _MOST_ROWS), *report_blocks(classifier)])
+    return [*tables_blocks(classifier, 1 + _MOST_FEATURES, _MOST_ROWS), *report_blocks(classifier)]
 
 
 def report_blocks(model: CoreModel) -> list[Block]:
@@ -57,7 +57,7 @@ def summary(model: CoreModel) -> str:
     """`14 rows · 4 categorical features · no smoothing`."""
     parts = [counted(model.learned.report.weight, "row")] if model.learned else []
     if isinstance(model, BayesianNetwork) and model.target is not None:
-        kinds = Counter(_KINDS[v.adjective] for i, v in enumerate(model.variables) if i != model.target)
+        kinds = Counter(_KINDS[v.domain] for i, v in enumerate(model.variables) if i != model.target)
         parts += [counted(count, f"{kind} feature") for kind, count in kinds.items()]
     else:
         parts.append(counted(len(model.variables), "variable"))
@@ -79,16 +79,25 @@ def _only_gaussians(network: BayesianNetwork) -> bool:
     )
 
 
-def _augmented(network: BayesianNetwork) -> bool:
-    return any(parent != network.target for parents in network.parents for parent in parents)
+def classifier_name(network: BayesianNetwork, target: int) -> str:
+    """In a tree-augmented one, a feature may have one parent beside the class."""
+    if _is_naive(network, target):
+        return "naive Bayes"
+    if all(target in parents and len(parents) <= 2 for parents in network.parents if parents):
+        return "tree-augmented naive Bayes"
+    return "Bayesian network classifier"
+
+
+def _is_naive(network: BayesianNetwork, target: int) -> bool:
+    return all(parent == target for parents in network.parents for parent in parents)
 
 
 def _title(model: CoreModel) -> Line:
     if isinstance(model, JointDistribution):
         kind = "Joint distribution"
     elif model.target is not None:
-        kind = "Tree-augmented naive Bayes" if _augmented(model) else "Naive Bayes"
-        kind += f" for {model.names[model.target]}"
+        name = classifier_name(model, model.target)
+        kind = f"{name[0].upper()}{name[1:]} for {model.names[model.target]}"
     else:
         kind = "Graph" if model.bare else "Bayesian network"
     return Line([strong(kind), muted(f" · {summary(model)}")])

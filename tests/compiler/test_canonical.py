@@ -94,3 +94,18 @@ def test_rewriting_one_row_of_a_large_one_is_refused():
     with pytest.raises(bm.LimitError, match="with 300 parents") as caught:
         bm.bayesnet(f"use base\nP(E | {', '.join(inputs(300))}) = 0.5", base=base)
     assert caught.value.line == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "event", "expected"),
+    [
+        ("D", "Die > 7", 0),
+        ("D", "not (B in (yes, no))", 0),
+        ("D", "Die = 1 or not (B or Die > 7)", 1 / 6 + 5 / 6 * 0.8),
+        ("class", "B", 0.2),
+        ("data", "B", 0.2),
+    ],
+)
+def test_a_gate_that_is_never_true_or_is_named_as_a_keyword_comes_back_from_its_source(name, event, expected):
+    model = bm.bayesnet(f'Die: 1..6\nP(Die) = uniform\nP(B) = 0.2\n"{name}" = {event}')
+    assert bm.bayesnet(model.source).posterior(name)["yes"] == pytest.approx(expected)

@@ -11,6 +11,7 @@ from bayesmagic.model.cpd.canonical import NoisyMaxCPD
 from bayesmagic.model.cpd.tabular import TabularCPD
 from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.model.variables import Variable
+from bayesmagic.render.document import Picture
 
 
 class Causes:
@@ -211,3 +212,37 @@ def test_a_noisy_max_of_three_states():
     row = ", ".join(["C0", *(f"not C{i}" for i in range(1, 30))])
     solved = model.ask(f"solve P(Y = severe | {row}) for P(Y = severe | C0) = {1 - 0.4 * 0.996**29}")
     assert float(solved) == pytest.approx(0.6)
+
+
+def classifier_with_a_gate(count):
+    features = "".join(f"P(C{i} | K) = 0.004\nP(C{i} | not K) = 0.001\n" for i in range(count))
+    gate = " or ".join(f"C{i}" for i in range(count))
+    return bm.naivebayes(f"class K\nP(K) = 0.3\n{features}Y = {gate}\nZ = not Y")
+
+
+def test_a_classifier_with_a_gate_is_not_called_naive_bayes():
+    model = classifier_with_a_gate(3)
+    assert repr(model).startswith("Bayesian network classifier for K")
+    scores = model.ask("evaluate on rows", rows=model.sample(20)).to_pandas()
+    assert list(scores.index) == ["Bayesian network classifier"]
+
+
+def test_a_live_classifier_with_a_large_gate():
+    view = classifier_with_a_gate(300).whatif()
+    view.evidence = "Y"
+    yes, no = 0.3 * (1 - 0.996**300), 0.7 * (1 - 0.999**300)
+    assert f"{yes / (yes + no):.4f}" in view.frame["posterior"]
+    with pytest.raises(bm.ImpossibleEvidence) as error:
+        view.evidence = {"Y": "yes", **{f"C{i}": "no" for i in range(300)}}
+    assert len(error.value.message) < 300
+
+
+def test_a_drawn_markov_blanket_keeps_the_child_of_a_large_gate():
+    blocks = classifier_with_a_gate(300).ask("show Y").page().blocks
+    (picture,) = [block for block in blocks if isinstance(block, Picture)]
+    assert "<title>Z</title>" in picture.svg()
+
+
+def test_informative_finds_the_class_that_classify_does():
+    model = bm.bayesnet("P(C) = 0.5\nX = C")
+    assert model.ask("informative").to_pandas().loc["X", "bits"] == pytest.approx(1)

@@ -89,3 +89,8 @@ def test_the_working_of_arithmetic_explains_each_part():
     text = answer.result.working_page().text()
     assert text.count("Factorise") == 2
     assert "0.4950" in text
+
+
+def test_advice_on_a_joint_table_speaks_of_no_paths():
+    model = bm.bayesnet("P(A, B):\n  yes, yes: 0.5\n  no, no: 0.5")
+    assert "products" in model.ask("quiz independent A, B").result.check("yes").message

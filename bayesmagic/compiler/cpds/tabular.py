@@ -65,9 +65,8 @@ class _EntryGrid(RowGrid[_Entries]):
     """A row may be put together from several lines, each of which gives some of its entries."""
 
     def __init__(self, context: CPDContext) -> None:
-        self._uses: dict[
-            int, int
-        ] = {}  # for a row that was joined from others, how many combinations have it
+        # For a row that was joined from others, how many combinations have it.
+        self._uses: dict[int, int] = {}
         super().__init__(context, row_length=len(context.variable.states))
 
     def read(self, target: s.Condition, row: s.RowValue) -> _Entries:

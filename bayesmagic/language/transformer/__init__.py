@@ -15,9 +15,8 @@ from bayesmagic.language.transformer.questions import QuestionRules
 from bayesmagic.language.transformer.settings import SettingRules
 from bayesmagic.language.transformer.terminals import Terminals
 
-LIST_RULES = frozenset(
-    {"names", "states", "keys", "events", "evidence", "pair"}
-)  # rules that are just tuples
+# These have no method: each is just the tuple of its parts.
+LIST_RULES = frozenset({"names", "states", "keys", "events", "evidence", "pair"})
 
 
 class Transformer(Terminals, EventRules, QuestionRules, DefinitionRules, SettingRules):

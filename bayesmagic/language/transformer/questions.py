@@ -9,7 +9,7 @@ from bayesmagic.errors import ParseError, Span
 from bayesmagic.language import syntax as s
 from bayesmagic.language.literals import whole_number
 
-_Given: TypeAlias = tuple[s.Term, ...] | None
+_TermsIfAny: TypeAlias = tuple[s.Term, ...] | None
 
 
 def as_question(parsed: s.Question | s.Number) -> s.Question:
@@ -18,7 +18,7 @@ def as_question(parsed: s.Question | s.Number) -> s.Question:
 
 
 class QuestionRules:
-    def probability(self, span: Span, targets: tuple[s.Condition, ...], given: _Given) -> s.Probability:
+    def probability(self, span: Span, targets: tuple[s.Condition, ...], given: _TermsIfAny) -> s.Probability:
         return s.Probability(targets, given or (), span)
 
     def arithmetic(self, span: Span, *parts: s.Expression | s.Word) -> s.Arithmetic:
@@ -42,10 +42,10 @@ class QuestionRules:
     def bracketed(self, span: Span, inside: s.Expression) -> s.Expression:
         return replace(inside, span=span) if isinstance(inside, s.Number) else inside._replace(span=span)
 
-    def classify(self, span: Span, given: _Given) -> s.Classify:
+    def classify(self, span: Span, given: _TermsIfAny) -> s.Classify:
         return s.Classify(given or (), span)
 
-    def whatif(self, span: Span, given: _Given) -> s.WhatIf:
+    def whatif(self, span: Span, given: _TermsIfAny) -> s.WhatIf:
         return s.WhatIf(given or (), span)
 
     def explain(self, span: Span, question: s.Probability) -> s.Explain:
@@ -58,25 +58,25 @@ class QuestionRules:
         samples = whole_number(count, "the number of samples", 1) if count else None
         return s.Approximate(samples, question, span)
 
-    def map(self, span: Span, names: tuple[s.Word, ...] | None, given: _Given) -> s.Map:
+    def map(self, span: Span, names: tuple[s.Word, ...] | None, given: _TermsIfAny) -> s.Map:
         return s.Map(names or (), given or (), span)
 
-    def independent(self, span: Span, names: tuple[s.Word, ...], given: _Given) -> s.Independent:
+    def independent(self, span: Span, names: tuple[s.Word, ...], given: _TermsIfAny) -> s.Independent:
         if len(names) < 2:
             hint = "write `independent A, B` or `independent A, B | C`"
             raise ParseError("`independent` needs two variables", span, hint)
         return s.Independent(names, given or (), span)
 
-    def perpendicular(self, span: Span, first: s.Word, second: s.Word, given: _Given) -> s.Independent:
+    def perpendicular(self, span: Span, first: s.Word, second: s.Word, given: _TermsIfAny) -> s.Independent:
         return s.Independent((first, second), given or (), span)
 
-    def informative(self, span: Span, name: s.Word | None, given: _Given) -> s.Informative:
+    def informative(self, span: Span, name: s.Word | None, given: _TermsIfAny) -> s.Informative:
         return s.Informative(name, given or (), span)
 
-    def show(self, span: Span, what: s.Word, given: _Given) -> s.Show:
+    def show(self, span: Span, what: s.Word, given: _TermsIfAny) -> s.Show:
         return s.Show(what, given or (), span)
 
-    def sample(self, span: Span, count: s.Number, given: _Given) -> s.Sample:
+    def sample(self, span: Span, count: s.Number, given: _TermsIfAny) -> s.Sample:
         return s.Sample(whole_number(count, "the number of rows", 0), given or (), span)
 
     def solve(self, span: Span, entry: s.Probability, question: s.Probability, value: s.Number) -> s.Solve:

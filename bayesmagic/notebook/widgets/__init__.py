@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 from bayesmagic.inference import Engine
 from bayesmagic.model.evidence import Evidence
@@ -11,17 +11,15 @@ from bayesmagic.notebook.widgets.classifier import ClassifierWidget
 from bayesmagic.notebook.widgets.joint import JointWidget
 from bayesmagic.notebook.widgets.network import NetworkWidget
 from bayesmagic.notebook.widgets.quiz import QuizWidget
+from bayesmagic.notebook.widgets.whatif import WhatIfWidget
 from bayesmagic.questions.quiz import QuizItem
 from bayesmagic.questions.shared.result import Result
 from bayesmagic.questions.whatif import ViewKind, WhatIfStart, view_kind
 
-# A model is listed by its kind of view, and its widget is a `WhatIfWidget`. A question's result is listed by
-# its type, and its widget takes just that result. magics.py names the questions that have one.
-WIDGETS: Mapping[ViewKind | type, Callable[..., LiveWidget]] = {
+_VIEWS: Mapping[ViewKind, type[WhatIfWidget]] = {
     "network": NetworkWidget,
     "classifier": ClassifierWidget,
     "joint": JointWidget,
-    QuizItem: QuizWidget,
 }
 
 
@@ -30,11 +28,12 @@ def model_widget(
 ) -> LiveWidget:
     """`name` is the model's, in the notebook. With `introduce`, the view says how the model was made."""
     evidence = evidence or Evidence()
-    return WIDGETS[view_kind(engine.model, evidence)](engine, evidence, name, introduce)
+    return _VIEWS[view_kind(engine.model, evidence)](engine, evidence, name, introduce)
 
 
 def result_widget(result: Result, name: str | None) -> LiveWidget:
-    """The result of `whatif` stands for its model."""
+    """For the results of `whatif` and `quiz`, which magics.py picks out."""
     if isinstance(result, WhatIfStart):
         return model_widget(result.engine, result.evidence, name)
-    return WIDGETS[type(result)](result)
+    assert isinstance(result, QuizItem)
+    return QuizWidget(result)

@@ -13,7 +13,7 @@ from bayesmagic.notebook.widgets.controls import control, control_value
 from bayesmagic.notebook.widgets.whatif import WhatIfWidget
 from bayesmagic.questions.classify import Classification, classify
 from bayesmagic.render.document import Bar, Grid, Row, muted
-from bayesmagic.render.model import tables_page
+from bayesmagic.render.model import classifier_blocks
 
 _MOST_BARS = 8
 
@@ -29,7 +29,7 @@ class ClassifierWidget(WhatIfWidget):
         self.controls = [control(model, v) for v in range(len(model.variables)) if v != model.target]
 
     def _introduction(self) -> str:
-        return inner_html(tables_page(self._model).blocks)
+        return inner_html(classifier_blocks(self._model))
 
     def _chip_terms(self, given: Evidence) -> list[Evidence]:
         """A feature's control already shows its value."""

@@ -17,8 +17,8 @@ from bayesmagic.common.numbers import lossless, try_number
 from bayesmagic.compiler.writer import cpd_lines
 from bayesmagic.errors import ModelError
 from bayesmagic.model.cpd.base import MOST_EXACT_ENTRIES, DiscreteCPD, covaried_row
-from bayesmagic.model.evidence import Evidence, evidence_text
 from bayesmagic.model.network import BayesianNetwork
+from bayesmagic.render.labels import condition_text
 from bayesmagic.render.math import Prob
 
 _SIX_DIGITS = Context(prec=6)
@@ -107,7 +107,7 @@ class Edits:
 
     def _row_line(self, address: RowAddress) -> str:
         variables, v = self.original.variables, address.variable
-        given = Evidence(dict(zip(self.original.parents[v], address.row, strict=True)))
-        head = Prob(name_text(variables[v].name), evidence_text(given, variables)).text
+        given = condition_text(self.original, self.original.parents[v], address.row)
+        head = Prob(name_text(variables[v].name), given).text
         pairs = zip(variables[v].states, self.rows[address], strict=True)
         return f"{head} = " + ", ".join(f"{state_text(state)} {lossless(entry)}" for state, entry in pairs)

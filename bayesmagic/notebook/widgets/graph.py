@@ -20,6 +20,7 @@ from bayesmagic.notebook.widgets.controls import control, control_value, is_list
 from bayesmagic.notebook.widgets.whatif import WhatIfWidget, without
 from bayesmagic.render import graph
 from bayesmagic.render.boxes import evidence_tag, fixed_state
+from bayesmagic.render.distributions import evidence_measure
 from bayesmagic.render.math import Prob
 from bayesmagic.render.model import report_blocks
 
@@ -165,10 +166,10 @@ class GraphWidget(WhatIfWidget):
 
     def _evidence_probability(self, given: Evidence, log_evidence: float) -> str:
         """`P(evidence) = 0.2086`, where that is a probability or a density."""
-        if given.likelihoods or given.jeffrey or not (given.observed or given.events or given.leaf_values):
+        measure = evidence_measure(self._model, given)
+        if measure is None:
             return ""
-        is_density = any(self._model.variables[v].domain == "continuous" for v in given.leaf_values)
-        function = "density" if is_density else "P"
+        function = "density" if measure == "density" else "P"
         argument = "evidence | do" if given.do else "evidence"
         return f"{function}({argument}) = {from_log(log_evidence)}"
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from bayesmagic.common.numbers import from_log, number, short
 from bayesmagic.common.wording import counted
+from bayesmagic.compiler.network import unlinked
 from bayesmagic.inference import Engine
 from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import BayesianNetwork, JointDistribution
@@ -28,7 +29,7 @@ class JointWidget(GraphWidget):
     _causal = False
 
     def _graph_to_draw(self) -> BayesianNetwork:
-        return BayesianNetwork(variables=self._model.variables, parents=((),) * len(self._model.variables))
+        return unlinked(self._model.variables)
 
     def _frame(self, given: Evidence) -> JsonObject:
         grid = _matching_rows(self._engine, self._model, given, list(self._boxes)[:_MOST_COLUMNS])

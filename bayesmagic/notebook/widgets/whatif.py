@@ -7,10 +7,9 @@ from dataclasses import replace
 
 import traitlets
 
-from bayesmagic.common.names import quoted, spell
 from bayesmagic.compiler.evidence import evidence_from
 from bayesmagic.inference import Engine
-from bayesmagic.model.evidence import Evidence, evidence_text
+from bayesmagic.model.evidence import Evidence, evidence_text, value_text
 from bayesmagic.notebook.widgets.base import Actions, JsonObject, LiveWidget
 from bayesmagic.questions.whatif import still_view
 from bayesmagic.render.page import Page
@@ -114,7 +113,7 @@ class WhatIfWidget(LiveWidget):
         elif term.observed:
             text = f"{key} = {value}"
         elif term.leaf_values:
-            text = f"{key} = {quoted(value) if isinstance(value, str) else spell(value)}"
+            text = f"{key} = {value_text(value)}"
         else:
             text = key
         return {"key": key, "text": text, "do": bool(term.do)}

@@ -19,7 +19,7 @@ from bayesmagic.inference import Engine
 from bayesmagic.language.syntax import Classify
 from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import BayesianNetwork, CoreModel
-from bayesmagic.questions.classify.naive_bayes import Lines, SummedLine, log_posterior
+from bayesmagic.questions.classify.naive_bayes import LineSplitter, SummedLine, log_posterior
 from bayesmagic.questions.shared.context import Context
 from bayesmagic.questions.shared.keys import StatesKey
 from bayesmagic.questions.shared.result import Result
@@ -92,8 +92,8 @@ class Classification(Result):
 
     @property
     def rival(self) -> int:
-        """The runner-up, against which each line's push is measured."""
-        return self.ranking[:2][-1]
+        """The runner-up, against which each line's push is measured. A lone class is its own."""
+        return self.ranking[1] if len(self.ranking) > 1 else self.best
 
     @property
     def states(self) -> dict[str, str]:
@@ -224,9 +224,9 @@ def classify(engine: Engine, evidence: Evidence) -> Classification:
         )
     if any(evidence.observed.get(v, state) != state for v, state in evidence.do.items()):
         raise engine.impossible(evidence)
-    split = Lines(engine, network, target, evidence)
+    splitter = LineSplitter(engine, network, target, evidence)
     with np.errstate(over="ignore"):  # a number can be so far from a mean that its square overflows
-        prior, lines = split.prior(), tuple(sorted(split.likelihoods(), key=lambda line: line.variable))
+        prior, lines = splitter.prior(), tuple(sorted(splitter.likelihoods(), key=lambda line: line.variable))
     logs = np.array([line.logs for line in (prior, *lines)])
     if logs.sum(axis=0).max() == -math.inf:
         raise _impossible_in_every_class(network, target, (prior, *lines))
@@ -251,7 +251,10 @@ def _impossible_in_every_class(
     culprits = [
         next((line for line in lines if line.logs[c] == -math.inf), lines[-1]) for c in range(len(classes))
     ]
-    reasons = [f"{line.label} rules out {state_text(c)}" for line, c in zip(culprits, classes, strict=True)]
+    reasons = [
+        f"{abridged(line.label, 80)} rules out {state_text(c)}"
+        for line, c in zip(culprits, classes, strict=True)
+    ]
     if hints := [line.zero_hint for line in culprits if line.zero_hint]:
         hint = hints[0]
     elif any(network.cpds[line.variable].origin in ("counted", "fitted") for line in culprits):

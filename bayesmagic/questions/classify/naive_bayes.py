@@ -49,7 +49,7 @@ class _Group(NamedTuple):
     unknown: set[int]  # the features without a state that these terms depend on
 
 
-class Lines:
+class LineSplitter:
     """Splits P(class) P(evidence | class) into lines. The class must be a root, and not be given."""
 
     def __init__(self, engine: Engine, network: BayesianNetwork, target: int, evidence: Evidence) -> None:
@@ -85,10 +85,8 @@ class Lines:
             if term.do or term.observed.keys() & evidence.do.keys():
                 continue
             own = [*term.observed, *term.leaf_values]
-            terms, unknown = (
-                [term],
-                reachable(links, network.parents[own[0]] if own else term.mentioned) - fixed,
-            )
+            depends_on = network.parents[own[0]] if own else term.mentioned
+            terms, unknown = [term], reachable(links, depends_on) - fixed
             for other in sorted({group_of[v] for v in unknown if v in group_of}, reverse=True):
                 earlier = groups.pop(other)
                 terms, unknown = earlier.terms + terms, earlier.unknown | unknown

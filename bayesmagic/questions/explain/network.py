@@ -61,7 +61,9 @@ def by_elimination(network: BayesianNetwork, query: Query) -> NetworkWorking:
         if not (filled.events or small_table or filled.observed.keys() & evidence.do.keys()):
             targets, evidence = (), filled
     derivation = derive(network, targets, evidence)
-    return (BayesRule if _is_bayes_rule(derivation) else EliminationSteps)(query, network, derivation)
+    if _is_bayes_rule(derivation):
+        return BayesRule(query, network, derivation)
+    return EliminationSteps(query, network, derivation)
 
 
 def _is_bayes_rule(derivation: Derivation) -> bool:

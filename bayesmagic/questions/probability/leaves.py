@@ -14,7 +14,7 @@ from bayesmagic.common.names import as_number, name_text
 from bayesmagic.common.numbers import number
 from bayesmagic.errors import QuestionError
 from bayesmagic.inference import Engine
-from bayesmagic.language.syntax import Bare, Comparison, Condition, Junction, Negation, Probability
+from bayesmagic.language.syntax import Comparison, Leaf, Probability, conjuncts, word_of
 from bayesmagic.model.evidence import Evidence, evidence_text, state_is
 from bayesmagic.model.network import CoreModel
 from bayesmagic.questions.probability.discrete import Probabilities
@@ -23,6 +23,7 @@ from bayesmagic.questions.shared.query import Cases, Given, each_case, resolve_g
 from bayesmagic.questions.shared.result import Result
 from bayesmagic.render.cpds import gaussian_view_of
 from bayesmagic.render.cpds.gaussian import GaussianView
+from bayesmagic.render.distributions import evidence_measure
 from bayesmagic.render.document import MOST_ROWS, Cell, Grid, Heading, muted
 from bayesmagic.render.labels import combination_index, state_names, states_text
 from bayesmagic.render.math import Prob
@@ -68,18 +69,14 @@ class GaussianMixture(Result):
 
 def leaves_in(statement: Probability, model: CoreModel) -> list[int]:
     """The Gaussian and text variables that stand before the bar, once for each mention."""
-    leaves = []
-    for part in _parts(statement):
-        if not isinstance(part, Junction | Negation):
-            v = model.spellings.get(part.word.text if isinstance(part, Bare) else part.name.text)
-            if v is not None and not model.variables[v].discrete:
-                leaves.append(v)
-    return leaves
+    parts = conjuncts(statement.targets)
+    named = (model.spellings.get(word_of(part).text) for part in parts if isinstance(part, Leaf))
+    return [v for v in named if v is not None and not model.variables[v].discrete]
 
 
 def about_leaves(statement: Probability, context: Context) -> GaussianMixture | Probabilities:
     engine, network = context.engine, context.network("P(…)")
-    given, parts = resolve_given(statement.given, context), _parts(statement)
+    given, parts = resolve_given(statement.given, context), list(conjuncts(statement.targets))
     leaves = leaves_in(statement, network)
     for v in leaves:
         if v in given.evidence.leaf_values:
@@ -107,14 +104,6 @@ def mixture(engine: Engine, leaf: GaussianView, given: Given) -> GaussianMixture
         return np.ones(())
 
     return GaussianMixture(leaf, given, each_case(engine, given, parents_posterior))
-
-
-def _parts(statement: Probability) -> list[Condition]:
-    """What stands before the bar, split at commas and at `and`."""
-    parts: list[Condition] = []
-    for target in statement.targets:
-        parts += target.parts if isinstance(target, Junction) and target.sign == "and" else [target]
-    return parts
 
 
 def _between(whole: GaussianMixture, bounds: list[Comparison]) -> Probabilities:
@@ -160,7 +149,7 @@ def _likelihood(engine: Engine, asked: Evidence, given: Given) -> Probabilities:
     cases: Cases = {
         case: log if log is None else np.array(unlogged(float(log))) for case, log in logs.items()
     }
-    density = any(model.variables[v].domain == "continuous" for v in asked.leaf_values)
+    density = evidence_measure(model, asked) == "density"
     subject, log = evidence_text(asked, model.variables), logs.get(())
     return Probabilities(
         model, subject, (), given, cases, density=density, log=None if log is None else float(log)

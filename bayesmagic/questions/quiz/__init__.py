@@ -10,10 +10,10 @@ from bayesmagic.common.wording import listing
 from bayesmagic.errors import QuestionError
 from bayesmagic.language.syntax import Arithmetic, Explain, Expression, Probability, Question, Quiz
 from bayesmagic.questions import QUESTIONS, ask, single_answer_keywords
-from bayesmagic.questions.probability import number_of
+from bayesmagic.questions.expect import answer_key
 from bayesmagic.questions.quiz.misconceptions import Misconception, misconceptions
 from bayesmagic.questions.shared.context import Context
-from bayesmagic.questions.shared.keys import AnswerKey, NumberKey
+from bayesmagic.questions.shared.keys import AnswerKey
 from bayesmagic.questions.shared.result import Result
 from bayesmagic.render.document import Line, Note, strong
 from bayesmagic.render.page import Page
@@ -84,11 +84,7 @@ def answer(statement: Quiz, context: Context) -> QuizItem:
             question.span,
             f"a quiz takes {taken}",
         )
-    right: AnswerKey | None
-    if isinstance(question, Probability):
-        right = NumberKey(number_of(question, context), is_probability=True)
-    else:
-        right = ask(question, context).key()
+    right = answer_key(question, context)
     if right is None:
         raise QuestionError(
             "no number answers this question", question.span, "ask it without `quiz` to see why"

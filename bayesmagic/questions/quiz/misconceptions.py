@@ -16,8 +16,7 @@ from bayesmagic.inference import Engine
 from bayesmagic.language.syntax import Classify, Map, Probability, Question, Solve
 from bayesmagic.model.evidence import And, Event, Evidence, Is, Not, Or, event_text, evidence_text, state_is
 from bayesmagic.model.network import JointDistribution
-from bayesmagic.questions import ask
-from bayesmagic.questions.probability import number_of
+from bayesmagic.questions.expect import answer_key
 from bayesmagic.questions.probability.leaves import leaves_in
 from bayesmagic.questions.shared.context import Context
 from bayesmagic.questions.shared.keys import AnswerKey, NumberKey, StatesKey
@@ -145,7 +144,7 @@ def _maximum_likelihood(engine: Engine, v: int, evidence: Evidence) -> StatesKey
     return StatesKey(engine.model, {v: int(lift.argmax())})
 
 
-def _without_smoothing(question: Question, context: Context) -> AnswerKey | float | None:
+def _without_smoothing(question: Question, context: Context) -> AnswerKey | None:
     """The answer from plain counts, if the model has any smoothing."""
     model = context.model
     if isinstance(model, JointDistribution):
@@ -159,7 +158,4 @@ def _without_smoothing(question: Question, context: Context) -> AnswerKey | floa
         if not changes:
             return None
         engine = context.engine.with_cpds(changes)
-    unsmoothed = replace(context, engine=engine)
-    if isinstance(question, Probability):
-        return number_of(question, unsmoothed)
-    return ask(question, unsmoothed).key()
+    return answer_key(question, replace(context, engine=engine))

@@ -7,19 +7,21 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
-from bayesmagic.common.names import name_text, state_text, truth
+from bayesmagic.common.names import as_number, name_text, state_text, truth
+from bayesmagic.common.numbers import try_number
 from bayesmagic.common.wording import listing
 from bayesmagic.compiler.evidence import evidence_from, resolve_evidence
 from bayesmagic.errors import BayesError, QuestionError
 from bayesmagic.language.syntax import Bare, Expect
 from bayesmagic.model.network import CoreModel
-from bayesmagic.questions.shared.typed_number import TypedNumber
 from bayesmagic.render.labels import pair_text
 
 _RELATIVE = Fraction(1, 10**9)  # how near an exact number must be
 _NOISE = Fraction(1, 10**12)  # keeps an inclusive margin inclusive in floats
+_NOISE_OF_ZERO = 1e-15
+_BY_HAND = 5e-4  # relative: what rounding each step to four digits can do to an answer
 _NEAR = 0.02  # relative: a wrong number this near was probably rounded too early
 _TRY_AGAIN = "Not right. Try again, or look at the working."
 
@@ -46,6 +48,40 @@ class AnswerKey(ABC):
     def advice(self, typed: str) -> str:
         """For an answer that has the form and is wrong. It must never give the right one away."""
         return _TRY_AGAIN
+
+
+@dataclass(frozen=True)
+class TypedNumber:
+    """A number as a student types it."""
+
+    value: float
+    half_unit: float  # of a decimal's last digit; 0 for a fraction or a whole number
+    is_percentage: bool
+
+    @classmethod
+    def read(cls, text: str) -> Self | None:
+        """A decimal with a point or a comma, a fraction or a percentage."""
+        text = text.lstrip("=≈ ").replace(",", ".")
+        parsed = try_number(text)
+        if parsed is None:  # a number too small for a float is still an answer
+            return cls(0.0, 0.0, False) if as_number(text) == 0 else None
+        return cls(float(parsed.value), float(parsed.unit or 0) / 2, text.endswith("%"))
+
+    def is_rounding_of(self, number: float) -> bool:
+        return abs(self.value - number) <= self.half_unit + self._noise(number)
+
+    def means(self, number: float) -> bool:
+        """Whether this is the number: exactly, as worked by hand, or to at least two significant digits."""
+        gap = abs(self.value - number)
+        if gap <= self._noise(number):
+            return True
+        if self.half_unit and gap <= _BY_HAND * min(abs(number), abs(1 - number)):
+            return True
+        has_two_digits = abs(self.value) >= 19.9 * self.half_unit  # 10 units, less the floats' error
+        return has_two_digits and self.is_rounding_of(number)
+
+    def _noise(self, number: float) -> float:
+        return float(_RELATIVE) * abs(number) + (0 if self.value else _NOISE_OF_ZERO)
 
 
 @dataclass(frozen=True)

@@ -164,7 +164,7 @@ def resolve(statement: Probability, context: Context) -> Query:
         ]
     else:
         parts = [context.event(part) for part in statement.targets]
-    if len(parts) >= len(targets):
+    if not targets or all_yes(model, targets) is not None:
         event = parts[0] if len(parts) == 1 else And(tuple(parts))
     return Query(context.engine, targets, event, resolve_given(statement.given, context))
 

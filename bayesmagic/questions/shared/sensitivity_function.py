@@ -17,8 +17,9 @@ import numpy as np
 from bayesmagic.common.arrays import Floats
 from bayesmagic.inference import Engine
 from bayesmagic.model.cpd.base import DiscreteCPD, ParameterTable, covaried_row
-from bayesmagic.model.evidence import Event, Evidence, event_text, evidence_text, state_is
+from bayesmagic.model.evidence import Event, Evidence, event_text, state_is
 from bayesmagic.model.network import BayesianNetwork
+from bayesmagic.render.labels import condition_text
 from bayesmagic.render.math import Prob
 
 
@@ -57,7 +58,7 @@ def parameter_text(network: BayesianNetwork, v: int, table: ParameterTable, inde
     *row, state = index
     parents = [network.parents[v][place] for place in table.given]
     subject = event_text(state_is(v, state), network.variables)
-    given = evidence_text(Evidence(dict(zip(parents, row, strict=True))), network.variables)
+    given = condition_text(network, parents, row)
     if table.kind == "link":
         return f"strength of {given} for {subject}"
     if table.kind == "leak":

@@ -56,7 +56,7 @@ class LikelihoodLine:
         return [strong(Numeral(from_log(self.logs[c])))]
 
     def push(self, best: int, rival: int) -> float:
-        """The log of how many times more this line favours `best` than `rival`. May be infinite."""
+        """The weight of evidence, log P(finding | best) − log P(finding | rival). May be infinite."""
         ours, theirs = float(self.logs[best]), float(self.logs[rival])
         return 0.0 if ours == theirs else ours - theirs
 
@@ -77,11 +77,11 @@ class CountedLine(LikelihoodLine):
 
 
 class CPDView(ABC):
-    """One variable's CPD, in the names of its network."""
+    """One variable's CPD, in the names of its network. A subclass narrows `cpd` to its kind in `VIEWS`."""
 
     def __init__(self, network: BayesianNetwork, v: int) -> None:
         self.network, self.v = network, v
-        self.variable, self.parents = network.variables[v], network.parents[v]
+        self.variable, self.parents, self.cpd = network.variables[v], network.parents[v], network.cpds[v]
 
     @abstractmethod
     def grid(self, most_rows: int) -> Grid:
@@ -143,8 +143,9 @@ class CPDView(ABC):
         names, shape = [network.names[p] for p in parents], self.parent_shape
         size = math.prod(shape)
         by_class = parents == (network.target,) and size <= max(MOST_COLUMNS, len(columns))
+        fits_only_turned = size <= MOST_COLUMNS and len(columns) > MOST_COLUMNS
         header: list[Text]
-        if by_class or not parents or size <= MOST_COLUMNS < len(columns):
+        if by_class or not parents or fits_only_turned:
             # As textbooks set out a classifier: a column for each class.
             across = list(islice(np.ndindex(shape), MOST_COLUMNS))
             if parents:

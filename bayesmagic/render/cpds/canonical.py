@@ -60,13 +60,8 @@ class RuleView(DiscreteView):
 
 
 class NoisyMaxView(RuleView):
+    cpd: NoisyMaxCPD
     rule_heading = "the effect of"
-
-    @property
-    def cpd(self) -> NoisyMaxCPD:
-        cpd = self.network.cpds[self.v]
-        assert isinstance(cpd, NoisyMaxCPD)
-        return cpd
 
     def rule_rows(self) -> list[RuleRow]:
         cpd = self.cpd
@@ -93,13 +88,8 @@ class NoisyMaxView(RuleView):
 
 
 class LogicalView(RuleView):
+    cpd: LogicalCPD
     rule_heading = "when"
-
-    @property
-    def cpd(self) -> LogicalCPD:
-        cpd = self.network.cpds[self.v]
-        assert isinstance(cpd, LogicalCPD)
-        return cpd
 
     def rule_rows(self) -> list[RuleRow]:
         event = event_text(self.cpd.event, [self.network.variables[p] for p in self.parents])

@@ -37,9 +37,7 @@ class WrittenLine(LikelihoodLine):
 
 
 class DiscreteView(CPDView):
-    @property
-    def cpd(self) -> DiscreteCPD:
-        return self.network.table(self.v)
+    cpd: DiscreteCPD
 
     @property
     def is_written(self) -> bool:

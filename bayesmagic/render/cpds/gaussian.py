@@ -41,11 +41,7 @@ class DensityLine(LikelihoodLine):
 
 
 class GaussianView(CPDView):
-    @property
-    def cpd(self) -> GaussianCPD:
-        cpd = self.network.cpds[self.v]
-        assert isinstance(cpd, GaussianCPD)
-        return cpd
+    cpd: GaussianCPD
 
     def grid(self, most_rows: int) -> Grid:
         # More digits than usual where the means are large beside the spread, as years and postcodes are.

@@ -19,11 +19,7 @@ _MOST_SUMMED = 300  # states; an exact denominator adds a Fraction for each
 
 
 class TabularView(DiscreteView):
-    @property
-    def cpd(self) -> TabularCPD:
-        cpd = self.network.cpds[self.v]
-        assert isinstance(cpd, TabularCPD)
-        return cpd
+    cpd: TabularCPD
 
     @property
     def is_written(self) -> bool:

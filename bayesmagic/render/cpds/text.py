@@ -44,11 +44,7 @@ def most_informative_words(cpd: BagOfWordsCPD, row: tuple[int, ...], most: int) 
 
 
 class BagOfWordsView(CPDView):
-    @property
-    def cpd(self) -> BagOfWordsCPD:
-        cpd = self.network.cpds[self.v]
-        assert isinstance(cpd, BagOfWordsCPD)
-        return cpd
+    cpd: BagOfWordsCPD
 
     def grid(self, most_rows: int) -> Grid:
         cpd, rows = self.cpd, []
