@@ -166,6 +166,25 @@ def test_version_1_still_updates(kind):
     assert_same_probabilities(build(kind, pd.concat([MAIL, MAIL[:3]])).core, updated.core)
 
 
+@pytest.mark.parametrize("setting", ["prior", "shares"])
+def test_version_1_shares_that_miss_1_are_rescaled(tmp_path, setting):
+    saved = json.loads((SAMPLES / "v1_classifier.json").read_text())
+    (first, second), recipe = (
+        bm.load(SAMPLES / "v1_classifier.json").states("Spam"),
+        saved["training"]["recipe"],
+    )
+    shares = [[first, "1/2"], [second, "49/100"]]
+    if setting == "prior":
+        recipe["prior"] = shares
+    else:  # so many imagined rows that the real ones do not show
+        recipe.pop("prior", None)
+        recipe["smooth_each"]["Spam"] = {"amount": str(10**12), "spread": True, "shares": shares}
+    (tmp_path / "old.json").write_text(json.dumps(saved))
+    model = bm.load(tmp_path / "old.json")
+    for changed in (model.update(MAIL[:3]), bm.naivebayes("use m\nsmooth 2", m=model)):
+        assert changed.posterior("Spam")[first] == pytest.approx(50 / 99)
+
+
 def test_version_1_graphs_and_histories():
     assert bm.load(SAMPLES / "v1_graph.json").edges == (("A", "B"), ("B", "C"))
     assert bm.load(SAMPLES / "v1_hidden.json").core.learned.history.tables.method == "em"

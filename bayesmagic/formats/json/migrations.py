@@ -8,7 +8,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from bayesmagic.formats.json.codec import Json, require
+from bayesmagic.formats.json.codec import TEXTS, InvalidJson, Json, require
+from bayesmagic.formats.json.provenance import SHARES
 from bayesmagic.model.reasons import WORDINGS
 
 _KIND_IN_VERSION_1 = {"discrete": "table", "gaussian": "gaussian", "text": "words"}
@@ -22,11 +23,29 @@ def _from_version_1(data: dict[str, Json]) -> None:
     for name, fixed in _object_at(data, "training", "recipe", "written").items():
         path = f"training.recipe.written.{name}.table"
         _name_kind(_object_at(fixed, "table"), _object_at(fixed, "variable"), path)
+    recipe = _object_at(data, "training", "recipe")
+    _rescale_shares(recipe, "prior", variables.get(str(recipe.get("class"))))
+    for name in _object_at(recipe, "smooth_each"):
+        _rescale_shares(_object_at(recipe, "smooth_each", name), "shares", variables.get(name))
     report = _object_at(data, "training", "report")
     report.pop("smoothing", None)  # a sentence on what the recipe also holds
     for column in _objects_in(report.get("columns")):
         if wording := column.pop("reason", None):
             column["reason"] = _coded_reason(wording)
+
+
+def _rescale_shares(setting: dict[str, Json], key: str, variable: dict[str, Json] | None) -> None:
+    """Version 1 kept shares such as 0.50 and 0.49 as typed, and rescaled them at each use."""
+    try:
+        shares, states = (
+            SHARES.load(setting.get(key), key),
+            TEXTS.load(_object_at(variable).get("states"), key),
+        )
+    except InvalidJson:
+        return
+    total = sum(share for _, share in shares)
+    if len(shares) == len(states) and total:  # a state that is left out takes the remainder instead
+        setting[key] = SHARES.dump(tuple((state, share / total) for state, share in shares))
 
 
 def _coded_reason(wording: Json) -> dict[str, Json]:

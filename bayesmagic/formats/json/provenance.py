@@ -44,22 +44,22 @@ from bayesmagic.model.reasons import WORDINGS, Reason
 
 _ARCS = list_of(pair(TEXT, TEXT))
 _NUMBERED_ARCS = list_of(pair(WHOLE, WHOLE))
-_SHARES = list_of(pair(TEXT, FRACTION))
+SHARES = list_of(pair(TEXT, FRACTION))
 _METHOD = one_of("em", "gradient")
 _SEARCH = one_of("bic", "bdeu", "tree")
 _FIXED_CPD = fields({"variable": VARIABLE, "parents": list_of(VARIABLE), "table": RAW}, {})
 _BINS = record(Bins, edges=Key("at", list_of(NUMBER)), count=Key("into", WHOLE))
 _SMOOTHING = record(
-    Smoothing, amount=Key("amount", FRACTION), spread=Key("spread", FLAG), shares=Key("shares", _SHARES)
+    Smoothing, amount=Key("amount", FRACTION), spread=Key("spread", FLAG), shares=Key("shares", SHARES)
 )
 
 
 def _dump_prior(prior: Shares | Literal["uniform"]) -> Json:
-    return prior if prior == "uniform" else _SHARES.dump(prior)
+    return prior if prior == "uniform" else SHARES.dump(prior)
 
 
 def _load_prior(value: Json, path: str) -> Shares | Literal["uniform"]:
-    return "uniform" if value == "uniform" else _SHARES.load(value, path)
+    return "uniform" if value == "uniform" else SHARES.load(value, path)
 
 
 def _dump_fixed(fixed: FixedCPD) -> Json:
