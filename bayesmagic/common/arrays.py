@@ -58,6 +58,12 @@ def first_best(weights: Floats, never: float = 0) -> Ints:
     return np.where(top > never, best, MISSING)
 
 
+def draw_states(weights: Floats, count: int, rng: np.random.Generator) -> Ints:
+    """(count,): in each row of weights, the first state whose running total exceeds a uniform number."""
+    running = weights.cumsum(axis=-1)
+    return np.asarray((running[..., :-1] <= rng.random((count, 1)) * running[..., -1:]).sum(axis=-1))
+
+
 def unlogged(log: float) -> float:
     """A probability or a density. Only a density can be too large for a float."""
     try:

@@ -1,4 +1,4 @@
-"""How names and states are spelled, matched, ordered and quoted."""
+"""How names, states and missing cells are spelled, matched, ordered and quoted."""
 
 from __future__ import annotations
 
@@ -12,9 +12,12 @@ import numpy as np
 
 YES_NO_PAIRS = (("yes", "no"), ("y", "n"), ("true", "false"), ("t", "f"), ("1", "0"))
 RESERVED = frozenset({"and", "or", "not", "is", "for"})
+MISSING_WORDS = ("", "?", "na", "n/a", "nan", "null")  # in any letter case
+SPREADSHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!")
+DECIMAL = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 
 _TRUTH = {word: word == pair[0] for pair in YES_NO_PAIRS for word in pair}
-_NUMBER = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
+_NUMBER = re.compile(DECIMAL)
 _RUNS = re.compile(r"([0-9]{1,300}(?:\.[0-9]+)?)")
 _PLAIN_NAME = re.compile(r"[^\W\d][\w.]*(?:-[\w.]+)*")
 _PLAIN_STATE = re.compile(r"""(?![#$~¬!=≠≤≥])(?:(?!->)[^\s"'“”‘’,:|()&^∧∨→*\\])+""")

@@ -6,14 +6,13 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from bayesmagic.common.missing import MISSING_WORDS
-from bayesmagic.common.names import as_number
+from bayesmagic.common.names import DECIMAL, MISSING_WORDS, as_number
 from bayesmagic.model.variables import Variable
 
 # Every backend is given the same characters to trim and the same pattern, so that all read a cell alike.
 SPACES = " \t\r\n\f\v\u00a0\u2007\u2009\u202f\u3000"
 ZERO_TIME = r"(?:[ T]00:00:00)?(?:\.0+)?$"  # what a timestamp does not need
-NUMBER = r"^[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?$"
+NUMBER = f"^{DECIMAL}$"
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from bayesmagic.common.wording import counted, did_you_mean, listing
 from bayesmagic.errors import FormatError, LimitError
 from bayesmagic.formats.document import Document
 from bayesmagic.formats.names import restored
-from bayesmagic.formats.row_sums import Rescaler, sums_to_one
+from bayesmagic.formats.row_sums import Rescaler, rows_sum_to_one
 from bayesmagic.model.cpd.base import DiscreteCPD
 from bayesmagic.model.cpd.tabular import TabularCPD
 from bayesmagic.model.graph import find_cycle
@@ -238,7 +238,11 @@ class NetworkBuilder:
         self.check_size(family, len(numbers), family.rows * size, place)
         fastest, slowest = numbers.reshape(-1, size), numbers.reshape(size, -1).T
         rows, other = (slowest, fastest) if child_slowest else (fastest, slowest)
-        if family.parents and not (self.rescaler.any_weights or sums_to_one(rows)) and sums_to_one(other):
+        if (
+            family.parents
+            and not (self.rescaler.any_weights or rows_sum_to_one(rows))
+            and rows_sum_to_one(other)
+        ):
             raise self.error(
                 f"the rows of the table of {family.variable.name} do not sum to 1, but its columns do",
                 place,

@@ -26,7 +26,7 @@ def rescaled_silently(rows: Floats) -> Floats | None:
     return _divided(rows, sums, misses) if worst <= _UNSEEN else None
 
 
-def sums_to_one(rows: Floats) -> bool:
+def rows_sum_to_one(rows: Floats) -> bool:
     """Whether every row does, but for rounding."""
     with np.errstate(over="ignore", invalid="ignore"):
         return bool(np.abs(rows.sum(axis=1) - 1).max() <= _rounding(rows.shape[1]))

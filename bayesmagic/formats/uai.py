@@ -11,7 +11,7 @@ from bayesmagic.common.arrays import Floats
 from bayesmagic.common.config import MAX_AXES, MAX_VARIABLES
 from bayesmagic.formats.builder import AGRUM_ORDER, NetworkBuilder
 from bayesmagic.formats.document import Document
-from bayesmagic.formats.row_sums import sums_to_one
+from bayesmagic.formats.row_sums import rows_sum_to_one
 from bayesmagic.formats.scanner import Scanner
 from bayesmagic.model.network import BayesianNetwork
 
@@ -108,7 +108,9 @@ def _variables(builder: NetworkBuilder, numbers: _NumberStream) -> list[int]:
 
 def _conditional(tables: list[Floats], axis: int) -> bool:
     """Whether each table is a distribution of the variable on that axis."""
-    return all(sums_to_one(np.moveaxis(table, axis, -1).reshape(-1, table.shape[axis])) for table in tables)
+    return all(
+        rows_sum_to_one(np.moveaxis(table, axis, -1).reshape(-1, table.shape[axis])) for table in tables
+    )
 
 
 def _child_axis(builder: NetworkBuilder, scopes: list[list[int]], tables: list[Floats], count: int) -> int:

@@ -40,6 +40,7 @@ class CompiledPlan:
         factors = [*forward(plan, inputs, SUM_PRODUCT, hold=True), SUM_PRODUCT.one]  # NOTHING is the last
         self.values = [np.asarray(values) for _, values in factors]
         self.root = root = len(factors) - 2
+        # Whose state each entry is, when all the marginals are laid end to end.
         self.owner = np.repeat(np.arange(len(network.sizes)), network.sizes)
         scopes, shapes = [scope for scope, _ in factors], [values.shape for values in self.values]
 
@@ -61,6 +62,7 @@ class CompiledPlan:
 
         gradients: dict[int, Scope] = {root: ()}  # the scope of the total's gradient by each factor
         sizes = network.sizes.__getitem__
+        # For each factor: the step above it, that step's other factor, and their product's call.
         self.back: dict[int, tuple[int, int, Multiply]] = {}
         for i in sorted(self._routes(self.homes.values()) - {root}, reverse=True):
             above = self.above[i]

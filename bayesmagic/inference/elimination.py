@@ -182,9 +182,7 @@ class VariableElimination:
             cost, overhead = plan.round_trip_cost, VARIABLE_COST * len(graph.factors)
             if len(targets) > 1 and cost > 3 * overhead:
                 if not shared_cost:
-                    if (
-                        cost == math.inf
-                    ):  # if any part is past the limit it is likely this one: find out first
+                    if cost == math.inf:  # the part likeliest to be past the limit is tried first
                         planned([self._most_ancestors(targets)])[1].check(hold=True)
                     shared_cost = planned(())[1].round_trip_cost + 1
                 if cost > 3 * (overhead + shared_cost):

@@ -47,7 +47,7 @@ class Gradients(NamedTuple):
     by_parameter: dict[int, list[Floats]]  # for each discrete variable, shaped as its CPD's `parameters`
 
 
-class Sample(NamedTuple):
+class Draws(NamedTuple):
     codes: Ints  # (variables, rows): MISSING for a variable without states
     numbers: dict[int, Floats]  # (rows,) for each continuous variable
 
@@ -174,12 +174,12 @@ class Engine:
                     total += float(weight) * by_table.get(holder(v, position), 0)
         return Gradients(min(probability, 1.0), totals)
 
-    def sample(self, count: int, evidence: Evidence, rng: np.random.Generator, leaves: bool = True) -> Sample:
+    def sample(self, count: int, evidence: Evidence, rng: np.random.Generator, leaves: bool = True) -> Draws:
         """Exact draws from the posterior. Without `leaves`, only the discrete variables are drawn."""
         model = self.model
         continuous = [v for v, its in enumerate(model.variables) if leaves and its.domain == "continuous"]
         check_memory(2 * count * len(continuous), f"a sample of {count:,} rows", "draw fewer rows")
-        codes = sampling.blank_codes(model, count)
+        codes = sampling.blank_sample(model, count)
         if not self._inference.sample(codes, self.without_jeffrey(evidence), rng):
             raise self.impossible(evidence)
         numbers = {}
@@ -190,7 +190,7 @@ class Engine:
             else:
                 parents = [codes[parent] for parent in network.parents[v]]
                 numbers[v] = np.asarray(network.cpds[v].sample(parents, count, rng))
-        return Sample(codes, numbers)
+        return Draws(codes, numbers)
 
     def weighted_sample(
         self, count: int, evidence: Evidence, rng: np.random.Generator, wanted: Collection[int]

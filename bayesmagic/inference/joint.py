@@ -20,7 +20,7 @@ from bayesmagic.common.indexing import equal_rows, flat_index, unique_rows
 from bayesmagic.errors import QuestionError
 from bayesmagic.inference.evidence import LogFactor, log_weights
 from bayesmagic.inference.methods import Method, NetworkInference
-from bayesmagic.inference.sampling import blank_codes
+from bayesmagic.inference.sampling import blank_sample
 from bayesmagic.model.cpd.tabular import TabularCPD
 from bayesmagic.model.evidence import And, Event, Evidence, Not, state_is
 from bayesmagic.model.network import BayesianNetwork, JointDistribution
@@ -93,7 +93,7 @@ class JointInference:
             picked = rng.choice(len(weights), counted.sum(), p=weights / weights.sum())
             codes[:, counted] = self.joint.codes[:, picked]
         if not counted.all():
-            uniform = blank_codes(self.joint, int((~counted).sum()))
+            uniform = blank_sample(self.joint, int((~counted).sum()))
             self._uniform.sample(uniform, evidence, rng)
             codes[:, ~counted] = uniform
         return True

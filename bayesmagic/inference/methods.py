@@ -31,6 +31,7 @@ from bayesmagic.model.network import BayesianNetwork
 Method: TypeAlias = Literal["auto", "junction_tree", "compiled_plan", "elimination", "log_elimination"]
 
 _COMPILE_COST = 8 * VARIABLE_COST  # for each variable
+_COSTLY_POSTERIOR = 8 * VARIABLE_COST  # from here, a tree's answer may cost more than elimination's
 _MOST_TREE_ENTRIES = 1e7  # finding the zeros among more would hold up the first answer
 _MOST_CONSTANTS = 20  # each adds an axis, of which numpy has few
 
@@ -58,6 +59,11 @@ class CompiledTree(Protocol):
 
 
 class NetworkInference:
+    """The work behind `Engine`, on the network's decomposition into tables.
+
+    It starts with elimination, and compiles a tree once the questions so far suggest that more will come.
+    """
+
     def __init__(self, model: BayesianNetwork, method: Method, like: NetworkInference | None = None) -> None:
         """`like` is for a network that may differ only in its numbers, and so have plans to share."""
         model.require_tables()
@@ -110,9 +116,7 @@ class NetworkInference:
         if soft and self._tree:
             likelihoods, _ = soft
             cost = self._tree.posterior_cost(targets[0], [*evidence.observed, *likelihoods])
-            if (
-                self.method == "auto" and cost > 8 * VARIABLE_COST
-            ):  # enough to be worth a look at the other way
+            if self.method == "auto" and cost > _COSTLY_POSTERIOR:
                 requisite = self.elimination.requisite(evidence, targets)
             if requisite is None or cost < _planning_cost(len(requisite)):
                 weights = self._tree.unnormalized_posterior(targets[0], evidence.observed, likelihoods)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from bayesmagic.common.arrays import Floats, Ints, shift_of
+from bayesmagic.common.arrays import Floats, Ints, draw_states, shift_of
 from bayesmagic.common.progress import progress
 from bayesmagic.inference.factors import Factor, Semiring
 from bayesmagic.inference.plan import NOTHING, Plan
@@ -84,9 +84,4 @@ def traceback(
 
 def at_random(rng: np.random.Generator) -> Callable[[Floats], Ints]:
     """A `pick` for `traceback` that draws each column in proportion to its weight."""
-
-    def pick(logs: Floats) -> Ints:
-        steps = np.exp(logs - shift_of(logs, 1)).cumsum(axis=1)
-        return np.asarray((steps[:, :-1] <= rng.random((len(steps), 1)) * steps[:, -1:]).sum(axis=1))
-
-    return pick
+    return lambda logs: draw_states(np.exp(logs - shift_of(logs, 1)), len(logs), rng)

@@ -20,7 +20,7 @@ from bayesmagic.model.network import BayesianNetwork, CoreModel
 _MOST_TRACED = 1 << 24  # states held at once, while tracing back
 
 
-def blank_codes(model: CoreModel, count: int) -> Ints:
+def blank_sample(model: CoreModel, count: int) -> Ints:
     dtype = np.min_scalar_type(-max(model.sizes, default=1) - 1)
     numbers = count * (len(model.sizes) * dtype.itemsize / 8 + 2)
     check_memory(numbers, f"a sample of {count:,} rows", "draw fewer rows")
@@ -38,7 +38,7 @@ def likelihood_weighting(
 
     Only what `wanted` and the evidence need is drawn.
     """
-    codes, logs = blank_codes(network, count), np.zeros(count)
+    codes, logs = blank_sample(network, count), np.zeros(count)
     needed = network.ancestral_set(evidence, wanted).intersection(network.discrete)
     for v in network.order:
         if v not in needed:

@@ -27,7 +27,7 @@ def is_distributed(source: Source) -> bool:
     return bool(library.is_pyspark() or library.is_pyspark_connect())
 
 
-def predict(predictor: Predictor, source: Source) -> Any:
+def lazy_predictions(predictor: Predictor, source: Source) -> Any:
     """A lazy frame of the source's own library."""
     if source.dask is not None:
         return _predict_on_dask(predictor, source.dask)

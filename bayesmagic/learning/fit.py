@@ -41,13 +41,13 @@ def fit_schema(schema: Schema, source: Source, backend: Backend) -> CoreModel:
     if spec.shape == "joint":
         rows = backend.distinct_rows(schema.data)
         return estimate_joint(spec, schema.variables, rows, schema.report, source)
-    graph = written_graph(spec, schema.variables, schema.data.target)
+    graph = bare_graph(spec, schema.variables, schema.data.target)
     fixed_cpds(spec, graph)  # a mistake in these should not wait for the counting
     gathered = gather_statistics(schema, graph, source, backend, earlier={})
     return estimate_network(spec, gathered, schema.report, source)
 
 
-def written_graph(spec: LearningSpec, variables: tuple[Variable, ...], target: int | None) -> BayesianNetwork:
+def bare_graph(spec: LearningSpec, variables: tuple[Variable, ...], target: int | None) -> BayesianNetwork:
     """The bare graph of the spec's own arcs."""
     parents = written_parents(spec, [variable.name for variable in variables], target)
     with at(place(spec, "arcs")):

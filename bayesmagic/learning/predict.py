@@ -70,7 +70,7 @@ def _predictions(engine: Engine, data: object, name: str | None, best_only: bool
     predictor = Predictor(_engine_for(engine, source), schema, target, best_only)
     _warn_of_renamed(model, source, schema, target)
     if distributed.is_distributed(source):
-        return distributed.predict(predictor, source)
+        return distributed.lazy_predictions(predictor, source)
 
     native = None if source.frame is None else source.frame.to_native()
     index = native.index if isinstance(native, pd.DataFrame) else None

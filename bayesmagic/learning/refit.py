@@ -76,10 +76,8 @@ def _checked_spec(model: CoreModel, spec: LearningSpec) -> LearningSpec:
     """Spelled as the model is. A change that only the rows themselves could make is refused."""
     learned = provenance_of(model)
     added = [name for name in spec.written if model.spellings.get(name) is None]
-    spec, old = (
-        respell(spec, list(dict.fromkeys([*model.names, *learned.report.names, *added]))),
-        learned.spec,
-    )
+    spec = respell(spec, list(dict.fromkeys([*model.names, *learned.report.names, *added])))
+    old = learned.spec
     for field, what, changed in (
         ("kinds", "a column's kind", spec.kinds != old.kinds),
         ("bins", "bins", spec.bins != old.bins),

@@ -9,12 +9,14 @@ from typing import Literal, TypeVar
 from bayesmagic.common.names import Lookup, casefold, name_text
 from bayesmagic.common.wording import did_you_mean, listing
 from bayesmagic.errors import DataError, Span
+from bayesmagic.model.cpd.tabular import TabularCPD
 from bayesmagic.model.network import BayesianNetwork, CoreModel
 from bayesmagic.model.provenance import Bins, ColumnKind, FixedCPD, LearningSpec
 from bayesmagic.model.variables import Variable
 
 _Value = TypeVar("_Value")
 _GRAPH_FIELDS = ("variables", "arcs", "states", "target", "written")
+_TOO_MANY_ENTRIES = 1 << 26  # to learn as a table within the default memory limit
 
 
 def place(spec: LearningSpec, field: str, name: str = "") -> Span | None:
@@ -116,6 +118,7 @@ def spec_for(model: CoreModel) -> LearningSpec:
     target: str | None = None
     arcs: tuple[tuple[str, str], ...] = ()
     kinds: dict[str, ColumnKind] = {}
+    too_wide: dict[str, FixedCPD] = {}
     if isinstance(model, BayesianNetwork):
         shape = "network" if model.target is None else "classifier"
         target = None if model.target is None else names[model.target]
@@ -123,6 +126,7 @@ def spec_for(model: CoreModel) -> LearningSpec:
         for v, variable in enumerate(variables):
             if not variable.discrete:
                 kinds[variable.name] = "gaussian" if model.bare else model.leaf(v).column_kind
+        too_wide = _too_wide_to_learn(model)
         if model.bare:  # its yes/no states are only a default, and the data knows better
             variables = tuple(variable for variable in variables if variable.states != ("yes", "no"))
 
@@ -145,8 +149,20 @@ def spec_for(model: CoreModel) -> LearningSpec:
             name: written
             for name, written in settings.written.items()
             if not observed.issuperset([name, *(parent.name for parent in written.parents)])
-        },
+        }
+        | too_wide,
         smoothing_of={name: how for name, how in settings.smoothing_of.items() if name in names},
         search=None,
         forbid=(),
     )
+
+
+def _too_wide_to_learn(network: BayesianNetwork) -> dict[str, FixedCPD]:
+    """The CPDs that follow from a rule, such as a noisy-OR, and whose full tables could not be counted."""
+    variables, fixed = network.variables, {}
+    for v in () if network.bare else network.discrete:
+        cpd = network.table(v)
+        if not isinstance(cpd, TabularCPD) and cpd.entries >= _TOO_MANY_ENTRIES:
+            parents = tuple(variables[parent] for parent in network.parents[v])
+            fixed[variables[v].name] = FixedCPD(variables[v], parents, cpd)
+    return fixed

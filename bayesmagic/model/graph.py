@@ -92,40 +92,42 @@ def requisite_nodes(parents: Links, targets: Collection[int], observed: Collecti
         for member in (*parents[v], v):
             if member not in observed:
                 tables_of.setdefault(member, []).append(v)
-    found: set[int] = set()
+    requisite: set[int] = set()
     waiting = list(targets)
     while waiting:
         for v in tables_of.pop(waiting.pop(), ()):
-            if v not in found:
-                found.add(v)
+            if v not in requisite:
+                requisite.add(v)
                 waiting += (*parents[v], v)
-    return found
+    return requisite
 
 
 def reversible_arcs(parents: Links, known: Callable[[int, int], bool]) -> list[tuple[int, int]]:
-    """The arcs that neither a collider, the `known` directions nor Meek's four rules (1995) settle."""
-    beside = [{*ups, *downs} for ups, downs in zip(parents, children_of(parents), strict=True)]
-    settled = [
-        {a for a in ups if known(a, b) or any(c != a and c not in beside[a] for c in ups)}
+    """The arcs that neither a collider, the `known` directions nor Meek's four rules (1995) direct."""
+    # For each variable: its neighbours, and the parents whose arcs to it are compelled.
+    neighbours = [{*ups, *downs} for ups, downs in zip(parents, children_of(parents), strict=True)]
+    compelled = [
+        {a for a in ups if known(a, b) or any(c != a and c not in neighbours[a] for c in ups)}
         for b, ups in enumerate(parents)
     ]
 
     def follows(a: int, b: int) -> bool:
-        shared = settled[b] & beside[a]
-        loose = [c for c in shared if c not in settled[a] and a not in settled[c]]
+        """Whether one of Meek's rules, 1 to 4 in this order, compels a → b."""
+        shared = compelled[b] & neighbours[a]
+        loose = [c for c in shared if c not in compelled[a] and a not in compelled[c]]
         return (
-            any(c not in beside[b] for c in settled[a])
-            or any(a in settled[c] for c in shared)
-            or any(d not in beside[c] for c, d in combinations(loose, 2))
-            or any(c != b and c not in beside[b] for d in shared for c in settled[d] & beside[a])
+            any(c not in neighbours[b] for c in compelled[a])
+            or any(a in compelled[c] for c in shared)
+            or any(d not in neighbours[c] for c, d in combinations(loose, 2))
+            or any(c != b and c not in neighbours[b] for d in shared for c in compelled[d] & neighbours[a])
         )
 
-    left = [(a, b) for b in topological_order(parents) for a in parents[b] if a not in settled[b]]
+    left = [(a, b) for b in topological_order(parents) for a in parents[b] if a not in compelled[b]]
     while True:
         for a, b in left:
             if follows(a, b):
-                settled[b].add(a)
-        still = [(a, b) for a, b in left if a not in settled[b]]
+                compelled[b].add(a)
+        still = [(a, b) for a, b in left if a not in compelled[b]]
         if len(still) == len(left):
             return sorted(left)
         left = still

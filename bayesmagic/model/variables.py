@@ -90,7 +90,9 @@ class Variable(PicklesFields):
             return bisect_right(self.edges, number)
         if self.yes is not None:
             meaning = truth(word if number is None else spell(number))
-            return None if meaning is None else self.yes if meaning else 1 - self.yes
+            if meaning is None:
+                return None
+            return self.yes if meaning else 1 - self.yes
         return None if number is None else self._by_number.get(number)
 
     def find(self, value: object) -> int:
@@ -101,11 +103,12 @@ class Variable(PicklesFields):
         if not self.discrete:
             raise ModelError(f"{self.name} is a {self.adjective} variable, and has no states")
         word = spell(value)
+        raise ModelError(f"{state_text(word)} is not a state of {self.name}", hint=self.hint_for(word))
+
+    def hint_for(self, word: str) -> str:
+        """For a word that is no state: the state that it may be a misspelling of, and all of them."""
         states = f"the states of {self.name} are {listing([state_text(s) for s in self.states])}"
-        raise ModelError(
-            f"{state_text(word)} is not a state of {self.name}",
-            hint=did_you_mean(word, self.states, state_text, f"({states})") or states,
-        )
+        return did_you_mean(word, self.states, state_text, f"({states})") or states
 
     def compare(self, sign: str, value: object) -> frozenset[int]:
         """The states for which `X sign value` holds, where `sign` is one of < <= > >=."""

@@ -1,12 +1,14 @@
 """Many rows at once give what each row gives by enumeration."""
 
 import math
+from itertools import product
 
 import numpy as np
 import oracle
 import pytest
 from chance import discrete, random_joint, with_canonical, with_gaussian
 
+import bayesmagic as bm
 from bayesmagic.inference import Engine
 from bayesmagic.inference.batch import blocks
 from bayesmagic.model.cpd.tabular import TabularCPD
@@ -95,3 +97,41 @@ def test_expected_counts(seed, method):
 def test_no_rows():
     network = oracle.random_network(np.random.default_rng(0))
     assert Engine(network).row_posteriors(0, np.zeros((6, 0), dtype=int)).shape == (network.sizes[0], 0)
+
+
+def tangled_noisy_or(gaps, causes=60, count=160):
+    """Arcs among the causes cross the noisy-OR's chain, so no one plan could serve all the rows."""
+    rng = np.random.default_rng(0)
+    lines = ["P(C0) = 0.3"]
+    for i in range(1, causes):
+        given = ", ".join(f"C{j}" for j in sorted(set(rng.integers(0, i, 2))))
+        lines.append(f"P(C{i} | {given}) = noisyor {given.replace(',', ' 0.4,')} 0.3, leak 0.2")
+    names = [f"C{i}" for i in range(causes)]
+    lines.append(f"P(Y | {', '.join(names)}) = noisyor {' 0.03, '.join(names)} 0.03, leak 0.1")
+    network = bm.bayesnet("\n".join(lines)).core
+    network = network.with_cpds({v: TabularCPD.of(network.table(v)) for v in range(causes)})
+    codes = Engine(network).sample(count, Evidence(), rng).codes
+    codes[rng.random(codes.shape) < gaps] = -1
+    return network, codes
+
+
+def test_rows_share_plans_beside_a_wide_noisy_or(monkeypatch):
+    network, codes = tangled_noisy_or(gaps=0.05)
+    made, make_plan = [], blocks.make_plan
+    monkeypatch.setattr(blocks, "make_plan", lambda *a, **k: made.append(1) or make_plan(*a, **k))
+    logs = Engine(network).row_log_probabilities(codes)
+    assert 8 < len(made) < 50  # a plan for each component would be over 160
+    for row in range(0, codes.shape[1], 7):
+        worlds = np.array(list(product(*([s] if s >= 0 else [0, 1] for s in codes[:, row])))).T
+        chances = [
+            network.table(v).probabilities([worlds[p] for p in parents]) * np.eye(2)[worlds[v]]
+            for v, parents in enumerate(network.parents)
+        ]
+        assert logs[row] == pytest.approx(np.log(np.sum(chances, axis=-1).prod(axis=0).sum()))
+
+
+def test_gaps_that_are_too_tangled_are_refused(monkeypatch):
+    network, codes = tangled_noisy_or(gaps=0.4)
+    monkeypatch.setattr(blocks, "_MOST_AUXILIARY_FACTORS", 10_000)
+    with pytest.raises(bm.LimitError, match="too tangled"):
+        Engine(network).row_log_probabilities(codes)

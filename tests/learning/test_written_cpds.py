@@ -48,6 +48,16 @@ def test_counting_and_update(kind):
 
 
 @kinds
+def test_learning_afresh_keeps_what_no_table_could_replace(kind):
+    frame = simulated(kind)
+    priors = "\n".join(f"P({cause}) = 0.5" for cause in CAUSES)
+    written = bm.bayesnet(f"{priors}\n{WRITTEN[kind]}")
+    for learned in (written.fit(frame), bm.bayesnet("use m\ndata df", m=written, df=frame).fit(frame)):
+        assert_as_written(learned, kind)
+        assert chance(learned, "C0") == pytest.approx((frame.C0.sum() + 1) / (len(frame) + 2))
+
+
+@kinds
 @pytest.mark.parametrize("method", ["em", "gradient"])
 def test_em_reaches_the_fixed_point_that_bayes_rule_gives(kind, method):
     frame = simulated(kind)

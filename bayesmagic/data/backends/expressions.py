@@ -33,7 +33,7 @@ def parsed(text: nw.Expr) -> nw.Expr:
     return nw.when(number.is_finite()).then(number)
 
 
-def text_of(column: nw.Expr, dtype: DType, missing: MissingValues) -> nw.Expr:
+def as_texts(column: nw.Expr, dtype: DType, missing: MissingValues) -> nw.Expr:
     """A cell as trimmed text: empty if it is missing."""
     if dtype.is_numeric():
         return nw.when(_known(column.cast(nw.Float64), missing)).then(column.cast(nw.String)).fill_null("")
@@ -52,7 +52,7 @@ def text_of(column: nw.Expr, dtype: DType, missing: MissingValues) -> nw.Expr:
     return nw.when(~absent).then(text).fill_null("")
 
 
-def number_of(column: nw.Expr, dtype: DType, missing: MissingValues) -> nw.Expr:
+def as_numbers(column: nw.Expr, dtype: DType, missing: MissingValues) -> nw.Expr:
     """A cell as a finite number, or null."""
     if dtype.is_numeric() or dtype == nw.Boolean:
         number = column.cast(nw.Float64)

@@ -103,10 +103,10 @@ class LazyBackend:
     def _text(self, name: str, rules: RowRules) -> nw.Expr:
         if self.dtypes[name].is_nested():
             raise unreadable(name, self.dtypes[name])
-        return read.text_of(nw.col(self.alias[name]), self.dtypes[name], rules.missing_values(name))
+        return read.as_texts(nw.col(self.alias[name]), self.dtypes[name], rules.missing_values(name))
 
     def _number(self, name: str, rules: RowRules) -> nw.Expr:
-        return read.number_of(nw.col(self.alias[name]), self.dtypes[name], rules.missing_values(name))
+        return read.as_numbers(nw.col(self.alias[name]), self.dtypes[name], rules.missing_values(name))
 
     def _weight(self, rules: RowRules) -> nw.Expr:
         return nw.lit(1.0, nw.Float64) if rules.weight is None else self._number(rules.weight, rules)

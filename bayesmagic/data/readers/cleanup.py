@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bayesmagic.common.missing import SPREADSHEET_ERRORS
+from bayesmagic.common.names import SPREADSHEET_ERRORS
 from bayesmagic.data.readers.batches import BatchReader
 from bayesmagic.data.readers.dialect import TextRow
 from bayesmagic.data.readers.header import TableHeader, span_of

@@ -8,8 +8,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Literal, TypeAlias
 
-from bayesmagic.common.missing import MISSING_WORDS, SPREADSHEET_ERRORS
-from bayesmagic.common.names import as_number, truth
+from bayesmagic.common.names import MISSING_WORDS, SPREADSHEET_ERRORS, as_number, truth
 from bayesmagic.data.readers.dialect import TextRow
 
 RowType: TypeAlias = Literal["data", "names", "unclear"]

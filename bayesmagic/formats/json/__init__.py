@@ -10,7 +10,7 @@ from bayesmagic.formats.document import Document
 from bayesmagic.formats.export import FileText, check_numbers, stored_numbers
 from bayesmagic.formats.json.codec import InvalidJson, Json
 from bayesmagic.formats.json.migrations import VERSION, migrate
-from bayesmagic.formats.json.models import dump_model, load_model
+from bayesmagic.formats.json.models import model_from_json, model_to_json
 from bayesmagic.model.network import BayesianNetwork, CoreModel
 
 FORMAT = "bayesmagic"
@@ -21,7 +21,7 @@ _LONGEST_LINE = 200  # past this, a table or a setting gets a line for each key
 def write(model: CoreModel, title: str) -> FileText:
     if isinstance(model, BayesianNetwork) and not model.bare:
         check_numbers(sum(stored_numbers(model.table(v)) for v in model.discrete))
-    data = {"format": FORMAT, "version": VERSION, **dump_model(model)}
+    data = {"format": FORMAT, "version": VERSION, **model_to_json(model)}
     try:
         return FileText(_laid_out(data, 0) + "\n")
     except ValueError:
@@ -68,7 +68,7 @@ def read(document: Document) -> CoreModel:
         )
     try:
         migrate(data, int(version))
-        return load_model(data)
+        return model_from_json(data)
     except (InvalidJson, ModelError) as error:
         place = _place(document.text, error.path) if isinstance(error, InvalidJson) else 0
         raise document.error(

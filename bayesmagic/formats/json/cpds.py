@@ -28,7 +28,7 @@ from bayesmagic.formats.json.codec import (
     one_of,
     require,
 )
-from bayesmagic.formats.json.variables import SavedFamily, load_states, state_names
+from bayesmagic.formats.json.variables import SavedFamily, dump_states, load_states
 from bayesmagic.model.cpd.base import CPD
 from bayesmagic.model.cpd.canonical import LogicalCPD, NoisyMaxCPD
 from bayesmagic.model.cpd.gaussian import GaussianCPD
@@ -108,10 +108,10 @@ def _dump_noisy_max(cpd: NoisyMaxCPD, family: SavedFamily) -> Fields:
         return {"origin": part.origin, **_dump_table(part, SavedFamily(family.variable, given))}
 
     causes = {
-        parent.name: {"present": state_names(parent, sorted(present)), "effect": table(link, parent)}
+        parent.name: {"present": dump_states(parent, sorted(present)), "effect": table(link, parent)}
         for parent, link, present in zip(family.parents, cpd.links, cpd.present, strict=True)
     }
-    return {"order": state_names(family.variable, cpd.order), "causes": causes, "leak": table(cpd.leak)}
+    return {"order": dump_states(family.variable, cpd.order), "causes": causes, "leak": table(cpd.leak)}
 
 
 def _load_noisy_max(saved: Fields, family: SavedFamily, path: str) -> NoisyMaxCPD:
@@ -147,7 +147,7 @@ def _dump_logical(cpd: LogicalCPD, family: SavedFamily) -> Fields:
         if isinstance(event, Is):
             parent = family.parents[event.variable]
             return _LEAF_KEYS.dump(
-                {"variable": parent.name, "states": state_names(parent, sorted(event.states))}
+                {"variable": parent.name, "states": dump_states(parent, sorted(event.states))}
             )
         if isinstance(event, Not):
             return {"not": dump(event.part)}

@@ -47,7 +47,7 @@ _NETWORK = fields({**_HEADER, "parents": by_name(TEXTS)}, {"class": TEXT, "table
 _JOINT = fields({**_HEADER, "rows": fields(_ROWS, {"fractions": FRACTIONS, "smoothing": FRACTION})}, _COMMON)
 
 
-def dump_model(model: CoreModel) -> dict[str, Json]:
+def model_to_json(model: CoreModel) -> dict[str, Json]:
     saved: Fields = {"variables": model.variables, "notes": model.notes or None}
     if model.learned is not None:
         saved["training"] = _dump_training(model, model.learned)
@@ -84,7 +84,7 @@ def _dump_training(model: CoreModel, learned: Provenance) -> Fields:
     return saved
 
 
-def load_model(data: dict[str, Json]) -> CoreModel:
+def model_from_json(data: dict[str, Json]) -> CoreModel:
     joint = data.get("model") == "joint"
     saved = (_JOINT if joint else _NETWORK).load(data, "")
     names = {variable.name for variable in saved["variables"]}

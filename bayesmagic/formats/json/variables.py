@@ -53,12 +53,12 @@ def _load_variable(value: Json, path: str) -> Variable:
 VARIABLE = Codec(_VARIABLE.dump, _load_variable)
 
 
-def state_names(variable: Variable, states: Sequence[int]) -> tuple[str, ...]:
+def dump_states(variable: Variable, states: Sequence[int]) -> tuple[str, ...]:
     return tuple(variable.states[state] for state in states)
 
 
 def load_states(names: Sequence[str], variable: Variable, path: str) -> tuple[int, ...]:
-    """The reverse of `state_names`."""
+    """The reverse of `dump_states`."""
     positions = variable.spellings.exact
     known = all(name in positions for name in names) and len(set(names)) == len(names)
     require(known, path, f"must name different states of {variable.name}")

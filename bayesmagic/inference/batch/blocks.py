@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from bayesmagic.common.arrays import MISSING, Floats, Ints, aligned, log, shift_of
 from bayesmagic.common.indexing import flat_index
+from bayesmagic.common.progress import progress
+from bayesmagic.errors import LimitError
 from bayesmagic.inference.batch.components import missing_components
 from bayesmagic.inference.factors import LOG_SUM_EXP, SUM_PRODUCT, Factor, Semiring
 from bayesmagic.inference.passes import TINY, forward
@@ -21,6 +23,10 @@ from bayesmagic.model.network import BayesianNetwork
 _PLANNED_ROWS = 64  # enough for the plan to tell factors with rows from those without
 _BLOCK_NUMBERS = 1 << 21
 _MOST_ROWS = 1 << 15
+_RUN_STEP_COST = 4 * STEP_COST  # a run of rows is short enough once its steps average no more arithmetic
+_FEWEST_RUNS = 8
+_RUN_GAIN = 4  # runs must have this many times fewer factors than components, to repay their arithmetic
+_MOST_AUXILIARY_FACTORS = 200_000  # in the plans of all the components; planning more would take minutes
 
 
 class SlicedTable(NamedTuple):
@@ -56,7 +62,7 @@ class SlicedTable(NamedTuple):
         return places + 1 if self.padded else places
 
 
-class Block(NamedTuple):
+class RowBlock(NamedTuple):
     """Some rows after the forward pass."""
 
     rows: Ints
@@ -146,7 +152,7 @@ class BatchPlan:
         logs: Sequence[Floats],
         semiring: Semiring,
         hold: bool,
-    ) -> Iterator[Block]:
+    ) -> Iterator[RowBlock]:
         """A row that underflows comes again in a later block, in logarithms: at first its total is 0."""
         numbers = (self.plan.held if hold else self.plan.peak) / _PLANNED_ROWS
         self.plan._replace(held=numbers, peak=numbers).check(hold)
@@ -178,7 +184,7 @@ class BatchPlan:
         logs: Sequence[Floats],
         semiring: Semiring,
         hold: bool,
-    ) -> Block:
+    ) -> RowBlock:
         arrays: dict[int, Floats] = {}
         sums: dict[int, Floats] = {}
         for family, table in zip(self.families, arranged, strict=True):
@@ -207,7 +213,7 @@ class BatchPlan:
         factors = forward(
             self.plan, [(scope, arrays[i]) for i, scope in enumerate(self.scopes)], semiring, hold
         )
-        return Block(rows, codes, factors, semiring, aligned(factors[-1], (*self.keep, ROW)), log_scale)
+        return RowBlock(rows, codes, factors, semiring, aligned(factors[-1], (*self.keep, ROW)), log_scale)
 
 
 def batch_plans(
@@ -217,7 +223,7 @@ def batch_plans(
     keep: tuple[int, ...] = (),
     wanted: Collection[int] = (),
 ) -> list[BatchPlan]:
-    """One plan for everything or, where it pays, one for each component that the known cells cut off.
+    """One plan for everything or, where it pays, one for each run of rows or each component of their gaps.
 
     A row's probability is the product of what its plans give. Barren tables are left out unless `wanted`.
     """
@@ -226,7 +232,11 @@ def batch_plans(
     seen = np.flatnonzero(codes.max(axis=1) != MISSING).tolist()
     needed = reachable(network.parents, [*wanted, *keep, *seen, *(v for scope in scopes for v in scope)])
     variables = sorted(needed.intersection(network.discrete))
-    together = BatchPlan(network, codes, np.arange(codes.shape[1]), variables, dict(enumerate(scopes)), keep)
+
+    def plan_for(rows: Ints) -> BatchPlan:
+        return BatchPlan(network, codes, rows, variables, dict(enumerate(scopes)), keep)
+
+    together = plan_for(np.arange(codes.shape[1]))
     if not together.masks or together.cost < 50 * codes.size:
         return [together]
     families = [network.family(v) for v in variables]
@@ -235,12 +245,55 @@ def batch_plans(
     )
     if components is None:
         return [together]
+    factors = sum(len(members) for members, _ in components)
+    if runs := _plans_by_runs(plan_for, together, factors):
+        return runs
+    auxiliary = {i for i, v in enumerate(variables) if network.variables[v].role == "auxiliary"}
+    if sum(len(auxiliary.intersection(members)) for members, _ in components) > _MOST_AUXILIARY_FACTORS:
+        raise LimitError(
+            "these rows' gaps, beside a wide noisy-OR or gate, are too tangled to sum out in reasonable time",
+            hint="use fewer rows, or fewer arcs among its causes",
+        )
     split = []
-    for members, rows in components:
-        own = [variables[i] for i in members if i < len(variables)]
-        given = {k: scopes[k] for i in members if (k := i - len(variables)) >= 0}
-        split.append(BatchPlan(network, codes, rows, own, given, tuple(v for v in keep if v in own)))
+    with progress("planning", len(components)) as advance:
+        for members, rows in components:
+            own = [variables[i] for i in members if i < len(variables)]
+            given = {k: scopes[k] for i in members if (k := i - len(variables)) >= 0}
+            split.append(BatchPlan(network, codes, rows, own, given, tuple(v for v in keep if v in own)))
+            advance(1)
     return split
+
+
+def _plans_by_runs(
+    plan_for: Callable[[Ints], BatchPlan], together: BatchPlan, rival_factors: int
+) -> list[BatchPlan] | None:
+    """A plan for each short run of rows, or None if that would not take far fewer than `rival_factors`.
+
+    The chain of a wide noisy-OR or gate is never observed, so nearly every row has a long component of its
+    own. A few rows together have gaps in few columns, and can share one plan that slices out all the rest.
+    """
+
+    def is_cheap(plan: BatchPlan) -> bool:
+        return bool(plan.plan.steps) and plan.cost < _RUN_STEP_COST * len(plan.plan.steps)
+
+    def halved(rows: Ints) -> list[BatchPlan]:
+        plan = plan_for(rows)
+        if is_cheap(plan) or len(rows) == 1:
+            return [plan]
+        return [part for half in np.array_split(rows, 2) for part in halved(half)]
+
+    most_runs, count = rival_factors // (_RUN_GAIN * len(together.families)), _FEWEST_RUNS
+    while count <= most_runs:
+        runs = np.array_split(together.rows, count)
+        if is_cheap(plan_for(runs[0])):
+            plans = []
+            with progress("planning", count) as advance:
+                for rows in runs:
+                    plans += halved(rows)
+                    advance(1)
+            return plans
+        count *= 2
+    return None
 
 
 def with_auxiliary(network: BayesianNetwork, codes: Ints) -> Ints:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesmagic.common.arrays import Floats, Ints, aligned, log
-from bayesmagic.inference.batch.blocks import BatchPlan, Block, batch_plans, with_auxiliary
+from bayesmagic.inference.batch.blocks import BatchPlan, RowBlock, batch_plans, with_auxiliary
 from bayesmagic.inference.evidence import LogFactor
 from bayesmagic.inference.factors import LOG_SUM_EXP, SUM_PRODUCT
 from bayesmagic.inference.passes import backward
@@ -68,7 +68,7 @@ class ExpectationStep:
             counted = [family for family in plan.families if family.variable in tables]
             for block in plan.blocks(every_table, leaf_logs, self._semiring, hold=True):
                 latest[block.rows] = logs = block.log_totals()
-                weights = row_weights[block.rows] * (logs > -math.inf)
+                weights = np.where(logs > -math.inf, row_weights[block.rows], 0.0)
                 expected = _weighted_posteriors(plan, block, weights)
                 for family in counted:
                     share, table = expected[family.factor], tables[family.variable]
@@ -83,7 +83,7 @@ class ExpectationStep:
         return row_logs, counts, posteriors
 
 
-def _weighted_posteriors(plan: BatchPlan, block: Block, weights: Floats) -> dict[int, Floats]:
+def _weighted_posteriors(plan: BatchPlan, block: RowBlock, weights: Floats) -> dict[int, Floats]:
     """For each input but the masks: weight × posterior, summed over the rows if it has no row axis."""
     plain = block.semiring is SUM_PRODUCT
     totals = np.where(weights > 0, block.totals, 1.0)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from bayesmagic.common.arrays import MISSING, Floats, Ints, first_best
 from bayesmagic.common.progress import progress
-from bayesmagic.inference.batch.blocks import BatchPlan, Block, as_slice, batch_plans, with_auxiliary
+from bayesmagic.inference.batch.blocks import BatchPlan, RowBlock, as_slice, batch_plans, with_auxiliary
 from bayesmagic.inference.evidence import LogFactor
 from bayesmagic.inference.factors import LOG_SUM_EXP, SUM_PRODUCT
 from bayesmagic.model.network import BayesianNetwork
@@ -25,11 +25,11 @@ class BatchQueries:
 
     def posteriors(self, target: int, codes: Ints, factors: Sequence[LogFactor]) -> Floats:
         posteriors = np.empty((self._network.sizes[target], codes.shape[1]))
-        self._fill(posteriors, Block.normalized, 0, target, codes, factors)
+        self._fill(posteriors, RowBlock.normalized, 0, target, codes, factors)
         return posteriors
 
     def best_states(self, target: int, codes: Ints, factors: Sequence[LogFactor]) -> Ints:
-        def best(block: Block) -> Ints:
+        def best(block: RowBlock) -> Ints:
             return first_best(block.totals, never=0 if block.semiring is SUM_PRODUCT else -math.inf)
 
         states = np.empty(codes.shape[1], dtype=np.intp)
@@ -45,7 +45,7 @@ class BatchQueries:
     def _fill(
         self,
         result: NDArray[Any],
-        read: Callable[[Block], NDArray[Any]],
+        read: Callable[[RowBlock], NDArray[Any]],
         impossible: int,
         target: int,
         codes: Ints,
@@ -62,7 +62,7 @@ class BatchQueries:
 
     def _blocks(
         self, codes: Ints, factors: Sequence[LogFactor], keep: tuple[int, ...], row_logs: Floats
-    ) -> Iterator[Block]:
+    ) -> Iterator[RowBlock]:
         """The blocks that hold `keep`. The other components' log probabilities are added to `row_logs`."""
         latest = np.empty(codes.shape[1])
         scopes, leaf_logs = [tuple(scope) for scope, _ in factors], [logs for _, logs in factors]

@@ -110,6 +110,7 @@ def _flatten(sizes: Sequence[int], root: Clique) -> None:
         height[clique] = 1 + max((height[child] for child in clique.children), default=0)
 
     def cost(members: frozenset[int], children: int) -> float:
+        """Passes over its entries: some of its own, and more for each child and each variable."""
         return _entries(sizes, members) * (0.7 + 1.2 * children + 0.25 * len(members))
 
     level = [root]

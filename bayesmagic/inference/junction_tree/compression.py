@@ -26,7 +26,7 @@ _NO_INDEX = np.zeros(0, dtype=np.intp)
 
 @dataclass(eq=False, repr=False)
 class _Node:
-    """A clique on its way into the flat vector."""
+    """A clique during compilation. `up`, `down` and `route` become those of its `Messages` and `Home`."""
 
     scope: tuple[int, ...]  # its own variables, then those of its separator
     shared: int  # how many are in the separator
@@ -39,7 +39,7 @@ class _Node:
     up: Ints = field(default_factory=lambda: _NO_INDEX)
     down: Ints = field(default_factory=lambda: _NO_INDEX)
     size: int = 1  # of the separator
-    start: int = 0
+    start: int = 0  # of its entries in the tree's one vector
     route: int = 0
 
     @property

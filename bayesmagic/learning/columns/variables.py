@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from bayesmagic.common.config import MAX_STATES
 from bayesmagic.common.names import casefold, name_text, state_text
-from bayesmagic.common.wording import counted, did_you_mean, listing
+from bayesmagic.common.wording import counted, listing
 from bayesmagic.data import kinds
 from bayesmagic.data.profile import Profile
 from bayesmagic.data.schema import SPACES
@@ -112,11 +112,10 @@ def _check_bins(variable: Variable, profile: Profile) -> None:
 
 
 def _undeclared(variable: Variable, value: str, rows: int, span: Span | None) -> DataError:
-    states = f"the states of {variable.name} are {listing([state_text(s) for s in variable.states])}"
     return DataError(
         f"{state_text(value)}, in {counted(rows, 'row')} of the data, is not a state of {variable.name}",
         span,
-        did_you_mean(value, variable.states, state_text, f"({states})") or states,
+        variable.hint_for(value),
     )
 
 

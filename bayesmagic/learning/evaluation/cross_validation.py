@@ -15,7 +15,7 @@ from bayesmagic.data.counting import Families, add_statistics, count
 from bayesmagic.data.encoded import EncodedData
 from bayesmagic.learning.discretize import bins_to_learn, learn_edges, with_edges
 from bayesmagic.learning.estimate import NetworkStatistics, estimate_network, learned_families, restated
-from bayesmagic.learning.fit import counting_suffices, written_graph
+from bayesmagic.learning.fit import bare_graph, counting_suffices
 from bayesmagic.learning.iterative import iterative_statistics
 from bayesmagic.learning.spec import respell
 from bayesmagic.model.cpd.statistics import SufficientStatistics
@@ -33,7 +33,7 @@ def fit_folds(spec: LearningSpec, data: EncodedData, folds: Ints) -> Iterator[tu
     names = [variable.name for variable in data.variables]
     spec = respell(spec, list(dict.fromkeys([*names, *data.report.names])))
     spec = replace(spec, target=None if data.target is None else names[data.target])
-    whole = written_graph(spec, data.variables, data.target)
+    whole = bare_graph(spec, data.variables, data.target)
     incomplete = {v for v in whole.discrete if data.codes[v].min() == MISSING}
     unobserved = {v for v in incomplete if data.codes[v].max() == MISSING}
     by_counting = counting_suffices(spec, whole, incomplete, unobserved)

@@ -17,7 +17,7 @@ from typing import Any, Generic, Literal, NamedTuple, Self, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from bayesmagic.common.arrays import Floats, Ints, Mask, log
+from bayesmagic.common.arrays import Floats, Ints, Mask, draw_states, log
 from bayesmagic.common.config import MAX_AXES, check_memory
 from bayesmagic.common.frozen import PicklesFields
 from bayesmagic.common.numbers import exact
@@ -186,6 +186,4 @@ class DiscreteCPD(CPD):
         return log(rows[..., int(value)])
 
     def sample(self, parents: Sequence[Ints], count: int, rng: np.random.Generator) -> Ints:
-        """The first state whose running total exceeds a uniform number."""
-        running = self.probabilities(parents).cumsum(axis=-1)
-        return np.asarray((running[..., :-1] <= rng.random((count, 1)) * running[..., -1:]).sum(axis=-1))
+        return draw_states(self.probabilities(parents), count, rng)

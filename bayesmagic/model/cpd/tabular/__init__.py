@@ -78,7 +78,7 @@ class TabularCPD(DiscreteCPD):
         return np.asarray(log(self.table[..., int(value)])[parents])
 
     def sample(self, parents: Sequence[Ints], count: int, rng: np.random.Generator) -> Ints:
-        """The first state whose running total exceeds a uniform number, by binary search for all at once."""
+        """As `draw_states`, but by a binary search in the table, so that no row is copied for a draw."""
         size = self.shape[-1]
         bits = (size - 1).bit_length()
         running = self.table.reshape(-1, size).cumsum(axis=1)

@@ -52,7 +52,7 @@ class TableParameters(ParameterBlock):
             check_memory(40 * (self.size + entries), "learning these tables", "give variables fewer parents")
             self._slices[v] = slice(self.size, self.size + entries)
             self.size += entries
-            row_widths.append(np.full(entries // max(shape[-1], 1), shape[-1]))
+            row_widths.append(np.full(entries // shape[-1], shape[-1]))
         self._row_widths = np.concatenate(row_widths)
         self._row_starts = np.cumsum(self._row_widths) - self._row_widths
 
