@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Literal
 
-from bayesmagic.common.names import Lookup
+from bayesmagic.common.names import Lookup, name_text
 from bayesmagic.compiler.bare_words import is_anothers_state, states_called
 from bayesmagic.compiler.fixed import with_fixed_cpds, with_notes
 from bayesmagic.compiler.joint import with_logical
@@ -17,6 +17,7 @@ from bayesmagic.compiler.symbols import SymbolTable
 from bayesmagic.compiler.unnamed import with_owners
 from bayesmagic.data.backends import backend_for
 from bayesmagic.data.source import Source
+from bayesmagic.errors import ModelError
 from bayesmagic.language import syntax as s
 from bayesmagic.learning.columns.schema import infer_schema
 from bayesmagic.learning.fit import fit, fit_schema
@@ -75,6 +76,14 @@ def _with_graph(
 ) -> LearningSpec:
     """The spec with its class, variables and arcs."""
     parents, target = parents_of(symbols, families, base), spec.target
+    for parent, child in symbols.arcs:
+        stays = None if child in families else spec.written.get(child)
+        if stays and parent not in (its.name for its in stays.parents):
+            raise ModelError(
+                f"the table of {name_text(child)} stays as written, and {name_text(parent)} is not in it",
+                symbols.places.get(child),
+                "write that table again with its new parent",
+            )
     old_class = None  # its arcs were only implied, and `class` may have replaced it
     if spec.shape == "classifier":
         if target is None:

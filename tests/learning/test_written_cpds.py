@@ -55,6 +55,9 @@ def test_learning_afresh_keeps_what_no_table_could_replace(kind):
     for learned in (written.fit(frame), bm.bayesnet("use m\ndata df", m=written, df=frame).fit(frame)):
         assert_as_written(learned, kind)
         assert chance(learned, "C0") == pytest.approx((frame.C0.sum() + 1) / (len(frame) + 2))
+    with pytest.raises(bm.ModelError, match="Y stays as written, and Z is not in it") as caught:
+        bm.bayesnet("use m\ndata df\nZ -> Y", m=written, df=frame)
+    assert caught.value.line == 3
 
 
 @kinds
