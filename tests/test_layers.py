@@ -3,6 +3,8 @@
 import ast
 import subprocess
 import sys
+from collections import Counter
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import bayesmagic
@@ -61,6 +63,31 @@ def test_imports_run_one_way():
     assert not wrong
 
 
+def test_no_files_import_each_other_in_a_circle():
+    def module_of(path):
+        return f"bayesmagic/{path}".removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+
+    modules = {module_of(path.relative_to(PACKAGE).as_posix()) for path in PACKAGE.rglob("*.py")}
+    needs = {}
+    for name, _, imported in imports():
+        module = imported if imported in modules else imported.rpartition(".")[0]
+        if module in modules and (name, room_of(module)) not in DOORS:
+            needs.setdefault(module_of(name), set()).add(module)
+    assert len(list(TopologicalSorter(needs).static_order())) > 100
+
+
+def test_inference_has_one_door():
+    inner = {path.stem for path in (PACKAGE / "inference").iterdir()}
+    outside = [(name, module.split(".")) for name, room, module in imports() if room != "inference"]
+    assert not [name for name, parts in outside if parts[1:2] == ["inference"] and parts[2] in inner]
+
+
+def test_no_two_public_types_share_a_name():
+    trees = (ast.parse(path.read_text(encoding="utf-8")) for path in PACKAGE.rglob("*.py"))
+    names = Counter(node.name for tree in trees for node in tree.body if isinstance(node, ast.ClassDef))
+    assert not [name for name, count in names.items() if count > 1 and not name.startswith("_")]
+
+
 def test_only_the_notebook_folder_imports_jupyter():
     jupyter = {"IPython", "ipywidgets", "anywidget", "traitlets"}
     assert {room for _, room, module in imports() if module.split(".")[0] in jupyter} == {"notebook"}
@@ -69,6 +96,8 @@ def test_only_the_notebook_folder_imports_jupyter():
 def test_a_written_cell_loads_no_heavy_library():
     program = """
 import sys
+from collections import Counter
+from graphlib import TopologicalSorter
 from IPython import InteractiveShell
 shell = InteractiveShell.instance()
 shell.run_line_magic("load_ext", "bayesmagic")
