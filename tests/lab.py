@@ -94,6 +94,7 @@ class Lab:
                     **os.environ,
                     **places,
                     "IPYTHONDIR": str(home / "ipython"),
+                    "JUPYTER_PATH": str(ROOT / "editor"),  # this checkout's extension
                     "JUPYTER_TOKEN": self.token,
                     "PYTHONPATH": str(ROOT),
                 },

@@ -1,6 +1,7 @@
 """The words that start a statement, and all that is said of each outside the grammar.
 
-Hints, Tab completion and the syntax cards are made from this table. A test holds it to grammar.lark.
+Hints, Tab completion, the syntax cards and the editor's colours are made from this table. A test holds it to
+grammar.lark. After a change here, run `python tools/grammar.py`.
 """
 
 from __future__ import annotations
@@ -14,7 +15,7 @@ CardLine: TypeAlias = tuple[str, str]  # an example, and a few words on it
 class Follow(NamedTuple):
     """What can come next, once a keyword is followed by a space and by text that matches `after`."""
 
-    after: str  # a regular expression
+    after: str  # a regular expression, which the editor's JavaScript must read too
     words: str = ""  # with spaces between them
     also: Literal["variables", "questions", "models", "tables", "files"] | None = None
 
@@ -301,6 +302,8 @@ ALIASES = {alias: keyword for keyword in KEYWORDS.values() for alias in keyword.
 # Words that stand inside a statement: in an event or evidence, and after the = of a table's entry.
 EVENT_WORDS = ("and", "or", "not", "in", "do(", "likelihood(", "belief(")
 ROW_WORDS = ("uniform", "noisyor", "normal(")
+# Other spellings that the editor colours, and Tab does not offer.
+NOTATION_WORDS = ("P(", "P[", "Pr(", "Pr[", "N(", "gaussian(", "find", "what is", "given", "independent of")
 
 # The statements that start with no keyword open each half of a card.
 _CARD_OPENINGS: dict[tuple[str, StatementKind], tuple[CardLine, ...]] = {
