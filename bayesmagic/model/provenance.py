@@ -10,6 +10,7 @@ from typing import Any, Literal, TypeAlias
 from bayesmagic.errors import Span
 from bayesmagic.model.cpd.base import CPD, LeafColumnKind
 from bayesmagic.model.cpd.statistics import RowCounts, SufficientStatistics
+from bayesmagic.model.dates import PartName
 from bayesmagic.model.reasons import Reason
 from bayesmagic.model.variables import Variable
 
@@ -35,6 +36,7 @@ class Bins:
 
     edges: tuple[float, ...] = ()
     count: int | None = None
+    percentages: bool = field(default=False, compare=False)  # the edges were typed as `50%`, for 0.5
 
 
 @dataclass(frozen=True)
@@ -59,9 +61,13 @@ class LearningSpec:
     weight: str | None = None
     weight_optional: bool = False  # it comes from an earlier model, and new data need not have the column
     missing: tuple[str, ...] = ()
+    missing_in: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # more, for one column each
+    dates: Mapping[str, tuple[PartName, ...]] = field(default_factory=dict)
     kinds: Mapping[str, ColumnKind] = field(default_factory=dict)
     bins: Mapping[str, Bins] = field(default_factory=dict)
     states: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # declared, in order
+    # From `gaussian *` and the like. Learning turns it into entries of `kinds` or `bins`.
+    every_column: ColumnKind | Bins | None = None
 
     # What is given of the model.
     target: str | None = None
@@ -137,6 +143,8 @@ class ColumnReport:
     merged: tuple[tuple[str, tuple[str, ...]], ...] = ()
     # The rows that hold each spelling, so that `update` can go on choosing the commonest. Not for display.
     spellings: tuple[tuple[str, int], ...] = ()
+    gaps: tuple[str, ...] = ()  # the spellings that were taken for a missing cell
+    part_of: str | None = None  # the column of dates that it is a part of, if it is no column itself
 
     @property
     def is_variable(self) -> bool:
@@ -158,6 +166,11 @@ class DataReport:
     @property
     def names(self) -> tuple[str, ...]:
         return tuple(column.name for column in self.columns)
+
+    @property
+    def header(self) -> tuple[str, ...]:
+        """The table's own columns."""
+        return tuple(column.name for column in self.columns if column.part_of is None)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

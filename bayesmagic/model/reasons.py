@@ -23,6 +23,11 @@ ReasonCode: TypeAlias = Literal[
     "too_many_values",
     "all_different",
     "mostly_different",
+    "identifier_name",
+    "codes",
+    "date",
+    "date_parts",
+    "mostly_one_value",
     "given_edges",
     "quantile_edges",
     "one_bin",
@@ -46,6 +51,11 @@ WORDINGS: Mapping[ReasonCode, str] = {
     "too_many_values": "an identifier: over {0:,.0f} different values",
     "all_different": "an identifier: every value is different",
     "mostly_different": "an identifier: {0:,.0f} different values in {1:,.0f} cells",
+    "identifier_name": "an identifier, by its name and its values",
+    "codes": "its numbers are codes",
+    "date": "a date",
+    "date_parts": "its parts are used",
+    "mostly_one_value": "mostly one value, so cut at {edges}",
     "given_edges": "cut at {edges}",
     "quantile_edges": "cut at its quantiles {edges}",
     "one_bin": "left as one bin",
@@ -68,4 +78,5 @@ class Reason:
     @property
     def is_identifier(self) -> bool:
         """Whether the column was left out because it seems only to name its rows."""
-        return self.code in ("row_counter", "too_many_values", "all_different", "mostly_different")
+        codes = ("row_counter", "too_many_values", "all_different", "mostly_different", "identifier_name")
+        return self.code in codes

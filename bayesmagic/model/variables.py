@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+import math
 import operator
+import re
 from bisect import bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
 from typing import Literal, Self, TypeAlias
 
 from bayesmagic.common.config import MAX_STATES, check_count
 from bayesmagic.common.frozen import PicklesFields
-from bayesmagic.common.names import Lookup, as_number, spell, state_text, truth
+from bayesmagic.common.names import DECIMAL, Lookup, as_number, spell, state_text, truth
 from bayesmagic.common.wording import did_you_mean, listing
 from bayesmagic.errors import ModelError
+from bayesmagic.model.amounts import AmountFormat
+from bayesmagic.model.dates import DatePart
 
 # What a variable's values are: states, real numbers or texts.
 Domain: TypeAlias = Literal["discrete", "continuous", "text"]
@@ -22,6 +26,7 @@ Domain: TypeAlias = Literal["discrete", "continuous", "text"]
 Role: TypeAlias = Literal["chance", "auxiliary"]
 
 _COMPARE = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_INTERVAL = re.compile(rf"([(\[])({DECIMAL}|-inf), ?({DECIMAL}|inf)([)\]])")
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,10 @@ class Variable(PicklesFields):
     domain: Domain = "discrete"
     edges: tuple[float, ...] | None = None  # of a binned number; bins are closed on the left
     role: Role = "chance"
+    # What data said of it. These bear on how a value finds its state, and not on what the states are.
+    ordered: bool = field(default=False, compare=False)  # its states rise, so `X >= mid` has a meaning
+    amounts: AmountFormat | None = field(default=None, compare=False)
+    date_part: DatePart | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
         check_count(len(self.states), MAX_STATES, f"states of {self.name}", "group them, or use bins")
@@ -67,6 +76,19 @@ class Variable(PicklesFields):
         return numbers if numbers and len(numbers) == len(self.states) else None
 
     @cached_property
+    def intervals(self) -> tuple[tuple[float, float], ...] | None:
+        """The least and the greatest number of each state, if all are like `(0, 5]` and none overlap."""
+        bounds = []
+        for state in self.states:
+            if not (found := _INTERVAL.fullmatch(state)):
+                return None
+            low, high = float(found[2]), float(found[3])
+            least = low if found[1] == "[" else math.nextafter(low, math.inf)
+            bounds.append((least, high if found[4] == "]" else math.nextafter(high, -math.inf)))
+        apart = all(below[1] < above[0] for below, above in pairwise(sorted(bounds)))
+        return tuple(bounds) if bounds and apart else None
+
+    @cached_property
     def spellings(self) -> Lookup:
         return Lookup(self.states)
 
@@ -79,15 +101,23 @@ class Variable(PicklesFields):
                 states[number] = None if number in states else i
         return states
 
+    def number_in(self, word: str) -> float | None:
+        """The number that a word spells: plainly, or as the variable's column did, such as `$4.50`."""
+        return as_number(self.amounts.plain(word.strip()) if self.amounts else word.strip())
+
     def lookup(self, value: object) -> int | None:
         """The state that `value` means: by name, as a yes/no word, or as a number (its bin, if binned)."""
         word = spell(value).strip() if not isinstance(value, str) else value
         state = self.spellings.get(word)
         if state is not None:
             return state
-        number = as_number(word.strip())
+        if self.date_part and (state := self.spellings.get(self.date_part.state_called(word))) is not None:
+            return state
+        number = self.number_in(word)
         if number is not None and self.edges is not None:
             return bisect_right(self.edges, number)
+        if number is not None and self.intervals:
+            return next((s for s, (low, high) in enumerate(self.intervals) if low <= number <= high), None)
         if self.yes is not None:
             meaning = truth(word if number is None else spell(number))
             if meaning is None:
@@ -116,7 +146,17 @@ class Variable(PicklesFields):
         spelled = self.spellings.get(sign + word)
         if spelled is not None:
             return frozenset({spelled})
-        number = as_number(word)
+        number, holds = self.number_in(word), _COMPARE[sign]
+        if number is not None and self.intervals:
+            if any(holds(low, number) != holds(high, number) for low, high in self.intervals):
+                raise ModelError(
+                    f"{self.name} {sign} {word} cuts through an interval of {self.name}",
+                    hint=f"its intervals are {listing(self.states)}",
+                )
+            return frozenset(s for s, (low, _) in enumerate(self.intervals) if holds(low, number))
+        if self.ordered and (number is None or self.numbers is None):
+            place = self.find(word)
+            return frozenset(s for s in range(len(self.states)) if holds(s, place))
         if number is not None and self.edges is not None:
             if number in self.edges and sign in ("<", ">="):
                 cut = self.edges.index(number) + 1
@@ -130,4 +170,4 @@ class Variable(PicklesFields):
                 f"{self.name} {sign} {word} needs numbers on both sides",
                 hint=f"the states of {self.name} are {listing(self.states)}",
             )
-        return frozenset(i for i, n in enumerate(self.numbers) if _COMPARE[sign](n, number))
+        return frozenset(i for i, n in enumerate(self.numbers) if holds(n, number))

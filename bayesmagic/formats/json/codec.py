@@ -156,6 +156,7 @@ class Key(NamedTuple):
     name: str
     codec: Codec[Any]
     required: bool = False
+    omit_empty: bool = False  # leave it out of the file when it is empty or false
 
 
 def record(make: Callable[..., T], /, **attributes: Key) -> Codec[T]:
@@ -166,7 +167,8 @@ def record(make: Callable[..., T], /, **attributes: Key) -> Codec[T]:
     )
 
     def dump(instance: T) -> Json:
-        return inner.dump({key.name: getattr(instance, attribute) for attribute, key in attributes.items()})
+        values = ((key, getattr(instance, attribute)) for attribute, key in attributes.items())
+        return inner.dump({key.name: value for key, value in values if not key.omit_empty or value})
 
     def load(value: Json, path: str) -> T:
         values = inner.load(value, path)

@@ -28,6 +28,7 @@ from bayesmagic.formats.json.codec import (
 )
 from bayesmagic.formats.json.cpds import dump_cpd, load_cpd
 from bayesmagic.formats.json.variables import VARIABLE, SavedFamily
+from bayesmagic.model.dates import PART_NAMES
 from bayesmagic.model.provenance import (
     Bins,
     ColumnReport,
@@ -45,6 +46,7 @@ from bayesmagic.model.reasons import WORDINGS, Reason
 _ARCS = list_of(pair(TEXT, TEXT))
 _NUMBERED_ARCS = list_of(pair(WHOLE, WHOLE))
 SHARES = list_of(pair(TEXT, FRACTION))
+_KINDS = ("categorical", "gaussian", "text", "presence", "pairs")
 _METHOD = one_of("em", "gradient")
 _SEARCH = one_of("bic", "bdeu", "tree")
 _FIXED_CPD = fields({"variable": VARIABLE, "parents": list_of(VARIABLE), "table": RAW}, {})
@@ -83,7 +85,9 @@ LEARNING_SPEC = record(
     weight=Key("weight", TEXT),
     weight_optional=Key("weight_optional", FLAG),
     missing=Key("missing", TEXTS),
-    kinds=Key("read_as", by_name(one_of("categorical", "gaussian", "text", "presence"))),
+    missing_in=Key("missing_each", by_name(TEXTS), omit_empty=True),
+    dates=Key("dates", by_name(list_of(one_of(*PART_NAMES))), omit_empty=True),
+    kinds=Key("read_as", by_name(one_of(*_KINDS))),
     bins=Key("bins", by_name(_BINS)),
     states=Key("states", by_name(TEXTS)),
     variables=Key("variables", TEXTS),
@@ -108,7 +112,7 @@ _REASON = record(
     numbers=Key("numbers", list_of(NUMBER)),
     saved=Key("text", TEXT),
 )
-_COLUMN_ROLE = one_of("categorical", "binned", "gaussian", "text", "presence", "weight", "ignored")
+_COLUMN_ROLE = one_of(*_KINDS, "binned", "weight", "ignored")
 _COLUMN_REPORT = record(
     ColumnReport,
     name=Key("name", TEXT, required=True),
@@ -117,6 +121,8 @@ _COLUMN_REPORT = record(
     missing=Key("missing_cells", WHOLE),
     merged=Key("merged_spellings", list_of(pair(TEXT, TEXTS))),
     spellings=Key("rows_by_spelling", list_of(pair(TEXT, WHOLE))),
+    gaps=Key("missing_spellings", TEXTS, omit_empty=True),
+    part_of=Key("part_of", TEXT),
 )
 
 DATA_REPORT = record(

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from bayesmagic.common.config import MAX_AXES
 from bayesmagic.formats.json.codec import (
+    FLAG,
     NUMBER,
     TEXT,
     TEXTS,
@@ -20,18 +21,31 @@ from bayesmagic.formats.json.codec import (
     Json,
     Key,
     list_of,
+    one_of,
     record,
     require,
     spelled,
 )
+from bayesmagic.model.amounts import AmountFormat
+from bayesmagic.model.dates import ORDERS, PART_NAMES, DatePart
 from bayesmagic.model.variables import Variable
 
+_AMOUNTS = record(AmountFormat, unit=Key("unit", TEXT), decimal=Key("decimal_mark", one_of(".", ",")))
+_DATE_PART = record(
+    DatePart,
+    column=Key("column", TEXT, required=True),
+    part=Key("part", one_of(*PART_NAMES), required=True),
+    order=Key("order", one_of(*ORDERS)),
+)
 _VARIABLE = record(
     Variable,
     name=Key("name", TEXT, required=True),
     domain=Key("type", spelled({"discrete": "discrete", "gaussian": "continuous", "text": "text"})),
     states=Key("states", TEXTS),
     edges=Key("bin_edges", list_of(NUMBER)),
+    ordered=Key("ordered", FLAG, omit_empty=True),
+    amounts=Key("amounts", _AMOUNTS),
+    date_part=Key("date", _DATE_PART),
 )
 
 
