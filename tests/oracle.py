@@ -9,6 +9,7 @@ from bayesmagic.model.cpd.canonical import LogicalCPD, NoisyMaxCPD
 from bayesmagic.model.cpd.tabular import TabularCPD
 from bayesmagic.model.evidence import And, Evidence, Is, Not, Or
 from bayesmagic.model.network import BayesianNetwork, JointDistribution
+from bayesmagic.model.relations import Relation
 from bayesmagic.model.variables import Variable
 
 
@@ -31,6 +32,9 @@ def true_in(event, world):
     match event:
         case Is(variable, states):
             return world[variable] in states
+        case Relation(left, sign, right):
+            a, b = left.numbers[world[left.variable]], right.numbers[world[right.variable]]
+            return {"=": a == b, "!=": a != b, "<": a < b, "<=": a <= b, ">": a > b, ">=": a >= b}[sign]
         case Not(part):
             return not true_in(part, world)
         case And(parts):

@@ -11,6 +11,7 @@ from bayesmagic.common.names import casefold, name_text, spell, state_text
 from bayesmagic.common.numbers import try_number
 from bayesmagic.common.wording import did_you_mean, listing, nearest
 from bayesmagic.compiler.bare_words import states_called, states_meant_in
+from bayesmagic.compiler.comparisons import relation_in
 from bayesmagic.compiler.probabilities import completed, named_row
 from bayesmagic.errors import ModelError, QuestionError, Span, at
 from bayesmagic.language import syntax as s
@@ -56,6 +57,17 @@ def resolve_event(model: CoreModel, condition: s.Condition) -> Event:
         return _negation(model, condition)
     parts = tuple([resolve_event(model, part) for part in condition.parts])
     return And(parts) if condition.sign == "and" else Or(parts)
+
+
+def resolve_in_table(model: CoreModel, part: s.Condition) -> Is:
+    """A part of a table's head, which is about one variable: there `X = Y` always names a state."""
+    if isinstance(part, s.Comparison):
+        return _with_states(model, variable_of(model, part.name), part)
+    if isinstance(part, s.Negation) and not isinstance(part.part, s.Bare):
+        return _other_states(model, resolve_in_table(model, part.part))
+    event = resolve_event(model, part)
+    assert isinstance(event, Is), "a bare word is about one variable"
+    return event
 
 
 def resolve_evidence(model: CoreModel, terms: Sequence[s.Term]) -> Evidence:
@@ -247,8 +259,13 @@ def _check_not_ambiguous(model: CoreModel, word: s.Word) -> None:
         raise ModelError(f"{word.text} could be {listing(alike, last=' or ')}", word.span, hint)
 
 
-def _comparison(model: CoreModel, comparison: s.Comparison) -> Is:
+def _comparison(model: CoreModel, comparison: s.Comparison) -> Event:
     v = variable_of(model, comparison.name)
+    relation = relation_in(model, v, comparison) if model.variables[v].discrete else None
+    return relation or _with_states(model, v, comparison)
+
+
+def _with_states(model: CoreModel, v: int, comparison: s.Comparison) -> Is:
     variable, name = model.variables[v], name_text(model.names[v])
     if not variable.discrete:
         ranges = f"; for ranges, learn it with `bins {name} at …`" if variable.domain == "continuous" else ""
@@ -257,15 +274,6 @@ def _comparison(model: CoreModel, comparison: s.Comparison) -> Is:
             comparison.span,
             f"give it as evidence, with = and on its own between commas: P(… | {name} = …){ranges}",
         )
-    other = comparison.values[0]
-    if (
-        variable.lookup(other.text) is None
-        and other.text != variable.name
-        and other.text in model.spellings.exact
-    ):
-        first = state_text(variable.states[0])
-        hint = f"list the cases: ({name} = {first} and {name_text(other.text)} = {first}) or …"
-        raise ModelError(f"{other.text} is a variable, and not a state of {variable.name}", other.span, hint)
     if comparison.sign in ("=", "!=", "in"):
         event = Is(v, frozenset(state_of(variable, word) for word in comparison.values))
         return _other_states(model, event) if comparison.sign == "!=" else event

@@ -11,7 +11,7 @@ import numpy as np
 
 from bayesmagic.common.config import check_count
 from bayesmagic.common.names import Lookup
-from bayesmagic.compiler.evidence import resolve_event, state_of
+from bayesmagic.compiler.evidence import resolve_event, resolve_in_table, state_of
 from bayesmagic.compiler.network import unlinked
 from bayesmagic.compiler.probabilities import check_probability, makes_one, shown, total, was_rescaled
 from bayesmagic.compiler.states import YES_NO
@@ -19,7 +19,7 @@ from bayesmagic.compiler.symbols import SymbolTable, TableHead
 from bayesmagic.errors import ModelError, Span, at
 from bayesmagic.language import syntax as s
 from bayesmagic.model.cpd.statistics import RowCounts
-from bayesmagic.model.evidence import Is, holds
+from bayesmagic.model.evidence import holds
 from bayesmagic.model.network import BayesianNetwork, JointDistribution
 from bayesmagic.model.variables import Variable
 
@@ -102,8 +102,8 @@ def _lines(
     choices: list[Sequence[int]] = [range(size) for size in model.sizes]
     for name, part in head.targets:
         if not s.is_open(part) or (isinstance(statement, s.Entry) and isinstance(part, s.Bare)):
-            event = resolve_event(model, part)
-            if not isinstance(event, Is) or len(event.states) != 1:
+            event = resolve_in_table(model, part)
+            if len(event.states) != 1:
                 raise ModelError(
                     "a row of a joint table has one state of each variable", part.span, f"write {name} = …"
                 )
@@ -129,7 +129,8 @@ def with_logical(joint: JointDistribution, statements: Sequence[s.Logical]) -> J
 
 
 def _mentions_any(statement: s.Logical, names: Lookup) -> bool:
-    return any(names.get(s.word_of(leaf).text) is not None for leaf in s.leaves([statement.event]))
+    words = (word for leaf in s.leaves([statement.event]) for word in s.words_in(leaf))
+    return any(names.get(word.text) is not None and word.text != statement.name.text for word in words)
 
 
 def _with_one(joint: JointDistribution, statement: s.Logical) -> JointDistribution:

@@ -8,6 +8,7 @@ from typing import Literal
 
 from bayesmagic.common.names import Lookup, name_text
 from bayesmagic.compiler.bare_words import is_anothers_state, states_called
+from bayesmagic.compiler.evidence import resolve_event
 from bayesmagic.compiler.fixed import with_fixed_cpds, with_notes
 from bayesmagic.compiler.joint import with_logical
 from bayesmagic.compiler.network import known_in, unlinked
@@ -24,6 +25,8 @@ from bayesmagic.learning.fit import fit, fit_schema
 from bayesmagic.learning.spec import spec_for, written_variables
 from bayesmagic.model.network import BayesianNetwork, CoreModel, JointDistribution, class_among
 from bayesmagic.model.provenance import Bins, LearningSpec
+from bayesmagic.model.relations import Relation
+from bayesmagic.model.variables import Variable
 
 
 def from_data(
@@ -40,11 +43,7 @@ def from_data(
         definitions = with_owners(definitions, owners)
         symbols = SymbolTable(definitions, symbols.known)
         spec = _starting_spec(symbols, settings, classifier, base)
-    inputs = {
-        name: list(dict.fromkeys(symbols.add(s.word_of(leaf)) for leaf in s.leaves([statement.event])))
-        for name, statement in symbols.logical
-    }
-    families = families_of(symbols, inputs)
+    families = families_of(symbols, _inputs(symbols, settings, source))
     spec = with_settings(spec, settings, symbols.spelled)
     spec = _with_declarations(_with_graph(spec, symbols, families, base), symbols, families)
     check_applies(spec, settings)
@@ -153,14 +152,46 @@ def _owners_in_data(symbols: SymbolTable, settings: Sequence[s.Setting], source:
     )
     if not words:
         return {}
-    spec = with_settings(LearningSpec("network"), [one for one in settings if _decides_states(one)], str)
-    columns = unlinked(infer_schema(spec, source, backend_for(source)).variables)
+    columns = unlinked(_columns(settings, source))
     owners = {}
     for word in words:
         states = states_called(columns, word)
         if len(states) == 1 and (variables.get(word) is None or is_anothers_state(columns, word)):
             owners[word] = symbols.spelled(states[0].variable)
     return owners
+
+
+def _inputs(symbols: SymbolTable, settings: Sequence[s.Setting], source: Source) -> dict[str, list[str]]:
+    """The variables in each logical definition. Only the data's states can tell if `X = Y` has two."""
+    columns = Lookup(source.names)
+    leaves = {name: list(s.leaves([statement.event])) for name, statement in symbols.logical}
+    inputs = {name: [symbols.add(s.word_of(leaf)) for leaf in its] for name, its in leaves.items()}
+    doubtful = [
+        (name, leaf)
+        for name, its in leaves.items()
+        for leaf in its
+        if isinstance(leaf, s.Comparison)
+        and (symbols.find(leaf.values[0].text) or columns.get(leaf.values[0].text) is not None)
+    ]
+    if doubtful:
+        in_data = unlinked(_columns(settings, source))
+        from_cell = [
+            symbols.variable(name)
+            for name in symbols.names()
+            if in_data.spellings.get(name) is None or symbols.has_all_states(name)
+        ]
+        written = Lookup(variable.name for variable in from_cell)
+        model = unlinked([*from_cell, *(one for one in in_data.variables if written.get(one.name) is None)])
+        for name, leaf in doubtful:
+            if isinstance(resolve_event(model, leaf), Relation):
+                inputs[name].append(symbols.add(leaf.values[0]))
+    return {name: list(dict.fromkeys(its)) for name, its in inputs.items()}
+
+
+def _columns(settings: Sequence[s.Setting], source: Source) -> Sequence[Variable]:
+    """The data's columns as variables, as far as they can be read before the model is known."""
+    spec = with_settings(LearningSpec("network"), [one for one in settings if _decides_states(one)], str)
+    return infer_schema(spec, source, backend_for(source)).variables
 
 
 def _decides_states(setting: s.Setting) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import reduce
@@ -13,6 +13,7 @@ import numpy as np
 
 from bayesmagic.common.arrays import Floats, Ints, Mask
 from bayesmagic.common.names import name_text, quoted, spell, state_text
+from bayesmagic.model.relations import Codes, Positions, Relation
 from bayesmagic.model.variables import Variable
 
 
@@ -39,7 +40,7 @@ class Or:
     parts: tuple[Event, ...]
 
 
-Event: TypeAlias = Is | Not | And | Or
+Event: TypeAlias = Is | Relation | Not | And | Or
 
 
 @dataclass(frozen=True, slots=True)
@@ -142,24 +143,37 @@ def variables_in(event: Event) -> Iterator[int]:
     """In order of mention, with repeats."""
     if isinstance(event, Is):
         yield event.variable
+    elif isinstance(event, Relation):
+        yield from event.variables
     else:
         for part in (event.part,) if isinstance(event, Not) else event.parts:
             yield from variables_in(part)
 
 
-def map_leaves(event: Event, change: Callable[[Is], Event]) -> Event:
-    """The same logic over other variables or states."""
+def relabelled(event: Event, positions: Positions, orders: Sequence[Ints] | None = None) -> Event:
+    """The same event, with variable v at `positions[v]` and, if given, its old states in `orders[v]`."""
     if isinstance(event, Is):
-        return change(event)
+        states = event.states if orders is None else moved_states(event.states, orders[event.variable])
+        return Is(positions[event.variable], states)
+    if isinstance(event, Relation):
+        left, right = (side.relabelled(positions, orders) for side in (event.left, event.right))
+        return Relation(left, event.sign, right)
     if isinstance(event, Not):
-        return Not(map_leaves(event.part, change))
-    return type(event)(tuple(map_leaves(part, change) for part in event.parts))
+        return Not(relabelled(event.part, positions, orders))
+    return type(event)(tuple(relabelled(part, positions, orders) for part in event.parts))
 
 
-def holds(event: Event, codes: Callable[[int], Ints]) -> Mask:
+def moved_states(states: frozenset[int], order: Ints) -> frozenset[int]:
+    """Where these states are, once the old ones stand in this order."""
+    return frozenset(new for new, old in enumerate(order.tolist()) if old in states)
+
+
+def holds(event: Event, codes: Codes) -> Mask:
     """Where the event is true, given each variable's states as arrays that broadcast together."""
     if isinstance(event, Is):
         return np.isin(codes(event.variable), list(event.states))
+    if isinstance(event, Relation):
+        return event.holds(codes)
     if isinstance(event, Not):
         return ~holds(event.part, codes)
     join = np.logical_and if isinstance(event, And) else np.logical_or
@@ -183,6 +197,8 @@ def event_text(event: Event, variables: Sequence[Variable]) -> str:
         if bound := _bound_text(variable, event.states):
             return f"{name} {bound}"
         return f"{name} in ({', '.join(state_text(variable.states[s]) for s in states)})"
+    if isinstance(event, Relation):
+        return f"{event.left.text(variables)} {event.sign} {event.right.text(variables)}"
 
     def inner(part: Event) -> str:
         text = event_text(part, variables)

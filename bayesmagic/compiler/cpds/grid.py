@@ -14,11 +14,11 @@ from bayesmagic.common.config import MAX_AXES, check_count, check_memory
 from bayesmagic.common.names import name_text, state_text
 from bayesmagic.common.wording import counted, listing
 from bayesmagic.compiler.cpds.context import CPDContext
-from bayesmagic.compiler.evidence import resolve_event, state_of
+from bayesmagic.compiler.evidence import resolve_in_table, state_of
 from bayesmagic.compiler.symbols import TableHead
 from bayesmagic.errors import ModelError, Span
 from bayesmagic.language import syntax as s
-from bayesmagic.model.evidence import Is, event_text, state_is
+from bayesmagic.model.evidence import event_text, state_is
 
 UNWRITTEN = -1
 
@@ -96,8 +96,7 @@ class RowGrid(ABC, Generic[_Row]):
         """The states of `v` that a part of a head stands for."""
         if isinstance(part, s.Bare) and self.graph.spellings.get(part.word.text) is None:
             return [state_of(self.graph.variables[v], part.word)]
-        event = resolve_event(self.graph, part)
-        assert isinstance(event, Is), "a part of a head is about one variable"
+        event = resolve_in_table(self.graph, part)
         if event.variable != v or not event.states:
             hint = f"name a state of {self.graph.names[v]}, as in {name_text(self.graph.names[v])} = …"
             raise ModelError(f"{part.span.typed} fits no row or entry of this table", part.span, hint)

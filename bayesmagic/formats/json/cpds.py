@@ -35,6 +35,7 @@ from bayesmagic.model.cpd.gaussian import GaussianCPD
 from bayesmagic.model.cpd.tabular import TabularCPD
 from bayesmagic.model.cpd.text import BagOfWordsCPD
 from bayesmagic.model.evidence import And, Event, Is, Not, Or, variables_in
+from bayesmagic.model.relations import SIGNS, Relation, relation_between
 from bayesmagic.model.variables import Domain, Variable
 
 _Kind = TypeVar("_Kind", bound=CPD)
@@ -140,6 +141,7 @@ def _load_noisy_max(saved: Fields, family: SavedFamily, path: str) -> NoisyMaxCP
 
 _LOGICAL_KEYS = _keys({"event": RAW}, {})
 _LEAF_KEYS = fields({"variable": TEXT, "states": TEXTS}, {})
+_RELATION_KEYS = fields({"left": TEXT, "sign": one_of(*SIGNS), "right": TEXT}, {})
 
 
 def _dump_logical(cpd: LogicalCPD, family: SavedFamily) -> Fields:
@@ -149,6 +151,9 @@ def _dump_logical(cpd: LogicalCPD, family: SavedFamily) -> Fields:
             return _LEAF_KEYS.dump(
                 {"variable": parent.name, "states": dump_states(parent, sorted(event.states))}
             )
+        if isinstance(event, Relation):
+            left, right = (family.parents[side.variable].name for side in (event.left, event.right))
+            return _RELATION_KEYS.dump({"left": left, "sign": event.sign, "right": right})
         if isinstance(event, Not):
             return {"not": dump(event.part)}
         return {"and" if isinstance(event, And) else "or": [dump(part) for part in event.parts]}
@@ -158,6 +163,10 @@ def _dump_logical(cpd: LogicalCPD, family: SavedFamily) -> Fields:
 
 def _load_logical(saved: Fields, family: SavedFamily, path: str) -> LogicalCPD:
     positions = {parent.name: i for i, parent in enumerate(family.parents)}
+
+    def parent_at(leaf: Fields, key: str, place: str) -> int:
+        require(leaf[key] in positions, f"{place}.{key}", "must name a parent")
+        return positions[leaf[key]]
 
     def load(value: Json, place: str, depth: int) -> Event:
         require(depth <= _DEEPEST_EVENT, f"{path}.event", "is nested too deep")
@@ -169,9 +178,14 @@ def _load_logical(saved: Fields, family: SavedFamily, path: str) -> LogicalCPD:
             require(isinstance(items, list) and items, f"{place}.{word}", "must be a list of events")
             parts = [load(item, f"{place}.{word}[{i}]", depth + 1) for i, item in enumerate(items)]
             return And(tuple(parts)) if word == "and" else Or(tuple(parts))
+        if keys and "sign" in keys:
+            sides = _RELATION_KEYS.load(value, place)
+            left, right = (parent_at(sides, side, place) for side in ("left", "right"))
+            if relation := relation_between(family.parents, left, sides["sign"], right):
+                return relation
+            raise InvalidJson(place, "must compare variables that have numbers, or states in common")
         leaf = _LEAF_KEYS.load(value, place)
-        require(leaf["variable"] in positions, f"{place}.variable", "must name a parent")
-        parent = positions[leaf["variable"]]
+        parent = parent_at(leaf, "variable", place)
         return Is(parent, frozenset(load_states(leaf["states"], family.parents[parent], f"{place}.states")))
 
     yes = family.variable.yes

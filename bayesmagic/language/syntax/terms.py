@@ -47,7 +47,7 @@ class Bare(NamedTuple):
 
 
 class Comparison(NamedTuple):
-    """`X = a`, `X in (a, b)`, `X < 3`. Only `in` has more than one value."""
+    """`X = a`, `X in (a, b)`, `X < 3`, `X = Y`. Only `in` has more than one value."""
 
     name: Word
     sign: Sign
@@ -127,6 +127,11 @@ def leaves(terms: Iterable[Term]) -> Iterator[Leaf]:
 def word_of(leaf: Leaf) -> Word:
     """The bare word, or the name that is compared."""
     return leaf.word if isinstance(leaf, Bare) else leaf.name
+
+
+def words_in(leaf: Leaf) -> tuple[Word, ...]:
+    """Every word that could name a variable."""
+    return (leaf.word,) if isinstance(leaf, Bare) else (leaf.name, *leaf.values)
 
 
 def is_open(term: Term) -> bool:

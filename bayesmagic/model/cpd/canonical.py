@@ -6,6 +6,7 @@ transformation), so its cost grows with the number of its parents, and not with 
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -28,7 +29,8 @@ from bayesmagic.model.cpd.base import (
     ParameterTable,
 )
 from bayesmagic.model.cpd.tabular import TabularCPD
-from bayesmagic.model.evidence import And, Event, Is, Not, Or, event_text, holds, map_leaves
+from bayesmagic.model.evidence import And, Event, Is, Not, Or, event_text, holds, moved_states, relabelled
+from bayesmagic.model.relations import Relation
 from bayesmagic.model.variables import Variable
 
 _MOST_GATE_ENTRIES = 8  # up to here, parts of an event share one table
@@ -131,7 +133,9 @@ class NoisyMaxCPD(DiscreteCPD):
             ),
             leak=self.leak.reordered([own]),
             order=tuple(np.argsort(own)[list(self.order)].tolist()),
-            present=tuple(_moved(states, order) for states, order in zip(self.present, parents, strict=True)),
+            present=tuple(
+                moved_states(states, order) for states, order in zip(self.present, parents, strict=True)
+            ),
         )
 
     def definition(self, variable: Variable, parents: Sequence[Variable]) -> str | None:
@@ -162,8 +166,7 @@ class LogicalCPD(DiscreteCPD):
     def of(cls, event: Event, parents: Sequence[int], sizes: Sequence[int], yes: int) -> Self:
         """From an event over a model's variables, whose numbers of states are `sizes`."""
         position = {parent: i for i, parent in enumerate(parents)}
-        own = map_leaves(event, lambda leaf: Is(position[leaf.variable], leaf.states))
-        return cls(own, tuple(sizes[parent] for parent in parents), yes)
+        return cls(relabelled(event, position), tuple(sizes[parent] for parent in parents), yes)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -172,7 +175,7 @@ class LogicalCPD(DiscreteCPD):
     def factors(self, family: tuple[int, ...], add_variable: AddVariable) -> list[ConditionalFactor]:
         *parents, variable = family
         circuit = Circuit(dict(zip(parents, self.parent_sizes, strict=True)), add_variable)
-        output = circuit.gate(map_leaves(self.event, lambda leaf: Is(parents[leaf.variable], leaf.states)))
+        output = circuit.gate(relabelled(self.event, parents))
         return [
             *circuit.factors,
             ConditionalFactor((*output.scope, variable), _yes_no(output.true, self.yes)),
@@ -182,9 +185,7 @@ class LogicalCPD(DiscreteCPD):
         return _yes_no(holds(self.event, parents.__getitem__), self.yes)
 
     def reordered(self, orders: Sequence[Ints]) -> Self:
-        event = map_leaves(
-            self.event, lambda leaf: Is(leaf.variable, _moved(leaf.states, orders[leaf.variable]))
-        )
+        event = relabelled(self.event, range(len(self.parent_sizes)), orders)
         return replace(self, event=event, yes=orders[-1].tolist().index(self.yes))
 
     def definition(self, variable: Variable, parents: Sequence[Variable]) -> str:
@@ -226,6 +227,8 @@ def _deciding_causes(cpd: LogicalCPD, outcome: bool) -> NoisyMaxCPD | None:
         if isinstance(event, Is):
             states = deciding[event.variable]
             states |= np.isin(np.arange(len(states)), list(event.states)) == value
+        elif isinstance(event, Relation):
+            return None
         elif isinstance(event, Not):
             waiting.append((event.part, not value))
         elif isinstance(event, Or) == value:  # one true part decides an `or`, and one false part an `and`
@@ -258,6 +261,11 @@ class Circuit:
             true = np.zeros(self._sizes[event.variable], dtype=bool)
             true[list(event.states)] = True
             return Gate((event.variable,), true)
+        if isinstance(event, Relation):
+            shape = [self._sizes[v] for v in event.variables]
+            check_memory(2 * math.prod(shape), "this comparison", "give its variables fewer states")
+            codes = dict(zip(event.variables, np.indices(shape, sparse=True), strict=True))
+            return Gate(event.variables, event.holds(codes.__getitem__))
         if isinstance(event, Not):
             scope, true = self.gate(event.part)
             return Gate(scope, ~true)
@@ -284,7 +292,3 @@ class Circuit:
 def _yes_no(true: Mask, yes: int) -> Floats:
     """(…, 2): the table of a variable that is in the state `yes` where `true`."""
     return np.stack([~true, true] if yes else [true, ~true], axis=-1).astype(float)
-
-
-def _moved(states: frozenset[int], order: Ints) -> frozenset[int]:
-    return frozenset(new for new, old in enumerate(order.tolist()) if old in states)
