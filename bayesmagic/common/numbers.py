@@ -166,3 +166,11 @@ def lossless(value: Fraction) -> str:
 def exact(value: float) -> Fraction:
     """The decimal that a float prints as: 0.1 is 1/10."""
     return Fraction(repr(float(value)))
+
+
+def fraction_from_log(log: float) -> Fraction:
+    """The number whose natural logarithm this is, which may be too small for a float."""
+    if log == -math.inf:
+        return Fraction(0)
+    power, rest = divmod(float(log) / math.log(2), 1)
+    return Fraction(2**rest) * Fraction(2) ** int(power)

@@ -145,7 +145,13 @@ class VariableElimination:
         both.require(event)
         _, of_evidence = self._total_and_gradients(given, log_evidence)
         answer, of_both = self._total_and_gradients(both, log_evidence)
-        return answer, {v: of_both[v] - answer * of_evidence[v] for v in of_both}
+        gradients = {v: of_both[v] - answer * of_evidence[v] for v in of_both}
+        for (
+            v,
+            gradient,
+        ) in gradients.items():  # both terms are vast for a tiny entry, and so is their rounding
+            gradient[np.abs(gradient) <= 1e-13 * of_both[v]] = 0
+        return answer, gradients
 
     def _total_and_gradients(self, graph: FactorGraph, log_divisor: float) -> tuple[float, dict[int, Floats]]:
         plan = self.plan(graph, entry_cost=1.5)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
@@ -14,6 +14,7 @@ import numpy as np
 from bayesmagic.common.arrays import Floats, Ints
 from bayesmagic.common.config import check_memory
 from bayesmagic.common.names import name_text
+from bayesmagic.common.numbers import fraction_from_log
 from bayesmagic.errors import ImpossibleEvidence, LimitError, QuestionError
 from bayesmagic.inference import sampling
 from bayesmagic.inference.batch.expectation import ExpectationStep
@@ -22,10 +23,11 @@ from bayesmagic.inference.evidence import LogFactor, log_weights
 from bayesmagic.inference.joint import JointInference
 from bayesmagic.inference.methods import Method, NetworkInference
 from bayesmagic.model.cpd.base import CPD
-from bayesmagic.model.evidence import Event, Evidence, Is, StateWeights, state_is
+from bayesmagic.model.evidence import Event, Evidence, Is, Not, StateWeights, state_is
 from bayesmagic.model.network import BayesianNetwork, CoreModel, JointDistribution
 
 _NO_EVIDENCE = Evidence()
+_LEAST_BELIEVED_LOG = -5e7  # a likelihood that undid less than this would leave under eight right digits
 
 
 class Posteriors:
@@ -50,6 +52,10 @@ class Gradients(NamedTuple):
 class Draws(NamedTuple):
     codes: Ints  # (variables, rows): MISSING for a variable without states
     numbers: dict[int, Floats]  # (rows,) for each continuous variable
+
+
+class _FarBelief(LimitError):
+    """A belief that cannot be put as a likelihood."""
 
 
 class Engine:
@@ -94,7 +100,15 @@ class Engine:
 
     def marginals(self, evidence: Evidence = _NO_EVIDENCE) -> Posteriors:
         """P(X | evidence) for every discrete X, from one propagation."""
-        flat, log_evidence = self._inference.marginals(self.without_jeffrey(evidence))
+        try:
+            plain = self.without_jeffrey(evidence)
+        except _FarBelief:
+            return Posteriors(
+                self._by_jeffreys_rule(evidence, lambda case: self.marginals(case).flat),
+                self.model.starts,
+                self.log_probability(evidence),
+            )
+        flat, log_evidence = self._inference.marginals(plain)
         if log_evidence == -math.inf:
             raise self.impossible(evidence)
         return Posteriors(flat, self.model.starts, log_evidence)
@@ -106,7 +120,11 @@ class Engine:
             if not variable.discrete:
                 name = name_text(variable.name)
                 raise QuestionError(f"{name} is a {variable.adjective} variable, and has no states")
-        weights = self._inference.unnormalized_posterior(targets, self.without_jeffrey(evidence))
+        try:
+            plain = self.without_jeffrey(evidence)
+        except _FarBelief:
+            return self._by_jeffreys_rule(evidence, lambda case: self.posterior(targets, case))
+        weights = self._inference.unnormalized_posterior(targets, plain)
         total = weights.sum()
         if not total:
             raise self.impossible(evidence)
@@ -120,10 +138,25 @@ class Engine:
             holds = np.isin(np.arange(len(weights)), list(event.states))
             false, true = float(weights[~holds].sum()), float(weights[holds].sum())
         else:
-            false, true = self._inference.event_weights(event, self.without_jeffrey(evidence)).tolist()
+            false, true = self._event_weights(event, evidence).tolist()
         if not true + false:
             raise self.impossible(evidence)
         return true / (true + false)
+
+    def _event_weights(self, event: Event, evidence: Evidence) -> Floats:
+        """In proportion to P(not event | evidence) and P(event | evidence)."""
+        try:
+            plain = self.without_jeffrey(evidence)
+        except _FarBelief:
+            sides = Not(event), event
+            return self._by_jeffreys_rule(
+                evidence, lambda case: np.array([self.probability(side, case) for side in sides])
+            )
+        return self._inference.event_weights(event, plain)
+
+    def _by_jeffreys_rule(self, evidence: Evidence, answer: Callable[[Evidence], Floats]) -> Floats:
+        """Σₓ q(x) answer(x, e), which takes a question for each state and loses no digits."""
+        return np.asarray(sum(float(weight) * answer(case) for weight, case in evidence.cases()))
 
     def log_probability(self, evidence: Evidence) -> float:
         """log P(evidence), or −∞. A number counts by its density; a possible belief changes nothing."""
@@ -232,8 +265,14 @@ class Engine:
                 log_both = self.log_probability(rest.also(state_is(variable, state)))
                 if log_both == -math.inf:
                     raise self.impossible(evidence)
-                twos, part = divmod((log_both - self.log_probability(rest)) / math.log(2), 1)
-                chance = Fraction(2) ** int(max(twos, -1e6)) * Fraction(2**part)
+                log_chance = log_both - self.log_probability(rest)
+                if log_chance < _LEAST_BELIEVED_LOG:
+                    raise _FarBelief(
+                        f"the belief about {name_text(self.model.names[variable])} is too far from what the "
+                        "other evidence says, for this question to keep its digits",
+                        hint="ask `P(…)`, or give one state in place of the belief",
+                    )
+                chance = fraction_from_log(log_chance)
             ratios.append(wanted / chance if wanted else wanted)
         return replace(rest, likelihoods=(*rest.likelihoods, StateWeights(variable, tuple(ratios))))
 

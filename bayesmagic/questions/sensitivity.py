@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bayesmagic.common.arrays import Floats
+from bayesmagic.common.arrays import Floats, Mask
+from bayesmagic.common.config import settings
 from bayesmagic.common.numbers import number, short, signed
 from bayesmagic.common.progress import progress
 from bayesmagic.common.wording import counted
@@ -28,7 +30,7 @@ from bayesmagic.render.page import Page
 if TYPE_CHECKING:
     import pandas as pd
 
-_STEP = 0.01  # how far the tornado moves a parameter each way
+_LONGEST_STEP = 0.01  # that the tornado moves a parameter each way
 _BARS = 10
 _NOISE = 1e-12  # relative to the answer: what rounding leaves of a slope that is 0
 
@@ -49,8 +51,9 @@ class Tornado(Result):
     question: Prob
     probability: float
     slopes: Mapping[int, Sequence[Floats]]  # for each variable, shaped as its CPD's `parameters`
-    swings: tuple[Swing, ...]  # the steepest
-    moving: int  # how many parameters have a slope, where a row of two counts once
+    swings: tuple[Swing, ...]  # the widest
+    moving: int  # how many parameters move the answer, where a row of two counts once
+    certain: bool  # whether an entry of 0 or 1, which is not moved, has a slope
 
     def frame(self) -> pd.DataFrame:
         """Every parameter, steepest first."""
@@ -70,6 +73,9 @@ class Tornado(Result):
     def page(self) -> Page:
         now = self.probability
         headline = Line(Equals([self.question, final_figure(now)]))
+        unmoved = [Note("An entry of 0 or 1 is not moved; .to_pandas() on the answer has its slope.")]
+        if not self.swings and self.certain:
+            return Page([headline, Line("Only entries of 0 or 1 bear on this answer."), *unmoved])
         if not self.swings:
             return Page([headline, Line("No small change to any one table entry moves this answer.")])
         reach = max(abs(end - now) for swing in self.swings for end in swing.answers) or 1
@@ -78,7 +84,7 @@ class Tornado(Result):
             low, high = (0.5 + (end - now) / reach / 2 for end in sorted(swing.answers))
             return [
                 swing.parameter.text,
-                " to ".join(map(short, swing.values)),
+                " to ".join(short(value, _digits(value)) for value in swing.values),
                 " to ".join(map(number, swing.answers)),
                 Bar(high, tick=0.5, start=low, tone="plain" if swing.slope > 0 else "against"),
                 muted(signed(swing.slope, 3)),
@@ -89,13 +95,16 @@ class Tornado(Result):
             headline,
             Grid(header, [row(swing) for swing in self.swings]),
             Note(
-                f"Each entry moves {_STEP} down and up, and the rest of its row keeps its proportions. "
+                f"Each entry moves {_LONGEST_STEP} down and up, or a tenth of its distance from 0 or 1 if "
+                "that is less, and the rest of its row keeps its proportions. "
                 "The answer rises with a blue entry (slope +) and falls with a purple one (slope −)."
             ),
         ]
         if rest := self.moving - len(self.swings):
             more = counted(rest, "more entry moves", "more entries move")
             blocks.append(Note(f"{more} it less; .to_pandas() on the answer has every slope."))
+        elif self.certain:
+            blocks += unmoved
         return Page(blocks)
 
 
@@ -109,27 +118,31 @@ def sensitivity(network: BayesianNetwork, query: Query) -> Tornado:
     probability, gradients = engine.gradients(event, evidence)
     slopes: dict[int, list[Floats]] = {v: [] for v in network.discrete if network.sizes[v] > 1}
     candidates: list[tuple[float, Parameter]] = []
-    moving = 0
+    moving, certain = 0, False
     for v in slopes:
         for position, table in enumerate(network.table(v).parameters):
             slope = _proportional_slopes(table, gradients[v][position])
             slope[np.abs(slope) <= _NOISE * probability] = 0
             slopes[v].append(slope)
-            steepest, count = _steepest(slope, network.variables[v])
+            steps = _steps(table.values)
+            widths = np.abs(slope) * steps * _stands_for_its_row(table.values, network.variables[v])
             candidates += [
-                (float(slope[index]), Parameter(network, v, position, index)) for index in steepest
+                (float(widths[index]), Parameter(network, v, position, index)) for index in _widest(widths)
             ]
-            moving += count
+            moving += int(np.count_nonzero(widths))
+            certain |= bool(slope[table.values == 0].any())
     candidates.sort(key=lambda candidate: -_rounded_size(candidate[0]))
 
     swings = []
     with progress("moving entries", len(candidates[:_BARS])) as advance:
-        for its_slope, parameter in candidates[:_BARS]:
-            values = max(parameter.value - _STEP, 0), min(parameter.value + _STEP, 1)
+        for _, parameter in candidates[:_BARS]:
+            its_slope = float(slopes[parameter.variable][parameter.position][parameter.index])
+            step = float(_steps(np.array(parameter.value)))
+            values = parameter.value - step, parameter.value + step
             down, up = sensitivity_function(engine, parameter, event, evidence).at(list(values)).tolist()
             swings.append(Swing(parameter, its_slope, values, (down, up)))
             advance(1)
-    return Tornado(network, query.question, probability, slopes, tuple(swings), moving)
+    return Tornado(network, query.question, probability, slopes, tuple(swings), moving, certain)
 
 
 def _proportional_slopes(table: ParameterTable, gradient: Floats) -> Floats:
@@ -154,15 +167,30 @@ def _sum_of_others(values: Floats) -> Floats:
     return rest
 
 
-def _steepest(slopes: Floats, variable: Variable) -> tuple[list[tuple[int, ...]], int]:
-    """Where the steepest few slopes of one table are, and how many are not 0."""
-    steepness = np.abs(slopes)
-    if len(variable.states) == 2:  # the two entries of a row are one choice
-        steepness[..., 1 - (variable.yes or 0)] = 0
-    places = np.flatnonzero(steepness)
-    # Single precision ties the slopes that differ only by rounding.
-    order = np.argsort(-steepness.flat[places].astype(np.float32), kind="stable")[:_BARS]
-    return [tuple(map(int, np.unravel_index(place, slopes.shape))) for place in places[order]], len(places)
+def _steps(values: Floats) -> Floats:
+    """How far each parameter moves. A rare rate is uncertain in proportion to itself, and a 0 not at all."""
+    return np.asarray(np.minimum(_LONGEST_STEP, np.minimum(values, 1 - values) / 10))
+
+
+def _stands_for_its_row(values: Floats, variable: Variable) -> Mask:
+    """The two entries of a row are one choice. Yes stands for it, unless it is too near 1 to read."""
+    if len(variable.states) != 2:
+        return np.ones(values.shape, dtype=bool)
+    yes = variable.yes or 0
+    return np.asarray((np.arange(2) == yes) == (values[..., yes, None] < 0.9999))
+
+
+def _widest(widths: Floats) -> list[tuple[int, ...]]:
+    """Where the few largest of these are, if they are not 0."""
+    places = np.flatnonzero(widths)
+    # Rounded, so that the last bits of equal widths do not decide their order.
+    order = np.argsort(-np.log(widths.flat[places]).round(7), kind="stable")[:_BARS]
+    return [tuple(map(int, np.unravel_index(place, widths.shape))) for place in places[order]]
+
+
+def _digits(value: float) -> int:
+    """Enough to show a step of an entry near 1."""
+    return min(max(settings.digits, 2 - math.floor(math.log10(max(1 - value, 1e-15)))), 15)
 
 
 def _rounded_size(slope: float) -> float:

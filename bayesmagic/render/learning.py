@@ -8,7 +8,7 @@ from itertools import pairwise
 from bayesmagic.common.wording import counted, listing
 from bayesmagic.model.network import BayesianNetwork, CoreModel
 from bayesmagic.model.provenance import FitTrace, Provenance, SearchTrace
-from bayesmagic.render.document import Block, Line, Note, Picture, Styled, muted, strong, typed
+from bayesmagic.render.document import Block, Line, Note, Picture, Styled, message, muted, strong, typed
 from bayesmagic.render.plots import Series, plot_svg
 
 _METHODS = {"em": "EM", "gradient": "Gradient ascent", "bic": "BIC", "bdeu": "BDeu", "tree": "log-likelihood"}
@@ -18,10 +18,30 @@ def learning_blocks(model: CoreModel) -> list[Block]:
     if not (isinstance(model, BayesianNetwork) and model.learned):
         return []
     history = model.learned.history
+    if all(cpd.origin == "written" for cpd in model.cpds):
+        return _nothing_learned(history.tables if history else None)
     if history is None:
         return _no_steps(model, model.learned)
     blocks = _search_blocks(history.structure, model) if history.structure else []
     return blocks + (_fit_blocks(history.tables, model.learned.spec.hidden) if history.tables else [])
+
+
+def _nothing_learned(fit: FitTrace | None) -> list[Block]:
+    aside = f" · log-likelihood {_score(fit.log_likelihoods[-1])}" if fit else ""
+    advice = (
+        "Leave out the tables that the data should decide. "
+        "To start EM from these, and learn them, write `learn tables by em from written`."
+    )
+    return [
+        Line([strong("Nothing was learned"), ": every table is written, and stays so", muted(aside)]),
+        *([_ruled_out(fit)] if fit and fit.impossible else []),
+        Note(message(advice)),
+    ]
+
+
+def _ruled_out(fit: FitTrace) -> Line:
+    ruled_out = f"The written tables give {counted(fit.impossible, 'row')} probability 0"
+    return Line(Styled(f"{ruled_out}, and nothing could be learned from those.", "bad"))
 
 
 def _no_steps(network: BayesianNetwork, learned: Provenance) -> list[Block]:
@@ -93,8 +113,7 @@ def _fit_blocks(fit: FitTrace, hidden: tuple[str, ...]) -> list[Block]:
         )
     notes = ["Every row counts: what a row leaves unknown is summed out."]
     if fit.impossible:
-        ruled_out = f"The written tables give {counted(fit.impossible, 'row')} probability 0"
-        blocks.append(Line(Styled(f"{ruled_out}, and nothing could be learned from those.", "bad")))
+        blocks.append(_ruled_out(fit))
         notes = []
     if any(before - after > (max(trail) - min(trail)) / 200 for before, after in pairwise(trail)):
         notes.append("The curve can dip because what is climbed also includes the smoothing.")

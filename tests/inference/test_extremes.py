@@ -9,6 +9,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
+import bayesmagic as bm
 from bayesmagic.common.config import settings
 from bayesmagic.common.progress import listening
 from bayesmagic.errors import ImpossibleEvidence, LimitError
@@ -145,3 +146,22 @@ def test_an_interrupt_leaves_the_model_usable(after):
         Engine(network).marginals(Evidence({80: 0}))
         Engine(network).posterior([0, 1], Evidence({80: 0}))
     assert Engine(network).marginals(Evidence({80: 0})).flat == pytest.approx([*[0.3, 0.7] * 80, 1, 0])
+
+
+@pytest.mark.parametrize("reading", [30, 2000, 9000, 1e6, 1e100])
+def test_a_belief_holds_however_far_the_other_evidence_is(reading):
+    model = bm.bayesnet(
+        "P(A) = 0.5\nP(X | A) = normal(0, 1)\nP(X | not A) = normal($far, 1)\n"
+        "P(B | A) = 0.9\nP(B | not A) = 0.2",
+        far=reading,
+    )
+    given = f"X = {reading}, belief(A: yes 0.7, no 0.3)"
+    assert model.posterior("A", given)["yes"] == pytest.approx(0.7)
+    assert model.marginals(given)["B"]["yes"] == pytest.approx(0.69)
+    assert float(model.ask(f"P(A and B | {given})")) == pytest.approx(0.63)
+    if reading < 1e4:
+        assert model.ask(f"map A | {given}")["A"] == "yes"
+        assert (model.sample(4000, given)["A"] == "yes").mean() == pytest.approx(0.7, abs=0.03)
+    else:
+        with pytest.raises(LimitError, match="too far"):
+            model.sample(10, given)

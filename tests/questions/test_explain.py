@@ -118,3 +118,14 @@ def test_a_small_noisy_or_and_a_gate_are_worked_as_tables():
     model = bm.bayesnet("P(A) = 0.5\nP(B) = 0.2\nP(Y | A, B) = noisyor A 0.8, B 0.5\nG = A and B")
     assert "yes 0.2 × 0.9 + 0.8 × 0.8 = 0.82" in shown(model.ask("explain P(Y | A)"))
     assert "yes 0.2 × 1 + 0.8 × 0 = 0.2" in shown(model.ask("explain P(G | A)"))
+
+
+def test_a_working_says_when_its_counts_are_smoothed():
+    rows = "data:\n  A, B, n\n  yes, yes, 81\n  yes, no, 6\n  no, yes, 2\n  no, no, 9\nweight n\n"
+    smoothed = bm.bayesnet(rows + "A -> B")
+    assert "82/89" in shown(smoothed.ask("explain P(B | A)"))
+    for question in ("P(B | A)", "P(A | B)", "P(B | A = *)", "P(B | belief(A: yes 0.5, no 0.5))"):
+        assert shown(smoothed.ask(f"explain {question}")).count("smoothed: add 1 to every count") == 1
+    assert "smoothed: add 2" in shown(bm.bayesnet(rows + "smooth 2").ask("explain P(B | A)"))
+    assert "smoothed" not in shown(bm.bayesnet(rows + "A -> B\nsmooth none").ask("explain P(B | A)"))
+    assert "smoothed" not in shown(bm.bayesnet(rows + "A -> B\nP(A) = 0.5").ask("explain P(A)"))

@@ -12,20 +12,21 @@ from typing import TYPE_CHECKING
 from bayesmagic.common.numbers import number
 from bayesmagic.errors import at
 from bayesmagic.language.syntax import Explain
-from bayesmagic.model.network import JointDistribution
+from bayesmagic.model.network import BayesianNetwork, JointDistribution
 from bayesmagic.questions import probability
 from bayesmagic.questions.explain.joint import sum_of_rows
 from bayesmagic.questions.explain.network import by_elimination
-from bayesmagic.questions.explain.working import MOST_CASES, Working, folded
+from bayesmagic.questions.explain.working import MOST_CASES, Working, folded, is_smoothed
 from bayesmagic.questions.probability.leaves import leaves_in
 from bayesmagic.questions.shared.context import Context
 from bayesmagic.questions.shared.query import Given, Query, resolve, resolve_given
 from bayesmagic.questions.shared.result import Result
-from bayesmagic.render.document import Block, Equation, Heading, Line, Note
+from bayesmagic.render.document import Block, Equation, Heading, Line, Note, message
 from bayesmagic.render.figures import figure, final_figure
 from bayesmagic.render.labels import names_of
 from bayesmagic.render.math import Equals, Math, Numeral, Omitted, added, times
 from bayesmagic.render.page import Page
+from bayesmagic.render.report import smoothing_text
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -46,7 +47,14 @@ class Explanation(Result):
         return self.result.frame()
 
     def page(self) -> Page:
-        return Page(list(self._blocks()))
+        return Page([*self._blocks(), *self._smoothing_note()])
+
+    def _smoothing_note(self) -> Iterator[Block]:
+        model = self.query.model
+        of_leaves = isinstance(model, BayesianNetwork) and any(is_smoothed(model, v) for v in self.leaves)
+        if model.learned and (of_leaves or any(working.smoothed for working in self.workings)):
+            how = smoothing_text(model.learned.spec)
+            yield Note(message(f"These counts are smoothed: {how}. `smooth none` uses them as they are."))
 
     def _blocks(self) -> Iterator[Block]:
         query = self.query
@@ -77,6 +85,10 @@ class JeffreysRule(Working):
     weights: tuple[Fraction, ...]
     answers: tuple[float, ...] | None  # None for a table
     parts: tuple[Working, ...]  # the first few
+
+    @property
+    def smoothed(self) -> bool:
+        return any(part.smoothed for part in self.parts)
 
     def blocks(self) -> Iterator[Block]:
         name = self.query.model.names[self.believed]

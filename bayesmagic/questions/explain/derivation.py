@@ -10,6 +10,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from bayesmagic.common.numbers import fraction_from_log
 from bayesmagic.inference import elimination_order
 from bayesmagic.model.decomposition import decompose
 from bayesmagic.model.evidence import Event, Evidence, StateWeights, holds, state_is, variables_in
@@ -197,7 +198,7 @@ def _cpd(network: BayesianNetwork, v: int, evidence: Evidence, known: Assignment
         )
     logs, parents = network.cpds[v].log_likelihood(evidence.leaf_values[v]), network.parents[v]
     return ExactFactor(
-        _unknown(parents, known), lambda states: _from_log(logs[_index(parents, known, states)])
+        _unknown(parents, known), lambda states: fraction_from_log(logs[_index(parents, known, states)])
     )
 
 
@@ -219,10 +220,3 @@ def _fits_a_fraction(network: BayesianNetwork, source: FactorSource, evidence: E
         return True
     logs = network.cpds[source].log_likelihood(evidence.leaf_values[source])
     return not (np.isfinite(logs) & (logs < _LEAST_LOG)).any()
-
-
-def _from_log(log: float) -> Fraction:
-    if log == -math.inf:
-        return Fraction(0)
-    power, rest = divmod(float(log) / math.log(2), 1)
-    return Fraction(2**rest) * Fraction(2) ** int(power)

@@ -48,6 +48,10 @@ class RowSum(Working):
     weighted: Floats | Fractions  # the weights times any likelihoods; 0 where a row does not fit
     hits: Mask | None  # the rows that fit and in which the event holds, if one is asked about
 
+    @property
+    def smoothed(self) -> bool:
+        return bool(self.joint.pseudocounts)
+
     def total(self, where: Mask) -> Fraction:
         total = self.weighted[where].sum()
         return total if isinstance(total, Fraction) else exact(round(float(total), 12) or float(total))

@@ -19,7 +19,7 @@ from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.questions.explain.derivation import Derivation, derive
 from bayesmagic.questions.explain.elimination import EliminationStep, assignments
 from bayesmagic.questions.explain.factor_math import MOST_FACTORS, FactorWriter, cut_short
-from bayesmagic.questions.explain.working import Working
+from bayesmagic.questions.explain.working import Working, is_smoothed
 from bayesmagic.questions.shared.query import Query
 from bayesmagic.render.cpds import discrete_view_of
 from bayesmagic.render.document import (
@@ -106,6 +106,12 @@ class NetworkWorking(Working):
             return not targets or bool(holds(event, lambda v: np.array(states[targets.index(v)])))
 
         return list(filter(is_hit, self.derivation.products))
+
+    @property
+    def smoothed(self) -> bool:
+        derivation = self.derivation
+        sources = (derivation.sources[factor] for factor in derivation.kept)
+        return any(is_smoothed(derivation.network, v) for v in sources if isinstance(v, int))
 
     def _question(self, subject: str) -> Prob:
         given = self.query.given.text(self.model)
