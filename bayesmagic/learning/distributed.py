@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import json
+import sys
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -12,10 +14,14 @@ import narwhals as nw
 import pandas as pd
 import pyarrow as pa
 
+from bayesmagic.common.caller import warn_caller
 from bayesmagic.common.names import casefold
+from bayesmagic.data.backends import in_memory
 from bayesmagic.data.backends.expressions import numbered
 from bayesmagic.data.source import Source
-from bayesmagic.learning.scorer import Predictor, Scorer
+from bayesmagic.learning.scorer import Predictor, Scorer, UnseenCells, warn_of_unseen
+
+_ROWS_CHECKED = 1000  # of a Spark frame, for unseen values: its executors cannot warn the driver
 
 
 def is_distributed(source: Source) -> bool:
@@ -53,32 +59,44 @@ def _predict_on_dask(predictor: Predictor, frame: Any) -> Any:
     name, no_rows = predictor.variable.name, make_meta(frame).index
     states = pd.Index(predictor.variable.states, name=name)
     meta: pd.Series[Any] | pd.DataFrame
-    if predictor.best_only:
-        meta = pd.Series([], no_rows, name=name, dtype=states.dtype)
+    if predictor.labels is not None:
+        meta = pd.Series([], no_rows, name=name, dtype=predictor.labels.dtype)
     else:
         meta = pd.DataFrame([], no_rows, states, dtype=float)
     return frame[predictor.schema.needed].map_partitions(partial(_predict_partition, predictor), meta=meta)
 
 
 def _predict_partition(predictor: Predictor, partition: pd.DataFrame) -> pd.Series[Any] | pd.DataFrame:
-    result = predictor.predict(partition, partition.index)
-    result.attrs.clear()  # one partition's count is not the frame's
+    result, unseen = predictor.predict(partition, partition.index)
+    # A cluster's own `warn` reaches the client. There is no cluster where its package was never imported.
+    warn_of_unseen(unseen.in_most_cells, getattr(sys.modules.get("distributed"), "warn", warn_caller))
     return result
 
 
 def _predict_on_spark(predictor: Predictor, source: Source) -> Any:
     """Spark has no index, so the input's columns come along."""
-    from pyspark.sql.types import DoubleType, StringType, StructField, StructType
+    from pyspark.sql.pandas.types import from_arrow_type
+    from pyspark.sql.types import StructField, StructType
 
-    names = ["prediction"] if predictor.best_only else list(predictor.variable.states)
+    names = list(predictor.variable.states) if predictor.labels is None else ["prediction"]
     taken = {casefold(name) for name in source.names}
     while taken.intersection(map(casefold, names)):
         names = [f"{predictor.variable.name}_{name}" for name in names]
     frame = _plainly_named(source)
-    column_type = StringType() if predictor.best_only else DoubleType()
+    assert isinstance(source.frame, nw.LazyFrame)
+    first = in_memory(
+        replace(source, frame=source.frame.head(_ROWS_CHECKED)), predictor.schema.needed or source.names[:1]
+    )
+    warn_of_unseen(UnseenCells.of(predictor.engine.model, first.encode(predictor.schema)).in_most_cells)
+    column_type = from_arrow_type(_arrow_type(predictor))
     schema = StructType([*frame.schema, *(StructField(f"p{i}", column_type) for i in range(len(names)))])
     work = partial(_predict_batches, predictor, source.names, schema.names)
     return frame.mapInArrow(work, schema).toDF(*source.names, *names)
+
+
+def _arrow_type(predictor: Predictor) -> pa.DataType:
+    """Of the columns that it adds."""
+    return pa.float64() if predictor.labels is None else pa.array(predictor.labels.tolist()).type
 
 
 def _plainly_named(source: Source) -> Any:
@@ -94,12 +112,10 @@ def _renamed(batch: pa.RecordBatch, columns: tuple[str, ...]) -> pa.Table:
 def _predict_batches(
     predictor: Predictor, columns: tuple[str, ...], names: list[str], batches: Iterator[pa.RecordBatch]
 ) -> Iterator[pa.RecordBatch]:
+    kind = _arrow_type(predictor)
     for batch in batches:
-        result = predictor.predict(_renamed(batch, columns))
-        if isinstance(result, pd.Series):
-            added = [pa.array(result.tolist(), pa.string())]
-        else:
-            added = [pa.array(column) for column in result.to_numpy().T]
+        result = pd.DataFrame(predictor.predict(_renamed(batch, columns))[0])
+        added = [pa.array(column, kind) for column in result.to_numpy().T]
         yield pa.RecordBatch.from_arrays([*batch.columns, *added], names)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -12,7 +12,7 @@ import pandas as pd
 
 from bayesmagic.common.caller import warn_caller
 from bayesmagic.common.names import Lookup
-from bayesmagic.common.wording import counted, listing, nearest
+from bayesmagic.common.wording import listing, nearest
 from bayesmagic.data.backends import in_memory
 from bayesmagic.data.encoded import EncodedData
 from bayesmagic.data.schema import DataSchema
@@ -21,22 +21,34 @@ from bayesmagic.errors import QuestionError
 from bayesmagic.inference import Engine
 from bayesmagic.learning import distributed
 from bayesmagic.learning.columns.matching import open_for, schema_for
-from bayesmagic.learning.scorer import Predictor, Scorer, encode_rows
+from bayesmagic.learning.scorer import (
+    Predictor,
+    Scorer,
+    UnseenCells,
+    UnseenValues,
+    check_prediction_size,
+    encode_rows,
+    warn_of_unseen,
+)
 from bayesmagic.model.network import BayesianNetwork, CoreModel
 
 
-class UnseenValues(UserWarning):
-    """Cells or columns that mean nothing to the model were summed out."""
+def predict(
+    engine: Engine, data: object, target: str | None = None, labels: pd.Index[Any] | None = None
+) -> Any:
+    """The most probable state of each row: a Series, or for Dask and Spark a lazy frame of that library.
 
-
-def predict(engine: Engine, data: object, target: str | None = None) -> Any:
-    """The most probable state of each row: a Series, or for Dask and Spark a lazy frame of that library."""
-    return _predictions(engine, data, target, best_only=True)
+    `labels` holds what to return for each state, if not the model's own.
+    """
+    v = _target(engine.model, target)
+    return _predictions(
+        engine, data, v, pd.Index(engine.model.variables[v].states) if labels is None else labels
+    )
 
 
 def predict_proba(engine: Engine, data: object, target: str | None = None) -> Any:
     """As `predict`, with a column for each state."""
-    return _predictions(engine, data, target, best_only=False)
+    return _predictions(engine, data, _target(engine.model, target), None)
 
 
 def log_likelihood(engine: Engine, data: object) -> float:
@@ -44,12 +56,12 @@ def log_likelihood(engine: Engine, data: object) -> float:
     source = open_for(engine.model, data)
     schema = schema_for(engine.model, source, weighted=True)
     scorer = Scorer(_engine_for(engine, source), schema)
-    _warn_of_renamed(engine.model, source, schema, None)
+    _warn_of_absent(engine.model, source, schema, None)
     if distributed.is_distributed(source):
         parts = distributed.log_likelihoods(scorer, source)
     else:
         parts = [scorer.log_likelihood(frame) for frame in _frames(source, schema)]
-    _warn_of_unseen(sum((unseen for _, unseen in parts), Counter[str]()))
+    warn_of_unseen(sum((unseen for _, unseen in parts), Counter[str]()))
     return sum((total for total, _ in parts), 0.0)
 
 
@@ -62,25 +74,29 @@ def encode(model: CoreModel, data: object) -> EncodedData:
     return encode_rows(backend, schema)
 
 
-def _predictions(engine: Engine, data: object, name: str | None, best_only: bool) -> Any:
+def _predictions(engine: Engine, data: object, target: int, labels: pd.Index[Any] | None) -> Any:
     model = engine.model
-    target = _target(model, name)
     source = open_for(model, data, model.names[target])
     schema = schema_for(model, source, without=target)
-    predictor = Predictor(_engine_for(engine, source), schema, target, best_only)
-    _warn_of_renamed(model, source, schema, target)
+    predictor = Predictor(_engine_for(engine, source), schema, target, labels)
+    _warn_of_absent(model, source, schema, target)
     if distributed.is_distributed(source):
         return distributed.lazy_predictions(predictor, source)
 
     native = None if source.frame is None else source.frame.to_native()
     index = native.index if isinstance(native, pd.DataFrame) else None
     # All are Series or all are DataFrames, which pandas' annotations cannot be told.
-    parts: list[Any] = [predictor.predict(frame, index) for frame in _frames(source, schema)]
-    unseen = sum((Counter(part.attrs["unseen"]) for part in parts), Counter[str]())
+    parts: list[Any] = []
+    unseen = UnseenCells()
+    for frame in _frames(source, schema):
+        if labels is None:
+            check_prediction_size(model.sizes[target], unseen.rows + len(frame))
+        part, its_unseen = predictor.predict(frame, index)
+        parts.append(part)
+        unseen += its_unseen
     result = parts[0] if len(parts) == 1 else pd.concat(parts, ignore_index=True)
-    result.attrs["unseen"] = dict(unseen)
-    # A few new values are normal. Most of a column points to another spelling, which nobody would look for.
-    _warn_of_unseen({name: cells for name, cells in unseen.items() if cells > max(len(result) / 2, 10)})
+    result.attrs["unseen"] = dict(unseen.cells)
+    warn_of_unseen(unseen.in_most_cells)
     return result
 
 
@@ -108,18 +124,19 @@ def _engine_for(engine: Engine, source: Source) -> Engine:
     return engine
 
 
-def _frames(source: Source, schema: DataSchema) -> Iterator[nw.DataFrame[Any] | nw.LazyFrame[Any]]:
+def _frames(source: Source, schema: DataSchema) -> Iterator[nw.DataFrame[Any]]:
     """The table in memory, whole or chunk by chunk."""
     if isinstance(source.frame, nw.LazyFrame):
         yield in_memory(source, schema.needed or source.names[:1]).frame
         return
     for part in source.parts():
+        assert isinstance(part, nw.DataFrame)
         source.check_numbers(schema.numeric)
         yield part
 
 
-def _warn_of_renamed(model: CoreModel, source: Source, schema: DataSchema, target: int | None) -> None:
-    """A variable with no column, beside a column with no variable, may be one thing under two names."""
+def _warn_of_absent(model: CoreModel, source: Source, schema: DataSchema, target: int | None) -> None:
+    """Of the variables with no column that are features, or that may have a column under another name."""
     trained_on = model.learned.report.names if model.learned else ()
     hidden = model.learned.spec.hidden if model.learned else ()
     known = Lookup(dict.fromkeys([*model.names, *trained_on]))
@@ -129,20 +146,23 @@ def _warn_of_renamed(model: CoreModel, source: Source, schema: DataSchema, targe
         for v, name in enumerate(model.names)
         if schema.columns[v] is None and v != target and name not in hidden
     ]
-    if not absent or not strangers:
+    if not absent:
         return
-    # A network is often given few of its variables, so there only a close name is a sign.
-    is_classifier = isinstance(model, BayesianNetwork) and model.target is not None
-    if is_classifier or any(nearest(name, absent) for name in strangers[:20]):
-        warn_caller(
-            f"summed out {listing(absent)}, for which the table has no column, and did not read "
-            f"{listing(strangers)}: rename any that is the same thing",
-            UnseenValues,
-        )
+    if _features(model, target).intersection(absent) or any(nearest(name, absent) for name in strangers[:20]):
+        message = f"summed out {listing(absent)}, for which the table has no column"
+        if strangers:
+            message += f", and did not read {listing(strangers)}: rename any that is the same thing"
+        warn_caller(message, UnseenValues)
 
 
-def _warn_of_unseen(unseen: Mapping[str, int]) -> None:
-    if unseen:
-        cells = [f"{counted(count, 'cell')} of {name}" for name, count in unseen.items()]
-        where = listing(cells, last=" and ")
-        warn_caller(f"values that the model does not know were summed out: {where}", UnseenValues)
+def _features(model: CoreModel, target: int | None) -> set[str]:
+    """The variables that a table is expected to hold. A written network is often given few of its own."""
+    names = set(model.names)
+    if isinstance(model, BayesianNetwork):
+        asked = model.target if target is None else target
+        if asked is not None:  # the others say nothing more of it, given its Markov blanket
+            families = (model.family(child) for child in (asked, *model.children[asked]))
+            names = {model.names[v] for family in families for v in family if v != asked}
+            if asked == model.class_variable:
+                return names
+    return names.intersection(model.learned.report.names) if model.learned else set()

@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, Self, TypeVar
 
 import narwhals as nw
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from bayesmagic.common.arrays import MISSING, Floats, Mask
+from bayesmagic.common.arrays import MISSING, Floats, Ints, Mask
+from bayesmagic.common.caller import warn_caller
+from bayesmagic.common.config import check_memory
 from bayesmagic.common.wording import counted, listing
 from bayesmagic.data.backends.memory import MemoryBackend
 from bayesmagic.data.encoded import EncodedData
@@ -18,8 +24,12 @@ from bayesmagic.data.schema import DataSchema
 from bayesmagic.errors import DataError, ImpossibleEvidence
 from bayesmagic.inference import Engine, LogFactor
 from bayesmagic.learning.likelihood import leaf_log_likelihoods
+from bayesmagic.model.cpd.text import BagOfWordsCPD
 from bayesmagic.model.network import BayesianNetwork, CoreModel
 from bayesmagic.model.variables import Variable
+
+_BLOCK_NUMBERS = 1 << 22  # log-likelihoods that are held at once: classes × rows
+_Number = TypeVar("_Number", bound=np.generic)
 
 
 def encode_rows(backend: MemoryBackend, schema: DataSchema) -> EncodedData:
@@ -31,8 +41,39 @@ def encode_rows(backend: MemoryBackend, schema: DataSchema) -> EncodedData:
 
 def posteriors_of(engine: Engine, data: EncodedData, target: int) -> Floats:
     """(states, rows), with zeros for an impossible row. The target's own cells are no evidence."""
-    data = data.under(engine.model.variables)
-    return engine.row_posteriors(target, data.codes, _leaf_factors(engine.model, data))
+    check_prediction_size(engine.model.sizes[target], data.rows)
+    return _in_blocks(
+        engine.model, data.under(engine.model.variables), partial(engine.row_posteriors, target)
+    )
+
+
+def check_prediction_size(states: int, rows: int) -> None:
+    check_memory(states * rows, "the table of predictions", "predict fewer rows at once")
+
+
+def _in_blocks(
+    model: CoreModel, data: EncodedData, answer: Callable[[Ints, list[LogFactor]], NDArray[_Number]]
+) -> NDArray[_Number]:
+    """(…, rows): the `answer` to the rows' codes and leaves, for as many rows at a time as fit in a block."""
+    if not isinstance(model, BayesianNetwork):
+        numbers_per_row = max(model.sizes)
+    else:
+        scopes = {model.parents[v] for v in data.leaves}
+        numbers_per_row = sum(math.prod(model.sizes[parent] for parent in scope) for scope in scopes)
+
+    def answer_to(rows: EncodedData) -> NDArray[_Number]:
+        leaves = leaf_log_likelihoods(model, rows.leaves) if isinstance(model, BayesianNetwork) else {}
+        return answer(rows.codes, list(leaves.items()))
+
+    if numbers_per_row * data.rows <= _BLOCK_NUMBERS:
+        return answer_to(data)
+    step = max(_BLOCK_NUMBERS // numbers_per_row, 1)
+    for start in range(0, data.rows, step):
+        block = answer_to(data.take(np.arange(start, min(start + step, data.rows))))
+        if not start:
+            result = np.empty((*block.shape[:-1], data.rows), block.dtype)
+        result[..., start : start + step] = block
+    return result
 
 
 def unseen_in(model: CoreModel, data: EncodedData) -> dict[str, int]:
@@ -40,10 +81,49 @@ def unseen_in(model: CoreModel, data: EncodedData) -> dict[str, int]:
     return {name: sum(values.values()) for name, values in data.under(model.variables).unseen.items()}
 
 
-def _leaf_factors(model: CoreModel, data: EncodedData) -> list[LogFactor]:
-    return (
-        list(leaf_log_likelihoods(model, data.leaves).items()) if isinstance(model, BayesianNetwork) else []
-    )
+@dataclass(frozen=True)
+class UnseenCells:
+    """What meant nothing to the model in some rows, by variable. Those of a table's parts add up."""
+
+    rows: int = 0
+    cells: Counter[str] = field(default_factory=Counter)  # unknown values, and texts with no known word
+    gaps: Counter[str] = field(default_factory=Counter)  # the missing cells of those same variables
+
+    @classmethod
+    def of(cls, model: CoreModel, data: EncodedData) -> Self:
+        cells, gaps = Counter(unseen_in(model, data)), Counter[str]()
+        for name, count in cells.items():
+            v = model.index(name)
+            unread = data.codes[v] == MISSING if model.variables[v].discrete else np.isnan(data.numbers[v])
+            gaps[name] = int(unread.sum()) - count
+        for v, texts in data.texts.items():
+            words = model.cpds[v] if isinstance(model, BayesianNetwork) else None
+            assert isinstance(words, BagOfWordsCPD)
+            known = texts.matrix @ (texts.places_in(words.position) != MISSING)
+            has_words = np.diff(texts.matrix.indptr) > 0
+            if count := int((has_words & (known == 0)).sum()):
+                cells[model.names[v]], gaps[model.names[v]] = count, int((~has_words).sum())
+        return cls(data.rows, cells, gaps)
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(self.rows + other.rows, self.cells + other.cells, self.gaps + other.gaps)
+
+    @property
+    def in_most_cells(self) -> dict[str, int]:
+        """A few new values are normal. Most of a column points to another spelling, or to other data."""
+        return {name: count for name, count in self.cells.items() if 2 * count > self.rows - self.gaps[name]}
+
+
+class UnseenValues(UserWarning):
+    """Cells or columns that mean nothing to the model were summed out."""
+
+
+def warn_of_unseen(unseen: Mapping[str, int], warn: Callable[..., None] = warn_caller) -> None:
+    if unseen:
+        where = listing(
+            [f"{counted(count, 'cell')} of {name}" for name, count in unseen.items()], last=" and "
+        )
+        warn(f"values that the model does not know were summed out: {where}", UnseenValues)
 
 
 @dataclass(frozen=True)
@@ -59,38 +139,37 @@ class Scorer:
     def log_likelihood(self, frame: Any) -> tuple[float, Counter[str]]:
         """Σ weight · log P(row), and each variable's number of unseen cells."""
         model, data = self.engine.model, self.encode(frame)
-        logs = self.engine.row_log_probabilities(data.codes, _leaf_factors(model, data))
+        logs = _in_blocks(model, data, self.engine.row_log_probabilities)
         if data.weights is not None:
             logs = logs[data.weights > 0] * data.weights[data.weights > 0]
-        return float(logs.sum()), Counter(unseen_in(model, data))
+        return float(logs.sum()), UnseenCells.of(model, data).cells
 
 
 @dataclass(frozen=True)
 class Predictor(Scorer):
     target: int
-    best_only: bool  # each row's most probable state, and not every state's probability
+    labels: pd.Index[Any] | None  # what to return for a row's most probable state; None for probabilities
 
     @property
     def variable(self) -> Variable:
         return self.engine.model.variables[self.target]
 
-    def predict(self, frame: Any, index: pd.Index[Any] | None = None) -> pd.Series[Any] | pd.DataFrame:
-        """A Series of states, or a DataFrame of probabilities. Its `attrs` count the unseen cells."""
+    def predict(
+        self, frame: Any, index: pd.Index[Any] | None = None
+    ) -> tuple[pd.Series[Any] | pd.DataFrame, UnseenCells]:
+        """A Series of labels, or a DataFrame of probabilities."""
         model, variable, data = self.engine.model, self.variable, self.encode(frame)
-        factors = _leaf_factors(model, data)
         result: pd.Series[Any] | pd.DataFrame
-        if self.best_only:
-            best = self.engine.row_best_states(self.target, data.codes, factors)
+        if (labels := self.labels) is not None:
+            best = _in_blocks(model, data, partial(self.engine.row_best_states, self.target))
             _refuse_impossible(best == MISSING, index)
-            states = pd.Index(variable.states)
-            result = pd.Series(states.array.take(best), index, name=variable.name, dtype=states.dtype)
+            result = pd.Series(labels.array.take(best), index, name=variable.name, dtype=labels.dtype)
         else:
-            posteriors = self.engine.row_posteriors(self.target, data.codes, factors)
+            posteriors = posteriors_of(self.engine, data, self.target)
             _refuse_impossible(np.asarray(~posteriors.any(axis=0)), index)
             states = pd.Index(variable.states, name=variable.name)
             result = pd.DataFrame(posteriors.T, index, states, copy=False)
-        result.attrs["unseen"] = unseen_in(model, data)
-        return result
+        return result, UnseenCells.of(model, data)
 
 
 def _refuse_impossible(impossible: Mask, index: pd.Index[Any] | None) -> None:

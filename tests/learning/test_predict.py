@@ -1,6 +1,7 @@
 """Whole tables of predictions, against enumeration."""
 
 import math
+import tracemalloc
 
 import numpy as np
 import oracle
@@ -71,9 +72,9 @@ def test_an_unseen_value_is_summed_out_and_counted():
     assert found.iloc[0].tolist() == found.iloc[1].tolist()
     assert found.iloc[2]["yes"] == pytest.approx(3 / 5)
     with pytest.warns(UnseenValues, match="20 cells of sky"):
-        model.predict(pd.DataFrame({"sky": ["S"] * 20}))
+        model.predict(pd.DataFrame({"sky": ["S"] * 20, "heat": 20}))
     with pytest.warns(UnseenValues, match="1 cell of sky"):
-        assert model.log_likelihood(pd.DataFrame({"sky": ["fog"]})) == pytest.approx(0)
+        assert model.log_likelihood(pd.DataFrame({"sky": ["fog"], "heat": None})) == pytest.approx(0)
 
 
 def test_a_wild_reading_gives_no_nan():
@@ -93,6 +94,7 @@ def test_a_joint_predicts_from_its_matching_rows():
     assert model.predict_proba(MIXED[1:3], "play")["yes"].tolist() == pytest.approx([2 / 3, 1 / 3])
 
 
+@pytest.mark.filterwarnings("ignore:summed out Y")
 @pytest.mark.parametrize("more", ["", "P(Y | C, X):\n  *, *: 0.3", "P(Z) = 0.5"])
 def test_classify_predict_and_naivebayes_find_the_same_class(more):
     cell = f"P(C) = 0.3\nP(X | C) = 0.9\nP(X | not C) = 0.2\n{more}"
@@ -115,7 +117,7 @@ def test_classify_and_predict_agree_that_a_chain_has_no_class():
 def test_what_cannot_be_predicted_is_named():
     model = bm.naivebayes("data df\nsmooth none\ntext note", df=MIXED)
     with pytest.raises(ImpossibleEvidence, match="index odd"):
-        model.predict(pd.DataFrame({"note": ["so", "hot wet"]}, ["fine", "odd"]))
+        model.predict(pd.DataFrame({"note": ["so", "hot wet"], "sky": None, "heat": None}, ["fine", "odd"]))
     with pytest.raises(DataError, match="no column"):
         model.predict(pd.DataFrame({"other": [1]}))
     with pytest.raises(QuestionError, match="gaussian"):
@@ -125,9 +127,76 @@ def test_what_cannot_be_predicted_is_named():
 
 
 @pytest.mark.parametrize("method", ["predict", "predict_proba", "log_likelihood"])
-@pytest.mark.parametrize("rows", [{"sky": ["S"] * 20}, {"sky": ["sun"], "warmth": [20]}])
+@pytest.mark.parametrize("rows", [{"sky": ["S"] * 20, "heat": 20}, {"sky": ["sun"], "warmth": [20]}])
 def test_a_warning_points_at_the_callers_line(method, rows):
     model = bm.naivebayes("data df\nignore note", df=MIXED)
     with pytest.warns(UnseenValues) as caught:
         getattr(model, method)(pd.DataFrame(rows))
     assert [warning.filename for warning in caught] == [__file__]
+
+
+@pytest.mark.parametrize("method", ["predict", "predict_proba", "log_likelihood"])
+@pytest.mark.parametrize(
+    "rows, said",
+    [
+        (MIXED.drop(columns="heat"), "summed out heat, for which the table has no column$"),
+        (MIXED[:1].assign(sky="S"), "1 cell of sky"),
+        (MIXED.assign(sky=["S", "R", None, None, None, None]), "2 cells of sky"),
+        (MIXED[:3].assign(heat="warm"), "3 cells of heat"),
+        (MIXED[:2].assign(note="très chaud"), "2 cells of note"),
+    ],
+)
+def test_a_feature_that_says_nothing_is_never_passed_over_in_silence(method, rows, said):
+    with pytest.warns(UnseenValues, match=said):
+        getattr(bm.naivebayes("data df\ntext note", df=MIXED), method)(rows)
+
+
+@pytest.mark.filterwarnings("error")
+def test_what_a_table_may_lack_with_no_warning():
+    model = bm.naivebayes("data df\ntext note", df=MIXED)
+    model.predict(MIXED.drop(columns="play").assign(heat=None, sky=["fog", *MIXED.sky[1:]]))
+    asia = bm.example("asia")
+    rows = asia.sample(500)
+    asia.predict(rows[["xray"]], "lung")
+    learned = asia.fit(rows)
+    learned.predict(rows[["lung", "bronc"]], "smoke")
+    with pytest.warns(UnseenValues, match="bronc"):
+        learned.predict(rows[["lung"]], "smoke")
+
+
+def peak_bytes(work):
+    tracemalloc.start()
+    try:
+        return work(), tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+def test_many_classes_by_many_rows_take_little_memory(monkeypatch):
+    labels = np.arange(20_000) % 200
+    rows = pd.DataFrame({"x": np.random.default_rng(0).normal(labels, 0.1), "y": [f"c{c}" for c in labels]})
+    model = bm.naivebayes("data rows\nclass y", rows=rows)
+    chances, total = model.predict_proba(rows), model.log_likelihood(rows)
+    monkeypatch.setattr("bayesmagic.learning.scorer._BLOCK_NUMBERS", 70_000)
+    np.testing.assert_allclose(model.predict_proba(rows), chances, atol=1e-12)
+    monkeypatch.setattr(bm.settings, "memory_limit", chances.size * 4)
+    found, peak = peak_bytes(lambda: (model.predict(rows), model.log_likelihood(rows)))
+    assert (found[0] == rows.y).all() and found[1] == pytest.approx(total)
+    assert peak < chances.size * 2  # a quarter of one table of classes by rows
+    with pytest.raises(bm.LimitError, match="fewer rows"):
+        model.predict_proba(rows)
+
+
+@pytest.mark.parametrize("text", ["text body", "text body as presence"])
+def test_many_classes_by_many_words_take_little_memory(text, monkeypatch):
+    monkeypatch.setattr("bayesmagic.model.cpd.text._BLOCK", 20_000)
+    bodies = [" ".join(f"w{c}_{i}" for i in range(50)) for c in range(200)]
+    rows = pd.DataFrame({"body": bodies, "y": [f"c{c}" for c in range(200)]})
+    model = bm.naivebayes(f"data rows\nclass y\n{text}", rows=rows)
+    model.predict(rows[:0])  # imports are not measured
+    (best, total), peak = peak_bytes(lambda: (model.predict(rows), model.log_likelihood(rows[:2])))
+    assert (best == rows.y).all()
+    assert peak < 200 * 10_000 * 4  # half of one table of classes by words
+    # Each class has one text of 50 words of its own, among 10,000.
+    each = 50 * math.log(2 / 10_050) if text == "text body" else 10_000 * math.log(2 / 3)
+    assert total == pytest.approx(2 * (each - math.log(200)))

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bayesmagic.common.arrays import log
+from bayesmagic.common.arrays import Floats, log
 from bayesmagic.common.names import name_text, quoted
 from bayesmagic.common.numbers import number, short
 from bayesmagic.common.wording import counted
@@ -27,16 +27,23 @@ _WORDS_AMONG_TABLES = 5  # for each class
 _WORDS_ALONE = 15
 
 
+def _probabilities(cpd: BagOfWordsCPD, row: tuple[int, ...]) -> Floats:
+    """(words,): one row of the table."""
+    group = int(np.ravel_multi_index(row, cpd.totals.shape))
+    return cpd.probabilities(slice(group, group + 1)).ravel()
+
+
 def most_informative_words(cpd: BagOfWordsCPD, row: tuple[int, ...], most: int) -> list[tuple[int, float]]:
     """(word, how many times likelier it is in this row than in the others on average), best first.
 
     With one row there is nothing to compare, so these are its commonest words, each at 1.
     """
-    own, rows = cpd.values[row], cpd.totals.size
+    own, rows = _probabilities(cpd, row), cpd.totals.size
     lifts = np.ones(len(own))
     if rows > 1:
-        place = np.ravel_multi_index(row, cpd.totals.shape)
-        elsewhere = np.delete(cpd.values.reshape(rows, -1), place, axis=0).mean(axis=0)
+        others = np.full(cpd.totals.shape, 1 / (rows - 1))
+        others[row] = 0
+        elsewhere = cpd.mixture(others.ravel())
         lifts = np.divide(own, elsewhere, out=np.where(own > 0, np.inf, 0.0), where=elsewhere > 0)
     words = np.flatnonzero((cpd.counts[row] > 0) & ((lifts > 1) | (rows == 1)))
     order = np.lexsort((-own[words], -np.round(np.log(lifts[words]), 9)))
@@ -79,13 +86,13 @@ class BagOfWordsView(CPDView):
         totals = rows.each(cpd.totals[rows.parents])
         for word, occurrences in words.items():
             times = 1 if cpd.presence else occurrences
-            logs = rows.each(times * log(cpd.values[..., word][rows.parents]))
+            chances = cpd.probabilities(words=slice(word, word + 1)).reshape(cpd.totals.shape)
+            logs = rows.each(times * log(chances[rows.parents]))
             counts = rows.each(cpd.counts[..., word][rows.parents] + float(cpd.pseudocounts))
             label = f"{name}: {quoted(cpd.vocabulary[word])}"
             yield CountedLine(self.v, label, logs, counts, totals, times=times)
         if cpd.presence and (absent := len(cpd.vocabulary) - len(words)):
-            chances = np.delete(cpd.values[rows.parents], list(words), axis=-1)
-            logs = rows.each(log(1 - chances).sum(axis=-1))
+            logs = rows.each(cpd.log_absent(np.fromiter(words, np.intp))[rows.parents])
             yield LikelihoodLine(self.v, f"{name}: {counted(absent, 'word')} absent", logs)
 
     def skipped(self, value: Value) -> list[str]:
@@ -96,11 +103,12 @@ class BagOfWordsView(CPDView):
 
     def _words_grid(self, row: tuple[int, ...]) -> Grid:
         cpd = self.cpd
+        chances = _probabilities(cpd, row)
         rows: list[list[Cell]] = [
             [
                 strong(cpd.vocabulary[word]),
                 short(cpd.counts[row][word]),
-                number(cpd.values[row][word]),
+                number(chances[word]),
                 "only here" if lift == np.inf else f"{short(lift, 3)}×",
             ]
             for word, lift in most_informative_words(cpd, row, _WORDS_ALONE)
