@@ -17,7 +17,7 @@ class Follow(NamedTuple):
 
     after: str  # a regular expression, which the editor's JavaScript must read too
     words: str = ""  # with spaces between them
-    also: Literal["variables", "questions", "models", "tables", "files"] | None = None
+    also: Literal["variables", "states", "questions", "models", "tables", "files"] | None = None
 
 
 class Keyword(NamedTuple):
@@ -120,7 +120,7 @@ _DEFINITIONS = (
         "prior",
         "definition",
         "`prior uniform` or `prior yes 0.1, no 0.9`",
-        follows=(Follow("", "uniform"),),
+        follows=(Follow("", "uniform", "states"), Follow(r".*,\s*", also="states")),
         naivebayes=(("prior uniform", "or yes 0.1, no 0.9"),),
     ),
     Keyword(

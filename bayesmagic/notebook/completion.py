@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from IPython.core.completer import SimpleCompletion, context_matcher
 
-from bayesmagic.common.names import casefold, name_text, state_text
+from bayesmagic.common.names import casefold, name_text, opposite, state_text, truth
 from bayesmagic.compiler.cell import example_model
 from bayesmagic.compiler.examples import example_names
 from bayesmagic.compiler.sources import model_behind
@@ -17,7 +17,16 @@ from bayesmagic.errors import BayesError
 from bayesmagic.language.keywords import EVENT_WORDS, KEYWORDS, ROW_WORDS, Follow
 from bayesmagic.model.network import CoreModel
 from bayesmagic.notebook.options import FLAGS
-from bayesmagic.notebook.skimming import NAME, QUOTED, StatesByName, skim, unquoted
+from bayesmagic.notebook.skimming import (
+    NAME,
+    QUOTED,
+    RowShape,
+    StatesByName,
+    row_shape,
+    skim,
+    unquoted,
+    words_in,
+)
 
 if TYPE_CHECKING:
     from IPython.core.completer import CompletionContext, SimpleMatcherResult
@@ -27,10 +36,9 @@ _CHECKABLE = [
     "P(",
     *sorted(word for word, row in KEYWORDS.items() if row.kind == "question" and row.checkable),
 ]
+_TYPED_STATE = r"""("[^"]*|[^\s"',:|()&^]*)"""
 # `Sky = su`, `Sky in (sunny, cl` or `Sky: su`: the variable, and what is typed of its state.
-_STATE_OF = (
-    rf"({NAME})\s*(?:[=!]?=\s*|\sin\s*\((?:[^()]*,)?\s*|:\s*(?:[^():]*,\s*)?)(\"[^\"]*|[^\s\"',:|()&^]*)$"
-)
+_STATE_OF = rf"({NAME})\s*(?:[=!]?=\s*|\sin\s*\((?:[^()]*,)?\s*|:\s*(?:[^():]*,\s*)?){_TYPED_STATE}$"
 _MAGIC = r"\s*%%(?:bayesnet|naivebayes)\b"
 _SOURCE_LINE = re.compile(r"^\s*((?:use|data|update) +[^\s:].*?)\s*$", re.MULTILINE)
 _MOST_OFFERS = 500
@@ -39,6 +47,16 @@ _MOST_OFFERS = 500
 class Offer(NamedTuple):
     text: str
     kind: str  # what the menu shows beside it
+
+
+class _NoCompletions(tuple[SimpleCompletion, ...]):
+    """IPython silences its other matchers only for a result with a length, and then just iterates over it.
+
+    An empty list would let Jedi step in, slowly, with Python's names.
+    """
+
+    def __len__(self) -> int:
+        return 1
 
 
 class Completer:
@@ -61,21 +79,26 @@ class Completer:
         if before.lstrip().startswith("%%"):
             typed, offers = before.rpartition(" ")[2], _offers(FLAGS, "keyword")
         else:
-            typed, offers = self._offers(before, self._known([*lines[:row], "", *lines[row + 1 :]]))
-        start = casefold(typed.lstrip('"'))
-        fitting = {text: kind for text, kind in offers if casefold(text.lstrip('"')).startswith(start)}
-        # With nothing to offer, offer what was typed: otherwise Jedi steps in, slowly, with Python's names.
-        matches = list(islice(fitting.items(), _MOST_OFFERS)) or [(typed, "text")]
+            known = self._known([*lines[:row], "", *lines[row + 1 :]])
+            typed, offers = self._offers(lines[:row], before, known)
+        matches = _fitting(offers, typed)
+        if typed and not matches:
+            # Skimming finds only what is defined, and a question or a setting may have named it too.
+            words = (word for word in words_in(lines[1:]) if word != typed and word not in KEYWORDS)
+            matches = _fitting(_offers(words, "text"), typed)
         return {
-            "completions": [SimpleCompletion(text, type=kind) for text, kind in matches],
+            "completions": matches or _NoCompletions(),
             "matched_fragment": typed,
             "suppress": True,
+            "ordered": bool(matches) and matches[0].type == "value",  # states keep their own order
         }
 
-    def _offers(self, before: str, known: StatesByName) -> tuple[str, list[Offer]]:
+    def _offers(self, above: list[str], before: str, known: StatesByName) -> tuple[str, list[Offer]]:
         """The fragment being typed, and all that could stand there."""
         if python := re.search(r"\$(\w*)$", before):
             return python[1], self._python_names(_is_value)
+        if (row := row_shape(above, before)) and (in_row := _row_offers(*row, known)):
+            return in_row
         if (comparison := re.search(_STATE_OF, before)) and (its_own := _states_of(known, comparison[1])):
             return comparison[2], _offers(map(state_text, its_own), "value")
 
@@ -86,19 +109,21 @@ class Completer:
             starts = _offers(_STATEMENTS, "keyword") + variables
             return typed, states + starts if before[:1].isspace() else starts
         if follow := _follow(head):
-            return typed, self._following(follow, head, variables)
-        if re.fullmatch(r"P\(.*\)\s*=\s*", head):
-            return typed, _offers(ROW_WORDS, "keyword")
+            return typed, self._following(follow, head, variables, states)
         keyword = KEYWORDS.get(head.split()[0])
         if not typed or "->" in head or (keyword and keyword.kind == "definition"):
             return typed, variables
         return typed, variables + states + _offers(EVENT_WORDS, "keyword")
 
-    def _following(self, follow: Follow, head: str, variables: list[Offer]) -> list[Offer]:
+    def _following(
+        self, follow: Follow, head: str, variables: list[Offer], states: list[Offer]
+    ) -> list[Offer]:
         words = _offers(follow.words.split(), "keyword")
         match follow.also:
             case "variables":
                 return words + variables
+            case "states":
+                return states + words
             case "questions":
                 return words + _offers(_CHECKABLE, "keyword")
             case "models" | "tables" if head.split()[-1] == "example":
@@ -120,7 +145,7 @@ class Completer:
             for name, states in self._of_source(source).items():
                 known.setdefault(name, {}).update(states)
         skim(lines, known)
-        return {name: states or dict.fromkeys(["yes", "no"]) for name, states in known.items()}
+        return {name: _with_yes_and_no(states) for name, states in known.items()}
 
     def _of_source(self, line: str) -> StatesByName:
         keyword, name, *rest = line.split()
@@ -138,6 +163,25 @@ class Completer:
 
 def _offers(texts: Iterable[str], kind: str) -> list[Offer]:
     return [Offer(text, kind) for text in texts]
+
+
+def _fitting(offers: list[Offer], typed: str) -> list[SimpleCompletion]:
+    start = casefold(typed.lstrip('"'))
+    fitting = {text: kind for text, kind in offers if casefold(text.lstrip('"')).startswith(start)}
+    return [SimpleCompletion(text, type=kind) for text, kind in islice(fitting.items(), _MOST_OFFERS)]
+
+
+def _row_offers(shape: RowShape, row: str, known: StatesByName) -> tuple[str, list[Offer]] | None:
+    """As `Completer._offers`, at the start of one of a row's keys or shares. None elsewhere in the row."""
+    keys, colon, shares = re.sub(QUOTED, '""', row).partition(":")
+    parts = (shares if colon else keys).split(",")
+    typed = re.fullmatch(rf"\s*{_TYPED_STATE}", parts[-1])
+    if not typed or "noisyor" in shares:
+        return None
+    owner = shape.target if colon else next(iter(shape.keys[len(parts) - 1 :]), None)
+    states = _offers(map(state_text, _states_of(known, owner or "")), "value")
+    words = _offers(ROW_WORDS, "keyword") if colon and len(parts) == 1 else []
+    return typed[1], states + words
 
 
 def _split(before: str) -> tuple[str, str]:
@@ -170,6 +214,14 @@ def _is_for_ipython(before: str) -> bool:
 
 def _states_in(model: CoreModel) -> StatesByName:
     return {one.name: dict.fromkeys(one.states[:_MOST_OFFERS]) for one in model.variables}
+
+
+def _with_yes_and_no(states: dict[str, None]) -> dict[str, None]:
+    """A variable with no states named has both, and so has one with only `yes` or only `false`."""
+    first = next(iter(states), "yes")
+    if len(states) > 1 or truth(first) is None:
+        return states
+    return dict.fromkeys([first, opposite(first)])
 
 
 def _states_of(known: StatesByName, word: str) -> dict[str, None]:

@@ -4,6 +4,7 @@ import scenes
 from IPython.core.completer import provisionalcompleter
 
 SKY = 'Sky: sunny, "part cloud"\nSky -> "Ice cream"\nP(Mood) = glad 0.5, glum 0.5\nRoll: 1..12\n'
+MOOD = 'Sky: sunny, "part cloud"\nAge: >30, <=30\nP(Mood | Sky, Age):\n  sunny, *: glad 0.9, glum 0.1\n'
 
 
 def completed(shell, cell):
@@ -19,8 +20,23 @@ def completed(shell, cell):
         ("", "exp", ["expect", "explain"]),
         ("", "learn structure by b", ["learn structure by bdeu", "learn structure by bic"]),
         ("", "smooth l", ["smooth laplace"]),
-        ("", "pri(", ["pri("]),
-        ("", "P(prin", ["P(prin"]),
+        ("", "pri(", []),
+        ("", "P(prin", []),
+        ('data "unread.csv"\nclass Survived  # Surely\n', "P(Sur", ["P(Survived"]),
+        (SKY, "P(Sky) = su", ["P(Sky) = sunny"]),
+        (SKY, "P(Sky | Mood = glad) = sunny 0.2, p", ['P(Sky | Mood = glad) = sunny 0.2, "part cloud"']),
+        (SKY, "P(Sky) = un", ["P(Sky) = uniform"]),
+        (SKY, "P(Wet | Mood, Sky) = noisyor Sky 0.2, M", ["P(Wet | Mood, Sky) = noisyor Sky 0.2, Mood"]),
+        (MOOD, "  ", ['  "part cloud"', "  sunny"]),
+        (MOOD + "# more\n", "  s", ["  sunny"]),
+        (MOOD, '  "part cloud", <', ['  "part cloud", <=30']),
+        (MOOD, "  Age = >", ["  Age = >30"]),
+        (MOOD, "  *, *: g", ["  *, *: glad", "  *, *: glum"]),
+        (MOOD, "  *, *: glad 0.5, ", ["  *, *: glad 0.5, glad", "  *, *: glad 0.5, glum"]),
+        (MOOD, "P(Mood = glu", ["P(Mood = glum"]),
+        ("Rain -> A\nA: near, far\nP(A | Sky):\n", "  rain: ne", ["  rain: near"]),
+        ("P(A, B):\n  low, yes: 0.2\n", "  low, ", ["  low, no", "  low, yes"]),
+        ("Risk: low, high\n", "prior ", ["prior high", "prior low", "prior uniform"]),
         (scenes.LUNG, "P(Dyspnea | not smo", ["P(Dyspnea | not Smoker"]),
         (scenes.LUNG, "P(Dyspnea | do(Lu", ["P(Dyspnea | do(LungCancer"]),
         (scenes.LUNG, "Smoker->Em", ["Smoker->Emphysema"]),
@@ -61,6 +77,13 @@ def test_python_names_and_what_they_hold(shell, tmp_path, monkeypatch):
     assert completed(shell, '%%naivebayes\ndata "sales.csv"\nclassify region = s') == [
         "classify region = south"
     ]
+
+
+def test_states_are_offered_in_their_own_order(shell):
+    cell = "%%bayesnet\nSize: small, medium, large\nP(Fits | Size):\n    "
+    with provisionalcompleter():
+        offers = [offer.text for offer in shell.Completer.completions(cell, len(cell))]
+    assert offers == ["small", "medium", "large"]
 
 
 def test_options_and_other_cells(shell):
