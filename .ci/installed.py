@@ -16,7 +16,9 @@ assert not shutil.which("dot"), "dot is on the path"
 
 files = sys.stdin.read().splitlines()
 assert "bayesmagic/py.typed" in files, "the list of files did not arrive"
-missing = [name for name in files if not (site / name).is_file()]
+assert "editor/labextensions/bayesmagic/words.json" in files, "the extension's files are not listed"
+places = {"bayesmagic": site / "bayesmagic", "editor": Path(sys.prefix, "share/jupyter")}
+missing = [path for path in map(Path, files) if not places[path.parts[0]].joinpath(*path.parts[1:]).is_file()]
 assert not missing, f"not installed: {missing}"
 
 shell = InteractiveShell.instance()
