@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-import gzip
 import importlib
 import io
 import os
 import re
 import shutil
 import uuid
-import zlib
-from collections.abc import Sequence
 from pathlib import Path
 from typing import IO, NamedTuple, TypeAlias
 
@@ -23,12 +20,15 @@ PathLike: TypeAlias = str | os.PathLike[str]
 
 class Compression(NamedTuple):
     ending: str
-    signature: bytes  # what such a file starts with
+    signature: bytes  # a pattern for what such a file starts with
     module: str  # loaded only for such a file, since some builds of Python lack it
 
 
-GZIP = Compression(".gz", b"\x1f\x8b", "gzip")
-COMPRESSIONS = (GZIP, Compression(".bz2", b"BZh9", "bz2"), Compression(".xz", b"\xfd7zXZ", "lzma"))
+_COMPRESSIONS = (
+    Compression(".gz", b"\x1f\x8b", "gzip"),
+    Compression(".bz2", b"BZh[1-9](1AY&SY|\x17rE8P)", "bz2"),  # the level, then a block or the end
+    Compression(".xz", b"\xfd7zXZ", "lzma"),
+)
 
 _UNICODE = ("ascii", "utf_8", "utf_16", "utf_32")
 _XML_ENCODING = re.compile(rb"""\s*<\?xml[^>]*?encoding=["'](?!utf|us-ascii|ascii)([\w-]+)""", re.I)
@@ -39,19 +39,19 @@ class Decoded(NamedTuple):
     encoding: str
 
 
-def ending(path: PathLike, compressions: Sequence[Compression] = (GZIP,)) -> str:
+def ending(path: PathLike) -> str:
     """`.bif` for `alarm.bif` and for `ALARM.BIF.GZ`."""
     stem, last = os.path.splitext(os.fspath(path).lower())
-    packed = any(last == compression.ending for compression in compressions)
+    packed = any(last == compression.ending for compression in _COMPRESSIONS)
     return os.path.splitext(stem)[1] if packed else last
 
 
-def open_bytes(path: PathLike, compressions: Sequence[Compression] = (GZIP,)) -> IO[bytes]:
+def open_bytes(path: PathLike) -> IO[bytes]:
     """The file's contents, unpacked if its first bytes say that it is compressed."""
     with open(path, "rb") as file:
-        start = file.read(8)
-    for compression in compressions:
-        if start.startswith(compression.signature):
+        start = file.read(10)
+    for compression in _COMPRESSIONS:
+        if re.match(compression.signature, start):
             stream: IO[bytes] = importlib.import_module(compression.module).open(path, "rb")
             return stream
     return open(path, "rb")
@@ -98,7 +98,7 @@ def similar_path(name: str) -> str | None:
 
 
 def read_text(path: PathLike) -> Decoded:
-    """A whole model file, gzipped or not, with plain line ends."""
+    """A whole model file, compressed or not, with plain line ends."""
     name = os.fspath(path)
     data = _read_bytes(name)
     declared = _XML_ENCODING.match(data, 0, 200)
@@ -117,10 +117,10 @@ def _read_bytes(name: str) -> bytes:
             data = stream.read(MAX_TEXT_BYTES + 1)
     except FileNotFoundError:
         raise FormatError(f"there is no file {name}", hint=_where_to_look(name)) from None
-    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-        raise FormatError(f"{name} is a truncated or damaged gzip file ({error})") from None
     except (OSError, ValueError) as error:
         raise FormatError(f"cannot read {name}: {_cause(error)}") from None
+    except Exception as error:  # each compression's module has errors of its own
+        raise FormatError(f"{name} is a truncated or damaged compressed file ({error})") from None
     if len(data) > MAX_TEXT_BYTES:
         raise LimitError(
             f"{name} {'unpacks' if is_unpacking(stream) else 'runs'} past the limit of "
@@ -138,7 +138,7 @@ def _where_to_look(name: str) -> str:
 
 
 def write_text(path: PathLike, text: str, reloadable: bool = False) -> None:
-    """Replace the file in one step, so that a failure leaves the old one. A .gz name is gzipped.
+    """Replace the file in one step, so that a failure leaves the old one. A name such as .gz compresses it.
 
     With `reloadable`, text that is too long for `read_text` is refused.
     """
@@ -151,8 +151,10 @@ def write_text(path: PathLike, text: str, reloadable: bool = False) -> None:
                 f"{size_text(MAX_TEXT_BYTES)} can be loaded again",
                 hint="save a model with fewer parents, states or words",
             )
-        if name.lower().endswith(GZIP.ending):
-            data = gzip.compress(data, 6, mtime=0)
+        for compression in _COMPRESSIONS:
+            if name.lower().endswith(compression.ending):
+                options = {"compresslevel": 6, "mtime": 0} if compression.module == "gzip" else {}
+                data = importlib.import_module(compression.module).compress(data, **options)
         _replace(Path(os.path.realpath(os.path.expanduser(name))), data)
     except FileNotFoundError:
         raise FormatError(f"cannot save {name}: there is no folder {os.path.dirname(name)}") from None

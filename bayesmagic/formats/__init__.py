@@ -29,7 +29,7 @@ class FileFormat(NamedTuple):
 
 FORMATS = (
     FileFormat("BIF", (".bif",), bif.read, bif.write),
-    FileFormat("XMLBIF", (".xml", ".xmlbif", ".bifxml"), xmlbif.read, xmlbif.write),
+    FileFormat("XMLBIF", (".xml", ".xmlbif", ".bifxml", ".xbif"), xmlbif.read, xmlbif.write),
     FileFormat("Hugin's .net", (".net", ".hugin", ".oobn"), hugin.read, hugin.write),
     FileFormat("GeNIe's .xdsl", (".xdsl",), xdsl.read, xdsl.write),
     FileFormat("Netica's .dne", (".dne", ".dnet"), netica.read, None),

@@ -18,6 +18,24 @@ from bayesmagic.model.network import BayesianNetwork, CoreModel
 # Readers trim and fold white space, and XML has no way to write a control character.
 _TEXT = re.compile(r"(?!.*[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff])\S+(?: \S+)*")
 _CHANCE = ("nature", "chance", "discrete")
+# Weka validates a file against its DTD, and complains of every element where there is none. pyAgrum's parser
+# stops at a DTD's closing bracket, so the last three lines make that the inside of a comment, to it alone.
+_DOCTYPE = """<!DOCTYPE BIF [
+  <!ELEMENT BIF (NETWORK)*>
+  <!ATTLIST BIF VERSION CDATA #REQUIRED>
+  <!ELEMENT NETWORK (NAME, (PROPERTY | VARIABLE | DEFINITION)*)>
+  <!ELEMENT VARIABLE (NAME, (OUTCOME | PROPERTY)*)>
+  <!ATTLIST VARIABLE TYPE (nature | decision | utility) "nature">
+  <!ELEMENT DEFINITION (FOR | GIVEN | TABLE | PROPERTY)*>
+  <!ELEMENT NAME (#PCDATA)>
+  <!ELEMENT OUTCOME (#PCDATA)>
+  <!ELEMENT PROPERTY (#PCDATA)>
+  <!ELEMENT FOR (#PCDATA)>
+  <!ELEMENT GIVEN (#PCDATA)>
+  <!ELEMENT TABLE (#PCDATA)>
+  <?tinyxml > <!-- ?>
+]>
+<!-- end of the DTD -->"""
 
 
 def read(document: Document) -> BayesianNetwork:
@@ -83,6 +101,7 @@ def write(model: CoreModel, title: str) -> FileText:
     names = [escape(name, quote=False) for name in export.names]
     lines = [
         '<?xml version="1.0" encoding="UTF-8"?>',
+        _DOCTYPE,
         '<BIF VERSION="0.3">',
         "<NETWORK>",
         "<NAME>model</NAME>",

@@ -111,7 +111,7 @@ def test_mistake_names_its_file_line_and_cause(tmp_path, name, old, new, line, c
     [
         ("a.bif", b" \n", "empty"),
         ("a.bif", b"\x81\xfe\x90", "not text"),
-        ("a.bif.gz", gzip.compress(b"network a {}" * 9, mtime=0)[:-12], "truncated or damaged gzip"),
+        ("a.bif.gz", gzip.compress(b"network a {}" * 9, mtime=0)[:-12], "truncated or damaged"),
         ("a.neta", b"", "save it as .dne"),
         ("a.csv", b"", "cannot tell the format"),
         ("a.json", b"[1, 2]", "not a model saved by bayesmagic"),

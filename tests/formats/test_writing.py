@@ -1,8 +1,11 @@
 """Saving: round trips, what other programs make of our files, refusals, and failed saves."""
 
+import bz2
+import lzma
 import os
 import warnings
 from dataclasses import replace
+from xml.parsers import expat
 
 import numpy as np
 import oracle
@@ -47,6 +50,21 @@ def test_awkward_networks_survive(tmp_path, ending):
         assert (loaded.variables, loaded.parents) == (network.variables, network.parents)
         for ours, theirs in zip(network.cpds, loaded.cpds, strict=True):
             np.testing.assert_allclose(theirs.values, ours.values, rtol=1e-13 if ending == ".bayes" else 0)
+
+
+@pytest.mark.parametrize(
+    "ending, unpack", [(".xbif", bytes), (".xml.bz2", bz2.decompress), (".xml.xz", lzma.decompress)]
+)
+def test_xmlbif_declares_every_element_that_it_uses(tmp_path, ending, unpack):
+    """Weka's parser validates."""
+    network, path = awkward_network(0), tmp_path / f"model{ending}"
+    save_model(network, path)
+    declared, used, parser = set(), set(), expat.ParserCreate()
+    parser.ElementDeclHandler = lambda name, _: declared.add(name)
+    parser.StartElementHandler = lambda name, _: used.add(name)
+    parser.Parse(unpack(path.read_bytes()), True)
+    assert used == declared
+    assert bm.load(path).core.variables == network.variables
 
 
 def agrum_marginals(path):

@@ -19,7 +19,6 @@ from urllib.parse import unquote
 import pyarrow as pa
 
 from bayesmagic.common.files import (
-    COMPRESSIONS,
     Decoded,
     decode,
     encoding_notes,
@@ -41,10 +40,10 @@ HELD_BYTES = 128 << 20  # a larger table is read in chunks, again for each pass
 _ENCODING_SAMPLE = 8 << 20
 _ARFF = re.compile(r"(?i)(?:\s++|%.*+)*+@relation\b")
 _NOT_TABLES = {
-    r"\.(bif|xmlbif|xdsl|net|dne|uai|bayes)": "a network is opened with `use`",
+    r"\.(bif|xbif|xmlbif|bifxml|xdsl|net|dne|uai|bayes)": "a network is opened with `use`",
     r"\.(jsonl?|xml|html?|feather|arrow|pkl|sav|dta|db|sqlite)": "read it with pandas, and give the frame",
     r"\.(xlsb|ods|numbers)": "save it as .xlsx or CSV",
-    r"\.(zip|tar|7z|rar)": "unpack it first",
+    r"\.(zip|tar|7z|rar|zst)": "unpack it first",
     r"\.(pdf|docx?|png|jpe?g|ipynb)": "data files are CSV, TSV, Excel, ARFF or Parquet",
 }
 
@@ -131,8 +130,8 @@ def _stamp(path: Path) -> tuple[int, int]:
 
 
 def _reader_for(path: Path, part: str, options: ReadOptions) -> BatchReader:
-    suffix = ending(path, COMPRESSIONS)
-    with open_bytes(path, COMPRESSIONS) as stream:
+    suffix = ending(path)
+    with open_bytes(path) as stream:
         head = stream.read(_ENCODING_SAMPLE)
         if not head:
             raise DataError(f"{path} is empty")
@@ -179,7 +178,7 @@ def _decoded_head(head: bytes, path: Path, named_encoding: str) -> Decoded:
 
 
 def _open_text(path: Path, encoding: str) -> TextIO:
-    return io.TextIOWrapper(open_bytes(path, COMPRESSIONS), encoding)
+    return io.TextIOWrapper(open_bytes(path), encoding)
 
 
 def _joined(readers: Sequence[BatchReader], paths: Sequence[Path]) -> BatchReader:

@@ -74,6 +74,7 @@ SAME_TABLE = {
     "UTF-16": text_of(between="\t", end="\r\n").encode("utf-16"),
     "gzip": gzip.compress(CLEAN.encode(), mtime=0),
     "bzip2": bz2.compress(CLEAN.encode()),
+    "bzip2 -1": bz2.compress(CLEAN.encode(), 1),
     "xz": lzma.compress(CLEAN.encode()),
 }
 
