@@ -23,6 +23,20 @@ def nearest(word: str, options: Iterable[str]) -> str | None:
     return folded[close[0]] if close else None
 
 
+def shared_start(a: str, b: str) -> int:
+    """How many characters two words start with in common."""
+    return next((i for i, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), min(len(a), len(b)))
+
+
+def is_one_slip(a: str, b: str) -> bool:
+    """Whether one word is the other with a letter added, dropped or changed, or with two swapped."""
+    if a == b or abs(len(a) - len(b)) > 1:
+        return False
+    same = shared_start(a, b)
+    a, b = a[same:], b[same:]
+    return a[1:] == b or a == b[1:] or a[1:] == b[1:] or (a[:2] == b[1::-1] and a[2:] == b[2:])
+
+
 def did_you_mean(
     word: str, options: Iterable[str], shown: Callable[[str], str] = str, then: str = ""
 ) -> str | None:

@@ -17,7 +17,7 @@ from bayesmagic.language.literals import QUOTATION, QUOTES, SourceLine, masked
 
 Start: TypeAlias = Literal["statement", "table_row", "evidence"]  # what a line is read as
 
-_LOOKED_AT = 500  # characters of a line; patterns that backtrack would be slow on more
+LOOKED_AT = 500  # characters of a line; patterns that backtrack would be slow on more
 _ROW = "a row is `0.2`, `sunny 0.7, cloudy 0.3`, `0.7, 0.3`, `uniform` or `normal(73, 6.2)`"
 _KEYS = "a row gives one state for each condition, a colon and its numbers: `yes, no: 0.8`"
 _EVENT = "an event reads like `Smoker`, `not Smoker`, `Sky = sunny`, `Sky in (sunny, cloudy)` or `A or B`"
@@ -62,7 +62,7 @@ def _known_mistakes() -> list[dict[str, str]]:
 
 def _known_mistake(line: SourceLine, unquoted: str, span: Span) -> ParseError | None:
     for mistake in _known_mistakes():
-        if match := re.search(mistake["looks"], unquoted[:_LOOKED_AT]):
+        if match := re.search(mistake["looks"], unquoted[:LOOKED_AT]):
             marked = line.span(*match.span("at")) if "at" in match.groupdict() else span
             return ParseError(mistake["cause"], marked, mistake["fix"])
     return None
@@ -90,7 +90,7 @@ def _no_statement(line: SourceLine, code: str, span: Span) -> ParseError | None:
     if looks_like_row and unquoted.split()[0].lower() not in KEYWORDS:
         hint = "if it is a row, end the line above with a colon: `P(G | I, D):`, then `i0, d0: 0.3, 0.4, 0.3`"
         return ParseError("this indented line is in no table", span, hint)
-    if re.fullmatch(r"[\w\s,;|.-]+", unquoted) and _is_header(unquoted[:_LOOKED_AT]):
+    if re.fullmatch(r"[\w\s,;|.-]+", unquoted) and _is_header(unquoted[:LOOKED_AT]):
         hint = "if it heads a table of rows, write `data:` above it, and indent the whole table"
         return ParseError("this line is only a list of names", line.span(0, len(code)), hint)
     first = re.match(r"\s*([^\W\d]\w*)(?![^\s(])(?!\s*([,:=→]|->))", code)

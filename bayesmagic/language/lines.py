@@ -10,8 +10,9 @@ from lark import Token, Tree, UnexpectedInput, UnexpectedToken
 from bayesmagic.common.config import MAX_NESTING
 from bayesmagic.errors import LimitError, Pointed, Span
 from bayesmagic.language import syntax as s
+from bayesmagic.language.commas import WITH_ANY_MARK, marked_number_error, plain
 from bayesmagic.language.grammar import lalr_parser
-from bayesmagic.language.hints import Start, syntax_error
+from bayesmagic.language.hints import LOOKED_AT, Start, syntax_error
 from bayesmagic.language.literals import QUOTATION, SourceLine
 from bayesmagic.language.notation import normalize_notation, without_question_mark, would_be_misread
 from bayesmagic.language.table_rows import TypedRow
@@ -46,9 +47,24 @@ def _read(line: SourceLine, code: str, start: Start) -> object:
     try:
         return _parse(line, code, start)
     except UnexpectedInput as error:
+        _check_marked_numbers(line, code, start)
         has_ended = isinstance(error, UnexpectedToken) and error.token.type == "$END"
         offset = len(code) if has_ended else error.pos_in_stream
         raise syntax_error(line, code, offset or 0, start) from None
+
+
+def _check_marked_numbers(line: SourceLine, code: str, start: Start) -> None:
+    """Blames numbers such as 10,000 or 0,7 if the line can be read without their marks."""
+    numbers = list(WITH_ANY_MARK.finditer(code[:LOOKED_AT]))
+    if not numbers:
+        return
+    span = line.span(numbers[0].start(), numbers[-1].end())
+    mended = WITH_ANY_MARK.sub(plain, span.typed)
+    try:
+        lalr_parser().parse(code[: numbers[0].start()] + mended + code[numbers[-1].end() :], start)
+    except UnexpectedInput:
+        return
+    raise marked_number_error(span, mended, could_be_list=False) from None
 
 
 def _parse(line: SourceLine, code: str, start: Start) -> object:

@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
 from typing import NamedTuple
@@ -17,6 +18,7 @@ from bayesmagic.common.names import spell
 from bayesmagic.common.numbers import LARGEST, MOST_DIGITS, parse_number
 from bayesmagic.common.wording import did_you_mean
 from bayesmagic.errors import BayesError, LimitError, ParseError, Span
+from bayesmagic.language.commas import check_row
 from bayesmagic.language.syntax import Number, Numbers, Pairs, Word
 
 QUOTES = "\"'“”„‘’"
@@ -25,12 +27,15 @@ QUOTATION = (
     r""""(?:[^"\\]++|\\.)*"?|(?<![\w)])(?:'(?:[^'\\]++|\\.)*'?|[‘’][^‘’']*[‘’']?)|[“”„][^“”"]*[“”"]?"""
 )
 
+_COMMENT = rf"{QUOTATION}|(?<!\S)(#)"
 _PYTHON = re.compile(r"\$[^\W\d]\w*")
 _ESCAPE = re.compile(r"""\\([\\"'nr])""")
 _IN_NUMBERS = re.compile(r"[^\s,<>\[\]()⟨⟩](?:[^,<>\[\]()⟨⟩]*[^\s,<>\[\]()⟨⟩])?")
 _IN_WORDS = re.compile(r"[^\s,]+")
 _IN_PAIRS = re.compile(r"([^\s,]+)\s+([^,]*[^\s,])")
-_DECIMAL_COMMA = re.compile(r"0,[0-9]+%?|[0-9]+,[0-9]+%")
+# A whole number over thousands that are set off by a point or a space.
+_OVER_THOUSANDS = re.compile(r"[0-9]+\s*/\s*[1-9][0-9]{0,2}(?P<mark>[.\s])[0-9]{2}0")
+_TYPED_DIGITS = 9  # a float with more was worked out, and is not rounded
 
 
 class SourceLine(NamedTuple):
@@ -73,8 +78,8 @@ class SourceLine(NamedTuple):
     def path(self, text: str, start: int) -> Word:
         """A path keeps its backslashes, as Windows needs."""
         span = self.span(start, start + len(text))
-        if text[0] in QUOTES:
-            return Word(text[1:-1], span, quoted=True)
+        if text[-1] in QUOTES:  # perhaps after Python's r
+            return Word(text.lstrip("rR")[1:-1], span, quoted=True)
         if text[0] == "$":
             value = self._python_value(text[1:], span)
             if isinstance(value, str | os.PathLike):
@@ -90,28 +95,32 @@ class SourceLine(NamedTuple):
     def numbers(self, text: str, start: int) -> Numbers:
         """`0.7, 0.3` or `<0.7, 0.3>`."""
         span = self.span(start, start + len(text))
-        if _DECIMAL_COMMA.fullmatch(text):
-            raise ParseError(
-                f"{text} looks like a number with a decimal comma",
-                span,
-                f"write {text.replace(',', '.')} for one number, or {text.replace(',', ', ')} for two",
-            )
+        check_row(text, span)
         each = [self.read_number(one[0], start + one.start()) for one in _IN_NUMBERS.finditer(text)]
         return Numbers(tuple(each), span)
 
     def pairs(self, text: str, start: int) -> Pairs:
         """`sunny 0.7, cloudy 0.3`, without quotes."""
+        span = self.span(start, start + len(text))
+        _check_denominator(text, span)
         each = [
             (self.word(one[1], start + one.start()), self.read_number(one[2], start + one.start(2)))
             for one in _IN_PAIRS.finditer(text)
         ]
-        return Pairs(tuple(each), self.span(start, start + len(text)))
+        return Pairs(tuple(each), span)
 
     def _python_value(self, name: str, span: Span) -> object:
         if name not in self.names:
             hint = did_you_mean_name(name, self.names) or f"run the cell that sets {name} first"
             raise ParseError(f"there is no Python variable named {name}", span, hint)
         return self.names[name]
+
+
+def without_comment(text: str) -> str:
+    if "#" in text:
+        starts = (match.start() for match in re.finditer(_COMMENT, text) if match[1])
+        text = text[: next(starts, None)]
+    return text.rstrip()
 
 
 def masked(code: str) -> str:
@@ -139,7 +148,16 @@ def whole_number(number: Number, what: str, least: int) -> int:
     return int(number.value)
 
 
+def _check_denominator(text: str, span: Span) -> None:
+    if "/" in text and (match := _OVER_THOUSANDS.fullmatch(text)):
+        hint = f"write `{text[: match.start('mark')] + text[match.end('mark') :]}`"
+        if match["mark"] == ".":
+            hint += f", or `{text.rstrip('0').rstrip('.')}` if it is a decimal point"
+        raise ParseError(f"{text} looks like a fraction with a mark between thousands", span, hint)
+
+
 def _typed_number(text: str, span: Span) -> Number:
+    _check_denominator(text, span)
     try:
         value, unit = parse_number(text)
     except ZeroDivisionError:
@@ -152,10 +170,11 @@ def _typed_number(text: str, span: Span) -> Number:
 
 
 def _python_number(text: str, value: object, span: Span) -> Number:
-    """A Python number is exact: a float is the decimal that it prints as."""
+    """A Python number is exact: a float is the decimal that it prints as, as if that were typed."""
+    is_number = isinstance(value, numbers.Number)
     if isinstance(value, bool | np.bool_):
         value = int(value)
-    elif hasattr(type(value), "__float__") and not isinstance(value, numbers.Number):
+    elif hasattr(type(value), "__float__") and not is_number:
         # Such as the answer to an earlier question.
         with suppress(TypeError, ValueError, BayesError):
             value = float(value)  # type: ignore[arg-type]
@@ -165,6 +184,9 @@ def _python_number(text: str, value: object, span: Span) -> Number:
             raise LimitError(f"{text} is past the limit for a number", span, "a number is at most 1e308")
         return Number(exact, str(exact) if exact.denominator < 10**20 else repr(float(exact)), span)
     if isinstance(value, numbers.Real | Decimal) and np.isfinite(float(value)):
-        return Number(_typed_number(str(value), span).value, str(value), span)
+        number = _typed_number(str(value), span)
+        could_be_typed = is_number and len(Decimal(number.text).as_tuple().digits) <= _TYPED_DIGITS
+        # Python prints 1.0 for a whole number, which says nothing of its rounding.
+        return number if could_be_typed and number.value.denominator > 1 else replace(number, unit=None)
     shown = str(value) if isinstance(value, numbers.Number) else described(value)
     raise ParseError(f"{text} is {shown}, and a number is needed here", span, f"set {text[1:]} to one number")

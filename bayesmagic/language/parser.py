@@ -10,12 +10,12 @@ from bayesmagic.common.collector import collector_paused
 from bayesmagic.common.config import MAX_TEXT_BYTES, size_text
 from bayesmagic.errors import LimitError, ParseError, Span
 from bayesmagic.language import syntax as s
+from bayesmagic.language.blocks import Blocks, indent
 from bayesmagic.language.hints import check_disguised
-from bayesmagic.language.lines import read_evidence, read_row, read_statements
-from bayesmagic.language.literals import QUOTATION, SourceLine
-from bayesmagic.language.table_rows import TypedRow, plain_row, table_of
+from bayesmagic.language.lines import read_evidence, read_statements
+from bayesmagic.language.literals import SourceLine, without_comment
+from bayesmagic.language.table_rows import table_of
 
-_COMMENT = rf"{QUOTATION}|(?<!\S)(#)"
 # In another letter case, `Data: a, b` declares a variable.
 _OPENS_DATA = re.compile(r"\s*(?P<opener>(?:data|update)\s*:|(?i:data|update)\s*:$)")
 _NO_NAMES: Mapping[str, object] = {}
@@ -51,7 +51,7 @@ def parse_evidence(text: str, names: Mapping[str, object] = _NO_NAMES) -> tuple[
     """What follows the bar of a question. A new line is as good as a comma."""
     terms: list[s.Term] = []
     for number, line in enumerate(_lines(text, None), 1):
-        if code := _without_comment(line).removesuffix(","):
+        if code := without_comment(line).removesuffix(","):
             terms += read_evidence(SourceLine(number, line, names), code)
     return tuple(terms)
 
@@ -69,35 +69,33 @@ def _lines(text: str, file: str | None) -> list[str]:
 
 
 def _statements(lines: Sequence[str], names: Mapping[str, object], file: str | None) -> Iterator[s.Statement]:
+    blocks = Blocks(lines)
     done = 0  # how many lines have been read
+    margin = 0  # the indent of the statement before
     while done < len(lines):
         line = SourceLine(done + 1, lines[done], names, file)
         done += 1
-        code = _without_comment(line.text)
+        code = without_comment(line.text)
         if not code:
             continue
         inline = _inline_data(line, code)
         for statement in [inline] if inline else read_statements(line, code):
             if isinstance(statement, s.TableBlock):
-                block = _block(line, lines, statement.span, "yes: 0.9")
-                done = block[-1].line
-                yield table_of(statement.head, [_row(span, names) for span in block])
+                rows = blocks.table_rows(line, statement.span, margin)
+                done = rows[-1].span.line
+                yield table_of(statement.head, rows)
             elif isinstance(statement, s.Sourced) and statement.source.kind == "inline":
-                block = _block(line, lines, statement.span, "outlook  play")
+                block = blocks.data_rows(line, statement.span)
                 done = block[-1].line
                 yield statement._replace(source=statement.source._replace(lines=block))
             elif isinstance(statement, s.Sourced) and not statement.source.name:
                 hint = "put the file's name between them"
                 raise ParseError("the name in quotes is empty", statement.source.span, hint)
             else:
+                if isinstance(statement, s.Probability):
+                    blocks.check_opens_no_table(line, statement.span)
                 yield statement
-
-
-def _without_comment(text: str) -> str:
-    if "#" in text:
-        starts = (match.start() for match in re.finditer(_COMMENT, text) if match[1])
-        text = text[: next(starts, None)]
-    return text.rstrip()
+        margin = indent(line.text)
 
 
 def _inline_data(line: SourceLine, code: str) -> s.Sourced | None:
@@ -115,30 +113,3 @@ def _inline_data(line: SourceLine, code: str) -> s.Sourced | None:
         )
     span = line.span(*match.span("opener"))
     return s.Sourced(keyword, s.DataSource("inline", "", (), span), span)
-
-
-def _block(opener: SourceLine, lines: Sequence[str], statement: Span, example: str) -> tuple[Span, ...]:
-    """The lines below `opener` that are indented further than it is, without blank and comment lines."""
-    depth, block = _indent(opener.text), []
-    for index in range(opener.number, len(lines)):
-        text = lines[index]
-        content = text.lstrip()
-        if not content or content[0] == "#":
-            continue
-        start = len(text) - len(content)
-        if start <= depth and _indent(text) <= depth:
-            break
-        block.append(Span(index + 1, start + 1, len(content), text, opener.file))
-    if not block:
-        hint = f"indent the rows that belong to it, as in\n    {example}"
-        raise ParseError("this line opens a table, but no indented rows follow it", statement, hint)
-    return tuple(block)
-
-
-def _indent(text: str) -> int:
-    return len(text[: len(text) - len(text.lstrip())].expandtabs(4))
-
-
-def _row(span: Span, names: Mapping[str, object]) -> TypedRow:
-    line, code = SourceLine(span.line, span.text, names, span.file), _without_comment(span.text)
-    return plain_row(line, code) or read_row(line, code)

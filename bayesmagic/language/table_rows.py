@@ -10,6 +10,7 @@ from bayesmagic.common.names import casefold
 from bayesmagic.common.wording import listing
 from bayesmagic.errors import ParseError, Span
 from bayesmagic.language import syntax as s
+from bayesmagic.language.commas import WITH_COMMA, marked_number_error, plain
 from bayesmagic.language.literals import SourceLine
 
 _NEGATIONS = ("~", "¬", "!")
@@ -82,6 +83,9 @@ def table_of(head: s.Probability, rows: Sequence[TypedRow]) -> s.TableStatement:
 
 
 def _wrong_key_count(line: TypedRow, names: Sequence[str]) -> ParseError:
+    keys = line.keys[0].span.through(line.keys[-1].span)
+    if (mended := WITH_COMMA.sub(plain, keys.typed)) != keys.typed and mended.count(",") + 1 == len(names):
+        return marked_number_error(keys, mended, could_be_list=False)
     if names:
         hint = f"give one for each of {listing(names, last=' and ')}, with commas between; * stands for any"
     else:

@@ -16,7 +16,7 @@ from bayesmagic.language.transformer.settings import SettingRules
 from bayesmagic.language.transformer.terminals import Terminals
 
 # These have no method: each is just the tuple of its parts.
-LIST_RULES = frozenset({"names", "states", "keys", "events", "evidence", "pair"})
+LIST_RULES = frozenset({"names", "keys", "pair"})
 
 
 class Transformer(Terminals, EventRules, QuestionRules, DefinitionRules, SettingRules):

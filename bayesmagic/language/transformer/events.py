@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
-from typing import cast
+from typing import TypeVar, cast
 
 from bayesmagic.errors import Span
 from bayesmagic.language import syntax as s
+from bayesmagic.language.commas import check_states
+
+_Term = TypeVar("_Term", bound=s.Term)
+_COMMA_BETWEEN_DIGITS = re.compile(r"[^\s()]*[0-9],[0-9][^\s,]*")
 
 
 def all_of(parts: Sequence[s.Condition]) -> s.Condition:
@@ -16,7 +21,33 @@ def all_of(parts: Sequence[s.Condition]) -> s.Condition:
     return s.Junction("and", tuple(parts), parts[0].span.through(parts[-1].span))
 
 
+def _with_whole_numbers(terms: Sequence[_Term]) -> tuple[_Term, ...]:
+    """`Income = 30,000` gives one value, and no state 000 of something else. Its variable judges it."""
+    joined: list[_Term] = []
+    for term in terms:
+        last = joined[-1] if joined else None
+        if isinstance(term, s.Bare) and isinstance(last, s.Comparison):
+            span = last.values[-1].span.through(term.span)
+            if _COMMA_BETWEEN_DIGITS.fullmatch(span.typed):
+                whole = last._replace(values=(s.Word(span.typed, span),), span=last.span.through(span))
+                joined[-1] = cast(_Term, whole)
+                continue
+        joined.append(term)
+    return tuple(joined)
+
+
 class EventRules:
+    def events(self, span: Span, *parts: s.Condition) -> tuple[s.Condition, ...]:
+        return _with_whole_numbers(parts)
+
+    def evidence(self, span: Span, *terms: s.Term) -> tuple[s.Term, ...]:
+        return _with_whole_numbers(terms)
+
+    def states(self, span: Span, *states: s.Word) -> tuple[s.Word, ...]:
+        if not any(state.quoted for state in states):
+            check_states(span)
+        return states
+
     def bare(self, span: Span, word: s.Word) -> s.Bare:
         return s.Bare(word, span)
 

@@ -5,8 +5,10 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TypeAlias, cast
 
+from bayesmagic.common.numbers import try_number
 from bayesmagic.errors import ParseError, Span
 from bayesmagic.language import syntax as s
+from bayesmagic.language.commas import WITH_COMMA, marked_number_error, plain
 from bayesmagic.language.literals import whole_number
 
 _TermsIfAny: TypeAlias = tuple[s.Term, ...] | None
@@ -111,6 +113,8 @@ class QuestionRules:
             state = s.Bare(s.Word(value.text, value.span), value.span)
             return s.Expect(as_question(question), value, (state,), within, value.span, span)
         value_span = value[0].span.through(value[-1].span)
+        if try_number(mended := WITH_COMMA.sub(plain, value_span.typed)):
+            raise marked_number_error(value_span, mended, could_be_list=False)
         return s.Expect(as_question(question), None, value, within, value_span, span)
 
     def quiz(self, span: Span, prompt: s.Word | None, question: s.Question | s.Number) -> s.Quiz:

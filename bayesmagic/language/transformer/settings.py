@@ -10,6 +10,7 @@ from bayesmagic.common.config import MAX_STATES, check_count
 from bayesmagic.common.wording import did_you_mean, listing
 from bayesmagic.errors import ParseError, Span
 from bayesmagic.language import syntax as s
+from bayesmagic.language.commas import check_edges
 from bayesmagic.language.literals import whole_number
 from bayesmagic.model.provenance import Bins
 
@@ -59,6 +60,7 @@ class SettingRules:
         return setting(span, (), whole_number(number, f"`{keyword.text}`", 0))
 
     def bins_at(self, span: Span, names: _Names, *edges: s.Number) -> s.BinsSetting:
+        check_edges(edges[0].span.through(edges[-1].span))
         return s.BinsSetting(span, names, Bins(edges=tuple(sorted({float(edge.value) for edge in edges}))))
 
     def bins_into(self, span: Span, names: _Names, number: s.Number) -> s.BinsSetting:
