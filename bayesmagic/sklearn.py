@@ -73,8 +73,9 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
 
     Parameters
     ----------
-    alpha : float, default=1.0
-        What is added to every count of a state or a word. 0 gives plain counts.
+    alpha : float, default=None
+        What is added to every count of a state or a word. 0 gives plain counts. None adds 1, but under `tree`
+        lets a table with thin data lean on what fewer parents say.
     prior : "uniform", dict or sequence, default=None
         The class prior, by label or in the order of `classes_`. None takes the class frequencies.
     variance : {"sample", "population"}, default="sample"
@@ -102,7 +103,7 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
     def __init__(
         self,
         *,
-        alpha: float = 1.0,
+        alpha: float | None = None,
         prior: Literal["uniform"] | Mapping[Any, float] | Sequence[float] | None = None,
         variance: Literal["sample", "population"] = "sample",
         categorical: Columns = None,
@@ -254,7 +255,8 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         return table
 
     def _spec(self, weight: str | None) -> LearningSpec:
-        check_scalar(self.alpha, "alpha", Real, min_val=0, max_val=np.inf, include_boundaries="left")
+        if self.alpha is not None:
+            check_scalar(self.alpha, "alpha", Real, min_val=0, max_val=np.inf, include_boundaries="left")
         check_scalar(self.tree, "tree", (bool, np.bool_))
         if self.variance not in ("sample", "population"):
             raise ValueError(f'variance must be "sample" or "population", not {self.variance!r}')
@@ -277,7 +279,7 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
             kinds=kinds,
             bins=bins,
             prior=self._prior(),
-            smoothing=Smoothing(exact(self.alpha)),
+            smoothing=None if self.alpha is None else Smoothing(exact(self.alpha)),
             variance=self.variance,
             search="tree" if self.tree else None,
         )

@@ -137,7 +137,7 @@ def _entries(table: TabularCPD) -> Iterator[list[str]]:
         return
     counts = None
     if table.origin == "counted" and table.counts is not None:
-        counts = table.counts.reshape(-1, size) + np.array(table.pseudocounts, dtype=float)
+        counts = (table.counts + table.dirichlet_prior).reshape(-1, size)
     for i, row in enumerate(table.values.reshape(-1, size).tolist()):
         as_counted = None if counts is None else _as_counted(counts[i].tolist())
         yield as_counted or [f"{entry:.15g}" for entry in row]

@@ -66,7 +66,8 @@ class Objective:
         self.data = data
         self.learned = [v for v in data.discrete if v not in data.fixed]
         shapes = {v: data.shape(data.family(v)) for v in self.learned}
-        self._tables = table_parameters(shapes, data.settings, data.earlier, data.row_weights)
+        self._complete_counts = complete = {v: data.counts(data.family(v)) for v in self.learned}
+        self._tables = table_parameters(shapes, data.settings, data.earlier, complete, data.row_weights)
         self._scopes = _leaf_scopes(data)
         self._leaves = _leaf_blocks(data)
         self._blocks: list[ParameterBlock] = [self._tables, *(leaves for _, leaves in self._leaves)]
@@ -77,7 +78,6 @@ class Objective:
         self._infer = Engine(network).expectation_step(data.codes, data.row_weights)
         written = {v: column for v, column in data.leaves.items() if v in data.fixed}
         self._written_logs = leaf_log_likelihoods(network, written)
-        self._complete_counts = {v: data.counts(data.family(v)) for v in self.learned}
 
     # The two steps.
 
@@ -230,7 +230,8 @@ def _leaf_blocks(data: TrainingSet) -> list[tuple[_Parents, LeafParameters]]:
         siblings: dict[_Parents, dict[int, LeafData[object, SufficientStatistics]]] = {}
         for v, column in data.leaves.items():
             if data.variables[v].domain == domain and v not in data.fixed:
-                leaf = LeafData[object, SufficientStatistics](column, data.earlier.get(v), data.settings[v])
+                known = data.earlier.get(v), data.observed.get(v)
+                leaf = LeafData[object, SufficientStatistics](column, *known, data.settings[v])
                 siblings.setdefault(data.parents[v], {})[v] = leaf
         for parents, leaves in siblings.items():
             made = kind.parameters(leaves, data.shape(parents), data.row_weights)

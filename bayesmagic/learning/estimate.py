@@ -24,8 +24,15 @@ from bayesmagic.model.variables import Variable
 _REMARKS: Mapping[Fallback, str] = {
     "uniform": "No data reaches {rows} of {name}, left uniform: {where}.",
     "no_readings": "{name} has no readings for {where}, and takes the whole column's density.",
-    "no_spread": "{name} has no spread for {where}, and takes 1% of the column's own.",
+    "additive_mean": "{name} has no readings for {where}, and adds up its parents' separate effects.",
+    "borrowed_spread": "{name} shows too little spread for {where}, and borrows from its other rows.",
+    "no_spread": "{name} has no spread for {where}, and borrows from the whole column.",
 }
+_THIN = (
+    "The data is too thin for {tables} of {names}. There, in place of adding 1 to every count, each row "
+    "leans on what fewer parents say: their separate effects added up, or with one parent the overall "
+    "frequencies. `smooth laplace` adds 1 instead."
+)
 _MOST_ROWS_NAMED = 3
 
 
@@ -45,6 +52,7 @@ def estimate_network(
     """Give the graph its CPDs: those that are written, and an estimate of each other one."""
     graph, statistics = gathered.graph, gathered.statistics
     cpds, remarks = fixed_cpds(spec, graph), []
+    thin = []
     for v, variable in enumerate(graph.variables):
         if variable.name in spec.smoothing_of and variable.domain == "continuous":
             span = place(spec, "smoothing_of", variable.name)
@@ -54,8 +62,13 @@ def estimate_network(
         origin: Origin = "fitted" if v in gathered.expected else "counted"
         cpds[v] = estimate_cpd(spec, variable, statistics[v], origin)
         for fallback, rows in statistics[v].fallbacks(estimation_settings(spec, variable)).items():
-            if rows.any():
+            if fallback == "thin":
+                thin.append(variable.name)
+            elif rows.any():
                 remarks.append(_remark(graph, v, fallback, rows))
+    if thin:
+        tables = "the table" if len(thin) == 1 else "the tables"
+        remarks.append(_THIN.format(tables=tables, names=listing(thin, last=" and ")))
 
     every = range(len(graph.variables))
     report = replace(report, remarks=tuple(remarks))

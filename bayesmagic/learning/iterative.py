@@ -39,6 +39,7 @@ def iterative_statistics(
     statistics = add_statistics(count(data, aside), earlier)
     fixed |= {v: estimate_cpd(spec, graph.variables[v], statistics[v]) for v in aside}
 
+    gaussians = {v: families[v] for v in evidence if v in families and v in data.numbers}
     position = graph.spellings.exact
     learned = learn(
         TrainingSet(
@@ -52,6 +53,7 @@ def iterative_statistics(
             settings={v: estimation_settings(spec, graph.variables[v]) for v in families if v not in fixed},
             fixed=fixed,
             earlier={v: own for v, own in earlier.items() if v not in fixed},
+            observed=add_statistics(count(data, gaussians), earlier),
             forbid=tuple(
                 (position[a], position[b]) for a, b in spec.forbid if a in position and b in position
             ),

@@ -18,7 +18,7 @@ from bayesmagic.model.variables import Variable
 
 
 def estimation_settings(spec: LearningSpec, variable: Variable) -> EstimationSettings:
-    """A classifier's class is smoothed only by name."""
+    """A classifier's class is smoothed only by name. A written `smooth` and plain naive Bayes never lean."""
     name = variable.name
     is_class = spec.shape == "classifier" and name == spec.target
     smoothing = spec.smoothing_of.get(name, NO_SMOOTHING if is_class else spec.general_smoothing)
@@ -28,7 +28,12 @@ def estimation_settings(spec: LearningSpec, variable: Variable) -> EstimationSet
             if not variable.discrete:
                 raise ModelError(f"{name} is {variable.adjective}, and has no states to give shares to")
             shares = tuple(shares_by_state(smoothing.shares, variable))
-    return EstimationSettings(smoothing.amount, smoothing.spread, shares, spec.variance == "sample")
+    leans_from: int | None = 2 if spec.shape == "classifier" else 1
+    if variable.discrete and (spec.smoothing is not None or name in spec.smoothing_of):
+        leans_from = None
+    return EstimationSettings(
+        smoothing.amount, smoothing.spread, shares, spec.variance == "sample", leans_from
+    )
 
 
 def shares_by_state(shares: Shares, variable: Variable) -> list[Fraction]:

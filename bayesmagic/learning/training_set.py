@@ -35,6 +35,8 @@ class TrainingSet:
     settings: Mapping[int, EstimationSettings]  # of every variable that is not fixed
     fixed: Mapping[int, CPD] = field(default_factory=dict)
     earlier: Mapping[int, SufficientStatistics] = field(default_factory=dict)  # of rows seen before
+    # Of each of `numbers`: the earlier rows, and the present ones that show all its parents.
+    observed: Mapping[int, SufficientStatistics] = field(default_factory=dict)
     forbid: tuple[tuple[int, int], ...] = ()
     target: int | None = None
 
@@ -98,6 +100,7 @@ class TrainingSet:
             settings=moved(self.settings),
             fixed=moved(self.fixed),
             earlier=moved(self.earlier),
+            observed=moved(self.observed),
             forbid=tuple((position[a], position[b]) for a, b in self.forbid),
             target=None if self.target is None else position[self.target],
         )

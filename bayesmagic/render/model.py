@@ -6,6 +6,7 @@ from collections import Counter
 
 from bayesmagic.common.wording import counted
 from bayesmagic.inference import Engine
+from bayesmagic.model.cpd.tabular import TabularCPD
 from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import BayesianNetwork, CoreModel, JointDistribution
 from bayesmagic.render.cpds import tables_blocks
@@ -68,6 +69,9 @@ def summary(model: CoreModel) -> str:
     # Smoothing touches no Gaussian, and by default no class.
     if model.learned and (isinstance(model, JointDistribution) or not _only_gaussians(model)):
         parts.append(smoothing_text(model.learned.spec, none="no smoothing"))
+        cpds = model.cpds if isinstance(model, BayesianNetwork) else ()
+        if thin := sum(isinstance(cpd, TabularCPD) and cpd.leaning is not None for cpd in cpds):
+            parts[-1] += f", but for {counted(thin, 'thin table')}"
     return " · ".join(filter(None, parts))
 
 

@@ -208,6 +208,10 @@ def test_version_1_loses_nothing_on_its_way_to_the_current_version(tmp_path, pat
         report["smoothing"] = smoothing_text(learned.spec)
         for column, read in zip(report["columns"], learned.report.columns, strict=True):
             column["reason"] = str(read.reason or "")
+        if learned.spec.shape != "joint":  # its default was Laplace's rule in every table, however thin
+            original["training"]["recipe"].setdefault(
+                "smooth", {"amount": "1", "spread": False, "shares": []}
+            )
     assert without_kinds(saved) | {"version": 1} == original
 
 

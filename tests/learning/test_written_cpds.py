@@ -94,6 +94,7 @@ def test_the_search_finds_the_other_arcs(kind, search, gaps):
 
 
 @kinds
+@pytest.mark.filterwarnings("ignore:summed out")
 def test_predictions_and_likelihoods_have_their_closed_forms(kind):
     frame, new = simulated(kind), simulated(kind, 30, seed=1)
     model = bm.bayesnet(f"data df\n{WRITTEN[kind]}\nY -> Z", df=frame)

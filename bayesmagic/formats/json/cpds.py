@@ -65,7 +65,7 @@ def _close(a: Floats, b: Floats | float) -> bool:
 
 _TABLE_KEYS = _keys(
     {"probabilities": AMOUNTS},
-    {"fractions": FRACTIONS, "counts": AMOUNTS, "smoothing": FRACTIONS, "formula": TEXT},
+    {"fractions": FRACTIONS, "counts": AMOUNTS, "smoothing": FRACTIONS, "leaning": AMOUNTS, "formula": TEXT},
 )
 
 
@@ -75,6 +75,7 @@ def _dump_table(cpd: TabularCPD, family: SavedFamily) -> Fields:
         "fractions": None if cpd.written is None else cpd.written.ravel(),
         "counts": cpd.counts,
         "smoothing": cpd.pseudocounts or None,
+        "leaning": cpd.leaning,
         "formula": cpd.formula,
     }
 
@@ -84,18 +85,22 @@ def _load_table(saved: Fields, family: SavedFamily, path: str) -> TabularCPD:
     values = family.array(saved, "probabilities", path, size)
     written = family.optional_array(saved, "fractions", path, size)
     counts = family.optional_array(saved, "counts", path, size)
-    pseudocounts = saved.get("smoothing", ())
+    pseudocounts, leaning = saved.get("smoothing", ()), family.optional_array(saved, "leaning", path, size)
     require(_close(values.sum(axis=-1), 1), f"{path}.probabilities", "has a row that does not sum to 1")
-    if counts is not None:
+    if leaning is not None:
+        require(
+            counts is not None and not pseudocounts, f"{path}.leaning", "goes with counts and no smoothing"
+        )
+    elif counts is not None:
         require(len(pseudocounts) == size, f"{path}.smoothing", "needs a fraction for each state")
     require("\n" not in saved.get("formula", ""), f"{path}.formula", "must be one line")
     # The working shows the fractions and the counts, so an edit must not leave them behind.
     if written is not None:
         require(_close(written.astype(float), values), f"{path}.fractions", "are not the probabilities")
     if counts is not None and saved["origin"] == "counted":
-        counted = TabularCPD.from_counts(counts, pseudocounts).values
+        counted = TabularCPD.from_counts(counts, pseudocounts if leaning is None else leaning).values
         require(_close(counted, values), f"{path}.counts", "do not give the probabilities")
-    return TabularCPD(values, saved["origin"], written, counts, pseudocounts, saved.get("formula"))
+    return TabularCPD(values, saved["origin"], written, counts, pseudocounts, saved.get("formula"), leaning)
 
 
 # Noisy-MAX and noisy-OR
@@ -198,17 +203,21 @@ def _load_logical(saved: Fields, family: SavedFamily, path: str) -> LogicalCPD:
 
 # Normal densities
 
-_GAUSSIAN_KEYS = _keys({"means": NUMBERS, "variances": AMOUNTS}, {})
+_GAUSSIAN_KEYS = _keys({"means": NUMBERS, "variances": AMOUNTS}, {"borrowed": AMOUNTS})
 
 
 def _dump_gaussian(cpd: GaussianCPD, family: SavedFamily) -> Fields:
-    return {"means": cpd.mean, "variances": cpd.variance}
+    borrowed = None if cpd.borrowed is None else cpd.borrowed.astype(float)
+    return {"means": cpd.mean, "variances": cpd.variance, "borrowed": borrowed}
 
 
 def _load_gaussian(saved: Fields, family: SavedFamily, path: str) -> GaussianCPD:
     require(saved["variances"].all(), f"{path}.variances", "must all be more than 0")
     means, variances = family.array(saved, "means", path), family.array(saved, "variances", path)
-    return GaussianCPD(means, variances, saved["origin"])
+    borrowed = family.optional_array(saved, "borrowed", path)
+    return GaussianCPD(
+        means, variances, saved["origin"], None if borrowed is None else np.asarray(borrowed > 0)
+    )
 
 
 # Bags of words

@@ -24,6 +24,10 @@ def _from_version_1(data: dict[str, Json]) -> None:
         path = f"training.recipe.written.{name}.table"
         _name_kind(_object_at(fixed, "table"), _object_at(fixed, "variable"), path)
     recipe = _object_at(data, "training", "recipe")
+    if recipe.get("model") in ("classifier", "network"):
+        recipe.setdefault(
+            "smooth", {}
+        )  # Laplace's, written out: in version 1 no table leaned on fewer parents
     _rescale_shares(recipe, "prior", variables.get(str(recipe.get("class"))))
     for name in _object_at(recipe, "smooth_each"):
         _rescale_shares(_object_at(recipe, "smooth_each", name), "shares", variables.get(name))

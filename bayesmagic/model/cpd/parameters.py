@@ -30,6 +30,7 @@ class LeafData(NamedTuple, Generic[_Column, _Statistics]):
 
     column: _Column
     earlier: _Statistics | None  # of rows that were seen before
+    observed: _Statistics | None  # of those and of the present rows that show all its parents, if counted
     settings: EstimationSettings
 
 

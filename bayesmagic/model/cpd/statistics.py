@@ -19,7 +19,9 @@ from bayesmagic.common.indexing import flat_index, unique_rows
 from bayesmagic.model.cpd.base import CPD, Origin
 
 # Why a group's estimate is not simply what its rows say.
-Fallback: TypeAlias = Literal["uniform", "no_readings", "no_spread"]
+Fallback: TypeAlias = Literal[
+    "uniform", "thin", "no_readings", "additive_mean", "borrowed_spread", "no_spread"
+]
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,10 @@ class EstimationSettings:
     spread: bool = False  # whether `smoothing` is instead a total, which the outcomes share
     shares: tuple[Fraction, ...] = ()  # each state's share of that total; even if empty
     sample_variance: bool = True  # divide by n − 1, not by n
+    leans_from: int | None = None  # the fewest parents with which a thin table leans on fewer; None for never
+
+    def may_lean(self, parents: int) -> bool:
+        return self.leans_from is not None and parents >= self.leans_from
 
     def pseudocount(self, outcomes: int) -> Fraction:
         """What is added to the count of each of this many outcomes, where all get the same."""

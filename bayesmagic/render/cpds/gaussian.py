@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bayesmagic.common.arrays import Floats
+from bayesmagic.common.arrays import Floats, Mask
 from bayesmagic.common.names import name_text, spell
 from bayesmagic.common.numbers import normal, short
 from bayesmagic.model.cpd.base import Value
 from bayesmagic.model.cpd.gaussian import GaussianCPD, normal_log_density
 from bayesmagic.render.cpds.base import ClassRows, CPDView, LikelihoodLine
-from bayesmagic.render.document import Block, Grid, Inline, Note, Picture, muted
+from bayesmagic.render.document import Block, Grid, Inline, Note, Picture, Text, muted
 from bayesmagic.render.labels import states_text
 from bayesmagic.render.plots import Series, plot_svg
 
@@ -32,12 +32,14 @@ _MOST_NORMALS = 200  # in one curve: the heaviest
 class DensityLine(LikelihoodLine):
     means: Floats  # (classes,)
     deviations: Floats
+    borrowed: Mask
 
     note = "A number's likelihood is its density under the class's normal(mean, standard deviation)."
     zero_hint = "that number is too far from every class's mean: check its units"
 
     def entry(self, c: int) -> list[Inline]:
-        return [*super().entry(c), muted(f" {normal(self.means[c], self.deviations[c])}")]
+        mark = ", sd borrowed" if self.borrowed[c] else ""
+        return [*super().entry(c), muted(f" {normal(self.means[c], self.deviations[c])}{mark}")]
 
 
 class GaussianView(CPDView):
@@ -48,7 +50,16 @@ class GaussianView(CPDView):
         size = float(np.abs(self.cpd.mean).max()) / math.sqrt(self.cpd.variance.min())
         digits = min(int(math.log10(size)) + 3, 15) if size >= 100 else None
         values = self._values()
-        return self._grid_of(_COLUMNS, lambda row, column: short(values[row][column], digits), most_rows)
+
+        def entry(row: tuple[int, ...], column: int) -> Text:
+            text = short(values[row][column], digits)
+            return [text, muted(" (borrowed)")] if _COLUMNS[column] == "sd" and self._borrowed[row] else text
+
+        return self._grid_of(_COLUMNS, entry, most_rows)
+
+    @property
+    def _borrowed(self) -> Mask:
+        return np.zeros(self.parent_shape, dtype=bool) if self.cpd.borrowed is None else self.cpd.borrowed
 
     def full_frame(self) -> pd.DataFrame:
         return self._frame_of(self._values(), _COLUMNS)
@@ -66,7 +77,8 @@ class GaussianView(CPDView):
         cpd, label = self.cpd, f"{name_text(self.variable.name)} = {spell(float(value))}{rows.given}"
         logs = rows.each(cpd.log_likelihood(value, rows.parents))
         means, variances = rows.each(cpd.mean[rows.parents]), rows.each(cpd.variance[rows.parents])
-        yield DensityLine(self.v, label, logs, means, np.sqrt(variances))
+        borrowed = np.broadcast_to(self._borrowed[rows.parents], rows.classes)
+        yield DensityLine(self.v, label, logs, means, np.sqrt(variances), borrowed)
 
     def density_blocks(self, mixtures: Sequence[tuple[str, Floats]], total: int, title: str) -> list[Block]:
         """A curve for each of the first few mixtures, of `total`: a label, and a weight for each row."""

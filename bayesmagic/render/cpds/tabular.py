@@ -12,10 +12,14 @@ from bayesmagic.common.numbers import number, short
 from bayesmagic.model.cpd.tabular import TabularCPD
 from bayesmagic.render.cpds.base import ClassRows, CountedLine, LikelihoodLine
 from bayesmagic.render.cpds.discrete import DiscreteView
-from bayesmagic.render.document import Text, muted
+from bayesmagic.render.document import Block, Note, Text, muted
 from bayesmagic.render.figures import as_counted, with_decimal
 
 _MOST_SUMMED = 300  # states; an exact denominator adds a Fraction for each
+
+
+class LeaningLine(LikelihoodLine):
+    note = "A decimal comes from a table with thin data, whose rows lean on what fewer parents say."
 
 
 class TabularView(DiscreteView):
@@ -29,8 +33,21 @@ class TabularView(DiscreteView):
     def is_large(self) -> bool:
         return False
 
+    def details(self, most_rows: int) -> list[Block]:
+        cpd, blocks = self.cpd, super().details(most_rows)
+        if cpd.leaning is None:
+            return blocks
+        imagined = short(cpd.leaning.sum() * cpd.shape[-1] / cpd.entries, 3)
+        how = "the parents' separate effects say" if len(self.parents) > 1 else "all the data is"
+        return [
+            *blocks,
+            Note(f"The data is thin, so each row adds {imagined} imagined rows, shared as {how}."),
+        ]
+
     def line(self, label: str, states: Sequence[Ints], rows: ClassRows) -> LikelihoodLine:
         cpd = self.cpd
+        if cpd.leaning is not None:
+            return LeaningLine(self.v, label, super().line(label, states, rows).logs)
         if self.is_written or cpd.counts is None or cpd.origin != "counted":
             return super().line(label, states, rows)
         pseudocounts = np.array(cpd.pseudocounts or [0] * cpd.shape[-1], dtype=float)
@@ -41,7 +58,11 @@ class TabularView(DiscreteView):
 
     @cached_property
     def _unreached(self) -> Mask:
-        return self.cpd.unreached
+        """The rows to mark as having no data."""
+        cpd = self.cpd
+        if cpd.leaning is None or cpd.counts is None:
+            return cpd.unreached
+        return np.asarray(~cpd.counts.any(axis=-1))
 
     def _entry(self, row: tuple[int, ...], state: int) -> Text:
         cpd, index = self.cpd, (*row, state)

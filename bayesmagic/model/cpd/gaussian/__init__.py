@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from bayesmagic.common.arrays import Floats, Ints
+from bayesmagic.common.arrays import Floats, Ints, Mask
 from bayesmagic.common.numbers import normal
 from bayesmagic.model.cpd.base import LeafColumnKind, LeafCPD, Origin, ParentStates, Value
 
@@ -34,6 +34,7 @@ class GaussianCPD(LeafCPD[Floats]):
     mean: Floats  # (*parents)
     variance: Floats  # (*parents)
     origin: Origin = "written"
+    borrowed: Mask | None = None  # (*parents): where the variance is not all from the group's own readings
 
     @property
     def column_kind(self) -> LeafColumnKind:
@@ -64,7 +65,9 @@ class GaussianCPD(LeafCPD[Floats]):
 
     def reordered(self, orders: Sequence[Ints]) -> Self:
         index = np.ix_(*orders)
-        return replace(self, mean=np.asarray(self.mean[index]), variance=np.asarray(self.variance[index]))
+        mean, variance = np.asarray(self.mean[index]), np.asarray(self.variance[index])
+        borrowed = None if self.borrowed is None else np.asarray(self.borrowed[index])
+        return replace(self, mean=mean, variance=variance, borrowed=borrowed)
 
     def row_text(self, parents: tuple[int, ...]) -> str:
         return normal(self.mean[parents], np.sqrt(self.variance[parents]))

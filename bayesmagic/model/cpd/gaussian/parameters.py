@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,9 +12,11 @@ from bayesmagic.common.arrays import Floats
 from bayesmagic.common.config import check_memory
 from bayesmagic.model.cpd.base import CPD
 from bayesmagic.model.cpd.gaussian import GaussianCPD, log_density_coefficients
-from bayesmagic.model.cpd.gaussian.statistics import LEAST_SPREAD, Moments
+from bayesmagic.model.cpd.gaussian.statistics import Moments, count_moments
 from bayesmagic.model.cpd.parameters import LeafData, LeafParameters
 from bayesmagic.model.cpd.statistics import RowGroups, SufficientStatistics
+
+_LEAST_VARIANCE = 1e-12  # in standard units: under it, the sums of z² have no digits left
 
 
 def gaussian_parameters(
@@ -35,7 +38,7 @@ class GaussianParameters(LeafParameters):
     ) -> None:
         check_memory(6 * len(leaves) * len(weights), "EM on these numbers", "use a sample of the rows")
         self.variables = tuple(leaves)
-        self._parent_shape, self._weights = shape, weights
+        self._leaves, self._parent_shape, self._weights = leaves, shape, weights
         self._shape = (2, math.prod(shape), len(leaves))
         self.size = math.prod(self._shape)
 
@@ -48,7 +51,14 @@ class GaussianParameters(LeafParameters):
         self._powers = np.vstack([seen, z, z**2])  # (3 × leaves, rows)
         self._z = self._powers[len(leaves) : 2 * len(leaves)]
         # Without a floor, a group could shrink onto one repeated value and win any likelihood.
-        self._floor = np.array([_least_variance(its[known]) for its, known in zip(z, seen, strict=True)])
+        floor = np.array([_least_variance(its[known]) for its, known in zip(z, seen, strict=True)])
+        self._floor = np.tile(floor, (self._shape[1], 1))  # (groups, leaves)
+        for i, leaf in enumerate(leaves.values()):
+            if leaf.observed is not None:
+                # A group's own rows already keep it from that, and no floor may outweigh them.
+                assured = leaf.observed.squares / (leaf.observed.weight + weights.sum()) / self._unit[i] ** 2
+                lowered = np.clip(assured / 4, _LEAST_VARIANCE, floor[i])
+                self._floor[:, i] = np.where(leaf.observed.has_spread, lowered, floor[i]).ravel()
 
         self._earlier = np.zeros((3, *self._shape[1:]))
         for i, leaf in enumerate(leaves.values()):
@@ -129,13 +139,20 @@ class GaussianParameters(LeafParameters):
         return np.ravel([np.array(means), np.full((groups, leaves), 1 / np.sqrt(groups))])
 
     def statistics(self, responsibilities: Floats) -> dict[int, SufficientStatistics]:
-        expected = self.expected(responsibilities)
-        weight = expected[0]
-        mean, variance = self._mean_and_variance(self.m_step(expected))
-        weights = self._by_leaf(weight)
-        means = self._by_leaf(np.where(weight > 0, self._centre + mean * self._unit, 0))
-        squares = self._by_leaf(weight * variance * self._unit**2)
-        return {v: Moments(weights[v], means[v], squares[v]) for v in self.variables}
+        """From the readings themselves, since standard units can lose a narrow group's digits."""
+        columns, one_group = (
+            [leaf.column for leaf in self._leaves.values()],
+            np.zeros(len(self._weights), np.intp),
+        )
+        by_group = [count_moments(columns, RowGroups(one_group, (), its)) for its in responsibilities]
+        floors = self._by_leaf(self._floor * self._unit**2)
+        statistics: dict[int, SufficientStatistics] = {}
+        for (v, leaf), groups in zip(self._leaves.items(), zip(*by_group, strict=True), strict=True):
+            moments = Moments.stacked(groups, self._parent_shape)
+            statistics[v] = _floored(
+                moments if leaf.earlier is None else leaf.earlier + moments, floors[v], leaf.observed
+            )
+        return statistics
 
     def _by_leaf(self, values: Floats) -> dict[int, Floats]:
         """From (groups, leaves) to an array for each leaf, with an axis for each parent."""
@@ -148,8 +165,29 @@ def _pooled(leaf: LeafData[Floats, Moments], weights: Floats) -> Moments:
     return moments if leaf.earlier is None else moments + leaf.earlier.pooled()
 
 
+def _floored(moments: Moments, floor: Floats, observed: Moments | None) -> Moments:
+    """A cluster keeps the floor on its variance. A group with rows of its own is as counting would leave it.
+
+    So if those have no spread, and nor have the rows that EM gave it, it has none and will borrow one.
+    """
+    least = floor * moments.weight
+    squares = np.maximum(moments.squares, least)
+    if observed is None:
+        return replace(moments, squares=np.asarray(squares))
+    constant = (observed.weight > 0) & ~observed.has_spread & (moments.squares < least)
+    squares = np.where(observed.has_spread, moments.squares, squares)
+    return replace(
+        moments, mean=np.where(constant, observed.mean, moments.mean), squares=np.where(constant, 0, squares)
+    )
+
+
 def _least_variance(z: Floats) -> float:
-    """No less than rounding to the column's finest step h leaves, h² / 12, if there are values enough."""
-    steps = np.diff(np.unique(z))
-    rounding = float(steps.min()) ** 2 / 12 if len(steps) > 2 else 0.0
-    return max(LEAST_SPREAD**2, rounding)
+    """That of the tightest fiftieth of the distinct values, but at most that of a standard deviation of 1%.
+
+    It is no less than rounding to the column's finest step h leaves, h² / 12, if there are values enough.
+    """
+    values = np.unique(z)
+    run = max(len(values) // 50, 5)
+    tightest = float((values[run:] - values[:-run]).min(initial=np.inf))
+    rounding = float(np.diff(values).min()) if len(values) > 3 else 0.0
+    return max(min(tightest**2 / 12, 0.01**2), rounding**2 / 12, _LEAST_VARIANCE)

@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Self
 
 import numpy as np
 
 from bayesmagic.common.arrays import MISSING, Floats, Ints, Mask, weighted_count
+from bayesmagic.model.cpd.additive import additive_means, is_thin
 from bayesmagic.model.cpd.base import Origin
 from bayesmagic.model.cpd.gaussian import GaussianCPD
 from bayesmagic.model.cpd.statistics import EstimationSettings, Fallback, RowGroups, SufficientStatistics
 
-LEAST_SPREAD = 0.01  # of the column's own standard deviation, for a group with no spread
-
+_ROUNDING = 1e-15  # of a mean: a standard deviation this small is that of 0.3 beside 0.1 + 0.2
+_DEGREES_IF_THIN = 5  # of freedom, that a variance rests on in a thin table
 _BLOCK = 1 << 16  # numbers that stay in the processor's cache
 _FEW_GROUPS = 32  # up to here, multiplying by an indicator matrix beats `bincount`
 _FEW_ROWS = 1000  # below this, setting up the blocks costs more than they save
@@ -44,6 +45,11 @@ class Moments(SufficientStatistics):
         offset = weighted_count(index, weights * shifted, size) / np.where(weight > 0, weight, 1)
         squares = weighted_count(index, weights * (shifted - offset[index]) ** 2, size).astype(float)
         return cls(*(part.reshape(groups.shape) for part in (weight, origin + offset, squares)))
+
+    @classmethod
+    def stacked(cls, groups: Sequence[Self], shape: tuple[int, ...]) -> Self:
+        """From one for each group."""
+        return cls(*(np.reshape([getattr(its, part.name) for its in groups], shape) for part in fields(cls)))
 
     def __add__(self, other: Self) -> Self:
         """Chan, Golub and LeVeque's update, which loses no digits to a large mean.
@@ -76,25 +82,76 @@ class Moments(SufficientStatistics):
         return self.regrouped(np.zeros(self.weight.size, dtype=np.intp), ())
 
     def estimate(self, settings: EstimationSettings, origin: Origin = "counted") -> GaussianCPD:
-        """μ = x̄, and σ² = S / (n − 1) or S / n. A group with no readings takes the whole column's density."""
-        pooled = self.pooled()
-        if not np.isfinite(pooled.squares):
+        """μ = x̄, and σ² = S / (n − 1) or S / n, in a group that has a spread of its own.
+
+        Any other borrows: σ² = λ σ²(own) + (1 − λ) σ²(pooled), with λ from `_own_shares`. A group with no
+        readings takes the whole column's density, or under several parents that of their additive model.
+        """
+        whole = self.pooled()
+        if not np.isfinite(whole.squares):
             raise OverflowError("too large to square")
-        overall = float(pooled._variance(settings)) or 1.0
-        own = self._variance(settings)
-        own = np.where(own > 0, own, LEAST_SPREAD**2 * overall)
+        variance, own = self._variance(settings), self._own_shares(settings)
+        if (own == 1).all():
+            return GaussianCPD(self.mean, variance, origin)
+        overall = float(whole._variance(settings)) if whole.has_spread else 1.0
+        pooled = self._pooled_variance(settings, overall)
+        guess, its_variance = whole.mean, overall
         seen = self.weight > 0
-        return GaussianCPD(np.where(seen, self.mean, pooled.mean), np.where(seen, own, overall), origin)
+        if self._means_are_added:
+            guess = additive_means(self.weight, self.mean)
+            its_variance = pooled + float(np.average((self.mean - guess) ** 2, weights=self.weight))
+        variance = np.where(seen, own * variance + (1 - own) * pooled, its_variance)
+        return GaussianCPD(np.where(seen, self.mean, guess), variance, origin, np.asarray(own < 1))
+
+    @property
+    def has_spread(self) -> Mask:
+        """(*parents): whether the readings differ by more than a float's rounding."""
+        return np.asarray(np.sqrt(self.squares) > np.sqrt(self.weight) * _ROUNDING * np.abs(self.mean))
+
+    @property
+    def _means_are_added(self) -> bool:
+        return self.weight.ndim > 1 and bool(self.weight.any()) and not self.weight.all()
+
+    def _degrees(self, settings: EstimationSettings) -> Floats:
+        """(*parents): the degrees of freedom, n − 1. Under EM, n need not be whole."""
+        return np.asarray(np.maximum(self.weight - 1, 0))
+
+    def _degrees_needed(self, settings: EstimationSettings) -> int:
+        thin = settings.may_lean(self.weight.ndim) and is_thin(self.weight, 2)
+        return _DEGREES_IF_THIN if thin else 1
+
+    def _own_shares(self, settings: EstimationSettings) -> Floats:
+        """(*parents): λ, the degrees of freedom that a group has, over those needed. 0 with no spread."""
+        shares = self._degrees(settings) / self._degrees_needed(settings)
+        return np.where(self.has_spread, np.where(shares > 1 - 1e-9, 1, shares), 0)
 
     def _variance(self, settings: EstimationSettings) -> Floats:
+        """(*parents): S / (n − 1) or S / n."""
         divisor = self.weight
         if settings.sample_variance:
-            # Weights that add up to no more than one row are no counts, and have no n − 1.
-            divisor = np.where(divisor > 1, divisor - 1, divisor)
+            degrees = self._degrees(settings)
+            divisor = np.where(degrees > 0, degrees, divisor)
         return np.asarray(self.squares / np.where(divisor > 0, divisor, 1))
 
+    def _pooled_variance(self, settings: EstimationSettings, overall: float) -> float:
+        """The mean of the groups' own variances, by their degrees of freedom.
+
+        Any degrees that are still needed come from the column's `overall` variance, as one more reading
+        among all those that showed no spread.
+        """
+        degrees, spread = self._degrees(settings), self.has_spread
+        held = float(degrees[spread].sum())
+        lacking = max(self._degrees_needed(settings) - held, 0)
+        total = (degrees * self._variance(settings))[spread].sum()
+        return float((total + lacking * overall / (1 + degrees[~spread].sum())) / (held + lacking))
+
     def fallbacks(self, settings: EstimationSettings) -> dict[Fallback, Mask]:
-        return {"no_readings": self.weight == 0, "no_spread": (self.weight > 0) & (self.squares == 0)}
+        empty = np.asarray(self.weight == 0)
+        return {
+            "additive_mean" if self._means_are_added else "no_readings": empty,
+            "borrowed_spread" if self.has_spread.any() else "no_spread": ~empty
+            & (self._own_shares(settings) < 1),
+        }
 
 
 @np.errstate(over="ignore", invalid="ignore")

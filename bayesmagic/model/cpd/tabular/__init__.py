@@ -36,18 +36,24 @@ class TabularCPD(DiscreteCPD):
     counts: Floats | None = None
     pseudocounts: tuple[Fraction, ...] = ()  # what smoothing adds to each state's count, in every row
     formula: str | None = None  # the line that defined it, in a file that holds only the table
+    leaning: Floats | None = None  # in place of `pseudocounts` in a thin table: each row's own
 
     def __post_init__(self) -> None:
         self.table.flags.writeable = False
 
     @classmethod
     def from_counts(
-        cls, counts: Floats, pseudocounts: Sequence[Fraction], origin: Origin = "counted"
+        cls, counts: Floats, pseudocounts: Sequence[Fraction] | Floats, origin: Origin = "counted"
     ) -> Self:
-        """P(x | u) = (N(u, x) + α(x)) / Σₓ (N(u, x) + α(x)). A row that nothing reaches is uniform."""
-        filled = counts + np.array(pseudocounts, dtype=float)
+        """P(x | u) = (N(u, x) + α) / Σₓ (N(u, x) + α). A row that nothing reaches is uniform.
+
+        α is a fraction for each state, or an array like `counts`.
+        """
+        filled = counts + np.asarray(pseudocounts, dtype=float)
         totals = filled.sum(axis=-1, keepdims=True)
         values = np.divide(filled, totals, out=np.full(filled.shape, 1 / filled.shape[-1]), where=totals > 0)
+        if isinstance(pseudocounts, np.ndarray):
+            return cls(values, origin, counts=counts, leaning=pseudocounts)
         return cls(values, origin, counts=counts, pseudocounts=tuple(pseudocounts))
 
     @classmethod
@@ -104,6 +110,7 @@ class TabularCPD(DiscreteCPD):
             written=None if self.written is None else self.written[index],
             counts=None if self.counts is None else self.counts[index],
             pseudocounts=tuple(self.pseudocounts[s] for s in orders[-1]) if self.pseudocounts else (),
+            leaning=None if self.leaning is None else self.leaning[index],
         )
 
     def definition(self, variable: Variable, parents: Sequence[Variable]) -> str | None:
@@ -116,21 +123,31 @@ class TabularCPD(DiscreteCPD):
     def with_parameters(self, position: int, values: Floats) -> TabularCPD:
         return TabularCPD(values)
 
+    @property
+    def dirichlet_prior(self) -> Floats:
+        """(*parents, states): what was added to each of `counts`. Their sum is the Dirichlet posterior."""
+        added = np.array(self.pseudocounts or 0, dtype=float) if self.leaning is None else self.leaning
+        return np.broadcast_to(added, self.shape)
+
+    @property
+    def is_smoothed(self) -> bool:
+        return self.leaning is not None or any(self.pseudocounts)
+
     def without_smoothing(self) -> TabularCPD:
-        if self.counts is None or not any(self.pseudocounts):
+        if self.counts is None or not self.is_smoothed:
             return self
-        return self.from_counts(self.counts, [Fraction(0)] * len(self.pseudocounts), self.origin)
+        return self.from_counts(self.counts, [Fraction(0)] * self.shape[-1], self.origin)
 
     @property
     def unreached(self) -> Mask:
         """For each row, whether it is uniform only because no data and no smoothing reach it."""
-        if self.counts is None or any(self.pseudocounts):
+        if self.counts is None or self.is_smoothed:
             return np.zeros(self.shape[:-1], dtype=bool)
         return np.asarray(self.counts.sum(axis=-1) == 0)
 
     def ratio(self, index: tuple[int, ...]) -> tuple[Fraction, Fraction] | None:
-        """A counted entry's numerator and denominator, as counted: 6/9, not 2/3."""
-        if self.counts is None or self.origin != "counted":
+        """A counted entry's numerator and denominator, as counted: 6/9, not 2/3. A leaning row has none."""
+        if self.counts is None or self.origin != "counted" or self.leaning is not None:
             return None
         row = self.counts[index[:-1]]
         total = exact(row.sum()) + sum(self.pseudocounts)

@@ -9,6 +9,7 @@ import numpy as np
 
 from bayesmagic.common.arrays import Floats
 from bayesmagic.common.config import check_memory
+from bayesmagic.model.cpd.additive import leaning_pseudocounts
 from bayesmagic.model.cpd.base import CPD
 from bayesmagic.model.cpd.parameters import LEAST_PROBABILITY, ParameterBlock
 from bayesmagic.model.cpd.statistics import EstimationSettings, SufficientStatistics
@@ -20,11 +21,21 @@ def table_parameters(
     shapes: Mapping[int, tuple[int, ...]],
     settings: Mapping[int, EstimationSettings],
     earlier: Mapping[int, SufficientStatistics],
+    complete: Mapping[int, Floats],
     weights: Floats,
 ) -> TableParameters:
-    """One block for the tables of all the variables in `shapes`."""
-    pseudocounts = {v: np.array(settings[v].pseudocounts(shape[-1]), float) for v, shape in shapes.items()}
+    """One block for the tables of all the variables in `shapes`.
+
+    `complete` counts the rows that show each whole family. A thin table's prior leans on what those say.
+    """
     counts = {v: own.counts for v, own in earlier.items() if isinstance(own, StateCounts)}
+    pseudocounts = {}
+    for v, shape in shapes.items():
+        pseudocounts[v] = np.array(settings[v].pseudocounts(shape[-1]), float)
+        before, shown = counts.get(v, 0), complete[v].sum()
+        # Whether it is thin depends on all the rows, since each will count once its gaps are filled.
+        if StateCounts(before + complete[v] * (weights.sum() / shown if shown else 0)).leans(settings[v]):
+            pseudocounts[v] = leaning_pseudocounts(before + complete[v])
     return TableParameters(shapes, pseudocounts, counts, weights)
 
 

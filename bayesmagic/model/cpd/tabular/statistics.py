@@ -10,6 +10,7 @@ from typing import Self
 import numpy as np
 
 from bayesmagic.common.arrays import Floats, Ints, Mask
+from bayesmagic.model.cpd.additive import is_thin, leaning_pseudocounts
 from bayesmagic.model.cpd.base import Origin
 from bayesmagic.model.cpd.statistics import (
     EstimationSettings,
@@ -32,9 +33,18 @@ class StateCounts(SufficientStatistics):
         return replace(self, counts=restated_axis(self.counts, axis, moves, size))
 
     def estimate(self, settings: EstimationSettings, origin: Origin = "counted") -> TabularCPD:
+        if self.leans(settings):
+            return TabularCPD.from_counts(self.counts, leaning_pseudocounts(self.counts), origin)
         return TabularCPD.from_counts(self.counts, settings.pseudocounts(self.counts.shape[-1]), origin)
 
+    def leans(self, settings: EstimationSettings) -> bool:
+        """Whether its prior comes from what fewer parents say."""
+        counts = self.counts
+        return settings.may_lean(counts.ndim - 1) and is_thin(counts.sum(axis=-1), counts.shape[-1])
+
     def fallbacks(self, settings: EstimationSettings) -> dict[Fallback, Mask]:
+        if self.leans(settings):
+            return {"thin": np.ones(self.counts.shape[:-1], dtype=bool)}
         return {} if settings.smoothing else {"uniform": np.asarray(self.counts.sum(axis=-1) == 0)}
 
 
