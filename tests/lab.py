@@ -235,6 +235,24 @@ class Book:
         part.screenshot(path=path)
         self.page.set_viewport_size(size)
 
+    def copy(self):
+        """What the copy button of the output last run puts on the clipboard."""
+        self.page.evaluate("navigator.clipboard.writeText('')")
+        self.output.get_by_role("button", name=re.compile("^Copy")).last.click()
+        for _ in range(PATIENCE * 50):
+            if text := self.page.evaluate("navigator.clipboard.readText()"):
+                return text
+            self.page.wait_for_timeout(20)
+        raise TimeoutError("nothing was copied")
+
+    def session(self, call):
+        """Call a method of the notebook's session, such as `restartKernel()`."""
+        self.page.evaluate(f"async () => {{ await {_PANEL}.sessionContext.{call} }}")
+
+    def clear(self):
+        """Delete every cell but the first: a long notebook slows each step."""
+        self.page.evaluate(f"(m => m.deleteCellRange(1, m.cells.length))({_PANEL}.content.model.sharedModel)")
+
     def save(self):
         self.page.evaluate(f"{_PANEL}.context.save()")
         return self.lab.folder / self.name

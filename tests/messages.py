@@ -1,12 +1,17 @@
 """Drives a widget as a browser does, by the messages of its comm."""
 
+import html
+import itertools
 import json
+import re
 from unittest.mock import patch
+
+_requests = itertools.count()
 
 
 def exchange(widget, action, **details):
     """Every message that the widget sends in return."""
-    request = {"method": "custom", "content": {"action": action, **details}}
+    request = {"method": "custom", "content": {"request": next(_requests), "action": action, **details}}
     with patch.object(widget.comm, "send") as send:
         widget.comm.handle_msg({"content": {"data": request}, "buffers": []})
     json.dumps(widget.get_state(), allow_nan=False)
@@ -15,7 +20,8 @@ def exchange(widget, action, **details):
 
 def act(widget, action, **details):
     """What the widget says went wrong, if anything."""
-    return exchange(widget, action, **details)[-1]["content"]["problem"]
+    [update] = exchange(widget, action, **details)
+    return html.unescape(re.sub("</?code>", "`", update["state"]["reply"]["problem"]))
 
 
 def numbers(widget, v):

@@ -1,4 +1,7 @@
-"""Closes a cell's widgets when the cell runs again or is deleted. The kernel would keep them for ever."""
+"""Tells widgets of each cell's run, and closes those of a cell that runs again or is deleted.
+
+The kernel would keep them for ever.
+"""
 
 from __future__ import annotations
 
@@ -6,11 +9,14 @@ from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import NamedTuple, Protocol
+from weakref import WeakSet
 
 from IPython.core.getipython import get_ipython
 
 
-class Closable(Protocol):
+class View(Protocol):
+    def cell_finished(self) -> None: ...
+
     def close(self) -> None: ...
 
 
@@ -23,13 +29,15 @@ class _Execution(NamedTuple):
 
 
 # For each cell: the run that last made widgets, and those widgets.
-_widgets: dict[Hashable, tuple[_Execution, list[Closable]]] = {}
+_widgets: dict[Hashable, tuple[_Execution, list[View]]] = {}
+_all_widgets: WeakSet[View] = WeakSet()
 _stand_in: ContextVar[_Execution | None] = ContextVar("stand_in", default=None)
 
 
-def adopt(widget: Closable) -> None:
+def adopt(widget: View) -> None:
     """Close this widget when the cell that is making it runs again."""
     close_stale_widgets()
+    _all_widgets.add(widget)
     if execution := _requested_execution() or _stand_in.get():
         _, widgets = _widgets.setdefault(execution.cell, (execution, []))
         widgets.append(widget)
@@ -41,6 +49,12 @@ def close_stale_widgets(info: object = None) -> None:
         for cell in (execution.cell, *execution.deleted_cells):
             if cell in _widgets and _widgets[cell][0].message_id != execution.message_id:
                 _close(cell)
+
+
+def tell_widgets(result: object = None) -> None:
+    """Runs after each cell."""
+    for widget in list(_all_widgets):
+        widget.cell_finished()
 
 
 @contextmanager
@@ -69,4 +83,5 @@ def _close(cell: Hashable) -> None:
     if cell in _widgets:
         _, widgets = _widgets.pop(cell)
         for widget in widgets:
+            _all_widgets.discard(widget)
             widget.close()

@@ -123,13 +123,13 @@ class BayesMagics(Magics):
             run = start_cell(cell, magic, self.shell.user_ns)
             self.completer.remember(cell, run.model.core)
             if run.shows_model and not options.quiet:
-                self._show_model(run.model, options.name, live)
+                self._show_model(run.model, live)
             for answer in run.answers:
-                self._show_answer(answer, options.name, live)
+                self._show_answer(answer, live)
         if options.name:
             self.shell.user_ns[options.name] = run.model
 
-    def _show_model(self, model: Model, name: str | None, live: bool) -> None:
+    def _show_model(self, model: Model, live: bool) -> None:
         page = model.page()
         if not live or (isinstance(model.core, BayesianNetwork) and model.core.bare):
             outputs.show(self.shell, page)
@@ -137,10 +137,10 @@ class BayesMagics(Magics):
 
         from bayesmagic.notebook.widgets import model_widget
 
-        widget = model_widget(model.engine, name=name, introduce=True)
+        widget = model_widget(model.engine, introduce=True)
         outputs.show_with_widget(self.shell, page, widget.model_id)
 
-    def _show_answer(self, answer: Answer, name: str | None, live: bool) -> None:
+    def _show_answer(self, answer: Answer, live: bool) -> None:
         """Only the questions named here have a widget, so that no other loads ipywidgets."""
         from bayesmagic.language.syntax import Quiz, WhatIf
 
@@ -152,7 +152,7 @@ class BayesMagics(Magics):
 
             from bayesmagic.notebook.widgets import result_widget
 
-            outputs.show_with_widget(self.shell, page, result_widget(answer.result, name).model_id)
+            outputs.show_with_widget(self.shell, page, result_widget(answer.result).model_id)
 
 
 def load_ipython_extension(shell: InteractiveShell) -> None:
@@ -167,3 +167,4 @@ def load_ipython_extension(shell: InteractiveShell) -> None:
         ]
     matchers.append(magics.completer.match)
     shell.events.register("pre_run_cell", lifetimes.close_stale_widgets)
+    shell.events.register("post_run_cell", lifetimes.tell_widgets)

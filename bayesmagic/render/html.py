@@ -77,12 +77,12 @@ def _blocks(blocks: Sequence[Block]) -> str:
 def _block(block: SimpleBlock) -> str:
     match block:
         case Heading(text):
-            return f'<div class="bm-heading"><b>{_text(text)}</b></div>'
+            return f'<div class="bm-heading"><b>{text_html(text)}</b></div>'
         case Line(text, indent):
             margin = f' style="margin-left:{1.5 * indent:g}em"' if indent else ""
-            return f'<div class="bm-line"{margin}>{_text(text)}</div>'
+            return f'<div class="bm-line"{margin}>{text_html(text)}</div>'
         case Note(text):
-            return f'<div class="bm-note" style="opacity:0.72">{_text(text)}</div>'
+            return f'<div class="bm-note" style="opacity:0.72">{text_html(text)}</div>'
         case Verbatim(text):
             return f"<pre>{escape(text)}</pre>"
         case Picture(svg, alt):
@@ -90,7 +90,7 @@ def _block(block: SimpleBlock) -> str:
             source = "data:image/svg+xml;base64," + base64.b64encode(drawn.encode()).decode()
             return f'<div class="bm-picture"><img alt="{escape(alt)}" src="{source}"></div>'
         case Details(summary, blocks, is_open):
-            inside = f"<summary>{_text(summary)}</summary>{_blocks(blocks)}"
+            inside = f"<summary>{text_html(summary)}</summary>{_blocks(blocks)}"
             return f"<details{' open' if is_open else ''}>{inside}</details>"
         case Beside(blocks):
             item = '<div style="display:inline-block;vertical-align:top;margin-right:28px">{}</div>'
@@ -116,13 +116,13 @@ class _HTMLWriter(LinearWriter):
         return _STACKED.format(self.write(top), self.write(bottom))
 
 
-def _text(text: Text) -> str:
+def text_html(text: Text) -> str:
     if isinstance(text, str):
         return escape(text)
     if isinstance(text, Styled):
-        return _STYLES[text.style].format(_text(text.text))
+        return _STYLES[text.style].format(text_html(text.text))
     if isinstance(text, Sequence):
-        return "".join(map(_text, text))
+        return "".join(map(text_html, text))
     return _HTMLWriter().write(text)
 
 
@@ -151,7 +151,7 @@ def _grid(grid: Grid) -> str:
     if cut:
         lines.append(f'<tr><td colspan="{columns}" {_LEFT}>{_STYLES["muted"].format(cut)}</td></tr>')
     lines += [tr(row, rule=not i) for i, row in enumerate(foot)]
-    title = f'<div class="bm-title">{_text(grid.title)}</div>' if grid.title else ""
+    title = f'<div class="bm-title">{text_html(grid.title)}</div>' if grid.title else ""
     head = f"<thead>{tr(Row(grid.header), 'th')}</thead>" if grid.header else ""
     table = f'<table style="margin-left:0">{head}<tbody>{"".join(lines)}</tbody></table>'
     return f'<div class="bm-grid">{title}{table}</div>'
@@ -163,7 +163,7 @@ def _cell(cell: Cell) -> str:
     if isinstance(cell, Push):
         bar = Bar(0.5 + cell.value / 2, 0.5, 0.5, "against" if cell.value < 0 else "plain")
         return _bar(bar, _CLEAR, "margin:auto;")
-    return _text(cell)
+    return text_html(cell)
 
 
 def _bar(bar: Bar, track: str, place: str = "") -> str:

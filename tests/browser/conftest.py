@@ -22,6 +22,9 @@ def shared_book(lab):
 @pytest.fixture
 def book(shared_book):
     """One notebook serves most tests, since opening one takes longer than any of them."""
+    size = shared_book.page.viewport_size
     yield shared_book
+    shared_book.clear()
+    shared_book.page.set_viewport_size(size)
     errors, shared_book.script_errors[:] = list(shared_book.script_errors), []
     assert [error for error in errors if "blob:" in error] == []  # a widget's module is a blob

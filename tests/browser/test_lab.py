@@ -76,10 +76,11 @@ def test_dragging_a_slider_moves_beliefs_and_not_the_model(book):
     typed.fill("1/10")
     typed.press("Enter")
     shows(book, "LungCancer = yes", "0.1970")
-    expect(output.locator("code").nth(1)).to_have_text("use lung\nP(Smoker) = yes 0.1, no 0.9")
+    expect(output.locator("code")).to_have_text("use lung\nP(Smoker) = yes 0.1, no 0.9\nP(Smoker)")
     typed.fill("7")
     typed.press("Enter")
     expect(output.get_by_role("alert")).to_contain_text("7 is not a probability")
+    typed.press("Escape")
     expect(typed).to_have_value("0.1")
 
     expect(book.run("round(lung.probability('Smoker'), 6)")).to_contain_text("0.3")
@@ -277,6 +278,13 @@ def test_notebook_7(lab):
         book.state("Positive = yes").click()
         shows(book, "Cancer = yes", "0.2085")
         expect(book.output.locator(".bm-static")).to_be_hidden()
+        book.button("Open Cancer").click()
+        box = book.output.get_by_role("textbox").first
+        box.fill("0.5")
+        for key in ["Shift+Enter", "Control+z"]:
+            box.press(key)
+        expect(box).to_have_value("0.008")
+        expect(book.state("Positive = yes")).to_have_attribute("aria-pressed", "true")
         book.close()
 
 

@@ -1,28 +1,32 @@
 const FILTER_FROM = 12; // features
 
 function render({ model, el }) {
-  const view = connect(model, el, "What-if classifier");
+  const view = makeView(model, el, "What-if classifier");
   const fields = model.get("controls").map((spec) => {
-    const control = makeControl(spec, (value) => view.ask({ action: "set", v: spec.v, value }, spec.v));
-    const label = h("span", { title: spec.name }, spec.name);
-    return { spec, control, element: h("div.field", {}, label, control.element) };
+    const control = makeControl(view, spec, (value) => ({ action: "set", v: spec.v, value }));
+    return { spec, control, element: h("div.field", {}, h("span", {}, spec.name), control.element, control.complaint) };
   });
 
   const filter = h("input", { type: "search", placeholder: `Find one of ${fields.length} features`, "aria-label": "Find a feature" });
   filter.hidden = fields.length <= FILTER_FROM;
   filter.addEventListener("input", () => {
     const word = filter.value.trim().toLowerCase();
-    for (const { spec, element } of fields) element.hidden = !spec.name.toLowerCase().includes(word);
+    for (const { spec, control, element } of fields) {
+      element.hidden = !spec.name.toLowerCase().includes(word) && !control.complaint?.textContent;
+    }
   });
 
-  const chips = chipsOf(view);
-  const question = copyable("Copy the question");
-  const posterior = h("div.posterior", { role: "status" });
-  const working = h("div.working");
-  const about = h("div.about");
-  const reset = button("Reset", () => view.ask({ action: "reset" }), { class: "bm-w-reset" });
-  view.root.append(
-    h("div.bar-of-tools", {}, h("span.hint", {}, "Describe a case. Any feature can stay unknown."), chips.element, h("span.tools", {}, reset)),
+  const chips = makeChips(view);
+  const posterior = h("div.posterior.figures", { role: "status" });
+  const working = h("div.working.figures");
+  view.body.append(
+    h(
+      "div.bar-of-tools",
+      {},
+      h("span.hint", {}, "Describe a case. Any feature can stay unknown."),
+      chips.element,
+      h("span.tools", {}, makeResetButton(view)),
+    ),
     h(
       "div.columns",
       {},
@@ -30,23 +34,14 @@ function render({ model, el }) {
       posterior,
     ),
     working,
-    h("div.foot", {}, question.element),
-    about,
   );
 
-  view.settled = () => {
-    const { values } = model.get("frame");
-    for (const { spec, control } of fields) control.show(values[spec.v]);
-  };
-  view.watch("about", (html) => fill(about, html));
-  view.watch("frame", (frame) => {
+  return view.start((frame) => {
     chips.draw(frame.chips);
-    question.draw(frame.question);
     fill(posterior, frame.posterior);
     fill(working, frame.working);
-    if (!view.busy) view.settled();
+    for (const { spec, control } of fields) control.show(frame.values[spec.v]);
   });
-  return view.close;
 }
 
 export default { render };

@@ -1,50 +1,44 @@
-// A form control for one variable, as controls.py describes it. `set(null)` makes the variable unknown.
+// A form control for one variable, as controls.py describes it. `request(value)` makes the message that sets it.
 
-function makeControl(spec, set) {
-  return spec.kind === "choice" ? makeListControl(spec, set) : makeTypedControl(spec, set);
+function makeControl(view, spec, request) {
+  return spec.kind === "choice" ? makeListControl(view, spec, request) : makeTypedControl(view, spec, request);
 }
 
-function makeListControl(spec, set) {
+function makeListControl(view, spec, request) {
   const options = spec.states.map((state, i) => h("option", { value: i }, state));
   const select = h("select", { "aria-label": spec.name }, h("option", { value: "" }, "(unknown)"), options);
-  select.addEventListener("change", () => set(select.value === "" ? null : Number(select.value)));
+  select.addEventListener("change", () => view.ask(request(select.value === "" ? null : Number(select.value)), select));
   return {
     element: h("span.control", {}, select),
     options,
     show(value) {
-      select.value = value ?? "";
+      if (view.awaits(select)) return;
+      if (select.value !== String(value ?? "")) select.value = value ?? "";
+      put(select, "title", spec.states[value] ?? "");
       select.classList.toggle("bm-w-known", value != null);
     },
   };
 }
 
-// A box for a text, a state's name or a number. A number also has a slider.
-function makeTypedControl(spec, set) {
-  const hint = { "aria-label": spec.name, placeholder: "unknown", spellcheck: "false" };
-  const box = spec.kind === "text" ? h("textarea", { ...hint, rows: 4 }) : h("input", { ...hint, type: "text" });
-  function enter(text) {
-    box.value = text;
-    set(text);
-  }
-  let slider = null;
-  if (spec.kind === "number") {
-    const range = { type: "range", min: spec.low, max: spec.high, step: spec.step };
-    slider = h("input", { ...range, "aria-label": `${spec.name} slider` });
-    slider.addEventListener("input", () => enter(slider.value));
-  }
-  // Half a number or half a state is not yet a mistake.
-  const ready = () => spec.kind === "text" || !box.value || (slider && Number.isFinite(Number(box.value)));
-  box.addEventListener("input", () => ready() && set(box.value));
-  box.addEventListener("change", () => set(box.value));
+// A box for a text, a state's name or a number. An empty one is unknown.
+function makeTypedControl(view, spec, request) {
+  const range = { min: spec.low, max: spec.high, step: spec.step, "aria-label": `${spec.name} slider` };
+  const { box, slider, complaint, enter, show } = makeEntry(view, {
+    label: spec.name,
+    placeholder: "unknown",
+    lines: spec.kind === "text" ? 4 : null,
+    range: spec.kind === "number" ? range : null,
+    request,
+  });
   const clear = button("×", () => enter(""), { class: "bm-w-link", "aria-label": `Make ${spec.name} unknown` });
   return {
     element: h(`span.control.${spec.kind}-control`, {}, slider, box, clear),
+    complaint,
     show(value) {
-      if (document.activeElement !== box) box.value = value ?? "";
+      show(value ?? "", value ?? (spec.low + spec.high) / 2);
       box.classList.toggle("bm-w-known", value != null);
-      clear.style.visibility = value == null ? "hidden" : "";
+      clear.style.visibility = box.value ? "" : "hidden";
       if (!slider) return;
-      slider.value = value ?? (spec.low + spec.high) / 2;
       slider.classList.toggle("bm-w-unset", value == null);
       put(slider, "aria-valuetext", value ?? "unknown");
     },

@@ -22,13 +22,13 @@ function makeSearch(names, onFound, onMissing) {
     if (picked && names.includes(input.value)) return go();
     list.replaceChildren(...like(input.value.trim()).slice(0, MOST_SUGGESTED).map((value) => h("option", { value })));
   });
-  input.addEventListener("keydown", (event) => event.key === "Enter" && go());
+  onSubmit(input, go);
   return [input, list];
 }
 
 function render({ model, el }) {
   const causal = model.get("drawing").causal;
-  const view = connect(model, el, causal ? "What-if graph" : "What-if joint table");
+  const view = makeView(model, el, causal ? "What-if graph" : "What-if joint table");
   const names = model.get("names");
   const stage = makeStage();
   let intervening = false;
@@ -40,30 +40,33 @@ function render({ model, el }) {
   const panel = makePanel(view, {
     intervening: () => intervening,
     canFocus: () => causal && names.length > 0,
-    onClose() {
-      nodeOf(opened)?.querySelector(".bm-w-title").focus({ preventScroll: true });
-      view.ask({ action: "open", v: null });
-    },
+    onClose: closePanel,
   });
+  view.escape = closePanel;
 
-  const chips = chipsOf(view);
-  const question = copyable("Copy the question");
-  const edits = copyable("Copy the changed tables");
-  const weight = h("span.weight", { role: "status" });
+  function closePanel() {
+    if (opened === null) return false;
+    nodeOf(opened)?.querySelector(".bm-w-title").focus({ preventScroll: true });
+    view.ask({ action: "open", v: null });
+    return true;
+  }
+
+  const chips = makeChips(view);
+  const weight = h("span.weight.figures", { role: "status" });
   const hint = h("span.hint");
   const part = h("span.hint");
   const paused = h("span");
   const compute = button("Compute", () => view.ask({ action: "compute" }, "compute"));
   const notice = h("div.notice", {}, paused, compute);
-  const table = h("div.table");
-  const about = h("div.about");
+  const table = h("div.table.figures");
   const whole = button(`Show all ${names.length.toLocaleString("en")}`, () => view.ask({ action: "whole" }, "whole"));
   const observeMode = button("observe", () => setMode(false), { title: "A click observes the state" });
   const doMode = button("do", () => setMode(true), { title: "A click forces the state, and cuts the arcs into it" });
 
   function setMode(intervene) {
     intervening = intervene;
-    paint();
+    view.dropEntries();
+    view.update();
   }
 
   function reveal(v) {
@@ -74,12 +77,14 @@ function render({ model, el }) {
 
   function find(v) {
     view.complain("");
-    if (!drawn.drawing.whole) return view.ask({ action: "focus", v }, "focus");
+    view.ask({ action: "find", v }, "find");
+    if (!drawn.drawing.whole) return;
+    stage.readable();
     reveal(v);
     nodeOf(v).scrollIntoView({ block: "nearest", inline: "nearest" });
   }
 
-  view.root.append(
+  view.body.append(
     h(
       "div.bar-of-tools",
       {},
@@ -90,13 +95,13 @@ function render({ model, el }) {
         "span.tools",
         {},
         causal && h("span.switch", { role: "group", "aria-label": "What a click does" }, observeMode, doMode),
-        button("Reset", () => view.ask({ action: "reset" }), { class: "bm-w-reset" }),
+        makeResetButton(view),
       ),
     ),
     h(
       "div.bar-of-tools",
       { hidden: !names.length },
-      makeSearch(names, find, (word) => view.complain(`No variable is named like ${word}`)),
+      makeSearch(names, find, (word) => view.complain(h("span", {}, `No variable is named like ${word}`).innerHTML)),
       part,
       h(
         "span.tools",
@@ -108,12 +113,10 @@ function render({ model, el }) {
       ),
     ),
     notice,
-    h("div.columns", {}, stage.element, panel.element),
+    h("div.scene", {}, h("div.stage-and-panel", {}, stage.element, panel.element)),
     table,
-    h("div.foot", {}, question.element, h("span.hint", {}, `the tick is the prior${causal ? " · click a name for its table" : ""}`)),
-    h("div.foot", {}, edits.element),
-    about,
   );
+  view.foot.append(h("span.hint", {}, `the tick is the prior${causal ? " · click a name for its table" : ""}`));
   stage.element.addEventListener("keydown", (event) => onNodeKey(event, drawn.svg));
 
   function draw(drawing) {
@@ -142,7 +145,7 @@ function render({ model, el }) {
     });
   }
 
-  // The panel opens level with its box, so that both stay in sight in a tall graph.
+  // The panel opens level with its box or, with no room beside the graph, just under the box.
   function placePanel() {
     panel.element.style.marginTop = "0";
     stage.resize();
@@ -151,12 +154,13 @@ function render({ model, el }) {
     stage.centre(node);
     const [frame, box, own] = [stage.element, node, panel.element].map((e) => e.getBoundingClientRect());
     const level = Math.min(box.top + box.height / 2 - own.height / 2, frame.bottom - own.height) - frame.top;
-    if (own.left >= frame.right) panel.element.style.marginTop = `${Math.max(level, 0)}px`;
+    const top = own.left >= frame.right ? level : box.bottom - frame.top + 6;
+    panel.element.style.marginTop = `${Math.max(top, 0)}px`;
+    panel.element.scrollIntoView({ block: "nearest", inline: "nearest" });
     if (byKeyboard) panel.focus();
   }
 
-  function paint() {
-    const frame = model.get("frame");
+  function paint(frame) {
     const edited = frame.edited ?? [];
     const before = opened;
     opened = frame.panel?.v ?? null;
@@ -173,21 +177,16 @@ function render({ model, el }) {
     say(hint, frame.chips.length ? "" : invitation);
     notice.hidden = !frame.paused;
     compute.hidden = !frame.paused?.offer;
-    say(paused, frame.paused?.text ?? "");
-    question.draw(frame.question);
-    edits.draw(frame.edits ?? "");
+    fill(paused, frame.paused?.text ?? "");
     fill(table, frame.table ?? "");
-    panel.draw(frame.panel, edited, !view.busy);
+    panel.draw(frame.panel, edited);
     if (opened !== before) placePanel();
   }
 
-  view.settled = () => panel.draw(model.get("frame").panel, model.get("frame").edited ?? [], true);
-  view.watch("about", (html) => fill(about, html));
-  view.watch("frame", paint);
-  view.listen("change:drawing", paint);
+  const stop = view.start(paint);
   return () => {
     stage.close();
-    view.close();
+    stop();
   };
 }
 

@@ -34,7 +34,7 @@ function livenState(element, box, tabbed, onPress) {
     put(element, "aria-label", event);
     put(element, "aria-description", text && `probability ${text}`);
     put(element, "aria-pressed", state === fixed);
-    put(element, "aria-disabled", blocked);
+    put(element, "aria-disabled", blocked || null);
   };
 }
 

@@ -1,43 +1,36 @@
 // One variable's panel: its CPD as panel.py describes it, and a control if the box cannot show all its states.
 
-// A slider and a box for one number. `slide` gets the text of the new value.
-function makeEntry({ name, label }, slide) {
-  const slider = h("input", { type: "range", min: 0, max: 1, step: 0.01, "aria-label": label });
-  const box = h("input", { type: "text", spellcheck: "false", "aria-label": `${label} as a number` });
-  let typing = false;
-  slider.addEventListener("input", () => {
-    box.value = slider.value;
-    slide(slider.value);
+// A slider and a box for one number of a table.
+function makeTableEntry(view, address, { name, label }) {
+  const { slider, box, complaint, show } = makeEntry(view, {
+    label: `${label} as a number`,
+    range: { min: 0, max: 1, step: 0.01, "aria-label": label },
+    request: (value, how) => ({ action: "slide", ...address, value, ...how }),
   });
-  box.addEventListener("input", () => (typing = true));
-  box.addEventListener("change", () => slide(box.value));
-  for (const done of ["change", "blur"]) box.addEventListener(done, () => (typing = false));
   return {
-    element: h("div.entry", {}, h("span", { title: name }, name), slider, box),
-    show({ value, text }, settled) {
-      if (typing || (!settled && document.activeElement === slider)) return;
-      slider.value = value;
-      box.value = text;
+    element: h("div.entry", {}, h("span", {}, name), slider, box, complaint),
+    show({ value, text, typed }) {
+      show(text, value);
+      box.classList.toggle("bm-w-typed", typed);
     },
   };
 }
 
 // One row of a table: a heading, and its sliders or its formula.
 function makeRow(view, panel, { table, row, given, inline, formula, sliders = [] }) {
-  const entries = sliders.map((slider) => {
-    const address = { v: panel.v, table, row, state: slider.state };
-    return makeEntry(slider, (value) => view.ask({ action: "slide", ...address, value }, JSON.stringify(address)));
-  });
+  const entries = sliders.map((slider) => makeTableEntry(view, { v: panel.v, table, row, state: slider.state }, slider));
   const mark = h("span.mark", {}, "changed");
   const heading = !inline && h("div.given", {}, !panel.pickers?.length && given, mark);
   const content = formula ? h("div.formula", {}, formula) : entries.map((entry) => entry.element);
-  const element = h(inline ? "div.row.inline" : "div.row", {}, heading, content);
+  const note = h("div.hint");
+  const element = h(inline ? "div.row.inline" : "div.row", {}, heading, content, note);
   return {
     element,
-    show(latest, settled) {
+    show(latest) {
       mark.hidden = !latest.edited;
       element.classList.toggle("bm-w-edited", Boolean(latest.edited));
-      entries.forEach((entry, i) => entry.show(latest.sliders[i], settled));
+      say(note, latest.note ?? "");
+      entries.forEach((entry, i) => entry.show(latest.sliders[i]));
     },
   };
 }
@@ -47,13 +40,15 @@ function makePickers(view, { v, pickers = [] }) {
   const lists = pickers.map(({ states, value }) => {
     const list = h("select", {}, states.map((state, i) => h("option", { value: i }, state)));
     list.value = value;
-    list.addEventListener("change", () => view.ask({ action: "pick", v, row: lists.map((each) => Number(each.value)) }));
+    list.addEventListener("change", () => view.ask({ action: "pick", v, row: lists.map((each) => Number(each.value)) }, "pick"));
     return list;
   });
   const fields = lists.map((list, i) => h("label.field", {}, h("span", {}, pickers[i].name), list));
   return {
     element: lists.length > 0 && h("div", {}, h("div.given", {}, "The table's row for"), fields),
-    show: (latest) => lists.forEach((list, i) => (list.value = latest[i].value)),
+    show(latest) {
+      if (!view.awaits("pick")) lists.forEach((list, i) => (list.value = latest[i].value));
+    },
   };
 }
 
@@ -65,15 +60,15 @@ function makeCauseSearch(view, { v, search }) {
 
 function makePanel(view, { intervening, onClose, canFocus }) {
   const element = h("div.panel", { role: "group", hidden: true });
-  element.addEventListener("keydown", (event) => event.key === "Escape" && onClose());
   let parts = null;
 
   // All but the rows, which change as the user picks or searches. What has the focus then stays in place.
   function build(panel) {
     const { v } = panel;
-    const set = (value) => view.ask({ action: "set", v, value, do: intervening() }, v);
-    const control = panel.control && makeControl(panel.control, set);
-    const restore = button("Reset table", () => view.ask({ action: "restore", v }));
+    const control = panel.control && makeControl(view, panel.control, (value) => ({ action: "set", v, value, do: intervening() }));
+    const field = control && h("fieldset.field", {}, h("span", {}, "Evidence"), control.element, control.complaint);
+    const unforced = h("div.hint");
+    const restore = makeResetButton(view, "Reset table", { action: "restore", v });
     const neighbours = button("Show neighbours", () => view.ask({ action: "focus", v }));
     const close = button("×", onClose, { class: "bm-w-link", "aria-label": "Close the table" });
     const pickers = makePickers(view, panel);
@@ -86,7 +81,8 @@ function makePanel(view, { intervening, onClose, canFocus }) {
       h(
         "div.panel-body",
         {},
-        control && h("div.field", {}, h("span", {}, "Evidence"), control.element),
+        field,
+        unforced,
         panel.definition && h("code.definition", {}, panel.definition),
         panel.note && h("div.given", {}, panel.note),
         pickers.element,
@@ -95,39 +91,41 @@ function makePanel(view, { intervening, onClose, canFocus }) {
       ),
       h("div.tools", {}, panel.rows && restore, canFocus() && neighbours),
     );
-    return { v, control, pickers, restore, close, list, more, rows: [], rowsKey: null };
+    return { v, control, field, unforced, pickers, restore, close, list, more, rows: [], rowsKey: null };
   }
 
-  function drawControl(panel, settled) {
-    if (settled) parts.control.show(panel.value);
+  function drawControl(panel) {
+    const barred = intervening() && panel.unforced;
+    parts.field.disabled = Boolean(barred);
+    say(parts.unforced, barred ? `${panel.unforced} Choose observe to give it a value.` : "");
+    parts.control.show(panel.value);
     parts.control.options?.forEach((option, i) => {
       const state = panel.control.states[i];
-      const posterior = panel.value == null && panel.posteriors?.[i];
+      const posterior = view.answered && panel.value == null && panel.posteriors?.[i];
       say(option, posterior ? `${state} · ${posterior}` : state);
       option.disabled = posterior === "0" && !intervening();
     });
   }
 
-  function drawRows(panel, settled) {
+  function drawRows(panel) {
     const key = JSON.stringify(panel.rows.map(({ table, row, given }) => [table, row, given]));
     if (key !== parts.rowsKey) {
       parts.rowsKey = key;
       parts.rows = panel.rows.map((row) => makeRow(view, panel, row));
       parts.list.replaceChildren(...parts.rows.map((row) => row.element));
     }
-    parts.rows.forEach((row, i) => row.show(panel.rows[i], settled));
+    parts.rows.forEach((row, i) => row.show(panel.rows[i]));
   }
 
-  // `settled` is false while the user is ahead of the kernel: the control in hand is then left alone.
-  function draw(panel, edited, settled) {
+  function draw(panel, edited) {
     element.hidden = !panel;
     if (panel?.v !== parts?.v) parts = panel && build(panel);
-    if (!panel) return;
-    parts.restore.disabled = !edited.includes(panel.v);
+    if (!panel) return element.replaceChildren(); // and so any entry that is marked
+    parts.restore.disabled = !edited.includes(panel.v) && view.answered;
     say(parts.more, panel.more ?? "");
-    if (settled) parts.pickers.show(panel.pickers);
-    if (panel.control) drawControl(panel, settled);
-    if (panel.rows) drawRows(panel, settled);
+    parts.pickers.show(panel.pickers);
+    if (panel.control) drawControl(panel);
+    if (panel.rows) drawRows(panel);
   }
 
   return { element, draw, focus: () => parts?.close.focus({ preventScroll: true }) };

@@ -64,6 +64,11 @@ function makeStage() {
     zoom,
     centre,
     resize,
+    // Undoes any zoom that is too small to read.
+    readable() {
+      if (scale < READABLE) chosen = null;
+      resize();
+    },
     // Toggles between all of the drawing and a size that can be read.
     fit() {
       chosen = chosen === null ? whole() : null;

@@ -23,17 +23,15 @@ _VIEWS: Mapping[ViewKind, type[WhatIfWidget]] = {
 }
 
 
-def model_widget(
-    engine: Engine, evidence: Evidence | None = None, name: str | None = None, introduce: bool = False
-) -> LiveWidget:
-    """`name` is the model's, in the notebook. With `introduce`, the view says how the model was made."""
+def model_widget(engine: Engine, evidence: Evidence | None = None, introduce: bool = False) -> LiveWidget:
+    """With `introduce`, the view says how the model was made."""
     evidence = evidence or Evidence()
-    return _VIEWS[view_kind(engine.model, evidence)](engine, evidence, name, introduce)
+    return _VIEWS[view_kind(engine.model, evidence)](engine, evidence, introduce)
 
 
-def result_widget(result: Result, name: str | None) -> LiveWidget:
+def result_widget(result: Result) -> LiveWidget:
     """For the results of `whatif` and `quiz`, which magics.py picks out."""
     if isinstance(result, WhatIfStart):
-        return model_widget(result.engine, result.evidence, name)
+        return model_widget(result.engine, result.evidence)
     assert isinstance(result, QuizItem)
     return QuizWidget(result)

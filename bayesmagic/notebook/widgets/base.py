@@ -13,16 +13,19 @@ from traitlets import Dict
 from bayesmagic.common.progress import listening
 from bayesmagic.errors import BayesError
 from bayesmagic.notebook import lifetimes, outputs
-from bayesmagic.render.document import Block
+from bayesmagic.render.document import Block, message
+from bayesmagic.render.html import text_html
 from bayesmagic.render.page import Page
 
 JsonObject: TypeAlias = dict[str, object]
 Actions: TypeAlias = dict[str, Callable[..., None]]
 
+_SHARED_SCRIPTS = ("dom.js", "kernel.js", "keys.js", "copy.js", "view.js", "entry.js")
+
 
 def script(*names: str) -> str:
     """anywidget loads one module, so a view's files are joined."""
-    return "\n".join(outputs.asset(name) for name in ("common.js", *names))
+    return "\n".join(outputs.asset(name) for name in (*_SHARED_SCRIPTS, *names))
 
 
 def inner_html(blocks: Sequence[Block]) -> str:
@@ -30,13 +33,20 @@ def inner_html(blocks: Sequence[Block]) -> str:
     return Page(blocks, framed=False).html()
 
 
+def sentence_html(text: str) -> str:
+    """For a sentence in which backticks mark what to type."""
+    return text_html(message(text))
+
+
 class LiveWidget(AnyWidget):  # type: ignore[misc]
     """The browser sends `{action, …}`, and one of `_actions` changes `frame`, which the browser then draws.
 
-    Every message gets one reply, `{problem}`, whose text is empty if all went well.
+    Every message sets `reply`, in the same update as its frame. The reply's `problem` is HTML, and is empty
+    if all went well. A frame's `edits` and `question` are the text to copy.
     """
 
     frame = Dict().tag(sync=True)
+    reply = Dict().tag(sync=True)
     _css = outputs.asset("live.css")
 
     def __init__(self) -> None:
@@ -46,6 +56,9 @@ class LiveWidget(AnyWidget):  # type: ignore[misc]
     def page(self) -> Page:
         """The static form."""
         raise NotImplementedError
+
+    def cell_finished(self) -> None:
+        """Called after each cell of the notebook, for a view that depends on the notebook's variables."""
 
     def _actions(self) -> Actions:
         """What the browser may ask for. The rest of its message is the keyword arguments."""
@@ -64,15 +77,18 @@ class LiveWidget(AnyWidget):  # type: ignore[misc]
 
     def _received(self, widget: object, content: Mapping[str, Any], buffers: object) -> None:
         arguments = dict(content)
+        request, action = arguments.pop("request"), arguments.pop("action")
         problem = "something went wrong in the kernel; the log has the details"
-        try:
-            with listening(None), self.hold_sync():
-                self._actions()[arguments.pop("action")](**arguments)
-            problem = ""
-        except BayesError as error:
-            problem = f"{error.message} — {error.hint}" if error.hint else error.message
-        finally:
-            self.send({"problem": problem})
+        with listening(None), self.hold_sync():
+            try:
+                self._actions()[action](**arguments)
+                problem = ""
+            except BayesError as error:
+                problem = f"{error.message} — {error.hint}" if error.hint else error.message
+            except KeyboardInterrupt:
+                problem = "stopped"
+            finally:
+                self.reply = {"request": request, "problem": sentence_html(problem)}
 
     def _ipython_display_(self) -> None:
         shell = get_ipython()

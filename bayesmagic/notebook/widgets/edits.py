@@ -1,7 +1,8 @@
-"""Changes made with the sliders: the changed CPDs, and the cell text that makes the same changes."""
+"""Changes made to a network's tables, with the sliders and their boxes."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from decimal import Context
@@ -9,19 +10,14 @@ from fractions import Fraction
 from functools import cached_property
 from typing import NamedTuple
 
-import numpy as np
-
 from bayesmagic.common.arrays import Floats
-from bayesmagic.common.names import name_text, state_text
-from bayesmagic.common.numbers import lossless, try_number
-from bayesmagic.compiler.writer import cpd_lines
+from bayesmagic.common.numbers import try_number
 from bayesmagic.errors import ModelError
-from bayesmagic.model.cpd.base import MOST_EXACT_ENTRIES, DiscreteCPD, covaried_row
+from bayesmagic.model.cpd.base import DiscreteCPD
 from bayesmagic.model.network import BayesianNetwork
-from bayesmagic.render.labels import condition_text
-from bayesmagic.render.math import Prob
 
 _SIX_DIGITS = Context(prec=6)
+_LONGEST_TYPED = 10**15  # as a denominator
 
 
 class RowAddress(NamedTuple):
@@ -32,6 +28,12 @@ class RowAddress(NamedTuple):
     row: tuple[int, ...]  # a state for each parent that this table is given
 
 
+class EditedRow(NamedTuple):
+    entries: tuple[Fraction, ...]  # they add up to exactly 1, so that the copied text is what is on screen
+    typed: tuple[int, ...] = ()  # the states whose entries were typed, oldest first
+    displaced: tuple[int, ...] = ()  # those that were typed, and that the last change had to move
+
+
 def probability_from(text: str) -> Fraction:
     """What was typed beside a slider: `0.25`, `0,25`, `1/4` or `25%`."""
     typed = try_number(text.replace(",", "."))
@@ -39,75 +41,71 @@ def probability_from(text: str) -> Fraction:
         raise ModelError(
             f"{text} is not a probability", hint="type one from 0 to 1, such as 0.25, 1/4 or 25%"
         )
-    return _short_decimal(float(typed.value))
+    return typed.value if typed.value.denominator <= _LONGEST_TYPED else _shortened(float(typed.value))
 
 
-def _short_decimal(value: float) -> Fraction:
-    return Fraction(_SIX_DIGITS.create_decimal_from_float(value)) if value > 1e-300 else Fraction(0)
+def _shortened(value: float) -> Fraction:
+    """A small fraction if it is one, and else six digits."""
+    if value < 1e-300:
+        return Fraction(0)
+    small = Fraction(value).limit_denominator(100)
+    if math.isclose(small, value, rel_tol=1e-12):
+        return small
+    return Fraction(_SIX_DIGITS.create_decimal_from_float(value))
 
 
-def _short_row(row: Floats, state: int) -> tuple[Fraction, ...]:
-    """Short decimals that add up to exactly 1, so that the copied text is the network on screen.
+def _changed_row(
+    held: Mapping[int, Fraction], state: int, value: Fraction, current: Floats, first: Floats
+) -> tuple[tuple[Fraction, ...], list[int]]:
+    """The row with one entry set, and the `held` states that kept theirs.
 
-    The largest entry other than `state` takes up what rounding leaves.
+    The free entries share what is left, in their `current` proportions or, if all are 0, in their `first`.
+    A held entry gives way, oldest first, only where the row could not otherwise add up to 1.
     """
-    entries = [_short_decimal(entry) for entry in row.tolist()]
-    largest = max((s for s in range(len(entries)) if s != state), key=entries.__getitem__)
-    entries[largest] += 1 - sum(entries)
-    return tuple(entries)
+    fixed = {**held, state: value}
+    for oldest in held:
+        total = sum(fixed.values())
+        if total == 1 or (total < 1 and len(fixed) < len(current)):
+            break
+        del fixed[oldest]
+    entries = dict(fixed)
+    if free := [s for s in range(len(current)) if s not in fixed]:
+        weights = next((row[free] for row in (current, first) if row[free].any()), current[free] + 1)
+        shares = weights / weights.sum() * float(1 - sum(fixed.values()))
+        entries.update(zip(free, map(_shortened, shares.tolist()), strict=True))
+        entries[max(free, key=entries.__getitem__)] += 1 - sum(entries.values())  # what rounding leaves
+    return tuple(entries[s] for s in range(len(current))), [s for s in held if entries[s] == held[s]]
 
 
 @dataclass(frozen=True)
 class Edits:
     original: BayesianNetwork
     cpds: Mapping[int, DiscreteCPD] = field(default_factory=dict)  # those that have changed
-    rows: Mapping[RowAddress, tuple[Fraction, ...]] = field(default_factory=dict)  # the changed ones, exactly
+    rows: Mapping[RowAddress, EditedRow] = field(default_factory=dict)
 
     @cached_property
     def network(self) -> BayesianNetwork:
         return self.original.with_cpds(self.cpds) if self.cpds else self.original
 
-    def with_entry(self, address: RowAddress, state: int, value: Fraction) -> Edits:
-        """One entry set; the rest of its row keeps its proportions."""
+    def with_entry(self, address: RowAddress, state: int, value: Fraction, typed: bool) -> Edits:
+        """One entry set. The row's typed entries stay, and the rest keep their proportions."""
         v, table, row = address
         cpd = self.network.table(v)
         if cpd.shape[-1] == 1:
             return self
+        before = self.rows.get(address, EditedRow(()))
+        held = {s: before.entries[s] for s in before.typed if s != state}
         values = cpd.parameters[table].values.copy()
-        proportions = values[row]
-        if not np.delete(proportions, state).any():  # the slider has been at 1: the first proportions return
-            proportions = self.original.table(v).parameters[table].values[row]
-        entries = _short_row(covaried_row(proportions, state, float(value)), state)
+        first = self.original.table(v).parameters[table].values[row]
+        entries, kept = _changed_row(held, state, value, values[row], first)
         values[row] = [float(entry) for entry in entries]
+        displaced = tuple(s for s in held if s not in kept)
+        edited = EditedRow(entries, (*kept, state) if typed else tuple(kept), displaced)
         changed = cpd.with_parameters(table, values)
-        return Edits(self.original, {**self.cpds, v: changed}, {**self.rows, address: entries})
+        return Edits(self.original, {**self.cpds, v: changed}, {**self.rows, address: edited})
 
     def restored(self, v: int) -> Edits:
         """Without the changes to one variable's CPD."""
         cpds = {other: cpd for other, cpd in self.cpds.items() if other != v}
-        rows = {address: entries for address, entries in self.rows.items() if address.variable != v}
+        rows = {address: row for address, row in self.rows.items() if address.variable != v}
         return Edits(self.original, cpds, rows)
-
-    def cell_text(self, name: str | None) -> str:
-        """The changes, after `use NAME` if the model has a name."""
-        lines = [f"use {name}"] if name and self.cpds else []
-        for v in sorted(self.cpds):
-            lines += self._lines(v)
-        return "\n".join(lines)
-
-    def _lines(self, v: int) -> list[str]:
-        """The changed rows of a full table. Any other parameter moves many rows, so its CPD goes whole."""
-        cpd = self.cpds[v]
-        if cpd.parameters[0].kind == "table":
-            return [self._row_line(address) for address in sorted(self.rows) if address.variable == v]
-        if cpd.entries <= MOST_EXACT_ENTRIES or self.network.definition(v):
-            return cpd_lines(self.network, v)
-        name = name_text(self.network.names[v])
-        return [f"# The changes to {name} are left out: a cell could give them only as a very large table."]
-
-    def _row_line(self, address: RowAddress) -> str:
-        variables, v = self.original.variables, address.variable
-        given = condition_text(self.original, self.original.parents[v], address.row)
-        head = Prob(name_text(variables[v].name), given).text
-        pairs = zip(variables[v].states, self.rows[address], strict=True)
-        return f"{head} = " + ", ".join(f"{state_text(state)} {lossless(entry)}" for state, entry in pairs)

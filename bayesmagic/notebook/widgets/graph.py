@@ -15,9 +15,9 @@ from bayesmagic.errors import LimitError
 from bayesmagic.inference import Engine, Posteriors
 from bayesmagic.model.evidence import Evidence, evidence_text
 from bayesmagic.model.network import BayesianNetwork
-from bayesmagic.notebook.widgets.base import Actions, JsonObject, inner_html, script
+from bayesmagic.notebook.widgets.base import Actions, JsonObject, inner_html, script, sentence_html
 from bayesmagic.notebook.widgets.controls import control, control_value, is_listed
-from bayesmagic.notebook.widgets.whatif import WhatIfWidget, without
+from bayesmagic.notebook.widgets.whatif import WhatIfWidget, why_not_forced, without
 from bayesmagic.render import graph
 from bayesmagic.render.boxes import evidence_tag, fixed_state
 from bayesmagic.render.distributions import evidence_measure
@@ -61,6 +61,7 @@ class GraphWidget(WhatIfWidget):
             "click": self._on_click,
             "open": self._on_open,
             "compute": self._on_compute,
+            "find": self._on_find,
             "focus": self._on_focus,
             "whole": self._on_whole,
         }
@@ -68,6 +69,7 @@ class GraphWidget(WhatIfWidget):
     def _start(self) -> None:
         self._graph = self._graph_to_draw()
         self._opened: int | None = None  # the variable whose panel is open
+        self._subject: int | None = None  # the one last opened or searched for
         self._cost = 0.0  # of the posteriors last wanted
         self._ignoring_cost = False
         self._last: _Propagation | None = None
@@ -155,6 +157,8 @@ class GraphWidget(WhatIfWidget):
         if box.has_bars:
             posterior = posteriors[v] if posteriors else None
             chances = posterior if fixed is None else alternatives.get(v)
+            if given.leaf_values:  # a long text or a far reading can make a chance too small for a float
+                chances = None
             for bar in box.bars(posterior, self._priors[v] if self._priors else None, fixed):
                 impossible = chances is not None and not chances[bar.state]
                 row = [bar.state, _rounded(bar.posterior), _rounded(bar.prior), bar.text, impossible]
@@ -176,10 +180,11 @@ class GraphWidget(WhatIfWidget):
     def _why_paused(self) -> JsonObject:
         """With `offer`, the view shows the Compute button."""
         if self._cost == math.inf:
-            return {
-                "text": "All the beliefs of this network at once are past the memory limit. Choose evidence "
-                "here, then ask the question below in a cell, with `approximate` if need be."
-            }
+            text = (
+                "All the beliefs of this network at once are past the memory limit. Choose evidence here, "
+                "then ask the question below in a cell, with `approximate` if need be."
+            )
+            return {"text": sentence_html(text)}
         seconds = max(self._cost / _COST_PER_SECOND, 2)
         return {
             "text": f"Beliefs take about {seconds:,.0f} s in this network, so they wait for you.",
@@ -187,11 +192,11 @@ class GraphWidget(WhatIfWidget):
         }
 
     def _question(self, given: Evidence) -> str:
-        """To copy: about the open variable or, failing that, the best connected one that is still unknown."""
+        """To copy: about the variable last looked at or, failing that, the best connected unknown one."""
         variables = self._model.variables
         unknown = [v for v in self._boxes if variables[v].discrete and not evidence_tag(v, given)]
         if unknown:
-            v = max(unknown, key=lambda v: (v == self._opened, graph.degree(self._graph, v)))
+            v = max(unknown, key=lambda v: (v == self._subject, graph.degree(self._graph, v)))
             return Prob(name_text(variables[v].name), evidence_text(given, variables)).text
         seen = evidence_text(Evidence(given.observed), variables)
         done = evidence_text(Evidence(do=given.do), variables)
@@ -204,6 +209,8 @@ class GraphWidget(WhatIfWidget):
         if self._boxes[v].has_note or not self._causal:
             panel["control"] = control(self._graph, v)
             panel["value"] = control_value(self._model, given, v)
+            if not variable.discrete:
+                panel["unforced"] = why_not_forced(variable)
             if posteriors and is_listed(variable):
                 panel["posteriors"] = [number(chance) for chance in posteriors[v].tolist()]
         return panel
@@ -215,6 +222,8 @@ class GraphWidget(WhatIfWidget):
 
     def _on_open(self, v: int | None) -> None:
         self._opened = v if v in self._boxes else None
+        if self._opened is not None:
+            self._subject = v
         self._show(self._given)
 
     def _on_compute(self) -> None:
@@ -224,10 +233,20 @@ class GraphWidget(WhatIfWidget):
         finally:
             self._ignoring_cost = False
 
+    def _on_find(self, v: int) -> None:
+        """In a whole drawing, the browser has already moved to it."""
+        if self.drawing["whole"]:
+            self._subject = v
+            self._show(self._given)
+        else:
+            self._on_focus(v)
+
     def _on_focus(self, v: int) -> None:
-        network, self._centre = self._graph, v
+        network, self._centre, self._subject = self._graph, v, v
         self._draw(graph.neighbourhood(network, [v]) if network.arcs else graph.opening(network, [v]))
-        self._on_open(self._opened)
+        if self._opened not in self._boxes:
+            self._opened = None
+        self._show(self._given)
 
     def _on_whole(self) -> None:
         count = len(self._graph.names)

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+from IPython.core.getipython import get_ipython
+
+from bayesmagic.errors import BayesError
 from bayesmagic.inference import Engine, Posteriors
 from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.notebook.widgets.base import Actions, JsonObject
+from bayesmagic.notebook.widgets.cell_text import cell_text
 from bayesmagic.notebook.widgets.edits import Edits, RowAddress, probability_from
 from bayesmagic.notebook.widgets.graph import GraphWidget
 from bayesmagic.notebook.widgets.panel import cpd_panel
@@ -35,11 +39,21 @@ class NetworkWidget(GraphWidget):
         self._edits, self._edited_engine = Edits(self._model), self._engine
         self._picked_rows: dict[int, tuple[int, ...]] = {}  # the row on show, of each large table
         self._searches: dict[int, str] = {}  # what narrows each long list of causes
+        self._attempt: str | None = None  # the typing or dragging under way, and the edits from before it
+        self._before_attempt = self._edits
         super()._start()
 
     def _frame(self, given: Evidence) -> JsonObject:
-        edits = self._edits
-        return {**super()._frame(given), "edited": sorted(edits.cpds), "edits": edits.cell_text(self._name)}
+        return {**super()._frame(given), "edited": sorted(self._edits.cpds), "edits": self._cell_text()}
+
+    def _cell_text(self) -> str:
+        shell = get_ipython()
+        return cell_text(self._edits, shell.user_ns if shell else {})
+
+    def cell_finished(self) -> None:
+        """The cell may have given the network a name, or given its name to another."""
+        if self._edits.cpds:
+            self.frame = {**self.frame, "edits": self._cell_text()}
 
     def _panel(self, v: int, given: Evidence, posteriors: Posteriors | None) -> JsonObject:
         evidence_row = tuple(fixed_state(parent, given) or 0 for parent in self._model.parents[v])
@@ -61,9 +75,27 @@ class NetworkWidget(GraphWidget):
             raise
         self.evidence = self._as_dict()
 
-    def _on_slide(self, v: int, row: list[int], state: int, value: str, table: int = 0) -> None:
-        address = RowAddress(v, table, tuple(row))
-        self._apply(self._edits.with_entry(address, state, probability_from(value)), self._given)
+    def _on_slide(
+        self,
+        v: int,
+        row: list[int],
+        state: int,
+        value: str,
+        table: int = 0,
+        attempt: str | None = None,
+        dragged: bool = False,
+    ) -> None:
+        """Each value of one `attempt` replaces the last, so the 1 on the way to 1/4 leaves no trace."""
+        if attempt is None or attempt != self._attempt:
+            self._attempt, self._before_attempt = attempt, self._edits
+        edits, address = self._before_attempt, RowAddress(v, table, tuple(row))
+        try:
+            if value.strip():
+                edits = edits.with_entry(address, state, probability_from(value), typed=not dragged)
+            self._apply(edits, self._given)
+        except BayesError:
+            self._apply(self._before_attempt, self._given)
+            raise
 
     def _on_pick(self, v: int, row: list[int]) -> None:
         self._picked_rows[v] = tuple(row)

@@ -14,7 +14,7 @@ from bayesmagic.model.cpd.base import ParameterTable
 from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.notebook.widgets.base import JsonObject
 from bayesmagic.notebook.widgets.controls import MOST_LISTED
-from bayesmagic.notebook.widgets.edits import Edits, RowAddress
+from bayesmagic.notebook.widgets.edits import EditedRow, Edits, RowAddress
 from bayesmagic.render.labels import states_text
 from bayesmagic.render.math import Prob
 
@@ -145,13 +145,17 @@ def _slider_row(
     edits: Edits, address: RowAddress, given: str, sliders: list[JsonObject], inline: bool = False
 ) -> JsonObject:
     """`given` is its heading. An `inline` row is one line, with no heading."""
+    edited = edits.rows.get(address, EditedRow(()))
+    states = edits.original.variables[address.variable].states
+    moved = listing([states[s] for s in edited.displaced], last=" and ") if len(states) > 2 else ""
     return {
         "table": address.table,
         "row": address.row,
         "given": given,
         "inline": inline,
         "edited": address in edits.rows,
-        "sliders": sliders,
+        "note": f"{moved} moved, so that the row adds up to 1" if moved else "",
+        "sliders": [slider | {"typed": slider["state"] in edited.typed} for slider in sliders],
     }
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from bayesmagic.notebook.widgets.base import Actions, LiveWidget, inner_html, script
+from bayesmagic.notebook.widgets.base import Actions, LiveWidget, inner_html, script, sentence_html
 from bayesmagic.questions.quiz import QuizItem
 from bayesmagic.render.page import Page
 
@@ -15,7 +15,7 @@ class QuizWidget(LiveWidget):
         super().__init__()
         with self._opening():
             asked = {"prompt": quiz.prompt, "placeholder": quiz.placeholder}
-            self.frame = {**asked, "verdict": "", "correct": False, "working": ""}
+            self.frame = {**asked, "checked": None, "verdict": "", "correct": False, "working": ""}
 
     def page(self) -> Page:
         return self._quiz.page()
@@ -30,7 +30,8 @@ class QuizWidget(LiveWidget):
             text = f"✓ {text}"
         elif verdict.readable:
             text = f"✗ {text}"
-        self.frame = {**self.frame, "verdict": text, "correct": verdict.correct}
+        marking = {"checked": typed, "verdict": sentence_html(text), "correct": verdict.correct}
+        self.frame = {**self.frame, **marking}
 
     def _on_working(self) -> None:
         """Show it, or hide it again."""

@@ -8,10 +8,13 @@ from dataclasses import replace
 import traitlets
 
 from bayesmagic.compiler.evidence import evidence_from
+from bayesmagic.errors import BayesError, QuestionError
 from bayesmagic.inference import Engine
 from bayesmagic.model.evidence import Evidence, evidence_text, value_text
+from bayesmagic.model.variables import Variable
 from bayesmagic.notebook.widgets.base import Actions, JsonObject, LiveWidget
 from bayesmagic.questions.whatif import still_view
+from bayesmagic.render.document import abridged
 from bayesmagic.render.page import Page
 
 
@@ -25,6 +28,11 @@ def without(evidence: Evidence, v: int) -> Evidence:
     )
 
 
+def why_not_forced(variable: Variable) -> str:
+    """For a leaf, which `do` cannot set."""
+    return f"Nothing depends on {variable.name}, so forcing it would change no belief."
+
+
 class WhatIfWidget(LiveWidget):
     """A live view of a model, which it never changes.
 
@@ -35,9 +43,9 @@ class WhatIfWidget(LiveWidget):
     evidence = traitlets.Any()
     about = traitlets.Unicode().tag(sync=True)  # HTML to show under the view
 
-    def __init__(self, engine: Engine, evidence: Evidence, name: str | None, introduce: bool) -> None:
-        """`name` is the model's, in the notebook. With `introduce`, the view says how the model was made."""
-        self._engine, self._model, self._given, self._name = engine, engine.model, evidence, name
+    def __init__(self, engine: Engine, evidence: Evidence, introduce: bool) -> None:
+        """With `introduce`, the view says how the model was made."""
+        self._engine, self._model, self._given = engine, engine.model, evidence
         super().__init__()
         with self._opening():
             self._start()
@@ -113,7 +121,7 @@ class WhatIfWidget(LiveWidget):
         elif term.observed:
             text = f"{key} = {value}"
         elif term.leaf_values:
-            text = f"{key} = {value_text(value)}"
+            text = f"{key} = {abridged(value_text(value), 80)}"
         else:
             text = key
         return {"key": key, "text": text, "do": bool(term.do)}
@@ -125,13 +133,25 @@ class WhatIfWidget(LiveWidget):
         self._set_evidence(Evidence.of([term for term in self._given.terms() if self._item(term)[0] != key]))
 
     def _on_set(self, v: int, value: int | str | None, do: bool = False) -> None:
-        """`value` is a state's position, or whatever was typed. An empty one releases the variable."""
+        """`value` is a state's position, or whatever was typed. An empty one releases the variable.
+
+        So does a text that is refused: what the variable held was only the start of that text.
+        """
+        rest = without(self._given, v)
+        try:
+            self._set_evidence(Evidence.of([rest, self._term(v, value, do)]))
+        except BayesError:
+            if isinstance(value, str):
+                self._set_evidence(rest)
+            raise
+
+    def _term(self, v: int, value: int | str | None, do: bool) -> Evidence:
         variable = self._model.variables[v]
         if value is None or (isinstance(value, str) and not value.strip()):
-            term = Evidence()
-        elif not variable.discrete:
-            term = evidence_from(self._model, {variable.name: value})
-        else:
+            return Evidence()
+        if variable.discrete:
             state = variable.find(value) if isinstance(value, str) else value
-            term = Evidence(do={v: state}) if do else Evidence({v: state})
-        self._set_evidence(Evidence.of([without(self._given, v), term]))
+            return Evidence(do={v: state}) if do else Evidence({v: state})
+        if do:
+            raise QuestionError(why_not_forced(variable))
+        return evidence_from(self._model, {variable.name: value})

@@ -14,7 +14,6 @@ from bayesmagic.model.cpd.canonical import NoisyMaxCPD
 from bayesmagic.model.cpd.tabular import TabularCPD
 from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.model.variables import Variable
-from bayesmagic.notebook.widgets import model_widget
 
 
 def chances(view, v):
@@ -35,7 +34,7 @@ def slide(view, label, value):
 
 
 def opened(model, name):
-    view, v = model_widget(model.engine, name="model"), model.variables.index(name)
+    view, v = model.whatif(), model.variables.index(name)
     if not view.drawing["whole"]:
         act(view, "focus", v=v)
     assert act(view, "open", v=v) == ""
@@ -153,7 +152,7 @@ def noisy_max(causes):
     return Model(network)
 
 
-def test_a_noisy_max_of_300_causes():
+def test_a_noisy_max_of_300_causes(shell):
     view, y = opened(noisy_max(300), "Y")
     assert [row["given"] for row in view.frame["panel"]["rows"][:3]] == ["leak", "C0 = low", "C0 = high"]
     slide(view, "P(Y = severe | C0 = high alone)", "0")  # its row becomes 0.4, 0.6, 0
@@ -161,7 +160,8 @@ def test_a_noisy_max_of_300_causes():
     none = 0.9 * (0.98 + 0.006 + 0.004) * (0.98 + 0.006 + 0.002) ** 299
     not_severe = (0.98 + 0.009 + 0.01) * (0.98 + 0.009 + 0.005) ** 299
     assert chances(view, y) == [none, not_severe - none, 1 - not_severe]
-    assert "# The changes to Y are left out" in view.frame["edits"]
+    rebuilt = bm.bayesnet(view.frame["edits"], **shell.user_ns)  # no cell could hold its table
+    assert list(np.asarray(rebuilt.posterior("Y"))) == chances(view, y)
 
 
 def test_a_small_noisy_max_is_copied_as_its_table():

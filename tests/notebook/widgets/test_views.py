@@ -12,7 +12,7 @@ from messages import act, exchange, numbers
 
 import bayesmagic as bm
 from bayesmagic.common.config import settings
-from bayesmagic.notebook.widgets import graph, model_widget
+from bayesmagic.notebook.widgets import graph
 from bayesmagic.notebook.widgets.quiz import QuizWidget
 
 
@@ -61,17 +61,20 @@ def test_exactly_the_impossible_states_are_blocked():
                 assert row[4] == ([clicked.get(n) for n in lawn.variables[1:]] == ["no", "no", "yes"])
 
 
-def test_the_copied_edits_rebuild_what_is_on_screen():
+@pytest.mark.parametrize("named", [True, False])
+def test_the_copied_edits_rebuild_what_is_on_screen(shell, monkeypatch, named):
     model = bm.bayesnet(
         'A: x, y, "z z"\nP(A) = 1/3, 1/3, 1/3\nP(B | A):\n  x: 0\n  *: 0.4\n'
         "P(C | B, A):\n  yes, *: 1\n  no, x: 1\n  *, *: 0"
     )
-    view, rng = model_widget(model.engine, name="model"), random.Random(3)
+    monkeypatch.setitem(shell.user_ns, "model", model if named else None)
+    view, rng = model.whatif(), random.Random(3)
     for _ in range(40):
         v = rng.randrange(3)
         *row, state = (rng.randrange(size) for size in model.core.table(v).values.shape)
         value = rng.choice(["0", "1", "1/7", "0,25", "99.9%", "2e-9"])
         assert act(view, "slide", v=v, row=row, state=state, value=value) == ""
+        assert view.frame["edits"].startswith("use model\n") == named
         rebuilt = bm.bayesnet(view.frame["edits"], model=model).whatif()
         assert rebuilt.frame["nodes"]["2"][3][0][3] == numbers(view, 2)[0]
         assert numbers(rebuilt, 0) == numbers(view, 0)
@@ -87,7 +90,37 @@ def test_the_rest_of_a_row_keeps_its_proportions_through_certainty():
     assert numbers(view, 0) == ["0.2000", "0.6000", "0.2000"]
 
 
-@pytest.mark.parametrize("typed", ["", "1/", "1/0", "-0.1", "101%", "nan", "1e999"])
+def typed_across(view, *entries):
+    for state, value in entries:
+        assert act(view, "slide", v=0, row=[], state=state, value=value) == ""
+    [row] = view.frame["panel"]["rows"]
+    return [slider["value"] for slider in row["sliders"]], row["note"]
+
+
+def test_a_row_typed_in_any_order_over_any_other_ends_as_typed():
+    view, rng = bm.bayesnet("P(A) = w 0.4, x 0.3, y 0.2, z 0.1").whatif(), random.Random(0)
+    act(view, "open", v=0)
+    for _ in range(40):
+        cuts = [0, *sorted(rng.randrange(22) for _ in range(3)), 21]
+        entries = [(state, f"{cuts[state + 1] - cuts[state]}/21") for state in range(4)]
+        assert typed_across(view, *rng.sample(entries, 4))[0] == pytest.approx(np.diff(cuts) / 21, abs=1e-15)
+
+
+def test_a_typed_entry_moves_only_if_it_must_and_the_row_says_so():
+    view = bm.bayesnet("P(A) = x 0.6, y 0.3, z 0.1").whatif()
+    act(view, "open", v=0)
+    assert typed_across(view, (0, "0.2"), (1, "0.3")) == ([0.2, 0.3, 0.5], "")
+    assert typed_across(view, (2, "0.6")) == ([0.1, 0.3, 0.6], "x moved, so that the row adds up to 1")
+    assert typed_across(view, (0, "0.9999999"))[0][0] == 0.9999999
+
+
+def test_a_chance_too_small_for_a_float_can_still_be_observed():
+    view = bm.bayesnet("P(A) = 0.6\nP(T | A):\n  yes: normal(0, 1)\n  no: normal(90, 1)").whatif("T = 90")
+    assert [row[4] for row in view.frame["nodes"]["0"][3]] == [False, False]
+    assert "Nothing depends on T" in act(view, "set", v=1, value="3", do=True)
+
+
+@pytest.mark.parametrize("typed", ["1/", "1/0", "-0.1", "101%", "nan", "1e999"])
 def test_a_slider_refuses_what_is_no_probability(typed):
     view = bm.bayesnet(scenes.TEST).whatif()
     assert "is not a probability" in act(view, "slide", v=0, row=[], state=0, value=typed)
@@ -140,7 +173,7 @@ def test_past_the_memory_limit_the_view_says_so(monkeypatch):
 
 def test_a_click_sends_no_drawing():
     sent = exchange(bm.bayesnet(scenes.LUNG).whatif(), "click", v=0, state=0, do=False)
-    assert [set(message["state"]) for message in sent if "state" in message] == [{"frame"}]
+    assert [set(message["state"]) for message in sent if "state" in message] == [{"frame", "reply"}]
 
 
 def test_a_classifier_with_hundreds_of_features_and_many_classes():

@@ -1,0 +1,27 @@
+// The cell text that gives what is on screen, with a button that copies it.
+
+// `settled()` resolves once the kernel has answered all that was typed.
+function makeCopyable(settled) {
+  const code = h("code");
+  const copy = button("copy", copyCode, { class: "bm-w-link" });
+  const element = h("span.copyable.figures", {}, code, copy);
+
+  async function copyCode() {
+    if (!(await settled())) return;
+    getSelection().selectAllChildren(code);
+    // The clipboard object exists only on https and localhost.
+    const done = await (navigator.clipboard?.writeText(code.textContent).then(() => true, () => false) ??
+      document.execCommand("copy"));
+    say(copy, done ? "copied" : "press Ctrl+C");
+    if (done) getSelection().removeAllRanges();
+    setTimeout(() => say(copy, "copy"), 1500);
+  }
+
+  // In one piece, since the question alone would have another answer.
+  function draw({ edits, question }) {
+    say(code, [edits, question].filter(Boolean).join("\n"));
+    put(copy, "aria-label", edits ? "Copy the changed tables and the question" : "Copy the question");
+    element.hidden = !code.textContent;
+  }
+  return { element, draw };
+}

@@ -1,0 +1,144 @@
+// What every view has: its frame, its messages, its keys, its text to copy, and what becomes of it with no kernel.
+//
+// A view puts its controls in `view.body`, gives each figure the class bm-w-figures, and returns
+// `view.start(paint)`. Figures show only while they belong to the inputs on screen.
+
+const NO_KERNEL = "This view has lost its kernel, so it cannot change. Run the cell again.";
+const SLOW_KERNEL = "Waiting for the kernel, which may be busy with another cell.";
+
+function makeView(model, el, label) {
+  const line = openLine(model, el, update);
+  const banner = h("div.notice.banner", { role: "alert" });
+  const body = h("fieldset.body");
+  const copyable = makeCopyable(settled);
+  const foot = h("div.foot", {}, copyable.element);
+  const about = h("div.about");
+  const problem = h("div.problem", { role: "alert" });
+  const root = h(
+    "div",
+    { class: "bm-live tex2jax_ignore mathjax_ignore", role: "group", "aria-label": label },
+    [banner, body, foot, about, problem],
+  );
+  let paint = () => {};
+  let onSettled = [];
+
+  const view = {
+    root,
+    body,
+    foot,
+    refused: new Set(), // the entries whose text the kernel could not use
+    inHand: null, // the entry last typed in
+    awaits: line.awaits,
+    complain,
+    update,
+    escape: () => false, // a view with something to close replaces this
+    get answered() {
+      return view.refused.size === 0;
+    },
+
+    // `onReply` gets what went wrong, as HTML, or else "". A later request with the same `key` replaces this one.
+    ask(message, key = uniqueId(), onReply = complain) {
+      line.ask(message, key, (text) => {
+        onReply(text);
+        // What was impossible beside the old inputs may not be so now.
+        if (!text) for (const entry of view.refused) entry.retry();
+      });
+    },
+    dropEntries() {
+      for (const entry of [...view.refused, view.inHand]) entry?.drop();
+    },
+    start(painter) {
+      paint = painter;
+      const unguard = guardKeys(root, escape);
+      el.append(root);
+      fill(about, model.get("about") ?? "");
+      update();
+      return () => {
+        line.close();
+        unguard();
+        root.remove(); // which brings the static form back
+      };
+    },
+  };
+
+  function escape() {
+    const entry = [...view.refused].find(({ box }) => box === document.activeElement);
+    if (!entry) return line.state !== "dead" && view.escape();
+    entry.drop();
+    update();
+    return true;
+  }
+
+  // Just under the control in use: it is seen there however tall the view is, and moves nothing.
+  function complain(html) {
+    fill(problem, html);
+    if (!html) return;
+    const used = root.contains(document.activeElement) && document.activeElement.getBoundingClientRect();
+    const frame = root.getBoundingClientRect();
+    const top = used ? used.bottom - frame.top + 4 : 40;
+    const fits = !used || top + problem.offsetHeight < frame.height;
+    problem.style.top = `${fits ? top : Math.max(used.top - frame.top - problem.offsetHeight - 4, 0)}px`;
+  }
+  root.addEventListener("pointerdown", () => line.state !== "waiting" && complain(""));
+
+  // Resolves to whether there is an answer.
+  function settled() {
+    const promise = new Promise((resolve) => onSettled.push(resolve));
+    update();
+    return promise;
+  }
+
+  function update(unasked = false) {
+    const { state } = line;
+    const dead = state === "dead";
+    const busy = !dead && state !== "idle";
+    if (dead || unasked) view.dropEntries();
+    if (state === "waiting") complain(SLOW_KERNEL);
+    else if (dead || problem.textContent === SLOW_KERNEL) complain("");
+    body.disabled = dead;
+    put(body, "aria-disabled", dead); // for the buttons that are drawn
+    say(banner, dead ? NO_KERNEL : "");
+
+    paint(model.get("frame"));
+    copyable.draw(model.get("frame"));
+    for (const entry of view.refused) if (!root.contains(entry.box)) entry.drop();
+    put(root, "aria-busy", busy);
+    put(root, "data-kernel", state);
+    put(root, "data-answered", view.answered && state !== "waiting");
+    if (busy) return;
+    for (const resolve of onSettled) resolve(view.answered);
+    onSettled = [];
+  }
+  return view;
+}
+
+function makeResetButton(view, text = "Reset", message = { action: "reset" }) {
+  function onReply(problem) {
+    view.dropEntries();
+    view.complain(problem);
+  }
+  return button(text, () => view.ask(message, text, onReply), { class: "bm-w-reset" });
+}
+
+// The terms of the evidence, each with a button that releases it.
+function makeChips(view) {
+  const element = h("span.chips");
+  let last;
+  function draw(chips) {
+    if (last === JSON.stringify(chips)) return;
+    last = JSON.stringify(chips);
+    const hadFocus = element.contains(document.activeElement);
+    element.replaceChildren(
+      ...chips.map((chip) =>
+        h(
+          chip.do ? "span.chip.do" : "span.chip",
+          { title: chip.text, onclick: () => view.ask({ action: "release", key: chip.key }) },
+          h("span", {}, chip.text),
+          h("button", { type: "button", "aria-label": `Release ${chip.key}` }, "×"),
+        ),
+      ),
+    );
+    if (hadFocus) (element.querySelector("button") ?? view.root.querySelector(".bm-w-reset"))?.focus();
+  }
+  return { element, draw };
+}
