@@ -41,6 +41,12 @@ def casefold(text: str) -> str:
     return unicodedata.normalize("NFC", text.strip()).casefold()
 
 
+def words_in_name(name: str) -> list[str]:
+    """In lower case: `CustomerID` and `customer_id` are both `customer`, `id`."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()
+    return re.findall(r"[^\W\d_]+|[0-9]+|#", spaced)
+
+
 def truth(word: str) -> bool | None:
     """True for a yes word, False for a no word, else None."""
     return _TRUTH.get(casefold(word))

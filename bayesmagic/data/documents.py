@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import unicodedata
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from bayesmagic.common.arrays import Ints
 from bayesmagic.model.cpd.text.documents import Documents, SparseMatrix, tokens
 
 
@@ -18,12 +21,22 @@ def _ascii_translation() -> bytes:
 _ASCII = _ascii_translation()
 
 
-def tokenize(texts: pa.Array) -> Documents:
+def tokenize(texts: pa.Array, pairs: bool = False) -> Documents:
     """As `tokens` would for each text. Arrow splits at ASCII, and `tokens` sees only what is left."""
     present = texts.is_valid().to_numpy(zero_copy_only=False)
     pieces, pieces_of_texts = _split_at_ascii(texts)
     vocabulary, words_of_pieces = _words_in(pieces)
-    return Documents(vocabulary, pieces_of_texts @ words_of_pieces, present)
+    if pairs:
+        return Documents(*_with_pairs(vocabulary, pieces_of_texts, words_of_pieces), present)
+    return Documents(tuple(vocabulary.to_pylist()), pieces_of_texts @ words_of_pieces, present)
+
+
+def one_term_each(terms: pa.Array) -> Documents:
+    """For words or pairs that a query engine has split already: each is a text, unless it is empty."""
+    composed = pa.array([unicodedata.normalize("NFC", term or "") for term in terms.to_pylist()], pa.string())
+    filled = np.flatnonzero(pc.binary_length(composed).to_numpy())
+    vocabulary, matrix = _in_rows(composed.take(filled), filled, len(terms))
+    return Documents(tuple(vocabulary.to_pylist()), matrix, np.ones(len(terms), dtype=bool))
 
 
 def _split_at_ascii(texts: pa.Array) -> tuple[pa.Array, SparseMatrix]:
@@ -42,18 +55,44 @@ def _split_at_ascii(texts: pa.Array) -> tuple[pa.Array, SparseMatrix]:
     return pieces.dictionary, csr_array((np.ones(len(indices)), indices, split.offsets.to_numpy()), shape)
 
 
-def _words_in(pieces: pa.Array) -> tuple[tuple[str, ...], SparseMatrix]:
+def _words_in(pieces: pa.Array) -> tuple[pa.Array, SparseMatrix]:
     """The sorted vocabulary, and (pieces, words): how often each word comes. An ASCII piece is one word."""
-    from scipy.sparse import csr_array
-
     is_ascii = pc.string_is_ascii(pieces).to_numpy(zero_copy_only=False)
     filled = pc.binary_length(pieces).to_numpy() > 0
     whole, others = np.flatnonzero(is_ascii & filled), np.flatnonzero(~is_ascii)
     inside = [tokens(piece) for piece in pieces.take(others).to_pylist()]
     more = pa.array([word for its_words in inside for word in its_words], pieces.type)
-    words = pa.concat_arrays([pieces.take(whole), more]).dictionary_encode()
-    order = pc.sort_indices(words.dictionary).to_numpy()
     owners = np.concatenate([whole, np.repeat(others, np.array(list(map(len, inside)), dtype=int))])
-    places = np.argsort(order)[words.indices.to_numpy()]
-    entries = np.ones(len(owners)), (owners.astype(np.int32), places.astype(np.int32))
-    return tuple(words.dictionary.take(order).to_pylist()), csr_array(entries, (len(pieces), len(order)))
+    return _in_rows(pa.concat_arrays([pieces.take(whole), more]), owners, len(pieces))
+
+
+def _in_rows(words: pa.Array, owners: Ints, rows: int) -> tuple[pa.Array, SparseMatrix]:
+    """The sorted vocabulary, and (rows, words) with an entry for each word in its owner's row, in order."""
+    from scipy.sparse import csr_array
+
+    coded = words.dictionary_encode()
+    order = pc.sort_indices(coded.dictionary).to_numpy()
+    places = np.argsort(order)[coded.indices.to_numpy()][np.argsort(owners, kind="stable")]
+    starts = np.concatenate([[0], np.cumsum(np.bincount(owners, minlength=rows))])
+    entries = np.ones(len(places)), places.astype(np.int32), starts.astype(np.int32)
+    return coded.dictionary.take(order), csr_array(entries, (rows, len(order)))
+
+
+def _with_pairs(
+    words: pa.Array, pieces_of_texts: SparseMatrix, words_of_pieces: SparseMatrix
+) -> tuple[tuple[str, ...], SparseMatrix]:
+    """The sorted words and pairs, and (texts, those). Both matrices still list their entries as they came."""
+    from scipy.sparse import csr_array
+
+    texts = pieces_of_texts.shape[0]
+    in_order = words_of_pieces[pieces_of_texts.indices]  # a row for each piece of each text
+    word = in_order.indices.astype(np.int64)
+    text = np.repeat(np.arange(texts), np.diff(in_order.indptr[pieces_of_texts.indptr]))
+    follows = np.flatnonzero(text[1:] == text[:-1])
+    keys, pair = np.unique(word[follows] * len(words) + word[follows + 1], return_inverse=True)
+    first, second = (words.take(half) for half in np.divmod(keys, max(len(words), 1)))
+    terms = pa.concat_arrays([words, pc.binary_join_element_wise(first, second, pa.scalar(" ", words.type))])
+    order = pc.sort_indices(terms).to_numpy()
+    columns = np.argsort(order)[np.concatenate([word, len(words) + pair])]
+    entries = np.ones(len(columns)), (np.concatenate([text, text[follows]]), columns)
+    return tuple(terms.take(order).to_pylist()), csr_array(entries, (texts, len(terms)))

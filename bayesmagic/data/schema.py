@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from bayesmagic.common.names import DECIMAL, MISSING_WORDS, as_number
+from bayesmagic.model.amounts import AmountFormat
+from bayesmagic.model.dates import DatePart
 from bayesmagic.model.variables import Variable
 
 # Every backend is given the same characters to trim and the same pattern, so that all read a cell alike.
@@ -21,11 +23,13 @@ class MissingValues:
 
     extra: tuple[str, ...] = ()  # from `missing "-"`
     states: tuple[str, ...] = ()  # a declared state is never missing
+    usual: bool = True  # whether `NA`, `?` and the like are missing, as they are not among categories
 
     @cached_property
     def words(self) -> list[str]:
         """In lower case: they match in any."""
-        return sorted({*MISSING_WORDS, *(word.strip().lower() for word in self.extra)})
+        usual = MISSING_WORDS if self.usual else [""]
+        return sorted({*usual, *(word.strip().lower() for word in self.extra)})
 
     @cached_property
     def spared(self) -> list[str]:
@@ -38,21 +42,53 @@ class MissingValues:
         """Codes such as -999."""
         return [n for word in self.extra if word not in self.states and (n := as_number(word)) is not None]
 
+    def marks(self, text: str) -> bool:
+        """Whether this trimmed text is a missing cell."""
+        return (text.lower() in self.words and text not in self.spared) or as_number(text) in self.numbers
+
+
+@dataclass(frozen=True)
+class CellRules:
+    """How to read the cells of one column."""
+
+    missing: MissingValues = MissingValues()
+    amounts: AmountFormat | None = None
+    date_part: DatePart | None = None
+
+    @property
+    def rewrites(self) -> bool:
+        """Whether a cell's text is changed before it is read."""
+        return self.amounts is not None or self.date_part is not None
+
+    def among_categories(self) -> CellRules:
+        """A category is a declared state. That does not hold where the cells are read as something else."""
+        return self if self.rewrites else replace(self, missing=replace(self.missing, usual=False))
+
 
 @dataclass(frozen=True)
 class RowRules:
-    """What must be known to read any row. Names are the table's own."""
+    """What must be known to read any row. Names are the table's own, or those of parts of its dates."""
 
     missing: tuple[str, ...] = ()  # more words for a missing cell
+    missing_in: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # and more, for one column each
     declared: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # each column's declared states
+    amounts: Mapping[str, AmountFormat] = field(default_factory=dict)
+    date_parts: Mapping[str, DatePart] = field(default_factory=dict)
     label: str | None = None  # a row that lacks this cell is left out
     weight: str | None = None
 
-    def missing_values(self, column: str) -> MissingValues:
-        words = MissingValues(self.missing).words
-        return MissingValues(
-            self.missing, tuple(s for s in self.declared.get(column, ()) if s.lower() in words)
-        )
+    def origin(self, column: str) -> str:
+        """The table's column that this one is, or is a part of."""
+        return self.date_parts[column].column if column in self.date_parts else column
+
+    def origins(self, columns: Iterable[str | None]) -> list[str]:
+        return list(dict.fromkeys(self.origin(column) for column in columns if column is not None))
+
+    def cells(self, column: str) -> CellRules:
+        extra = self.missing + self.missing_in.get(self.origin(column), ())
+        words = MissingValues(extra).words
+        states = tuple(state for state in self.declared.get(column, ()) if state.lower() in words)
+        return CellRules(MissingValues(extra, states), self.amounts.get(column), self.date_parts.get(column))
 
 
 def reads_numbers(variable: Variable) -> bool:
@@ -69,11 +105,12 @@ class DataSchema:
     rules: RowRules = RowRules()
     target: int | None = None
     presence: frozenset[int] = frozenset()  # the text variables that count a word once in each text
+    pairs: frozenset[int] = frozenset()  # those that count neighbouring pairs of words too
 
     @property
     def needed(self) -> list[str]:
-        """The columns that are read."""
-        return list(dict.fromkeys(name for name in (*self.columns, self.rules.weight) if name is not None))
+        """The table's columns that are read."""
+        return self.rules.origins([*self.columns, self.rules.weight])
 
     @property
     def numeric(self) -> list[str | None]:

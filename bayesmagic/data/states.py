@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from bayesmagic.common.names import (
     as_number,
@@ -22,6 +22,7 @@ from bayesmagic.model.variables import Variable
 
 _LETTERS = re.compile(r"[^\W\d_]+")
 _PADDED = re.compile(r"[+-]?0[0-9]")
+_MOST_SHOWN = 20  # values, in a hint
 _SHORT_AND_LONG = ({"yes", "y", "no", "n"}, {"true", "t", "false", "f"})
 
 
@@ -50,6 +51,8 @@ def spelling_groups(values: Iterable[str]) -> dict[str, list[str]]:
 
 
 def _case_may_matter(spellings: list[str]) -> bool:
+    if len(spellings) < 2:
+        return False
     forms = {unicodedata.normalize("NFC", spelling) for spelling in spellings}
     if len(forms) < 2 or truth(spellings[0]) is not None:
         return False
@@ -64,21 +67,48 @@ def _commonest_first(spellings: list[str], rows: Mapping[str, int]) -> list[str]
     return sorted(spellings, key=lambda spelling: (-rows[spelling], spelling.swapcase()))
 
 
-def learned_states(name: str, rows: Mapping[str, int]) -> tuple[str, ...]:
-    """Each meaning under its commonest spelling, in natural order. `rows` counts each spelling."""
+def _check_letter_case(name: str, values: Collection[str], unclear: list[list[str]]) -> None:
+    """Letter case may carry meaning in a few short codes, and where a third of the values differ by it.
+
+    Among many other values, `ok`, `Ok` and `OK` are only how people type.
+    """
+    are_codes = len(values) <= _MOST_SHOWN and all(len(value) <= 3 for value in values)
+    if not unclear or not (are_codes or 3 * sum(map(len, unclear)) >= len(values)):
+        return
+    shown = listing([state_text(spelling) for spelling in sorted(min(unclear, key=min))], last=" and ")
+    every = listing([state_text(value) for value in natural_order(values)], most=_MOST_SHOWN)
+    declaration = f"`{name_text(name)}: {every}`"
+    hint = f"declare its states: {declaration} keeps them apart, and one spelling of each merges them"
+    if len(values) > _MOST_SHOWN:
+        hint = "make it a categorical column of a frame to keep them apart, or write it in one letter case"
+    raise DataError(
+        f"{shown} in the column {name} differ only in letter case, which may carry meaning", hint=hint
+    )
+
+
+def learned_states(name: str, rows: Mapping[str, int], categories: Sequence[str] = ()) -> tuple[str, ...]:
+    """Each meaning under its commonest spelling. `rows` counts each spelling.
+
+    They come in natural order, unless the column's type lists `categories`, which are all states.
+    """
+    if categories:
+        rows = {value: rows.get(value, 0) for value in [*categories, *natural_order(rows)]}
     groups = spelling_groups(rows)
     numeric = all(as_number(value) is not None for value in rows)
-    if not numeric and (unclear := [group for group in groups.values() if _case_may_matter(group)]):
-        shown = listing([state_text(spelling) for spelling in sorted(min(unclear, key=min))], last=" and ")
-        every = listing([state_text(value) for value in natural_order(rows)], most=20)
-        raise DataError(
-            f"{shown} in the column {name} differ only in letter case, which may carry meaning",
-            hint=f"declare its states: `{name_text(name)}: {every}` keeps them apart, "
-            "and one spelling of each merges them",
-        )
-    states = list(groups) if numeric else [_commonest_first(group, rows)[0] for group in groups.values()]
+    if numeric:
+        states = list(groups)
+    else:
+        unclear = [group for group in groups.values() if _case_may_matter(group)]
+        states = [_commonest_first(group, rows)[0] for group in groups.values()]
+        if categories:
+            kept = set(states).union(*unclear)
+            states = [value for value in rows if value in kept]
+        else:
+            _check_letter_case(name, rows, unclear)
     if len(states) == 1 and truth(states[0]) is not None:
         states.append(opposite(states[0]))
+    if categories:
+        return tuple(states)
     if not numeric and Variable(name, tuple(states[:3])).yes is not None:
         return tuple(sorted(states, key=lambda state: not truth(state)))
     return tuple(natural_order(states))

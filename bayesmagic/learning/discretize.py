@@ -7,6 +7,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from decimal import ROUND_FLOOR, ROUND_HALF_EVEN, Context
 from typing import NamedTuple
 
 import numpy as np
@@ -41,7 +43,8 @@ def bins_to_learn(spec: LearningSpec, variables: Sequence[Variable]) -> dict[int
 
 def with_edges(variables: Sequence[Variable], edges: Mapping[int, list[float]]) -> tuple[Variable, ...]:
     return tuple(
-        Variable.binned(old.name, edges[v]) if v in edges else old for v, old in enumerate(variables)
+        replace(Variable.binned(old.name, edges[v]), amounts=old.amounts) if v in edges else old
+        for v, old in enumerate(variables)
     )
 
 
@@ -95,11 +98,10 @@ def quantile_cuts(histogram: Histogram, parts: int) -> Cuts:
     upper = np.minimum(np.searchsorted(reached, ranks + (remainders > 0), side="right"), last).tolist()
     edges: dict[int, float] = {}  # by the first step of the bin that the edge opens
     for a, b, share in zip(lower, upper, (remainders / parts).tolist(), strict=True):
-        if a == b:
-            edges.setdefault(max(a, 1), float(histogram.low[max(a, 1)]))
-        else:
-            below, above = histogram.high[a], histogram.low[b]
-            edges.setdefault(b, _rounded_edge(below + share * (above - below), below, above))
+        step = max(b, 1)
+        below, above = histogram.high[step - 1], histogram.low[step]
+        edge = above if a == b else below + share * (above - below)
+        edges.setdefault(step, _rounded_edge(edge, below, above))
     return Cuts(sorted(edges.values()), [*lower, *upper])
 
 
@@ -155,7 +157,8 @@ def _total_entropy(counts: Floats) -> Floats:
 def _rounded_edge(edge: float, below: float, above: float) -> float:
     """A short number near `edge` that still has `below` under it and `above` not."""
     for digits in range(6, 18):
-        short = float(f"{edge:.{digits}g}")
-        if below < short <= above:
-            return short
+        for rounding in (ROUND_HALF_EVEN, ROUND_FLOOR):
+            short = float(Context(digits, rounding).create_decimal_from_float(float(edge)))
+            if below < short <= above:
+                return short
     return float(above)

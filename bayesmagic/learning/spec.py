@@ -67,6 +67,8 @@ def respell(spec: LearningSpec, names: Sequence[str]) -> LearningSpec:
         keep=each("keep", spec.keep),
         ignore=each("ignore", spec.ignore),
         weight=None if weight is None else one("weight", weight),
+        missing_in=keyed("missing_in", spec.missing_in),
+        dates=keyed("dates", spec.dates),
         kinds=keyed("kinds", spec.kinds),
         bins=keyed("bins", spec.bins),
         target=None if spec.target is None else one("target", spec.target),

@@ -55,7 +55,9 @@ class AmountFormat:
 
     @cached_property
     def _unit(self) -> str:
-        return re.sub(r"([$.*+?^|\\()\[\]{}])", r"\\\1", self.unit)
+        """As a pattern, which takes the plural of a word too."""
+        plural = "s?" if len(self.unit) > 1 and self.unit.isalpha() else ""
+        return re.sub(r"([$.*+?^|\\()\[\]{}])", r"\\\1", self.unit) + plural
 
     @cached_property
     def pattern(self) -> str:
@@ -104,4 +106,6 @@ def formats_of(text: str) -> list[AmountFormat]:
         return []
     found = _BEFORE.match(text) or _AFTER.fullmatch(text)
     unit = "".join(found.groups("")) if found else ""
+    if len(unit) > 2 and unit.isalpha():
+        unit = unit.removesuffix("s")
     return [one for one in (AmountFormat(unit, "."), AmountFormat(unit, ",")) if one.fits(text)]

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import datetime
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal, NamedTuple, TypeAlias
 
 from bayesmagic.common.names import natural_order
@@ -21,7 +22,7 @@ MINUTES = r":[0-5][0-9](?::[0-6][0-9](?:[.,][0-9]+)?)?"
 BEFORE_TIME = "(?:T|,? +(?:at )?)"
 _HOUR = "([01]?[0-9]|2[0-3])"
 _ZONE = "(?: ?(?:Z|[A-Z]{2,4}T|UTC))?(?: ?[-+][0-9]{2}(?::?[0-9]{2})?)?"
-TIME = rf"(?:^|{BEFORE_TIME}){_HOUR}{MINUTES}(?:[ {chr(0x202F)}]?([AaPp])\.?[Mm]\.?)?{_ZONE}"
+CLOCK = f"{_HOUR}{MINUTES}(?:[ \u202f]?([AaPp])[.]?[Mm][.]?)?{_ZONE}"
 
 # In English whatever the locale, so that a saved model reads the same dates everywhere.
 _MONTHS = (
@@ -31,7 +32,7 @@ _MONTHS = (
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _NAMES: dict[str, tuple[str, ...]] = {"month": _MONTHS, "weekday": _WEEKDAYS}
 
-_TIME = re.compile(TIME)
+_TIME = re.compile(f"(?:^|{BEFORE_TIME}){CLOCK}")
 _YEAR = "(1[5-9][0-9]{2}|2[0-9]{3}|9999)"
 _YEAR_FIRST = re.compile(
     rf"{_YEAR}(?:[-/.年] ?([0-9]{{1,2}})[-/.月] ?([0-9]{{1,2}})[.日]?|([0-9]{{2}})([0-9]{{2}}))"
@@ -52,7 +53,8 @@ class CalendarDay(NamedTuple):
     day: int | None  # None in `March 2024`
 
 
-def readings(text: str) -> dict[FieldOrder | None, CalendarDay]:
+@lru_cache(maxsize=1 << 14)
+def readings(text: str) -> Mapping[FieldOrder | None, CalendarDay]:
     """The day that the text names, under None. For 05/03/2024, the day under each order that gives one."""
     if len(text) > _LONGEST:
         return {}
@@ -145,6 +147,13 @@ class DatePart:
             return {_hour(text)} if days or is_time(text) else set()
         return {self._of_day(day) for order, day in days.items() if self.order in (None, order) or not order}
 
+    def state_of(self, text: str) -> str | None:
+        """For a cell of a column. Among times, a bare date is midnight, as spreadsheets write it."""
+        states = self.states_of(text)
+        if states == {""}:
+            return "0" if self.part == "hour" else None
+        return states.pop() if len(states) == 1 else None
+
     def _of_day(self, day: CalendarDay) -> str:
         if self.part == "year":
             return str(day.year)
@@ -157,12 +166,12 @@ class DatePart:
         return _WEEKDAYS[datetime.date(day.year, day.month, day.day).weekday()][:3]
 
     def state_called(self, word: str) -> str:
-        """`March` and `3` are the month `Mar`."""
+        """`March`, `3` and `2024-03-05` are all the month `Mar`."""
         names = _NAMES.get(self.part, ())
         if self.part == "month" and re.fullmatch("0?[1-9]|1[0-2]", word):
             return names[int(word) - 1][:3]
         place = _place_in(names, word)
-        return names[place - 1][:3] if place else word
+        return names[place - 1][:3] if place else self.state_of(word) or word
 
     def in_order(self, states: Iterable[str]) -> tuple[str, ...]:
         """As the calendar has them."""

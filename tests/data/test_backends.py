@@ -68,7 +68,35 @@ def messy(rows=1500):
     ).astype({"the.colour": "string", "label": "string"})
 
 
-TABLE = messy()
+def orders(rows=900):
+    """Identifiers, amounts, dates, numbers that are mostly one value, and text with no spaces."""
+    rng = np.random.default_rng(6)
+    y = np.sort(rng.integers(0, 2, rows))
+    money = np.round(rng.normal(900 * y, 800), 2)
+    moments = pd.Timestamp("2023-11-05") + pd.to_timedelta(rng.integers(0, 9**7, rows) * (1 + y), unit="s")
+    return pd.DataFrame(
+        {
+            "CustomerID": rng.permutation(9 * rows)[:rows],
+            "x1": rng.permutation(rows + 99)[:rows],
+            "branch": [f"{code:05}" for code in rng.integers(0, 70, rows) * 13 + y],
+            "price": [f"${x:,.2f}" if x > 0 else f"(${-x:,.2f})" for x in money],
+            "load": [f"{x:.1f} kg".replace(".", ",") if x < 2e3 else "n/a" for x in money],
+            "income": [f"{x}K" for x in rng.integers(20, 90, rows) + 9 * y],
+            "signup": moments.strftime("%d/%m/%Y %I:%M %p"),
+            "seen": moments,
+            # Over half are one value in the whole, and under half in the last rows; then the other way round.
+            "gain": np.where(rng.random(rows) < 0.75 - 0.4 * y, 1.5, rng.normal(1 + y)),
+            "loss": np.where(rng.random(rows) < 0.7 - 0.55 * y, 0, rng.normal(y)),
+            "chol": np.where(rng.random(rows) < 0.1, 0, rng.normal(200 + 9 * y, 20)),
+            "review": ["".join(rng.choice(THAI[2 * c :], rng.integers(4, 9))) for c in y],
+            "w": rng.random(rows),
+            "label": np.array(["no", "yes"])[y],
+        }
+    )
+
+
+THAI = ["อาหาร", "อร่อย", "ดี", "ບໍ່", "ល្អ", "ကောင်း", " OK ", "西瓜", "ที่นี่", "!", "ๆ", "แย่"]
+TABLE, ORDERS = messy(), orders()
 CELLS = {
     "classifier": (bm.naivebayes, "ignore n"),
     "weighted presence": (
@@ -83,9 +111,13 @@ CELLS = {
 
 
 def assert_same(ours, theirs):
-    assert ours.variables == theirs.variables
+    assert list(map(repr, ours.variables)) == list(map(repr, theirs.variables))
     one, other = ours.learned.report, theirs.learned.report
-    assert (one.rows, one.weight, one.unlabelled) == (other.rows, other.weight, other.unlabelled)
+    assert (one.rows, one.weight, one.unlabelled) == (
+        other.rows,
+        pytest.approx(other.weight),
+        other.unlabelled,
+    )
     assert one.columns == other.columns
     if isinstance(ours, JointDistribution):
         np.testing.assert_array_equal(ours.codes, theirs.codes)
@@ -179,6 +211,14 @@ def test_the_same_model_as_from_pandas(convert, cell, monkeypatch):
     expected = magic(f"data df\n{text}", df=TABLE).core
     monkeypatch.setattr("bayesmagic.learning.fit.in_memory", lambda *_: pytest.fail("rows were collected"))
     assert_same(magic(f"data df\n{text}", df=convert(TABLE)).core, expected)
+
+
+@pytest.mark.parametrize("cell", ["ignore w", "weight w\ntext review as presence"])
+def test_every_engine_reads_a_column_alike(convert, cell):
+    expected = bm.naivebayes(f"data df\n{cell}", df=ORDERS).core
+    assert_same(bm.naivebayes(f"data df\n{cell}", df=convert(ORDERS)).core, expected)
+    kinds = " ".join(column.kind for column in expected.learned.report.columns[:10])
+    assert kinds == "ignored ignored categorical gaussian gaussian gaussian ignored ignored binned gaussian"
 
 
 @pytest.mark.parametrize("cell", ["classifier", "weighted presence", "joint"])

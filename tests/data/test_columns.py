@@ -2,6 +2,7 @@
 
 import datetime
 from decimal import Decimal
+from itertools import permutations
 
 import numpy as np
 import pandas as pd
@@ -33,7 +34,8 @@ def report_of(model, name="x"):
         ([f"this is note {i}" for i in range(6)], "text"),
         ([f"今天天气{i}" for i in range(12)], "text"),
         (["very high risk", "very low risk"] * 4, "categorical"),
-        ([*range(5, 15)], "ignored"),
+        ([*range(5, 15)], "gaussian"),
+        ([*range(5, 105)], "ignored"),
         ([*range(5, 14)], "gaussian"),
         ([1, 2, 3, 4, 4, 7, 7, 8, 9, 10], "gaussian"),
         ([f"u{i}" for i in range(10)], "ignored"),
@@ -52,8 +54,8 @@ def test_kind(values, kind, as_text):
     assert report_of(classifier(values)).kind == kind
 
 
-def test_a_named_or_weighted_column_is_no_identifier():
-    assert report_of(classifier([*range(12)], "keep x, y")).kind == "gaussian"
+def test_a_column_that_is_asked_for_or_the_one_feature_of_a_table_of_counts_is_no_identifier():
+    assert report_of(classifier([*range(120)], "keep x, y")).kind == "gaussian"
     assert report_of(classifier([f"u{i}" for i in range(12)], "weight n", n=2)).kind == "categorical"
 
 
@@ -84,7 +86,7 @@ def test_numbers_are_binned_in_a_network_and_kept_in_a_joint():
         (pd.array([2**60, 2**60 + 1, None], dtype="Int64"), (str(2**60), str(2**60 + 1))),
         ([datetime.date(2024, 1, 2), datetime.date(2024, 1, 1)], ("2024-01-01", "2024-01-02")),
         (pd.to_datetime(["2024-01-02", "2024-01-01", None]), ("2024-01-01", "2024-01-02")),
-        (pd.cut([1, 7], [0, 5, 10, 15]), ("(0, 5]", "(5, 10]")),
+        (pd.cut([1, 7], [0, 5, 10, 15]), ("(0, 5]", "(5, 10]", "(10, 15]")),
     ],
 )
 def test_states(values, states):
@@ -175,10 +177,106 @@ def test_weights_are_repeated_rows():
     pd.testing.assert_frame_equal(weighted.predict_proba(frame), repeated.predict_proba(frame))
 
 
-def test_a_class_with_no_spread_takes_a_hundredth_of_the_column():
-    values = np.resize([0.1, 0], 2400) + np.resize([0, 1], 2400) * np.random.default_rng(0).random(2400)
-    core = classifier(values, other=np.arange(2400) * 1e12).core
-    assert np.sqrt(core.cpds[0].variance) == pytest.approx(
-        [values.std(ddof=1) / 100, values[1::2].std(ddof=1)]
-    )
+def test_a_constant_column_is_left_out():
     assert report_of(classifier([2.5] * 4, "gaussian x")).reason.code == "constant"
+
+
+DAYS = pd.date_range("2023-12-20 08:30", periods=90, freq="31h")
+
+
+@pytest.mark.parametrize(
+    "dates",
+    [
+        DAYS,
+        DAYS.tz_localize("Asia/Tokyo"),
+        DAYS.date,
+        DAYS.to_period("M"),
+        DAYS.strftime("%Y%m%d").astype(int),
+        DAYS[:3].repeat(30).strftime("%Y-%m-%d"),
+        [*DAYS.strftime("%m/%d/%y")[:88], "-", "never"],
+        *(DAYS.strftime(form) for form in ("%d.%m.%Y", "%B %d, %Y", "%a %d %b %Y %I:%M %p", "%b %Y")),
+        pd.date_range("2024", periods=90, freq="7min").strftime("%H:%M"),
+    ],
+)
+def test_a_date_is_left_out_however_it_is_spelled(dates):
+    model = classifier(dates, a=np.resize(list("uvw"), 90))
+    assert (report_of(model).kind, str(report_of(model).reason)) == ("ignored", "a date")
+    assert "`date x as month, weekday`" in model.core.learned.report.notes[0]
+    last = bm.naivebayes("data df", df=pd.DataFrame({"y": np.resize(["p", "q"], 90), "x": dates}))
+    assert last.variables == ("y",)
+
+
+@pytest.mark.parametrize(
+    "name, first, kind",
+    [("order_date", 45000, "ignored"), ("created_at", 17 * 10**8, "ignored"), ("salary", 45000, "gaussian")],
+)
+def test_a_date_that_is_a_number_is_known_by_its_name(name, first, kind):
+    model = classifier(list("ab") * 15, **{name: first + np.arange(30) // 2})
+    assert report_of(model, name).kind == kind
+
+
+def test_a_date_that_is_asked_for_has_a_state_for_each_day():
+    assert len(classifier(DAYS[:5].strftime("%B %d, %Y"), "keep x, y").states("x")) == 5
+
+
+@pytest.mark.parametrize("form", [float, round, "{:.1f}%".format, "${:,.2f}".format])
+def test_a_last_column_of_measurements_is_not_taken_for_the_class(form):
+    prices = np.random.default_rng(0).normal(900, 200, 300)
+    frame = pd.DataFrame({"x": np.resize(list("abc"), 300), "price": [form(price) for price in prices]})
+    with pytest.raises(
+        DataError, match=r"(?s)last column, price, holds measurements.*`class`.*`bins price into"
+    ):
+        bm.naivebayes("data df", df=frame)
+    assert len(bm.naivebayes("data df\nbins price into 4", df=frame).states("price")) == 4
+    assert bm.naivebayes("data df\nclass x", df=frame).table("price").shape == (3, 2)
+
+
+@pytest.mark.parametrize("labels", [range(40), np.arange(1, 11) / 2, ["25%", "50%"], range(100, 1300, 100)])
+def test_numbers_can_still_be_classes(labels):
+    frame = pd.DataFrame({"x": np.resize(list("abc"), 240), "y": np.resize(list(labels), 240)})
+    assert len(bm.naivebayes("data df", df=frame).states("y")) == len(labels)
+
+
+def test_learned_edges_are_short_and_cut_where_the_quantiles_do():
+    x = np.random.default_rng(0).normal(size=401)
+    edges = classifier(x, "bins x into 4").core.variables[0].edges
+    assert all(float(f"{edge:.6g}") == edge for edge in edges)
+    assert (np.digitize(x, edges) == np.digitize(x, np.quantile(x, [0.25, 0.5, 0.75]))).all()
+
+
+@pytest.mark.parametrize("spellings", [["ok", "OK", "Ok", "OK"], ["iphone", "iPhone", "IPHONE", "iPhone"]])
+@pytest.mark.parametrize("others", [8, 117])
+def test_a_word_in_three_spellings_among_free_answers_is_one_state(spellings, others):
+    model = classifier([*spellings, *(f"answer{i}" for i in range(others))] * 3)
+    assert len(model.states("x")) == others + 1
+    assert report_of(model).merged[0][0] == spellings[1]
+
+
+def test_letters_of_both_cases_are_not_merged():
+    with pytest.raises(DataError, match="letter case"):
+        classifier([*"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"] * 3)
+
+
+def test_the_report_names_each_spelling_of_a_gap():
+    model = classifier(["NA", "EU", " ? ", "", None, "-", "n/a", "EU"], 'missing "-"')
+    assert report_of(model).gaps == ("-", "?", "NA", "n/a")
+
+
+@pytest.mark.parametrize(
+    "good, bad, others",
+    [
+        ("อร่อย", "แย่", ["อาหาร", "ร้านนี้", "บริการ", "มากๆ", "วันนี้"]),
+        ("ແຊບ", "ຂີ້ຮ້າຍ", ["ອາຫານ", "ຮ້ານນີ້", "ບໍລິການ", "ຫຼາຍ", "ມື້ນີ້"]),
+        ("ឆ្ងាញ់", "អាក្រក់", ["ម្ហូប", "ហាងនេះ", "សេវាកម្ម", "ណាស់", "ថ្ងៃនេះ"]),
+        ("ကောင်း", "ဆိုး", ["အစားအစာ", "ဒီဆိုင်", "ဝန်ဆောင်မှု", "အရမ်း", "ဒီနေ့"]),
+    ],
+)
+def test_text_with_no_spaces_between_words(good, bad, others):
+    sentences = [
+        "".join([*order[:2], word, *order[2:]]) for order in permutations(others, 4) for word in (good, bad)
+    ]
+    model = classifier(sentences[:160])
+    assert report_of(model).kind == "text"
+    chances = model.predict_proba({"x": sentences[160:]})["p"]
+    assert (chances > 0.5).tolist() == [True, False] * 40
+    assert model.posterior("y", {"x": sentences[160]})["p"] == pytest.approx(chances[0])

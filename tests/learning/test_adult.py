@@ -36,7 +36,8 @@ def error(folder, definitions=""):
 
 
 def test_the_default_error(complete):
-    assert round(error(complete), 2) == 17.59
+    assert round(error(complete, "gaussian gain, loss"), 2) == 17.59
+    assert error(complete) < 16.12  # those two are mostly 0, and so are cut into bins
 
 
 def test_bins_by_class_come_near_the_published_16_12(complete):

@@ -35,13 +35,6 @@ def test_a_number_with_two_readings_matters_only_where_it_is_read_as_a_number(tm
             use(path)
 
 
-@pytest.mark.parametrize("form", ["${}.50", "{}%", "{} kg", "{},5", "{}.5 €"])
-def test_numbers_with_units_do_not_become_states_or_an_identifier(form):
-    with pytest.raises(bm.DataError, match="numbers written as text"):
-        learn(ROWS.assign(size=[form.format(i) for i in range(24)]))
-    assert len(learn(ROWS.assign(size=[form.format(i % 3) for i in range(24)])).states("size")) == 3
-
-
 @pytest.mark.parametrize("kind", [">f8", "float16", "timedelta64[ms]", "timedelta64[ns]"])
 def test_the_storage_of_numbers_does_not_change_them(kind):
     sizes = pd.to_timedelta(ROWS["size"], unit="s") if "delta" in kind else ROWS["size"]

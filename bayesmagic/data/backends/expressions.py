@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import narwhals as nw
 from narwhals.dtypes import DType
 
+from bayesmagic.common.names import spell
 from bayesmagic.data.histogram import GRID_BINS, Ranges
-from bayesmagic.data.schema import NUMBER, SPACES, ZERO_TIME, MissingValues
-from bayesmagic.model.cpd.text.documents import ONE_BY_ONE
+from bayesmagic.data.rewriting import first_group, rewritten
+from bayesmagic.data.schema import NUMBER, SPACES, ZERO_TIME, CellRules, MissingValues
+from bayesmagic.model.cpd.text.documents import LETTERS_IN_A_WORD, ONE_BY_ONE, TWO_BY_TWO
 
 
 def numbered(frame: nw.LazyFrame[Any]) -> tuple[nw.LazyFrame[Any], dict[str, str]]:
@@ -33,32 +35,67 @@ def parsed(text: nw.Expr) -> nw.Expr:
     return nw.when(number.is_finite()).then(number)
 
 
-def as_texts(column: nw.Expr, dtype: DType, missing: MissingValues) -> nw.Expr:
-    """A cell as trimmed text: empty if it is missing."""
-    if dtype.is_numeric():
-        return nw.when(_known(column.cast(nw.Float64), missing)).then(column.cast(nw.String)).fill_null("")
-    if dtype == nw.Boolean:
-        return nw.coalesce(
-            nw.when(column).then(nw.lit("True")), nw.when(~column).then(nw.lit("False")), nw.lit("")
+class LazyColumn(NamedTuple):
+    """A column of a frame that a query engine holds, and how to read its cells."""
+
+    cells: nw.Expr
+    dtype: DType
+    rules: CellRules
+    library: nw.Implementation
+
+    def spelled(self, text: str) -> str:
+        """A cell that came back as text. Each library prints a float in its own way."""
+        return (
+            spell(float(text)) if text and self.dtype.is_numeric() and not self.dtype.is_integer() else text
         )
-    text = column.cast(nw.String).str.strip_chars(SPACES)
-    if dtype == nw.Datetime:
-        text = text.str.replace_all(ZERO_TIME, "")
-    absent = text.str.to_lowercase().is_in(missing.words)
-    if missing.spared:
-        absent &= ~text.is_in(missing.spared)
-    if missing.numbers:
-        absent |= parsed(text).is_in(missing.numbers).fill_null(False)
-    return nw.when(~absent).then(text).fill_null("")
 
+    def _trimmed(self) -> nw.Expr:
+        if self.dtype == nw.Boolean:
+            return nw.coalesce(
+                nw.when(self.cells).then(nw.lit("True")), nw.when(~self.cells).then(nw.lit("False"))
+            )
+        text = self.cells.cast(nw.String)
+        if self.dtype.is_numeric():
+            return nw.when(~self.cells.cast(nw.Float64).is_nan()).then(text)
+        text = text.str.strip_chars(SPACES)
+        if self.dtype == nw.Datetime and not self.rules.date_part:
+            return text.str.replace_all(ZERO_TIME, "")
+        return text
 
-def as_numbers(column: nw.Expr, dtype: DType, missing: MissingValues) -> nw.Expr:
-    """A cell as a finite number, or null."""
-    if dtype.is_numeric() or dtype == nw.Boolean:
-        number = column.cast(nw.Float64)
-    else:
-        number = parsed(column.cast(nw.String).str.strip_chars(SPACES))
-    return nw.when(number.is_finite() & _known(number, missing)).then(number)
+    def _rewritten(self) -> nw.Expr:
+        text = self._trimmed()
+        return text if self.dtype.is_numeric() else rewritten(text, self.rules, self.library)
+
+    def _is_absent(self) -> nw.Expr:
+        missing, text = self.rules.missing, self._trimmed()
+        if self.dtype.is_numeric():
+            return ~_known(self.cells.cast(nw.Float64), missing)
+        absent = text.str.to_lowercase().is_in(missing.words)
+        if missing.spared:
+            absent &= ~text.is_in(missing.spared)
+        if missing.numbers:
+            absent |= parsed(self._rewritten()).is_in(missing.numbers).fill_null(False)
+        return absent
+
+    def texts(self) -> nw.Expr:
+        """A cell as trimmed text: empty if it is missing."""
+        return nw.when(~self._is_absent()).then(self._rewritten()).fill_null("")
+
+    def marked_texts(self, mark: str, first_letter: bool) -> nw.Expr:
+        """As `texts`, but a missing cell keeps its spelling, after the mark."""
+        text = self._rewritten().str.slice(0, 1) if first_letter else self._rewritten()
+        gap = nw.concat_str(nw.lit(mark), self._trimmed())
+        return nw.when(self._is_absent()).then(gap).otherwise(text).fill_null("")
+
+    def numbers(self) -> nw.Expr:
+        """A cell as a finite number, or null."""
+        if self.dtype.is_numeric() or self.dtype == nw.Boolean:
+            number = self.cells.cast(nw.Float64)
+        else:
+            number = parsed(self._rewritten())
+        if self.rules.amounts and self.rules.missing.extra:  # `missing "$ -"` looks like an amount
+            number = nw.when(~self._is_absent()).then(number)
+        return nw.when(number.is_finite() & _known(number, self.rules.missing)).then(number)
 
 
 def bin_of(number: nw.Expr, edges: tuple[float, ...]) -> nw.Expr:
@@ -81,28 +118,33 @@ def histogram_key(number: nw.Expr, ranges: Ranges) -> nw.Expr:
 
 
 def word_count(text: nw.Expr) -> nw.Expr:
-    """Roughly: what spaces separate, and each Han or kana character."""
+    """Roughly: what spaces separate, or more in the scripts that have no spaces."""
     length = text.str.len_chars().cast(nw.Int64)
-    spaces, han = (
-        length - text.str.replace_all(gone, "").str.len_chars() for gone in (" ", f"[{ONE_BY_ONE}]")
+    spaces, han, joined = (
+        length - text.str.replace_all(gone, "").str.len_chars()
+        for gone in (" ", f"[{ONE_BY_ONE}]", f"[{TWO_BY_TWO}]")
     )
-    return spaces + han.clip(lower_bound=1)
+    return spaces + (han + joined // LETTERS_IN_A_WORD).clip(lower_bound=1)
 
 
-def _first_group(library: nw.Implementation) -> str:
-    """How a replacement names what the first brackets of its pattern matched."""
-    if library.is_polars():
-        return "${1}"
-    return "$1" if library.is_spark_like() else r"\1"
+def _runs(text: nw.Expr) -> nw.Expr:
+    return text.str.replace_all(r"[^\p{L}\p{M}\p{N}_]+", " ")
 
 
-def words_of(text: nw.Expr, once: bool, library: nw.Implementation) -> nw.Expr:
-    """A list of a text's runs of letters. With `once` they are its words, and none comes twice."""
-    runs = text.str.replace_all(r"[^\p{L}\p{M}\p{N}_]+", " ")
-    if not once:
-        return runs.str.split(" ")
-    first_group = _first_group(library)
+def pieces_of(text: nw.Expr) -> nw.Expr:
+    """A list of a text's runs of letters, each of which `tokens` has still to read."""
+    return _runs(text).str.split(" ")
+
+
+def terms_of(text: nw.Expr, pairs: bool, library: nw.Implementation) -> nw.Expr:
+    """As `tokens`: a list of a text's words, and perhaps of their neighbouring pairs. Some are empty."""
+    group, runs = first_group(library), _runs(text)
     # Libraries differ on the two capitals whose small letter depends on more than themselves.
-    runs = runs.str.replace_all("İ", "i\u0307").str.replace_all(r"(\p{L})Σ(?: |$)", f"{first_group}ς ")
-    runs = runs.str.replace_all(f"([{ONE_BY_ONE}])", f" {first_group} ")
-    return runs.str.to_lowercase().str.split(" ").list.unique()
+    runs = runs.str.replace_all("İ", "i\u0307").str.replace_all(r"(\p{L})Σ(?: |$)", f"{group}ς ")
+    runs = runs.str.replace_all(f"([{ONE_BY_ONE}][\u3099\u309a]?|[{TWO_BY_TWO}]+)", f" {group} ")
+    words = runs.str.replace_all(rf"([{TWO_BY_TWO}]\p{{M}}*)", f"{group} {group}").str.to_lowercase()
+    if not pairs:
+        return words.str.split(" ")
+    # `a b` becomes `a|a b|b` with each word between its two pairs, and half a pair at either end is cut off.
+    joined = words.str.replace_all(" *([^ ]+) *", f"{group}|{group}|{group} ")
+    return joined.str.replace_all(r"^[^|]*\||\|[^|]*$|^ +$", "").str.split("|")

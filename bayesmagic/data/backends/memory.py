@@ -15,7 +15,8 @@ from bayesmagic.data.columns import MemoryColumn, Unseen
 from bayesmagic.data.encoded import EncodedData, blank_codes
 from bayesmagic.data.histogram import Histogram, Ranges, bin_keys
 from bayesmagic.data.profile import Depth, Survey
-from bayesmagic.data.schema import DataSchema, MissingValues, RowRules, reads_numbers
+from bayesmagic.data.profiling import profile_of
+from bayesmagic.data.schema import CellRules, DataSchema, RowRules, reads_numbers
 from bayesmagic.model.cpd.statistics import RowCounts, SufficientStatistics
 
 
@@ -24,12 +25,12 @@ class MemoryBackend:
 
     def __init__(self, frame: nw.DataFrame[Any]) -> None:
         self.frame = frame
-        self._columns: dict[tuple[str, MissingValues], MemoryColumn] = {}
+        self._columns: dict[tuple[str, CellRules], MemoryColumn] = {}
 
     def column(self, name: str, rules: RowRules) -> MemoryColumn:
-        key = (name, rules.missing_values(name))
+        key = (rules.origin(name), rules.cells(name))
         if key not in self._columns:
-            self._columns[key] = MemoryColumn(self.frame.get_column(name), key[1])
+            self._columns[key] = MemoryColumn(self.frame.get_column(key[0]), key[1])
         return self._columns[key]
 
     def _used(self, rules: RowRules) -> Mask | None:
@@ -41,11 +42,14 @@ class MemoryBackend:
     def survey(self, rules: RowRules, depths: Mapping[str, Depth]) -> Survey:
         used = self._used(rules)
         rows = len(self.frame) if used is None else int(used.sum())
-        weight = float(rows)
+        weight, weights = float(rows), None if used is None else used.astype(float)
         if rules.weight is not None:
-            weights = self.column(rules.weight, rules).numbers()[0]
-            weight = float(np.nansum(weights if used is None else weights[used]))
-        profiles = {name: self.column(name, rules).profile(depth, used) for name, depth in depths.items()}
+            cells = self.column(rules.weight, rules).numbers()[0]
+            weights = np.where(np.isnan(cells) if used is None else np.isnan(cells) | ~used, 0.0, cells)
+            weight = float(weights.sum())
+        profiles = {
+            name: profile_of(self.column(name, rules), depth, used, weights) for name, depth in depths.items()
+        }
         return Survey(profiles, rows, weight, len(self.frame) - rows)
 
     def encode(self, schema: DataSchema) -> EncodedData:
@@ -63,7 +67,7 @@ class MemoryBackend:
             if variable.discrete:
                 unseen[variable.name] = column.codes(variable, codes[v])
             elif variable.domain == "text":
-                texts[v] = replace(column.documents(), presence=v in schema.presence)
+                texts[v] = replace(column.documents(v in schema.pairs), presence=v in schema.presence)
         weights = None if rules.weight is None else self.column(rules.weight, rules).numbers()[0]
         unseen = {name: values for name, values in unseen.items() if values}
         data = EncodedData(schema.variables, codes, numbers, texts, weights, schema.target, unseen)

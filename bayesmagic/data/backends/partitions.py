@@ -45,8 +45,8 @@ class PartitionedBackend:
         return total
 
     def survey(self, rules: RowRules, depths: Mapping[str, Depth]) -> Survey:
-        columns = dict.fromkeys(name for name in (*depths, rules.label, rules.weight) if name is not None)
-        return self._map_reduce(list(columns), operator.methodcaller("survey", rules, depths), Survey.__add__)
+        columns = rules.origins([*depths, rules.label, rules.weight])
+        return self._map_reduce(columns, operator.methodcaller("survey", rules, depths), Survey.__add__)
 
     def histograms(self, schema: DataSchema, wanted: Mapping[int, Ranges]) -> dict[int, Histogram]:
         return self._map_reduce(

@@ -58,10 +58,34 @@ def infer_schema(spec: LearningSpec, source: Source, backend: Backend) -> Schema
     reports, rules = dict(roles.reports), bins_to_learn(spec, variables)
     for v, variable in enumerate(variables):
         if variable.name in roles.profiles and variable.edges is not None:
-            reason = _bins_reason(rules.get(v), variable.edges)
-            reports[variable.name] = replace(reports[variable.name], reason=reason)
+            report = reports[variable.name]
+            reports[variable.name] = replace(
+                report, reason=_bins_reason(report, rules.get(v), variable.edges)
+            )
     notes = [*roles.notes, *(note for variable in variables for note in lookalikes(variable))]
-    return _schema(replace(roles, reports=reports), variables, _NO_ROWS, source, notes)
+    notes += _note_of_amounts(variables)
+    # A type's categories are declared states: they stay in every fold, and come first after `update`.
+    states = {
+        one.name: one.states
+        for one in variables
+        if one.name in roles.profiles and _has_categories(roles, one)
+    }
+    spec = replace(spec, states={**states, **spec.states})
+    return _schema(replace(roles, spec=spec, reports=reports), variables, _NO_ROWS, source, notes)
+
+
+def _has_categories(roles: ColumnRoles, variable: Variable) -> bool:
+    is_categorical = roles.reports[variable.name].kind == "categorical"
+    return is_categorical and roles.profiles[variable.name].categories is not None
+
+
+def _note_of_amounts(variables: Sequence[Variable]) -> list[str]:
+    dressed = [
+        f"{one.name} (in {one.amounts.unit})" if one.amounts.unit else one.name
+        for one in variables
+        if one.amounts
+    ]
+    return [f"Read as numbers: {listing(dressed)}."] if dressed else []
 
 
 def extend_schema(
@@ -76,7 +100,7 @@ def extend_schema(
 
     `spec` is the model's, and `asked` says how the new table is weighted.
     """
-    roles = keep_roles(spec, asked, earlier, source, backend)
+    roles = keep_roles(spec, asked, variables, earlier, source, backend)
     written, states = written_variables(spec), dict(spec.states)
     grown, notes = [], []
     for old in variables:
@@ -119,13 +143,14 @@ def _schema(
 
 def _data_schema(roles: ColumnRoles, variables: Sequence[Variable]) -> DataSchema:
     columns = {name: roles.columns[name] for name in roles.profiles}
-    presence = [name for name in columns if roles.reports[name].kind == "presence"]
-    return data_schema(variables, columns, roles.rules, roles.spec.target, presence)
+    kinds = {name: roles.reports[name].kind for name in columns}
+    return data_schema(variables, columns, roles.rules, roles.spec.target, kinds)
 
 
 def _with_cells(report: ColumnReport, variable: Variable, profile: Profile) -> ColumnReport:
     """The column's report, with the profiled cells added."""
-    report = replace(report, missing=report.missing + profile.missing)
+    gaps = tuple(sorted(profile.gaps.union(report.gaps)))
+    report = replace(report, missing=report.missing + profile.missing, gaps=gaps)
     if report.kind != "categorical":
         return report
     rows = Counter(dict(report.spellings))
@@ -186,8 +211,10 @@ def _first_range(profile: Profile) -> Ranges:
     return ((profile.low - margin, profile.high + margin),)
 
 
-def _bins_reason(rule: Bins | None, edges: tuple[float, ...]) -> Reason:
+def _bins_reason(report: ColumnReport, rule: Bins | None, edges: tuple[float, ...]) -> Reason:
     """`rule` is how the edges were learned, if they were."""
+    if edges and report.reason == Reason("mostly_one_value"):
+        return Reason("mostly_one_value", edges)
     if rule is None:
         return Reason("given_edges", edges)
     if rule.count is None:

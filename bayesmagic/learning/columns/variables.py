@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import replace
 
 from bayesmagic.common.config import MAX_STATES
-from bayesmagic.common.names import casefold, name_text, state_text
+from bayesmagic.common.names import as_number, casefold, name_text, state_text
+from bayesmagic.common.numbers import exact
 from bayesmagic.common.wording import counted, listing
 from bayesmagic.data import kinds
 from bayesmagic.data.profile import Profile
@@ -27,23 +29,22 @@ def new_variable(name: str, roles: ColumnRoles, written: Variable | None, source
         return declared or Variable(name, ("yes", "no"))
     role, profile = roles.reports[name].kind, roles.profiles[name]
     if role == "gaussian":
-        return Variable(name, domain="continuous")
-    if role in ("text", "presence"):
-        return Variable(name, domain="text")
-    if role == "binned":
-        edges = written.edges if written else None
-        if name in spec.bins:
-            edges = spec.bins[name].edges
+        variable = Variable(name, domain="continuous")
+    elif role == "binned":
+        edges = _given_edges(name, roles, written)
         with at(place(spec, "bins", name)):
-            return _binned_variable(name, edges or (), declared, profile)
-    rows = rows_by_spelling(name, profile)
-    if declared is None:
-        return Variable(name, learned_states(name, rows))
-    for value in sorted(rows):
-        if declared.lookup(value) is None:
-            span = _typed_row(source, roles.columns[name], value) or place(spec, "states", name)
-            raise _undeclared(declared, value, rows[value], span)
-    return declared
+            variable = _binned_variable(name, edges, declared, profile)
+    elif role != "categorical":
+        return Variable(name, domain="text")
+    elif declared is None:
+        variable = Variable(name, _states(name, rows_by_spelling(name, profile), roles))
+    else:
+        variable, rows = declared, rows_by_spelling(name, profile)
+        for value in sorted(rows):
+            if declared.lookup(value) is None:
+                span = _typed_row(source, roles.columns[name], value) or place(spec, "states", name)
+                raise _undeclared(declared, value, rows[value], span)
+    return _as_read(variable, roles)
 
 
 def grown_variable(variable: Variable, roles: ColumnRoles, written: bool) -> Variable:
@@ -51,27 +52,71 @@ def grown_variable(variable: Variable, roles: ColumnRoles, written: bool) -> Var
     name = variable.name
     if name not in roles.profiles:
         return variable
-    report, profile = roles.reports[name], roles.profiles[name]
+    profile = roles.profiles[name]
     if variable.domain == "continuous" and profile.non_numeric:
         raise kinds.not_numbers(name, profile)
     if variable.edges is not None:
         _check_bins(variable, profile)
-    if variable.edges is not None or not variable.discrete:
-        return variable
+    elif variable.discrete and (states := _grown_states(variable, roles, written)) != variable.states:
+        variable = replace(variable, states=states, ordered=False)
+    return _as_read(variable, roles)
 
+
+def _grown_states(variable: Variable, roles: ColumnRoles, written: bool) -> tuple[str, ...]:
+    name, profile = variable.name, roles.profiles[variable.name]
     rows = rows_by_spelling(name, profile)
     if not written and name not in roles.spec.states:
         every: Counter[str] = Counter()
-        for value, count in (*report.spellings, *rows.items()):
+        for value, count in (*roles.reports[name].spellings, *rows.items()):
             every[_known_spelling(variable, value)] += count
-        return Variable(name, learned_states(name, every))
+        return variable.date_part.in_order(every) if variable.date_part else learned_states(name, every)
     new = {value: count for value, count in sorted(rows.items()) if variable.lookup(value) is None}
-    if written and new:
-        value = min(new)
-        raise _undeclared(variable, value, new[value], None)
+    if refused := [
+        value for value in new if written or (variable.intervals and as_number(value) is not None)
+    ]:
+        raise _undeclared(variable, refused[0], new[refused[0]], None)
+    if new and profile.categories:
+        # New categories take their own places, if the type has kept the old ones in order.
+        states = _states(name, rows, roles)
+        if tuple(state for state in states if state in variable.spellings.exact) == variable.states:
+            return states
     # A lone yes/no word is one more state here, and brings no partner.
     added = learned_states(name, new) if len(new) > 1 else tuple(new)
-    return Variable(name, (*variable.states, *added))
+    return (*variable.states, *added)
+
+
+def _states(name: str, rows: Mapping[str, int], roles: ColumnRoles) -> tuple[str, ...]:
+    if part := roles.rules.date_parts.get(roles.columns[name]):
+        return part.in_order(rows)
+    categories = roles.profiles[name].categories
+    return learned_states(name, rows, categories.states if categories else ())
+
+
+def _as_read(variable: Variable, roles: ColumnRoles) -> Variable:
+    """With what its column says of it: a unit, the date that it is a part of, or an order of its states."""
+    column, categories = roles.columns[variable.name], roles.profiles[variable.name].categories
+    amounts = roles.rules.amounts.get(column)
+    part = roles.rules.date_parts.get(column, variable.date_part)
+    ordered = variable.ordered
+    if part:
+        ordered = variable.states == part.in_order(variable.states)
+    elif categories and categories.ordered and variable.discrete:
+        ordered |= variable.states == tuple(
+            one for one in categories.states if one in variable.spellings.exact
+        )
+    if not (ordered or amounts or part):
+        return variable
+    return replace(variable, ordered=ordered, amounts=amounts, date_part=part)
+
+
+def _given_edges(name: str, roles: ColumnRoles, written: Variable | None) -> tuple[float, ...]:
+    """A cell reads `50%` as 0.5, but in a column of percentages it is 50."""
+    bins, amounts = roles.spec.bins.get(name), roles.rules.amounts.get(roles.columns[name])
+    if bins is None:
+        return (written.edges if written else None) or ()
+    if bins.percentages and amounts and amounts.unit == "%":
+        return tuple(float(exact(edge) * 100) for edge in bins.edges)
+    return bins.edges
 
 
 def rows_by_spelling(name: str, profile: Profile) -> dict[str, int]:

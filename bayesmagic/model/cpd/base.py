@@ -31,7 +31,7 @@ Fractions: TypeAlias = NDArray[np.object_]
 # Each parent's states, as arrays that broadcast together. `...` is every combination, with an axis each.
 ParentStates: TypeAlias = tuple[Ints, ...] | EllipsisType
 AddVariable: TypeAlias = Callable[[int], int]  # makes an auxiliary variable of this many states
-LeafColumnKind: TypeAlias = Literal["gaussian", "text", "presence"]
+LeafColumnKind: TypeAlias = Literal["gaussian", "text", "presence", "pairs"]
 _Column = TypeVar("_Column")
 
 MOST_EXACT_ENTRIES = 1 << 12  # a larger table is not worked out in fractions

@@ -82,7 +82,7 @@ class BagOfWordsView(CPDView):
     def likelihood_lines(self, value: Value, rows: ClassRows) -> Iterator[LikelihoodLine]:
         """A line for each word. The presence model has one more, for all the words that the text lacks."""
         cpd, name = self.cpd, name_text(self.variable.name)
-        words = Counter(cpd.position[word] for word in tokens(str(value)) if word in cpd.position)
+        words = Counter(cpd.position[word] for word in tokens(str(value), cpd.pairs) if word in cpd.position)
         totals = rows.each(cpd.totals[rows.parents])
         for word, occurrences in words.items():
             times = 1 if cpd.presence else occurrences

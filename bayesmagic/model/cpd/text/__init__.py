@@ -56,9 +56,16 @@ class BagOfWordsCPD(LeafCPD[Documents]):
     def presence(self) -> bool:
         return self.documents is not None
 
+    @cached_property
+    def pairs(self) -> bool:
+        """Whether it counts neighbouring pairs of words too. Only a pair holds a space."""
+        return " " in "".join(self.vocabulary)
+
     @property
     def column_kind(self) -> LeafColumnKind:
-        return "presence" if self.presence else "text"
+        if self.presence:
+            return "presence"
+        return "pairs" if self.pairs else "text"
 
     @cached_property
     def position(self) -> dict[str, int]:
@@ -120,7 +127,7 @@ class BagOfWordsCPD(LeafCPD[Documents]):
 
     def log_likelihood(self, value: Value, parents: ParentStates = ...) -> Floats:
         """Σ log θ(word) over the text's known words; for presence, also Σ log(1 − θ) over those it lacks."""
-        places = [i for word in tokens(str(value)) if (i := self.position.get(word)) is not None]
+        places = [i for word in tokens(str(value), self.pairs) if (i := self.position.get(word)) is not None]
         known, times = np.unique(np.array(places, dtype=np.intp), return_counts=True)
         logs = log(self.probabilities(words=known)).reshape(*self.totals.shape, len(known))
         total = logs.sum(axis=-1) + self.log_absent(known) if self.presence else (logs * times).sum(axis=-1)

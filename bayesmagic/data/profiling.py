@@ -1,0 +1,115 @@
+"""The profile of a column in memory."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from bayesmagic.common.arrays import Floats, Ints, Mask, weighted_count
+from bayesmagic.common.config import MAX_STATES
+from bayesmagic.data.columns import MemoryColumn, as_mask, totals_by_value
+from bayesmagic.data.majority import Vote
+from bayesmagic.data.profile import FEW_VALUES, MOST_NON_NUMERIC, PADDED, Depth, Profile
+from bayesmagic.model.cpd.text.documents import LETTERS_IN_A_WORD, ONE_BY_ONE, TWO_BY_TWO
+
+_FIRST_ROWS = 512  # enough to tell of most numeric columns that they have many values, or fractions
+
+
+def profile_of(column: MemoryColumn, depth: Depth, used: Mask | None, weights: Floats | None) -> Profile:
+    """`used` marks the rows that learning will use, if not all. The `weights` of the others are 0."""
+    if column.typed is not None and column.only_numbers:
+        few = depth != "gaps" and len(np.unique(column.typed[:_FIRST_ROWS])) <= FEW_VALUES
+        if depth != "values" and not few:
+            return _of_numbers(column, depth, used, weights)
+    return _by_value(column, depth, used, weights)
+
+
+def _by_value(column: MemoryColumn, depth: Depth, used: Mask | None, weights: Floats | None) -> Profile:
+    """The arrays here have an entry for each distinct value."""
+    indices, values = column.factorised
+    rows = np.bincount(indices, minlength=len(values))
+    rows_used = rows if used is None else np.bincount(indices[used], minlength=len(values))
+    valid = as_mask(values.is_valid())
+    missing, live = int(rows_used[~valid].sum()), valid & (rows > 0)
+    rows = np.where(valid, rows, 0)
+    is_number = live & ~np.isnan(column.value_numbers)
+    numbers, non_numeric = column.value_numbers[is_number], values.filter(live & ~is_number)
+    whole = bool((numbers == np.floor(numbers)).all())
+    categories = column.categories
+    list_all = depth == "values" or categories or (depth != "gaps" and len(non_numeric))
+    listed = None
+    if live.sum() <= (MAX_STATES if list_all else FEW_VALUES):
+        listed = totals_by_value(values.filter(live), rows_used[live])
+    profile = Profile(
+        cells=int(rows.sum()),
+        missing=missing,
+        gaps=column.gaps,
+        numeric=int(rows[is_number].sum()),
+        low=float(numbers.min(initial=np.inf)),
+        high=float(numbers.max(initial=-np.inf)),
+        whole=whole,
+        padded=len(numbers) > 0 and bool(as_mask(pc.match_substring_regex(values, PADDED))[live].any()),
+        words=0 if depth == "gaps" else int(_word_counts(non_numeric) @ rows[live & ~is_number]),
+        values=listed,
+        crowded=bool(live.sum() > MAX_STATES),
+        non_numeric=_least(non_numeric, MOST_NON_NUMERIC),
+        categories=categories,
+    )
+    if depth in ("numbers", "gaps") or len(non_numeric):
+        return profile
+    held = rows.astype(float) if weights is None else weighted_count(indices, weights, len(values))
+    weight = float(held[is_number].sum())
+    majority = Vote.of(numbers, held[is_number], weight)
+    return replace(profile, unique=whole and len(numbers) == profile.cells, weight=weight, majority=majority)
+
+
+def _of_numbers(column: MemoryColumn, depth: Depth, used: Mask | None, weights: Floats | None) -> Profile:
+    numbers = column.typed_numbers[0]
+    gaps = np.isnan(numbers)
+    absent = int(np.count_nonzero(gaps))
+    profile = Profile(
+        cells=len(numbers) - absent,
+        missing=absent if used is None else int(np.count_nonzero(gaps & used)),
+        gaps=column.gaps,
+        numeric=len(numbers) - absent,
+        low=float(np.fmin.reduce(numbers, initial=np.inf)),
+        high=float(np.fmax.reduce(numbers, initial=-np.inf)),
+        whole=not any((np.floor(part) < part).any() for part in (numbers[:_FIRST_ROWS], numbers)),
+        values=None,
+    )
+    if depth != "kind":
+        return profile
+    assert column.typed is not None
+    has_room = profile.whole and (profile.high - profile.low + 1 >= profile.cells or profile.high > 2**53)
+    unique = has_room and _all_differ(column.typed[~gaps] if absent else column.typed)
+    weight = float(profile.cells if weights is None else weights @ ~gaps)
+    return replace(profile, unique=unique, weight=weight, majority=Vote.of(numbers, weights, weight))
+
+
+def _all_differ(numbers: np.ndarray) -> bool:
+    """The first rows spare most columns the sorting of the rest."""
+    ordered = (np.sort(part) for part in (numbers[: 16 * _FIRST_ROWS], numbers))
+    return not any((part[1:] == part[:-1]).any() for part in ordered)
+
+
+def _least(values: pa.Array, count: int) -> tuple[str, ...]:
+    """The first few in sorted order, so that every backend shows the same ones."""
+    if not len(values):
+        return ()
+    return tuple(sorted(values.take(pc.bottom_k_unstable(values, count)).to_pylist()))
+
+
+def _word_counts(values: pa.Array) -> Ints:
+    """Roughly: what spaces separate, or more in the scripts that have no spaces."""
+    counts = pc.count_substring(values, " ").to_numpy() + 1
+    wide = ~as_mask(pc.string_is_ascii(values))
+    if wide.any():
+        han, joined = (
+            pc.count_substring_regex(values.filter(wide), f"[{script}]").to_numpy()
+            for script in (ONE_BY_ONE, TWO_BY_TWO)
+        )
+        counts[wide] += np.maximum(han + joined // LETTERS_IN_A_WORD - 1, 0)
+    return np.asarray(counts, dtype=np.int64)

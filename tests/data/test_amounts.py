@@ -1,0 +1,126 @@
+"""A column in one unit gives the model of its plain numbers."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import bayesmagic as bm
+from bayesmagic.sklearn import NaiveBayesClassifier
+
+RNG = np.random.default_rng(0)
+Y = np.resize(["p", "q"], 60)
+CLEAN = pd.DataFrame({"x": np.round(RNG.normal(1500 * (Y == "p"), 1200) * 4) / 4, "y": Y})
+
+
+def continental(x):
+    return f"{x:,.2f}".translate(str.maketrans(",.", ".,"))
+
+
+FORMS = {
+    "dollars": lambda x: f"${x:,.2f}",
+    "accounts": lambda x: f" $ {x:,.2f} " if x > 0 else f" $ ({-x:,.2f})",
+    "brackets": lambda x: f"{x}" if x > 0 else f"({-x})",
+    "minus last": lambda x: f"{x}" if x > 0 else f"{-x}-",
+    "minus sign": lambda x: f"{x}".replace("-", "−"),
+    "percent": lambda x: f"{x}%",
+    "thousands": lambda x: f"{x / 1000}K" if abs(x) > 999 else f"{x}",
+    "euros": lambda x: f"{continental(x)} €",
+    "commas": continental,
+    "words": lambda x: f"{x} days" if x > 9 else f"{x} day",
+}
+
+
+def learn(rows, cell=""):
+    return bm.naivebayes(f"data rows\n{cell}", rows=rows)
+
+
+def column(values):
+    return pd.DataFrame({"x": values, "y": np.resize(["p", "q"], len(values))})
+
+
+@pytest.mark.parametrize("cell", ["", "gaussian x", "bins x into 3"])
+@pytest.mark.parametrize("form", FORMS)
+def test_the_model_of_the_plain_numbers(form, cell, tmp_path):
+    dressed, clean = CLEAN.assign(x=CLEAN.x.map(FORMS[form])), learn(CLEAN, cell)
+    dressed.to_csv(tmp_path / "rows.csv", index=False)
+    learn(dressed, cell).save(tmp_path / "model.json")
+    expected = clean.predict_proba(CLEAN)
+    for model, rows in (
+        (learn(tmp_path / "rows.csv", cell), tmp_path / "rows.csv"),
+        (bm.load(tmp_path / "model.json"), dressed),
+    ):
+        pd.testing.assert_frame_equal(model.table("x"), clean.table("x"))
+        for table in (CLEAN, rows, tmp_path / "rows.csv"):
+            pd.testing.assert_frame_equal(model.predict_proba(table), expected)
+        assert float(model.ask("evaluate on t", t=rows)) == float(clean.ask("evaluate on t", t=CLEAN))
+        pd.testing.assert_frame_equal(model.update(rows).table("x"), clean.update(CLEAN).table("x"))
+    assert float(learn(dressed, cell).ask("evaluate")) == float(clean.ask("evaluate"))
+
+
+def test_the_estimator():
+    dressed = CLEAN[["x"]].map(FORMS["accounts"])
+    chances = NaiveBayesClassifier().fit(dressed, Y).predict_proba(dressed)
+    assert chances == pytest.approx(learn(CLEAN).predict_proba(CLEAN).to_numpy())
+
+
+def test_a_few_prices_are_states_that_are_numbers():
+    model = learn(column(["$5", "$10.00", "$10", "$20"] * 3))
+    assert model.states("x") == ("5", "10", "20")
+    assert float(model.ask("P(x >= $10)")) == pytest.approx(1 - float(model.ask("P(x = 5)")))
+    assert bm.naivebayes("use m\ndata rows", m=model, rows=column(["$5", "$20"])).states("x") == (
+        "5",
+        "10",
+        "20",
+    )
+
+
+@pytest.mark.parametrize(
+    "values, cell",
+    [
+        (["4K", "8K"], ""),
+        (["$1", "$2", "$3", "$4+"], ""),
+        (["$0-$9", "$10-$19"], ""),
+        (["$5", "€5"], ""),
+        (["$5", "$7"], "categorical x"),
+    ],
+)
+def test_what_stays_as_it_is_spelled(values, cell):
+    assert set(learn(column(values * 4), cell).states("x")) == set(values)
+
+
+@pytest.mark.parametrize(
+    "values, says",
+    [
+        ([f"{i} kg" for i in range(12)] + [f"{i} lb" for i in range(12)], 'one unit.*"0 kg" and "0 lb"'),
+        ([f"${i}" for i in range(20)] + ["€3"], "also .€3"),
+        ([f"{i}%" for i in range(20)] + ["0.45"], 'one unit.*"0%" and "0.45"'),
+        ([*map(str, range(20)), "6 months"], "6 months"),
+        ([f"${i}" for i in range(20)] + ["free"], 'missing "free"'),
+        ([f"{i},250 kg" for i in range(1, 20)], "could mean 1250 or 1.25"),
+        ([f"{i}.250 €" for i in range(1, 20)], "could mean 1.25 or 1250"),
+        ([f"{i},250" for i in range(1, 20)], "could mean 1250 or 1.25"),
+    ],
+)
+def test_what_has_no_one_reading(values, says):
+    with pytest.raises(bm.DataError, match=says):
+        learn(column(values))
+
+
+@pytest.mark.parametrize("form, mean", [("${},250", 10250), ("{}.250 kg", 10.25)])
+def test_three_digits_after_a_mark_with_one_usual_reading(form, mean):
+    assert learn(column([form.format(i) for i in range(1, 20)])).table("x")["mean"].tolist() == [mean, mean]
+
+
+def test_another_unit_is_not_taken_for_the_model_s():
+    model, pounds = learn(column([f"{i} kg" for i in range(24)])), column([f"{i} lb" for i in range(24)])
+    with pytest.warns(UserWarning, match="24 cells of x"):
+        model.predict(pounds)
+    for trained in (model, learn(CLEAN)):
+        with pytest.raises(bm.DataError, match="0 lb"):
+            trained.update(pounds)
+
+
+def test_plain_numbers_may_go_on_in_brackets():
+    first, rest = CLEAN[CLEAN.x > 0], CLEAN[CLEAN.x <= 0]
+    model = learn(first).update(rest.assign(x=rest.x.map(FORMS["brackets"])))
+    pd.testing.assert_frame_equal(model.table("x"), learn(CLEAN).table("x"))
