@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -27,7 +27,7 @@ class Source:
     frame: nw.DataFrame[Any] | nw.LazyFrame[Any] | None = None
     chunks: Callable[[], Iterator[nw.DataFrame[Any]]] | None = None
     dask: Any = None  # a Dask frame, whose partitions are also the `chunks`
-    notes: tuple[str, ...] = ()  # how it was read, for the report
+    notes: Sequence[str] = ()  # how it was read, for the report; of `chunks`, once all have been read
     # What the file itself declares, as ARFF does. The cell's own definitions come first.
     kinds: Mapping[str, ColumnKind] = field(default_factory=dict)
     states: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
@@ -56,6 +56,7 @@ class ReadOptions:
     columns: tuple[str, ...] = ()  # names given with `columns`
     expected: tuple[str, ...] = ()  # names to take if the table turns out to have none
     optional: str | None = None  # the one of those that it may lack
+    every_row: bool = False  # keep a row of empty cells for each row of a file that is empty or is no data
 
     def expected_for(self, width: int) -> tuple[str, ...]:
         """The names for a table that has none, if it is as wide as expected."""

@@ -1,7 +1,7 @@
 """Tables as people type and save them, read into Arrow.
 
-Of the rest of `data`, the readers know only `source`. Each is imported when it is needed, since it brings
-pyarrow, narwhals or openpyxl with it.
+Of the rest of `data`, the readers know only `source` and `threads`. Each is imported when it is needed,
+since it brings pyarrow, narwhals or openpyxl with it.
 """
 
 from __future__ import annotations
@@ -14,17 +14,19 @@ from bayesmagic.errors import Span
 
 
 def open_source(
-    data: object, columns: Sequence[str] = (), expected: Sequence[str] = (), optional: str | None = None
+    data: object, columns: Sequence[str] = (), expected: Sequence[str] = (), target: str | None = None
 ) -> Source:
     """A path or a glob, a frame of any engine, a dict of columns, a list of records or a 2-D array.
 
     `columns` names the columns of a table without a header. `expected` is for data that a model will be
     applied to: if the table turns out to have no header, and is that wide, it takes these names.
-    If it is one column narrower, it lacks the `optional` one.
+
+    `target` is a column to predict. A table with no header may lack it, and a file keeps a row for each
+    that pandas would read, so that the predictions line up with them.
     """
     if isinstance(data, Source):
         return data
-    options = ReadOptions(tuple(columns), tuple(expected), optional)
+    options = ReadOptions(tuple(columns), tuple(expected), target, every_row=target is not None)
     if isinstance(data, str | os.PathLike):
         from bayesmagic.data.readers.files import read_files
 

@@ -12,12 +12,13 @@ import pyarrow.compute as pc
 
 from bayesmagic.common.names import casefold, name_text, state_text
 from bayesmagic.common.wording import listing
-from bayesmagic.data.readers.batches import BatchReader, table_of
 from bayesmagic.data.readers.csv import Opener, checked_cells
 from bayesmagic.data.readers.dialect import ANY_SPACE, Dialect, TextRow
 from bayesmagic.data.readers.header import check_distinct, span_of
+from bayesmagic.data.readers.parts import Notes, Part, table_of, text_schema
 from bayesmagic.data.source import ReadOptions
 from bayesmagic.errors import DataError, Span
+from bayesmagic.model.provenance import ColumnKind
 
 _COMMAS = Dialect(",", "'\"", backslashes=True)
 _SPACES = Dialect(ANY_SPACE, "'\"", backslashes=True)
@@ -36,13 +37,13 @@ class _Attributes:
     lines: int = 0
 
 
-def read_arff(opener: Opener, options: ReadOptions, file: str) -> BatchReader:
+def read_arff(opener: Opener, options: ReadOptions, file: str) -> Part:
     header = _read_header(opener, file)
     if options.columns and list(map(casefold, options.columns)) != list(map(casefold, header.names)):
         raise DataError(f"{file} names its own columns", hint="remove `columns`")
     width = len(header.names)
 
-    def batches() -> Iterator[pa.Table]:
+    def batches(_: Notes) -> Iterator[pa.Table]:
         rows = _rows(opener, header, file)
         while batch := list(islice(rows, _BATCH_CELLS // width + 1)):
             table = table_of(
@@ -52,7 +53,8 @@ def read_arff(opener: Opener, options: ReadOptions, file: str) -> BatchReader:
             _check_declared(table, batch, header, file)
             yield table
 
-    return BatchReader(batches, kinds=dict.fromkeys(header.states, "categorical"), states=header.states)
+    kinds: dict[str, ColumnKind] = dict.fromkeys(header.states, "categorical")
+    return Part(file, text_schema(header.names), batches, kinds=kinds, states=header.states)
 
 
 def _cells(text: str, dialect: Dialect) -> list[str]:

@@ -1,154 +1,149 @@
-"""From rows of text cells to the table that was meant: named columns, and nothing but data in them."""
+"""From rows of text cells to named columns of ordinary characters."""
 
 from __future__ import annotations
 
-import math
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import reduce
+from dataclasses import dataclass
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from bayesmagic.common.names import SPREADSHEET_ERRORS
-from bayesmagic.data.readers.batches import BatchReader
+from bayesmagic.data.readers.cells import EMPTY, count_true, is_simple, may_hold
 from bayesmagic.data.readers.dialect import TextRow
 from bayesmagic.data.readers.header import TableHeader, span_of
-from bayesmagic.data.readers.number_styles import NumberStyles, may_hold
-from bayesmagic.data.readers.row_types import FOOTNOTE, TOTAL, number_in
+from bayesmagic.data.readers.parts import UNNAMED, Handwriting, Notes, Part, table_of, text_schema
 from bayesmagic.errors import DataError, Span
-
-MOST_FOOTER_ROWS = 10
 
 _FULL_WIDTH = "^[ -~！-～]*[０-９Ａ-Ｚａ-ｚ][ -~！-～]*$"
 _TYPESET_MINUS = r"^[−–]([.,]?\d[\d.,]*)$"
 
 
-def cleaned_batches(
-    raw: Callable[[], Iterable[pa.Table]],
-    rows: Callable[[], Iterable[TextRow]],
-    header: TableHeader,
-    file: str | None,
-    commas_likely: bool = False,
-) -> BatchReader:
-    """`raw` gives the cells below the header by position; `rows` gives them again, to place a mistake."""
+@dataclass(frozen=True)
+class TextTable:
+    """A table of a CSV file, a sheet or a cell."""
 
-    def place(value: str, column: int | None = None) -> Span | None:
-        for row in rows():
+    header: TableHeader
+    tables: Callable[[Notes], Iterable[pa.Table]]  # the cells below the header, by position
+    rows: Callable[[], Iterable[TextRow]]  # the same again, to place a mistake
+    file: str | None
+
+    def part(self, semicolons: bool = False, decimal_points: Iterable[int] = ()) -> Part:
+        header, columns = self.header, self._columns()
+        cells = header.row.cells if header.row else []
+        return Part(
+            self.file or "the table",
+            text_schema(list(columns.values())),
+            self._batches,
+            has_rows=bool(header.body),
+            handwriting=Handwriting(
+                {name: cells[i] for i, name in columns.items() if name and i < len(cells)},
+                self._place,
+                semicolons,
+                frozenset(columns[i] for i in decimal_points if i in columns),
+            ),
+            notes=header.notes,
+        )
+
+    def _columns(self) -> dict[int, str]:
+        """The table's own columns, by position. Only the one just before the named ones may lack a name."""
+        names = self.header.names
+        named = {i: name for i, name in enumerate(names) if name}
+        before = min(named) - 1
+        if before >= 0 and any(
+            row.filled > 1 and any(row.cells[before : before + 1]) for row in self.header.body
+        ):
+            return {before: UNNAMED, **named}
+        return named
+
+    def _batches(self, notes: Notes) -> Iterator[pa.Table]:
+        width, columns, spill = len(self.header.names), self._columns(), self.header.spill
+        strays = _Strays(columns, width if spill is None else spill + 1)
+        if self.header.label_rows:
+            empty = table_of([[""] * len(columns)] * self.header.label_rows, len(columns))
+            yield empty.rename_columns(list(columns.values()))
+        for table in filter(len, self.tables(notes)):
+            if spill is not None:
+                table = _with_spill_joined(table, spill, columns[spill], notes)
+            if stray := strays.unnamed_in(table):
+                raise self._stray_error(*stray, "has no name above it")
+            yield pa.table([_normalized(table[i], notes) for i in columns], list(columns.values()))
+        if stray := strays.shorter_table():
+            raise self._stray_error(*stray, "stands apart from the table, beyond an empty column")
+
+    def _place(self, value: str, column: int | None = None) -> Span | None:
+        for row in self.rows():
             for i, cell in enumerate(row.cells):
                 if cell == value and column in (None, i):
-                    return span_of(row, file, i)
+                    return span_of(row, self.file, i)
         return None
 
-    def batches() -> Iterator[pa.Table]:
-        names: list[str] = []
-        edge = 0  # the first column that may be the table's own
-        for table, first, last in _with_ends(raw()):
-            table = _without_filler(table, header, reader.notes)
-            if last and file:
-                table = _without_footer(table, reader.notes, whole=first)
-            if first:
-                # A Markdown table's left edge makes an empty column before the row labels.
-                if header.names[:2] == ["", ""] and _is_empty(table[0]) and _counts_rows(table[1]):
-                    edge = 1
-                names = header.names[:edge] + _with_first_name(header.names[edge:], table[edge], reader.notes)
-            _check_unnamed(table, names, edge + 1, place)
-            table = pa.table(
-                {name: _normalized(table[i], reader.notes) for i, name in enumerate(names) if name}
-            )
-            table = number_styles.rewrite(table)
-            if first or last:
-                reader.notes += number_styles.notes()
-            yield table
-
-    reader = BatchReader(batches, list(header.notes))
-    number_styles = NumberStyles(place, reader.doubts, commas_likely)
-    return reader
-
-
-def _with_ends(tables: Iterable[pa.Table]) -> Iterator[tuple[pa.Table, bool, bool]]:
-    """Each table that has rows, and whether it is the first and the last."""
-    held, first = None, True
-    for table in filter(len, tables):
-        if held is not None:
-            yield held, first, False
-            first = False
-        held = table
-    if held is not None:
-        yield held, first, True
-
-
-def _rows_equal(table: pa.Table, cells: Sequence[str]) -> pa.ChunkedArray | None:
-    """Which rows are just these cells; None, found from as few columns as may be, if there are none."""
-    masks = []
-    for column, cell in zip(table.columns, cells, strict=False):
-        masks.append(pc.equal(column, cell))
-        if not pc.any(masks[-1]).as_py():
-            return None
-    mask = reduce(pc.and_, masks)
-    return mask if pc.any(mask).as_py() else None
-
-
-def _header_again(table: pa.Table, header: Sequence[str]) -> pa.ChunkedArray | None:
-    """Rows that repeat the header. In another letter case, they must be all that holds its words."""
-    masks: list[pa.ChunkedArray] = []
-    for column, name in zip(table.columns, header, strict=False):
-        masks.append(pc.equal(pc.ascii_lower(column), pc.ascii_lower(name)))
-        if not pc.any(masks[-1]).as_py():
-            return None
-    # `smoker` may well be a state of Smoker, so a narrow or short table gives too little to go by.
-    if len(masks) > 2 and pc.sum(masks[0]).as_py() * 10 < len(table) and all(map(masks[0].equals, masks)):
-        return masks[0]
-    return _rows_equal(table, header)
-
-
-def _without_filler(table: pa.Table, header: TableHeader, notes: list[str]) -> pa.Table:
-    empty = _rows_equal(table, [""] * table.num_columns)
-    if empty is not None:
-        table = table.filter(pc.invert(empty))
-    again = _header_again(table, header.row.cells) if header.row else None
-    if again is not None:
-        notes.append("skipped rows that repeat the header")
-        table = table.filter(pc.invert(again))
-    return table
-
-
-def _without_footer(table: pa.Table, notes: list[str], whole: bool) -> pa.Table:
-    """Leave out totals and footnotes at the very end."""
-    for _ in range(MOST_FOOTER_ROWS):
-        if len(table) < 3 or table.num_columns < 2:
-            break
-        above, cells = table.slice(0, len(table) - 1), [column[-1].as_py() for column in table.columns]
-        words = [i for i, cell in enumerate(cells) if cell and number_in(cell) is None]
-        numbers = [i for i, cell in enumerate(cells) if cell and i not in words]
-        if len(words) > 1 or any(pc.any(pc.equal(above[i], cells[i])).as_py() for i in words):
-            break
-        label = cells[words[0]] if words else ""
-        if numbers:
-            # With a value in every column, "average" may be a grade: then only the sums can tell.
-            gaps = not all(cells)
-            named = bool(TOTAL.fullmatch(label))
-            footer = named and (gaps or not whole) and words[0] < numbers[-1]
-            if whole and not footer and (named or (gaps and len(numbers) > 1)):
-                footer = all(_is_sum(above[i], cells[i]) for i in numbers)
-        else:
-            footer = bool(FOOTNOTE.fullmatch(label) or TOTAL.fullmatch(label))
-        if not footer:
-            break
-        notes.append(
-            f"left out the {'totals' if numbers else 'note'} below the data: “{label or cells[numbers[0]]}”"
+    def _stray_error(self, column: int, value: str, why: str) -> DataError:
+        return DataError(
+            f"“{value[:60]}” in column {column + 1} {why}",
+            self._place(value, column),
+            "remove a note or working beside the data; give a column of data its name",
         )
-        table = above
-    return table
 
 
-def _normalized(column: pa.ChunkedArray, notes: list[str]) -> pa.ChunkedArray:
+class _Strays:
+    """Finds cells that are beside the table. Each is given as its column and its text."""
+
+    def __init__(self, columns: Iterable[int], width: int) -> None:
+        own = list(columns)
+        self.unnamed = sorted(set(range(width)).difference(own))
+        gap = next((i for i in self.unnamed if i > own[0]), width)
+        self.apart = [i for i in own if i > gap]
+        self.first_column = own[0]
+        self.heights: Counter[int] = Counter()  # how many rows come before each column's end
+        self.filled: Counter[int] = Counter()
+        self.tops: dict[int, str] = {}
+        self.rows = 0
+
+    def unnamed_in(self, table: pa.Table) -> tuple[int, str] | None:
+        """Call it on each batch in turn."""
+        for i in [self.first_column, *self.apart] if self.apart else []:
+            if filled := pc.indices_nonzero(pc.not_equal(table[i], EMPTY)):
+                self.heights[i] = self.rows + filled[-1].as_py() + 1
+                self.filled[i] += len(filled)
+                self.tops.setdefault(i, table[i][filled[0].as_py()].as_py())
+        self.rows += len(table)
+        for i in self.unnamed:
+            if filled := table[i].filter(pc.not_equal(table[i], EMPTY)):
+                return i, filled[0].as_py()
+        return None
+
+    def shorter_table(self) -> tuple[int, str] | None:
+        """A column beyond an empty one that is under half full, and ends before the table does."""
+        rows = self.heights[self.first_column]
+        short = (i for i in self.apart if 0 < self.filled[i] * 2 < rows and self.heights[i] < rows)
+        return next(((i, self.tops[i]) for i in short), None)
+
+
+def _with_spill_joined(table: pa.Table, last: int, name: str, notes: Notes) -> pa.Table:
+    """The text of the `last` named column, whole again where its own commas split it."""
+    pieces: Sequence[pa.ChunkedArray] = table.columns[last + 1 :]
+    rest = pc.binary_join_element_wise(*pieces, "")
+    spilled = count_true(pc.not_equal(rest, EMPTY))
+    if not spilled:
+        return table
+    notes.count("joined the text of", spilled, "row", f"to {name}, from the columns with no name after it")
+    text = table[last]
+    for piece in pieces:
+        text = pc.if_else(pc.equal(piece, EMPTY), text, pc.binary_join_element_wise(text, piece, ", "))
+    return table.set_column(last, str(last), text)
+
+
+def _normalized(column: pa.ChunkedArray, notes: Notes) -> pa.ChunkedArray:
     """Without a spreadsheet's error values, and with ordinary spaces, minus signs, letters and digits."""
+    if is_simple(column):
+        return column
     if may_hold(column, "#"):
         failed = pc.is_in(column, pa.array(SPREADSHEET_ERRORS))
-        if pc.any(failed).as_py():
-            notes.append(f"read the spreadsheet error {column.filter(failed)[0].as_py()} as a missing cell")
-            column = pc.if_else(failed, "", column)
+        for error in pc.value_counts(column.filter(failed)).to_pylist():
+            notes.count("read", error["counts"], "cell", f"of {error['values']} as missing")
+        column = pc.if_else(failed, EMPTY, column)
     if may_hold(column, "\u00a0"):
         column = pc.replace_substring(column, "\u00a0", " ")
     if may_hold(column, "−"):
@@ -156,56 +151,6 @@ def _normalized(column: pa.ChunkedArray, notes: list[str]) -> pa.ChunkedArray:
     if may_hold(column, "０"):
         wide = pc.match_substring_regex(column, _FULL_WIDTH)
         if pc.any(wide).as_py():
-            notes.append("read full-width letters and digits as ordinary ones")
+            notes.add("read full-width letters and digits as ordinary ones")
             column = pc.if_else(wide, pc.utf8_normalize(column, "NFKC"), column)
     return column
-
-
-def _is_sum(column: pa.ChunkedArray, cell: str) -> bool:
-    counts = pc.value_counts(column).to_pylist()
-    total = sum((number_in(entry["values"]) or 0) * entry["counts"] for entry in counts)
-    return len(counts) > 1 and total != 0 and math.isclose(total, number_in(cell) or 0, rel_tol=1e-6)
-
-
-def _is_empty(column: pa.ChunkedArray) -> bool:
-    return not pc.any(pc.not_equal(column, "")).as_py()
-
-
-def _counts_rows(column: pa.ChunkedArray) -> bool:
-    """Whether it mostly counts up by one: the count starts again where tables were joined."""
-    if not pc.all(pc.match_substring_regex(column, r"^\d{1,15}$")).as_py():
-        return False
-    return bool((np.diff(column.cast(pa.int64()).to_numpy()) == 1).sum() * 3 >= len(column) * 2 - 1)
-
-
-def _with_first_name(names: Sequence[str], first: pa.ChunkedArray, notes: list[str]) -> list[str]:
-    """pandas and R write row labels in a first column with no name."""
-    if names[0] or _is_empty(first):
-        return list(names)
-    if pc.count_distinct(first).as_py() == len(first) or _counts_rows(first):
-        notes.append("left out the first column, which has no name and labels the rows")
-        return list(names)
-    notes.append("the first column has no name, and is called unnamed")
-    return ["unnamed_" if "unnamed" in names else "unnamed", *names[1:]]
-
-
-def _check_unnamed(
-    table: pa.Table, names: Sequence[str], start: int, place: Callable[[str, int], Span | None]
-) -> None:
-    """Refuse cells under no name, and a shorter table beyond an empty column."""
-    parted = False
-    for i in range(start, len(names)):
-        if names[i] and not parted:
-            continue
-        filled = table[i].filter(pc.not_equal(table[i], ""))
-        parted |= not names[i] and any(names[:i])
-        if len(filled) and (not names[i] or (len(filled) * 2 < len(table) and not table[i][-1].as_py())):
-            value = filled[0].as_py()
-            why = (
-                "stands apart from the table, beyond an empty column" if names[i] else "has no name above it"
-            )
-            raise DataError(
-                f"“{value[:60]}” in column {i + 1} {why}",
-                place(value, i),
-                "remove a note or working beside the data; give a column of data its name",
-            )

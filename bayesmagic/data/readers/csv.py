@@ -7,32 +7,36 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import TextIO, TypeAlias
+from typing import NamedTuple, TextIO, TypeAlias
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
 from bayesmagic.common.wording import counted
-from bayesmagic.data.readers.batches import BatchReader, table_of
-from bayesmagic.data.readers.cleanup import MOST_FOOTER_ROWS, cleaned_batches
+from bayesmagic.data.readers.cells import is_simple, may_hold
+from bayesmagic.data.readers.cleanup import TextTable
 from bayesmagic.data.readers.dialect import SEPARATOR_NAMES, Dialect, TextRow, find_dialect, without_invisible
-from bayesmagic.data.readers.header import HEAD_ROWS, NOTES_BELOW, find_header, find_notes_below, span_of
-from bayesmagic.data.readers.number_styles import may_hold, text_bytes
-from bayesmagic.data.readers.row_types import FOOTNOTE
+from bayesmagic.data.readers.footer import NOTES_BELOW, Footer, find_working
+from bayesmagic.data.readers.header import HEAD_ROWS, TableHeader, find_header, span_of
+from bayesmagic.data.readers.parts import Notes, Part, table_of
 from bayesmagic.data.source import ReadOptions
+from bayesmagic.data.threads import threaded_map
 from bayesmagic.errors import DataError, LimitError
 
 Opener: TypeAlias = Callable[[], AbstractContextManager[TextIO]]
 
-BLOCK = 16 << 20  # characters read at a time
+BLOCK = 8 << 20  # characters read at a time
 LONGEST_ROW = 4 << 20
+TAIL_LINES = 300  # how many of the last lines are looked at for totals and notes
 
 _HEAD = 1 << 20
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\n')
+_MARKDOWN = ("\\|", "**", "--", "==", ":-", "-:")  # what only the splitter knows of, between pipes
 
 
-def read_csv(opener: Opener, options: ReadOptions, file: str) -> BatchReader:
+def read_csv(opener: Opener, options: ReadOptions, file: str) -> Part:
     with opener() as stream:
         head = stream.read(_HEAD)
         head = without_invisible(head + stream.readline(LONGEST_ROW))
@@ -49,19 +53,20 @@ def read_csv(opener: Opener, options: ReadOptions, file: str) -> BatchReader:
     if not rows:
         raise DataError(f"{file} is empty")
     header = find_header(rows, options, file)
-    below = find_notes_below(rows[header.start :], header)
-    if below is not None:
-        hint = "keep the table alone in its file; if this row is data, remove the empty row above it"
-        raise DataError(NOTES_BELOW, span_of(rows[header.start + below], file), hint)
     if dialect.separator not in (",", ""):
-        header.notes.append(
+        header.notes.add(
             f"cells are separated by {SEPARATOR_NAMES.get(dialect.separator, dialect.separator)}"
         )
-    skip = rows[header.start].line - 1 if header.start < len(rows) else head.count("\n") + 1
-    body = CsvBody(
-        opener, dialect, len(header.names), skip, file, "the header" if header.row else "the table"
-    )
-    return cleaned_batches(body.tables, body.rows, header, file, commas_likely=dialect.separator == ";")
+    skip = rows[header.start - 1].last_line if header.start else int(bool(told))
+    body = CsvBody(opener, dialect, header, skip, file)
+    return TextTable(header, body.tables, body.rows, file).part(semicolons=dialect.separator == ";")
+
+
+class _Block(NamedTuple):
+    text: str
+    is_tail: bool = False
+    table: pa.Table | None = None  # as Arrow reads it, if the text is regular
+    lines: int = 0  # of the table's text
 
 
 @dataclass(frozen=True)
@@ -70,46 +75,81 @@ class CsvBody:
 
     opener: Opener
     dialect: Dialect
-    width: int
+    header: TableHeader
     skip: int
     file: str
-    measure: str  # what has `width` cells, for messages
 
-    def tables(self) -> Iterator[pa.Table]:
-        for part in self._parts(quick=True):
-            if isinstance(part, list):
-                yield table_of(
-                    list(checked_cells(part, self.width, self.dialect, self.file, self.measure)), self.width
-                )
-            else:
-                yield part
+    @property
+    def width(self) -> int:
+        return len(self.header.names)
+
+    def tables(self, notes: Notes) -> Iterator[pa.Table]:
+        tail = yield from self._before_tail(notes)
+        tail = without_comments(tail, self.width, notes)
+        filled = [row for row in tail if row.filled]
+        end = Footer(self.header, filled, lambda: self._before_tail(Notes())).first_line(notes)
+        head = without_comments(self.header.body, self.width, Notes())
+        for rows in (head, filled):
+            data = [row for row in rows if row.filled and row.line < end]
+            if (working := find_working(data, self.header)) is not None:
+                hint = "keep the table alone in its file; if this row is data, remove the empty row above it"
+                raise DataError(NOTES_BELOW, span_of(data[working], self.file), hint)
+        yield self._table([row if row.line < end else row._replace(cells=[]) for row in tail])
 
     def rows(self) -> Iterator[TextRow]:
-        for part in self._parts(quick=False):
-            yield from part
+        for rows in self._parts(quick=False):
+            yield from rows
+
+    def _before_tail(self, notes: Notes) -> Generator[pa.Table, None, list[TextRow]]:
+        """Yield the cells of all but the last rows, and return those."""
+        held: list[TextRow] = []
+        for part in self._parts(quick=True):
+            if isinstance(part, list):
+                held += part
+                ready, held = held[:-TAIL_LINES], held[-TAIL_LINES:]
+            else:
+                ready, held = held, []
+            if ready:
+                yield self._table(without_comments(ready, self.width, notes))
+            if not isinstance(part, list):
+                yield part
+        return held
 
     def _parts(self, quick: bool) -> Iterator[pa.Table | list[TextRow]]:
-        """Arrow's table for each block that is regular, and the splitter's rows for the others."""
+        """Arrow's table for each regular block, and the splitter's rows for the others and the tail."""
+        line, rest = self.skip + 1, ""
+        blocks = threaded_map(self._parsed, self._blocks()) if quick else self._blocks()
+        for block in blocks:
+            if rest:  # the splitter stopped short of this block
+                block = _Block(rest + block.text, block.is_tail)
+                block = self._parsed(block) if quick else block
+            if block.table is not None:
+                yield block.table
+                line, rest = line + block.lines, ""
+            else:
+                done = yield from self._split(block.text, line, block.is_tail)
+                line, rest = line + block.text.count("\n", 0, done), block.text[done:]
+
+    def _blocks(self) -> Iterator[_Block]:
+        """The text, cut where rows seem to end."""
         with self.opener() as stream:
             for _ in range(self.skip):
                 stream.readline()
-            line, text = self.skip + 1, ""
-            while text := text + stream.read(BLOCK):
-                text, ahead = without_invisible(text), stream.read(1)
-                done = self._row_end(text) if ahead else len(text)
-                table = self._parse(text[:done]) if quick and done else None
-                if table is not None:
-                    yield table
-                else:
-                    done = yield from self._split(text, line, final=not ahead)
-                line += text.count("\n", 0, done)
-                text = text[done:] + ahead
+            text = ""
+            while more := stream.read(BLOCK):
+                text += without_invisible(more)
+                if end := _block_end(text):
+                    yield _Block(text[:end])
+                    text = text[end:]
+            yield _Block(text, is_tail=True)
 
     def _split(self, text: str, line: int, final: bool) -> Generator[list[TextRow], None, int]:
         """Yield the rows that surely lie whole in `text`, and return where they end."""
         safe = len(text) if final else len(text) - LONGEST_ROW
+        if safe < 0:
+            return 0
         rows, done = [], 0
-        for row in self.dialect.rows(text, line):
+        for row in self.dialect.rows(text, line, empty=True):
             if not final and row.end > len(text) and len(row.text) > LONGEST_ROW:
                 raise LimitError(
                     f"this row is longer than the limit of {LONGEST_ROW:,} characters",
@@ -125,42 +165,73 @@ class CsvBody:
                 rows = []
         else:
             done = len(text) if final else text.rfind("\n") + 1
-        yield _with_full_footnotes(rows, self.width) if final else rows
+        yield rows
         return done
 
-    def _row_end(self, text: str) -> int:
-        """The last line end that is not between quotes."""
-        end = text.rfind("\n") + 1
-        inside = '"' in text and text.count('"', 0, end) % 2 == 1
-        while inside and end > max(len(text) - LONGEST_ROW, 0):
-            before = text.rfind("\n", 0, end - 1) + 1
-            inside ^= text.count('"', before, end) % 2 == 1
-            end = before
-        return end
-
-    def _parse(self, text: str) -> pa.Table | None:
-        """The block as Arrow reads it, unless the splitter might read it otherwise."""
-        separator = self.dialect.separator
-        if separator not in ("\t", ";", ",") or any(
-            quote in text for quote in self.dialect.quotes if quote != '"'
-        ):
-            return None
+    def _parsed(self, block: _Block) -> _Block:
+        """With the table that Arrow reads, unless the splitter might read the text otherwise."""
+        text, separator = block.text, self.dialect.separator
+        unknown = [quote for quote in self.dialect.quotes if quote != '"']
+        if separator == "|":
+            unknown += _MARKDOWN
+        if block.is_tail or not text.endswith("\n") or separator not in ("\t", ";", ",", "|"):
+            return block
         data, quoted = text.encode(), '"' in text
-        if quoted and not _is_rfc_4180(data, separator):
-            return None
+        if any(mark in text for mark in unknown) or (quoted and not _is_rfc_4180(data, separator)):
+            return block
         names = [str(i) for i in range(self.width)]
         try:
             table = csv.read_csv(
                 pa.py_buffer(data),
-                csv.ReadOptions(column_names=names, block_size=LONGEST_ROW),
+                csv.ReadOptions(column_names=names, block_size=len(data) + 1, use_threads=False),
                 csv.ParseOptions(delimiter=separator, newlines_in_values=quoted),
                 csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
             )
         except pa.ArrowInvalid:
-            return None
+            return block
         if quoted and any(_may_hide_rows(column, separator, self.width) for column in table.columns):
-            return None
-        return pa.table([_trimmed(column) for column in table.columns], names)
+            return block
+        columns = [cells if is_simple(cells) else pc.utf8_trim_whitespace(cells) for cells in table.columns]
+        lines = np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n"))
+        return block._replace(table=pa.table(columns, names), lines=int(lines))
+
+    def _table(self, rows: Iterable[TextRow]) -> pa.Table:
+        measure = "the header" if self.header.row else "the table"
+        return table_of(list(checked_cells(rows, self.width, self.dialect, self.file, measure)), self.width)
+
+
+def _block_end(text: str) -> int:
+    """Where to cut, to leave the lines that may be the file's last: at a line end outside quotes, if any."""
+    earliest = max(len(text) - LONGEST_ROW, 0)
+    cut = len(text)
+    for _ in range(TAIL_LINES + 1):
+        cut = text.rfind("\n", 0, cut)
+        if cut < earliest:
+            break
+    if cut < 0:
+        return earliest
+    end = cut + 1
+    inside = '"' in text and text.count('"', 0, end) % 2 == 1
+    while inside and end > max(cut - LONGEST_ROW, 0):
+        before = text.rfind("\n", 0, end - 1) + 1
+        inside ^= text.count('"', before, end) % 2 == 1
+        end = before
+    return cut + 1 if inside or (earliest and not end) else end
+
+
+def without_comments(rows: Iterable[TextRow], width: int, notes: Notes) -> list[TextRow]:
+    """With no cells in each comment, which is a line that starts as one and does not fit the table."""
+    kept = []
+    for row in rows:
+        is_comment = not _fits(row, width) and row.is_comment
+        if is_comment:
+            notes.empty(1, "of comments, which start with #")
+        kept.append(row._replace(cells=[]) if is_comment else row)
+    return kept
+
+
+def _fits(row: TextRow, width: int) -> bool:
+    return len(row.cells) >= width and not any(row.cells[width:])
 
 
 def checked_cells(
@@ -169,19 +240,22 @@ def checked_cells(
     """Each row's `width` cells. Empty cells past the last column are let go."""
     for row in rows:
         cells = row.cells
+        if not any(cells):
+            yield [""] * width
+            continue
         if row.unclosed or ("\n" in row.text and _hides_rows(row, width, dialect)):
             raise DataError(
                 "a quote opens in this row and is not closed in it",
                 span_of(row, file),
                 'close it; a quote that is part of a cell is doubled, as in "5"" nail"',
             )
-        if len(cells) < width or any(cells[width:]):
-            if row.text.lstrip().startswith("#"):
-                continue
+        if not _fits(row, width):
             hint = "write ? for a missing cell, and remove any line that is not data"
             if len(cells) > width:
                 marks = SEPARATOR_NAMES.get(dialect.separator, "separators")
                 hint = f"put quotes around a cell that holds {marks}"
+            if row.text.lstrip().startswith("#"):
+                hint += "; a comment has a space after its #"
             # The pipes at both ends of a Markdown row make two empty cells that nobody counts.
             edges = 2 if dialect.separator == "|" and not cells[0] and not cells[-1] else 0
             raise DataError(
@@ -190,16 +264,6 @@ def checked_cells(
                 hint,
             )
         yield cells if len(cells) == width else cells[:width]
-
-
-def _with_full_footnotes(rows: list[TextRow], width: int) -> list[TextRow]:
-    """Widen the notes that end a table, as a spreadsheet would, so that tidying leaves them out."""
-    for i in reversed(range(3, len(rows))[-MOST_FOOTER_ROWS:]):
-        row = rows[i]
-        if len(row.cells) > 1 or not FOOTNOTE.fullmatch(row.text):
-            break
-        rows[i] = row._replace(cells=[row.text.strip()] + [""] * (width - 1))
-    return rows
 
 
 def _hides_rows(row: TextRow, width: int, dialect: Dialect) -> bool:
@@ -221,8 +285,3 @@ def _is_rfc_4180(data: bytes, separator: str) -> bool:
     quoted = r'"([^"\n]|"")*"|"([^"\t]|"")*"' if separator == "\t" else r'"([^"]|"")*"'
     cell = f'({quoted}| *([^" \\n{separator}][^\\n{separator}]*)?)'
     return bool(pc.match_substring_regex(pa.scalar(data), f"^({cell}[\\n{separator}])*{cell}$").as_py())
-
-
-def _trimmed(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    spaced = any(data.min() <= ord(" ") or data.max() > 127 for data in text_bytes(column))
-    return pc.utf8_trim_whitespace(column) if spaced else column

@@ -28,6 +28,7 @@ SEPARATOR_NAMES = {
 _WHITE = {ANY_SPACE: r"[^\S\n]+", WIDE_SPACE: r"[^\S\n]{2,}|\t"}
 _SAMPLE_ROWS = 100
 _DECORATION = re.compile(r"(?:```|~~~)\w*|[-=+|:\s]*(?:---|===)[-=+|:\s]*|(?:\|\s*(?::-+:?|-+:|--)\s*)+\|?")
+_COMMENT = re.compile(r"\s*#(?![^\s#=-])(?!\t)")
 _DECIMAL_COMMA = re.compile(r"[+-]?\d+,\d+")
 _BOLD = re.compile(r"^\*\*([^*]+)\*\*$")
 # Scripts such as Thai part their words with a zero-width space, so between their letters it stays.
@@ -42,6 +43,28 @@ class TextRow(NamedTuple):
     text: str = ""
     end: int = 0  # where the next row starts in the text that was split
     unclosed: bool = False  # a cell opens a quote and never closes it
+
+    @property
+    def filled(self) -> int:
+        """How many cells hold something."""
+        return len(self.cells) - self.cells.count("")
+
+    @property
+    def label(self) -> str:
+        """The first cell that holds something."""
+        return next(filter(None, self.cells), "")
+
+    @property
+    def last_line(self) -> int:
+        return self.line + self.text.count("\n")
+
+    @property
+    def is_comment(self) -> bool:
+        """Whether it starts as a comment does. `#sale` and `#FF0000` do not."""
+        return bool(_COMMENT.match(self.text))
+
+    def has_gap_before(self, later: TextRow) -> bool:
+        return later.line > self.last_line + 1
 
 
 @dataclass(frozen=True)
@@ -90,8 +113,11 @@ class Dialect:
         cells = self._between.split(line.strip())
         return [cell.strip().replace("\\|", "|") for cell in cells]
 
-    def rows(self, text: str, line: int = 1) -> Iterator[TextRow]:
-        """Every row that holds something, besides code fences and rules. The text starts at `line`."""
+    def rows(self, text: str, line: int = 1, empty: bool = False) -> Iterator[TextRow]:
+        """Every row that holds something, besides code fences and rules. The text starts at `line`.
+
+        With `empty`, rows of empty cells come too. A blank line is no row, as in pandas.
+        """
         start = 0
         while start < len(text):
             stop = text.find("\n", start)
@@ -105,7 +131,9 @@ class Dialect:
             if self.separator == "|" and "**" in whole:
                 cells = [_BOLD.sub(r"\1", cell) for cell in cells]
             start = stop + 1
-            if any(cells) and not _DECORATION.fullmatch(whole[:1000].strip()):
+            tabbed = self.separator == "\t" and "\t" in whole
+            is_row = tabbed or (whole.strip() and not _DECORATION.fullmatch(whole[:1000].strip()))
+            if is_row and (empty or any(cells)):
                 yield TextRow(line, cells, whole, start, unclosed)
             line += 1 + whole.count("\n")
 
@@ -148,8 +176,8 @@ def find_dialect(text: str, width: int = 0, typed: bool = False) -> Dialect:
     samples: dict[str, list[TextRow]] = {}
     for separator in SEPARATOR_NAMES:
         if separator in text or separator in _WHITE:
-            rows = islice(_dialect(separator, quotes).rows(text), _SAMPLE_ROWS)
-            samples[separator] = [row for row in rows if not row.text.startswith("# ")]
+            rows = (row for row in _dialect(separator, quotes).rows(text) if not row.is_comment)
+            samples[separator] = list(islice(rows, _SAMPLE_ROWS))
     marked = [s for s, rows in samples.items() if s.strip() and rows and len(rows[0].cells) > 1]
     if samples[ANY_SPACE] and marked in ([], [","]) and _only_decimal_commas(samples[ANY_SPACE]):
         del samples[","]

@@ -5,56 +5,67 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 
+import numpy as np
 from openpyxl.utils import get_column_letter, range_boundaries
 
 from bayesmagic.common.config import check_memory
 from bayesmagic.common.names import Lookup, quoted
 from bayesmagic.common.wording import listing
-from bayesmagic.data.readers.batches import BatchReader, table_of
-from bayesmagic.data.readers.cleanup import cleaned_batches
+from bayesmagic.data.readers.cleanup import TextTable
 from bayesmagic.data.readers.dialect import TextRow
-from bayesmagic.data.readers.header import HEAD_ROWS, NOTES_BELOW, find_header, find_notes_below, span_of
+from bayesmagic.data.readers.footer import NOTES_BELOW, Footer, find_working
+from bayesmagic.data.readers.header import HEAD_ROWS, TableHeader, find_header, span_of
+from bayesmagic.data.readers.parts import Part, table_of
 from bayesmagic.data.readers.workbooks import Sheet, read_empty_cells, read_sheets
 from bayesmagic.data.source import ReadOptions
 from bayesmagic.errors import DataError
 
 _RANGE = re.compile(r"(?:(.*)!)?([A-Za-z]{1,3}[1-9]\d*:[A-Za-z]{1,3}[1-9]\d*|[A-Z]{1,3}:[A-Z]{1,3})")
-_SECOND_LOOK_BYTES = 4 << 20
 
 
-def read_excel(data: bytes, part: str, options: ReadOptions, file: str) -> BatchReader:
-    ranged = _RANGE.fullmatch(part.replace("$", ""))
-    wanted = ((ranged[1] or "") if ranged else part).strip("'")
+def read_excel(data: bytes, fragment: str, options: ReadOptions, file: str) -> Part:
+    ranged = _RANGE.fullmatch(fragment.replace("$", ""))
+    wanted = ((ranged[1] or "") if ranged else fragment).strip("'")
     book = read_sheets(data, file)
-    sheets = {sheet.title: sheet.rows for sheet in _candidates(book, wanted, file)}
-    title = _choose(sheets, file)
-    rows = sheets[title]
+    sheets = {sheet.title: sheet for sheet in _candidates(book, wanted, file)}
+    title = _choose({title: sheet.rows for title, sheet in sheets.items()}, file)
+    rows = sheets[title].rows
     if ranged:
         left, top, right, bottom = range_boundaries(ranged[2].upper())
         rows = [row for row in rows if (top or 1) <= row.line <= (bottom or row.line)]
         rows = [TextRow(row.line, [""] * (left - 1) + row.cells[left - 1 : right]) for row in rows]
         rows = [row for row in rows if any(row.cells)]
     if not rows:
-        raise DataError(f"{file} is empty" + (f" in {part}" if part else ""))
+        raise DataError(f"{file} is empty" + (f" in {fragment}" if fragment else ""))
     width = max(len(row.cells) for row in rows)
-    check_memory(width * len(rows), f"the sheet {title}", "delete stray cells far from the table")
+    cells = width * (rows[-1].line - rows[0].line + 1)
+    check_memory(cells, f"the sheet {title}", "delete stray cells far from the table")
     for row in rows:
         row.cells.extend([""] * (width - len(row.cells)))
     _check_alone(rows, title, file)
     header = find_header(rows[:HEAD_ROWS], options, file)
     if len(book) > 1:
-        header.notes.append(f"read the sheet {title}")
+        header.notes.add(f"read the sheet {title}")
     body = rows[header.start :]
     named = [i for i, name in enumerate(header.names) if name]
-    below = find_notes_below(body, header)
-    if below is not None:
-        top = header.row or body[0]
-        hint = _area_hint(file, title, range(named[0], named[-1] + 1), top, body[below - 1])
-        raise DataError(NOTES_BELOW, span_of(body[below], file), hint)
-    if len(data) < _SECOND_LOOK_BYTES and not all(row.cells[i] for row in body for i in named):
-        header.notes += _fill_merged_cells(data, title, body, named, file)
-    table = table_of([row.cells for row in body], width)
-    return cleaned_batches(lambda: [table], lambda: body, header, file)
+    if not all(row.cells[i] for row in body for i in named):
+        _fill_empty_cells(data, title, header, body, file)
+    end = Footer(header, body).first_line(header.notes)
+    body = [row for row in body if row.line < end]
+    if (working := find_working(body, header)) is not None:
+        hint = _area_hint(
+            file, title, range(named[0], named[-1] + 1), header.row or body[0], body[working - 1]
+        )
+        raise DataError(NOTES_BELOW, span_of(body[working], file), hint)
+
+    # Each line below the header is a row, as in pandas. Those with no data take the empty row at the end.
+    first = rows[header.start - 1].line + 1 if header.start else rows[0].line
+    picks = np.full(rows[-1].line + 1 - first, len(body))
+    picks[[row.line - first for row in body]] = np.arange(len(body))
+    table = table_of([*(row.cells for row in body), [""] * width], width).take(picks)
+    return TextTable(header, lambda _: [table], lambda: body, file).part(
+        decimal_points=sheets[title].fractions
+    )
 
 
 def _candidates(sheets: Sequence[Sheet], wanted: str, file: str) -> Sequence[Sheet]:
@@ -122,22 +133,21 @@ def _area_hint(file: str, title: str, columns: range, top: TextRow, bottom: Text
     return f"the data seems to be in {area}: read just that with {quoted(f'{file}#{title}!{area}')}"
 
 
-def _fill_merged_cells(
-    data: bytes, title: str, body: Sequence[TextRow], named: Sequence[int], file: str
-) -> list[str]:
-    """Fill the empty parts of merged cells, and refuse formulas with no saved value. Returns the notes."""
-    empty = [(body[0].line, i) for i in named if not any(row.cells[i] for row in body)]
-    gaps = read_empty_cells(data, title, empty, file)
-    if gaps.formulas:
-        letter = get_column_letter(min(gaps.formulas)[1] + 1)
-        raise DataError(
-            f"column {letter} holds formulas whose values were not saved",
-            span_of(body[0], file),
-            "open the workbook in a spreadsheet program and save it again",
-        )
-    by_line = {row.line: row for row in body}
-    merged = [(lines, i) for lines, i in gaps.merged if len(lines) > 1 and lines[0] in by_line and i in named]
-    for lines, i in merged:
-        for line in filter(by_line.__contains__, lines):
-            by_line[line].cells[i] = by_line[lines[0]].cells[i]
-    return ["gave a merged cell's value to each row that it spans"] if merged else []
+def _fill_empty_cells(
+    data: bytes, title: str, header: TableHeader, body: Sequence[TextRow], file: str
+) -> None:
+    """Fill the empty parts of merged cells, and refuse formulas with no saved value."""
+    gaps, by_line = read_empty_cells(data, title, file), {row.line: row for row in body}
+    named = {i for i, name in enumerate(header.names) if name}
+    for line, i in gaps.formulas:
+        if line in by_line and i in named:
+            raise DataError(
+                f"column {get_column_letter(i + 1)} holds formulas whose values were not saved",
+                span_of(by_line[line], file),
+                "open the workbook in a spreadsheet program and save it again",
+            )
+    for lines, i in gaps.merged:
+        if len(lines) > 1 and lines[0] in by_line and i < len(header.names):
+            header.notes.add("gave a merged cell's value to each row that it spans")
+            for line in filter(by_line.__contains__, lines):
+                by_line[line].cells[i] = by_line[lines[0]].cells[i]

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import pairwise
 
 from bayesmagic.common.names import casefold, name_text
 from bayesmagic.common.wording import counted, listing
 from bayesmagic.data.readers.dialect import TextRow, usual_width
+from bayesmagic.data.readers.parts import Notes
 from bayesmagic.data.readers.row_types import (
-    FOOTNOTE,
-    TOTAL,
     RowType,
     classify_row,
+    count_survey_labels,
+    holds_text,
     is_second_header,
+    is_survey_label,
     is_units,
     stands_out,
 )
@@ -23,19 +25,26 @@ from bayesmagic.data.source import ReadOptions
 from bayesmagic.errors import DataError, Span
 
 HEAD_ROWS = 300  # how many rows the header is looked for in
-NOTES_BELOW = "after an empty row, this looks like notes or working below the table, and not like its data"
 
-_MOST_TITLE_ROWS = 30
+_MOST_TITLE_ROWS = 100
 
 
-@dataclass
+@dataclass(frozen=True)
 class TableHeader:
     """What the rows above a table's data say."""
 
     names: list[str]  # one for each cell of a row; "" where the header has none
     start: int  # how many of the rows come before the data
     row: TextRow | None  # the one that holds the names, if there is one
-    notes: list[str] = field(default_factory=list)
+    body: Sequence[TextRow]  # the first rows of data
+    notes: Notes
+    label_rows: int = 0  # between the names and the data, such as units
+
+    @property
+    def spill(self) -> int | None:
+        """The last named column, if it is text that now and then runs on into unnamed columns."""
+        last = max(i for i, name in enumerate(self.names) if name)
+        return last if last + 1 < len(self.names) and _may_spill(self.body, last) else None
 
 
 def span_of(row: TextRow, file: str | None, cell: int | None = None) -> Span:
@@ -55,64 +64,70 @@ def span_of(row: TextRow, file: str | None, cell: int | None = None) -> Span:
 def find_header(rows: Sequence[TextRow], options: ReadOptions, file: str | None) -> TableHeader:
     """Judge the first rows that hold anything. A table typed in a cell (no `file`) has no title."""
     start = _count_titles(rows) if file else 0
-    if options.columns and start and not _is_header(rows[start], rows[start + 1 :], options.columns):
+    columns = options.columns
+    if columns and not _is_header(rows, start, columns) and not _spells(rows[start], columns):
         start = next((i for i in range(start) if not _is_surely_title(rows, i, start)), start)
-    notes = []
-    if start:
-        title = " ".join(filter(None, rows[0].cells))
-        notes.append(f"skipped {counted(start, 'line')} above the table, from “{title[:60]}”")
+    notes = Notes()
+    title = " ".join(filter(None, rows[0].cells))
+    notes.count("skipped", start, "line", f"above the table, from “{title[:60]}”")
     first, body = rows[start], rows[start + 1 :]
-    if options.columns:
-        names = _names_over_columns(options.columns, rows[start:], file)
-        if not _is_header(first, body, options.columns):
-            return TableHeader(names, start, None, notes)
-        notes.append(f"`columns` replaces the header on line {first.line}")
-        return TableHeader(names, start + 1, first, notes)
+    if columns:
+        if not _is_header(rows, start, columns):
+            # `smoker,cancer` under `columns Smoker, Cancer` stays, to be judged with every row like it.
+            names = _names_over_columns(columns, rows[start:], file)
+            return TableHeader(names, start, first if _spells(first, columns) else None, rows[start:], notes)
+        notes.add(f"`columns` replaces the header on line {first.line}")
+    elif expected := _names_if_headless(first, body, options, file, notes):
+        return TableHeader(
+            _names_over_columns(expected, rows[start:], file), start, None, rows[start:], notes
+        )
 
+    if labels := count_survey_labels(body):
+        notes.empty(labels, "of a survey's labels, under the header")
+        first = _with_options(first, body[0])
+    elif body and is_units(body[0], body[1:]):
+        labels = 1
+        notes.empty(labels, "of units, under the header")
+    elif body and is_second_header(body[0], body[1:]):
+        raise DataError(
+            f"this row is unlike the data below it, and looks like a second header under line {first.line}",
+            span_of(body[0], file),
+            "keep one row of column names, and remove any row of units or groups",
+        )
+    body = body[labels:]
+    if columns:
+        names = _names_over_columns(columns, rows[start:], file)
+    else:
+        if file and _has_row_labels(first, body):
+            first = first._replace(cells=["", *first.cells])
+        names = _header_names(first, body, file)
+    return TableHeader(names, start + 1 + labels, first, body, notes, labels)
+
+
+def _names_if_headless(
+    first: TextRow, body: Sequence[TextRow], options: ReadOptions, file: str | None, notes: Notes
+) -> tuple[str, ...]:
+    """The expected names if the first row is data, and none if it is the header."""
     # Working below the table often repeats the header's words, so the rows above any break speak first.
-    block = next((body[: i + 1] for i in _rows_before_blank_lines(body) if i >= 2), body)
+    block = next((body[: i + 1] for i in rows_before_blank_lines(body) if i >= 2), body)
     verdict = "names" if classify_row(first, block) == "names" else classify_row(first, body)
-    known, width = {casefold(name) for name in options.expected}, len(_used_columns(rows[start:]))
+    known, width = {casefold(name) for name in options.expected}, len(_used_columns([first, *body]))
     named = sum(casefold(cell) in known for cell in first.cells)
     headless = (verdict == "data" and named * 2 < width) or (verdict == "unclear" and not named)
     if headless and (expected := options.expected_for(width)):
-        notes.append("the table has no header, so its columns are taken in the order of the training data")
-        return TableHeader(_names_over_columns(expected, rows[start:], file), start, None, notes)
+        notes.add("the table has no header, so its columns are taken in the order of the training data")
+        return expected
     if verdict == "data" and named < width:
         example = [f"x{i}" for i in range(1, width)] if width < 8 else ["x1", "x2", "…"]
         raise DataError(
             "the first row looks like data, not like the names of the columns",
             span_of(first, file),
             f"name the {counted(width, 'column')} with a line such as "
-            f"`columns {', '.join([*example, 'label'])}` (if this row is the header, repeat it there)",
-        )
-    if body and is_units(body[0], body[1:]):
-        notes.append(f"skipped the units on line {body[0].line}")
-        return TableHeader(_header_names(first, body[1:], file), start + 2, first, notes)
-    if body and is_second_header(body[0], body[1:]):
-        raise DataError(
-            f"this row has words above columns of numbers, like a second header under line {first.line}",
-            span_of(body[0], file),
-            "keep one row of column names, and remove any row of units or groups",
+            f"`columns {', '.join([*example, 'label'])}` (if this row is the header, copy it there)",
         )
     if file and verdict == "unclear" and not named and len(body) < 10:
-        notes.append(f"took line {first.line} as the header; if it is data, name the columns with `columns`")
-    return TableHeader(_header_names(first, body, file), start + 1, first, notes)
-
-
-def find_notes_below(body: Sequence[TextRow], header: TableHeader) -> int | None:
-    """The first row after an empty one that is unlike the rows above, and is no mere total or footnote."""
-    for last in _rows_before_blank_lines(body)[:_MOST_TITLE_ROWS]:
-        row, above = body[last + 1], body[max(last + 1 - HEAD_ROWS, 0) : last + 1]
-        label = next(cell for cell in row.cells if cell)
-        footer = last + 3 >= len(body) and (TOTAL.fullmatch(label) or FOOTNOTE.fullmatch(label))
-        repeats_header = header.row and row.cells == header.row.cells
-        if footer or repeats_header or last < 2 or label.startswith("#"):
-            continue
-        verdict = classify_row(row, above)
-        if verdict == "names" or (verdict == "unclear" and stands_out(row, above)):
-            return last + 1
-    return None
+        notes.add(f"took line {first.line} as the header; if it is data, name the columns with `columns`")
+    return ()
 
 
 def check_distinct(names: Sequence[str], span: Span | None, hint: str) -> None:
@@ -121,9 +136,32 @@ def check_distinct(names: Sequence[str], span: Span | None, hint: str) -> None:
         raise DataError(f"more than one column is called {listing(repeated, last=' or ')}", span, hint)
 
 
-def _is_header(row: TextRow, body: Sequence[TextRow], columns: Sequence[str]) -> bool:
-    repeats = [casefold(cell) for cell in row.cells if cell] == [casefold(name) for name in columns]
-    return repeats or classify_row(row, body) == "names"
+def _is_header(rows: Sequence[TextRow], i: int, columns: Sequence[str]) -> bool:
+    cells = [cell for cell in rows[i].cells if cell]
+    return cells == list(columns) or classify_row(rows[i], rows[i + 1 :]) == "names"
+
+
+def _spells(row: TextRow, columns: Sequence[str]) -> bool:
+    return [casefold(cell) for cell in row.cells if cell] == [casefold(name) for name in columns]
+
+
+def _with_options(questions: TextRow, labels: TextRow) -> TextRow:
+    """A question with several columns is named above the first alone, and each has its option below."""
+    cells, question = [], ""
+    following = [*questions.cells[1:], "end"]
+    for cell, after, label in zip(questions.cells, following, labels.cells, strict=False):
+        question = cell or question
+        is_option = label and not (cell and after) and not is_survey_label(label)
+        cells.append(f"{question} {label}".strip() if is_option else cell)
+    return questions._replace(cells=cells + questions.cells[len(cells) :])
+
+
+def _has_row_labels(row_of_names: TextRow, body: Sequence[TextRow]) -> bool:
+    """R writes a label before each row, and no name above the labels."""
+    width = len(row_of_names.cells) + 1
+    labels = {row.cells[0] for row in body if len(row.cells) == width}
+    quoted = all(row.text.startswith('"') for row in body)
+    return len(labels) == len(body) > 2 and quoted and any(row.cells[-1] for row in body)
 
 
 def _header_names(row_of_names: TextRow, body: Sequence[TextRow], file: str | None) -> list[str]:
@@ -133,32 +171,45 @@ def _header_names(row_of_names: TextRow, body: Sequence[TextRow], file: str | No
         span_of(row_of_names, file),
         "give each its own name; if the table has no header, write `columns …`",
     )
-    width = usual_width(body) if body else len(names)
+    width = usual_width(_table_rows(body)) if body else len(names)
     if width > len(names) and not any(any(row.cells[len(names) :]) for row in body):
         return names + [""] * (width - len(names))
-    # R writes a label before each row, and no name above the labels.
-    labels = {row.cells[0] for row in body if len(row.cells) == len(names) + 1}
-    if file and len(labels) == len(body) > 2 and all(row.text.startswith('"') for row in body):
-        return ["", *names]
     while len(names) > width and not names[-1]:
         names.pop()
     return names
 
 
+def _table_rows(rows: Sequence[TextRow]) -> Sequence[TextRow]:
+    """Without the rows of one cell, which may be notes, unless that leaves no table."""
+    fuller = [row for row in rows if row.filled > 1 and not row.is_comment]
+    return fuller if len(fuller) > 2 else rows
+
+
+def _column_heights(rows: Sequence[TextRow]) -> Counter[int]:
+    """How many cells each column has filled."""
+    width = usual_width(rows)
+    return Counter(i for row in rows if len(row.cells) == width for i, cell in enumerate(row.cells) if cell)
+
+
 def _used_columns(rows: Sequence[TextRow]) -> range:
     """From the first column that holds anything to the last."""
-    width = usual_width(rows)
-    filled = {i for row in rows if len(row.cells) == width for i, cell in enumerate(row.cells) if cell}
-    return range(min(filled), max(filled) + 1)
+    heights = _column_heights(_table_rows(rows))
+    return range(min(heights), max(heights) + 1)
+
+
+def _may_spill(rows: Sequence[TextRow], last: int) -> bool:
+    """Whether this column is text, and most rows end with it."""
+    return holds_text(rows, last) and 2 * sum(any(row.cells[last + 1 :]) for row in rows) <= len(rows)
 
 
 def _names_over_columns(columns: Sequence[str], rows: Sequence[TextRow], file: str | None) -> list[str]:
     """The given names, over the columns in use."""
     check_distinct(columns, None, "give each its own name in `columns`")
-    width, used = usual_width(rows), _used_columns(rows)
+    width, used = usual_width(_table_rows(rows)), _used_columns(rows)
     if len(columns) == width:
         return list(columns)
-    if not len(used) <= len(columns) <= width - used.start:
+    too_few = len(columns) < len(used) and not _may_spill(rows, used.start + len(columns) - 1)
+    if too_few or len(columns) > width - used.start:
         raise DataError(
             f"`columns` gives {counted(len(columns), 'name')}, "
             f"but the table has {counted(len(used), 'column')}",
@@ -172,22 +223,28 @@ def _count_titles(rows: Sequence[TextRow]) -> int:
     """How many rows stand above the header: a title, export details, names of groups of columns."""
     if len(rows) < 2:
         return 0
-    table = rows[min(len(rows) // 2, _MOST_TITLE_ROWS) :]
+    fuller = _table_rows(rows)
+    table = fuller[min(len(fuller) // 2, _MOST_TITLE_ROWS) :]
     width, used = usual_width(table), len(_used_columns(table))
-    filled = [sum(map(bool, row.cells)) for row in rows[: _MOST_TITLE_ROWS + 1]]
+    dense = [i for i, height in _column_heights(fuller).items() if 2 * height > len(fuller)]
+    filled = [row.filled for row in rows[: _MOST_TITLE_ROWS + 1]]
     start = 0
     while start < min(len(rows) - 2, _MOST_TITLE_ROWS):
         row = rows[start]
         fits = len(row.cells) == width
-        if fits and classify_row(row, rows[start + 1 :]) == "data":
+        if fits and (_fits_as_data(rows, start) or count_survey_labels(rows[start + 1 :])):
             break
+        # A header need not name the columns that are seldom filled.
+        names_dense = fits and len(dense) > 1 and all(row.cells[i] for i in dense)
+        heads_data = filled[start + 1] <= filled[start] or _fits_as_data(rows, start + 1)
         names_all_but_index = fits and not row.cells[0] and all(row.cells[1:])
-        sparse = filled[start] * 2 <= used and not names_all_but_index
-        if sparse or (not fits and (row.text.startswith("#") or _type_of_next(rows, start) == "names")):
+        sparse = filled[start] * 2 <= used and not names_all_but_index and not (names_dense and heads_data)
+        is_comment = not fits and row.text.startswith("#")
+        if sparse or is_comment or ((row.is_comment or not fits) and _type_of_next(rows, start) == "names"):
             start += 1
             continue
         # Fuller rows are a title only if an empty line parts them from a table that starts afresh.
-        last = next((i for i in _rows_before_blank_lines(rows) if start <= i < len(filled) - 1), None)
+        last = next((i for i in rows_before_blank_lines(rows) if start <= i < len(filled) - 1), None)
         if (
             last is None
             or last > len(rows) - 3
@@ -201,16 +258,16 @@ def _count_titles(rows: Sequence[TextRow]) -> int:
     return start
 
 
-def _rows_before_blank_lines(rows: Sequence[TextRow]) -> list[int]:
+def rows_before_blank_lines(rows: Sequence[TextRow]) -> list[int]:
     """The rows that an empty line follows; none if the whole table is spaced out like that."""
-    found = [i for i, (a, b) in enumerate(pairwise(rows)) if b.line > a.line + 1 + a.text.count("\n")]
+    found = [i for i, (a, b) in enumerate(pairwise(rows)) if a.has_gap_before(b)]
     return found if len(found) <= max(len(rows) // 10, 2) else []
 
 
 def _is_surely_title(rows: Sequence[TextRow], i: int, start: int) -> bool:
     """With no header below it, a row with gaps may well be data, unless it differs from the rest."""
     row = rows[i]
-    if len(row.cells) != len(rows[start].cells) or start - 1 in _rows_before_blank_lines(rows)[-1:]:
+    if len(row.cells) != len(rows[start].cells) or start - 1 in rows_before_blank_lines(rows)[-1:]:
         return True
     return stands_out(row, rows[start:])
 

@@ -5,13 +5,17 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise, takewhile
 
-from bayesmagic.data.readers.batches import table_of
-from bayesmagic.data.readers.cleanup import cleaned_batches
+from bayesmagic.common.names import quoted
+from bayesmagic.data.readers.cleanup import TextTable
 from bayesmagic.data.readers.csv import checked_cells
-from bayesmagic.data.readers.dialect import TextRow, find_dialect, without_invisible
+from bayesmagic.data.readers.dialect import Dialect, TextRow, find_dialect, usual_width, without_invisible
 from bayesmagic.data.readers.header import HEAD_ROWS, find_header, span_of
+from bayesmagic.data.readers.joined import join_parts
+from bayesmagic.data.readers.parts import table_of
+from bayesmagic.data.readers.row_types import classify_row
 from bayesmagic.data.source import ReadOptions, Source
 from bayesmagic.errors import DataError, Span
 
@@ -31,20 +35,52 @@ def read_inline(lines: Sequence[Span], options: ReadOptions) -> Source:
     margins = zip(*(line.text for line in lines), strict=False)
     indent = len(list(takewhile(lambda marks: len(set(marks)) == 1 and marks[0].isspace(), margins)))
     text = without_invisible("\n".join(line.text[indent:] for line in lines))
-    dialect = find_dialect(text, len(options.columns), typed=True)
-    rows = [
+    unmarked = "\n".join(line for line in text.split("\n") if not line.lstrip().startswith("#"))
+    dialect = find_dialect(unmarked if unmarked.count("\n") else text, len(options.columns), typed=True)
+    typed = [
         row._replace(line=lines[row.line].line, text=lines[row.line].text[:indent] + row.text)
-        for row in _printed_frame_rows(text) or dialect.rows(text, line=0)
+        for row in _printed_frame_rows(text) or dialect.rows(text, line=0, empty=True)
     ]
+    comments = _comment_lines(typed, dialect)
+    rows = [row for row in typed if row.filled and row.line not in comments]
     if not rows:
         raise DataError("this table is empty", hint="put a header and rows below it, indented")
     header = find_header(rows[:HEAD_ROWS], options, None)
-    body, width = rows[header.start :], len(header.names)
+    header.notes.count("left out", len(comments), "row", "of comments, which start with #")
+    top = rows[header.start - 1].line if header.start else 0
+    body, width = [row for row in typed if row.line > top and row.line not in comments], len(header.names)
     measure = "the header" if header.row else "the table"
     table = table_of(list(checked_cells(body, width, dialect, None, measure)), width)
-    reader = cleaned_batches(lambda: [table], lambda: body, header, None, dialect.separator == ";")
-    places = [span_of(row, None) for row in body if not header.row or row.cells != header.row.cells]
-    return reader.source("a typed table", math.inf, places)
+    part = TextTable(header, lambda _: [table], lambda: body, None).part(semicolons=dialect.separator == ";")
+    source = join_parts([part], "a typed table", math.inf, every_row=False)
+    if source.frame is not None and len(source.frame.to_native()) < len(body):
+        every = join_parts([part], "", math.inf, every_row=True).frame
+        assert every is not None
+        cells = every.lazy().collect().rows()[header.label_rows :]
+        body = [row for row, kept in zip(body, cells, strict=True) if any(kept)]
+    return replace(source, lines=tuple(span_of(row, None) for row in body))
+
+
+def _comment_lines(rows: Sequence[TextRow], dialect: Dialect) -> set[int]:
+    """The lines such as `#note` that cannot be rows. One such as `#sale,spam` is a row."""
+    marked = [row for row in rows if row.text.lstrip().startswith("#")]
+    others = [row for row in rows if row.filled and not row.text.lstrip().startswith("#")]
+    if not marked or not others:
+        return set()
+    width, firsts = usual_width(others), {row.cells[0] for row in others}
+    comments = set()
+    for row in marked:
+        if len(row.cells) != width and (dialect.white or len(row.cells) == 1):
+            comments.add(row.line)
+        elif row.cells[0][1:] in firsts or (
+            dialect.white and classify_row(row, others[:HEAD_ROWS]) != "data"
+        ):
+            raise DataError(
+                "this line could be a comment or a row",
+                span_of(row, None),
+                f"write `# {row.cells[0][1:]}` for a comment, or `{quoted(row.cells[0])}` to start a row",
+            )
+    return comments
 
 
 def _printed_frame_rows(text: str) -> list[TextRow]:

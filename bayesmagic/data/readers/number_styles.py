@@ -2,103 +2,178 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
 from bayesmagic.common.names import name_text
 from bayesmagic.common.wording import listing
+from bayesmagic.data.readers.cells import is_simple, may_hold, may_hold_digits
+from bayesmagic.data.threads import threaded_map
 from bayesmagic.errors import DataError, Span
 
 _GROUPERS = " \u00a0\u202f'’"
 _POINT = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?"
 _COMMA = r"[+-]?\d*,?\d+([eE][+-]?\d+)?"
 _THOUSANDS = r"[+-]?[1-9]\d{{0,2}}([{}]\d{{3}})+"
-_ENGLISH = _THOUSANDS.format(",") + r"(\.\d+)?"
+_ENGLISH = _THOUSANDS.format(",") + r"(\.\d+)?|[+-]?[1-9]\d?(,\d\d)+,\d{3}(\.\d+)?"  # or in lakhs
 _SPACED = _THOUSANDS.format(_GROUPERS) + r"(\.\d+)?"
 _CONTINENTAL = _THOUSANDS.format("." + _GROUPERS) + r"(,\d+)?"
 
-# Each style: the numbers that it explains, the characters that it drops, and what the report says.
+# A number has the first of these forms that fits it. Only the two `unclear` ones have two readings.
+_FORMS = {
+    "whole": r"[+-]?\d+([eE][+-]?\d+)?",
+    "unclear point": r"[+-]?[1-9]\d{0,2}\.\d{3}",
+    "point": _POINT,
+    "unclear comma": r"[+-]?[1-9]\d{0,2},\d{3}",
+    "comma": _COMMA,
+    "spaced": _SPACED,
+    "english": _ENGLISH,
+    "millions": _THOUSANDS.format("."),
+    "continental": _CONTINENTAL,
+}
+_GROUPED = {"english", "millions", "continental"}
+_SAMPLE = 100  # cells, among which most columns of fractions show a sure decimal point
+
+
+class _Style(NamedTuple):
+    pattern: str  # the numbers that it explains
+    dropped: str  # the marks between thousands
+    wording: str
+
+
 _STYLES = {
-    "continental": (f"{_COMMA}|{_CONTINENTAL}", "." + _GROUPERS, "decimal commas"),
-    "english": (f"{_POINT}|{_ENGLISH}", ",", "commas between thousands"),
-    "spaced": (f"{_POINT}|{_SPACED}", _GROUPERS, "spaces or apostrophes between thousands"),
-    "mixed": (f"{_POINT}|{_COMMA}", "", "both decimal commas and decimal points"),
+    "continental": _Style(f"{_COMMA}|{_CONTINENTAL}", "." + _GROUPERS, "decimal commas"),
+    "english": _Style(f"{_ENGLISH}|{_SPACED}", "," + _GROUPERS, "commas between thousands"),
+    "spaced": _Style(_SPACED, _GROUPERS, "spaces or apostrophes between thousands"),
+    "mixed": _Style(f"{_COMMA}|{_SPACED}", _GROUPERS, "both decimal commas and decimal points"),
 }
 
 
-def text_bytes(column: pa.ChunkedArray) -> list[NDArray[np.uint8]]:
-    """The bytes behind a column of strings, which are far quicker to search than its cells."""
-    return [np.frombuffer(data, np.uint8) for chunk in column.chunks if (data := chunk.buffers()[2])]
+@dataclass
+class _Forms:
+    """Of the cells of a column that hold a digit: how many have each form, or are `other`, and the first."""
+
+    cells: Counter[str] = field(default_factory=Counter)
+    first: dict[str, str] = field(default_factory=dict)
+
+    @staticmethod
+    def of(column: pa.ChunkedArray) -> _Forms:
+        forms = _Forms()
+        if may_hold_digits(column):
+            for form, pattern in {**_FORMS, "other": r"(?s).*\d.*"}.items():
+                fits = _matches(column, pattern)
+                if found := column.filter(fits):
+                    forms.cells[form], forms.first[form] = len(found), found[0].as_py()
+                    column = column.filter(pc.invert(fits))
+        return forms
+
+    def extend(self, later: _Forms) -> None:
+        self.cells.update(later.cells)
+        self.first = later.first | self.first
+
+    def has(self, *forms: str) -> bool:
+        return any(self.cells[form] for form in forms)
+
+    @property
+    def are_numbers(self) -> bool:
+        """A stray cell is allowed only beside commas: codes are grouped by points and spaces too."""
+        strays = 0.1 if self.has("unclear comma", "comma", "english", "continental") else 0
+        return self.cells["other"] <= strays * self.cells.total()
 
 
 @dataclass
 class NumberStyles:
-    """Rewrites the numbers of one table with decimal points, each column in one style throughout."""
+    """Rewrites the numbers of a source with decimal points, each column in one style throughout.
 
-    place: Callable[[str], Span | None]  # finds a cell by its text
-    doubts: dict[str, DataError]  # gains the columns that have two readings, which are left as they are
-    commas_likely: bool = False  # semicolons part the cells, which is what a decimal comma calls for
-    styles: dict[str, str] = field(default_factory=dict)
-    _words: set[str] = field(default_factory=set)  # columns whose commas are not in numbers
+    Batches pass as they are while no style could change them. The first that needs a style has the whole
+    source read, so the choice does not depend on the order of the rows or on where they are split.
+    """
+
+    every_batch: Callable[[], Iterable[pa.Table]]
+    place: Callable[[str], Span | None]
+    semicolons: bool
+    decimal_points: set[str]  # the columns that have shown a point which can only be a decimal point
+    doubts: dict[str, DataError] = field(default_factory=dict)  # columns with two readings, left as they are
+    _styles: dict[str, str] | None = None
 
     def rewrite(self, table: pa.Table) -> pa.Table:
-        undecided = {}
-        for name, column in zip(table.column_names, table.columns, strict=True):
-            if name in self.styles or name in self._words or name in self.doubts:
-                continue
-            if may_hold(column, ","):
-                undecided[name] = self._decide(name, column)
-            elif _is_spaced(column):
-                self.styles[name] = "spaced"
-            elif _has_pointed_millions(column):
-                self.styles[name] = "continental"
-        for name, value in undecided.items():
-            if value is not None:
-                self._follow_other_columns(name, value)
+        if self._styles is None:
+            if not any(map(self._needs_style, table.column_names, table.columns)):
+                return table
+            self._styles = self._choose()
         for i, name in enumerate(table.column_names):
-            if name in self.styles:
-                table = table.set_column(i, name, self._rewritten(name, table[name]))
-            elif (
-                "continental" in self.styles.values()
-                and name not in self.doubts
-                and may_hold(table[name], ".")
-            ):
-                self._check_points(name, table[name])
+            if name in self._styles:
+                table = table.set_column(i, name, _rewritten(table[i], _STYLES[self._styles[name]]))
         return table
 
-    def _decide(self, name: str, column: pa.ChunkedArray) -> str | None:
-        """Set the column's style, or return a value that shows it could have either of two."""
-        if not _mostly_numbers(column.slice(0, 500), share=0.5) or not _mostly_numbers(column, share=0.9):
-            self._words.add(name)
-            return None
-        misfits = {style: len(_misfits(column, style)) for style in _STYLES}
-        best = min(misfits, key=misfits.__getitem__)
-        if best == "continental" and misfits["english"] == misfits[best]:
-            return _first(column, pc.match_substring(column, ","))
-        self.styles[name] = best
-        return None
+    def notes(self) -> list[str]:
+        styles = self._styles or {}
+        return [
+            f"read {_STYLES[style].wording} in {listing([name for name in styles if styles[name] == style])}"
+            for style in dict.fromkeys(styles.values())
+        ]
 
-    def _follow_other_columns(self, name: str, value: str) -> None:
-        """Numbers like 1,234 take the style of the table's other columns, if those agree."""
-        others = set(self.styles.values()) - {"spaced"}
-        if others == {"english"}:
-            self.styles[name] = "english"
-        elif others == {"continental"} or (self.commas_likely and not others):
-            self.styles[name] = "continental"
-        else:
-            self._mark_ambiguous(name, value)
+    def _needs_style(self, name: str, column: pa.ChunkedArray) -> bool:
+        if not is_simple(column) and may_hold_digits(column):
+            marked = _matches(column, rf"[+-]?[\d.]*[,{_GROUPERS}]\d[\d.,{_GROUPERS}]*([eE][+-]?\d+)?")
+            if pc.any(marked).as_py():
+                return True
+        if name in self.decimal_points or not may_hold(column, ".") or not may_hold_digits(column):
+            return False
+        for cells in (column.slice(0, _SAMPLE), column):
+            grouped = _matches(cells, _FORMS["millions"])
+            if pc.any(pc.and_not(_matches(cells, r"[+-]?\d*\.\d+([eE][+-]?\d+)?"), grouped)).as_py():
+                self.decimal_points.add(name)
+                return False
+        return bool(pc.any(grouped).as_py())
 
-    def _check_points(self, name: str, column: pa.ChunkedArray) -> None:
-        pointed = column.filter(pc.match_substring(column, "."))
-        if len(pointed) and pc.all(_matches(pointed, _CONTINENTAL)).as_py():
-            self._mark_ambiguous(name, pointed[0].as_py())
+    def _choose(self) -> dict[str, str]:
+        columns: defaultdict[str, _Forms] = defaultdict(_Forms)
+        for found in threaded_map(_forms_by_column, self.every_batch()):
+            for name, forms in found.items():
+                columns[name].extend(forms)
+        styles, unclear = {}, {}
+        for name, forms in columns.items():
+            if not forms.are_numbers:
+                continue
+            point = name in self.decimal_points or forms.has("point", "english")
+            comma = forms.has("comma", "millions", "continental")
+            if point and comma and forms.has(*_GROUPED):
+                self._doubt(name, forms, ("unclear point", "unclear comma"))
+            elif comma:
+                styles[name] = "mixed" if point else "continental"
+            elif point and forms.has("english", "unclear comma"):
+                styles[name] = "english"
+            elif forms.has("spaced") and not forms.has("unclear comma"):
+                styles[name] = "spaced"
+            elif not point:
+                unclear[name] = forms
+        return styles | self._following(set(styles.values()) - {"spaced"}, unclear)
 
-    def _mark_ambiguous(self, name: str, value: str) -> None:
+    def _following(self, others: set[str], unclear: dict[str, _Forms]) -> dict[str, str]:
+        """Columns whose every number has two readings take the style of the `others`, if those agree."""
+        styles = {}
+        for name, forms in unclear.items():
+            if not forms.has("unclear comma"):
+                if "continental" in others:
+                    self._doubt(name, forms, ("unclear point",))
+            elif others == {"english"}:
+                styles[name] = "english"
+            elif others == {"continental"} or (self.semicolons and not others):
+                styles[name] = "continental"
+            else:
+                self._doubt(name, forms, ("unclear comma",))
+        return styles
+
+    def _doubt(self, name: str, forms: _Forms, unclear: Sequence[str]) -> None:
+        value = next((forms.first[form] for form in unclear if forms.has(form)), None)
+        if value is None:
+            return
         whole, decimal = value.replace(",", "").replace(".", ""), value.replace(",", ".")
         self.doubts[name] = DataError(
             f"{value} in column {name_text(name)} could mean {whole} or {decimal}",
@@ -107,61 +182,18 @@ class NumberStyles:
             "or read it with pandas' `thousands` or `decimal` and give the frame; `ignore` leaves it out",
         )
 
-    def _rewritten(self, name: str, column: pa.ChunkedArray) -> pa.ChunkedArray:
-        pattern, dropped, _ = _STYLES[self.styles[name]]
-        changed = column
-        for mark in dropped:
-            if may_hold(changed, mark):
-                changed = pc.replace_substring(changed, mark, "")
-        return pc.if_else(_matches(column, pattern), pc.replace_substring(changed, ",", "."), column)
 
-    def notes(self) -> list[str]:
-        return [
-            f"read {_STYLES[style][2]} in {listing([n for n, s in self.styles.items() if s == style])}"
-            for style in dict.fromkeys(self.styles.values())
-        ]
-
-
-def may_hold(column: pa.ChunkedArray, mark: str) -> bool:
-    """A quick test on one byte, so it may be true of a column that lacks a mark outside ASCII."""
-    return any((data == mark.encode()[0]).any() for data in text_bytes(column))
+def _forms_by_column(table: pa.Table) -> dict[str, _Forms]:
+    return {name: _Forms.of(table[name]) for name in table.column_names}
 
 
 def _matches(column: pa.ChunkedArray, pattern: str) -> pa.ChunkedArray:
     return pc.match_substring_regex(column, f"^({pattern})$")
 
 
-def _first(column: pa.ChunkedArray, mask: pa.ChunkedArray) -> str:
-    return str(column.filter(mask)[0].as_py())
-
-
-def _misfits(column: pa.ChunkedArray, style: str) -> pa.ChunkedArray:
-    return column.filter(pc.invert(_matches(column, _STYLES[style][0])))
-
-
-def _is_spaced(column: pa.ChunkedArray) -> bool:
-    """Whether it holds numbers such as 12 500. The first cells are enough to rule out most columns."""
-    start = column.slice(0, 500)
-    if not any(may_hold(column, mark) for mark in " '’") or not _mostly_numbers(start, share=0.5):
-        return False
-    if not pc.any(pc.match_substring_regex(start, r"\d")).as_py():
-        return False
-    odd = pc.any(pc.match_substring_regex(_misfits(column, "spaced"), r"\d")).as_py()
-    return not odd and bool(pc.any(_matches(column, _SPACED)).as_py())
-
-
-def _has_pointed_millions(column: pa.ChunkedArray) -> bool:
-    """Whether it holds numbers such as 1.250.000, whose points cannot be decimal points."""
-    start = column.slice(0, 500)
-    if not may_hold(start, ".") or not pc.any(_matches(start, r"[+-]?[1-9]\d{0,2}(\.\d{3}){2}")).as_py():
-        return False
-    return not pc.any(pc.match_substring_regex(_misfits(column, "continental"), r"\d")).as_py()
-
-
-def _mostly_numbers(column: pa.ChunkedArray, share: float) -> bool:
-    """Whether the cells with digits are numbers. The others may be words for a missing cell."""
-    digits = column.filter(pc.match_substring_regex(column, r"\d"))
-    numbers = _matches(digits, "|".join(pattern for pattern, _, _ in _STYLES.values()))
-    if share > 0.5 and not pc.any(pc.and_(numbers, pc.match_substring(digits, ","))).as_py():
-        return False
-    return bool((pc.sum(numbers).as_py() or 0) >= share * len(digits))
+def _rewritten(column: pa.ChunkedArray, style: _Style) -> pa.ChunkedArray:
+    changed = column
+    for mark in style.dropped:
+        if may_hold(changed, mark):
+            changed = pc.replace_substring(changed, mark, "")
+    return pc.if_else(_matches(column, style.pattern), pc.replace_substring(changed, ",", "."), column)

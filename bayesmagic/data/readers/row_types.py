@@ -19,13 +19,26 @@ TOTAL = re.compile(
 )
 FOOTNOTE = re.compile(r"(?i)(\*+|©|(source|note|quelle|fuente)s? ?:) ?\S.*")
 
-_UNIT = re.compile(r"[-–—]+|\[\D*\]|\(\D*\)|[$€£¥%]|°[CF]")
+_UNIT = re.compile(r"[-–—=]+|\[\D*\]|\(\D*\)|[$€£¥%]|°[CF]")
+_FIGURE = re.compile(
+    r"([-−–])?[$€£¥₹]? ?(\d*,?\d+|\d{1,3}(?:[.,'\s]\d{3})*(?:[.,]\d+)?|\d+\.\d+)\s?[$€£¥₹%]?"
+)
+_SURVEY_LABEL = re.compile(r"(Open-Ended )?Response")  # as SurveyMonkey writes under a question
 # A dash is missing only when a cell says so, but it tells no more about its column.
 _NO_VALUE = frozenset({*MISSING_WORDS, *(error.lower() for error in SPREADSHEET_ERRORS), "-"})
 
 
 def number_in(cell: str) -> float | None:
-    return as_number(cell.replace(",", ".", 1).replace("−", "-", 1).replace("–", "-", 1))
+    """Roughly, in any style and with any currency: enough to tell a number from a word, and to add up."""
+    number = as_number(cell)
+    if number is not None or not (match := _FIGURE.fullmatch(cell)):
+        return number
+    sign, digits = match.groups()
+    if digits.rfind(",") > digits.rfind(".") and digits.count(",") == 1:
+        digits = digits.replace(".", "").replace(",", ".")
+    elif digits.count(".") > 1:
+        digits = digits.replace(".", "")
+    return as_number(("-" if sign else "") + re.sub(r"[^\d.]", "", digits))
 
 
 def _cells_with_columns(row: TextRow, body: Sequence[TextRow]) -> list[tuple[str, Counter[str]]]:
@@ -92,11 +105,30 @@ def classify_row(row: TextRow, body: Sequence[TextRow]) -> RowType:
 
 
 def is_second_header(row: TextRow, body: Sequence[TextRow]) -> bool:
-    """Whether it has words, and no number, above two or more columns of numbers."""
+    """Whether it has only words above two or more columns of numbers, or labels that no answer is like."""
     above_numbers = [
         cell for cell, values in _cells_with_columns(row, body) if _numeric(values) and values.total() > 2
     ]
-    return len(above_numbers) > 1 and all(number_in(cell) is None for cell in above_numbers)
+    if len(above_numbers) > 1 and all(number_in(cell) is None for cell in above_numbers):
+        return True
+    one_label = "" in row.cells and len(set(row.cells)) == 2 <= row.filled
+    return (one_label or (row.filled > 2 and stands_out(row, body))) and classify_row(row, body) == "names"
+
+
+def count_survey_labels(rows: Sequence[TextRow]) -> int:
+    """How many of the rows below a header are the labels that SurveyMonkey or Qualtrics puts there."""
+    for i, row in enumerate(rows[:2]):
+        if row.label.startswith('{"ImportId"'):
+            return i + 1
+    cells = rows[0].cells if rows else []
+    labelled = [i for i, cell in enumerate(cells) if is_survey_label(cell)]
+    if not labelled or (len(labelled) == 1 and cells[0]):
+        return 0
+    return int(not any(row.cells[i : i + 1] == [cells[i]] for row in rows[1:] for i in labelled))
+
+
+def is_survey_label(cell: str) -> bool:
+    return bool(_SURVEY_LABEL.fullmatch(cell))
 
 
 def is_units(row: TextRow, body: Sequence[TextRow]) -> bool:
@@ -105,6 +137,12 @@ def is_units(row: TextRow, body: Sequence[TextRow]) -> bool:
     if not all(_UNIT.fullmatch(mark) for mark in marks) or len(body) < 2:
         return False
     return not any(_UNIT.fullmatch(cell) for other in body for cell in other.cells)
+
+
+def holds_text(rows: Sequence[TextRow], column: int) -> bool:
+    """Whether most of the column's cells have several words."""
+    cells = [row.cells[column] for row in rows if any(row.cells[column : column + 1])]
+    return 2 * sum(" " in cell for cell in cells) > len(cells)
 
 
 def stands_out(row: TextRow, body: Sequence[TextRow]) -> bool:

@@ -5,12 +5,15 @@ from __future__ import annotations
 import datetime
 import io
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from xml.etree.ElementTree import Element, iterparse
 
 import openpyxl
 import xlrd
+from openpyxl.reader.excel import ExcelReader
+from openpyxl.utils import coordinate_to_tuple, range_boundaries
 
 from bayesmagic.common.names import spell
 from bayesmagic.data.readers.dialect import TextRow
@@ -22,6 +25,7 @@ class Sheet:
     title: str
     visible: bool
     rows: list[TextRow]  # those that hold something, without their last empty cells
+    fractions: set[int]  # the columns that store a number with a fraction
 
 
 @dataclass(frozen=True)
@@ -29,31 +33,49 @@ class EmptyCells:
     """Why cells of a sheet read as empty. Lines count from 1, and columns from 0."""
 
     merged: list[tuple[range, int]]  # the lines and the first column of each merged cell
-    formulas: set[tuple[int, int]]  # (line, column)
+    formulas: list[tuple[int, int]]  # (line, column) of each that was saved with no value
 
 
 def read_sheets(data: bytes, file: str) -> list[Sheet]:
     with _workbook_errors(file):
         if not data.startswith(b"PK"):
             book = _old_book(data)
-            return [Sheet(s.name, not s.visibility, _rows(_old_values(s, book))) for s in book.sheets()]
+            return [_sheet(s.name, not s.visibility, _old_values(s, book)) for s in book.sheets()]
         with closing(openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)) as book:
             for sheet in book.worksheets:
                 sheet.reset_dimensions()  # some programs write wrong ones
-            return [Sheet(s.title, s.sheet_state == "visible", _rows(s.values)) for s in book.worksheets]
+            return [_sheet(s.title, s.sheet_state == "visible", s.values) for s in book.worksheets]
 
 
-def read_empty_cells(data: bytes, title: str, cells: Iterable[tuple[int, int]], file: str) -> EmptyCells:
-    """A second, slower reading, which also says which of `cells` hold formulas."""
+def read_empty_cells(data: bytes, title: str, file: str) -> EmptyCells:
+    """A second reading. openpyxl tells these things only of a workbook that it holds whole, at great cost."""
     with _workbook_errors(file):
         if not data.startswith(b"PK"):
             areas = _old_book(data).sheet_by_name(title).merged_cells
-            return EmptyCells([(range(top + 1, bottom + 1), left) for top, bottom, left, _ in areas], set())
-        sheet = openpyxl.load_workbook(io.BytesIO(data))[title]
-        return EmptyCells(
-            [(range(area.min_row, area.max_row + 1), area.min_col - 1) for area in sheet.merged_cells.ranges],
-            {(line, i) for line, i in cells if sheet.cell(line, i + 1).data_type == "f"},
-        )
+            return EmptyCells([(range(top + 1, bottom + 1), left) for top, bottom, left, _ in areas], [])
+        reader = ExcelReader(io.BytesIO(data), read_only=True)
+        reader.read_manifest()
+        reader.read_workbook()
+        path = next(link.target for sheet, link in reader.parser.find_sheets() if sheet.name == title)
+        found = EmptyCells([], [])
+        with reader.archive.open(path) as stream:
+            for _, element in iterparse(stream):
+                if element.tag.endswith("}row"):
+                    found.formulas.extend(_unsaved_formulas(element))
+                    element.clear()
+                elif element.tag.endswith("}mergeCell"):
+                    left, top, _, bottom = range_boundaries(element.attrib["ref"])
+                    found.merged.append((range(top, bottom + 1), left - 1))
+        return found
+
+
+def _unsaved_formulas(row: Element) -> Iterator[tuple[int, int]]:
+    for cell in row:
+        is_formula = len(cell) and cell[0].tag.endswith("}f")
+        # A formula that gave empty text has the type `str`.
+        if is_formula and cell.get("t") != "str" and not cell.findtext("{*}v") and "r" in cell.attrib:
+            line, column = coordinate_to_tuple(cell.attrib["r"])
+            yield line, column - 1
 
 
 @contextmanager
@@ -83,15 +105,16 @@ def _old_values(sheet: xlrd.sheet.Sheet, book: xlrd.Book) -> Iterator[list[objec
     return (list(map(value, row)) for row in sheet.get_rows())
 
 
-def _rows(values: Iterable[Iterable[object]]) -> list[TextRow]:
-    rows = []
+def _sheet(title: str, visible: bool, values: Iterable[Sequence[object]]) -> Sheet:
+    sheet = Sheet(title, visible, [], set())
     for line, row in enumerate(values, 1):
         cells = list(map(_text, row))
         while cells and not cells[-1]:
             cells.pop()
         if cells:
-            rows.append(TextRow(line, cells))
-    return rows
+            sheet.rows.append(TextRow(line, cells))
+            sheet.fractions.update(i for i, value in enumerate(row) if isinstance(value, float) and value % 1)
+    return sheet
 
 
 def _text(value: object) -> str:

@@ -1,6 +1,6 @@
 import pytest
 
-from bayesmagic.data.readers import open_source
+from bayesmagic.data.readers import csv, files, open_source
 
 
 @pytest.fixture
@@ -19,3 +19,12 @@ def saved(tmp_path, monkeypatch):
         return open_source(name, **options)
 
     return save
+
+
+@pytest.fixture
+def small_blocks(monkeypatch):
+    """A file of over 1,000 bytes is read in chunks."""
+    monkeypatch.setattr(csv, "BLOCK", 700)
+    monkeypatch.setattr(csv, "LONGEST_ROW", 300)
+    monkeypatch.setattr(csv, "TAIL_LINES", 8)
+    monkeypatch.setattr(files, "HELD_BYTES", 1000)

@@ -7,8 +7,7 @@ import random
 
 import pytest
 
-from bayesmagic.data.readers import csv as csv_reader
-from bayesmagic.data.readers import files, open_source
+from bayesmagic.data.readers import open_source
 from bayesmagic.errors import DataError, LimitError
 
 TABLE = [
@@ -56,7 +55,22 @@ SAME_TABLE = {
     "export details": "Exported,2024-01-05,\nBy,Club,Court 2\n\n" + CLEAN,
     "groups above the header": "Weather,,,Outcome\n" + CLEAN,
     "comments": "# made by hand, in May, at noon, or so, I think\n" + CLEAN + "# the end\n",
+    "a comment as wide as the table": "# made by hand, in May, at noon, or so\n" + CLEAN,
+    "a survey's labels": HEADER + ",Response,Open-Ended Response,Response\n" + BODY,
+    "Qualtrics' labels": HEADER
+    + "How was the sky?,Heat,Wind,Did you play?\n"
+    + '"{""ImportId"":""Q""}",' * 4
+    + "\n"
+    + BODY,
+    "notes above and below": "Days,,,\nIn May,,,\n"
+    + CLEAN
+    + ",,,\nNotes,,,\n"
+    + "Heat is in degrees,,,\n" * 12,
+    "a note with commas": CLEAN + "Source: the club, May\n",
+    "short totals": CLEAN + "Total,104.75\n",
+    "totals of money": CLEAN + "Total,$104.75,95,\n",
     "dashes for units": HEADER + ",-,-,\n" + BODY,
+    "an underlined header": text_of([TABLE[0], ["==="] * 4, *TABLE[1:]], "\t"),
     "bracketed units": HEADER + ",(°C),[km/h],\n" + BODY,
     "Excel's separator line": "sep=;\n" + text_of(between=";"),
     "code fence": "```csv\n" + CLEAN + "```\n",
@@ -183,6 +197,10 @@ def test_a_number_with_two_readings_is_refused(text, saved):
         ("yes,a\nno,b\nyes,b\nno,a\n", 1, "columns"),
         (HEADER + "kind,deg,kmh,class\n" + BODY, 2, "second header"),
         (CLEAN + ",,,\nCounts of sky,,,\nsunny,1,1,\n", 9, "working below the table"),
+        (CLEAN + "#foggy,20,no\n" + BODY, 8, "3 cells, but the header has 4"),
+        (CLEAN + BODY * 100 + ",,,\nCounts of sky,,,\nsunny,1,1,\n", 609, "working below the table"),
+        ("id,q,r\n,Antwort,Antwort\n" + "1,ja,nein\n2,nein,ja\n" * 6, 2, "second header"),
+        ("text,label,,\nsee you,ham,,\nwin,win big,spam,\nat noon,ham,,\ngo on,ham,,\n", 3, "has no name"),
         ("a,b,a\nx,y,z\n", 1, "more than one column is called a"),
         (text_of(end=",,\n").replace("12,yes,,", "12,yes,,P = 2/3"), 3, "column 6"),
     ],
@@ -220,6 +238,10 @@ def test_a_first_row_full_of_gaps_is_not_taken_for_a_title(first, saved, rows_of
     assert rows_of(saved(text_of([first]) + BODY, columns=TABLE[0]))[1:] == [first, *TABLE[1:]]
 
 
+def test_columns_may_spell_a_short_tables_header_in_another_case(saved, rows_of):
+    assert rows_of(saved("a,b\nx,u\ny,v\n", columns=["A", "B"])) == [["A", "B"], ["x", "u"], ["y", "v"]]
+
+
 def test_columns_must_fit(saved):
     with pytest.raises(DataError, match="2 names, but the table has 4 columns"):
         saved(BODY, columns=["a", "b"])
@@ -229,13 +251,6 @@ def test_a_test_table_without_a_header_takes_the_training_names(saved, rows_of):
     assert rows_of(saved(BODY, expected=TABLE[0])) == TABLE
     backwards = [row[::-1] for row in TABLE]
     assert rows_of(saved(text_of(backwards), expected=TABLE[0])) == backwards
-
-
-@pytest.fixture
-def small_blocks(monkeypatch):
-    monkeypatch.setattr(csv_reader, "BLOCK", 700)
-    monkeypatch.setattr(csv_reader, "LONGEST_ROW", 300)
-    monkeypatch.setattr(files, "HELD_BYTES", 1000)
 
 
 @pytest.mark.parametrize("between", [",", ";", "\t"])
@@ -332,3 +347,34 @@ def test_a_real_file_in_gbk_is_not_taken_for_windows_1252(corpus):
     with pytest.raises(DataError, match="#gbk"):
         open_source(path)
     assert open_source(f"{path}#gbk").names[1] == "色泽"
+
+
+MESSAGES = [["ham", "see you at noon"], ["spam", "win, win, win a prize"], ["ham", "on my way"]]
+MESSAGES += [["ham", "call me later"], ["spam", "free tickets for you"], ["ham", "yes, that is fine"]]
+
+
+@pytest.mark.parametrize("columns", [(), ("v1", "v2")])
+@pytest.mark.parametrize("turn", range(6))
+def test_text_that_spills_into_unnamed_columns_is_whole_again(turn, columns, saved, rows_of):
+    rows = MESSAGES[turn:] + MESSAGES[:turn]
+    text = "".join(f"{label},{text}{',' * (3 - text.count(','))}\n" for label, text in rows)
+    source = saved("v1,v2,,,\n" + text, columns=columns)
+    assert rows_of(source) == [["v1", "v2"], *rows]
+    assert "joined the text of 2 rows to v2" in " ".join(source.notes)
+
+
+def test_a_survey_question_with_a_column_for_each_option(saved, rows_of):
+    text = "id,Pets?,,,,Happy?\n,cat,dog,fish,bird,Response\n"
+    text += "7,cat,,,,yes\n9,,dog,fish,,no\n4,cat,dog,,bird,yes\n"
+    names, first, *_ = rows_of(saved(text))
+    assert names == ["id", "Pets? cat", "Pets? dog", "Pets? fish", "Pets? bird", "Happy?"]
+    assert first == ["7", "cat", "", "", "", "yes"]
+
+
+def test_response_may_be_an_answer(saved, rows_of):
+    assert len(rows_of(saved("a,b\nResponse,Response\nNone,Response\nResponse,None\n"))) == 4
+
+
+def test_a_last_text_with_no_class_is_no_note(saved, rows_of):
+    texts = ["see you at noon", "on my way home", "Note: call me", "win a big prize", "*hugs* for you"]
+    assert rows_of(saved("text,label\n" + ",\n".join(texts) + ",\n"))[1:] == [[text, ""] for text in texts]

@@ -95,3 +95,24 @@ def test_a_header_that_lacks_a_name_is_not_shifted():
 def test_a_frame_as_drawn_on_screen_is_refused(text):
     with pytest.raises(DataError, match="drawn on screen"):
         typed(text)
+
+
+@pytest.mark.parametrize("between", [",", " "])
+def test_a_row_may_start_with_a_hash(between, rows_of):
+    table = [["tag", "kind"], ["#sale", "spam"], ["hello", "ham"], ["offer", "spam"]]
+    lines = [between.join(row) for row in table]
+    source = typed("\n".join(["#rows from last week", *lines, "#end"]))
+    assert rows_of(source) == table
+    assert "left out 2 rows of comments" in source.notes[0]
+
+
+@pytest.mark.parametrize("line", ["#sun no", "#more later"])
+def test_a_line_that_may_be_a_row_or_a_comment_is_refused(line):
+    with pytest.raises(DataError, match="a comment or a row") as caught:
+        typed(f"sky play\nsun yes\nfog no\n{line}\nfog yes")
+    assert caught.value.line == 8
+
+
+def test_each_kept_row_knows_its_line():
+    source = typed("n,c\n1,a\n,\nn,c\n2,b\n3,a\n4,b")
+    assert [span.line for span in source.lines] == [6, 9, 10, 11]

@@ -1,6 +1,8 @@
 import datetime
 import gzip
 import io
+import zipfile
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +10,7 @@ import openpyxl
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from bayesmagic.data.readers import files, open_source
@@ -65,6 +68,36 @@ def test_a_merged_cell_belongs_to_all_its_rows(saved, rows_of):
     ]
 
 
+def test_merged_cells_are_filled_in_a_large_workbook(saved, rows_of):
+    stream = io.BytesIO(workbook(merge="C3:C4", S=CELLS))
+    with zipfile.ZipFile(stream, "a") as archive:
+        archive.writestr("xl/media/picture.bin", bytes(5 << 20))
+    assert rows_of(saved(stream.getvalue(), "a.xlsx")) == TABLE
+
+
+@pytest.mark.parametrize("indent", [0, 1, 2])
+@pytest.mark.parametrize("above", [1, 3, 40])
+@pytest.mark.parametrize(
+    "below",
+    [
+        [["Heat is in degrees"]],
+        [[], ["Notes"], ["Heat is in degrees"], [], ["Ask the club"]],
+        [[], *([f"{i}. A note"] for i in range(12))],
+        [[], ["Source:", "the club"]],
+    ],
+)
+def test_notes_above_and_below_a_sheets_table(above, below, indent, saved, rows_of):
+    rows = [*([f"Remark {i}"] for i in range(above)), *([None] * indent + row for row in CELLS), *below]
+    source = saved(workbook(S=rows), "a.xlsx")
+    assert rows_of(source) == TABLE
+    assert f"left out {sum(map(bool, below))} row" in " ".join(source.notes)
+
+
+def test_a_stored_number_is_not_read_in_the_style_of_text_beside_it(saved, rows_of):
+    rows = [["x", "c"], [2.125, "a"], ["1,5", "b"], [3.375, "a"]]
+    assert [row[0] for row in rows_of(saved(workbook(S=rows), "a.xlsx"))] == ["x", "2.125", "1.5", "3.375"]
+
+
 def test_working_beside_the_data_is_refused_with_a_range_that_works(saved, rows_of):
     rows = [
         ["Homework"],
@@ -101,7 +134,7 @@ def test_two_tables_need_a_sheet_named(saved, rows_of):
 
 def test_formulas_that_were_never_worked_out(saved):
     with pytest.raises(DataError, match="column B holds formulas"):
-        saved(workbook(S=[["a", "b", "c"], [1, "=A2*2", "x"], [2, "=A3*2", "y"]]), "a.xlsx")
+        saved(workbook(S=[["a", "b", "c"], [1, "=A2*2", "x"], [2, 4, "y"]]), "a.xlsx")
 
 
 ARFF = """% A comment
@@ -160,6 +193,37 @@ def test_a_folder_of_parts_keeps_its_partition_column(tmp_path, rows_of):
     FRAME.to_parquet(tmp_path / "days", partition_cols=["sky"])
     (tmp_path / "days" / "_SUCCESS").touch()
     assert sorted(rows_of(open_source(tmp_path / "days"))) == sorted(TABLE)
+
+
+@pytest.mark.parametrize("pattern", ["days", "days/**/*.csv"])
+def test_a_folder_is_read_without_its_working_files(pattern, tmp_path, saved, rows_of):
+    (tmp_path / "days/_temporary/0").mkdir(parents=True)
+    saved(FRAME.to_csv(index=False), "days/_temporary/0/part.csv")
+    saved(FRAME[:2].to_csv(index=False), "days/_2024.csv")
+    saved(FRAME[2:].to_csv(index=False), "days/part.csv")
+    (tmp_path / "days/_committed_17").write_text('{"added": []}')
+    source = open_source(pattern)
+    assert rows_of(source) == rows_of(open_source("days/_temporary")) == TABLE
+    assert "_temporary" in " ".join(source.notes)
+
+
+@pytest.mark.parametrize(
+    "first, second, joined",
+    [
+        ([True, False], [2, 3, 4], [1, 0, 2, 3, 4]),
+        ([1, 2], [2.5], [1, 2, 2.5]),
+        (pa.array([1], pa.int8()), [300], [1, 300]),
+        ([None], ["a"], [None, "a"]),
+        ([1, 2], ["3+"], ["1", "2", "3+"]),
+        (pa.array(["a"]).dictionary_encode(), ["b"], ["a", "b"]),
+        (pa.array([], pa.string()), [1], [1]),
+    ],
+)
+@pytest.mark.parametrize("order", [1, -1])
+def test_parts_take_a_type_that_holds_them_all(first, second, joined, order, tmp_path, rows_of):
+    for name, cells in zip("ab"[::order], (first, second), strict=True):
+        pq.write_table(pa.table({"x": cells}), tmp_path / f"{name}.parquet")
+    assert Counter(cell for (cell,) in rows_of(open_source(tmp_path))[1:]) == Counter(joined)
 
 
 def test_a_glob_matches_columns_by_name(saved, rows_of):

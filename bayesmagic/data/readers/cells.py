@@ -1,0 +1,45 @@
+"""Quick tests on a column of strings. Its bytes are far quicker to search than its cells."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+# Arrow is slow to convert a Python value on each call.
+EMPTY = pa.scalar("")
+
+
+def _bytes(column: pa.ChunkedArray) -> Iterator[NDArray[np.uint8]]:
+    return (np.frombuffer(data, np.uint8) for chunk in column.chunks if (data := chunk.buffers()[2]))
+
+
+def is_simple(column: pa.ChunkedArray) -> bool:
+    """Whether it is ASCII with nothing that sorts before `-`: no space, comma, quote or `#`."""
+    return all(data.view(np.int8).min() >= ord("-") for data in _bytes(column))
+
+
+def may_hold(column: pa.ChunkedArray, mark: str) -> bool:
+    """A test on one byte, so it may be true of a column that lacks a mark outside ASCII."""
+    return any((data == mark.encode()[0]).any() for data in _bytes(column))
+
+
+def may_hold_digits(column: pa.ChunkedArray) -> bool:
+    return any((data - ord("0")).min() < 10 for data in _bytes(column))  # lower bytes wrap round
+
+
+def count_true(mask: pa.ChunkedArray) -> int:
+    return int(pc.sum(mask).as_py() or 0)
+
+
+def all_true(masks: Iterable[pa.ChunkedArray]) -> pa.ChunkedArray | None:
+    """The rows that every mask marks; None, found from as few masks as may be, if there are none."""
+    found = None
+    for mask in masks:
+        found = mask if found is None else pc.and_(found, mask)
+        if not pc.any(found).as_py():
+            return None
+    return found
