@@ -21,6 +21,7 @@ _STATEMENT = re.compile(r"""(?i)pr?\s*[(\[]|.*(->|<-|[→←⊥∈])|[\w\s,."-]+
 _FIRST_WORD = re.compile(r"([a-z]+)(?:\s+[^\s,;]|$)")
 _NAMES_VARIABLES = re.compile(r"(?i)\bpr?\s*[(\[]([^()\[\]]*)|^(.*(?:->|<-|[→←]).*)")
 _NAME_OR_VALUE = re.compile(r"""=\s*[^\s,|]+|("[^"]*"|[\w.]+(?:-[\w.]+)*)""")
+_HASHED = re.compile(r"#[^\s#=-]")
 _HAS_SOURCE = re.compile(r"(?i)\s*(?:data|use)\b")
 
 
@@ -57,6 +58,7 @@ class Blocks:
                 if not _is_pasted_row(span, separator, follows_gap=not self.lines[span.line - 2].strip()):
                     break
                 block.append(span)
+        block = sorted([*block, *self._hashed_rows(opener, block)], key=lambda span: span.line)
         if block == [header] and indent(header.text) <= indent(opener.text):
             raise _no_rows(head, "outlook  play")
         after = next(self._below(opener, block), None)
@@ -76,6 +78,17 @@ class Blocks:
             text = self.lines[index]
             content = text.lstrip()
             if content and (content[0] != "#" or content.startswith(SPREADSHEET_ERRORS)):
+                yield Span(index + 1, len(text) - len(content) + 1, len(content), text, opener.file)
+
+    def _hashed_rows(self, opener: SourceLine, block: Sequence[Span]) -> Iterator[Span]:
+        """Lines such as `#sale,spam`, among the rows or right below them. The table's reader judges them."""
+        depth, taken = min(indent(span.text) for span in block), {span.line for span in block}
+        for index in range(opener.number, len(self.lines)):
+            text = self.lines[index]
+            content = text.lstrip()
+            if index >= block[-1].line and not content.startswith("#"):
+                return
+            if index + 1 not in taken and _HASHED.match(content) and indent(text) >= depth:
                 yield Span(index + 1, len(text) - len(content) + 1, len(content), text, opener.file)
 
     def _indented(self, opener: SourceLine) -> list[Span]:

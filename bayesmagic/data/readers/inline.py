@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise, takewhile
 
-from bayesmagic.common.names import quoted
+from bayesmagic.common.names import SPREADSHEET_ERRORS, quoted
 from bayesmagic.data.readers.cleanup import TextTable
 from bayesmagic.data.readers.csv import checked_cells
 from bayesmagic.data.readers.dialect import Dialect, TextRow, find_dialect, usual_width, without_invisible
@@ -35,7 +35,7 @@ def read_inline(lines: Sequence[Span], options: ReadOptions) -> Source:
     margins = zip(*(line.text for line in lines), strict=False)
     indent = len(list(takewhile(lambda marks: len(set(marks)) == 1 and marks[0].isspace(), margins)))
     text = without_invisible("\n".join(line.text[indent:] for line in lines))
-    unmarked = "\n".join(line for line in text.split("\n") if not line.lstrip().startswith("#"))
+    unmarked = "\n".join(line for line in text.split("\n") if not _is_hashed(line))
     dialect = find_dialect(unmarked if unmarked.count("\n") else text, len(options.columns), typed=True)
     typed = [
         row._replace(line=lines[row.line].line, text=lines[row.line].text[:indent] + row.text)
@@ -61,10 +61,14 @@ def read_inline(lines: Sequence[Span], options: ReadOptions) -> Source:
     return replace(source, lines=tuple(span_of(row, None) for row in body))
 
 
+def _is_hashed(line: str) -> bool:
+    return line.lstrip().startswith("#") and not line.lstrip().startswith(SPREADSHEET_ERRORS)
+
+
 def _comment_lines(rows: Sequence[TextRow], dialect: Dialect) -> set[int]:
     """The lines such as `#note` that cannot be rows. One such as `#sale,spam` is a row."""
-    marked = [row for row in rows if row.text.lstrip().startswith("#")]
-    others = [row for row in rows if row.filled and not row.text.lstrip().startswith("#")]
+    marked = [row for row in rows if _is_hashed(row.text)]
+    others = [row for row in rows if row.filled and not _is_hashed(row.text)]
     if not marked or not others:
         return set()
     width, firsts = usual_width(others), {row.cells[0] for row in others}

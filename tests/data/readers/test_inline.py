@@ -1,5 +1,6 @@
 import pytest
 
+import bayesmagic as bm
 from bayesmagic.data.readers import inline_source
 from bayesmagic.errors import DataError, Span
 
@@ -104,6 +105,15 @@ def test_a_row_may_start_with_a_hash(between, rows_of):
     source = typed("\n".join(["#rows from last week", *lines, "#end"]))
     assert rows_of(source) == table
     assert "left out 2 rows of comments" in source.notes[0]
+
+
+@pytest.mark.parametrize("indent", ["    ", ""])
+def test_a_cell_keeps_rows_that_start_with_a_hash(indent):
+    lines = ["tag,kind", "#sale,spam", "# hello,spam", "hello,ham", "#win,spam"]
+    model = bm.naivebayes(
+        "data:\n" + "".join(f"{indent}{line}\n" for line in lines) + "\n#now,smooth\nsmooth none"
+    )
+    assert model.posterior("kind")["spam"] == pytest.approx(2 / 3)
 
 
 @pytest.mark.parametrize("line", ["#sun no", "#more later"])
