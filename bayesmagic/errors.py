@@ -105,6 +105,10 @@ class ImpossibleEvidence(QuestionError):
     """The evidence has probability 0."""
 
 
+class Unidentified(QuestionError):
+    """Models that fit the data equally well give different answers to this question about do(…)."""
+
+
 class LimitError(BayesError):
     """The work is past a stated limit."""
 

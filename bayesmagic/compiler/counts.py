@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from bayesmagic.compiler.fixed import with_fixed_cpds, with_notes
@@ -24,6 +25,11 @@ def from_counts(definitions: Sequence[s.Definition], base: CoreModel, source: So
     symbols = SymbolTable(definitions, known_in(base))
     spec = with_settings(base.learned.spec, settings, symbols.spelled)
     check_applies(spec, settings)
+    if directed := tuple(
+        symbols.arcs
+    ):  # the model has these already, and the cell vouches for their direction
+        undirected = tuple(arc for arc in spec.undirected if arc not in directed)
+        spec = replace(spec, arcs=tuple(dict.fromkeys(spec.arcs + directed)), undirected=undirected)
     notes: list[str] = []
     if symbols.heads or symbols.logical:
         # The unwritten rows of a partly written table follow this cell's estimates.

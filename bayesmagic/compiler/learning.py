@@ -104,6 +104,7 @@ def _with_graph(
         keep=tuple(name for name in spec.keep if name not in dropped),
         variables=tuple(name for name in parents if name not in dropped),
         arcs=arcs,
+        undirected=tuple(arc for arc in spec.undirected if arc in arcs and arc not in symbols.arcs),
         bins={name: bins for name, bins in spec.bins.items() if name not in dropped},
         states={name: states for name, states in spec.states.items() if name not in dropped},
         kinds={name: kind for name, kind in spec.kinds.items() if name not in dropped},

@@ -1,19 +1,24 @@
 """Inference, on integers and arrays. The rest of the package imports only from here."""
 
 from bayesmagic.inference.batch.expectation import Expectation, ExpectationStep
+from bayesmagic.inference.causal.formula import Conditional, Formula, Normalised, Summed
 from bayesmagic.inference.engine import Draws, Engine, Gradients, Posteriors
 from bayesmagic.inference.evidence import LogFactor
 from bayesmagic.inference.methods import Method
 from bayesmagic.inference.ordering import elimination_order
 
 __all__ = [
+    "Conditional",
     "Draws",
     "Engine",
     "Expectation",
     "ExpectationStep",
+    "Formula",
     "Gradients",
     "LogFactor",
     "Method",
+    "Normalised",
     "Posteriors",
+    "Summed",
     "elimination_order",
 ]

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -15,30 +16,41 @@ from bayesmagic.common.arrays import Floats, Ints
 from bayesmagic.common.config import check_memory
 from bayesmagic.common.names import name_text
 from bayesmagic.common.numbers import fraction_from_log
-from bayesmagic.errors import ImpossibleEvidence, LimitError, QuestionError
+from bayesmagic.errors import ImpossibleEvidence, LimitError, QuestionError, Unidentified
 from bayesmagic.inference import sampling
 from bayesmagic.inference.batch.expectation import ExpectationStep
+from bayesmagic.inference.causal.formula import Formula
 from bayesmagic.inference.conflict import conflict_error
 from bayesmagic.inference.evidence import LogFactor, log_weights
 from bayesmagic.inference.joint import JointInference
 from bayesmagic.inference.methods import Method, NetworkInference
 from bayesmagic.model.cpd.base import CPD
-from bayesmagic.model.evidence import Event, Evidence, Is, Not, StateWeights, state_is
+from bayesmagic.model.evidence import Event, Evidence, Is, Not, StateWeights, state_is, variables_in
 from bayesmagic.model.network import BayesianNetwork, CoreModel, JointDistribution
+
+if TYPE_CHECKING:
+    from bayesmagic.inference.causal.effects import Effects
 
 _NO_EVIDENCE = Evidence()
 _LEAST_BELIEVED_LOG = -5e7  # a likelihood that undid less than this would leave under eight right digits
 
 
 class Posteriors:
-    """Every variable's posterior: `posteriors[v]` is `flat[starts[v] : starts[v + 1]]`."""
+    """Every variable's posterior: `posteriors[v]` is `flat[starts[v] : starts[v + 1]]`.
 
-    __slots__ = ("flat", "log_evidence", "starts")
+    From `settled_marginals`, what the data does not settle is NaN, and `unsettled` says why.
+    """
+
+    __slots__ = ("flat", "log_evidence", "starts", "unsettled")
 
     def __init__(self, flat: Floats, starts: Sequence[int], log_evidence: float) -> None:
         self.flat = flat
         self.starts = starts
         self.log_evidence = log_evidence
+        self.unsettled: dict[int, Unidentified] = {}
+
+    def get(self, variable: int) -> Floats | None:
+        return None if variable in self.unsettled else self[variable]
 
     def __getitem__(self, variable: int) -> Floats:
         return self.flat[self.starts[variable] : self.starts[variable + 1]]
@@ -59,11 +71,15 @@ class _FarBelief(LimitError):
 
 
 class Engine:
-    """Variables and states are positions. Impossible evidence raises, unless a method says otherwise."""
+    """Variables and states are positions. Impossible evidence raises, unless a method says otherwise.
+
+    Under do(…), every answer goes through `identified`, and one that the data does not settle is refused.
+    """
 
     def __init__(self, model: CoreModel, method: Method = "auto") -> None:
         self.model = model
         self.method = method
+        self._checks_effects = model.learned is not None
 
     def __reduce__(self) -> tuple[type[Engine], tuple[CoreModel, Method]]:
         """Plans and trees are made again where they are needed."""
@@ -77,6 +93,8 @@ class Engine:
         """An engine for another network, which reuses this one's plans if only the numbers differ."""
         changed = Engine(network, self.method)
         changed._inference = NetworkInference(network, self.method, like=self._network_inference)
+        if self.model.learned is not None and not self._checks_effects:
+            changed._checks_effects = False
         return changed
 
     @property
@@ -96,10 +114,97 @@ class Engine:
             raise QuestionError("this needs arcs, and the model is a joint distribution")
         return self._inference
 
+    # Interventions.
+
+    @cached_property
+    def _effects(self) -> Effects:
+        from bayesmagic.inference.causal.effects import Effects  # a written cell does without
+
+        return Effects(self._network_inference.model)
+
+    def guards(self, evidence: Evidence) -> bool:
+        """Whether an answer under this evidence may be refused, or differ from what the tables give."""
+        if not (evidence.do and self._checks_effects):
+            return False
+        return isinstance(self.model, BayesianNetwork) and self._effects.guarded
+
+    @cached_property
+    def unguarded(self) -> Engine:
+        """The same engine, but taking every arc and table as written."""
+        engine = Engine(self.model, self.method)
+        engine._inference, engine._checks_effects = self._inference, False
+        return engine
+
+    def identified(self, targets: Collection[int], evidence: Evidence) -> Engine:
+        """An engine that guards nothing, and is right about these targets under this evidence.
+
+        Its network is this one unless a formula replaces some tables. Raises `Unidentified` if there is none.
+        """
+        if not self.guards(evidence):
+            return self
+        effect = self._effects.effect(targets, evidence)
+        if not effect.factors:
+            return self.unguarded
+        network, tables = self._effects.estimated(effect)
+        engine = Engine(network)
+        for v, (parents, _, undefined) in tables.items():
+            if undefined.any() and engine.posterior(parents, evidence)[undefined].any():
+                raise self._effects.unseen(v)
+        return engine
+
+    def from_tables(self, targets: Collection[int], evidence: Evidence, question: str) -> Engine:
+        """As `identified`, for a question that reads or moves the tables behind the answer."""
+        engine = self.identified(targets, evidence)
+        if engine.model is not self.model:
+            raise QuestionError(
+                f"`{question}` works on the tables, and this effect comes from the data by a formula",
+                hint="`explain P(…)` shows the formula",
+            )
+        return engine
+
+    def formula(self, targets: Collection[int], evidence: Evidence) -> Formula:
+        """P(targets | evidence) in terms of what is observed or written. The evidence only fixes states."""
+        return self._effects.formula(targets, evidence)
+
+    def drawable(self, evidence: Evidence) -> list[int]:
+        """The variables that a sample has: all but any hidden ones that a formula takes the place of."""
+        every = range(len(self.model.variables))
+        try:
+            self.identified(every, evidence)
+        except Unidentified:
+            unmeasured = self._effects.unmeasured(evidence)
+            return [v for v in every if v not in unmeasured]
+        return list(every)
+
+    def settled_marginals(self, evidence: Evidence, only: Sequence[int] | None = None) -> Posteriors:
+        """As `marginals`, for a view. With `only`, the others are not worked out, and nor is P(evidence)."""
+        if only is None and not self.guards(evidence):
+            return self.marginals(evidence)
+        model = self.model
+        plain = self.unguarded if self.guards(evidence) else self
+        posteriors = Posteriors(np.full(model.starts[-1], math.nan), model.starts, math.nan)
+        if only is None:
+            posteriors.flat[:] = plain.marginals(evidence).flat
+            with suppress(Unidentified):
+                posteriors.log_evidence = self.log_probability(evidence)
+        for v in model.discrete if only is None else [v for v in only if model.variables[v].discrete]:
+            try:
+                engine = self.identified([v], evidence)
+                if engine is not plain or only is not None:
+                    posteriors[v][:] = engine.posterior([v], evidence)
+            except Unidentified as refusal:
+                posteriors[v][:], posteriors.unsettled[v] = math.nan, refusal
+        return posteriors
+
     # One set of evidence.
 
     def marginals(self, evidence: Evidence = _NO_EVIDENCE) -> Posteriors:
         """P(X | evidence) for every discrete X, from one propagation."""
+        if self.guards(evidence):
+            posteriors = self.settled_marginals(evidence)
+            for refusal in posteriors.unsettled.values():
+                raise refusal
+            return posteriors
         try:
             plain = self.without_jeffrey(evidence)
         except _FarBelief:
@@ -120,6 +225,8 @@ class Engine:
             if not variable.discrete:
                 name = name_text(variable.name)
                 raise QuestionError(f"{name} is a {variable.adjective} variable, and has no states")
+        if self.guards(evidence):
+            return self.identified(targets, evidence).posterior(targets, evidence)
         try:
             plain = self.without_jeffrey(evidence)
         except _FarBelief:
@@ -132,6 +239,8 @@ class Engine:
 
     def probability(self, event: Event, evidence: Evidence = _NO_EVIDENCE) -> float:
         """P(event | evidence)."""
+        if self.guards(evidence):
+            return self.identified(list(variables_in(event)), evidence).probability(event, evidence)
         # True and false are summed apart, so that a certain event comes to exactly 1.
         if isinstance(event, Is):
             weights = self.posterior([event.variable], evidence)
@@ -160,15 +269,28 @@ class Engine:
 
     def log_probability(self, evidence: Evidence) -> float:
         """log P(evidence), or −∞. A number counts by its density; a possible belief changes nothing."""
+        if self.guards(evidence):
+            seen = replace(evidence, jeffrey=None).variables
+            return self.identified(seen, Evidence(do=evidence.do)).log_probability(evidence)
         if evidence.jeffrey:
             if any(self._inference.log_evidence(case) == -math.inf for _, case in evidence.cases()):
                 return -math.inf
             evidence = replace(evidence, jeffrey=None)
         return self._inference.log_evidence(evidence)
 
+    def is_possible(self, evidence: Evidence) -> bool:
+        """Where the data does not settle how likely the evidence is, the tables say whether it can happen."""
+        try:
+            return self.log_probability(evidence) > -math.inf
+        except Unidentified:
+            return self.unguarded.is_possible(evidence)
+
     def require_possible(self, evidence: Evidence) -> float:
-        """As `log_probability`, but impossible evidence raises."""
-        log_evidence = self.log_probability(evidence)
+        """As `log_probability`, but impossible evidence raises. It is NaN if the data does not settle it."""
+        try:
+            log_evidence = self.log_probability(evidence)
+        except Unidentified:
+            log_evidence = math.nan if self.is_possible(evidence) else -math.inf
         if log_evidence == -math.inf:
             raise self.impossible(evidence)
         return log_evidence
@@ -179,6 +301,8 @@ class Engine:
         """The likeliest states of the targets, or of all that is unobserved, and their posterior."""
         if targets is None:
             targets = [v for v in self.model.discrete if v not in evidence.observed and v not in evidence.do]
+        if self.guards(evidence):
+            return self.identified(targets, evidence).most_probable(targets, evidence)
         given = self.without_jeffrey(evidence)
         log_evidence = self._inference.log_evidence(given)
         if log_evidence == -math.inf:
@@ -192,6 +316,7 @@ class Engine:
         Entries are taken as free. A table that can only sum to 1 here gets zeros, which is right for any
         change that keeps its rows summing to 1.
         """
+        self.from_tables(list(variables_in(event)), evidence, "sensitivity")
         inference = self._network_inference
         self.require_possible(evidence)
         network, holder = inference.model, inference.decomposition.holder
@@ -208,7 +333,12 @@ class Engine:
         return Gradients(min(probability, 1.0), totals)
 
     def sample(self, count: int, evidence: Evidence, rng: np.random.Generator, leaves: bool = True) -> Draws:
-        """Exact draws from the posterior. Without `leaves`, only the discrete variables are drawn."""
+        """Exact draws from the posterior. Without `leaves`, only the discrete variables are drawn.
+
+        Only the `drawable` variables have a meaning.
+        """
+        if self.guards(evidence):
+            return self.identified(self.drawable(evidence), evidence).sample(count, evidence, rng, leaves)
         model = self.model
         continuous = [v for v, its in enumerate(model.variables) if leaves and its.domain == "continuous"]
         check_memory(2 * count * len(continuous), f"a sample of {count:,} rows", "draw fewer rows")
@@ -234,7 +364,8 @@ class Engine:
         """
         if evidence.jeffrey:
             raise ValueError("likelihood weighting takes the cases of a belief one at a time")
-        return sampling.likelihood_weighting(self._network_inference.model, count, evidence, rng, wanted)
+        network = self.identified(wanted, evidence)._network_inference.model
+        return sampling.likelihood_weighting(network, count, evidence, rng, wanted)
 
     def log_weights(self, codes: Ints, evidence: Evidence) -> Floats:
         """(rows,): log P(evidence | row), up to a constant, for (variables, rows) states with no gaps."""
@@ -278,7 +409,7 @@ class Engine:
 
     def impossible(self, evidence: Evidence) -> ImpossibleEvidence:
         """The error to raise for evidence of probability 0."""
-        return conflict_error(self.model, evidence, lambda some: self.log_probability(some) == -math.inf)
+        return conflict_error(self.model, evidence, lambda some: not self.is_possible(some))
 
     # Many rows. `codes` is (variables, rows), with MISSING where a row has no state. A leaf without states
     # joins in among `factors`: its parents, and log-likelihoods of shape (*parents, rows).

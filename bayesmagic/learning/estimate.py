@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -18,7 +18,14 @@ from bayesmagic.learning.spec import place, spec_to_keep
 from bayesmagic.model.cpd.base import CPD, Origin
 from bayesmagic.model.cpd.statistics import Fallback, SufficientStatistics
 from bayesmagic.model.network import BayesianNetwork
-from bayesmagic.model.provenance import DataReport, FitHistory, FixedCPD, LearningSpec, Provenance
+from bayesmagic.model.provenance import (
+    DataReport,
+    FitHistory,
+    FixedCPD,
+    LearningSpec,
+    ObservedCounts,
+    Provenance,
+)
 from bayesmagic.model.variables import Variable
 
 _REMARKS: Mapping[Fallback, str] = {
@@ -44,6 +51,8 @@ class NetworkStatistics:
     statistics: Mapping[int, SufficientStatistics]
     expected: frozenset[int] = frozenset()  # the variables whose statistics come from EM, not from counting
     history: FitHistory | None = None
+    observed: ObservedCounts = field(default_factory=dict)
+    rewritten: frozenset[int] = frozenset()
 
 
 def estimate_network(
@@ -73,7 +82,9 @@ def estimate_network(
     every = range(len(graph.variables))
     report = replace(report, remarks=tuple(remarks))
     kept = tuple(map(statistics.get, every))
-    provenance = Provenance(spec_to_keep(spec), kept, report, source, gathered.history)
+    provenance = Provenance(
+        spec_to_keep(spec), kept, report, source, gathered.history, gathered.observed, gathered.rewritten
+    )
     return replace(graph, cpds=tuple(cpds[v] for v in every), learned=provenance)
 
 

@@ -14,6 +14,7 @@ from bayesmagic.data.encoded import EncodedData
 from bayesmagic.errors import DataError, ModelError
 from bayesmagic.learning.em import Objective
 from bayesmagic.learning.estimate import NetworkStatistics, estimate_cpd, fixed_cpds, learned_families
+from bayesmagic.learning.observed import observed_counts
 from bayesmagic.learning.optimize import maximize
 from bayesmagic.learning.smoothing import estimation_settings
 from bayesmagic.learning.structure.search import search_arcs
@@ -62,7 +63,8 @@ def iterative_statistics(
     )
     statistics |= learned.statistics
     rest = {v: learned.graph.parents[v] for v in families if v not in statistics}
-    return replace(learned, statistics=statistics | add_statistics(count(data, rest), earlier))
+    statistics |= add_statistics(count(data, rest), earlier)
+    return replace(learned, statistics=statistics, observed=observed_counts(learned.graph, data))
 
 
 def learn(data: TrainingSet) -> NetworkStatistics:

@@ -35,7 +35,7 @@ def estimate_joint(
     whole, remarks = rows, []
     pseudocount = _pseudocount(spec, variables)
     if incomplete := rows.weights[(rows.codes == MISSING).any(axis=0)].sum():
-        whole = _completed(rows)
+        whole = completed(rows)
         remarks.append(
             f"{counted(incomplete, 'row')} with a gap: "
             "each is shared among the combinations that fit it, by EM."
@@ -74,7 +74,7 @@ class _GapPattern(NamedTuple):
         return self.rows[own], others
 
 
-def _completed(rows: RowCounts) -> RowCounts:
+def completed(rows: RowCounts) -> RowCounts:
     """The most likely joint, by EM, so that what an incomplete row does say counts in full.
 
     Each step shares a row's weight w among the combinations c that fit it, by their present counts:

@@ -69,7 +69,15 @@ def kept_statistics(model: BayesianNetwork, spec: LearningSpec) -> tuple[Learnin
     graph = BayesianNetwork(variables=variables, parents=tuple(parents), target=model.target)
     iterated = learned.history is not None and learned.history.tables is not None
     expected = frozenset(v for v in statistics if iterated and model.cpds[v].origin == "fitted")
-    return spec, NetworkStatistics(graph, statistics, expected, learned.history)
+    rewritten = learned.rewritten | {
+        graph.index(name)
+        for name, written in spec.written.items()
+        if name not in learned.spec.written or written.cpd is not learned.spec.written[name].cpd
+    }
+    # A causal formula is for the graph that the rows came from.
+    same_arcs = all(set(old) == set(new) for old, new in zip(model.parents, parents, strict=False))
+    observed = learned.observed if same_arcs else {}
+    return spec, NetworkStatistics(graph, statistics, expected, learned.history, observed, rewritten)
 
 
 def _checked_spec(model: CoreModel, spec: LearningSpec) -> LearningSpec:

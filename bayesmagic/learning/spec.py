@@ -75,6 +75,7 @@ def respell(spec: LearningSpec, names: Sequence[str]) -> LearningSpec:
         variables=each("variables", spec.variables),
         states=keyed("states", spec.states),
         arcs=pairs("arcs", spec.arcs),
+        undirected=pairs("arcs", spec.undirected),
         hidden=each("hidden", spec.hidden),
         written={
             name: FixedCPD(renamed(written.variable), tuple(map(renamed, written.parents)), written.cpd)
@@ -119,12 +120,14 @@ def spec_for(model: CoreModel) -> LearningSpec:
     shape: Literal["classifier", "network", "joint"] = "joint"
     target: str | None = None
     arcs: tuple[tuple[str, str], ...] = ()
+    undirected: tuple[tuple[str, str], ...] = ()
     kinds: dict[str, ColumnKind] = {}
     too_wide: dict[str, FixedCPD] = {}
     if isinstance(model, BayesianNetwork):
         shape = "network" if model.target is None else "classifier"
         target = None if model.target is None else names[model.target]
         arcs = tuple((names[a], names[b]) for a, b in model.arcs if a != model.target)
+        undirected = tuple((names[a], names[b]) for a, b in model.undirected)
         for v, variable in enumerate(variables):
             if not variable.discrete:
                 kinds[variable.name] = "gaussian" if model.bare else model.leaf(v).column_kind
@@ -146,6 +149,7 @@ def spec_for(model: CoreModel) -> LearningSpec:
         target=target,
         variables=names,
         arcs=arcs,
+        undirected=undirected,
         # A table that data could not replace stays.
         written={
             name: written

@@ -13,6 +13,7 @@ from bayesmagic.learning.columns.schema import extend_schema
 from bayesmagic.learning.estimate import check_sizes, estimate_network, restated, state_moves
 from bayesmagic.learning.fit import gather_statistics
 from bayesmagic.learning.joint import estimate_joint
+from bayesmagic.learning.observed import added_counts
 from bayesmagic.learning.refit import kept_rows, kept_statistics, provenance_of
 from bayesmagic.model.cpd.statistics import RowCounts
 from bayesmagic.model.network import BayesianNetwork, CoreModel, JointDistribution
@@ -45,7 +46,13 @@ def _update_network(
     history = kept.history
     if gathered.history and gathered.history.tables:
         history = FitHistory(gathered.history.tables, history.structure if history else None)
-    gathered = replace(gathered, expected=kept.expected | gathered.expected, history=history)
+    gathered = replace(
+        gathered,
+        expected=kept.expected | gathered.expected,
+        history=history,
+        observed=added_counts(kept.observed, kept.graph.variables, gathered.observed, schema.variables),
+        rewritten=kept.rewritten,
+    )
     return estimate_network(schema.spec, gathered, schema.report)
 
 

@@ -101,6 +101,18 @@ class Evidence:
         return [*self.observed, *self.leaf_values, *self.soft_variables]
 
     @property
+    def fixed(self) -> set[int]:
+        """Those that have one value in each of its `cases`."""
+        believed = [self.jeffrey.variable] if self.jeffrey else []
+        return {*self.observed, *self.leaf_values, *self.do, *believed}
+
+    @property
+    def soft_scopes(self) -> tuple[tuple[int, ...], ...]:
+        """The variables of each event and each likelihood."""
+        events = (tuple(sorted(set(variables_in(event)))) for event in self.events)
+        return (*events, *((weights.variable,) for weights in self.likelihoods))
+
+    @property
     def mentioned(self) -> set[int]:
         return {*self.variables, *self.do}
 

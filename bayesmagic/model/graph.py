@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections import deque
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections import defaultdict, deque
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from itertools import combinations
 from typing import TypeAlias
 
 Links: TypeAlias = Sequence[Sequence[int]]
+_Place: TypeAlias = tuple[int, bool]  # a variable, and whether a path came to it along an arrow
 
 
 def children_of(parents: Links) -> tuple[tuple[int, ...], ...]:
@@ -18,7 +19,7 @@ def children_of(parents: Links) -> tuple[tuple[int, ...], ...]:
     return tuple(map(tuple, children))
 
 
-def reachable(links: Links, start: Iterable[int]) -> set[int]:
+def reachable(links: Links | Mapping[int, Sequence[int]], start: Iterable[int]) -> set[int]:
     """`start` and all that it leads to: ancestors through parents, descendants through children."""
     seen = set(start)
     waiting = list(seen)
@@ -57,24 +58,53 @@ def find_cycle(parents: Links) -> list[int] | None:
     return [cycle[0], *cycle[:0:-1]]
 
 
+def cut(parents: Links, variables: Collection[int]) -> Links:
+    """The graph without the arcs into these variables."""
+    return [() if v in variables else its_parents for v, its_parents in enumerate(parents)]
+
+
+def components(links: Mapping[int, Iterable[int]]) -> list[set[int]]:
+    """The sets of variables that these links join, whichever way they are followed."""
+    neighbours: defaultdict[int, list[int]] = defaultdict(list)
+    for v, others in links.items():
+        for other in others:
+            neighbours[v].append(other)
+            neighbours[other].append(v)
+    parts: list[set[int]] = []
+    seen: set[int] = set()
+    for v in links:
+        if v not in seen:
+            parts.append(reachable(neighbours, [v]))
+            seen |= parts[-1]
+    return parts
+
+
 def open_path(parents: Links, a: int, b: int, given: Collection[int]) -> list[int] | None:
     """A shortest path from `a` to `b` that `given` leaves open, or None if they are d-separated."""
-    given = set(given)
     if a in given or b in given:
         return None
+    before = _open_steps(parents, (a, False), set(given))
+    place = next((place for place in before if place[0] == b), None)
+    path = []
+    while place is not None:
+        path.append(place[0])
+        place = before[place]
+    return path[::-1] or None
+
+
+def influenced_by(parents: Links, v: int, given: Collection[int]) -> set[int]:
+    """The variables whose posteriors can change with the table of `v`."""
+    return {other for other, _ in _open_steps(parents, (v, True), set(given)) if other not in given}
+
+
+def _open_steps(parents: Links, start: _Place, given: set[int]) -> dict[_Place, _Place | None]:
+    """Every place that an open path reaches, nearest first, with the place before it."""
     children = children_of(parents)
     opens_collider = reachable(parents, given)
-    # A place is a variable, and whether the path came to it along an arrow.
-    before: dict[tuple[int, bool], tuple[int, bool] | None] = {(a, False): None}
+    before: dict[_Place, _Place | None] = {start: None}
     waiting = deque(before)
     while waiting:
         v, along = place = waiting.popleft()
-        if v == b:
-            path = [v]
-            while (earlier := before[place]) is not None:
-                place = earlier
-                path.append(place[0])
-            return path[::-1]
         onward = [] if v in given else [(child, True) for child in children[v]]
         if v in opens_collider if along else v not in given:
             onward += [(parent, False) for parent in parents[v]]
@@ -82,7 +112,7 @@ def open_path(parents: Links, a: int, b: int, given: Collection[int]) -> list[in
             if step not in before:
                 before[step] = place
                 waiting.append(step)
-    return None
+    return before
 
 
 def requisite_nodes(parents: Links, targets: Collection[int], observed: Collection[int]) -> set[int]:
@@ -131,3 +161,35 @@ def reversible_arcs(parents: Links, known: Callable[[int, int], bool]) -> list[t
         if len(still) == len(left):
             return sorted(left)
         left = still
+
+
+def equivalent_graph(parents: Links, reversible: Iterable[tuple[int, int]], a: int, b: int) -> Links:
+    """A graph that differs only in `reversible` arcs, has a → b, and gives b as few other parents as it can.
+
+    By Dor and Tarsi's (1992) method: take away a variable that can be the last, with all its arcs pointing
+    into it, and repeat. b is taken only when nothing else can be.
+    """
+    neighbours = [{*ups, *downs} for ups, downs in zip(parents, children_of(parents), strict=True)]
+    open_arcs = {frozenset(arc) for arc in reversible}
+    children = [
+        {child for child in its if frozenset((v, child)) not in open_arcs}
+        for v, its in enumerate(children_of(parents))
+    ]
+    children[a].add(b)
+
+    def can_be_last(v: int) -> bool:
+        """Whether that would turn no fixed arc, and make no new collider."""
+        loose = (other for other in neighbours[v] if v not in children[other])
+        return not children[v] and all(neighbours[v] - {other} <= neighbours[other] for other in loose)
+
+    graph: dict[int, tuple[int, ...]] = {}
+    waiting = [b, *range(len(parents))]
+    while waiting:
+        v = waiting.pop()
+        if v not in graph and (v != b or not waiting) and can_be_last(v):
+            graph[v] = tuple(neighbours[v])
+            for other in graph[v]:
+                neighbours[other].remove(v)
+                children[other].discard(v)
+            waiting += graph[v]
+    return [graph[v] for v in range(len(parents))]

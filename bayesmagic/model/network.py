@@ -125,6 +125,25 @@ class BayesianNetwork(_Model):
     def arcs(self) -> tuple[tuple[int, int], ...]:
         return tuple((parent, child) for child, parents in enumerate(self.parents) for parent in parents)
 
+    @cached_property
+    def undirected(self) -> tuple[tuple[int, int], ...]:
+        """The learned arcs that could point the other way, and fit the data as well."""
+        if self.learned is None:
+            return ()
+        spec, history, names = self.learned.spec, self.learned.history, self.names
+        searched = history.structure.undirected if history and history.structure else ()
+        unwritten = {(names[a], names[b]) for a, b in searched}.difference(spec.arcs).union(spec.undirected)
+        if not unwritten:
+            return ()
+
+        def is_known(a: int, b: int) -> bool:
+            """A written table fixes its variable's parents."""
+            return (
+                (names[a], names[b]) not in unwritten or names[a] in spec.written or names[b] in spec.written
+            )
+
+        return tuple(graph.reversible_arcs(self.parents, is_known))
+
     @property
     def class_variable(self) -> int | None:
         """The declared class, or else the one that the arcs imply. A lone variable is its own class."""
@@ -168,9 +187,12 @@ class BayesianNetwork(_Model):
 
     def parents_under(self, evidence: Evidence) -> graph.Links:
         """The arcs that are left once interventions have cut theirs."""
-        if not evidence.do:
-            return self.parents
-        return [() if v in evidence.do else parents for v, parents in enumerate(self.parents)]
+        return graph.cut(self.parents, evidence.do) if evidence.do else self.parents
+
+    def with_findings(self, evidence: Evidence) -> tuple[graph.Links, set[int]]:
+        """The graph with a known child for each event and likelihood, and all that is known in that graph."""
+        parents = [*self.parents, *evidence.soft_scopes]
+        return parents, evidence.fixed.union(range(len(self.parents), len(parents)))
 
     def ancestral_set(self, evidence: Evidence, targets: Iterable[int] = ()) -> set[int]:
         """The targets, the evidence and their ancestors. The rest are barren: their tables sum to 1."""

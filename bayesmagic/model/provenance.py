@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
+from bayesmagic.common.arrays import Floats
 from bayesmagic.errors import Span
 from bayesmagic.model.cpd.base import CPD, LeafColumnKind
 from bayesmagic.model.cpd.statistics import RowCounts, SufficientStatistics
@@ -16,6 +18,9 @@ from bayesmagic.model.variables import Variable
 
 ColumnKind: TypeAlias = Literal["categorical", LeafColumnKind]
 Shares: TypeAlias = tuple[tuple[str, Fraction], ...]  # (state as typed, its share)
+ObservedCounts: TypeAlias = Mapping[tuple[int, ...], Floats]  # some variables, and an axis for each
+
+MOST_OBSERVED_CELLS = 1 << 16  # of one such table; a larger one would be little less than the rows themselves
 
 
 @dataclass(frozen=True)
@@ -73,6 +78,7 @@ class LearningSpec:
     target: str | None = None
     variables: tuple[str, ...] = ()  # those that a network's arcs, tables and declarations name
     arcs: tuple[tuple[str, str], ...] = ()
+    undirected: tuple[tuple[str, str], ...] = ()  # those of `arcs` that an earlier search could not direct
     hidden: tuple[str, ...] = ()
     written: Mapping[str, FixedCPD] = field(default_factory=dict)
 
@@ -181,6 +187,15 @@ class Provenance:
     report: DataReport
     source: Any = None  # the `Source`, while the model rests on exactly one; it is never saved
     history: FitHistory | None = None
+    observed: ObservedCounts = field(default_factory=dict)  # for the effects that hidden variables confound
+    rewritten: frozenset[int] = frozenset()  # the variables whose tables were written after the fit
+
+    @cached_property
+    def hidden(self) -> frozenset[str]:
+        """The variables that no row shows."""
+        report, spec = self.report, self.spec
+        empty = [column.name for column in report.columns if column.missing >= report.rows]
+        return frozenset({*spec.hidden, *empty, *(spec.written.keys() - report.names)})
 
     def __getstate__(self) -> dict[str, object]:
         """The training rows are the user's, and may live on a cluster: a pickle leaves them behind."""

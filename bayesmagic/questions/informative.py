@@ -12,7 +12,7 @@ from bayesmagic.common.config import check_memory
 from bayesmagic.common.names import name_text
 from bayesmagic.common.numbers import number, percent
 from bayesmagic.common.progress import progress
-from bayesmagic.errors import QuestionError
+from bayesmagic.errors import QuestionError, Unidentified
 from bayesmagic.inference import Engine
 from bayesmagic.language.syntax import Informative
 from bayesmagic.model.cpd.gaussian import normal_log_density
@@ -57,6 +57,7 @@ class Ranking(Result):
     entropy: float  # bits
     clues: tuple[Clue, ...]
     unranked: tuple[int, ...]  # text variables
+    unsettled: tuple[int, ...] = ()  # those whose joint with the target the data does not settle, under do(…)
 
     def frame(self) -> pd.DataFrame:
         import pandas as pd
@@ -93,26 +94,34 @@ def rank(engine: Engine, target: int, evidence: Evidence) -> Ranking:
             f"{name_text(variable.name)} is given, so nothing more can be learned about it",
             hint="take it out of the evidence",
         )
-    plain = engine.without_jeffrey(evidence)
+    guarded = engine.guards(evidence)
+    plain = evidence if guarded else engine.without_jeffrey(evidence)
     posterior = engine.posterior([target], plain)
     focus = int(posterior.argmax()) if variable.yes is None else variable.yes
     others = [v for v in model.discrete if v != target and v not in known]
-    joints = _joints(engine, target, others, plain, posterior)
+    joints = {} if guarded else _joints(engine, target, others, plain, posterior)
 
-    clues, unranked = [], []
+    clues, unranked, unsettled = [], [], []
     for v, other in enumerate(model.variables):
         if v == target or v in known:
             continue
+        try:
+            own = engine.identified([target, v], evidence)
+        except Unidentified:
+            unsettled.append(v)
+            continue
         if other.discrete:
-            clues.append(_clue(v, joints[v], focus))
+            clues.append(_clue(v, own.posterior([target, v], plain) if guarded else joints[v], focus))
         elif isinstance(model, BayesianNetwork) and (gaussian := gaussian_view_of(model, v)):
-            clues.append(Clue(v, _mutual_information(_joint_with_slices(engine, gaussian, target, plain))))
+            clues.append(Clue(v, _mutual_information(_joint_with_slices(own, gaussian, target, plain))))
         else:
             unranked.append(v)
     clues.sort(key=lambda clue: -float(f"{clue.bits:.10g}"))  # equal clues keep the model's order
     possible = posterior[posterior > 0]
     entropy = max(0.0, -float(possible @ np.log2(possible)))
-    return Ranking(model, target, evidence, posterior, focus, entropy, tuple(clues), tuple(unranked))
+    return Ranking(
+        model, target, evidence, posterior, focus, entropy, tuple(clues), tuple(unranked), tuple(unsettled)
+    )
 
 
 def _joints(
@@ -156,6 +165,7 @@ def _pruned(model: BayesianNetwork, about: set[int]) -> BayesianNetwork:
     return replace(
         model,
         parents=tuple(() if v in loose else parents for v, parents in enumerate(model.parents)),
+        learned=None,
         cpds=tuple(TabularCPD(np.eye(1, loose[v])[0]) if v in loose else t for v, t in enumerate(model.cpds)),
     )
 
@@ -234,9 +244,13 @@ def _page(answer: Ranking) -> Page:
         if idle := [clue.variable for clue in answer.clues if not clue.bits]:
             blocks.append(Note(f"No information: {names_of(model, idle)}."))
     elif answer.entropy:
-        blocks = [Line(f"No single unobserved variable tells anything about {target}{given}.")]
+        which = "ranked" if answer.unsettled else "unobserved"
+        blocks = [Line(f"No single {which} variable tells anything about {target}{given}.")]
     else:
         blocks = [Line(f"{target} is already certain{given}.")]
     if answer.unranked:
         blocks.append(Note(f"Text is not ranked: {names_of(model, answer.unranked)}."))
+    if answer.unsettled:
+        names = names_of(model, answer.unsettled)
+        blocks.append(Note(f"Not ranked, as the data does not settle what they tell under do(…): {names}."))
     return Page(blocks)

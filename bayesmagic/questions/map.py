@@ -73,6 +73,7 @@ class MostProbable(Result):
 def answer(statement: Map, context: Context) -> MostProbable:
     engine, evidence = context.engine, context.evidence(statement.given)
     targets = list(dict.fromkeys(context.discrete(word) for word in statement.names))
+    engine = engine.identified(targets or engine.model.discrete, evidence)
     states, probability = engine.most_probable(targets or None, evidence)
     known = {*evidence.observed, *evidence.do}
     best = {v: int(states[v]) for v in targets or sorted(states.keys() - known)}

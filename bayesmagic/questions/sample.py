@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from numbers import Integral
@@ -36,6 +37,7 @@ class DrawnRows(Result):
     seed: int
     codes: Ints  # (variables, rows)
     numbers: dict[int, Floats]  # the Gaussian leaves
+    drawn: Sequence[int]  # all the variables, but for any hidden ones that a causal formula replaces
 
     @property
     def count(self) -> int:
@@ -43,7 +45,7 @@ class DrawnRows(Result):
 
     @property
     def columns(self) -> list[int]:
-        return [v for v, variable in enumerate(self.model.variables) if variable.domain != "text"]
+        return [v for v in self.drawn if self.model.variables[v].domain != "text"]
 
     def frame(self) -> pd.DataFrame:
         import pandas as pd
@@ -75,6 +77,8 @@ class DrawnRows(Result):
             blocks.append(
                 Note(f"Not drawn, as a bag of words cannot write a text: {names_of(model, texts)}.")
             )
+        if unsettled := sorted(set(range(len(model.variables))).difference(self.drawn)):
+            blocks.append(Note(f"Not drawn, as the data never shows them: {names_of(model, unsettled)}."))
         return Page(blocks)
 
     def _cell(self, v: int, row: int) -> str:
@@ -99,4 +103,4 @@ def draw(engine: Engine, count: int, evidence: Evidence, seed: int) -> DrawnRows
     if isinstance(count, bool) or not isinstance(count, Integral) or count < 0:
         raise QuestionError(f"cannot draw {count!r} rows", hint="give a whole number of rows, such as 100")
     codes, numbers = engine.sample(count, evidence, np.random.default_rng(seed))
-    return DrawnRows(engine.model, evidence, seed, codes, numbers)
+    return DrawnRows(engine.model, evidence, seed, codes, numbers, engine.drawable(evidence))

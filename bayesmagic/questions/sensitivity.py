@@ -114,7 +114,8 @@ def answer(statement: Sensitivity, context: Context) -> Tornado:
 
 
 def sensitivity(network: BayesianNetwork, query: Query) -> Tornado:
-    engine, event, evidence = query.engine, query.one_event(), query.evidence
+    event, evidence = query.one_event(), query.evidence
+    engine = query.engine.from_tables(query.variables, evidence, "sensitivity")
     probability, gradients = engine.gradients(event, evidence)
     slopes: dict[int, list[Floats]] = {v: [] for v in network.discrete if network.sizes[v] > 1}
     candidates: list[tuple[float, Parameter]] = []

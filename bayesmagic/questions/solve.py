@@ -156,10 +156,13 @@ def answer(statement: Solve, context: Context) -> Solution:
     network = context.network("solve")
     network.require_tables()
     with at(statement.entry.span):
-        unknown = unknown_at(context.engine, *_entry(network, resolve(statement.entry, context)))
+        entry = _entry(network, resolve(statement.entry, context))
     with at(statement.question.span):
         query = resolve(statement.question, context)
         query.one_event()
+        engine = context.engine.from_tables(query.variables, query.evidence, "solve")
+    with at(statement.entry.span):
+        unknown = unknown_at(engine, *entry)
     wanted = statement.value
     if not 0 <= wanted.value <= 1:
         hint = f"did you mean {wanted.text}%?" if 1 < wanted.value <= 100 and "%" not in wanted.text else None

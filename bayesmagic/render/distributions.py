@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import Literal
 
@@ -88,7 +89,7 @@ def evidence_measure(model: CoreModel, evidence: Evidence) -> Literal["probabili
 def given_line(model: CoreModel, evidence: Evidence, log_evidence: float | None) -> Line:
     """`Given Smoker, not XRay · P(evidence) = 0.2086`."""
     measure, chance = evidence_measure(model, evidence), ""
-    if measure and log_evidence is not None:
+    if measure and log_evidence is not None and not math.isnan(log_evidence):
         chance = (
             f" · {'its density is' if measure == 'density' else 'P(evidence) ='} {from_log(log_evidence)}"
         )

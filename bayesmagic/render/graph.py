@@ -20,9 +20,9 @@ _MOST_WITH_LONG_BARS = 10  # variables
 
 
 class PosteriorLookup(Protocol):
-    """A distribution for each discrete variable that is drawn."""
+    """A distribution for each discrete variable that is drawn, unless the data does not settle it."""
 
-    def __getitem__(self, variable: int, /) -> Floats: ...
+    def get(self, variable: int, /) -> Floats | None: ...
 
 
 def degree(network: BayesianNetwork, v: int) -> int:
@@ -131,8 +131,8 @@ def boxes_svg(
         box, (x, y) = boxes[v], layout.corners[place[v]]
         bars = []
         if box.has_bars:
-            posterior = None if posteriors is None else posteriors[v]
-            prior = None if priors is None else priors[v]
+            posterior = None if posteriors is None else posteriors.get(v)
+            prior = None if priors is None else priors.get(v)
             bars = box.bars(posterior, prior, fixed_state(v, evidence))
         parts.append(
             f'<g class="bm-w-node" data-v="{v}" transform="translate({x} {y})">'
@@ -181,9 +181,7 @@ def _points(points: Sequence[PixelPoint]) -> str:
 
 
 def undirected_arcs(network: BayesianNetwork) -> tuple[tuple[int, int], ...]:
-    """Learned arcs whose direction the data cannot tell."""
-    history = network.learned and network.learned.history
-    return tuple(history.structure.undirected) if history and history.structure else ()
+    return network.undirected
 
 
 def graph_dot(network: BayesianNetwork) -> str:

@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING
 
 from bayesmagic.common.wording import listing
 from bayesmagic.errors import LimitError
-from bayesmagic.inference import Engine
+from bayesmagic.inference import Engine, Posteriors
 from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.render.distributions import given_line, marginals_grid
 from bayesmagic.render.document import Block, Details, Line, Note, Picture, message
-from bayesmagic.render.graph import PosteriorLookup, graph_svg, opening, undirected_arcs
+from bayesmagic.render.graph import graph_svg, opening
+from bayesmagic.render.labels import names_of
 from bayesmagic.render.text import page_text
 
 if TYPE_CHECKING:
@@ -54,7 +55,7 @@ class MarginalsOnGraph:
             priors = self._marginals(Evidence(), needed, insist=False)
 
         def picture(only: Sequence[int] | None) -> Picture:
-            dashed, drawn = undirected_arcs(network), only or range(count)
+            dashed, drawn = network.undirected, only or range(count)
             return Picture(
                 lambda: graph_svg(network, posteriors, priors, evidence, undirected=dashed, only=only),
                 f"the graph of {listing([network.names[v] for v in drawn])}",
@@ -65,6 +66,8 @@ class MarginalsOnGraph:
         blocks.append(picture(part))
         if priors is not None:
             blocks.append(Note("The ticks mark the priors."))
+        if posteriors is not None and posteriors.unsettled:
+            blocks.append(Note(message(unsettled_text(network, posteriors))))
         if part:
             shown = f"{len(part)} of {count:,} variables are shown"
             blocks.append(Note(message(f'{shown}; `save "graph.svg"` draws them all.')))
@@ -76,36 +79,31 @@ class MarginalsOnGraph:
 
     def whole_svg(self) -> str:
         posteriors = self._marginals(self.evidence, None, self.insist)
-        dashed = undirected_arcs(self.network)
+        dashed = self.network.undirected
         return graph_svg(self.network, posteriors, evidence=self.evidence, undirected=dashed)
 
     def frame(self) -> pd.DataFrame:
-        """The marginals or, of a bare graph, the arcs."""
+        """The marginals, with NaN for what the data does not settle; or, of a bare graph, the arcs."""
         import pandas as pd
 
         network = self.network
         if network.bare:
             arcs = [(network.names[a], network.names[b]) for a, b in network.arcs]
             return pd.DataFrame(arcs, columns=["parent", "child"])
-        columns = {"probability": self.engine.marginals(self.evidence).flat}
+        columns = {"probability": self.engine.settled_marginals(self.evidence).flat}
         if self.evidence:
             with suppress(LimitError):  # evidence can bring a network within the limit
                 columns["prior"] = self.engine.marginals().flat
         pairs = [(variable.name, state) for variable in network.variables for state in variable.states]
         return pd.DataFrame(columns, pd.MultiIndex.from_tuples(pairs, names=["variable", "state"]))
 
-    def _marginals(
-        self, evidence: Evidence, only: Sequence[int] | None, insist: bool
-    ) -> PosteriorLookup | None:
+    def _marginals(self, evidence: Evidence, only: Sequence[int] | None, insist: bool) -> Posteriors | None:
         """Of `only`, or of every variable. None for a bare graph, and where they would cost too much."""
         engine, network = self.engine, self.network
         if network.bare or not (insist or engine.cost(evidence, only) <= _MOST_COST):
             return None
         try:
-            if only is None:
-                return engine.marginals(evidence)
-            plain = engine.without_jeffrey(evidence)
-            return {v: engine.posterior([v], plain) for v in only if network.variables[v].discrete}
+            return engine.settled_marginals(evidence, only)
         except LimitError:
             if insist:
                 raise
@@ -118,10 +116,19 @@ def graph_under(engine: Engine, evidence: Evidence, insist: bool = False) -> Mar
     return MarginalsOnGraph(engine, evidence, insist, engine.require_possible(evidence) if checked else None)
 
 
+def unsettled_text(network: BayesianNetwork, posteriors: Posteriors) -> str:
+    """Which variables have no figure, and why the first has none. Backticks mark what to type."""
+    unsettled = posteriors.unsettled
+    hidden = network.learned.hidden if network.learned else ()
+    refusal = unsettled[min(unsettled, key=lambda v: network.names[v] in hidden)]
+    names = names_of(network, list(unsettled))
+    return f"No figure for {names}, as {refusal.message}. To get one, {refusal.hint}."
+
+
 def _graph_text(
     network: BayesianNetwork,
-    posteriors: PosteriorLookup | None,
-    priors: PosteriorLookup | None,
+    posteriors: Posteriors | None,
+    priors: Posteriors | None,
     drawn: Sequence[int],
 ) -> str:
     """The arcs as they are typed, then the marginals."""
@@ -136,7 +143,7 @@ def _graph_text(
         marginals = [
             (network.variables[v], posteriors[v], None if priors is None else priors[v])
             for v in drawn
-            if network.variables[v].discrete
+            if network.variables[v].discrete and v not in posteriors.unsettled
         ]
         blocks.append(marginals_grid(marginals))
     return page_text(blocks)

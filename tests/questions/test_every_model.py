@@ -136,7 +136,8 @@ def test_probabilities_and_map_under_every_kind_of_evidence(case):
 
 
 def test_do(case):
-    if (answer := case.ask(f"P({case.state(0)} | do({case.state(1)}))", JOINTS, "arcs")) is not None:
+    refused = {*JOINTS, "searched"}
+    if (answer := case.ask(f"P({case.state(0)} | do({case.state(1)}))", refused, "arc")) is not None:
         worlds = case.worlds(Evidence(do={case.v[1]: 0}))
         assert float(answer) == pytest.approx(oracle.marginal(worlds, case.v[:1])[0], **EXACT)
 

@@ -9,6 +9,7 @@ from fractions import Fraction
 import numpy as np
 
 from bayesmagic.common.arrays import MISSING
+from bayesmagic.common.config import MAX_AXES
 from bayesmagic.formats.json.codec import (
     AMOUNTS,
     FRACTION,
@@ -39,7 +40,13 @@ from bayesmagic.model.variables import Variable
 _ROWS: Keys = {"states": list_of(NUMBERS), "weights": AMOUNTS}
 _TRAINING = fields(
     {"recipe": LEARNING_SPEC, "report": DATA_REPORT},
-    {"history": FIT_HISTORY, "tallies": by_name(RAW), "rows": fields(_ROWS, {})},
+    {
+        "history": FIT_HISTORY,
+        "tallies": by_name(RAW),
+        "rows": fields(_ROWS, {}),
+        "observed": list_of(fields({"variables": TEXTS, "counts": AMOUNTS}, {})),
+        "rewritten": TEXTS,
+    },
 )
 _HEADER: Keys = {"model": one_of("network", "joint"), "variables": list_of(VARIABLE)}
 _COMMON: Keys = {"notes": TEXTS, "training": _TRAINING}
@@ -81,6 +88,11 @@ def _dump_training(model: CoreModel, learned: Provenance) -> Fields:
             for name, statistics, cpd in zip(model.names, learned.statistics, model.cpds, strict=True)
             if statistics is not None
         }
+        saved["observed"] = [
+            {"variables": [model.names[v] for v in scope], "counts": counts}
+            for scope, counts in learned.observed.items()
+        ] or None
+        saved["rewritten"] = [model.names[v] for v in sorted(learned.rewritten)] or None
     return saved
 
 
@@ -174,4 +186,20 @@ def _load_training(
     counts: tuple[SufficientStatistics | None, ...] | RowCounts = statistics
     if rows := training.get("rows"):
         counts = RowCounts(load_codes(rows, variables, MISSING, "training.rows"), rows["weights"])
-    return Provenance(training["recipe"], counts, training["report"], history=history)
+    observed = {}
+    for i, table in enumerate(training.get("observed", ())):
+        scope = _positions(table["variables"], variables, f"training.observed[{i}].variables")
+        shape = [len(variables[v].states) for v in scope]
+        fits = 0 < len(shape) <= MAX_AXES and 0 < math.prod(shape) == len(table["counts"])
+        require(fits, f"training.observed[{i}].counts", "needs a number for each combination of states")
+        observed[scope] = table["counts"].reshape(shape)
+    rewritten = frozenset(_positions(training.get("rewritten", ()), variables, "training.rewritten"))
+    return Provenance(training["recipe"], counts, training["report"], None, history, observed, rewritten)
+
+
+def _positions(names: Sequence[str], variables: Sequence[Variable], path: str) -> tuple[int, ...]:
+    index = {variable.name: v for v, variable in enumerate(variables)}
+    require(
+        index.keys() >= set(names) and len(set(names)) == len(names), path, "must name different variables"
+    )
+    return tuple(index[name] for name in names)

@@ -92,6 +92,7 @@ LEARNING_SPEC = record(
     states=Key("states", by_name(TEXTS)),
     variables=Key("variables", TEXTS),
     arcs=Key("arcs", _ARCS),
+    undirected=Key("undirected", _ARCS, omit_empty=True),
     hidden=Key("hidden", TEXTS),
     written=Key("written", by_name(Codec(_dump_fixed, _load_fixed))),
     prior=Key("prior", Codec(_dump_prior, _load_prior)),

@@ -82,9 +82,11 @@ def search_trace(
     data: TrainingSet, constraints: ArcConstraints, score: float, rounds: int = 0
 ) -> SearchTrace:
     """The record of a search that ended at the arcs of `data`."""
+    names, doubted = [variable.name for variable in data.variables], set(data.spec.undirected)
 
     def is_forced(parent: int, child: int) -> bool:
-        return constraints.keeps(parent, child) or not constraints.permits(child, parent)
+        is_written = constraints.keeps(parent, child) and (names[parent], names[child]) not in doubted
+        return is_written or not constraints.permits(child, parent)
 
     arcs = ((parent, child) for child, parents in enumerate(data.parents) for parent in parents)
     learned = tuple(arc for arc in arcs if not constraints.keeps(*arc))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -14,6 +13,7 @@ from bayesmagic.errors import at
 from bayesmagic.language.syntax import Explain
 from bayesmagic.model.network import BayesianNetwork, JointDistribution
 from bayesmagic.questions import probability
+from bayesmagic.questions.explain.causal import CausalFormula
 from bayesmagic.questions.explain.joint import sum_of_rows
 from bayesmagic.questions.explain.network import by_elimination
 from bayesmagic.questions.explain.working import MOST_CASES, Working, folded, is_smoothed
@@ -125,7 +125,7 @@ def answer(statement: Explain, context: Context) -> Explanation:
     possible = (
         evidence
         for _, evidence in query.given.cases(context.model)
-        if not query.given.each or engine.log_probability(evidence) > -math.inf
+        if not query.given.each or engine.is_possible(evidence)
     )
     workings = (work(replace(query, given=Given(evidence))) for evidence in islice(possible, MOST_CASES))
     return Explanation(query, result, tuple(workings), leaves)
@@ -141,4 +141,6 @@ def work(query: Query) -> Working:
         return JeffreysRule(query, evidence.jeffrey.variable, tuple(w for w, _ in cases), answers, parts)
     if isinstance(model, JointDistribution):
         return sum_of_rows(model, query)
+    if query.engine.identified(query.variables, evidence).model is not model:
+        return CausalFormula(query, model)
     return by_elimination(model, query)

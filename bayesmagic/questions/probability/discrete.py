@@ -168,14 +168,17 @@ def probabilities(query: Query) -> Probabilities:
 def _log_probability(query: Query) -> float:
     """log P(event, e) − log P(e), which tells an impossible event from one that has underflowed."""
     assert query.event is not None
-    plain = query.engine.without_jeffrey(query.evidence)
-    return query.engine.log_probability(plain.also(query.event)) - query.engine.log_probability(plain)
+    engine = query.engine.identified(query.variables, query.evidence)
+    plain = engine.without_jeffrey(query.evidence)
+    return engine.log_probability(plain.also(query.event)) - engine.log_probability(plain)
 
 
 def _cases_from_one_table(query: Query) -> Cases:
     """The cases that can be read out of P(each, targets | e): all of them, if they are plain conditions."""
     engine, model, given, evidence = query.engine, query.model, query.given, query.evidence
     if not given.each or given.forced or evidence.jeffrey or set(given.each) & set(query.targets):
+        return {}
+    if engine.guards(evidence):  # the data may settle each case, and not how likely the cases are
         return {}
     combinations = given.combinations(model)
     try:

@@ -99,7 +99,7 @@ def about_leaves(statement: Probability, context: Context) -> GaussianMixture | 
 def mixture(engine: Engine, leaf: GaussianView, given: Given) -> GaussianMixture:
     def parents_posterior(evidence: Evidence) -> Floats:
         if leaf.parents:
-            return engine.posterior(leaf.parents, evidence)
+            return engine.identified([leaf.v], evidence).posterior(leaf.parents, evidence)
         engine.require_possible(evidence)
         return np.ones(())
 
@@ -135,11 +135,12 @@ def _likelihood(engine: Engine, asked: Evidence, given: Given) -> Probabilities:
     model = engine.model
 
     def log_conditional(evidence: Evidence) -> float:
-        before = engine.require_possible(evidence)
+        identified = engine.identified(asked.variables, evidence)
+        before = identified.require_possible(evidence)
         both = replace(evidence, leaf_values={**evidence.leaf_values, **asked.leaf_values})
         for event in (*(state_is(v, state) for v, state in asked.observed.items()), *asked.events):
             both = both.also(event)
-        return engine.log_probability(both) - before
+        return identified.log_probability(both) - before
 
     def log_under(evidence: Evidence) -> Floats:
         logs = [math.log(weight) + log_conditional(case) for weight, case in evidence.cases()]

@@ -143,7 +143,7 @@ def each_case(
             if states not in known:
                 evidence = given.case(states)
                 # Checked first, since the error would search for a minimal conflict.
-                if engine.log_probability(evidence) > -math.inf:
+                if engine.is_possible(evidence):
                     cases[states] = under(evidence)
                 advance(1)
     if all(values is None for values in cases.values()):
