@@ -136,7 +136,7 @@ def _open_rows(
     statement: s.Sourced, settings: Sequence[s.Setting], names: Mapping[str, object], base: CoreModel | None
 ) -> Source:
     columns = next((one.words for one in settings if isinstance(one, s.ColumnsSetting)), ())
-    expected = base.learned.report.names if base and base.learned else ()
+    expected = base.learned.report.header if base and base.learned else ()
     return open_data(statement.source, names, [word.text for word in columns], expected)
 
 

@@ -10,7 +10,7 @@ from bayesmagic.common.names import state_text
 from bayesmagic.compiler.probabilities import check_probability, makes_one, named_row, shown, total
 from bayesmagic.errors import ModelError, Span
 from bayesmagic.language import syntax as s
-from bayesmagic.model.provenance import LearningSpec, Shares, Smoothing
+from bayesmagic.model.provenance import Bins, LearningSpec, Shares, Smoothing
 
 # These can change on the counts that a model has kept, without its data.
 ESTIMATE_SETTINGS = (s.SmoothSetting, s.PriorSetting, s.VarianceSetting)
@@ -45,6 +45,10 @@ def _answers(setting: s.Setting) -> dict[str, object]:
             return {f"how to read {name}": setting.kind for name in names}
         case s.BinsSetting():
             return {f"how to read {name}": setting.bins for name in names}
+        case s.DateSetting():
+            return {f"how to read {name}": set(setting.parts) for name in names}
+        case s.EveryColumnSetting():
+            return {"how to read every column": setting.how}
         case s.SmoothSetting():
             matters = [f"how to smooth {name}" for name in names] or ["how to smooth"]
             return dict.fromkeys(matters, _smoothing(setting))
@@ -74,7 +78,8 @@ def with_settings(
 ) -> LearningSpec:
     """The spec with just what the settings name replaced. `spelled` gives a name as the spec has it."""
     editor = _SpecEditor(spec, spelled)
-    for setting in settings:
+    # A setting that names its columns overrides the one for all.
+    for setting in sorted(settings, key=lambda one: not isinstance(one, s.EveryColumnSetting)):
         editor.apply(setting)
     return editor.spec
 
@@ -113,6 +118,20 @@ class _SpecEditor:
                 return "keep", replace(spec, keep=spec.keep + names)
             case s.IgnoreSetting():
                 return "ignore", replace(spec, ignore=spec.ignore + names)
+            case s.MissingInSetting():
+                more = {
+                    name: spec.missing_in.get(name, ()) + setting.spellings
+                    for name in map(self.spelled, names)
+                }
+                return "missing_in", replace(spec, missing_in={**spec.missing_in, **more})
+            case s.DateSetting():
+                self._forget_reading(names, keep_states=False)
+                return "dates", replace(spec, dates={**spec.dates, **dict.fromkeys(names, setting.parts)})
+            case s.EveryColumnSetting():
+                numbers = [*self.bins, *(name for name, kind in self.kinds.items() if kind == "gaussian")]
+                self._forget_reading(numbers, keep_states=False)
+                field = "bins" if isinstance(setting.how, Bins) else "kinds"
+                return field, replace(spec, every_column=setting.how)
             case s.MissingSetting():
                 return "missing", replace(spec, missing=spec.missing + names)
             case s.HiddenSetting():

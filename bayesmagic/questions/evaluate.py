@@ -13,7 +13,7 @@ import numpy as np
 
 from bayesmagic.common.arrays import MISSING, Floats
 from bayesmagic.common.config import check_memory
-from bayesmagic.common.names import Lookup, name_text, quoted
+from bayesmagic.common.names import name_text, quoted
 from bayesmagic.common.numbers import number, percent, short
 from bayesmagic.common.progress import progress
 from bayesmagic.common.wording import counted, did_you_mean, listing, nearest
@@ -23,6 +23,7 @@ from bayesmagic.data.source import Source
 from bayesmagic.errors import DataError, QuestionError, at
 from bayesmagic.inference import Engine
 from bayesmagic.language.syntax import DataSource, Evaluate, Word
+from bayesmagic.learning.columns.matching import match_variables
 from bayesmagic.learning.evaluation.baselines import TITLES, baseline_posteriors
 from bayesmagic.learning.evaluation.cross_validation import fit_folds
 from bayesmagic.learning.evaluation.folds import are_counts, canonical_order, stratified_folds
@@ -183,7 +184,7 @@ def _on_table(
     variable = model.variables[target]
     with at(on.span):
         source = open_data(
-            on, context.names, expected=model.learned.report.names if model.learned else model.names
+            on, context.names, expected=model.learned.report.header if model.learned else model.names
         )
         whole = encode(model, source)
         _check_labels(whole, source, model, variable)
@@ -197,8 +198,8 @@ def _on_table(
     notes = list(source.notes)
     if unlabelled := int((whole.codes[target] == MISSING).sum()):
         notes.append(f"Left out {counted(unlabelled, 'row')} with no class.")
-    columns = Lookup(source.names)
-    if absent := [name for name in model.names if columns.get(name) is None]:
+    columns, _ = match_variables(model.variables, (), source)
+    if absent := [name for name in model.names if name not in columns]:
         notes.append(f"Summed out {listing(absent, last=' and ')}, for which the table has no column.")
     positive, scores = _scored(model, variable, baselines, posteriors, test)
     return Evaluation(

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections import Counter
 
-from bayesmagic.common.names import spell
+from bayesmagic.common.names import quoted, spell
 from bayesmagic.common.wording import counted, listing
 from bayesmagic.model.provenance import ColumnReport, DataReport, LearningSpec, Provenance, Smoothing
+from bayesmagic.model.reasons import Reason
 from bayesmagic.render.document import Block, Cell, Details, Grid, Line, Note, Text, message, muted
 
-_KINDS = {"gaussian": "Gaussian", "presence": "text, by presence"}
+_KINDS = {"gaussian": "Gaussian", "presence": "text, by presence", "pairs": "text, with pairs"}
 _MOST_COLUMNS = 200
 _MOST_MERGED = 3  # states whose spellings are listed, for one column
 
@@ -24,9 +25,13 @@ def brief_blocks(learned: Provenance) -> list[Block]:
     """Whatever was dropped or guessed, in the open; the list of columns, folded."""
     report, columns = learned.report, learned.report.columns
     said = []
-    if ignored := [f"{c.name} ({c.reason})" if c.reason else c.name for c in columns if c.kind == "ignored"]:
+    if ignored := [
+        f"{c.name} ({c.reason})" if c.reason else c.name for c in columns if _kind(c) == "ignored"
+    ]:
         said.append(f"Ignored: {listing(ignored, 6)}.")
-    if gaps := [f"{c.missing:,} in {c.name}" for c in columns if c.missing and c.kind != "ignored"]:
+    if gaps := [
+        f"{c.missing:,} in {c.name}{_gaps_text(c)}" for c in columns if c.missing and c.kind != "ignored"
+    ]:
         said.append(f"Missing cells: {listing(gaps, 6)}.")
     if merged := [c.name for c in columns if c.merged]:
         said.append(f"Spellings were merged in {listing(merged, 6, ' and ')}.")
@@ -58,13 +63,22 @@ def _rows_text(report: DataReport) -> str:
     return f"Read {counted(report.rows, 'row')} of {listing(report.sources, 4, ' and ')}{weight}."
 
 
+def _kind(column: ColumnReport) -> str:
+    return "date" if column.reason == Reason("date_parts") else _KINDS.get(column.kind, column.kind)
+
+
+def _gaps_text(column: ColumnReport) -> str:
+    return f" (written {listing([quoted(gap) for gap in column.gaps], last=' or ')})" if column.gaps else ""
+
+
 def _kinds_text(report: DataReport) -> str:
-    kinds = Counter(_KINDS.get(column.kind, column.kind) for column in report.columns)
+    kinds = Counter(map(_kind, report.columns))
     return "Columns: " + ", ".join(f"{count:,} {kind}" for kind, count in kinds.items())
 
 
 def _sentences(report: DataReport) -> list[Text]:
-    lost = [f"Left out {counted(report.unlabelled, 'row')} with no class."] if report.unlabelled else []
+    gaps = "".join(_gaps_text(column) for column in report.columns if column.reason == Reason("class"))
+    lost = [f"Left out {counted(report.unlabelled, 'row')} with no class{gaps}."] if report.unlabelled else []
     return [*lost, *map(message, [*report.notes, *report.remarks])]
 
 
@@ -72,8 +86,7 @@ def _columns(learned: Provenance) -> list[Block]:
     report = learned.report
     shown = report.columns[:_MOST_COLUMNS]
     rows: list[list[Cell]] = [
-        [column.name, _KINDS.get(column.kind, column.kind), f"{column.missing:,}", muted(_remarks(column))]
-        for column in shown
+        [column.name, _kind(column), f"{column.missing:,}", muted(_remarks(column))] for column in shown
     ]
     header = ["column", "read as", "missing", "remarks" if any(map(_remarks, shown)) else ""]
     grid = Grid(header, rows, total=len(report.columns), most=_MOST_COLUMNS)
@@ -82,6 +95,8 @@ def _columns(learned: Provenance) -> list[Block]:
 
 def _remarks(column: ColumnReport) -> str:
     remarks = [str(column.reason)] if column.reason else []
+    if column.gaps:
+        remarks.append(f"{listing([quoted(gap) for gap in column.gaps], last=' and ')} taken as missing")
     for _, spellings in column.merged[:_MOST_MERGED]:
         remarks.append(f"{listing(spellings, 4, ' and ')} are one state")
     if len(column.merged) > _MOST_MERGED:

@@ -213,12 +213,26 @@ def test_the_same_model_as_from_pandas(convert, cell, monkeypatch):
     assert_same(magic(f"data df\n{text}", df=convert(TABLE)).core, expected)
 
 
-@pytest.mark.parametrize("cell", ["ignore w", "weight w\ntext review as presence"])
+PARTS = "date signup as month, weekday, hour\ndate seen as year, day, hour"
+
+
+@pytest.mark.parametrize(
+    "cell", [f"ignore w\n{PARTS}\ntext review as pairs\nmissing chol: 0", "weight w\ntext review as presence"]
+)
 def test_every_engine_reads_a_column_alike(convert, cell):
     expected = bm.naivebayes(f"data df\n{cell}", df=ORDERS).core
     assert_same(bm.naivebayes(f"data df\n{cell}", df=convert(ORDERS)).core, expected)
-    kinds = " ".join(column.kind for column in expected.learned.report.columns[:10])
+    kinds = " ".join([column.kind for column in expected.learned.report.columns if not column.part_of][:10])
     assert kinds == "ignored ignored categorical gaussian gaussian gaussian ignored ignored binned gaussian"
+
+
+def test_every_engine_updates_and_predicts_with_dates_and_amounts(convert):
+    first = bm.naivebayes(
+        f"data df\nignore w\n{PARTS}\nmissing chol: 0\ntext review as pairs", df=ORDERS[::2]
+    )
+    rest = ORDERS[1::2].reset_index(drop=True)
+    assert_same(first.update(convert(rest)).core, first.update(rest).core)
+    assert first.log_likelihood(convert(ORDERS[::2])) == pytest.approx(first.log_likelihood(ORDERS[::2]))
 
 
 @pytest.mark.parametrize("cell", ["classifier", "weighted presence", "joint"])

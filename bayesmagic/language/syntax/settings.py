@@ -8,6 +8,7 @@ from typing import ClassVar, Literal
 from bayesmagic.errors import Span
 from bayesmagic.language.syntax.definitions import Arcs, Pairs, Uniform
 from bayesmagic.language.syntax.terms import Number, Word
+from bayesmagic.model.dates import PartName
 from bayesmagic.model.provenance import Bins, ColumnKind
 
 
@@ -21,6 +22,8 @@ class Setting:
 
 
 class ColumnsSetting(Setting):
+    """With no words, it is `columns *`."""
+
     keyword = "columns"
 
 
@@ -34,6 +37,21 @@ class IgnoreSetting(Setting):
 
 class MissingSetting(Setting):
     keyword = "missing"
+
+
+@dataclass(frozen=True)
+class MissingInSetting(MissingSetting):
+    """`missing chol: 0`. Its words are the columns."""
+
+    spellings: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class DateSetting(Setting):
+    """`date Signup as month, weekday`."""
+
+    keyword = "date"
+    parts: tuple[PartName, ...]
 
 
 class HiddenSetting(Setting):
@@ -69,6 +87,19 @@ class TextSetting(KindSetting):
 class PresenceSetting(KindSetting):
     keyword = "text"
     kind = "presence"
+
+
+class PairsSetting(KindSetting):
+    keyword = "text"
+    kind = "pairs"
+
+
+@dataclass(frozen=True)
+class EveryColumnSetting(Setting):
+    """`gaussian *`, `categorical *` or `bins * …`."""
+
+    keyword = "*"
+    how: ColumnKind | Bins
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from bayesmagic.errors import ParseError, Span
 from bayesmagic.language import syntax as s
 from bayesmagic.language.commas import check_edges
 from bayesmagic.language.literals import whole_number
+from bayesmagic.model.dates import PART_NAMES
 from bayesmagic.model.provenance import Bins
 
 _Names: TypeAlias = tuple[s.Word, ...]
@@ -38,7 +39,12 @@ _SCORES: tuple[Literal["bic", "bdeu"], ...] = ("bic", "bdeu")
 
 
 class SettingRules:
+    def every_column(self, span: Span, star: s.Word) -> _Names:
+        return (star,)
+
     def listing(self, span: Span, keyword: s.Word, names: _Names) -> s.Setting:
+        if names[0].wildcard:
+            return _for_every_column(span, keyword, names[0])
         if keyword.text in ("class", "weight", "variance") and len(names) > 1:
             hint = f"write `{keyword.text} {names[0].text}`"
             raise ParseError(f"`{keyword.text}` takes one word", names[1].span, hint)
@@ -49,28 +55,41 @@ class SettingRules:
     def missing(self, span: Span, spellings: _Names) -> s.MissingSetting:
         return s.MissingSetting(span, spellings)
 
+    def missing_in(self, span: Span, names: _Names, spellings: _Names) -> s.MissingInSetting:
+        return s.MissingInSetting(span, names, tuple(word.text for word in spellings))
+
+    def date(self, span: Span, names: _Names, parts: _Names) -> s.DateSetting:
+        return s.DateSetting(
+            span, names, tuple(dict.fromkeys(_choice(part, PART_NAMES, "as") for part in parts))
+        )
+
     def text(self, span: Span, names: _Names, how: s.Word | None) -> s.KindSetting:
         if how is None:
             return s.TextSetting(span, names)
-        _choice(how, ["presence"], "as")
-        return s.PresenceSetting(span, names)
+        setting = (
+            s.PresenceSetting if _choice(how, ["presence", "pairs"], "as") == "presence" else s.PairsSetting
+        )
+        return setting(span, names)
 
     def counting(self, span: Span, keyword: s.Word, number: s.Number) -> s.Setting:
         setting = s.SeedSetting if keyword.text == "seed" else s.ParentsSetting
         return setting(span, (), whole_number(number, f"`{keyword.text}`", 0))
 
-    def bins_at(self, span: Span, names: _Names, *edges: s.Number) -> s.BinsSetting:
+    def bins_at(self, span: Span, names: _Names, *edges: s.Number) -> s.Setting:
         check_edges(edges[0].span.through(edges[-1].span))
-        return s.BinsSetting(span, names, Bins(edges=tuple(sorted({float(edge.value) for edge in edges}))))
+        percentages = any(edge.text.endswith("%") for edge in edges)
+        return _bins(
+            span, names, Bins(tuple(sorted({float(edge.value) for edge in edges})), None, percentages)
+        )
 
-    def bins_into(self, span: Span, names: _Names, number: s.Number) -> s.BinsSetting:
+    def bins_into(self, span: Span, names: _Names, number: s.Number) -> s.Setting:
         count = whole_number(number, "the number of bins", 1)
         check_count(count, MAX_STATES, "bins", "ask for fewer")
-        return s.BinsSetting(span, names, Bins(count=count))
+        return _bins(span, names, Bins(count=count))
 
-    def bins_by(self, span: Span, names: _Names, how: s.Word) -> s.BinsSetting:
+    def bins_by(self, span: Span, names: _Names, how: s.Word) -> s.Setting:
         _choice(how, ["class"], "by")
-        return s.BinsSetting(span, names, Bins())
+        return _bins(span, names, Bins())
 
     def prior(self, span: Span, row: s.Pairs | s.Uniform) -> s.PriorSetting:
         return s.PriorSetting(span, (), row)
@@ -101,6 +120,20 @@ class SettingRules:
 
     def forbid(self, span: Span, arcs: s.Arcs) -> s.ForbidSetting:
         return s.ForbidSetting(span, (), arcs)
+
+
+def _bins(span: Span, names: _Names, bins: Bins) -> s.Setting:
+    return s.EveryColumnSetting(span, (), bins) if names[0].wildcard else s.BinsSetting(span, names, bins)
+
+
+def _for_every_column(span: Span, keyword: s.Word, star: s.Word) -> s.Setting:
+    setting = _LISTINGS.get(keyword.text)
+    if setting is s.ColumnsSetting:
+        return s.ColumnsSetting(span, ())
+    if setting and issubclass(setting, s.KindSetting):
+        return s.EveryColumnSetting(span, (), setting.kind)
+    hint = "write a name; * stands for every column after `bins`, `gaussian`, `categorical` and `columns`"
+    raise ParseError(f"* cannot follow `{keyword.text}`", star.span, hint)
 
 
 def _choice(word: s.Word, options: Sequence[_Option], after: str) -> _Option:

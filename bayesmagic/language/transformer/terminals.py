@@ -27,7 +27,7 @@ class Terminals:
     def NAME(self, text: str, start: int) -> s.Word:
         return self.line.word(text, start)
 
-    STATE = WORD = SUBJECT = PROMPT = NAME
+    STATE = WORD = SUBJECT = PROMPT = STAR = DEBIT = NAME
 
     def KEYS(self, text: str, start: int) -> tuple[s.Word, ...]:
         return self.line.words(text, start)
