@@ -5,7 +5,7 @@ from chance import random_event, random_evidence
 from oracle import random_network
 
 from bayesmagic.model.cpd.tabular import TabularCPD
-from bayesmagic.model.evidence import And, Evidence, Is, Not
+from bayesmagic.model.evidence import And, Evidence, Is, Not, variables_in
 from bayesmagic.model.network import JointDistribution
 
 
@@ -83,10 +83,10 @@ def event_and_text(rng, model, depth=2):
 
 
 def evidence_and_text(rng, model, spare=()):
-    """Any mix of kinds of evidence about states. Only an event names a variable twice, or one in `spare`."""
+    """Any mix of kinds of evidence about states. Only a formula names a variable twice, or one in `spare`."""
     named, terms = set(spare), []
     for term in reversed(random_evidence(rng, model, rate=0.6).terms()):  # the rarer kinds come first
-        if term.events:
+        if term.events and len(list(variables_in(term.events[0]))) > 1:
             terms.append(term)
         elif not term.leaf_values and not named & term.mentioned:
             terms.append(term)

@@ -85,6 +85,17 @@ def _natural_key(state: str) -> tuple[int, float, list[str | float], str]:
     return (2, 0, [float(run) if i % 2 else run for i, run in enumerate(runs)], state)
 
 
+def stem(name: str) -> str:
+    """`Urn` for Urn1 or UrnA."""
+    return re.sub(r"_?(?:[0-9]+|(?<=[a-z_])[A-Z])$", "", name)
+
+
+def shared_stem(names: Iterable[str]) -> str:
+    """The stem of a series of names, or "" if they are none."""
+    stems = set(map(stem, names))
+    return stems.pop() if len(stems) == 1 else ""
+
+
 def quoted(text: str) -> str:
     """In double quotes, as a cell reads it back."""
     escaped = text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n").replace("\r", "\\r")

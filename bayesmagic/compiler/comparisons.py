@@ -7,12 +7,13 @@ from __future__ import annotations
 
 from bayesmagic.common.names import as_number, name_text, quoted, state_text, truth
 from bayesmagic.common.wording import listing
-from bayesmagic.errors import ModelError
+from bayesmagic.errors import ModelError, at
 from bayesmagic.language import syntax as s
 from bayesmagic.model.network import CoreModel
 from bayesmagic.model.relations import Relation, relation_between
 from bayesmagic.model.variables import Variable
 
+_BINARY = {(0, 1), (1, 0)}
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 
@@ -37,6 +38,11 @@ def relation_in(model: CoreModel, v: int, comparison: s.Comparison) -> Relation 
         is_plain = word.text in variable.states or (len(word.text) > 1 and truth(word.text) is not None)
         if state is not None and (is_plain or not (variable.numbers and other.numbers)):
             raise _either(variable, state, other, comparison)
+        # Beside a variable whose states are just 0 and 1, one that names only 1 has those too.
+        if variable.partial == other.partial or not {variable.numbers, other.numbers} <= _BINARY:
+            with at(comparison.span):
+                variable.require_all_states(comparison.span.typed)
+                other.require_all_states(comparison.span.typed)
         return relation
     return None
 
@@ -51,7 +57,7 @@ def _other_variable(model: CoreModel, v: int, word: s.Word) -> int | None:
 
 def _not_comparable(variable: Variable, other: Variable, word: s.Word) -> ModelError:
     if other.discrete:
-        cause = "only numbers have an order, and = needs states in common that are not bins"
+        cause = "< and > need numbers, and = needs states in common that are not bins"
     else:
         cause = f"{other.name} is a {other.adjective} variable"
     hint = f"{cause}; the states of {variable.name} are {listing(variable.states)}"

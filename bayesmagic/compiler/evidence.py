@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 from typing import TypeVar
@@ -13,8 +13,10 @@ from bayesmagic.common.wording import did_you_mean, listing, nearest
 from bayesmagic.compiler.bare_words import states_called, states_meant_in
 from bayesmagic.compiler.comparisons import relation_in
 from bayesmagic.compiler.probabilities import completed, named_row
+from bayesmagic.compiler.repeats import check_one_trial
 from bayesmagic.errors import ModelError, QuestionError, Span, at
 from bayesmagic.language import syntax as s
+from bayesmagic.language.commas import blaming_commas
 from bayesmagic.language.literals import described
 from bayesmagic.language.parser import parse_evidence
 from bayesmagic.model.evidence import And, Event, Evidence, Is, Not, Or, StateWeights, state_is
@@ -49,14 +51,43 @@ def state_of(variable: Variable, word: s.Word) -> int:
 
 
 def resolve_event(model: CoreModel, condition: s.Condition) -> Event:
+    inner = condition
+    while isinstance(inner, s.Negation):
+        inner = inner.part
+    parts = inner.parts if isinstance(inner, s.Junction) else ()
+    if len({part.span.typed for part in parts}) == 1 and not _is_formula(inner):  # as `Heads or Heads` is
+        check_one_trial(model, [_event(model, part) for part in parts], [part.span for part in parts])
+    return _event(model, condition)
+
+
+def _event(model: CoreModel, condition: s.Condition) -> Event:
     if isinstance(condition, s.Bare):
         return _bare(model, condition.word)
     if isinstance(condition, s.Comparison):
         return _comparison(model, condition)
     if isinstance(condition, s.Negation):
         return _negation(model, condition)
-    parts = tuple([resolve_event(model, part) for part in condition.parts])
+    parts = tuple([_event(model, part) for part in condition.parts])
     return And(parts) if condition.sign == "and" else Or(parts)
+
+
+def resolve_targets(model: CoreModel, targets: Sequence[s.Condition]) -> Event:
+    """What stands before a bar. `A and not A` is logic, with probability 0; `A, not A` may be two trials."""
+    terms = [term for term in _listed(targets) if isinstance(term, s.Condition)]
+    events = tuple(resolve_event(model, term) for term in terms)
+    check_one_trial(model, events, [term.span for term in terms], may_conflict=len(targets) == 1)
+    return events[0] if len(events) == 1 else And(events)
+
+
+def _listed(terms: Sequence[s.Term]) -> list[s.Term]:
+    """The items of a list with commas or `and`. Within a formula, a variable may come up many times."""
+    return [part for term in terms for part in ([term] if _is_formula(term) else s.conjuncts([term]))]
+
+
+def _is_formula(term: s.Term) -> bool:
+    """Whether comparisons are joined within brackets."""
+    is_bracketed = isinstance(term, s.Junction) and term.span.typed.startswith("(")
+    return is_bracketed and not all(isinstance(leaf, s.Bare) for leaf in s.leaves([term]))
 
 
 def resolve_in_table(model: CoreModel, part: s.Condition) -> Is:
@@ -72,6 +103,9 @@ def resolve_in_table(model: CoreModel, part: s.Condition) -> Is:
 
 def resolve_evidence(model: CoreModel, terms: Sequence[s.Term]) -> Evidence:
     events: list[Event] = []
+    listed = {id(term) for term in _listed(terms)}
+    trials: list[Event] = []
+    spans: list[Span] = []  # of the trials
     leaf_values: dict[int, float | str] = {}
     do: dict[int, int] = {}
     likelihoods: list[StateWeights] = []
@@ -90,13 +124,17 @@ def resolve_evidence(model: CoreModel, terms: Sequence[s.Term]) -> Evidence:
             belief = _weights(model, term)
         elif isinstance(term, s.Comparison) and term.sign == "=" and not _subject(model, term).discrete:
             v = variable_of(model, term.name)
-            with at(term.values[0].span):
+            with at(term.values[0].span), blaming_commas(term.values[0]):
                 value = _leaf_value(model.variables[v], term.values[0].text)
-            _set_once(model, leaf_values, v, value, term.span)
+            _set_reading(model, leaf_values, v, value, term.span)
         elif isinstance(term, s.Bare) and (text := _only_text(model, term.word)) is not None:
-            _set_once(model, leaf_values, text, term.word.text, term.span)
+            _set_reading(model, leaf_values, text, term.word.text, term.span)
         else:
             events.append(resolve_event(model, term))
+            if id(term) in listed:
+                trials.append(events[-1])
+                spans.append(term.span)
+    check_one_trial(model, trials, spans)
     evidence = Evidence(leaf_values=leaf_values, do=do, likelihoods=tuple(likelihoods), jeffrey=belief)
     return evidence.also(And(tuple(events)))
 
@@ -113,24 +151,27 @@ def evidence_from(model: CoreModel, given: object) -> Evidence:
         hint = 'pass a dict such as {"Smoker": "yes"}, or text such as "Smoker, not XRay"'
         raise QuestionError(f"evidence cannot be {described(given)}", hint=hint)
     observed: dict[int, int] = {}
-    rest: dict[object, object] = {}
+    rest: list[tuple[object, object]] = []
     positions, variables = model.spellings.exact, model.variables
     for name, value in given.items():
         v = positions.get(name)
-        if v is not None and type(value) is str and value in (states := variables[v].spellings.exact):
-            observed[v] = states[value]
+        is_exact = v is not None and type(value) is str and value in variables[v].spellings.exact
+        if v is not None and is_exact and v not in observed:  # a pandas Series may repeat a name
+            observed[v] = variables[v].spellings.exact[value]
         else:
-            rest[name] = value
+            rest.append((name, value))
     return _with_loose(model, observed, rest) if rest else Evidence(observed)
 
 
-def _with_loose(model: CoreModel, observed: dict[int, int], given: Mapping[object, object]) -> Evidence:
+def _with_loose(
+    model: CoreModel, observed: dict[int, int], given: Sequence[tuple[object, object]]
+) -> Evidence:
     """Whatever in a mapping is not an exactly spelled state of an exactly spelled variable."""
     events: list[Event] = []
     leaf_values: dict[int, float | str] = {}
     do: dict[int, int] = {}
     texts: list[str] = []
-    for key, value in given.items():
+    for key, value in given:
         name = spell(key)
         if model.spellings.get(name) is None:
             # The what-if view reports interventions and compound events under keys of these two forms.
@@ -146,13 +187,16 @@ def _with_loose(model: CoreModel, observed: dict[int, int], given: Mapping[objec
         if not isinstance(value, str) and (value is None or str(value) in ("nan", "<NA>", "NaT")):
             continue
         if not variable.discrete:
-            leaf_values[v] = _leaf_value(variable, spell(value))
+            _set_reading(model, leaf_values, v, _leaf_value(variable, spell(value)), None)
         elif isinstance(value, list | tuple | set | frozenset):
-            events.append(Is(v, frozenset(map(variable.find, value))))
+            options = [state_is(v, variable.find(one)) for one in value]
+            check_one_trial(model, options, may_conflict=True)  # a list is any of its states, and no series
+            events.append(Is(v, frozenset(state for option in options for state in option.states)))
         else:
             events.append(state_is(v, variable.find(value)))
     from_text = evidence_from(model, "\n".join(texts) or None)
     events += [state_is(v, state) for v, state in from_text.observed.items()]
+    check_one_trial(model, [*(state_is(v, state) for v, state in observed.items()), *events])
     merged = replace(
         from_text,
         observed=observed,
@@ -189,7 +233,7 @@ def _negation(model: CoreModel, negation: s.Negation) -> Event:
     if text.endswith("^c") and ("c" in model.spellings.exact or _is_state(model, "c")):
         hint = "write `not A` for the complement, or `A and c`"
         raise ModelError("^c could be a complement, or `and c`", negation.span, hint)
-    part = resolve_event(model, negation.part)
+    part = _event(model, negation.part)
     if isinstance(part, Is):
         return _other_states(model, part)
     return part.part if isinstance(part, Not) else Not(part)
@@ -262,7 +306,8 @@ def _check_not_ambiguous(model: CoreModel, word: s.Word) -> None:
 def _comparison(model: CoreModel, comparison: s.Comparison) -> Event:
     v = variable_of(model, comparison.name)
     relation = relation_in(model, v, comparison) if model.variables[v].discrete else None
-    return relation or _with_states(model, v, comparison)
+    with blaming_commas(comparison.values[0]):
+        return relation or _with_states(model, v, comparison)
 
 
 def _with_states(model: CoreModel, v: int, comparison: s.Comparison) -> Is:
@@ -293,9 +338,18 @@ def _leaf_value(variable: Variable, text: str) -> float | str:
     return value
 
 
-def _set_once(model: CoreModel, values: dict[int, _Value], v: int, value: _Value, span: Span) -> None:
+def _set_once(model: CoreModel, values: dict[int, _Value], v: int, value: _Value, span: Span | None) -> None:
     if values.setdefault(v, value) != value:
         raise QuestionError(f"{model.names[v]} is given two different values", span, "remove one of them")
+
+
+def _set_reading(
+    model: CoreModel, readings: dict[int, float | str], v: int, value: float | str, span: Span | None
+) -> None:
+    if readings.get(v) == value:
+        message = f"{model.names[v]} is named twice here, and the model holds one reading of it"
+        raise QuestionError(message, span, "remove one of them, or give each reading a variable of its own")
+    _set_once(model, readings, v, value, span)
 
 
 def _intervention(model: CoreModel, term: s.Term) -> tuple[int, int]:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from bayesmagic.common.names import name_text
 from bayesmagic.common.wording import did_you_mean, listing, nearest
 from bayesmagic.compiler.bare_words import states_called
+from bayesmagic.compiler.cases import with_cases_marked
 from bayesmagic.compiler.cpds import build_cpd
 from bayesmagic.compiler.cpds.context import CPDContext
 from bayesmagic.compiler.evidence import resolve_event
@@ -36,6 +37,7 @@ def written_network(symbols: SymbolTable, base: BayesianNetwork | None) -> Bayes
     if absent:
         raise _no_table(graph, absent, symbols, families, base)
     written, notes = written_cpds(graph, families, symbols, base)
+    graph = with_cases_marked(graph, symbols, families)
     cpds = tuple(written.get(v) or kept[v] for v in range(len(graph.names)))
     return replace(graph, cpds=cpds, target=target, notes=tuple(notes))
 
@@ -88,7 +90,7 @@ def written_cpds(
 ) -> tuple[dict[int, CPD], list[str]]:
     """The CPD of each variable that has one written, and notes for the user."""
     cpds: dict[int, CPD] = {}
-    notes = list(symbols.notes)
+    notes = [*symbols.notes, *_binary_note(graph, families)]
     any_no_first = any(variable.yes == 1 for variable in graph.variables)
     for name, family in families.items():
         v = graph.spellings.exact[name]
@@ -99,6 +101,15 @@ def written_cpds(
         if note := _order_note(graph.variables[v], family, symbols, any_no_first):
             notes.append(note)
     return cpds, notes
+
+
+def _binary_note(graph: BayesianNetwork, families: Mapping[str, WrittenFamily]) -> list[str]:
+    """For variables with only 0 or 1 named, unless another shows that the cell counts in 0 and 1."""
+    binary = [one for one in graph.variables if one.yes is not None and one.numbers and one.name in families]
+    if not binary or not all(one.partial for one in binary):
+        return []
+    names = [name_text(one.name) for one in binary]
+    return [f"Read as 0 or 1: {listing(names)}. If there are more states, declare them: `{names[0]}: 1..6`."]
 
 
 def _order_note(

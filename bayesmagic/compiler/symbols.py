@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple, TypeAlias
 
@@ -12,7 +12,7 @@ from bayesmagic.common.config import MAX_VARIABLES, check_count
 from bayesmagic.common.names import casefold, name_text, truth
 from bayesmagic.common.wording import listing
 from bayesmagic.compiler.bare_words import NamedState, states_meant
-from bayesmagic.compiler.states import StateMentions, is_closed, states_from
+from bayesmagic.compiler.states import Mention, StateMentions, is_closed, variable_from
 from bayesmagic.errors import ModelError, Span, at
 from bayesmagic.language import syntax as s
 from bayesmagic.model.variables import Variable
@@ -113,13 +113,14 @@ class SymbolTable:
         known, mentions = self.known.get(name), self._mentions[name]
         if declared := self.declared.get(name):
             # A binned variable keeps its edges when the cell only lists its states again.
-            return known if known and replace(known, edges=declared.edges) == declared else declared
+            is_same = known and replace(known, edges=declared.edges) == declared
+            return replace(known, partial=False, cases=()) if known and is_same else declared
         if known:
             return known
         if mentions.continuous:
             return Variable(name, domain="continuous")
         with at(self.places[name]):
-            return Variable(name, states_from(name, mentions))
+            return variable_from(name, mentions)
 
     def has_all_states(self, name: str) -> bool:
         """Whether the cell itself gives all the states of a variable, whatever data may hold."""
@@ -180,16 +181,21 @@ class SymbolTable:
     def _add_sure(self, head: _SplitHead) -> None:
         """Note the variables and states that a table names beyond doubt."""
         statement, targets, given = head
-        for leaf, _ in [*targets, *given]:
+        # A joint table may leave rows out, so its states are side by side only among the same other states.
+        is_joint, child = len(targets) > 1, s.word_of(targets[0][0]).text
+        for place, (leaf, part) in enumerate([*targets, *given]):
             if isinstance(leaf, s.Comparison):
-                others = self._mentions[self.add(leaf.name)].others
-                prefix = "" if leaf.sign in ("=", "!=", "in") else leaf.sign  # `age <= 30` names `<=30`
-                others.update((prefix + word.text, None) for word in leaf.values if not word.wildcard)
+                table: Hashable = child if place else None
+                if is_joint:
+                    table = frozenset(other.span.typed for _, other in targets if other is not part)
+                self._add_comparison(leaf, table, is_negated=leaf is not part)
         if isinstance(statement, s.TableBlock):
             keyed = [self.add(s.word_of(leaf)) for leaf, part in given or targets if s.is_open(part)]
-            for line in statement.rows:
-                for name, key in zip(keyed, line.keys, strict=True):
-                    self._add_key(name, key)
+            for place, name in enumerate(keyed):
+                if name not in self.declared and not self.known.get(name):
+                    for line in statement.rows:
+                        others = (key.text for i, key in enumerate(line.keys) if i != place)
+                        self._add_key(name, line.keys[place], tuple(others) if is_joint else child)
 
         (leaf, target), rows = targets[0], statement.values
         if not all(map(s.only_number, rows)):  # only a variable can have a whole row
@@ -197,18 +203,29 @@ class SymbolTable:
             mentions.own += [list(row.pairs) for row in rows if isinstance(row, s.Pairs)]
             mentions.conditions = len(given)
             mentions.continuous |= any(isinstance(row, s.Normal) for row in rows)
+            mentions.uniform = next((row for row in rows if isinstance(row, s.Uniform)), mentions.uniform)
         elif isinstance(statement, s.Entry) and len(targets) == 1:
             number = s.only_number(statement.row)
             if number and isinstance(target, s.Comparison) and target.sign == "=":
                 self._add_entry(self.add(target.name), given, target.values[0], number)
 
-    def _add_key(self, name: str, key: s.Word) -> None:
-        if key.wildcard or name in self.declared or self.known.get(name):
+    def _add_comparison(self, comparison: s.Comparison, table: Hashable, is_negated: bool) -> None:
+        mentions, sign = self._mentions[self.add(comparison.name)], comparison.sign
+        if is_negated or sign == "!=":
+            mentions.with_rest.add(table)
+        prefix = "" if sign in ("=", "!=", "in") else sign  # `age <= 30` names `<=30`
+        for word in comparison.values:
+            if not word.wildcard:
+                mentions.others[prefix + word.text].append(Mention(word, table))
+
+    def _add_key(self, name: str, key: s.Word, table: Hashable) -> None:
+        if key.wildcard:
+            self._mentions[name].with_rest.add(table)
             return
         if not key.quoted and casefold(key.text).startswith(casefold(name) + "="):
             hint = f"write just {key.text.partition('=')[2]}: the head of the table names the variables"
             raise ModelError("a row names states, and no variables", key.span, hint)
-        self._mentions[name].others[key.text] = None
+        self._mentions[name].others[key.text].append(Mention(key, table))
 
     def _add_entry(self, name: str, given: _Side, state: s.Word, number: s.Number) -> None:
         """File `P(X = a | …) = p` with the other entries of its row."""
@@ -263,6 +280,10 @@ class SymbolTable:
                     raise ModelError(f"{name_text(name)} is named twice here", named[name].span, hint)
                 named[name] = part
         parts = tuple(reversed(named.items()))
+        child, leaf = parts[0][0], head.targets[0][0]
+        number = s.only_number(head.statement.values[0]) if len(head.targets) == 1 else None
+        if number and isinstance(leaf, s.Bare) and self.find(leaf.word.text) == child:
+            self._mentions[child].alone = number.value
         return TableHead(head.statement, parts[: len(head.targets)], parts[len(head.targets) :])
 
     def _variable_in(self, leaf: s.Leaf, taken: Container[str], states_first: bool) -> str:

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from bayesmagic.common.names import casefold
+from bayesmagic.common.names import casefold, shared_stem
 from bayesmagic.common.wording import listing
 from bayesmagic.compiler.probabilities import makes_one, total
 from bayesmagic.compiler.symbols import declares
@@ -119,13 +119,7 @@ def _partitions(tables: Sequence[s.TableStatement]) -> Iterator[_Unnamed]:
         numbers = [number for _, number in with_prior]
         if len(with_prior) == len(cases) > 1 and makes_one(numbers, total(numbers)):
             states = tuple(word.text for word, _ in with_prior)
-            stem = _shared_stem(states)
+            stem = shared_stem(states)
             # Two independent causes may make 1 by chance, so two cases need names that pair them.
             if stem or len(states) > 2:
                 yield _Unnamed(stem or "Case", states, with_prior[0][0])
-
-
-def _shared_stem(names: Sequence[str]) -> str:
-    """`Urn` for Urn1 and Urn2, or for UrnA and UrnB."""
-    stems = {re.sub(r"_?(?:[0-9]+|(?<=[a-z_])[A-Z])$", "", name) for name in names}
-    return stems.pop() if len(stems) == 1 else ""

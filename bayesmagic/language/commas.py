@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from bayesmagic.common.numbers import try_number
-from bayesmagic.errors import ParseError, Span
+from bayesmagic.errors import ModelError, ParseError, Span
+from bayesmagic.language.syntax import Word
 
 _START = r"(?:(?<![\w.])|(?<=\.\.))"  # of a number, which may end a range
 
@@ -64,6 +67,19 @@ def check_states(span: Span) -> None:
         raise _one_or_more(span)
     if _ROUND_THOUSAND.search(text):
         raise marked_number_error(span, text.replace(",000", "000"), could_be_list=True)
+
+
+@contextmanager
+def blaming_commas(value: Word) -> Iterator[None]:
+    """A value such as 66,5 that its variable cannot take gets the plain number for a hint."""
+    try:
+        yield
+    except ModelError:
+        if value.quoted or not WITH_COMMA.search(value.text):
+            raise
+        raise marked_number_error(
+            value.span, WITH_COMMA.sub(plain, value.text), could_be_list=False
+        ) from None
 
 
 def _one_or_more(span: Span) -> ParseError:

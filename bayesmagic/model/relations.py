@@ -77,9 +77,9 @@ def numbers_of(variable: Variable) -> tuple[float, ...] | None:
 
 
 def relation_between(variables: Sequence[Variable], left: int, sign: Sign, right: int) -> Relation | None:
-    """Two variables compared by their numbers or, for = and !=, by the names of their states.
+    """Two variables compared by their numbers, or else by the names of their states.
 
-    None if they cannot be: they share no state, or have bins, which hide the numbers.
+    None if they cannot be: they share no state, lack the order that the sign needs, or have bins.
     """
     first, second = variables[left], variables[right]
     if first.edges is not None or second.edges is not None:
@@ -87,7 +87,8 @@ def relation_between(variables: Sequence[Variable], left: int, sign: Sign, right
     own, other = numbers_of(first), numbers_of(second)
     if own is None or other is None:
         shared = [first.lookup(state) for state in second.states]
-        if sign not in ("=", "!=") or all(state is None for state in shared):
+        have_one_order = first.ordered and None not in shared
+        if (sign not in ("=", "!=") and not have_one_order) or all(state is None for state in shared):
             return None
         # Each state stands for its position in the first variable.
         own = tuple(map(float, range(len(first.states))))

@@ -14,7 +14,7 @@ from typing import Literal, Self, TypeAlias
 
 from bayesmagic.common.config import MAX_STATES, check_count
 from bayesmagic.common.frozen import PicklesFields
-from bayesmagic.common.names import DECIMAL, Lookup, as_number, spell, state_text, truth
+from bayesmagic.common.names import DECIMAL, Lookup, as_number, name_text, spell, state_text, truth
 from bayesmagic.common.wording import did_you_mean, listing
 from bayesmagic.errors import ModelError
 from bayesmagic.model.amounts import AmountFormat
@@ -42,6 +42,10 @@ class Variable(PicklesFields):
     ordered: bool = field(default=False, compare=False)  # its states rise, so `X >= mid` has a meaning
     amounts: AmountFormat | None = field(default=None, compare=False)
     date_part: DatePart | None = field(default=None, compare=False)
+    # A cell named just one of its states. The other stands for all the rest, so has no number of its own.
+    partial: bool = field(default=False, compare=False)
+    # Yes/no variables, this among them, that a cell may have meant as the states of one: see readings.py.
+    cases: tuple[str, ...] = field(default=(), compare=False)
 
     def __post_init__(self) -> None:
         check_count(len(self.states), MAX_STATES, f"states of {self.name}", "group them, or use bins")
@@ -140,12 +144,21 @@ class Variable(PicklesFields):
         states = f"the states of {self.name} are {listing([state_text(s) for s in self.states])}"
         return did_you_mean(word, self.states, state_text, f"({states})") or states
 
+    def require_all_states(self, what: str) -> None:
+        if self.partial:
+            name = name_text(self.name)
+            raise ModelError(
+                f"{what} depends on the states of {self.name}, and the model names only one",
+                hint=f"declare them all, as in `{name}: 0, 1` or `{name}: 1..6`",
+            )
+
     def compare(self, sign: str, value: object) -> frozenset[int]:
         """The states for which `X sign value` holds, where `sign` is one of < <= > >=."""
         word = spell(value)
         spelled = self.spellings.get(sign + word)
         if spelled is not None:
             return frozenset({spelled})
+        self.require_all_states(f"{self.name} {sign} {word}")
         number, holds = self.number_in(word), _COMPARE[sign]
         if number is not None and self.intervals:
             if any(holds(low, number) != holds(high, number) for low, high in self.intervals):

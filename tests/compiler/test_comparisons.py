@@ -66,7 +66,7 @@ def test_the_working_shows_the_comparison_as_typed():
     [
         (ALARM + "P(Alarm = T)", '`Alarm = yes` for the state, or `T = "Alarm"`'),
         ("A, T: T, F\nP(A) = 0.2\nP(T) = 0.1\nP(A = T)", '`A = "T"` for the state'),
-        (DOORS + "P(Car < Pick)", "only numbers have an order"),
+        (DOORS + "P(Car < Pick)", "need numbers"),
         (DOORS + "P(Rain) = 0.2\nP(Car = Rain)", "cannot be compared"),
         (CHANNEL + "P(X in (Y))", "takes states"),
         (CHANNEL + "P(X | do(X = Y))", "exactly one state"),

@@ -97,7 +97,7 @@ MODELS = [
     ("P(A) = 0.3\nP(‹-A›) = 0.7", "not A"),
     (AB + "P(C | A) = 0.9\n‹P(C | B)› = 0.2", "`Kind: A, B`"),
     ("P(A1) = 0.3\nP(A2) = 0.6\nP(C | A1) = 0.9\n‹P(C | A2)› = 0.2", "`Kind: A1, A2`"),
-    ("P(Sky = ‹sunny›) = 0.7\nP(W | Sky = sunny) = 0.1\nP(W | Sky = suny) = 0.2", "names suny"),
+    ("P(Sky = sunny) = 0.7\nP(W | Sky = sunny) = 0.1\nP(W | Sky = ‹suny›) = 0.2", "did you mean sunny"),
     ("‹P(A)›", "defines no model"),
     ("‹P(Sky) = 0.5, 0.51›", "1.01"),
     ("‹P(Sky) = a 0.3, b 0.3, c 0.3›", "0.9"),

@@ -1,0 +1,55 @@
+"""Whether two spellings may have been meant as one state."""
+
+from __future__ import annotations
+
+import re
+
+from bayesmagic.common.names import as_number, casefold
+from bayesmagic.common.numbers import try_number
+from bayesmagic.common.wording import is_one_slip, shared_start
+
+_JOINER = re.compile(r"(?<=[^\W\d_])[\s_.-]+(?=[^\W_])")
+# What tells the members of a series apart: urn1 and urn2, typeA and typeB, very_low and very_high.
+_LABEL = re.compile(r"(?:\d+|(?<=[a-z])[A-Z][a-z]*|(?<=[\s_.-])[^\W_]+)$")
+
+
+def merged_form(text: str) -> object:
+    """What spellings of surely one state share: Sunny and sunny, or 2 and 2.0; but not AA and aa, or 01."""
+    if as_number(text) is not None:
+        return re.sub(r"\.0*$", "", text)
+    is_plain = len(text) > 2 and text in (text.lower(), text.upper(), text.capitalize())
+    return (casefold(text),) if is_plain else text
+
+
+def is_misspelling(a: str, b: str) -> bool:
+    """Strictly: unlike `unfair` or `urnB`, a misspelling is one slip away and keeps the ends of the word."""
+    return a.isalpha() and len(a) > 3 and (a[0], a[-1]) == (b[:1], b[-1:]) and is_one_slip(a, b)
+
+
+def are_alike(a: str, b: str) -> bool:
+    """Loosely: Hi and hi, 1/2 and 0.5, med and medium, gray and grey, young and youth."""
+    first, second = try_number(a), try_number(b)
+    if first and second:
+        return first.value == second.value
+    short, long = sorted((_JOINER.sub("", casefold(text)) for text in (a, b)), key=len)
+    if short == long:
+        return True
+    if not short.isalpha() or not long.isalpha() or _are_labelled(a, b):
+        return False
+    if a.isupper() and b.isupper() and len(long) < 4:  # A and AB, or II and III
+        return False
+    shared = shared_start(short, long)
+    if not shared:  # the first letter tells hot from not, and typical from atypical
+        return len(short) > 3 and is_one_slip(short, long) and long != "a" + short
+    is_most = shared > 2 and shared > len(long) / 2
+    return shared == len(short) or is_most or (len(short) > 2 and is_one_slip(short, long))
+
+
+def _are_labelled(a: str, b: str) -> bool:
+    """Whether two spellings are one word with different labels, such as `box_a` and `box_b`."""
+    if a[:-1] == b[:-1] and {a[-1], b[-1]} <= set("abc"):
+        return True
+    first, second = _LABEL.search(a), _LABEL.search(b)
+    if not first or not second or a[: first.start()] != b[: second.start()]:
+        return False
+    return min(len(first[0]), len(second[0])) < 3 or not are_alike(first[0], second[0])
