@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
@@ -33,6 +33,7 @@ from bayesmagic.errors import BayesError
 from bayesmagic.learning.fit import fit
 from bayesmagic.learning.refit import provenance_of
 from bayesmagic.learning.update import update
+from bayesmagic.model.dates import PART_NAMES, PartName
 from bayesmagic.model.network import CoreModel
 from bayesmagic.model.provenance import Bins, ColumnKind, LearningSpec, Shares, Smoothing
 
@@ -40,6 +41,8 @@ SETTLING_ROWS = 1000
 
 Column: TypeAlias = str | int  # a name, or a position
 Columns: TypeAlias = Column | Sequence[Column] | None
+BinRule: TypeAlias = Literal["class"] | int | Sequence[float]
+Spellings: TypeAlias = str | float | Sequence[str | float]
 
 
 class InputError(BayesError, ValueError):
@@ -80,15 +83,19 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         The class prior, by label or in the order of `classes_`. None takes the class frequencies.
     variance : {"sample", "population"}, default="sample"
         Divide by n - 1, or by n as `GaussianNB` does.
-    categorical, gaussian, text, presence : column, list of columns or "all", default=None
+    categorical, gaussian, text, presence, pairs : column, list of columns or "all", default=None
         How to read these columns, given by name or position. The others are judged from their values.
-        `text` is the multinomial model of words, and `presence` the Bernoulli one.
-    bins : dict, default=None
-        For a column, a list of edges, a number of quantile bins, or "class" for the entropy rule.
+        `text` is the multinomial model of words, and `presence` the Bernoulli one. `pairs` is `text` with
+        each two neighbouring words as one more.
+    bins : "class", int, list or dict, default=None
+        A list of edges, a number of quantile bins, or "class" for the entropy rule: for every numeric column
+        that is not listed under a kind or, in a dict, by column.
+    dates : dict, default=None
+        For a column of dates, the parts to use: "year", "month", "day", "weekday" or "hour".
     tree : bool, default=False
         Tree-augmented naive Bayes.
-    missing : list of str, default=None
-        More spellings of a missing cell.
+    missing : list or dict, default=None
+        More spellings of a missing cell: for every column or, in a dict, by column.
 
     Attributes
     ----------
@@ -110,9 +117,11 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         gaussian: Columns = None,
         text: Columns = None,
         presence: Columns = None,
-        bins: Mapping[Column, Literal["class"] | int | Sequence[float]] | None = None,
+        pairs: Columns = None,
+        bins: BinRule | Mapping[Column, BinRule] | None = None,
+        dates: Mapping[Column, PartName | Sequence[PartName]] | None = None,
         tree: bool = False,
-        missing: Sequence[str] | None = None,
+        missing: Spellings | Mapping[Column, Spellings] | None = None,
     ) -> None:
         self.alpha = alpha
         self.prior = prior
@@ -121,7 +130,9 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         self.gaussian = gaussian
         self.text = text
         self.presence = presence
+        self.pairs = pairs
         self.bins = bins
+        self.dates = dates
         self.tree = tree
         self.missing = missing
 
@@ -208,7 +219,7 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         if more_to_come and unsettled and len(rows) < SETTLING_ROWS:
             self._early = _EarlyRows(rows.copy())
         else:
-            _warn_of_identifiers(core)
+            _warn_of_left_out(core)
         self._keep(core)
 
     def _add_rows(self, rows: pd.DataFrame) -> None:
@@ -260,22 +271,26 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         check_scalar(self.tree, "tree", (bool, np.bool_))
         if self.variance not in ("sample", "population"):
             raise ValueError(f'variance must be "sample" or "population", not {self.variance!r}')
-        bins = {self._column(column): _bins(how) for column, how in (self.bins or {}).items()}
+        bins = {name: _bins(how) for name, how in self._by_column(self.bins).items()}
+        if not isinstance(self.dates, Mapping | None):
+            raise ValueError(f'dates must be a dict such as {{"Signup": ["month"]}}, not {self.dates!r}')
         kinds: dict[str, ColumnKind] = {}
-        every: tuple[ColumnKind, ...] = ("categorical", "gaussian", "text", "presence")
+        every: tuple[ColumnKind, ...] = ("categorical", "gaussian", "text", "presence", "pairs")
         for kind in every:
             for name in self._columns(getattr(self, kind)):
                 if kinds.setdefault(name, kind) != kind or name in bins:
                     raise ValueError(
                         f"{name} is listed as {kind} and as {'bins' if name in bins else kinds[name]}"
                     )
-        missing = [self.missing] if isinstance(self.missing, str) else self.missing or ()
         return LearningSpec(
             "classifier",
             target=self._target,
             states={self._target: tuple(self._states)},
             weight=weight,
-            missing=tuple(map(spell, missing)),
+            missing=() if isinstance(self.missing, Mapping | None) else _words(self.missing),
+            missing_in={name: _words(words) for name, words in self._by_column(self.missing).items()},
+            dates={name: _date_parts(parts) for name, parts in self._by_column(self.dates).items()},
+            every_column=None if isinstance(self.bins, Mapping | None) else _bins(self.bins),
             kinds=kinds,
             bins=bins,
             prior=self._prior(),
@@ -283,6 +298,11 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
             variance=self.variance,
             search="tree" if self.tree else None,
         )
+
+    def _by_column(self, parameter: object) -> dict[str, object]:
+        """Nothing, unless the parameter is a dict."""
+        items = parameter.items() if isinstance(parameter, Mapping) else ()
+        return {self._column(column): value for column, value in items}
 
     def _columns(self, columns: Columns) -> list[str]:
         if isinstance(columns, str | int | np.integer):
@@ -315,11 +335,15 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         )
 
 
-def _warn_of_identifiers(core: CoreModel) -> None:
+def _warn_of_left_out(core: CoreModel) -> None:
     """A cell shows its report, but an estimator has no other way to say that it left a column out."""
     columns = provenance_of(core).report.columns
     if named := [f"{c.name} ({c.reason})" for c in columns if c.reason and c.reason.is_identifier]:
         warn_caller(f"left out {listing(named)}: list a column under its kind to use it")
+    if dates := [c.name for c in columns if c.reason and c.reason.code == "date"]:
+        warn_caller(
+            f"left out {listing(dates)} (a date): use its parts with dates={{{dates[0]!r}: ['month']}}"
+        )
 
 
 def _labels(y: Any) -> tuple[Any, Any]:
@@ -360,6 +384,20 @@ def _weights(sample_weight: Any, rows: int) -> Floats | None:
     if not weights.any():
         raise ValueError("sample_weight must hold at least one non-zero weight")
     return weights
+
+
+def _words(given: object) -> tuple[str, ...]:
+    """One value, or a list of them."""
+    if isinstance(given, Iterable) and not isinstance(given, str):
+        return tuple(map(spell, given))
+    return (spell(given),)
+
+
+def _date_parts(given: object) -> tuple[PartName, ...]:
+    words = _words(given)
+    if not words or not set(words).issubset(PART_NAMES):
+        raise ValueError(f"the parts of a date are {listing(PART_NAMES, last=' and ')}, not {given!r}")
+    return tuple(part for part in PART_NAMES if part in words)
 
 
 def _bins(how: Any) -> Bins:

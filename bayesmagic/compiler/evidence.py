@@ -12,6 +12,7 @@ from bayesmagic.common.numbers import try_number
 from bayesmagic.common.wording import did_you_mean, listing, nearest
 from bayesmagic.compiler.bare_words import states_called, states_meant_in
 from bayesmagic.compiler.comparisons import relation_in
+from bayesmagic.compiler.dates import date_findings, no_variable_itself, parts_of
 from bayesmagic.compiler.probabilities import completed, named_row
 from bayesmagic.compiler.repeats import check_one_trial
 from bayesmagic.errors import ModelError, QuestionError, Span, at
@@ -31,6 +32,8 @@ def variable_of(model: CoreModel, word: s.Word) -> int:
     if v is not None:
         return v
     with at(word.span):
+        if parts_of(model, word.text):
+            raise no_variable_itself(model, word.text)
         _check_not_ambiguous(model, word)
         states = states_called(model, word.text)
         if states and not nearest(word.text, model.names):
@@ -64,7 +67,7 @@ def _event(model: CoreModel, condition: s.Condition) -> Event:
     if isinstance(condition, s.Bare):
         return _bare(model, condition.word)
     if isinstance(condition, s.Comparison):
-        return _comparison(model, condition)
+        return _whole_date(model, condition) or _comparison(model, condition)
     if isinstance(condition, s.Negation):
         return _negation(model, condition)
     parts = tuple([_event(model, part) for part in condition.parts])
@@ -122,7 +125,7 @@ def resolve_evidence(model: CoreModel, terms: Sequence[s.Term]) -> Evidence:
                 hint = "a second belief would undo the first; give the other as likelihood(…)"
                 raise QuestionError("evidence can hold only one belief(…)", term.span, hint)
             belief = _weights(model, term)
-        elif isinstance(term, s.Comparison) and term.sign == "=" and not _subject(model, term).discrete:
+        elif isinstance(term, s.Comparison) and term.sign == "=" and _is_leaf(model, term.name):
             v = variable_of(model, term.name)
             with at(term.values[0].span), blaming_commas(term.values[0]):
                 value = _leaf_value(model.variables[v], term.values[0].text)
@@ -179,12 +182,15 @@ def _with_loose(
                 v = model.index(name[3:-1])
                 do[v] = model.variables[v].find(value)
                 continue
+            if parts_of(model, name):
+                events += [] if _is_unknown(value) else date_findings(model, name, spell(value))
+                continue
             if value is True:
                 texts.append(name)
                 continue
         v = model.index(name)
         variable = model.variables[v]
-        if not isinstance(value, str) and (value is None or str(value) in ("nan", "<NA>", "NaT")):
+        if _is_unknown(value):
             continue
         if not variable.discrete:
             _set_reading(model, leaf_values, v, _leaf_value(variable, spell(value)), None)
@@ -206,8 +212,20 @@ def _with_loose(
     return merged.also(And(tuple(events)))
 
 
-def _subject(model: CoreModel, comparison: s.Comparison) -> Variable:
-    return model.variables[variable_of(model, comparison.name)]
+def _is_leaf(model: CoreModel, name: s.Word) -> bool:
+    return not parts_of(model, name.text) and not model.variables[variable_of(model, name)].discrete
+
+
+def _is_unknown(value: object) -> bool:
+    return not isinstance(value, str) and (value is None or str(value) in ("nan", "<NA>", "NaT"))
+
+
+def _whole_date(model: CoreModel, comparison: s.Comparison) -> Event | None:
+    if comparison.sign != "=" or not parts_of(model, comparison.name.text):
+        return None
+    with at(comparison.values[0].span):
+        findings = date_findings(model, comparison.name.text, comparison.values[0].text)
+    return findings[0] if len(findings) == 1 else And(tuple(findings))
 
 
 def _only_text(model: CoreModel, word: s.Word) -> int | None:
@@ -330,10 +348,13 @@ def _leaf_value(variable: Variable, text: str) -> float | str:
     """The text or the number that a variable without states is given."""
     if variable.domain == "text":
         return text
-    # A column may hold 50% as 50, so here a percentage would be ambiguous.
-    number = None if "%" in text else try_number(text)
+    plain = variable.amounts.plain(text.strip()) if variable.amounts else text
+    # A column of plain numbers may hold 50% as 50, so for that a percentage would be ambiguous.
+    number = None if "%" in plain else try_number(plain)
     if number is None or abs(value := float(number.value)) > 1e150:
         hint = f"write a plain number below 1e150, as in {name_text(variable.name)} = 66.5"
+        if variable.amounts and variable.amounts.unit:
+            hint += f"; it is in {variable.amounts.unit}"
         raise ModelError(f"{variable.name} is a gaussian variable, and cannot be {text[:40]}", hint=hint)
     return value
 

@@ -20,9 +20,11 @@ from bayesmagic.data.backends import backend_for
 from bayesmagic.data.source import Source
 from bayesmagic.errors import ModelError
 from bayesmagic.language import syntax as s
+from bayesmagic.learning.columns.dates import asked_parts
 from bayesmagic.learning.columns.schema import infer_schema
 from bayesmagic.learning.fit import fit, fit_schema
 from bayesmagic.learning.spec import spec_for, written_variables
+from bayesmagic.model.dates import DatePart
 from bayesmagic.model.network import BayesianNetwork, CoreModel, JointDistribution, class_among
 from bayesmagic.model.provenance import Bins, LearningSpec
 from bayesmagic.model.relations import Relation
@@ -105,6 +107,10 @@ def _with_graph(
         variables=tuple(name for name in parents if name not in dropped),
         arcs=arcs,
         undirected=tuple(arc for arc in spec.undirected if arc in arcs and arc not in symbols.arcs),
+        dates={
+            date: tuple(part for part in parts if DatePart(date, part).name not in dropped)
+            for date, parts in spec.dates.items()
+        },
         bins={name: bins for name, bins in spec.bins.items() if name not in dropped},
         states={name: states for name, states in spec.states.items() if name not in dropped},
         kinds={name: kind for name, kind in spec.kinds.items() if name not in dropped},
@@ -199,7 +205,9 @@ def _decides_states(setting: s.Setting) -> bool:
     """Whether a setting bears on which states the columns have, and needs no class to do so."""
     if isinstance(setting, s.BinsSetting):
         return setting.bins != Bins()
-    return isinstance(setting, s.KeepSetting | s.IgnoreSetting | s.MissingSetting | s.CategoricalSetting)
+    return isinstance(
+        setting, s.KeepSetting | s.IgnoreSetting | s.MissingSetting | s.CategoricalSetting | s.DateSetting
+    )
 
 
 def _fit_beside_tables(
@@ -211,7 +219,7 @@ def _fit_beside_tables(
     source: Source,
 ) -> CoreModel:
     """A written table may need states that only the data can give, so the schema is inferred first."""
-    columns = Lookup(source.names)
+    columns = Lookup([*source.names, *asked_parts(spec, source)])
     in_tables = dict.fromkeys(name for child, family in families.items() for name in (child, *family.parents))
     lack_states = [
         name

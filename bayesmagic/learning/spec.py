@@ -144,6 +144,7 @@ def spec_for(model: CoreModel) -> LearningSpec:
         keep=names,
         ignore=(),
         kinds=kinds,
+        every_column=None,
         bins={v.name: Bins(v.edges, None if v.edges else 1) for v in variables if v.edges is not None},
         states={v.name: v.states for v in variables if v.discrete and v.edges is None},
         target=target,

@@ -71,8 +71,8 @@ class LearningSpec:
     kinds: Mapping[str, ColumnKind] = field(default_factory=dict)
     bins: Mapping[str, Bins] = field(default_factory=dict)
     states: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # declared, in order
-    # From `gaussian *` and the like. Learning turns it into entries of `kinds` or `bins`.
-    every_column: ColumnKind | Bins | None = None
+    # From `gaussian *` and the like. It is not saved: a finished model's variables say how each is read.
+    every_column: ColumnKind | Bins | None = field(default=None, compare=False)
 
     # What is given of the model.
     target: str | None = None

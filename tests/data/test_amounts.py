@@ -124,3 +124,37 @@ def test_plain_numbers_may_go_on_in_brackets():
     first, rest = CLEAN[CLEAN.x > 0], CLEAN[CLEAN.x <= 0]
     model = learn(first).update(rest.assign(x=rest.x.map(FORMS["brackets"])))
     pd.testing.assert_frame_equal(model.table("x"), learn(CLEAN).table("x"))
+
+
+@pytest.mark.parametrize("cell", ["", "bins x at -60, 1000"])
+@pytest.mark.parametrize(
+    "form, typed, number",
+    [
+        ("dollars", "$4.50", 4.5),
+        ("dollars", "$1,234.50", 1234.5),
+        ("dollars", "$1.2K", 1200),
+        ("dollars", "($52.50)", -52.5),
+        ("brackets", "(75.25)", -75.25),
+        ("percent", "45%", 45),
+        ("percent", "45", 45),
+        ("thousands", "2K", 2000),
+        ("euros", "1.200,5€", 1200.5),
+        ("words", '"3 days"', 3),
+    ],
+)
+def test_evidence_is_typed_as_the_column_is(form, typed, number, cell):
+    model = learn(CLEAN.assign(x=CLEAN.x.map(FORMS[form])), cell)
+    expected = learn(CLEAN, cell).posterior("y", {"x": number})["p"]
+    assert float(model.ask(f"P(y = p | x = {typed})")) == pytest.approx(expected)
+    assert model.posterior("y", {"x": typed.strip('"')})["p"] == pytest.approx(expected)
+
+
+def test_edges_in_percent():
+    model = learn(column([f"{i}%" for i in range(40)]), "bins x at 7%, 30%")
+    assert model.states("x") == ("<7", "7..30", ">=30")
+    assert float(model.ask("P(x >= 30% | y = p)")) == pytest.approx(6 / 23)
+
+
+def test_evidence_in_another_unit_is_refused():
+    with pytest.raises(bm.ModelError, match=r"it is in \$"):
+        learn(CLEAN.assign(x=CLEAN.x.map(FORMS["dollars"]))).ask("P(y | x = €4)")

@@ -211,7 +211,7 @@ def _with_guessed_bins(roles: ColumnRoles, guessed: Collection[str], backend: Ba
         for name in (name for column, name in gaussian.items() if column in lopsided):
             reports[name] = ColumnReport(name, "binned", Reason("mostly_one_value"))
             bins[name] = DEFAULT_BINS if roles.rules.label is None else Bins()
-    return replace(roles, spec=replace(spec, bins=bins, every_column=None), reports=reports)
+    return replace(roles, spec=replace(spec, bins=bins), reports=reports)
 
 
 def _offer_of_dates(reports: Iterable[ColumnReport]) -> list[str]:
