@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
 import narwhals as nw
@@ -18,9 +17,11 @@ from bayesmagic.common.arrays import MISSING, Floats, Ints, Mask
 from bayesmagic.common.config import MAX_STATES
 from bayesmagic.common.names import natural_order, spell
 from bayesmagic.data.documents import tokenize
-from bayesmagic.data.profile import Categories
+from bayesmagic.data.number_texts import NumberTexts, read_numbers
+from bayesmagic.data.profile import PADDED, Categories
 from bayesmagic.data.rewriting import rewritten
 from bayesmagic.data.schema import NUMBER, SPACES, ZERO_TIME, CellRules
+from bayesmagic.data.threads import cached
 from bayesmagic.errors import DataError
 from bayesmagic.model.cpd.text.documents import Documents
 from bayesmagic.model.variables import Variable
@@ -149,7 +150,7 @@ class MemoryColumn:
         if not self.rules.date_part:
             self._cells = pc.replace_substring_regex(self._cells, ZERO_TIME, "")
 
-    @cached_property
+    @cached
     def _spelled(self) -> tuple[Ints, pa.Array]:
         """Each row's place among the distinct values, and those values as trimmed text."""
         indices, values = self._indices, self._cells
@@ -162,7 +163,7 @@ class MemoryColumn:
             values = values.cast(pa.string()) if whole else pa.array(spelled, pa.string())
         return indices, pc.utf8_trim(values, SPACES)
 
-    @cached_property
+    @cached
     def _read(self) -> tuple[pa.Array, Mask]:
         """What the rules make of each of those values, and which of them mark a missing cell."""
         values, missing = self._spelled[1], self.rules.missing
@@ -179,7 +180,7 @@ class MemoryColumn:
             absent |= np.isin(_parse(values), missing.numbers)
         return values, absent
 
-    @cached_property
+    @cached
     def factorised(self) -> tuple[Ints, pa.Array]:
         """Each row's place among the distinct values, and those values as they are read: null if missing."""
         indices, (values, absent) = self._spelled[0], self._read
@@ -193,7 +194,9 @@ class MemoryColumn:
     @property
     def gaps(self) -> frozenset[str]:
         """How missing cells are spelled, other than as nothing."""
-        if self.only_numbers:
+        if self._number_texts:
+            return self._number_texts.gaps
+        if self.plain_numbers is not None:
             codes = self.rules.missing.numbers
             return frozenset(spell(code) for code in codes if (np.asarray(self.typed, float) == code).any())
         (indices, values), absent = self._spelled, self._read[1]
@@ -211,12 +214,12 @@ class MemoryColumn:
             return Categories(tuple(natural_order(states)))
         return Categories(states, ordered=self._category_order == "rising")
 
-    @cached_property
+    @cached
     def value_numbers(self) -> Floats:
         return _parse(self.factorised[1])
 
-    @cached_property
-    def typed_numbers(self) -> tuple[Floats, bool]:
+    @cached
+    def _typed_numbers(self) -> tuple[Floats, bool]:
         """With NaN for what is not finite, and whether any was infinite."""
         numbers = np.asarray(self.typed, dtype=float)
         if self.rules.missing.numbers:
@@ -224,12 +227,28 @@ class MemoryColumn:
         infinite = np.isinf(numbers)
         return (np.where(infinite, np.nan, numbers), True) if infinite.any() else (numbers, False)
 
-    @property
-    def only_numbers(self) -> bool:
-        """Whether it holds only numbers and gaps, and so need not be factorised."""
-        return self.typed is not None and not self.typed_numbers[1]
+    @cached
+    def _number_texts(self) -> NumberTexts | None:
+        is_text = self.typed is None and self._indices is None and not self.rules.rewrites
+        return read_numbers(self._cells, self.rules.missing) if is_text else None
 
-    @cached_property
+    @property
+    def plain_numbers(self) -> Floats | None:
+        """(rows,): if it holds only numbers and gaps, and so need not be factorised."""
+        if self.typed is None:
+            return self._number_texts.numbers if self._number_texts else None
+        numbers, any_infinite = self._typed_numbers
+        return None if any_infinite else numbers
+
+    @property
+    def padded(self) -> bool:
+        """Whether one of its `plain_numbers` is written with zeros in front."""
+        if self.typed is not None:
+            return False
+        zeros = self._cells.filter(pc.starts_with(self._cells, "0"))
+        return bool(pc.any(pc.match_substring_regex(zeros, PADDED)).as_py())
+
+    @cached
     def absent(self) -> Mask:
         """(rows,): where the cell is missing."""
         indices, values = self.factorised
@@ -238,15 +257,15 @@ class MemoryColumn:
 
     def numbers(self) -> tuple[Floats, Unseen]:
         """NaN for a cell that is missing or is no number."""
-        if self.only_numbers:
-            return self.typed_numbers[0], {}
-        rows = self.value_numbers[self.factorised[0]] if self.typed is None else self.typed_numbers[0]
+        if self.plain_numbers is not None:
+            return self.plain_numbers, {}
+        rows = self.value_numbers[self.factorised[0]] if self.typed is None else self._typed_numbers[0]
         return rows, self._unseen(np.isnan(self.value_numbers))
 
     def codes(self, variable: Variable, out: Ints) -> Unseen:
         """Write each row's state into `out`."""
-        if variable.edges is not None and self.only_numbers:
-            out[:] = bin_codes(self.typed_numbers[0], variable.edges)
+        if variable.edges is not None and self.plain_numbers is not None:
+            out[:] = bin_codes(self.plain_numbers, variable.edges)
             return {}
         indices, values = self.factorised
         states = np.full(len(values), MISSING, dtype=out.dtype)

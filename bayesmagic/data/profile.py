@@ -15,6 +15,7 @@ from bayesmagic.data.majority import Vote
 from bayesmagic.data.states import spelling_groups
 
 FEW_VALUES = 64  # a column of numbers has its values listed only up to this many, unless all are asked for
+FIRST_ROWS = 512  # enough to tell of most numeric columns that they have many values, or fractions
 MOST_NON_NUMERIC = 4  # how many of a column's words are kept as examples
 PADDED = "^0[0-9]{3,}$"  # a number that is written as a code, such as 02134
 

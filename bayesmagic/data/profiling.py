@@ -12,18 +12,16 @@ from bayesmagic.common.arrays import Floats, Ints, Mask, weighted_count
 from bayesmagic.common.config import MAX_STATES
 from bayesmagic.data.columns import MemoryColumn, as_mask, totals_by_value
 from bayesmagic.data.majority import Vote
-from bayesmagic.data.profile import FEW_VALUES, MOST_NON_NUMERIC, PADDED, Depth, Profile
+from bayesmagic.data.profile import FEW_VALUES, FIRST_ROWS, MOST_NON_NUMERIC, PADDED, Depth, Profile
 from bayesmagic.model.cpd.text.documents import LETTERS_IN_A_WORD, ONE_BY_ONE, TWO_BY_TWO
-
-_FIRST_ROWS = 512  # enough to tell of most numeric columns that they have many values, or fractions
 
 
 def profile_of(column: MemoryColumn, depth: Depth, used: Mask | None, weights: Floats | None) -> Profile:
     """`used` marks the rows that learning will use, if not all. The `weights` of the others are 0."""
-    if column.typed is not None and column.only_numbers:
-        few = depth != "gaps" and len(np.unique(column.typed[:_FIRST_ROWS])) <= FEW_VALUES
-        if depth != "values" and not few:
-            return _of_numbers(column, depth, used, weights)
+    numbers = None if depth == "values" else column.plain_numbers
+    # NaN may be one of the values.
+    if numbers is not None and (depth == "gaps" or len(np.unique(numbers[:FIRST_ROWS])) > FEW_VALUES + 1):
+        return _of_numbers(column, numbers, depth, used, weights)
     return _by_value(column, depth, used, weights)
 
 
@@ -66,8 +64,10 @@ def _by_value(column: MemoryColumn, depth: Depth, used: Mask | None, weights: Fl
     return replace(profile, unique=whole and len(numbers) == profile.cells, weight=weight, majority=majority)
 
 
-def _of_numbers(column: MemoryColumn, depth: Depth, used: Mask | None, weights: Floats | None) -> Profile:
-    numbers = column.typed_numbers[0]
+def _of_numbers(
+    column: MemoryColumn, numbers: Floats, depth: Depth, used: Mask | None, weights: Floats | None
+) -> Profile:
+    whole = not any((np.floor(part) < part).any() for part in (numbers[:FIRST_ROWS], numbers))
     gaps = np.isnan(numbers)
     absent = int(np.count_nonzero(gaps))
     profile = Profile(
@@ -77,21 +77,22 @@ def _of_numbers(column: MemoryColumn, depth: Depth, used: Mask | None, weights: 
         numeric=len(numbers) - absent,
         low=float(np.fmin.reduce(numbers, initial=np.inf)),
         high=float(np.fmax.reduce(numbers, initial=-np.inf)),
-        whole=not any((np.floor(part) < part).any() for part in (numbers[:_FIRST_ROWS], numbers)),
+        whole=whole,
+        padded=whole and column.padded,
         values=None,
     )
     if depth != "kind":
         return profile
-    assert column.typed is not None
+    exact = numbers if column.typed is None else column.typed
     has_room = profile.whole and (profile.high - profile.low + 1 >= profile.cells or profile.high > 2**53)
-    unique = has_room and _all_differ(column.typed[~gaps] if absent else column.typed)
+    unique = has_room and _all_differ(exact[~gaps] if absent else exact)
     weight = float(profile.cells if weights is None else weights @ ~gaps)
     return replace(profile, unique=unique, weight=weight, majority=Vote.of(numbers, weights, weight))
 
 
 def _all_differ(numbers: np.ndarray) -> bool:
     """The first rows spare most columns the sorting of the rest."""
-    ordered = (np.sort(part) for part in (numbers[: 16 * _FIRST_ROWS], numbers))
+    ordered = (np.sort(part) for part in (numbers[: 16 * FIRST_ROWS], numbers))
     return not any((part[1:] == part[:-1]).any() for part in ordered)
 
 

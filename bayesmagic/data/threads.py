@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from typing import Any, Generic, TypeVar
 
 import pyarrow as pa
 
@@ -29,3 +29,14 @@ def threaded_map(function: Callable[[_Item], _Result], items: Iterable[_Item]) -
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+
+
+class cached(Generic[_Result]):
+    """As `cached_property`, whose one lock for all instances makes threads take turns before Python 3.12."""
+
+    def __init__(self, function: Callable[[Any], _Result]) -> None:
+        self.function = function
+
+    def __get__(self, instance: object, owner: type | None = None) -> _Result:
+        value = vars(instance)[self.function.__name__] = self.function(instance)
+        return value

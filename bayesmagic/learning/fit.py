@@ -8,6 +8,7 @@ from dataclasses import replace
 from bayesmagic.common.config import check_memory
 from bayesmagic.data.backends import Backend, backend_for, in_memory
 from bayesmagic.data.backends.memory import MemoryBackend
+from bayesmagic.data.backends.partitions import PartitionedBackend
 from bayesmagic.data.counting import add_statistics
 from bayesmagic.data.encoded import EncodedData
 from bayesmagic.data.source import Source
@@ -32,8 +33,13 @@ from bayesmagic.model.variables import Variable
 
 
 def fit(spec: LearningSpec, source: Source) -> CoreModel:
+    def learn(source: Source, backend: Backend) -> CoreModel:
+        return fit_schema(infer_schema(spec, source, backend), source, backend)
+
     backend = backend_for(source)
-    return fit_schema(infer_schema(spec, source, backend), source, backend)
+    if isinstance(backend, PartitionedBackend):
+        backend.prefetch(learn)
+    return learn(source, backend)
 
 
 def fit_schema(schema: Schema, source: Source, backend: Backend) -> CoreModel:

@@ -284,7 +284,7 @@ def test_passes_do_not_grow_with_the_columns():
     source = Source(tuple(frame), "chunks", chunks=lambda: passes.append(1) or chunks())
     assert isinstance(backend_for(source), partitions.PartitionedBackend)
     bm.naivebayes("data df", df=source)
-    assert len(passes) == 2
+    assert len(passes) == 1
 
 
 @pytest.fixture(scope="module")

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import reduce
-from typing import Any, TypeVar
+from itertools import chain
+from typing import Any, Generic, NoReturn, TypeVar
 
 import narwhals as nw
 
@@ -16,10 +19,25 @@ from bayesmagic.data.histogram import Histogram, Ranges
 from bayesmagic.data.profile import Depth, Survey
 from bayesmagic.data.schema import DataSchema, RowRules
 from bayesmagic.data.source import Source
-from bayesmagic.errors import DataError
+from bayesmagic.data.threads import threaded_map
+from bayesmagic.errors import BayesError, DataError
 from bayesmagic.model.cpd.statistics import RowCounts, SufficientStatistics
 
 T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class _Job(Generic[T]):
+    """A call of `MemoryBackend` on every partition, and how the results add up."""
+
+    method: str
+    arguments: tuple[Any, ...]
+    columns: Sequence[str] = field(compare=False)
+    add: Callable[[T, T], T] = field(compare=False)
+
+    @property
+    def work(self) -> Callable[[MemoryBackend], T]:
+        return operator.methodcaller(self.method, *self.arguments)
 
 
 class PartitionedBackend:
@@ -27,41 +45,105 @@ class PartitionedBackend:
 
     def __init__(self, source: Source) -> None:
         self.source = source
+        self._done: list[tuple[_Job[Any], Any]] = []  # by `prefetch`, with their results
 
-    def _map_reduce(
-        self, columns: Sequence[str], work: Callable[[MemoryBackend], T], add: Callable[[T, T], T]
-    ) -> T:
+    def prefetch(self, learn: Callable[[Source, PartitionedBackend], object]) -> None:
+        """Do in one pass over a file all the jobs that `learn` asks of its first chunk.
+
+        The whole file mostly leads to the same jobs. Any other job has a pass of its own.
+        """
         if self.source.dask is not None:
-            return _on_dask(self.source.dask[list(columns)], work, add)
-        total: T | None = None
-        with progress(f"reading {self.source.description}") as advance:
-            for chunk in self.source.parts():
-                assert isinstance(chunk, nw.DataFrame)
-                result = work(MemoryBackend(chunk))
-                total = result if total is None else add(total, result)
-                advance(len(chunk))
-        if total is None:
+            return
+        chunks = self._chunks()
+        first = next(chunks)
+        rehearsal = _Rehearsal(self.source, first)
+        with suppress(BayesError, _EndOfRehearsal):  # a true mistake is met again
+            learn(rehearsal.source, rehearsal)
+        if jobs := rehearsal.jobs:
+            self._done = list(zip(jobs, self._one_pass(jobs, chain([first], chunks)), strict=True))
+
+    def _chunks(self) -> Iterator[MemoryBackend]:
+        chunk = None
+        for chunk in self.source.parts():
+            assert isinstance(chunk, nw.DataFrame)
+            yield MemoryBackend(chunk)
+        if chunk is None:
             raise DataError(f"{self.source.description} has no rows")
-        return total
+
+    def _one_pass(self, jobs: Sequence[_Job[T]], chunks: Iterable[MemoryBackend]) -> list[T]:
+        def work(chunk: MemoryBackend) -> tuple[int, list[T]]:
+            return len(chunk.frame), [job.work(chunk) for job in jobs]
+
+        totals: list[T] = []
+        with progress(f"reading {self.source.description}") as advance:
+            for rows, results in threaded_map(work, chunks):
+                totals = [
+                    job.add(*pair) for job, *pair in zip(jobs, totals, results, strict=False)
+                ] or results
+                advance(rows)
+        return totals
+
+    def _run(self, job: _Job[T]) -> T:
+        if self.source.dask is not None:
+            return _on_dask(self.source.dask[list(job.columns)], job.work, job.add)
+        results: list[T] = [result for done, result in self._done if done == job]
+        return (results or self._one_pass([job], self._chunks()))[0]
 
     def survey(self, rules: RowRules, depths: Mapping[str, Depth]) -> Survey:
         columns = rules.origins([*depths, rules.label, rules.weight])
-        return self._map_reduce(columns, operator.methodcaller("survey", rules, depths), Survey.__add__)
+        return self._run(_Job("survey", (rules, depths), columns, Survey.__add__))
 
     def histograms(self, schema: DataSchema, wanted: Mapping[int, Ranges]) -> dict[int, Histogram]:
-        return self._map_reduce(
-            schema.needed, operator.methodcaller("histograms", schema, wanted), _add_histograms
-        )
+        return self._run(_Job("histograms", (schema, wanted), schema.needed, _add_histograms))
 
     def count(self, schema: DataSchema, families: Families) -> dict[int, SufficientStatistics]:
-        return self._map_reduce(
-            schema.needed, operator.methodcaller("count", schema, families), add_statistics
-        )
+        counts = self._prefetched_counts(schema, families)
+        if rest := {v: parents for v, parents in families.items() if v not in counts}:
+            read = schema.only({schema.target, *rest, *chain(*rest.values())})
+            job = _Job[dict[int, SufficientStatistics]]("count", (read, rest), read.needed, add_statistics)
+            counts |= self._run(job)
+        return {v: counts[v] for v in families}
+
+    def _prefetched_counts(self, schema: DataSchema, families: Families) -> dict[int, SufficientStatistics]:
+        """Of the families whose variables have just the states that the first chunk showed."""
+        for job, counts in self._done:
+            if job.method != "count":
+                continue
+            early, early_families = job.arguments
+            if replace(early, variables=schema.variables, columns=schema.columns) != schema:
+                continue
+            pairs = zip(early.variables, early.columns, schema.variables, schema.columns, strict=False)
+            same = {v for v, pair in enumerate(pairs) if pair[:2] == pair[2:]}
+            return {
+                v: counts[v]
+                for v, parents in families.items()
+                if early_families.get(v) == parents and same.issuperset((v, *parents))
+            }
+        return {}
 
     def distinct_rows(self, schema: DataSchema) -> RowCounts:
-        return self._map_reduce(
-            schema.needed, operator.methodcaller("distinct_rows", schema), RowCounts.__add__
-        )
+        return self._run(_Job("distinct_rows", (schema,), schema.needed, RowCounts.__add__))
+
+
+class _EndOfRehearsal(Exception):
+    """No later job can be foreseen."""
+
+
+class _Rehearsal(PartitionedBackend):
+    """Answers from one chunk, and lists the jobs that it is given."""
+
+    def __init__(self, source: Source, chunk: MemoryBackend) -> None:
+        super().__init__(replace(source, chunks=self._end))
+        self.chunk = chunk
+        self.jobs: list[_Job[Any]] = []
+
+    def _end(self) -> NoReturn:
+        raise _EndOfRehearsal
+
+    def _run(self, job: _Job[T]) -> T:
+        if job.method != "histograms":  # whose ranges, and so the bins, depend on every row
+            self.jobs.append(job)
+        return job.work(self.chunk) if job.method == "survey" else self._end()
 
 
 def _add_histograms(one: dict[int, Histogram], other: dict[int, Histogram]) -> dict[int, Histogram]:

@@ -29,7 +29,7 @@ Opener: TypeAlias = Callable[[], AbstractContextManager[TextIO]]
 
 BLOCK = 8 << 20  # characters read at a time
 LONGEST_ROW = 4 << 20
-TAIL_LINES = 300  # how many of the last lines are looked at for totals and notes
+TAIL_LINES = 100  # how many of the last lines are looked at for totals and notes
 
 _HEAD = 1 << 20
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\n')

@@ -109,8 +109,8 @@ def _names_if_headless(
 ) -> tuple[str, ...]:
     """The expected names if the first row is data, and none if it is the header."""
     # Working below the table often repeats the header's words, so the rows above any break speak first.
-    block = next((body[: i + 1] for i in rows_before_blank_lines(body) if i >= 2), body)
-    verdict = "names" if classify_row(first, block) == "names" else classify_row(first, body)
+    block = next((body[: i + 1] for i in rows_before_blank_lines(body) if i >= 2), None)
+    verdict = "names" if block and classify_row(first, block) == "names" else classify_row(first, body)
     known, width = {casefold(name) for name in options.expected}, len(_used_columns([first, *body]))
     named = sum(casefold(cell) in known for cell in first.cells)
     headless = (verdict == "data" and named * 2 < width) or (verdict == "unclear" and not named)
@@ -186,9 +186,10 @@ def _table_rows(rows: Sequence[TextRow]) -> Sequence[TextRow]:
 
 
 def _column_heights(rows: Sequence[TextRow]) -> Counter[int]:
-    """How many cells each column has filled."""
+    """How many cells are filled, in each column that has any."""
     width = usual_width(rows)
-    return Counter(i for row in rows if len(row.cells) == width for i, cell in enumerate(row.cells) if cell)
+    columns = zip(*(row.cells for row in rows if len(row.cells) == width), strict=True)
+    return +Counter({i: len(cells) - cells.count("") for i, cells in enumerate(columns)})
 
 
 def _used_columns(rows: Sequence[TextRow]) -> range:
@@ -226,19 +227,18 @@ def _count_titles(rows: Sequence[TextRow]) -> int:
     fuller = _table_rows(rows)
     table = fuller[min(len(fuller) // 2, _MOST_TITLE_ROWS) :]
     width, used = usual_width(table), len(_used_columns(table))
-    dense = [i for i, height in _column_heights(fuller).items() if 2 * height > len(fuller)]
     filled = [row.filled for row in rows[: _MOST_TITLE_ROWS + 1]]
     start = 0
     while start < min(len(rows) - 2, _MOST_TITLE_ROWS):
         row = rows[start]
         fits = len(row.cells) == width
-        if fits and (_fits_as_data(rows, start) or count_survey_labels(rows[start + 1 :])):
+        if fits and (count_survey_labels(rows[start + 1 :]) or _fits_as_data(rows, start)):
             break
-        # A header need not name the columns that are seldom filled.
-        names_dense = fits and len(dense) > 1 and all(row.cells[i] for i in dense)
-        heads_data = filled[start + 1] <= filled[start] or _fits_as_data(rows, start + 1)
         names_all_but_index = fits and not row.cells[0] and all(row.cells[1:])
-        sparse = filled[start] * 2 <= used and not names_all_but_index and not (names_dense and heads_data)
+        sparse = filled[start] * 2 <= used and not names_all_but_index
+        # A header need not name the columns that are seldom filled.
+        if sparse and fits and _heads_dense_columns(rows, start):
+            break
         is_comment = not fits and row.text.startswith("#")
         if sparse or is_comment or ((row.is_comment or not fits) and _type_of_next(rows, start) == "names"):
             start += 1
@@ -256,6 +256,15 @@ def _count_titles(rows: Sequence[TextRow]) -> int:
             break
         start = last + 1
     return start
+
+
+def _heads_dense_columns(rows: Sequence[TextRow], i: int) -> bool:
+    """Whether row i has a cell above each column that is mostly filled, and data right below it."""
+    table = _table_rows(rows)
+    dense = [column for column, height in _column_heights(table).items() if 2 * height > len(table)]
+    if len(dense) < 2 or not all(any(rows[i].cells[column : column + 1]) for column in dense):
+        return False
+    return rows[i + 1].filled <= rows[i].filled or _fits_as_data(rows, i + 1)
 
 
 def rows_before_blank_lines(rows: Sequence[TextRow]) -> list[int]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Literal, TypeAlias
 
 from bayesmagic.common.names import MISSING_WORDS, SPREADSHEET_ERRORS, as_number, truth
@@ -53,7 +53,10 @@ def _cells_with_columns(row: TextRow, body: Sequence[TextRow]) -> list[tuple[str
 
 
 def _numeric(values: Counter[str]) -> bool:
-    return sum(n for value, n in values.items() if number_in(value) is not None) >= 0.9 * values.total()
+    """Whether nine in ten are numbers."""
+    words = accumulate(n for value, n in values.items() if number_in(value) is None)
+    most = 0.1 * values.total()
+    return all(count <= most for count in words)
 
 
 def _is_number_header(cells: Sequence[str]) -> bool:
@@ -112,7 +115,8 @@ def is_second_header(row: TextRow, body: Sequence[TextRow]) -> bool:
     if len(above_numbers) > 1 and all(number_in(cell) is None for cell in above_numbers):
         return True
     one_label = "" in row.cells and len(set(row.cells)) == 2 <= row.filled
-    return (one_label or (row.filled > 2 and stands_out(row, body))) and classify_row(row, body) == "names"
+    has_phrase = row.filled > 2 and any(" " in cell for cell in row.cells)
+    return (one_label or has_phrase) and classify_row(row, body) == "names"
 
 
 def count_survey_labels(rows: Sequence[TextRow]) -> int:
