@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
@@ -192,6 +193,12 @@ def holds(event: Event, codes: Codes) -> Mask:
     return reduce(join, (holds(part, codes) for part in event.parts), np.array(isinstance(event, And)))
 
 
+def assignment_text(name: str, state: str) -> str:
+    """`Sky = sunny`; and `Fare >= 74.375` for the state `>=74.375`, which a cell reads as that state."""
+    bound = re.fullmatch(r"([<>]=?)(-?[0-9][\w.]*)", state)
+    return f"{name} {bound[1]} {bound[2]}" if bound else f"{name} = {state}"
+
+
 def event_text(event: Event, variables: Sequence[Variable]) -> str:
     """The event as it is typed in a cell."""
     if isinstance(event, Is):
@@ -200,7 +207,7 @@ def event_text(event: Event, variables: Sequence[Variable]) -> str:
         if len(states) == 1 and variable.yes is not None:
             return name if states[0] == variable.yes else f"not {name}"
         if len(states) == 1:
-            return f"{name} = {state_text(variable.states[states[0]])}"
+            return assignment_text(name, state_text(variable.states[states[0]]))
         if len(states) == len(variable.states) - 1:
             (other,) = set(range(len(variable.states))) - event.states
             return f"{name} != {state_text(variable.states[other])}"

@@ -17,7 +17,7 @@ from bayesmagic.common.config import settings
 from bayesmagic.common.numbers import number
 from bayesmagic.model.evidence import Evidence, value_text
 from bayesmagic.model.variables import Variable
-from bayesmagic.render.svg import BLUE, BORDER, MUTED, elided, text_width, xml_text
+from bayesmagic.render.svg import BLUE, BORDER, MUTED, elided, elided_apart, text_width, xml_text
 
 EvidenceTag: TypeAlias = Literal["", "observed", "do"]  # the word in a box's corner
 
@@ -61,6 +61,7 @@ class StateBar(NamedTuple):
     """One row of a box."""
 
     state: int
+    label: str  # the state's name, cut to fit
     posterior: float | None  # the bar's length
     prior: float | None  # the tick's place
     text: str
@@ -69,17 +70,18 @@ class StateBar(NamedTuple):
 @dataclass(frozen=True)
 class NodeBox:
     variable: Variable
+    title: str  # its name, cut to fit
     width: int
     height: int
     label_width: int = 0  # the room for states' names; 0 in a box that is only a name
     bar_width: int = 0
 
     @classmethod
-    def name_only(cls, variable: Variable) -> Self:
-        return cls(variable, max(_name_width(variable) + 3 * _PAD, 52), 32)
+    def name_only(cls, variable: Variable, title: str) -> Self:
+        return cls(variable, title, max(_name_width(variable) + 3 * _PAD, 52), 32)
 
     @classmethod
-    def with_bars(cls, variable: Variable, short: bool) -> Self:
+    def with_bars(cls, variable: Variable, title: str, short: bool) -> Self:
         widest_state = max(map(text_width, variable.states[:_MOST_MEASURED]), default=0)
         labels = math.ceil(min(widest_state, _WIDEST_LABEL)) + 6
         figures = math.ceil(text_width("0.000" + "0" * settings.digits)) + 2
@@ -87,7 +89,7 @@ class NodeBox:
         inside = max(_name_width(variable) + _TAG_WIDTH, labels + bar + figures, _NARROWEST_INSIDE)
         rows = _COMPACT_ROWS + 1 if len(variable.states) > _MOST_ROWS else max(len(variable.states), 1)
         height = _TITLE_HEIGHT + rows * _ROW_HEIGHT + 5
-        return cls(variable, inside + 2 * _PAD, height, labels, inside - labels - figures)
+        return cls(variable, title, inside + 2 * _PAD, height, labels, inside - labels - figures)
 
     @property
     def has_bars(self) -> bool:
@@ -102,18 +104,15 @@ class NodeBox:
     def has_note(self) -> bool:
         return self.compact or not self.variable.discrete
 
-    def label(self, state: int) -> str:
-        return elided(self.variable.states[state], self.label_width - 5)
-
     def bars(self, posterior: Floats | None, prior: Floats | None, fixed: int | None) -> list[StateBar]:
         """With no posterior, only the `fixed` state has a bar."""
         states = self._shown_states(posterior, prior, fixed)
+        labels = elided_apart([self.variable.states[s] for s in states], self.label_width - 5)
+        rows = zip(states, labels, strict=True)
         if posterior is None:
-            return [StateBar(s, 1.0 if s == fixed else None, None, "") for s in states]
-        return [
-            StateBar(s, float(posterior[s]), None if prior is None else float(prior[s]), number(posterior[s]))
-            for s in states
-        ]
+            return [StateBar(s, label, 1.0 if s == fixed else None, None, "") for s, label in rows]
+        ticks = [None] * len(posterior) if prior is None else prior.tolist()
+        return [StateBar(s, label, float(posterior[s]), ticks[s], number(posterior[s])) for s, label in rows]
 
     def _shown_states(self, posterior: Floats | None, prior: Floats | None, fixed: int | None) -> list[int]:
         """Every state or, in a compact box, the likeliest few, in their declared order."""
@@ -145,7 +144,7 @@ class NodeBox:
             f'<rect class="bm-w-box" width="{self.width}" height="{self.height}" rx="7"'
             f' fill="{colours.fill}" {stroke}/>'
         )
-        name = xml_text(elided(self.variable.name, _WIDEST_NAME / _BOLD))
+        name = xml_text(self.title)
         if not self.label_width:
             return outline + self._centred_name_svg(name, tag)
         parts = [outline, self._title_svg(name, tag)]
@@ -182,7 +181,7 @@ class NodeBox:
         hidden = ' visibility="hidden"' if bar.prior is None else ""
         return (
             f'<g class="bm-w-state" transform="translate(0 {top})">{self._click_area_svg(0, _ROW_HEIGHT)}'
-            f'<text class="bm-w-label" x="{_PAD}" y="13">{xml_text(self.label(bar.state))}</text>'
+            f'<text class="bm-w-label" x="{_PAD}" y="13">{xml_text(bar.label)}</text>'
             f'<rect class="bm-w-track" x="{left}" y="4" width="{full}" height="10" rx="2" fill="#edf0f4"/>'
             f'<rect class="bm-w-bar" x="{left}" y="4" width="{length:.1f}" height="10"'
             f' rx="2" fill="{colour}"/>'
@@ -200,6 +199,10 @@ class NodeBox:
     def _click_area_svg(self, top: int, height: int) -> str:
         size = f'width="{self.width - 6}" height="{height}"'
         return f'<rect class="bm-w-hit" x="3" y="{top}" {size} rx="4" fill="none"/>'
+
+
+def box_titles(variables: Sequence[Variable]) -> list[str]:
+    return elided_apart([variable.name for variable in variables], _WIDEST_NAME / _BOLD)
 
 
 def _name_width(variable: Variable) -> int:

@@ -81,7 +81,7 @@ class Bar:
 
 @dataclass(frozen=True, slots=True)
 class Push:
-    """A cell with a bar that leaves the centre: -1 is fully left, 1 fully right."""
+    """A cell with a bar that leaves the centre: -1 is fully left, 1 fully right, more is off the scale."""
 
     value: float
 
@@ -136,7 +136,7 @@ class Line:
 
 @dataclass(frozen=True, slots=True)
 class Note:
-    """Small print."""
+    """Small print. In a plain string, backticks mark what to type."""
 
     text: Text
 

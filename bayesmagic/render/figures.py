@@ -19,8 +19,14 @@ def as_written(value: Fraction) -> Numeral | Ratio:
 
 
 def as_counted(numerator: Fraction, denominator: Fraction) -> Ratio:
-    """Not in lowest terms: `6/9`, `2.5/10`, `(7/3)/10`."""
-    return Ratio(as_written(numerator), as_written(denominator))
+    """Not in lowest terms: `6/9`, `2.5/10`, `(7/3)/10`. An expected count is rounded: `645.6/891`."""
+    return Ratio(_count(numerator), _count(denominator))
+
+
+def _count(count: Fraction) -> Numeral | Ratio:
+    if count.denominator <= SMALL_DENOMINATOR or 10**4 % count.denominator == 0:
+        return as_written(count)
+    return Numeral(number(count).replace(",", ""))
 
 
 def with_decimal(fraction: Math, decimal: str) -> list[Inline]:

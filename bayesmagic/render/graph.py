@@ -10,7 +10,7 @@ from typing import Protocol
 from bayesmagic.common.arrays import Floats
 from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import BayesianNetwork
-from bayesmagic.render.boxes import NodeBox, evidence_tag, fixed_state
+from bayesmagic.render.boxes import NodeBox, box_titles, evidence_tag, fixed_state
 from bayesmagic.render.layout import ARROW, PixelPoint, lay_out
 from bayesmagic.render.svg import BLUE, INK, xml_text
 
@@ -72,10 +72,11 @@ def opening(network: BayesianNetwork, around: Iterable[int] = ()) -> tuple[int, 
 def node_boxes(network: BayesianNetwork, only: Sequence[int] | None, bars: bool) -> dict[int, NodeBox]:
     """A box for each of these variables, or for all."""
     drawn = range(len(network.variables)) if only is None else only
+    titles = dict(zip(drawn, box_titles([network.variables[v] for v in drawn]), strict=True))
     if not bars:
-        return {v: NodeBox.name_only(network.variables[v]) for v in drawn}
+        return {v: NodeBox.name_only(network.variables[v], titles[v]) for v in drawn}
     short = len(drawn) > _MOST_WITH_LONG_BARS
-    return {v: NodeBox.with_bars(network.variables[v], short) for v in drawn}
+    return {v: NodeBox.with_bars(network.variables[v], titles[v], short) for v in drawn}
 
 
 def graph_svg(

@@ -8,6 +8,7 @@ assumes a theme: text inherits, and greys are translucent.
 from __future__ import annotations
 
 import base64
+import re
 from collections.abc import Sequence
 from functools import cache
 from html import escape
@@ -30,6 +31,7 @@ from bayesmagic.render.document import (
     Styled,
     Text,
     Verbatim,
+    message,
 )
 from bayesmagic.render.linear import LinearWriter, with_equations_as_lines
 from bayesmagic.render.math import Math
@@ -37,6 +39,8 @@ from bayesmagic.render.math import Math
 _TONES = {"plain": "#3572c6", "against": "#8a5fb0"}
 _TRACK = "rgba(128,140,160,0.18)"
 _CLEAR = "rgba(0,0,0,0)"
+_SMALLEST_SCALE = 0.82  # of a picture: text of 12 px is then near 10
+_SVG_WIDTH = re.compile(r'<svg[^>]* width="([0-9.]+)"')
 _LEFT = 'style="text-align:left"'
 _CENTRE = 'style="text-align:center"'
 _CARD = (
@@ -82,13 +86,12 @@ def _block(block: SimpleBlock) -> str:
             margin = f' style="margin-left:{1.5 * indent:g}em"' if indent else ""
             return f'<div class="bm-line"{margin}>{text_html(text)}</div>'
         case Note(text):
-            return f'<div class="bm-note" style="opacity:0.72">{text_html(text)}</div>'
+            sentence = message(text) if isinstance(text, str) else text
+            return f'<div class="bm-note" style="opacity:0.72">{text_html(sentence)}</div>'
         case Verbatim(text):
             return f"<pre>{escape(text)}</pre>"
         case Picture(svg, alt):
-            drawn = svg if isinstance(svg, str) else svg()
-            source = "data:image/svg+xml;base64," + base64.b64encode(drawn.encode()).decode()
-            return f'<div class="bm-picture"><img alt="{escape(alt)}" src="{source}"></div>'
+            return _picture(svg if isinstance(svg, str) else svg(), alt)
         case Details(summary, blocks, is_open):
             inside = f"<summary>{text_html(summary)}</summary>{_blocks(blocks)}"
             return f"<details{' open' if is_open else ''}>{inside}</details>"
@@ -97,6 +100,15 @@ def _block(block: SimpleBlock) -> str:
             return f'<div class="bm-beside">{"".join(item.format(_blocks([b])) for b in blocks)}</div>'
         case Grid():
             return _grid(block)
+
+
+def _picture(svg: str, alt: str) -> str:
+    """In a narrow window it shrinks only while its text can be read, and then it scrolls."""
+    source = "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
+    width = _SVG_WIDTH.search(svg)
+    least = round(float(width[1]) * _SMALLEST_SCALE) if width else 0
+    image = f'<img alt="{escape(alt)}" style="min-width:{least}px" src="{source}">'
+    return f'<div class="bm-picture" style="overflow:auto">{image}</div>'
 
 
 class _HTMLWriter(LinearWriter):
@@ -162,8 +174,15 @@ def _cell(cell: Cell) -> str:
         return _bar(cell, _TRACK)
     if isinstance(cell, Push):
         bar = Bar(0.5 + cell.value / 2, 0.5, 0.5, "against" if cell.value < 0 else "plain")
-        return _bar(bar, _CLEAR, "margin:auto;")
+        return _bar(bar, _CLEAR, "margin:auto;" + _pointed_end(cell))
     return text_html(cell)
+
+
+def _pointed_end(push: Push) -> str:
+    """A bar that is off the scale ends in a point."""
+    if push.value > 1:
+        return "clip-path:polygon(0 0,93% 0,100% 50%,93% 100%,0 100%);"
+    return "clip-path:polygon(7% 0,100% 0,100% 100%,7% 100%,0 50%);" if push.value < -1 else ""
 
 
 def _bar(bar: Bar, track: str, place: str = "") -> str:

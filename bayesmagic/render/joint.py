@@ -3,25 +3,49 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple, Self, TypeVar
 
 import numpy as np
 
 from bayesmagic.common.arrays import Floats, Ints, Mask, log
 from bayesmagic.common.numbers import from_log, number, short
-from bayesmagic.common.wording import listing
+from bayesmagic.common.wording import listing, width
 from bayesmagic.inference import Engine
 from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import JointDistribution
 from bayesmagic.render.distributions import chance_cells, chance_header, given_line, likeliest, order_title
 from bayesmagic.render.document import MOST_ROWS, Block, Cell, Grid, Note, Row
+from bayesmagic.render.labels import state_names
 
 if TYPE_CHECKING:
     import pandas as pd
 
+_Cell = TypeVar("_Cell")
+
 _MOST_VARIABLES = 24
+_MOST_BEFORE_FIGURES = 48  # characters, with 3 between columns
+
+
+class JointColumns(NamedTuple):
+    """The variables that have a column. A wide table starts with its figures, then those in the evidence."""
+
+    variables: list[int]
+    is_wide: bool
+
+    @classmethod
+    def of(cls, joint: JointDistribution, evidence: Evidence, room: int = _MOST_BEFORE_FIGURES) -> Self:
+        every = range(len(joint.variables))
+        widths = (max(map(width, (one.name, *one.states))) + 3 for one in joint.variables[:_MOST_VARIABLES])
+        if sum(widths) <= room:
+            return cls(list(every), False)
+        given = sorted(evidence.mentioned)
+        return cls(list(dict.fromkeys([*given, *every]))[: max(_MOST_VARIABLES, len(given))], True)
+
+    def arranged(self, states: Sequence[_Cell], figures: Sequence[_Cell]) -> list[_Cell]:
+        return [*figures, *states] if self.is_wide else [*states, *figures]
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,9 +75,10 @@ class JointRows:
     def blocks(self) -> list[Block]:
         joint = self.joint
         blocks: list[Block] = [given_line(joint, self.evidence, self.log_evidence)] if self.evidence else []
-        blocks.append(self._grid())
-        if len(joint.variables) > _MOST_VARIABLES:
-            blocks.append(Note(f"Columns not shown: {listing(joint.names[_MOST_VARIABLES:])}."))
+        columns = JointColumns.of(joint, self.evidence)
+        blocks.append(self._grid(columns))
+        if left_out := [name for v, name in enumerate(joint.names) if v not in columns.variables]:
+            blocks.append(Note(f"Columns not shown: {listing(left_out)}."))
         if others := math.prod(joint.sizes) - len(self.priors):
             many = f"{others:,}" if others < 10**15 else from_log(math.log(others))
             which = "The one other combination" if others == 1 else f"Each of the {many} other combinations"
@@ -61,22 +86,19 @@ class JointRows:
             blocks.append(Note(f"{which} has {what} {number(self.rest)}."))
         return blocks
 
-    def _grid(self) -> Grid:
+    def _grid(self, columns: JointColumns) -> Grid:
         """Under evidence, the rows that match it are marked."""
         joint, conditional = self.joint, self.posteriors is not None
         values = self.priors if self.posteriors is None else self.posteriors
-        variables = joint.variables[:_MOST_VARIABLES]
-        header = [variable.name for variable in variables]
-        if joint.written is None:
-            header.append("count")
+        is_counted = joint.written is None
         rows = []
         for i in likeliest(values, MOST_ROWS):
-            cells: list[Cell] = [variable.states[joint.codes[v, i]] for v, variable in enumerate(variables)]
-            if joint.written is None:
-                cells.append(short(joint.weights[i]))
-            cells += chance_cells(values[i], self.priors[i] if conditional else None)
-            rows.append(Row(cells, marked=conditional and bool(values[i] > 0)))
-        header += chance_header(conditional)
+            states = state_names(joint, columns.variables, joint.codes[columns.variables, i])
+            figures: list[Cell] = [short(joint.weights[i])] if is_counted else []
+            figures += chance_cells(values[i], self.priors[i] if conditional else None)
+            rows.append(Row(columns.arranged(states, figures), marked=conditional and bool(values[i] > 0)))
+        headings = (["count"] if is_counted else []) + chance_header(conditional)
+        header = columns.arranged([joint.names[v] for v in columns.variables], headings)
         return Grid(header, rows, title=order_title(len(values)), total=len(values))
 
 

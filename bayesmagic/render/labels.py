@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from bayesmagic.common.names import name_text, state_text
 from bayesmagic.common.wording import listing
-from bayesmagic.model.evidence import Evidence, evidence_text
+from bayesmagic.model.evidence import Evidence, assignment_text, evidence_text
 from bayesmagic.model.network import CoreModel
 from bayesmagic.model.variables import Variable
 from bayesmagic.render.document import Text, muted
@@ -29,7 +29,7 @@ def state_names(model: CoreModel, variables: Iterable[int], states: Iterable[int
 def states_text(model: CoreModel, variables: Sequence[int], states: Sequence[int]) -> str:
     """`Sky = sunny, Wind = weak`, with nothing quoted."""
     pairs = zip(variables, state_names(model, variables, states), strict=True)
-    return ", ".join(f"{model.names[v]} = {state}" for v, state in pairs)
+    return ", ".join(assignment_text(model.names[v], state) for v, state in pairs)
 
 
 def condition_text(model: CoreModel, variables: Sequence[int], states: Sequence[int]) -> str:
@@ -39,12 +39,13 @@ def condition_text(model: CoreModel, variables: Sequence[int], states: Sequence[
 
 def pair_text(variable: Variable, state: int) -> str:
     """`Sky = sunny`, as it is typed in a cell, even for a yes/no variable."""
-    return f"{name_text(variable.name)} = {state_text(variable.states[state])}"
+    return assignment_text(name_text(variable.name), state_text(variable.states[state]))
 
 
 def state_headers(names: Sequence[str], labels: Sequence[str]) -> list[Text]:
     """Column headings that say whose states they are: `Play = yes`, `no`."""
-    return [[muted(f"{listing(names, 3)} = "), labels[0]], *labels[1:]]
+    sign = "" if labels[0].startswith(("<", ">")) else "= "
+    return [[muted(f"{listing(names, 3)} {sign}"), labels[0]], *labels[1:]]
 
 
 def combination_index(model: CoreModel, variables: Sequence[int]) -> pd.Index[str] | pd.Index[int]:

@@ -11,7 +11,7 @@ from typing import TypeAlias
 import numpy as np
 
 from bayesmagic.common.arrays import Floats
-from bayesmagic.render.svg import BLUE, INK, MUTED, elided, xml_text
+from bayesmagic.render.svg import BLUE, INK, MUTED, elided, elided_apart, xml_text
 
 AxisRange: TypeAlias = tuple[float, float]
 
@@ -84,10 +84,11 @@ def plot_svg(
         parts.append(f'<polyline points="{" ".join(f"{a:.1f},{b:.1f}" for a, b in places)}" {pen}/>')
         if line.dots or len(places) == 1:
             parts += [f'<circle cx="{a:.1f}" cy="{b:.1f}" r="2.6" fill="{colour}"/>' for a, b in places]
+    legend = elided_apart([lines[i].label for i in labelled], wide - 14)
     for row, i in enumerate(labelled):
         level = _TOP + high + _BOTTOM + _LEGEND_ROW * row + 7
         parts.append(f'<path d="M{_LEFT} {level}h20" {pens[i][1]}/>')
-        parts.append(_text(_LEFT + 26, level + 4, elided(lines[i].label, wide - 14), "start", INK))
+        parts.append(_text(_LEFT + 26, level + 4, legend[row], "start", INK))
     return "".join([*parts, "</svg>"])
 
 

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
+from collections.abc import Sequence
 from html import escape
+from itertools import takewhile
 
 from bayesmagic.common.wording import width
 
@@ -55,6 +58,43 @@ def elided(text: str, room: float) -> str:
     while keep > 2 and text_width(cut(keep)) > room:
         keep -= 1
     return cut(keep)
+
+
+def elided_apart(texts: Sequence[str], room: float) -> list[str]:
+    """Each text cut to fit, and no two alike: those that would be lose the start and end that they share."""
+    labels = [elided(text, room) for text in texts]
+    for group in _alike(labels, texts):
+        cores = _without_shared_ends([texts[i] for i in group])
+        for i, core in zip(group, cores, strict=True):
+            labels[i] = elided(core, room)
+    for group in _alike(labels, texts):  # they differ in several places, or only in their spaces
+        for i in group:
+            number = f" ({i + 1})"
+            labels[i] = elided(labels[i], room - text_width(number)) + number
+    return labels
+
+
+def _alike(labels: Sequence[str], texts: Sequence[str]) -> list[list[int]]:
+    """The positions of each label that stands for more than one text."""
+    groups = defaultdict(list)
+    for i, label in enumerate(labels):
+        groups[label].append(i)
+    return [group for group in groups.values() if len({texts[i] for i in group}) > 1]
+
+
+def _without_shared_ends(texts: Sequence[str]) -> list[str]:
+    """`…mild…` and `…severe…`. Cuts fall between words where they can."""
+    start = _shared_start(texts)
+    end = _shared_start([text[start:][::-1] for text in texts])
+    before, after = "…" if start else "", "…" if end else ""
+    return [before + text[start : len(text) - end] + after for text in texts]
+
+
+def _shared_start(texts: Sequence[str]) -> int:
+    """How many characters they start with alike, less the last few letters of the word in which they part."""
+    columns = takewhile(lambda column: len(set(column)) == 1, zip(*texts, strict=False))
+    shared = "".join(column[0] for column in columns)
+    return len(re.sub(r"[^\W_]{1,6}\Z", "", shared))
 
 
 def xml_text(text: str) -> str:

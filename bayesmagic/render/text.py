@@ -110,6 +110,8 @@ def _cell(cell: Cell) -> str:
         return " " * low + "█" * (high - low)
     if isinstance(cell, Push):
         bar = "█" * _steps(abs(cell.value), _BAR // 2)
+        if abs(cell.value) > 1:
+            bar = "◀" + bar[1:] if cell.value < 0 else bar[1:] + "▶"
         return f"{bar:>{_BAR // 2}}|" if cell.value < 0 else f"{'':{_BAR // 2}}|{bar}"
     return plain(cell)
 

@@ -1,4 +1,5 @@
 import math
+import random
 from xml.etree import ElementTree
 
 import scenes
@@ -9,6 +10,7 @@ from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.model.variables import Variable
 from bayesmagic.render.graph import graph_dot, graph_svg, opening
+from bayesmagic.render.svg import elided_apart, text_width
 
 
 def test_a_chain_of_ten_thousand():
@@ -50,3 +52,13 @@ def test_a_noisy_or_of_300_causes_is_drawn_in_part_and_whole(tmp_path):
     no = 0.98 * math.prod(1 - 0.01 * strength for strength in scenes.strengths(300))
     assert f"{no:.4f}" in svg.find("*[@data-v='300']").itertext()
     assert len(svg.findall("*[@data-to='300']")) == 300
+
+
+def test_texts_that_differ_are_never_cut_alike():
+    rng = random.Random(0)
+    for _ in range(200):
+        words = [rng.choices(["long", "longer", "x" * 30, "a"], k=2) for _ in range(rng.randrange(1, 9))]
+        texts = list({rng.choice([" ", ""]).join(map(rng.choice, words)): None for _ in range(7)})
+        labels = elided_apart(texts, 120)
+        assert len(set(labels)) == len(texts)
+        assert max(map(text_width, labels)) <= 120

@@ -5,7 +5,6 @@ from __future__ import annotations
 import numpy as np
 from traitlets import List
 
-from bayesmagic.common.numbers import number
 from bayesmagic.model.evidence import Evidence, evidence_text
 from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.notebook.widgets.base import JsonObject, inner_html, script
@@ -55,7 +54,7 @@ def _posterior_grid(result: Classification) -> Grid:
     shown = range(count) if count <= _MOST_BARS else result.ranking[:_MOST_BARS]
     posterior, prior, best = result.posterior, np.exp(result.prior.logs), result.best
     rows = [
-        Row([result.classes[c], Bar(posterior[c], prior[c]), number(posterior[c])], strong=c == best)
+        Row([result.classes[c], Bar(posterior[c], prior[c]), result.posterior_figure(c)], strong=c == best)
         for c in shown
     ]
     return Grid([], rows, title=muted("the posterior; the tick is the prior"), total=count)

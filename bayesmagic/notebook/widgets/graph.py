@@ -163,7 +163,7 @@ class GraphWidget(WhatIfWidget):
                 impossible = chances is not None and not chances[bar.state]
                 row = [bar.state, _rounded(bar.posterior), _rounded(bar.prior), bar.text, impossible]
                 if box.compact:
-                    row += [box.variable.states[bar.state], box.label(bar.state)]
+                    row += [box.variable.states[bar.state], bar.label]
                 rows.append(row)
         note = box.note(given.leaf_values.get(v)) if box.has_note else ""
         return [evidence_tag(v, given), fixed, note, rows]

@@ -11,6 +11,7 @@ from bayesmagic.common.names import casefold
 from bayesmagic.common.numbers import short
 from bayesmagic.common.wording import counted, listing
 from bayesmagic.model.cpd.base import ParameterTable
+from bayesmagic.model.evidence import assignment_text
 from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.notebook.widgets.base import JsonObject
 from bayesmagic.notebook.widgets.controls import MOST_LISTED
@@ -138,7 +139,7 @@ def _cause_name(network: BayesianNetwork, address: RowAddress, table: ParameterT
         return "leak"
     [place], [state] = table.given, address.row
     cause = network.variables[network.parents[address.variable][place]]
-    return cause.name if state == cause.yes else f"{cause.name} = {cause.states[state]}"
+    return cause.name if state == cause.yes else assignment_text(cause.name, cause.states[state])
 
 
 def _slider_row(

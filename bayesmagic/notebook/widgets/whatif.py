@@ -10,7 +10,7 @@ import traitlets
 from bayesmagic.compiler.evidence import evidence_from
 from bayesmagic.errors import BayesError, QuestionError
 from bayesmagic.inference import Engine
-from bayesmagic.model.evidence import Evidence, evidence_text, value_text
+from bayesmagic.model.evidence import Evidence, assignment_text, evidence_text, value_text
 from bayesmagic.model.variables import Variable
 from bayesmagic.notebook.widgets.base import Actions, JsonObject, LiveWidget
 from bayesmagic.questions.whatif import still_view
@@ -117,9 +117,9 @@ class WhatIfWidget(LiveWidget):
         key, value = self._item(term)
         if term.do:
             [v] = term.do
-            text = f"do({self._model.names[v]} = {value})"
+            text = f"do({assignment_text(self._model.names[v], str(value))})"
         elif term.observed:
-            text = f"{key} = {value}"
+            text = assignment_text(key, str(value))
         elif term.leaf_values:
             text = f"{key} = {abridged(value_text(value), 80)}"
         else:

@@ -127,12 +127,12 @@ class Classification(Result):
     def _headline(self) -> Line:
         others = [self.classes[c] for c in self.tied[1:]]
         tie = f", tied with {listing(others, 5, ' and ')}" if others else ""
-        chance = muted([" with probability ", self._posterior_figure(self.best), tie])
+        chance = muted([" with probability ", self.posterior_figure(self.best), tie])
         return Line(
             [f"{name_text(self.network.names[self.target])} = ", strong(self.classes[self.best]), chance]
         )
 
-    def _posterior_figure(self, c: int) -> Math:
+    def posterior_figure(self, c: int) -> Math:
         """Naive Bayes is often surer than a float can say, and that is still not certainty."""
         rest = float(np.logaddexp.reduce(np.delete(self.log_posterior, c), initial=-math.inf))
         if -math.inf < rest < _NEARLY_SURE:
@@ -141,11 +141,12 @@ class Classification(Result):
 
     def _grid(self, shown: list[int]) -> Grid:
         classes, lines = self.classes, [self.prior, *self._strongest_lines()]
-        # With two classes, yes is always to the right, so that the picture holds still as evidence changes.
-        yes = self.network.variables[self.target].yes or 0
-        right, left = (yes, 1 - yes) if len(classes) == 2 else (self.best, self.rival)
+        # Each push points towards its class's column.
+        left, right = sorted((self.best, self.rival))
         pushes = [line.push(right, left) for line in lines]
-        scale = max([_FULL_PUSH, *(abs(push) for push in pushes if math.isfinite(push))])
+        # A line that pools many findings may go off the scale, so that it does not flatten the others.
+        single = (push for line, push in zip(lines, pushes, strict=True) if not line.pooled)
+        scale = max([_FULL_PUSH, *(abs(push) for push in single if math.isfinite(push))])
         if any(map(math.isinf, pushes)):
             scale *= 1.25
 
@@ -153,15 +154,13 @@ class Classification(Result):
         for line, push in zip(lines, pushes, strict=True):
             label = abridged(line.label, 80) + (f" ×{line.times}" if line.times > 1 else "")
             entries = [line.entry(c) if len(shown) <= _MOST_WIDE_CLASSES else line.entry(c)[0] for c in shown]
-            rows.append([label, *entries, Push(max(-1, min(push / scale, 1)))])
+            rows.append([label, *entries, Push(math.copysign(1, push) if math.isinf(push) else push / scale)])
 
         divisor = muted(["÷ ", Equals([Prob("X"), Numeral(from_log(self.log_evidence))])])
         foot: list[Row | list[Cell]] = [
             [_LIKELIHOOD, *(from_log(log) for log in self.log_likelihoods[shown])],
             [Product([_LIKELIHOOD, _PRIOR]), *(from_log(log) for log in self.log_products[shown])],
-            Row(
-                [strong(_POSTERIOR), *(strong(self._posterior_figure(c)) for c in shown), divisor], rule=True
-            ),
+            Row([strong(_POSTERIOR), *(strong(self.posterior_figure(c)) for c in shown), divisor], rule=True),
         ]
         arrows = "" if left == right else f"← {classes[left]} ".rjust(10) + f"| {classes[right]} →"
         return Grid(["", *(classes[c] for c in shown), arrows], rows, foot)
@@ -173,7 +172,7 @@ class Classification(Result):
         ranked = sorted(self.lines, key=lambda line: -round(abs(line.push(self.best, self.rival)), 9))
         strongest, weaker = set(ranked[:_STRONGEST_LINES]), ranked[_STRONGEST_LINES:]
         logs = np.sum([line.logs for line in weaker], axis=0)
-        rest = LikelihoodLine(self.target, f"{len(weaker):,} weaker lines", logs)
+        rest = LikelihoodLine(self.target, f"{len(weaker):,} weaker lines", logs, pooled=True)
         return [*(line for line in self.lines if line in strongest), rest]
 
     def _notes(self, shown: list[int]) -> Iterator[Text]:

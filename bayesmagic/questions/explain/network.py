@@ -14,7 +14,14 @@ import numpy as np
 from bayesmagic.common.names import name_text
 from bayesmagic.common.numbers import number
 from bayesmagic.common.wording import counted, listing
-from bayesmagic.model.evidence import Evidence, StateWeights, event_text, evidence_text, holds
+from bayesmagic.model.evidence import (
+    Evidence,
+    StateWeights,
+    assignment_text,
+    event_text,
+    evidence_text,
+    holds,
+)
 from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.questions.explain.derivation import Derivation, derive
 from bayesmagic.questions.explain.elimination import EliminationStep, assignments
@@ -315,7 +322,10 @@ class EliminationSteps(NetworkWorking):
             marked = is_answer and tuple(states[v] for v in derivation.targets) in self.hits
             rows.append(Row([*state_names(network, scope, states.values()), *cells], marked=marked))
         header: list[Text] = [network.names[v] for v in scope]
-        header += [*(f"{variable.name} = {state}" for state in written_out), write.symbol(step.result)]
+        header += [
+            *(assignment_text(variable.name, state) for state in written_out),
+            write.symbol(step.result),
+        ]
         return Grid(header, rows, total=math.prod(network.sizes[v] for v in scope))
 
     def _last_title(self) -> str:

@@ -47,6 +47,7 @@ class LikelihoodLine:
     label: str
     logs: Floats  # (classes,), for all `times` together
     times: int = field(default=1, kw_only=True)  # how often the finding occurs, as a word can
+    pooled: bool = field(default=False, kw_only=True)  # whether it is the product of many findings
 
     note: ClassVar[str | None] = None  # what the working says of lines like this
     zero_hint: ClassVar[str | None] = None  # what to do if such a line rules out every class

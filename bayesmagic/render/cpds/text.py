@@ -93,7 +93,7 @@ class BagOfWordsView(CPDView):
             yield CountedLine(self.v, label, logs, counts, totals, times=times)
         if cpd.presence and (absent := len(cpd.vocabulary) - len(words)):
             logs = rows.each(cpd.log_absent(np.fromiter(words, np.intp))[rows.parents])
-            yield LikelihoodLine(self.v, f"{name}: {counted(absent, 'word')} absent", logs)
+            yield LikelihoodLine(self.v, f"{name}: {counted(absent, 'word')} absent", logs, pooled=True)
 
     def skipped(self, value: Value) -> list[str]:
         return [word for word in tokens(str(value)) if word not in self.cpd.position]

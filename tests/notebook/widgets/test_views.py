@@ -3,6 +3,7 @@
 import itertools
 import json
 import random
+import re
 
 import numpy as np
 import pandas as pd
@@ -197,3 +198,17 @@ def test_a_quiz_holds_no_answer_until_the_working_is_asked_for():
     assert "0.208" not in json.dumps(box.get_state()) + box.page().html()
     act(box, "working")
     assert "0.2085" in box.frame["working"]
+
+
+@pytest.mark.parametrize("declaration", ["bins X at -2.5, 74.375", 'X: "<=50K", mid, ">50K"'])
+def test_a_state_that_is_a_bound_reads_as_one_and_is_copied_as_that_state(shell, monkeypatch, declaration):
+    model = bm.bayesnet(f"{declaration}\nP(X) = 0.2, 0.3, 0.5\nP(Y | X):\n  *: 0.5")
+    monkeypatch.setitem(shell.user_ns, "model", model)
+    view = model.whatif()
+    for state, do in itertools.product([0, 2], [False, True]):
+        act(view, "reset")
+        act(view, "click", v=0, state=state, do=do)
+        act(view, "slide", v=1, row=[state], state=0, value="0.9")
+        edits, question = view.frame["edits"], view.frame["question"]
+        assert not re.search("= [<>]", edits + question + view.frame["chips"][0]["text"])
+        assert float(bm.bayesnet(edits, model=model).ask(question)) == pytest.approx(0.9)
