@@ -27,7 +27,7 @@ def test_the_board_shows_fractions_as_counted():
     for line in [
         "buys_computer = yes with probability 0.8045",
         "P(class) 9/14 0.6429 5/14 0.3571",
-        "age = <=30 2/9 0.2222 3/5 0.6000",
+        "age <= 30 2/9 0.2222 3/5 0.6000",
         "student = yes 6/9 0.6667 1/5 0.2000",
         "P(X | class) 0.04390 0.01920",
         "P(X | class) P(class) 0.02822 0.006857",
