@@ -4,6 +4,7 @@ from bayesmagic.inference.batch.expectation import Expectation, ExpectationStep
 from bayesmagic.inference.causal.formula import Conditional, Formula, Normalised, Summed
 from bayesmagic.inference.engine import Draws, Engine, Gradients, Posteriors
 from bayesmagic.inference.evidence import LogFactor
+from bayesmagic.inference.importance import Proposal
 from bayesmagic.inference.methods import Method
 from bayesmagic.inference.ordering import elimination_order
 
@@ -19,6 +20,7 @@ __all__ = [
     "Method",
     "Normalised",
     "Posteriors",
+    "Proposal",
     "Summed",
     "elimination_order",
 ]

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from bayesmagic.common.arrays import Floats, Ints
+from bayesmagic.common.arrays import Floats, Ints, log
 from bayesmagic.common.config import check_memory
 from bayesmagic.common.names import name_text
 from bayesmagic.common.numbers import fraction_from_log
@@ -22,6 +22,7 @@ from bayesmagic.inference.batch.expectation import ExpectationStep
 from bayesmagic.inference.causal.formula import Formula
 from bayesmagic.inference.conflict import conflict_error
 from bayesmagic.inference.evidence import LogFactor, log_weights
+from bayesmagic.inference.importance import Proposal
 from bayesmagic.inference.joint import JointInference
 from bayesmagic.inference.methods import Method, NetworkInference
 from bayesmagic.model.cpd.base import CPD
@@ -366,6 +367,21 @@ class Engine:
             raise ValueError("likelihood weighting takes the cases of a belief one at a time")
         network = self.identified(wanted, evidence)._network_inference.model
         return sampling.likelihood_weighting(network, count, evidence, rng, wanted)
+
+    def heaviest_weight(self, evidence: Evidence, wanted: Collection[int]) -> float:
+        """A bound on the log weights of `weighted_sample`, even of those that are too rare to be drawn."""
+        return sampling.heaviest_weight(self.identified(wanted, evidence)._network_inference.model, evidence)
+
+    def proposal(self, targets: Sequence[int], event: Event | None, evidence: Evidence) -> Proposal:
+        """For importance sampling of the event's false and true or, with no event, of the targets' table.
+
+        Like `weighted_sample`, it takes no belief.
+        """
+        if isinstance(self.model, JointDistribution):
+            weights = self._event_weights(event, evidence) if event else self.posterior(targets, evidence)
+            return Proposal(log(weights))
+        asked = list(variables_in(event)) if event else targets
+        return self.identified(asked, evidence)._network_inference.proposal(targets, event, evidence)
 
     def log_weights(self, codes: Ints, evidence: Evidence) -> Floats:
         """(rows,): log P(evidence | row), up to a constant, for (variables, rows) states with no gaps."""

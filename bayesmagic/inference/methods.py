@@ -18,6 +18,7 @@ from bayesmagic.inference.compiled_plan import CompiledPlan, propagation_cost
 from bayesmagic.inference.elimination import VARIABLE_COST, VariableElimination
 from bayesmagic.inference.evidence import by_scope, compound_events, likelihood_factors
 from bayesmagic.inference.factor_graph import FactorGraph
+from bayesmagic.inference.importance import LookAhead, Proposal
 from bayesmagic.inference.junction_tree.compression import compile_junction_tree
 from bayesmagic.inference.map import best_states
 from bayesmagic.inference.ordering import Ordering, find_ordering
@@ -150,6 +151,11 @@ class NetworkInference:
     def sample(self, codes: Ints, evidence: Evidence, rng: np.random.Generator) -> bool:
         self._tree_answered = False
         return sampling.fill_exactly(self.model, self.elimination, codes, evidence, rng)
+
+    def proposal(self, targets: Sequence[int], event: Event | None, evidence: Evidence) -> Proposal:
+        asked = list(variables_in(event)) if event else targets
+        graph = FactorGraph(self.network, evidence, self.elimination.requisite(evidence, asked))
+        return LookAhead(graph, graph.indicator(event).scope if event else targets)
 
     def cost(self, evidence: Evidence, targets: Sequence[int] | None) -> float:
         if targets is not None:

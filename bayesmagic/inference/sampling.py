@@ -12,8 +12,9 @@ from bayesmagic.common.arrays import MISSING, Floats, Ints
 from bayesmagic.common.config import check_memory
 from bayesmagic.common.progress import progress
 from bayesmagic.inference.elimination import VariableElimination
-from bayesmagic.inference.evidence import log_weights
+from bayesmagic.inference.evidence import by_scope, likelihood_factors, log_weights
 from bayesmagic.inference.passes import at_random, traceback
+from bayesmagic.model.cpd.tabular import TabularCPD
 from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import BayesianNetwork, CoreModel
 
@@ -54,6 +55,20 @@ def likelihood_weighting(
     # A state that is both set and seen may conflict. The other observed states hold by construction.
     seen_and_set = {v: state for v, state in evidence.observed.items() if v in evidence.do}
     return codes, logs + log_weights(network, replace(evidence, observed=seen_and_set), codes)
+
+
+def heaviest_weight(network: BayesianNetwork, evidence: Evidence) -> float:
+    """A bound on the log weight of likelihood weighting: each finding's largest likelihood, multiplied."""
+    fixed = {**evidence.observed, **evidence.do}
+    factors = likelihood_factors(network, evidence)
+    for v, state in evidence.observed.items():
+        if v not in evidence.do and isinstance(cpd := network.table(v), TabularCPD):
+            factors.append((network.parents[v], cpd.log_likelihood(state)))
+    largest = (
+        logs[tuple(fixed.get(v, slice(None)) for v in scope)].max()
+        for scope, logs in by_scope(factors).items()
+    )
+    return float(sum(largest))
 
 
 def fill_exactly(

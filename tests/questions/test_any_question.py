@@ -38,7 +38,6 @@ RARE = "P(A) = 1e-4\nP(B | A) = 1\nP(B | not A) = 0\n"
         (TEST, "solve P(Cancer) for P(Positive) = 20", "20%"),
         (DICE, "sensitivity P(Die | Crit)", "Die = fair"),
         (TEST, "informative Cancer | Cancer", "is given"),
-        (RARE, "approximate 50000 P(A | B)", "too few samples carry weight"),
         (RARE, "approximate 1000 P(A | B, not A)", "impossible"),
         (RARE, "explain P(A | B, not A)", "impossible"),
         (RARE, "sample 5 | B, not A", "impossible"),

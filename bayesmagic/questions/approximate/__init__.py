@@ -1,4 +1,4 @@
-"""`approximate`: an answer by likelihood weighting, with its standard error."""
+"""`approximate`: an answer by sampling, with its standard error."""
 
 from __future__ import annotations
 
@@ -10,16 +10,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bayesmagic.common.arrays import Floats, Ints
 from bayesmagic.common.config import check_count, check_memory
-from bayesmagic.common.numbers import number, short
-from bayesmagic.common.progress import Advance, progress
-from bayesmagic.common.wording import counted, listing
-from bayesmagic.errors import QuestionError
-from bayesmagic.inference import Engine
+from bayesmagic.common.numbers import number
+from bayesmagic.common.progress import progress
+from bayesmagic.common.wording import listing
+from bayesmagic.errors import QuestionError, Unidentified
 from bayesmagic.language.syntax import Approximate
-from bayesmagic.model.evidence import Event, Evidence, holds, variables_in
 from bayesmagic.model.network import BayesianNetwork
+from bayesmagic.questions.approximate.estimation import FEWEST_EFFECTIVE, Estimate, estimate
 from bayesmagic.questions.shared.context import Context
 from bayesmagic.questions.shared.query import Query, all_yes, resolve
 from bayesmagic.questions.shared.result import Result
@@ -33,17 +31,6 @@ if TYPE_CHECKING:
 
 DEFAULT_SAMPLES = 100_000
 MAX_SAMPLES = 10**10
-FEWEST_EFFECTIVE = 30  # below this, the standard error is itself a guess
-_BATCH = 1 << 23  # states drawn at once, over all variables
-
-
-@dataclass(frozen=True, eq=False)
-class Estimate:
-    """Arrays have an axis for each target; for an event, one axis of false and true."""
-
-    values: Floats
-    errors: Floats
-    effective: float  # Kish's effective sample size
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,8 +86,7 @@ class Approximation(Result):
             value, error = self.rows[()].values[1], self.rows[()].errors[1]
             spread = muted(f" ± {number(error, 2)} (standard error)")
             estimates = Line([query.question, " ≈ ", strong(number(value)), spread])
-        unanimous = any(self.rows[case].values[entry] in (0, 1) for case, entry in keys)
-        return Page([estimates, *map(Note, self._notes(unanimous))])
+        return Page([estimates, *map(Note, self._notes())])
 
     def _row(self, case: tuple[int, ...], entry: tuple[int, ...]) -> Row:
         value, error = float(self.rows[case].values[entry]), self.rows[case].errors[entry]
@@ -108,12 +94,14 @@ class Approximation(Result):
         marked = len(self.query.targets) > 1 and entry == self.marked
         return Row([*_states_of(self.query, case, entry), *cells], marked=marked)
 
-    def _notes(self, unanimous: bool) -> Iterator[str]:
+    def _notes(self) -> Iterator[str]:
         model = self.query.model
         effective = min(estimate.effective for estimate in self.rows.values())
         method = (
             "by likelihood weighting" if isinstance(model, BayesianNetwork) else "from the joint distribution"
         )
+        if any(estimate.guided for estimate in self.rows.values()):
+            method = "by importance sampling, to reach the rare cases"
         samples, size = f"{self.samples:,} samples", f"{round(effective):,}"
         if len(self.rows) > 1:
             samples, size = f"{samples} a row", f"at least {size}"
@@ -121,9 +109,6 @@ class Approximation(Result):
         if self.unsampled:
             cases = [f"({states_text(model, self.query.given.each, case)})" for case in self.unsampled]
             yield f"Left out, as impossible or too rare to sample: {listing(cases, 6)}."
-        if unanimous:
-            # The rule of three: what is never seen in n trials has a chance below 3/n, at 95% confidence.
-            yield f"A 0 or a 1 means that all samples agreed: it may be off by {short(3 / effective, 1)}."
 
 
 def _states_of(query: Query, case: tuple[int, ...], entry: tuple[int, ...]) -> list[str]:
@@ -153,88 +138,10 @@ def answer(statement: Approximate, context: Context) -> Approximation:
                 estimates[states] = estimate(
                     context.engine, query.targets, query.event, evidence, samples, rng, advance
                 )
+            except Unidentified:
+                raise
             except QuestionError as error:  # one impossible row should not cost the others
                 failures[states] = error
     if not estimates:
         raise next(iter(failures.values()))
     return Approximation(query, samples, context.seed, estimates, tuple(failures))
-
-
-def estimate(
-    engine: Engine,
-    targets: tuple[int, ...],
-    event: Event | None,
-    evidence: Evidence,
-    samples: int,
-    rng: np.random.Generator,
-    advance: Advance = lambda amount: None,
-) -> Estimate:
-    """The table over `targets` or, with none, of `event`. A belief's states share the samples evenly.
-
-    With weights wₛ, an entry's estimate is p = Σ wₛ [s is in it] / Σ wₛ. Its variance, by the delta method,
-    is Σ wₛ² ([s is in it] − p)² / (Σ wₛ)², and the effective sample size is (Σ wₛ)² / Σ wₛ².
-    """
-    model = engine.model
-    shape = [model.sizes[v] for v in targets] or [2]
-    wanted = set(variables_in(event)) if event and not targets else set(targets)
-    values, variances, spread = np.zeros(math.prod(shape)), np.zeros(math.prod(shape)), 0.0
-    parts = evidence.cases()
-    for place, (share, given) in enumerate(parts):
-        count = (samples + place) // len(parts)
-        sums = _WeightSums(len(values))
-        batch = min(max(_BATCH // len(model.variables), 1), 1 << 16)
-        for start in range(0, count, batch):
-            size = min(batch, count - start)
-            if isinstance(model, BayesianNetwork):
-                codes, logs = engine.weighted_sample(size, given, rng, wanted)
-            else:
-                codes, logs = engine.sample(size, given, rng, leaves=False).codes, np.zeros(size)
-            if event and not targets:
-                sums.add(holds(event, codes.__getitem__).astype(np.intp), logs)
-            else:
-                sums.add(np.ravel_multi_index(tuple(codes[v] for v in targets), shape), logs)
-            advance(size)
-        sums.require_weight(count)
-        total, squares = sums.weights.sum(), sums.squares.sum()
-        shares = sums.weights / total
-        variance = (sums.squares * (1 - shares) ** 2 + (squares - sums.squares) * shares**2) / total**2
-        values += float(share) * shares
-        variances += float(share) ** 2 * variance
-        spread += float(share) ** 2 / sums.effective
-    return Estimate(values.reshape(shape), np.sqrt(variances).reshape(shape), 1 / spread)
-
-
-class _WeightSums:
-    """Each entry's sum of weights and of their squares, in units of the largest weight so far."""
-
-    def __init__(self, size: int) -> None:
-        self.weights, self.squares, self.top = np.zeros(size), np.zeros(size), -math.inf
-
-    def add(self, entries: Ints, logs: Floats) -> None:
-        top = max(self.top, float(logs.max()))
-        if top == -math.inf:
-            return
-        shrink, weights, size = math.exp(self.top - top), np.exp(logs - top), len(self.weights)
-        self.weights = self.weights * shrink + np.bincount(entries, weights, size)
-        self.squares = self.squares * shrink**2 + np.bincount(entries, weights**2, size)
-        self.top = top
-
-    @property
-    def effective(self) -> float:
-        return float(self.weights.sum() ** 2 / self.squares.sum())
-
-    def require_weight(self, samples: int) -> None:
-        drawn = counted(samples, "sample")
-        if self.top == -math.inf:
-            raise QuestionError(
-                f"none of the {drawn} carries any weight: the evidence is impossible, or too rare to sample",
-                hint=f"drop `approximate` to find out which, or try `approximate {samples * 100} P(…)`",
-            )
-        if self.effective < FEWEST_EFFECTIVE - 1e-9:
-            enough = 10 ** math.ceil(math.log10(samples * 3 * FEWEST_EFFECTIVE / self.effective))
-            raise QuestionError(
-                f"too few samples carry weight: the effective sample size of the {drawn} is "
-                f"{self.effective:.1f}, and an estimate needs {FEWEST_EFFECTIVE}",
-                hint=f"the evidence is rare: try `approximate {enough} P(…)`, give less evidence, "
-                "or drop `approximate` for the exact answer",
-            )

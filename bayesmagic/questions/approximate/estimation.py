@@ -1,0 +1,198 @@
+"""Estimates by likelihood weighting or, if that may miss rare cases, importance sampling."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from bayesmagic.common.arrays import Floats, Ints, log, log_sum
+from bayesmagic.common.progress import Advance, progress
+from bayesmagic.common.wording import counted
+from bayesmagic.errors import ImpossibleEvidence, QuestionError
+from bayesmagic.inference import Engine
+from bayesmagic.model.evidence import Event, Evidence, holds, variables_in
+from bayesmagic.model.network import BayesianNetwork
+
+FEWEST_EFFECTIVE = 30  # below this, the standard error is itself a guess
+_NO_WEIGHT = -1e300  # a log weight that is safe to subtract from −∞
+_BATCH = 1 << 23  # states drawn at once, over all variables
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """Arrays have an axis for each target; for an event, one axis of false and true."""
+
+    values: Floats
+    errors: Floats
+    effective: float  # Kish's effective sample size
+    guided: bool = False  # by importance sampling
+
+
+def estimate(
+    engine: Engine,
+    targets: tuple[int, ...],
+    event: Event | None,
+    evidence: Evidence,
+    samples: int,
+    rng: np.random.Generator,
+    advance: Advance = lambda amount: None,
+) -> Estimate:
+    """The table over `targets` or, with none, of `event`. A belief's states share the samples evenly."""
+    sampler = _Sampler(engine, targets, None if targets else event, rng)
+    cases = evidence.cases()
+    parts = []
+    for place, (share, given) in enumerate(cases):
+        count = (samples + place) // len(cases)
+        part = sampler.by_weighting(given, count, advance) or sampler.by_importance(given, count)
+        parts.append((float(share), part))
+    values = np.sum([share * part.values for share, part in parts], axis=0)
+    errors = np.hypot.reduce([share * part.errors for share, part in parts], axis=0)
+    effective = 1 / sum(share**2 / part.effective for share, part in parts)
+    guided = any(part.guided for _, part in parts)
+    return Estimate(values.reshape(sampler.shape), errors.reshape(sampler.shape), effective, guided)
+
+
+class _Sampler:
+    """Its estimates are flat: a number for each entry of the targets' table, or for false and true."""
+
+    def __init__(
+        self, engine: Engine, targets: tuple[int, ...], event: Event | None, rng: np.random.Generator
+    ) -> None:
+        self._engine, self._targets, self._event, self._rng = engine, targets, event, rng
+        self.shape = [engine.model.sizes[v] for v in targets] or [2]
+
+    def by_weighting(self, evidence: Evidence, count: int, advance: Advance) -> Estimate | None:
+        """None unless it is sound: one more sample, of the greatest weight possible, would move it little.
+
+        A case that was never drawn is unlikely to be worth more than a few such samples.
+        """
+        engine, event = self._engine, self._event
+        wanted = set(variables_in(event) if event else self._targets)
+        is_network = isinstance(engine.model, BayesianNetwork)
+
+        def draw(size: int) -> tuple[Ints, Floats]:
+            if is_network:
+                codes, logs = engine.weighted_sample(size, evidence, self._rng, wanted)
+            else:
+                codes, logs = engine.sample(size, evidence, self._rng, leaves=False).codes, np.zeros(size)
+            if event:
+                return holds(event, codes.__getitem__).astype(np.intp), logs
+            return np.ravel_multi_index(tuple(codes[v] for v in self._targets), self.shape), logs
+
+        sums = self._summed(draw, count, len(engine.model.variables), advance)
+        if sums.effective < FEWEST_EFFECTIVE:
+            return None
+        heaviest = engine.heaviest_weight(evidence, wanted) if is_network else 0.0
+        most_moved = math.exp(min(heaviest - sums.log_total, 0))
+        return (
+            Estimate(sums.shares, sums.errors, sums.effective)
+            if 3 * most_moved <= sums.errors.min()
+            else None
+        )
+
+    def by_importance(self, evidence: Evidence, count: int) -> Estimate:
+        proposal = self._engine.proposal(self._targets, self._event, evidence)
+        possible = proposal.log_posterior > -np.inf
+        if not possible.any():
+            raise ImpossibleEvidence(
+                "no sample can carry any weight: the evidence is impossible",
+                hint="drop `approximate` to see which of its terms conflict",
+            )
+        with progress("sampling again, for rare cases", count) as advance:
+            sums = self._summed(partial(proposal.draw, rng=self._rng), count, proposal.variables, advance)
+        if not proposal.exact:
+            _require_weight(count, sums.effective)
+        expected, errors = np.exp(proposal.log_posterior), sums.errors
+        thin = possible & (sums.hits < FEWEST_EFFECTIVE)
+        if proposal.exact:  # so few hits say little of their own spread: allow for two more
+            errors[thin] += expected[thin] * (1 - expected[thin]) / (count * proposal.chances[thin])
+        else:
+            # An entry matters if it is not small, or if it is the question's one number.
+            matters = thin & ((np.maximum(expected, sums.shares) * sums.effective > 1) | (len(thin) == 2))
+            _require_weight(count, float(sums.hits[matters].min(initial=np.inf)), " for one of the answers")
+            errors[thin] = np.maximum(errors[thin], 1.5 / sums.effective)  # twice this is the rule of three
+        return Estimate(sums.shares, errors, sums.effective, guided=True)
+
+    def _summed(
+        self, draw: Callable[[int], tuple[Ints, Floats]], count: int, variables: int, advance: Advance
+    ) -> _WeightSums:
+        sums = _WeightSums(math.prod(self.shape))
+        batch = min(max(_BATCH // max(variables, *self._engine.model.sizes), 1), 1 << 16)
+        for start in range(0, count, batch):
+            size = min(batch, count - start)
+            sums.add(*draw(size))
+            advance(size)
+        return sums
+
+
+class _WeightSums:
+    """Each entry's sum of weights and of their squares, in units of its own largest weight so far.
+
+    With weights wₛ, an entry's estimate is p = Σ wₛ [s is in it] / Σ wₛ. Its variance, by the delta method,
+    is Σ wₛ² ([s is in it] − p)² / (Σ wₛ)², and the effective sample size is (Σ wₛ)² / Σ wₛ².
+    """
+
+    def __init__(self, size: int) -> None:
+        self._weights, self._squares, self._tops = np.zeros(size), np.zeros(size), np.full(size, _NO_WEIGHT)
+
+    def add(self, entries: Ints, logs: Floats) -> None:
+        tops, size = self._tops.copy(), len(self._tops)
+        np.maximum.at(tops, entries, logs)
+        shrink, weights = np.exp(self._tops - tops), np.exp(logs - tops[entries])
+        self._weights = self._weights * shrink + np.bincount(entries, weights, size)
+        self._squares = self._squares * shrink**2 + np.bincount(entries, weights**2, size)
+        self._tops = tops
+
+    @property
+    def log_total(self) -> float:
+        return float(log_sum(log(self._weights) + self._tops))
+
+    @property
+    def shares(self) -> Floats:
+        """Each entry's estimate. Some sample must carry weight."""
+        weights = self._weights * np.exp(self._tops - self._tops.max())
+        return np.asarray(weights / weights.sum())
+
+    @property
+    def hits(self) -> Floats:
+        """Each entry's own effective sample size."""
+        return np.asarray(self._weights**2 / np.maximum(self._squares, 1))
+
+    @property
+    def effective(self) -> float:
+        return float(np.hypot.reduce(self._spreads)) ** -2 if self._weights.any() else 0.0
+
+    @property
+    def errors(self) -> Floats:
+        shares, spreads = self.shares, self._spreads
+        rest, spread_of_rest = 1 - shares, np.sqrt(np.maximum((spreads**2).sum() - spreads**2, 0))
+        top = int(shares.argmax())  # for this one, subtracting would lose the rest if they are tiny
+        rest[top] = np.delete(shares, top).sum()
+        spread_of_rest[top] = np.hypot.reduce(np.delete(spreads, top), initial=0)
+        return np.asarray(np.hypot(spreads * rest, spread_of_rest * shares))
+
+    @property
+    def _spreads(self) -> Floats:
+        """√Σ wₛ² over each entry's samples, as a share of all the weight."""
+        return np.asarray(self.shares / np.sqrt(np.maximum(self.hits, 1)))
+
+
+def _require_weight(samples: int, effective: float, whose: str = "") -> None:
+    drawn = counted(samples, "sample")
+    if not effective:
+        raise QuestionError(
+            f"none of the {drawn} carries any weight{whose}: that is impossible, or too rare to sample",
+            hint=f"drop `approximate` to find out which, or try `approximate {samples * 100} P(…)`",
+        )
+    if effective < FEWEST_EFFECTIVE:
+        enough = 10 ** math.ceil(math.log10(samples * 3 * FEWEST_EFFECTIVE / effective))
+        raise QuestionError(
+            f"too few samples carry weight{whose}: the effective sample size of the {drawn} is "
+            f"{effective:.1f}, and an estimate needs {FEWEST_EFFECTIVE}",
+            hint=f"try `approximate {enough} P(…)`, give less evidence, "
+            "or drop `approximate` for the exact answer",
+        )
