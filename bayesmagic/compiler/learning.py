@@ -94,6 +94,7 @@ def _with_graph(
     # `keep` and `ignore` can drop a variable that `use` brought, unless the cell names it too.
     kept = {*spec.keep, *spec.hidden, spec.target}.difference(spec.ignore)
     dropped = {name for name in symbols.known if name not in kept and name not in symbols.places}
+    unkept = dropped.difference(spec.ignore)  # `ignore` must still find the part of a date that it names
     arcs = tuple(
         (parent, child)
         for child, its_parents in parents.items()
@@ -108,7 +109,7 @@ def _with_graph(
         arcs=arcs,
         undirected=tuple(arc for arc in spec.undirected if arc in arcs and arc not in symbols.arcs),
         dates={
-            date: tuple(part for part in parts if DatePart(date, part).name not in dropped)
+            date: tuple(part for part in parts if DatePart(date, part).name not in unkept)
             for date, parts in spec.dates.items()
         },
         bins={name: bins for name, bins in spec.bins.items() if name not in dropped},

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from bayesmagic.common.names import DECIMAL, MISSING_WORDS, as_number
 from bayesmagic.model.amounts import AmountFormat
@@ -47,6 +47,10 @@ class MissingValues:
         return (text.lower() in self.words and text not in self.spared) or as_number(text) in self.numbers
 
 
+# Most columns share one, and so what it has worked out.
+_missing_values = lru_cache(maxsize=64)(MissingValues)
+
+
 @dataclass(frozen=True)
 class CellRules:
     """How to read the cells of one column."""
@@ -86,9 +90,11 @@ class RowRules:
 
     def cells(self, column: str) -> CellRules:
         extra = self.missing + self.missing_in.get(self.origin(column), ())
-        words = MissingValues(extra).words
+        words = _missing_values(extra).words
         states = tuple(state for state in self.declared.get(column, ()) if state.lower() in words)
-        return CellRules(MissingValues(extra, states), self.amounts.get(column), self.date_parts.get(column))
+        return CellRules(
+            _missing_values(extra, states), self.amounts.get(column), self.date_parts.get(column)
+        )
 
 
 def reads_numbers(variable: Variable) -> bool:

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Literal
 
 from bayesmagic.common.names import as_number
@@ -23,6 +23,7 @@ _CURRENCY = rf"[A-Z]{{0,2}}{_SYMBOL}|{_CODES}|Rs\.?|Rp|kr\.?|zł|Kč|元|円|원
 _TOUCHING = "[%‰]|°[CF]?|[kcmµ]?[gm]|lbs?|oz|ft|m[lL]|L|m?s|min|h|[kKMGT]B|[kMG]?Hz|k?Wh?|mph|km/h|m[²³]"
 _WORD = r"[^\W\d][^\s\d()]{0,15}"
 _NUMBER = rf"[0-9.,]*[0-9](?:[{_GROUPERS}.,][0-9]+)*"
+_START = re.compile(rf"[-+−(0-9.,]|{_CURRENCY}")
 _BEFORE = re.compile(rf"[-+−(]?({_CURRENCY})")
 _AFTER = re.compile(
     rf"[-+−(]?{_NUMBER}\)?"
@@ -100,12 +101,18 @@ class AmountFormat:
         return sign + text
 
 
+@lru_cache(maxsize=256)
+def formats_in(unit: str) -> tuple[AmountFormat, AmountFormat]:
+    """With a decimal point, and with a decimal comma."""
+    return AmountFormat(unit, "."), AmountFormat(unit, ",")
+
+
 def formats_of(text: str) -> list[AmountFormat]:
     """The formats in which the text is an amount. `1,250 kg` has two, and a word has none."""
-    if len(text) > _LONGEST:
+    if len(text) > _LONGEST or not _START.match(text):
         return []
     found = _BEFORE.match(text) or _AFTER.fullmatch(text)
     unit = "".join(found.groups("")) if found else ""
     if len(unit) > 2 and unit.isalpha():
         unit = unit.removesuffix("s")
-    return [one for one in (AmountFormat(unit, "."), AmountFormat(unit, ",")) if one.fits(text)]
+    return [one for one in formats_in(unit) if one.fits(text)]

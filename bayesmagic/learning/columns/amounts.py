@@ -11,7 +11,7 @@ from bayesmagic.data.backends import Backend
 from bayesmagic.data.profile import Depth, Profile, Survey
 from bayesmagic.data.schema import RowRules
 from bayesmagic.errors import DataError
-from bayesmagic.model.amounts import AmountFormat, formats_of
+from bayesmagic.model.amounts import AmountFormat, formats_in, formats_of
 
 _WITH_DECIMAL_POINTS = ("$", "US$", "USD", "£", "GBP", "¥", "₹")  # so that $1,250 has one reading
 
@@ -51,7 +51,7 @@ def _formats(profile: Profile) -> list[AmountFormat]:
     if not found:
         return []
     unit = max(formats[0].unit for formats in found)
-    both = AmountFormat(unit, "."), AmountFormat(unit, ",")
+    both = formats_in(unit)
     fitting = [sum(map(one.fits, profile.non_numeric)) for one in both]
     return [one for one, count in zip(both, fitting, strict=True) if count == max(fitting)]
 

@@ -108,6 +108,8 @@ def schema_for(
     ]
     kinds: dict[str, ColumnRole] = {}
     if isinstance(model, BayesianNetwork) and not model.bare:
-        kinds = {one.name: model.leaf(v).column_kind for v, one in enumerate(variables) if not one.discrete}
+        kinds = {
+            one.name: model.leaf(v).column_kind for v, one in enumerate(variables) if one.domain == "text"
+        }
     target = None if model.class_variable is None else model.names[model.class_variable]
     return data_schema(variables, columns, replace(rules, date_parts=settled), target, kinds)
