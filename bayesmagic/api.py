@@ -21,7 +21,9 @@ from bayesmagic.errors import FormatError, ParseError, QuestionError
 from bayesmagic.inference import Engine
 from bayesmagic.language.parser import parse_cell, parse_question
 from bayesmagic.language.syntax import Expect, ParsedCell, Save, Sourced
+from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import BayesianNetwork, CoreModel
+from bayesmagic.model.readings import check_one_reading
 from bayesmagic.questions import ask
 from bayesmagic.questions.shared.context import Context
 from bayesmagic.render.page import Page
@@ -99,7 +101,7 @@ class Model(Displayed):
         if not isinstance(question, str):
             raise QuestionError('ask() takes the text of a question, such as "P(A | B)"')
         statement = parse_question(question, names)
-        return Answer(statement, ask(statement, Context(self._engine, names, self._seed)))
+        return Answer(statement, ask(statement, Context(self._engine, names, self._seed)), self._core)
 
     def posterior(self, variable: str, evidence: EvidenceArgument = None) -> Distribution:
         """P(variable | evidence). Evidence is a dict, or text as in a question."""
@@ -110,20 +112,20 @@ class Model(Displayed):
                 f"{target.name} is a {target.adjective} variable, and has no states to give a posterior over",
                 hint=f'see it with ask("show {target.name}")',
             )
-        values = self._engine.posterior((v,), evidence_from(core, evidence))
+        values = self._engine.posterior((v,), self._evidence(evidence, about=(v,)))
         values.setflags(write=False)
         return Distribution(target, values)
 
     def marginals(self, evidence: EvidenceArgument = None) -> Marginals:
         """The posterior of every discrete variable, from one propagation."""
         core = self._core
-        flat = self._engine.marginals(evidence_from(core, evidence)).flat
+        flat = self._engine.marginals(self._evidence(evidence, about=None)).flat
         flat.setflags(write=False)
         return Marginals(core, self._places, flat)
 
     def probability(self, evidence: EvidenceArgument) -> float:
         """P(evidence): 0 if it is impossible, and a density if it holds a Gaussian reading."""
-        return unlogged(self._engine.log_probability(evidence_from(self._core, evidence)))
+        return unlogged(self._engine.log_probability(self._evidence(evidence)))
 
     def sample(self, n: int, evidence: EvidenceArgument = None, seed: int = 0) -> pd.DataFrame:
         """`n` rows drawn from the model under the evidence."""
@@ -131,7 +133,7 @@ class Model(Displayed):
 
         if seed is not None and (not isinstance(seed, int | np.integer) or seed < 0):
             raise QuestionError(f"{seed} cannot be a seed", hint="give a whole number, 0 or more")
-        return draw(self._engine, n, evidence_from(self._core, evidence), seed).frame()
+        return draw(self._engine, n, self._evidence(evidence, about=None), seed).frame()
 
     def whatif(self, evidence: EvidenceArgument = None) -> LiveWidget:
         """The live view. Its `evidence` trait can be read, set and observed."""
@@ -197,6 +199,13 @@ class Model(Displayed):
 
         return model_page(self._engine)
 
+    def _evidence(self, given: EvidenceArgument, about: tuple[int, ...] | None = ()) -> Evidence:
+        """For a question `about` these variables or, with None, about all."""
+        evidence = evidence_from(self._core, given)
+        if self._core.has_cases:
+            check_one_reading(self._core, [*evidence.mentioned, *(about or ())], with_any_other=about is None)
+        return evidence
+
     def _index(self, variable: object) -> int:
         if isinstance(variable, list | tuple | set):
             raise QuestionError(
@@ -242,7 +251,7 @@ def start_cell(
     built = compile_cell(cell, magic, names)
     model = Model(_engine_for(built.model, _model_used(cell, names)), built.seed)
     context = Context(model.engine, names, built.seed)
-    answers = (Answer(q, ask(q, context)) for q in cell.questions if isinstance(q, only))
+    answers = (Answer(q, ask(q, context), built.model) for q in cell.questions if isinstance(q, only))
     return CellRun(model, built.shows_model, answers)
 
 

@@ -12,7 +12,7 @@ _ECHO_WIDTH = 100
 
 
 class Span(NamedTuple):
-    """A stretch of one line, counted from 1 within a cell's body or a file."""
+    """A stretch of one line, counted from 1 within a cell or a file."""
 
     line: int
     column: int = 1
@@ -52,9 +52,13 @@ class Pointed(Exception):
         self.span = span
         self.hint = hint
         self.cell_span: Span | None = None  # for a mistake in a file: the statement that read it
+        self.lines_above = 0  # of a notebook's cell above its body, which spans count as its editor does
 
     @property
     def line(self) -> int | None:
+        """Counted from 1 within a cell's body, or a file."""
+        if self.span and self.lines_above and not self.span.file:
+            return max(self.span.line - self.lines_above, 1)
         return self.span.line if self.span else None
 
     @property
@@ -115,6 +119,16 @@ class LimitError(BayesError):
 
 class ExpectationFailed(Pointed, AssertionError):
     """An `expect` line does not hold."""
+
+
+@contextmanager
+def numbered_as_in_editor(body: str, lines_above: int) -> Iterator[str]:
+    """Gives the body below that many blank lines, so that every message has the editor's line numbers."""
+    try:
+        yield "\n" * lines_above + body
+    except Pointed as error:
+        error.lines_above = lines_above
+        raise
 
 
 @contextmanager

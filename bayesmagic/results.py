@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import ItemsView, Iterator, Mapping, ValuesView
+from dataclasses import replace
 from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
@@ -15,8 +16,10 @@ from bayesmagic.errors import ModelError, QuestionError, at
 from bayesmagic.language.syntax import Question
 from bayesmagic.model.network import CoreModel
 from bayesmagic.model.variables import Variable
+from bayesmagic.questions.shared.assumptions import independence_note
 from bayesmagic.questions.shared.result import Result
 from bayesmagic.render.distributions import entries_grid, marginals_grid
+from bayesmagic.render.document import Note
 from bayesmagic.render.page import Page
 
 if TYPE_CHECKING:
@@ -41,13 +44,15 @@ class Displayed:
 class Answer(Displayed):
     """The answer to one question."""
 
-    def __init__(self, statement: Question, result: Result) -> None:
+    def __init__(self, statement: Question, result: Result, model: CoreModel) -> None:
         self.statement = statement
         self.result = result
+        self._model = model
 
     def page(self) -> Page:
         with at(self.statement.span):
-            return self.result.page()
+            page, note = self.result.page(), independence_note(self.statement, self._model)
+        return replace(page, blocks=[*page.blocks, Note(note)]) if note else page
 
     def to_pandas(self) -> pd.DataFrame:
         """The whole answer, with nothing cut short or rounded."""

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from bayesmagic.errors import ImpossibleEvidence, QuestionError, Span
+from bayesmagic.language.syntax import Word
 from bayesmagic.model.cpd.canonical import LogicalCPD
 from bayesmagic.model.evidence import Event, Is, event_text
 from bayesmagic.model.network import BayesianNetwork, CoreModel
@@ -35,6 +36,16 @@ def check_one_trial(
             continue
         message = f"{model.names[v]} is named {len(said)} times here, {cause}"
         raise error(message, _span(list(said), spans), _hint(model, v, list(said.values())))
+
+
+def check_named_once(model: CoreModel, variables: Sequence[int], words: Sequence[Word]) -> None:
+    """For variables with no state chosen, as in `P(Roll, Roll)`."""
+    seen: set[int] = set()
+    for v, word in zip(variables, words, strict=True):
+        if v in seen:
+            message = f"{model.names[v]} is named twice here, and the model holds one trial of it"
+            raise QuestionError(message, word.span, "remove one of them, or give each trial its own variable")
+        seen.add(v)
 
 
 def _span(places: Sequence[int], spans: Sequence[Span]) -> Span | None:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from bayesmagic.common.wording import listing
 from bayesmagic.errors import ImpossibleEvidence
 from bayesmagic.model.evidence import Evidence, evidence_text
-from bayesmagic.model.network import CoreModel
+from bayesmagic.model.network import BayesianNetwork, CoreModel
 
 
 def conflict_error(
@@ -33,7 +33,11 @@ def conflict_error(
 
     texts = [evidence_text(term, model.variables) for term in conflict]
     cause = "has probability 0" if len(texts) == 1 else "cannot hold together"
-    if model.learned:
+    if isinstance(model, BayesianNetwork):
+        lacks_rows = model.has_zero_counts(model.ancestral_set(Evidence.of(conflict)))
+    else:
+        lacks_rows = model.has_zero_counts()
+    if lacks_rows:
         hint = "no row of the data shows this; `smooth laplace` gives unseen cases a small probability"
     else:
         hint = "drop or change that evidence, or check the zeros in the tables"

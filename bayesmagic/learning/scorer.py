@@ -162,22 +162,25 @@ class Predictor(Scorer):
         result: pd.Series[Any] | pd.DataFrame
         if (labels := self.labels) is not None:
             best = _in_blocks(model, data, partial(self.engine.row_best_states, self.target))
-            _refuse_impossible(best == MISSING, index)
+            _refuse_impossible(self.engine.model, best == MISSING, index)
             result = pd.Series(labels.array.take(best), index, name=variable.name, dtype=labels.dtype)
         else:
             posteriors = posteriors_of(self.engine, data, self.target)
-            _refuse_impossible(np.asarray(~posteriors.any(axis=0)), index)
+            _refuse_impossible(self.engine.model, np.asarray(~posteriors.any(axis=0)), index)
             states = pd.Index(variable.states, name=variable.name)
             result = pd.DataFrame(posteriors.T, index, states, copy=False)
         return result, UnseenCells.of(model, data)
 
 
-def _refuse_impossible(impossible: Mask, index: pd.Index[Any] | None) -> None:
+def _refuse_impossible(model: CoreModel, impossible: Mask, index: pd.Index[Any] | None) -> None:
     rows = np.flatnonzero(impossible)
     if len(rows):
         labels = [str(row) for row in (rows[:5] if index is None else index[rows[:5]])]
+        advice = (
+            "learn it with `smooth laplace`" if model.has_zero_counts() else "check the zeros in its tables"
+        )
         raise ImpossibleEvidence(
             f"the evidence is impossible in {counted(len(rows), 'row')} of the data, "
             f"such as at index {listing(labels)}: the model gives it probability 0",
-            hint="learn the model with `smooth laplace`, or leave those rows out",
+            hint=f"{advice}, or leave those rows out",
         )

@@ -88,6 +88,11 @@ class _Model(PicklesFields):
         """What `classify` and `predict` are about, if the model has a class."""
         return None
 
+    @cached_property
+    def has_cases(self) -> bool:
+        """Whether some variables may have been meant as the states of one."""
+        return any(variable.cases for variable in self.variables)
+
     def index(self, name: str) -> int:
         position = self.spellings.get(name)
         if position is None:
@@ -198,6 +203,17 @@ class BayesianNetwork(_Model):
         """The targets, the evidence and their ancestors. The rest are barren: their tables sum to 1."""
         return graph.reachable(self.parents_under(evidence), [*targets, *evidence.variables])
 
+    def has_zero_counts(self, variables: Iterable[int] | None = None) -> bool:
+        """Whether smoothing would take a 0 out of the table of one of these. It spares a class's prior."""
+
+        def has_one(cpd: CPD, variable: Variable) -> bool:
+            if cpd.origin not in ("counted", "fitted") or cpd.without_smoothing() is not cpd:
+                return False
+            return cpd.has_zeros if isinstance(cpd, DiscreteCPD) else variable.domain == "text"
+
+        among = range(len(self.cpds)) if variables is None else variables
+        return any(has_one(self.cpds[v], self.variables[v]) for v in among if v != self.target)
+
     def definition(self, variable: int) -> str | None:
         """The one line of a cell that gives this variable's whole CPD, if there is one."""
         parents = [self.variables[parent] for parent in self.parents[variable]]
@@ -215,6 +231,10 @@ class JointDistribution(_Model):
     weights: Floats  # (rows,): counts, or written probabilities
     written: tuple[Fraction, ...] | None = None  # the weights exactly, where they were typed
     pseudocounts: Fraction = Fraction(0)
+
+    def has_zero_counts(self) -> bool:
+        """Whether smoothing would give an unseen combination a probability."""
+        return self.learned is not None and not self.pseudocounts
 
 
 CoreModel: TypeAlias = BayesianNetwork | JointDistribution

@@ -49,6 +49,8 @@ def unlinked_among(network: BayesianNetwork, variables: Iterable[int]) -> list[l
     is_logical = [isinstance(cpd, LogicalCPD) for cpd in network.cpds]
     inputs = [parents if is_logical[v] else () for v, parents in enumerate(network.parents)]
     left = {v for v in graph.reachable(inputs, variables) if not is_logical[v]}
+    if len(left) < 2:
+        return [list(left)]
     # Its inputs are linked all the same if a table is given it.
     in_tables = graph.reachable(network.parents, [v for v, logical in enumerate(is_logical) if not logical])
     links = [

@@ -13,7 +13,7 @@ from traitlets import Int, TraitError, Unicode, Union, observe, validate
 
 from bayesmagic.common.config import settings
 from bayesmagic.common.progress import listening
-from bayesmagic.errors import at
+from bayesmagic.errors import at, numbered_as_in_editor
 from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.notebook import lifetimes, outputs
 from bayesmagic.notebook.completion import Completer
@@ -21,7 +21,7 @@ from bayesmagic.notebook.options import read_options, size_in_bytes
 from bayesmagic.notebook.progress_bar import ProgressBar
 
 if TYPE_CHECKING:
-    from IPython.core.interactiveshell import InteractiveShell
+    from IPython.core.interactiveshell import ExecutionInfo, InteractiveShell
 
     from bayesmagic.api import Magic, Model
     from bayesmagic.results import Answer
@@ -43,6 +43,12 @@ class BayesMagics(Magics):
     def __init__(self, shell: InteractiveShell) -> None:
         super().__init__(shell)
         self.completer = Completer(shell.user_ns)
+        self._blank_lines = 0  # above the `%%` line of the cell being run, which IPython does not pass on
+
+    def count_blank_lines(self, info: ExecutionInfo) -> None:
+        """Runs before each cell."""
+        text = info.raw_cell or ""
+        self._blank_lines = text[: len(text) - len(text.lstrip())].count("\n")
 
     @validate("memory_limit")
     def _in_bytes(self, proposal: Mapping[str, int | str]) -> int:
@@ -119,8 +125,12 @@ class BayesMagics(Magics):
 
         options = read_options(magic, line)
         live = outputs.has_widgets(self.shell) and not options.static
-        with listening(ProgressBar(self.shell)), lifetimes.standing_in_for((magic, line, cell)):
-            run = start_cell(cell, magic, self.shell.user_ns)
+        with (
+            listening(ProgressBar(self.shell)),
+            lifetimes.standing_in_for((magic, line, cell)),
+            numbered_as_in_editor(cell, self._blank_lines + 1) as text,
+        ):
+            run = start_cell(text, magic, self.shell.user_ns)
             self.completer.remember(cell, run.model.core)
             if run.shows_model and not options.quiet:
                 self._show_model(run.model, live)
@@ -165,6 +175,8 @@ def load_ipython_extension(shell: InteractiveShell) -> None:
         matchers[:] = [
             matcher for matcher in matchers if getattr(matcher, "__self__", None) is not old.completer
         ]
+        shell.events.unregister("pre_run_cell", old.count_blank_lines)
+    shell.events.register("pre_run_cell", magics.count_blank_lines)
     matchers.append(magics.completer.match)
     shell.events.register("pre_run_cell", lifetimes.close_stale_widgets)
     shell.events.register("post_run_cell", lifetimes.tell_widgets)

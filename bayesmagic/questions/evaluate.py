@@ -77,6 +77,7 @@ class Evaluation(Result):
     fold_accuracies: tuple[float, ...]  # none for a test table
     unseen: Mapping[str, int]  # by feature: the cells whose value training never saw
     notes: tuple[str, ...]
+    needs_smoothing: bool  # whether that would give every class some probability
 
     @property
     def number(self) -> float:
@@ -142,11 +143,13 @@ def _across_folds(
     check_memory(float(np.prod(shape)), "`evaluate`", "evaluate on a sample of the rows")
     posteriors, labels, weights = np.zeros(shape), table.codes[column], table.row_weights
     unseen: Counter[str] = Counter()
+    needs_smoothing = False
     with progress("evaluating", count) as advance:
         for held_out, fitted in fit_folds(learned.spec, table, folds):
             test = table.take(held_out)
             posteriors[0][:, held_out] = posteriors_of(Engine(fitted), test, fitted.index(variable.name))
             unseen.update(unseen_in(fitted, test))
+            needs_smoothing |= fitted.has_zero_counts()
             if baselines:
                 train = table.take(np.flatnonzero(folds != folds[held_out[0]]))
                 posteriors[1:, :, held_out] = list(baseline_posteriors(baselines, train, test, seed))
@@ -155,7 +158,14 @@ def _across_folds(
     accuracies = np.bincount(folds, weights * right) / np.bincount(folds, weights)
     positive, scores = _scored(model, variable, baselines, posteriors, table)
     return Evaluation(
-        variable, positive, scores, learned.source.description, tuple(accuracies), unseen, notes
+        variable,
+        positive,
+        scores,
+        learned.source.description,
+        tuple(accuracies),
+        unseen,
+        notes,
+        needs_smoothing,
     )
 
 
@@ -203,7 +213,14 @@ def _on_table(
         notes.append(f"Summed out {listing(absent, last=' and ')}, for which the table has no column.")
     positive, scores = _scored(model, variable, baselines, posteriors, test)
     return Evaluation(
-        variable, positive, scores, source.description, (), unseen_in(model, test), tuple(notes)
+        variable,
+        positive,
+        scores,
+        source.description,
+        (),
+        unseen_in(model, test),
+        tuple(notes),
+        model.has_zero_counts(),
     )
 
 
@@ -351,7 +368,9 @@ def _notes(answer: Evaluation) -> Iterator[Text]:
     if unseen := [f"{name} ({counted(cells, 'cell')})" for name, cells in answer.unseen.items() if cells]:
         yield f"Summed out values that training never saw: {listing(unseen)}."
     if impossible := answer.scores[0].confusion[:, -1].sum():
-        lost = f"Every class has probability 0 for {counted(impossible, 'row')}, counted as wrong: "
-        yield [lost, typed("smooth laplace"), " avoids zeros."]
+        lost = f"Every class has probability 0 for {counted(impossible, 'row')}, counted as wrong"
+        yield (
+            [lost, ": ", typed("smooth laplace"), " avoids zeros."] if answer.needs_smoothing else f"{lost}."
+        )
     if floored := [f"{counted(s.floored, 'row')} for {s.name}" for s in answer.scores if s.floored]:
         yield f"Log loss takes a true class's probability to be at least 2.2e-16: {listing(floored)}."

@@ -135,3 +135,12 @@ def test_strict_nbval_passes_widgets_and_cannot_see_the_progress_bar(tmp_path, m
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert "4 passed" in done.stdout
     assert "update_display_data" in done.stdout  # nbval names the messages that it ignores
+
+
+@pytest.mark.parametrize(("above", "shown"), [("", 3), ("\n\n", 5)])
+def test_messages_count_lines_as_the_editor_does(shell, above, shown):
+    error = shell.run_cell(f"{above}%%bayesnet\nP(A) = 0.5\nP(A) = 0.6").error_in_exec
+    assert str(error).startswith(
+        f"line {shown}: this gives 0.6 for an entry of A that is 0.5 on line {shown - 1}"
+    )
+    assert error.line == 2

@@ -55,7 +55,7 @@ def test_the_view_of_a_large_network_works_out_only_what_it_draws(monkeypatch):
 def test_a_number_too_small_for_a_float_is_not_shown_as_zero():
     names = [f"X{i}" for i in range(200)]
     coins = bm.bayesnet("\n".join(f"P({name}) = 0.01" for name in names))
-    assert repr(coins.ask(f"P({' and '.join(names)})")).endswith("= 1.000e-400")
+    assert "= 1.000e-400\n" in repr(coins.ask(f"P({' and '.join(names)})"))
     assert repr(coins.ask("P(X0 and not X0)")).endswith("= 0")
     far = bm.bayesnet("P(A) = 0.5\nP(T | A):\n  *: normal(0, 1)").ask("P(T = 50)")
     assert f"e{math.floor(stats.norm.logpdf(50) / math.log(10))}" in repr(far)

@@ -183,7 +183,9 @@ class Classification(Result):
             yield f"Not shown: {others}, with probability {share} in all."
         if len(lines) > _MOST_LINES:
             yield "The lines that push hardest are shown; .to_pandas() on the answer has them all."
-        counts = (line for line in lines if isinstance(line, CountedLine))
+        counts = (
+            one for one in lines if isinstance(one, CountedLine) and network.has_zero_counts([one.variable])
+        )
         if zeros := [(line.label, c) for line in counts for c in shown if line.logs[c] == -math.inf]:
             label, c = zeros[0]
             ruled_out = f"{name_text(network.names[self.target])} = {classes[c]}"
@@ -259,7 +261,7 @@ def _impossible_in_every_class(
     ]
     if hints := [line.zero_hint for line in culprits if line.zero_hint]:
         hint = hints[0]
-    elif any(network.cpds[line.variable].origin in ("counted", "fitted") for line in culprits):
+    elif network.has_zero_counts(line.variable for line in culprits):
         hint = "one count of 0 wipes out a whole product: write `smooth laplace` to add 1 to every count"
     else:
         hint = "check the zeros in those tables, or leave one of these features out"

@@ -13,6 +13,8 @@ from bayesmagic.common.config import MAX_STATES, check_count
 from bayesmagic.common.names import name_text
 from bayesmagic.common.progress import progress
 from bayesmagic.compiler.bare_words import is_anothers_state
+from bayesmagic.compiler.evidence import resolve_targets
+from bayesmagic.compiler.repeats import check_named_once, check_one_trial
 from bayesmagic.errors import ImpossibleEvidence, QuestionError
 from bayesmagic.inference import Engine
 from bayesmagic.language.syntax import Bare, Comparison, Do, Probability, Term, Word
@@ -158,14 +160,16 @@ def resolve(statement: Probability, context: Context) -> Query:
     event: Event | None = None
     targets: tuple[int, ...] = ()
     if len(words) == len(statement.targets):
-        targets = tuple(dict.fromkeys(context.discrete(word) for word in words))
-        parts: list[Event] = [
-            state_is(v, yes) for v in targets if (yes := model.variables[v].yes) is not None
-        ]
+        targets = tuple(context.discrete(word) for word in words)
+        yes = all_yes(model, targets)
+        if yes is None:
+            check_named_once(model, targets, words)
+        else:
+            parts = tuple(map(state_is, targets, yes))
+            check_one_trial(model, parts, [part.span for part in statement.targets])
+            event = parts[0] if len(parts) == 1 else And(parts)
     else:
-        parts = [context.event(part) for part in statement.targets]
-    if not targets or all_yes(model, targets) is not None:
-        event = parts[0] if len(parts) == 1 else And(tuple(parts))
+        event = resolve_targets(model, statement.targets)
     return Query(context.engine, targets, event, resolve_given(statement.given, context))
 
 

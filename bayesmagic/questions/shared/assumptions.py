@@ -1,0 +1,78 @@
+"""What a question takes for granted of variables that nothing links, whatever its kind."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from bayesmagic.common.names import name_text
+from bayesmagic.common.wording import listing
+from bayesmagic.compiler.bare_words import states_meant_in
+from bayesmagic.compiler.comparisons import relation_in
+from bayesmagic.errors import at
+from bayesmagic.language import syntax as s
+from bayesmagic.model.network import BayesianNetwork, CoreModel
+from bayesmagic.model.readings import check_one_reading, unlinked_among
+
+_MOST_NAMED = 6
+
+
+def check_readings(statement: s.Question, model: CoreModel) -> None:
+    """Stops where the answer depends on whether some variables are really the states of one."""
+    if model.has_cases:
+        for part in _parts(statement):
+            with at(part.span):
+                check_one_reading(model, _variables(part, model), with_any_other=_is_about_all(part, model))
+
+
+def _is_about_all(question: s.Question, model: CoreModel) -> bool:
+    if isinstance(question, s.Map):
+        return not question.names
+    if isinstance(question, s.Show):
+        return model.spellings.get(question.what.text) is None
+    return isinstance(question, s.Sample | s.WhatIf | s.Informative)
+
+
+def independence_note(statement: s.Question, model: CoreModel) -> str | None:
+    """For an answer that joins variables between which no path of arcs runs."""
+    # A check is no answer, and a quiz must not give its working away.
+    if isinstance(statement, s.Expect | s.Quiz) or not isinstance(model, BayesianNetwork) or model.bare:
+        return None
+    for part in _parts(statement):
+        if not isinstance(part, s.Probability | s.Map | s.Classify):
+            continue
+        groups = unlinked_among(model, _variables(part, model))
+        if len(groups) > 1:
+            names = listing([name_text(model.names[group[0]]) for group in groups], _MOST_NAMED, " and ")
+            return f"This takes {names} to be independent, since no arc or table links them."
+    return None
+
+
+def _parts(statement: s.Question) -> Iterator[s.Question]:
+    """The questions within a statement that are each answered on their own."""
+    if isinstance(statement, s.Arithmetic):
+        for operand in statement.operands:
+            if not isinstance(operand, s.Number):
+                yield from _parts(operand)
+    elif inner := getattr(statement, "question", None):
+        yield from _parts(inner)
+    else:
+        yield statement
+
+
+def _variables(node: object, model: CoreModel) -> Iterator[int]:
+    """Those that a part of a question names. A word that names none is for the question to refuse."""
+    if isinstance(node, s.Word):
+        if (v := model.spellings.get(node.text)) is not None:
+            yield v
+    elif isinstance(node, s.Bare):
+        owners = [model.index(one.variable) for one in states_meant_in(model, node.word.text)]
+        yield from owners[:1] or _variables(node.word, model)
+    elif isinstance(node, s.Comparison):
+        for v in _variables(node.name, model):
+            relation = relation_in(model, v, node) if model.variables[v].discrete else None
+            yield from relation.variables if relation else [v]
+    elif isinstance(node, s.Soft):
+        yield from _variables(node.name, model)
+    elif isinstance(node, tuple) and not isinstance(node, s.Evaluate | s.Save):
+        for part in node:
+            yield from _variables(part, model)
