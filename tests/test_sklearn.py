@@ -8,6 +8,7 @@ from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.naive_bayes import BernoulliNB, CategoricalNB, GaussianNB, MultinomialNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OrdinalEncoder, StandardScaler
+from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.estimator_checks import check_dataframe_column_names_consistency, parametrize_with_checks
 
 import bayesmagic as bm
@@ -44,7 +45,7 @@ def words():
 )
 def test_posteriors_are_scikit_learns(people, columns, options, steps, weighted):
     train, test = people[:160], people[160:]
-    weights = np.random.default_rng(0).uniform(0.2, 3, 160) if weighted else None
+    weights = compute_sample_weight("balanced", train.kind) if weighted else None
     peer = make_pipeline(*steps)
     peer.fit(train[columns], train.kind, **{f"{peer.steps[-1][0]}__sample_weight": weights})
     ours = NaiveBayesClassifier(**options).fit(pd.DataFrame(train[columns]), train.kind, weights)

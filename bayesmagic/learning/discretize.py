@@ -16,6 +16,7 @@ import numpy as np
 from bayesmagic.common.arrays import Floats
 from bayesmagic.data.histogram import Histogram, Ranges
 from bayesmagic.learning.spec import written_variables
+from bayesmagic.model.cpd.statistics import in_units
 from bayesmagic.model.provenance import Bins, LearningSpec
 from bayesmagic.model.variables import Variable
 
@@ -52,14 +53,18 @@ def learn_edges(
     rules: Mapping[int, Bins],
     ranges: Mapping[int, Ranges],
     histograms_over: Callable[[Mapping[int, Ranges]], dict[int, Histogram]],
+    unit: float = 1.0,
 ) -> dict[int, list[float]]:
-    """Cut each column of `ranges`. Any step that decides an edge and holds several values is read again."""
+    """Cut each column of `ranges`. Any step that decides an edge and holds several values is read again.
+
+    `unit` is the weight that counts as one row.
+    """
     histograms = histograms_over(ranges)
     edges: dict[int, list[float]] = {}
     for _ in range(_MOST_PASSES):
         coarse: dict[int, list[int]] = {}
-        for v, histogram in histograms.items():
-            parts = rules[v].count
+        for v, weighted in histograms.items():
+            parts, histogram = rules[v].count, replace(weighted, weights=in_units(weighted.weights, unit))
             if parts is None:
                 edges[v], steps = mdl_cuts(histogram)
                 # A long tail can crowd all the rows that matter into one step.
@@ -92,7 +97,8 @@ def quantile_cuts(histogram: Histogram, parts: int) -> Cuts:
     if (mass == np.floor(mass)).all():
         ranks, remainders = np.divmod((int(reached[-1]) - 1) * np.arange(1.0, parts), parts)
     else:  # weights that are no counts of rows leave nothing to interpolate between
-        ranks, remainders = reached[-1] * np.arange(1, parts) / parts, np.zeros(parts - 1)
+        total = reached[-1] * (1 + 1e-12)  # rounding must not decide a tie
+        ranks, remainders = total * np.arange(1, parts) / parts, np.zeros(parts - 1)
     last = len(mass) - 1
     lower = np.minimum(np.searchsorted(reached, ranks, side="right"), last).tolist()
     upper = np.minimum(np.searchsorted(reached, ranks + (remainders > 0), side="right"), last).tolist()

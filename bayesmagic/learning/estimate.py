@@ -16,7 +16,7 @@ from bayesmagic.errors import DataError, ModelError
 from bayesmagic.learning.smoothing import estimation_settings, prior_table
 from bayesmagic.learning.spec import place, spec_to_keep
 from bayesmagic.model.cpd.base import CPD, Origin
-from bayesmagic.model.cpd.statistics import Fallback, SufficientStatistics
+from bayesmagic.model.cpd.statistics import EstimationSettings, Fallback, SufficientStatistics
 from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.model.provenance import (
     DataReport,
@@ -61,7 +61,7 @@ def estimate_network(
     """Give the graph its CPDs: those that are written, and an estimate of each other one."""
     graph, statistics = gathered.graph, gathered.statistics
     cpds, remarks = fixed_cpds(spec, graph), []
-    thin = []
+    thin, unit = [], report.unit(spec)
     for v, variable in enumerate(graph.variables):
         if variable.name in spec.smoothing_of and variable.domain == "continuous":
             span = place(spec, "smoothing_of", variable.name)
@@ -69,8 +69,9 @@ def estimate_network(
         if v in cpds:
             continue
         origin: Origin = "fitted" if v in gathered.expected else "counted"
-        cpds[v] = estimate_cpd(spec, variable, statistics[v], origin)
-        for fallback, rows in statistics[v].fallbacks(estimation_settings(spec, variable)).items():
+        settings, in_rows = estimation_settings(spec, variable, report), statistics[v].in_units_of(unit)
+        cpds[v] = estimate_cpd(settings, variable, in_rows, origin)
+        for fallback, rows in in_rows.fallbacks(settings).items():
             if fallback == "thin":
                 thin.append(variable.name)
             elif rows.any():
@@ -80,7 +81,7 @@ def estimate_network(
         remarks.append(_THIN.format(tables=tables, names=listing(thin, last=" and ")))
 
     every = range(len(graph.variables))
-    report = replace(report, remarks=tuple(remarks))
+    report = replace(report, remarks=tuple(remarks), thin=tuple(thin))
     kept = tuple(map(statistics.get, every))
     provenance = Provenance(
         spec_to_keep(spec), kept, report, source, gathered.history, gathered.observed, gathered.rewritten
@@ -89,9 +90,11 @@ def estimate_network(
 
 
 def estimate_cpd(
-    spec: LearningSpec, variable: Variable, statistics: SufficientStatistics, origin: Origin = "counted"
+    settings: EstimationSettings,
+    variable: Variable,
+    statistics: SufficientStatistics,
+    origin: Origin = "counted",
 ) -> CPD:
-    settings = estimation_settings(spec, variable)
     try:
         return statistics.estimate(settings, origin)
     except OverflowError:

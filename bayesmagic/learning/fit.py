@@ -25,6 +25,7 @@ from bayesmagic.learning.iterative import iterative_statistics
 from bayesmagic.learning.joint import estimate_joint
 from bayesmagic.learning.snapshot import snapshot
 from bayesmagic.learning.spec import place, written_parents, written_variables
+from bayesmagic.learning.weights import with_shares
 from bayesmagic.model.cpd.statistics import SufficientStatistics
 from bayesmagic.model.graph import reachable
 from bayesmagic.model.network import BayesianNetwork, CoreModel
@@ -44,6 +45,7 @@ def fit(spec: LearningSpec, source: Source) -> CoreModel:
 
 def fit_schema(schema: Schema, source: Source, backend: Backend) -> CoreModel:
     """As `fit`, where the schema is known already."""
+    schema = replace(schema, report=with_shares(schema.report, schema.data, source))
     spec = schema.spec
     if spec.shape == "joint":
         rows = backend.distinct_rows(schema.data)
@@ -82,7 +84,7 @@ def gather_statistics(
         data = EncodedData(schema.variables, rows.codes, {}, {}, rows.weights, schema.data.target)
     else:
         data = every_row(schema, source, backend)
-    return iterative_statistics(spec, graph, data, earlier)
+    return iterative_statistics(spec, graph, data, earlier, schema.report)
 
 
 def counting_suffices(

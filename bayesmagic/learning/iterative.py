@@ -20,16 +20,28 @@ from bayesmagic.learning.smoothing import estimation_settings
 from bayesmagic.learning.structure.search import search_arcs
 from bayesmagic.learning.structure.structural_em import structural_em
 from bayesmagic.learning.training_set import TrainingSet
-from bayesmagic.model.cpd.statistics import SufficientStatistics
+from bayesmagic.model.cpd.statistics import SufficientStatistics, in_units
 from bayesmagic.model.graph import reachable
 from bayesmagic.model.network import BayesianNetwork
-from bayesmagic.model.provenance import FitHistory, LearningSpec
+from bayesmagic.model.provenance import DataReport, FitHistory, LearningSpec
 
 
 def iterative_statistics(
-    spec: LearningSpec, graph: BayesianNetwork, data: EncodedData, earlier: Mapping[int, SufficientStatistics]
+    spec: LearningSpec,
+    graph: BayesianNetwork,
+    data: EncodedData,
+    earlier: Mapping[int, SufficientStatistics],
+    report: DataReport,
 ) -> NetworkStatistics:
-    """The graph with any learned arcs, and the statistics of these rows added to the `earlier` ones."""
+    """The graph with any learned arcs, and the statistics of these rows added to the `earlier` ones.
+
+    The `report` is of them all. Statistics are kept by weight, but priors and scores need them in rows.
+    """
+    unit = report.unit(spec)
+
+    def in_rows(by_weight: Mapping[int, SufficientStatistics]) -> dict[int, SufficientStatistics]:
+        return {v: statistics.in_units_of(unit) for v, statistics in by_weight.items()}
+
     # A leaf without states takes part only if it is evidence about a parent with missing cells. Any other
     # is counted first, and held fixed.
     families, fixed = learned_families(spec, graph), fixed_cpds(spec, graph)
@@ -38,7 +50,8 @@ def iterative_statistics(
     evidence = {v for v in data.leaves if incomplete.intersection(graph.parents[v])}
     aside = {v: families[v] for v in data.leaves if v in families and v not in evidence}
     statistics = add_statistics(count(data, aside), earlier)
-    fixed |= {v: estimate_cpd(spec, graph.variables[v], statistics[v]) for v in aside}
+    settings = {v: estimation_settings(spec, graph.variables[v], report) for v in families if v not in fixed}
+    fixed |= {v: estimate_cpd(settings[v], graph.variables[v], its) for v, its in in_rows(statistics).items()}
 
     gaussians = {v: families[v] for v in evidence if v in families and v in data.numbers}
     position = graph.spellings.exact
@@ -48,20 +61,20 @@ def iterative_statistics(
             variables=graph.variables,
             parents=graph.parents,
             codes=data.codes,
-            weights=data.weights,
+            weights=None if data.weights is None else in_units(data.weights, unit),
             numbers={v: column for v, column in data.numbers.items() if v in evidence},
             texts={v: column for v, column in data.texts.items() if v in evidence},
-            settings={v: estimation_settings(spec, graph.variables[v]) for v in families if v not in fixed},
+            settings={v: its for v, its in settings.items() if v not in fixed},
             fixed=fixed,
-            earlier={v: own for v, own in earlier.items() if v not in fixed},
-            observed=add_statistics(count(data, gaussians), earlier),
+            earlier=in_rows({v: own for v, own in earlier.items() if v not in fixed}),
+            observed=in_rows(add_statistics(count(data, gaussians), earlier)),
             forbid=tuple(
                 (position[a], position[b]) for a, b in spec.forbid if a in position and b in position
             ),
             target=graph.target,
         )
     )
-    statistics |= learned.statistics
+    statistics |= {v: expected.in_units_of(1 / unit) for v, expected in learned.statistics.items()}
     rest = {v: learned.graph.parents[v] for v in families if v not in statistics}
     statistics |= add_statistics(count(data, rest), earlier)
     return replace(learned, statistics=statistics, observed=observed_counts(learned.graph, data))

@@ -15,7 +15,7 @@ from bayesmagic.common.indexing import equal_rows, unique_rows
 from bayesmagic.common.wording import counted
 from bayesmagic.errors import DataError, ModelError
 from bayesmagic.learning.spec import place, spec_to_keep
-from bayesmagic.model.cpd.statistics import RowCounts
+from bayesmagic.model.cpd.statistics import RowCounts, in_units
 from bayesmagic.model.network import JointDistribution
 from bayesmagic.model.provenance import DataReport, LearningSpec, Provenance
 from bayesmagic.model.variables import Variable
@@ -43,7 +43,7 @@ def estimate_joint(
     return JointDistribution(
         variables=variables,
         codes=whole.codes,
-        weights=whole.weights,
+        weights=in_units(whole.weights, report.unit(spec)) if pseudocount else whole.weights,
         pseudocounts=pseudocount,
         learned=Provenance(spec_to_keep(spec), rows, replace(report, remarks=tuple(remarks)), source),
     )

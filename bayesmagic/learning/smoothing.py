@@ -13,13 +13,13 @@ from bayesmagic.errors import ModelError, at
 from bayesmagic.learning.spec import place
 from bayesmagic.model.cpd.statistics import EstimationSettings
 from bayesmagic.model.cpd.tabular import TabularCPD
-from bayesmagic.model.provenance import NO_SMOOTHING, LearningSpec, Shares
+from bayesmagic.model.provenance import NO_SMOOTHING, DataReport, LearningSpec, Shares
 from bayesmagic.model.variables import Variable
 
 
-def estimation_settings(spec: LearningSpec, variable: Variable) -> EstimationSettings:
+def estimation_settings(spec: LearningSpec, variable: Variable, report: DataReport) -> EstimationSettings:
     """A classifier's class is smoothed only by name. A written `smooth` and plain naive Bayes never lean."""
-    name = variable.name
+    spec, name = report.settled(spec), variable.name
     is_class = spec.shape == "classifier" and name == spec.target
     smoothing = spec.smoothing_of.get(name, NO_SMOOTHING if is_class else spec.general_smoothing)
     shares: tuple[Fraction, ...] = ()
@@ -32,7 +32,12 @@ def estimation_settings(spec: LearningSpec, variable: Variable) -> EstimationSet
     if variable.discrete and (spec.smoothing is not None or name in spec.smoothing_of):
         leans_from = None
     return EstimationSettings(
-        smoothing.amount, smoothing.spread, shares, spec.variance == "sample", leans_from
+        smoothing.amount,
+        smoothing.spread,
+        shares,
+        sample_variance=spec.variance == "sample",
+        relative_weights=report.weighting != "counts",
+        leans_from=leans_from,
     )
 
 

@@ -15,6 +15,7 @@ from bayesmagic.learning.fit import gather_statistics
 from bayesmagic.learning.joint import estimate_joint
 from bayesmagic.learning.observed import added_counts
 from bayesmagic.learning.refit import kept_rows, kept_statistics, provenance_of
+from bayesmagic.learning.weights import with_shares
 from bayesmagic.model.cpd.statistics import RowCounts
 from bayesmagic.model.network import BayesianNetwork, CoreModel, JointDistribution
 from bayesmagic.model.provenance import FitHistory, LearningSpec
@@ -37,6 +38,8 @@ def _update_network(
     spec, kept = kept_statistics(model, spec)
     backend = backend_for(source)
     schema = extend_schema(spec, asked, kept.graph.variables, provenance_of(model).report, source, backend)
+    if provenance_of(model).report.weighting == "shares":
+        schema = replace(schema, report=with_shares(schema.report, schema.data, source))
     graph = replace(kept.graph, variables=schema.variables)
     check_sizes(spec, graph)
     earlier = restated(kept.statistics, kept.graph, schema.variables)

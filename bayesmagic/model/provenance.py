@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
@@ -163,11 +163,38 @@ class DataReport:
 
     sources: tuple[str, ...]  # a description of the table, then of each update
     rows: int  # used
-    weight: float  # what those rows count for: the same, without a weight column
+    weight: float  # of those rows: the same, without a weight column
     unlabelled: int  # more rows, left out because they have no class
     columns: tuple[ColumnReport, ...]  # every column of the table, in its order
     notes: tuple[str, ...] = ()  # sentences on how the file and its cells were read
     remarks: tuple[str, ...] = ()  # sentences on the estimates, such as rows that no data reaches
+    thin: tuple[str, ...] = ()  # the variables whose tables lean on fewer parents
+    # Whole weights are "counts" of rows. Others are "relative", or the "shares" of a whole distribution.
+    weighting: Literal["counts", "relative", "shares"] = "counts"
+    weightless: int = 0  # of `rows`, those whose relative weight is 0
+
+    @property
+    def sample_size(self) -> float:
+        """How many observations the rows stand for. Relative weights do not change it."""
+        return self.weight if self.weighting == "counts" else self.rows - self.weightless
+
+    def settled(self, spec: LearningSpec) -> LearningSpec:
+        """The spec as it applies to these rows: shares are no sample, and are not smoothed unasked."""
+        if self.weighting == "shares" and spec.smoothing is None:
+            return replace(spec, smoothing=NO_SMOOTHING)
+        return spec
+
+    def unit(self, spec: LearningSpec) -> float:
+        """The weight that counts as one row, against smoothing and in a graph's score.
+
+        Shares that nothing is added to stay shares of 1.
+        """
+        if self.weighting == "counts":
+            return 1.0
+        smoothings = (self.settled(spec).general_smoothing, *spec.smoothing_of.values())
+        if self.weighting == "shares" and not any(smoothing.amount for smoothing in smoothings):
+            return self.weight
+        return self.weight / self.sample_size
 
     @property
     def names(self) -> tuple[str, ...]:

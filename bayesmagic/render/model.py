@@ -6,7 +6,6 @@ from collections import Counter
 
 from bayesmagic.common.wording import counted
 from bayesmagic.inference import Engine
-from bayesmagic.model.cpd.tabular import TabularCPD
 from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import BayesianNetwork, CoreModel, JointDistribution
 from bayesmagic.render.cpds import tables_blocks
@@ -56,7 +55,7 @@ def report_blocks(model: CoreModel) -> list[Block]:
 
 def summary(model: CoreModel) -> str:
     """`14 rows · 4 categorical features · no smoothing`."""
-    parts = [counted(model.learned.report.weight, "row")] if model.learned else []
+    parts = [counted(model.learned.report.sample_size, "row")] if model.learned else []
     if isinstance(model, BayesianNetwork) and model.target is not None:
         kinds = Counter(_KINDS[v.domain] for i, v in enumerate(model.variables) if i != model.target)
         parts += [counted(count, f"{kind} feature") for kind, count in kinds.items()]
@@ -68,10 +67,7 @@ def summary(model: CoreModel) -> str:
                 parts.append("no tables")
     # Smoothing touches no Gaussian, and by default no class.
     if model.learned and (isinstance(model, JointDistribution) or not _only_gaussians(model)):
-        parts.append(smoothing_text(model.learned.spec, none="no smoothing"))
-        cpds = model.cpds if isinstance(model, BayesianNetwork) else ()
-        if thin := sum(isinstance(cpd, TabularCPD) and cpd.leaning is not None for cpd in cpds):
-            parts[-1] += f", but for {counted(thin, 'thin table')}"
+        parts.append(smoothing_text(model.learned, none="no smoothing"))
     return " · ".join(filter(None, parts))
 
 

@@ -6,11 +6,15 @@ from collections import Counter
 
 from bayesmagic.common.names import quoted, spell
 from bayesmagic.common.wording import counted, listing
-from bayesmagic.model.provenance import ColumnReport, DataReport, LearningSpec, Provenance, Smoothing
+from bayesmagic.model.provenance import ColumnReport, DataReport, Provenance, Smoothing
 from bayesmagic.model.reasons import Reason
 from bayesmagic.render.document import Block, Cell, Details, Grid, Line, Note, Text, message, muted
 
 _KINDS = {"gaussian": "Gaussian", "presence": "text, by presence", "pairs": "text, with pairs"}
+_WEIGHTS = {
+    "relative": "The weights are not whole numbers, so only their ratios count: together they are {rows}.",
+    "shares": "Each combination comes once, so the weights are taken as its share, and not as a sample.",
+}
 _MOST_COLUMNS = 200
 _MOST_MERGED = 3  # states whose spellings are listed, for one column
 
@@ -41,7 +45,7 @@ def brief_blocks(learned: Provenance) -> list[Block]:
     ]
 
 
-def smoothing_text(spec: LearningSpec, none: str = "none (plain counts)") -> str:
+def smoothing_text(learned: Provenance, none: str = "none (plain counts)") -> str:
     """`add 1 to every count (Laplace); for Wind, …`. `none` words the case of no smoothing."""
 
     def text(smoothing: Smoothing) -> str:
@@ -54,12 +58,17 @@ def smoothing_text(spec: LearningSpec, none: str = "none (plain counts)") -> str
         how = f"shared as {shares}" if shares else "spread evenly"
         return f"{counted(float(smoothing.amount), 'imagined row')}, {how}"
 
+    spec = learned.report.settled(learned.spec)
+    general = text(spec.general_smoothing)
+    if thin := learned.report.thin:
+        general += f", but lean on fewer parents for {listing(thin, 3, ' and ')}"
     by_name = (f"for {name}, {text(smoothing)}" for name, smoothing in spec.smoothing_of.items())
-    return "; ".join([text(spec.general_smoothing), *by_name])
+    return "; ".join([general, *by_name])
 
 
 def _rows_text(report: DataReport) -> str:
-    weight = f", which count as {counted(report.weight, 'row')}" if report.weight != report.rows else ""
+    size = report.sample_size
+    weight = f", which count as {counted(size, 'row')}" if size != report.rows else ""
     return f"Read {counted(report.rows, 'row')} of {listing(report.sources, 4, ' and ')}{weight}."
 
 
@@ -79,6 +88,8 @@ def _kinds_text(report: DataReport) -> str:
 def _sentences(report: DataReport) -> list[Text]:
     gaps = "".join(_gaps_text(column) for column in report.columns if column.reason == Reason("class"))
     lost = [f"Left out {counted(report.unlabelled, 'row')} with no class{gaps}."] if report.unlabelled else []
+    if report.weighting != "counts":
+        lost.append(_WEIGHTS[report.weighting].format(rows=counted(report.sample_size, "row")))
     return [*lost, *map(message, [*report.notes, *report.remarks])]
 
 
@@ -90,7 +101,7 @@ def _columns(learned: Provenance) -> list[Block]:
     ]
     header = ["column", "read as", "missing", "remarks" if any(map(_remarks, shown)) else ""]
     grid = Grid(header, rows, total=len(report.columns), most=_MOST_COLUMNS)
-    return [grid, Note(f"Smoothing: {smoothing_text(learned.spec)}.")]
+    return [grid, Note(f"Smoothing: {smoothing_text(learned)}.")]
 
 
 def _remarks(column: ColumnReport) -> str:

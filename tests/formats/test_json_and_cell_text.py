@@ -205,7 +205,8 @@ def test_version_1_loses_nothing_on_its_way_to_the_current_version(tmp_path, pat
     original = json.loads(path.read_text())
     if model.core.learned:  # version 1 held the wording that is now made from codes
         report, learned = saved["training"]["report"], model.core.learned
-        report["smoothing"] = smoothing_text(learned.spec)
+        report["smoothing"] = smoothing_text(learned)
+        assert report.pop("weights_are") == "counts"
         for column, read in zip(report["columns"], learned.report.columns, strict=True):
             column["reason"] = str(read.reason or "")
         if learned.spec.shape != "joint":  # its default was Laplace's rule in every table, however thin
@@ -303,3 +304,14 @@ def test_edited_json_is_checked(tmp_path, sample, path, value, cause):
         bm.load(tmp_path / "a.json")
     assert cause in str(caught.value)
     assert caught.value.line > 1
+
+
+def test_version_1_with_weights_that_sum_to_one_keeps_its_spreads(tmp_path):
+    saved = json.loads((SAMPLES / "v1_classifier.json").read_text())
+    training = saved["training"]
+    rows, training["report"]["weight"] = training["report"]["rows"], 1
+    for key in ("readings", "squared_distances"):
+        training["tallies"]["Size"][key] = [total / rows for total in training["tallies"]["Size"][key]]
+    (tmp_path / "shares.json").write_text(json.dumps(saved))
+    model = bm.naivebayes("use old\nprior uniform", old=bm.load(tmp_path / "shares.json"))
+    np.testing.assert_allclose(model.table("Size"), bm.load(SAMPLES / "v1_classifier.json").table("Size"))

@@ -17,9 +17,11 @@ def labels(request):
     return np.random.default_rng(0).choice(3, request.param, p=[0.2, 0.3, 0.5])
 
 
-@pytest.fixture(params=[False, True], ids=["plain", "weighted"])
+@pytest.fixture(params=["plain", "counts", "fractions"])
 def weights(request, labels):
-    return np.random.default_rng(1).uniform(0.5, 3, len(labels)) if request.param else None
+    """Fractional weights have a mean of 1, as balanced class weights do: to us their scale means nothing."""
+    counts = np.random.default_rng(1).integers(1, 7, len(labels))
+    return {"plain": None, "counts": counts, "fractions": counts / counts.mean()}[request.param]
 
 
 def ours(features, labels, weights, cell, test=None):

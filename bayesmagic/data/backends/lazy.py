@@ -137,7 +137,8 @@ class LazyBackend:
         sums: dict[str, nw.Expr] = {}
         for v in children:
             gap = nw.col(f"x{v}") - nw.col(f"o{v}")
-            sums |= {f"n{v}": nw.when(~gap.is_null()).then(w), f"s{v}": w * gap, f"q{v}": w * gap * gap}
+            own = nw.when(~gap.is_null()).then(w)
+            sums |= {f"n{v}": own, f"s{v}": w * gap, f"q{v}": w * gap * gap, f"r{v}": own * w}
         table = fetch(
             rows.join(least, on=keys)
             .with_columns(**sums)
@@ -148,7 +149,8 @@ class LazyBackend:
         for v in children:
             weight, first, second, origin = (floats_in(table, f"{part}{v}") for part in ("n", "s", "q", "o"))
             offset = first / np.where(weight > 0, weight, 1)
-            by_spelling = Moments(weight, origin + offset, np.maximum(second - offset * first, 0))
+            squares = np.maximum(second - offset * first, 0)
+            by_spelling = Moments(weight, origin + offset, squares, floats_in(table, f"r{v}"))
             moments[v] = by_spelling.regrouped(groups.index, groups.shape)
         return moments
 

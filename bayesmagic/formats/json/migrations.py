@@ -7,8 +7,9 @@ the rest for the codecs to refuse.
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 
-from bayesmagic.formats.json.codec import TEXTS, InvalidJson, Json, require
+from bayesmagic.formats.json.codec import AMOUNTS, NUMBER, TEXTS, WHOLE, InvalidJson, Json, require
 from bayesmagic.formats.json.provenance import SHARES
 from bayesmagic.model.reasons import WORDINGS
 
@@ -32,6 +33,7 @@ def _from_version_1(data: dict[str, Json]) -> None:
     for name in _object_at(recipe, "smooth_each"):
         _rescale_shares(_object_at(recipe, "smooth_each", name), "shares", variables.get(name))
     report = _object_at(data, "training", "report")
+    _mark_relative_weights(report, _object_at(data, "training", "tallies"))
     report.pop("smoothing", None)  # a sentence on what the recipe also holds
     for column in _objects_in(report.get("columns")):
         if wording := column.pop("reason", None):
@@ -50,6 +52,18 @@ def _rescale_shares(setting: dict[str, Json], key: str, variable: dict[str, Json
     total = sum(share for _, share in shares)
     if len(shares) == len(states) and total:  # a state that is left out takes the remainder instead
         setting[key] = SHARES.dump(tuple((state, share / total) for state, share in shares))
+
+
+def _mark_relative_weights(report: dict[str, Json], tallies: dict[str, Json]) -> None:
+    """Version 1 took all weights for counts. Readings that weigh under 1 each, in fractions, cannot be."""
+    with suppress(InvalidJson, ZeroDivisionError):
+        mean = NUMBER.load(report.get("weight"), "") / WHOLE.load(report.get("rows"), "")
+        gaussians = [its for its in _objects_in(list(tallies.values())) if "readings" in its]
+        readings = [AMOUNTS.load(its["readings"], "") for its in gaussians]
+        if mean < 1 and any((weights % 1).any() for weights in readings):
+            report["weights_are"] = "relative"
+            for its, weights in zip(gaussians, readings, strict=True):
+                its["squared_weights"] = AMOUNTS.dump(weights * mean)
 
 
 def _coded_reason(wording: Json) -> dict[str, Json]:

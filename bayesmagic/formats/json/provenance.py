@@ -135,6 +135,9 @@ DATA_REPORT = record(
     columns=Key("columns", list_of(_COLUMN_REPORT), required=True),
     notes=Key("reading_notes", TEXTS),
     remarks=Key("estimate_notes", TEXTS),
+    thin=Key("thin_tables", TEXTS, omit_empty=True),
+    weighting=Key("weights_are", one_of("counts", "relative", "shares")),
+    weightless=Key("rows_without_weight", WHOLE, omit_empty=True),
 )
 
 _FIT_TRACE = record(

@@ -29,15 +29,22 @@ from bayesmagic.model.variables import Variable
 
 # Counts and words that are the same as the CPD's own are left out.
 _COUNTS = fields({}, {"counts": AMOUNTS})
-_MOMENTS = fields({"readings": AMOUNTS, "means": NUMBERS, "squared_distances": AMOUNTS}, {})
+_MOMENTS = fields(
+    {"readings": AMOUNTS, "means": NUMBERS, "squared_distances": AMOUNTS}, {"squared_weights": AMOUNTS}
+)
 _WORD_COUNTS = fields({"texts": AMOUNTS}, {"words": TEXTS, "counts": AMOUNTS})
 
 
 def dump_statistics(statistics: SufficientStatistics, cpd: CPD) -> Json:
     if isinstance(statistics, Moments):
-        return _MOMENTS.dump(
-            {"readings": statistics.weight, "means": statistics.mean, "squared_distances": statistics.squares}
-        )
+        moments = {
+            "readings": statistics.weight,
+            "means": statistics.mean,
+            "squared_distances": statistics.squares,
+        }
+        if not np.array_equal(statistics.weight_squares, statistics.weight):
+            moments["squared_weights"] = statistics.weight_squares
+        return _MOMENTS.dump(moments)
     if isinstance(statistics, WordCounts):
         saved: Fields = {"texts": statistics.documents}
         if not _has_these_words(cpd, statistics):
@@ -51,9 +58,13 @@ def dump_statistics(statistics: SufficientStatistics, cpd: CPD) -> Json:
 def load_statistics(value: Json, family: SavedFamily, cpd: CPD, path: str) -> SufficientStatistics:
     if family.variable.domain == "continuous":
         saved = _MOMENTS.load(value, path)
-        return Moments(
-            *(family.array(saved, key, path) for key in ("readings", "means", "squared_distances"))
+        keys = (
+            "readings",
+            "means",
+            "squared_distances",
+            "squared_weights" if "squared_weights" in saved else "readings",
         )
+        return Moments(*(family.array(saved, key, path) for key in keys))
     if isinstance(cpd, BagOfWordsCPD):
         saved = _WORD_COUNTS.load(value, path)
         words = saved.get("words", cpd.vocabulary)

@@ -173,11 +173,14 @@ class Effects:
 
     def _pseudocounts(self, v: int) -> Floats:
         cpd, size = self._network.cpds[v], self._network.sizes[v]
-        if isinstance(cpd, TabularCPD) and cpd.pseudocounts:
-            return np.array(cpd.pseudocounts, dtype=float)
         assert self._learned is not None
-        smoothing = self._learned.spec.general_smoothing
-        return np.full(size, float(smoothing.amount / size if smoothing.spread else smoothing.amount))
+        spec, report = self._learned.spec, self._learned.report
+        if isinstance(cpd, TabularCPD) and cpd.pseudocounts:
+            rows = np.array(cpd.pseudocounts, dtype=float)
+        else:
+            smoothing = report.settled(spec).general_smoothing
+            rows = np.full(size, float(smoothing.amount / size if smoothing.spread else smoothing.amount))
+        return np.asarray(rows * report.unit(spec))  # the observed counts are by weight
 
     @cached_property
     def _has_gaps(self) -> bool:

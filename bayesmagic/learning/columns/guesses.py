@@ -8,6 +8,7 @@ from bayesmagic.common.names import name_text, quoted, spell
 from bayesmagic.data import identifiers, kinds
 from bayesmagic.data.profile import Profile, Survey
 from bayesmagic.errors import DataError
+from bayesmagic.learning.weights import rows_per_row
 from bayesmagic.model.provenance import Bins, ColumnReport, LearningSpec
 from bayesmagic.model.reasons import Reason
 
@@ -28,7 +29,7 @@ class ColumnGuesser:
             if not profile.all_numbers:
                 return ColumnReport(name, "categorical")
         strict = spec.shape != "joint" and spec.every_column != "categorical"
-        guess = kinds.guess(name, profile, self.survey.weight / self.survey.rows, strict)
+        guess = kinds.guess(name, profile, rows_per_row(self.survey, spec.weight), strict)
         can_be_leaf = spec.shape == "classifier" and name not in self.parents
         if guess == "text" and can_be_leaf and spec.every_column != "categorical":
             return ColumnReport(name, "text")

@@ -24,6 +24,7 @@ from bayesmagic.learning.columns.survey import list_values
 from bayesmagic.learning.columns.variables import grown_variable, new_variable, rows_by_spelling
 from bayesmagic.learning.discretize import bins_to_learn, learn_edges, with_edges
 from bayesmagic.learning.spec import place, written_variables
+from bayesmagic.learning.weights import with_rows
 from bayesmagic.model.provenance import Bins, ColumnReport, DataReport, LearningSpec
 from bayesmagic.model.reasons import Reason
 from bayesmagic.model.variables import Variable
@@ -53,7 +54,8 @@ def infer_schema(spec: LearningSpec, source: Source, backend: Backend) -> Schema
     roles = replace(roles, survey=list_values(backend, roles.rules, roles.survey, categorical))
     written = written_variables(spec)
     variables = tuple(new_variable(name, roles, written.get(name), source) for name in names)
-    variables = _with_learned_bins(roles, variables, backend)
+    counted = with_rows(_NO_ROWS, roles.survey, roles.rules, backend)
+    variables = _with_learned_bins(roles, variables, backend, counted.unit(spec))
 
     reports, rules = dict(roles.reports), bins_to_learn(spec, variables)
     for v, variable in enumerate(variables):
@@ -71,7 +73,7 @@ def infer_schema(spec: LearningSpec, source: Source, backend: Backend) -> Schema
         if one.name in roles.profiles and _has_categories(roles, one)
     }
     spec = replace(spec, states={**states, **spec.states})
-    return _schema(replace(roles, spec=spec, reports=reports), variables, _NO_ROWS, source, notes)
+    return _schema(replace(roles, spec=spec, reports=reports), variables, counted, source, notes)
 
 
 def _has_categories(roles: ColumnRoles, variable: Variable) -> bool:
@@ -113,7 +115,8 @@ def extend_schema(
             if old.name in states:
                 states[old.name] = new.states
     roles = replace(roles, spec=replace(roles.spec, states=states))
-    return _schema(roles, tuple(grown), earlier, source, [*notes, *roles.notes])
+    counted = with_rows(earlier, roles.survey, roles.rules, backend)
+    return _schema(roles, tuple(grown), counted, source, [*notes, *roles.notes])
 
 
 def _schema(
@@ -123,14 +126,12 @@ def _schema(
     source: Source,
     notes: Iterable[str],
 ) -> Schema:
-    """Its report is the `earlier` one, with this table's rows added."""
-    survey, profiles = roles.survey, roles.profiles
+    """Its report is the `earlier` one, which counts this table's rows already, with their cells added."""
+    profiles = roles.profiles
     by_name = {variable.name: variable for variable in variables}
-    report = DataReport(
+    report = replace(
+        earlier,
         sources=(*earlier.sources, source.description),
-        rows=earlier.rows + survey.rows,
-        weight=earlier.weight + survey.weight,
-        unlabelled=earlier.unlabelled + survey.unlabelled,
         columns=tuple(
             _with_cells(column, by_name[name], profiles[name]) if name in profiles else column
             for name, column in roles.reports.items()
@@ -172,7 +173,7 @@ def _variable_names(roles: ColumnRoles) -> list[str]:
 
 
 def _with_learned_bins(
-    roles: ColumnRoles, variables: tuple[Variable, ...], backend: Backend
+    roles: ColumnRoles, variables: tuple[Variable, ...], backend: Backend, unit: float
 ) -> tuple[Variable, ...]:
     rules, schema = bins_to_learn(roles.spec, variables), _data_schema(roles, variables)
     target = schema.target
@@ -198,7 +199,9 @@ def _with_learned_bins(
         if group:
             needs_class = any(rules[v].count is None for v in group)
             read_as = schema if needs_class else replace(schema, target=None)
-            edges = learn_edges(rules, {v: ranges[v] for v in group}, partial(backend.histograms, read_as))
+            edges = learn_edges(
+                rules, {v: ranges[v] for v in group}, partial(backend.histograms, read_as), unit
+            )
             schema = replace(schema, variables=with_edges(schema.variables, edges))
     return schema.variables
 

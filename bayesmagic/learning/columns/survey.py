@@ -15,6 +15,7 @@ from bayesmagic.data.schema import RowRules
 from bayesmagic.data.source import Source
 from bayesmagic.errors import DataError, at
 from bayesmagic.learning.spec import place, written_variables
+from bayesmagic.learning.weights import rows_per_row
 from bayesmagic.model.dates import DatePart
 from bayesmagic.model.provenance import ColumnRole, LearningSpec
 
@@ -97,7 +98,7 @@ def list_values(backend: Backend, rules: RowRules, survey: Survey, columns: Iter
 
 def mostly_one_value(backend: Backend, rules: RowRules, survey: Survey, columns: Iterable[str]) -> set[str]:
     """Those of these numeric columns in which one number has over half of the weight."""
-    row_weight = max(survey.weight / survey.rows, 1.0)
+    row_weight = max(rows_per_row(survey, rules.weight), 1.0)
     profiles = {column: survey.columns[column] for column in columns}
     votes = {
         column: profile.majority

@@ -50,20 +50,23 @@ def fit_folds(spec: LearningSpec, data: EncodedData, folds: Ints) -> Iterator[tu
     shared = {v: parents for v, parents in families.items() if v not in recounted}
     rows_by_state = {v: _rows_by_state(data, v) for v in whole.discrete if _states_are_learned(data, v)}
 
+    total_weight = data.row_weights.sum()
     for rows, others in zip(held_out, _statistics_without(data, held_out, shared), strict=True):
         graph = replace(whole, variables=_variables_without(data, rows, rows_by_state))
         gathered = NetworkStatistics(graph, {})
+        weight = float(total_weight - data.row_weights[rows].sum())
+        report = replace(data.report, rows=data.rows - len(rows), weight=weight, weightless=0)
         if recounted or not by_counting:
             train = data.take(np.flatnonzero(folds != folds[rows[0]]))
-            edges = learn_edges(bins, dict.fromkeys(bins), partial(histograms_of, train))
+            edges = learn_edges(bins, dict.fromkeys(bins), partial(histograms_of, train), report.unit(spec))
             graph = replace(graph, variables=with_edges(graph.variables, edges))
             train = train.under(graph.variables)
             if by_counting:
                 gathered = NetworkStatistics(graph, count(train, recounted))
             else:
-                gathered = iterative_statistics(spec, graph, train, {})
+                gathered = iterative_statistics(spec, graph, train, {}, report)
         statistics = {**gathered.statistics, **restated(others, whole, graph.variables)}
-        yield rows, estimate_network(spec, replace(gathered, statistics=statistics), data.report)
+        yield rows, estimate_network(spec, replace(gathered, statistics=statistics), report)
 
 
 def _statistics_without(

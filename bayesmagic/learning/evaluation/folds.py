@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from bayesmagic.common.arrays import Ints
 from bayesmagic.common.names import casefold
 from bayesmagic.data.encoded import EncodedData
+from bayesmagic.model.cpd.statistics import in_units
 
 _MOST_UNROLLED = 1_000_000  # a table of counts is dealt one observation at a time, up to this many
 
@@ -18,6 +19,16 @@ _MOST_UNROLLED = 1_000_000  # a table of counts is dealt one observation at a ti
 def are_counts(table: EncodedData) -> bool:
     """Whether the weights are whole numbers, so that a row stands for observations that folds can share."""
     return table.weights is not None and bool((table.weights % 1 == 0).all() and table.weights.max() < 2**53)
+
+
+def in_rows(table: EncodedData) -> EncodedData:
+    """Without the rows of no weight, and with fractional weights scaled to a mean of 1."""
+    if table.weights is None:
+        return table
+    table = table.take(np.flatnonzero(table.weights))
+    if not table.rows or are_counts(table):
+        return table
+    return replace(table, weights=in_units(table.row_weights, float(table.row_weights.mean())))
 
 
 def stratified_folds(table: EncodedData, target: int, count: int, seed: int) -> tuple[EncodedData, Ints]:

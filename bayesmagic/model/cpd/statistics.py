@@ -32,6 +32,7 @@ class EstimationSettings:
     spread: bool = False  # whether `smoothing` is instead a total, which the outcomes share
     shares: tuple[Fraction, ...] = ()  # each state's share of that total; even if empty
     sample_variance: bool = True  # divide by n − 1, not by n
+    relative_weights: bool = False  # whether a row is one observation, whatever its weight
     leans_from: int | None = None  # the fewest parents with which a thin table leans on fewer; None for never
 
     def may_lean(self, parents: int) -> bool:
@@ -59,12 +60,25 @@ class SufficientStatistics(ABC):
         """With `size` states along an axis, where state s becomes `moves[s]`. MISSING drops it."""
 
     @abstractmethod
+    def in_units_of(self, unit: float) -> Self:
+        """As if every row's weight had been divided by `unit`."""
+
+    @abstractmethod
     def estimate(self, settings: EstimationSettings, origin: Origin = "counted") -> CPD:
         """Raises OverflowError if the data holds numbers that are too large for it."""
 
     def fallbacks(self, settings: EstimationSettings) -> dict[Fallback, Mask]:
         """(*parents) for each reason: the groups with too little data for the usual estimate."""
         return {}
+
+
+def in_units(weights: Floats, unit: float) -> Floats:
+    """weights / unit. What is whole but for rounding becomes whole, so equal weights give plain counts."""
+    if unit == 1:
+        return weights
+    scaled = np.asarray(weights / unit)
+    whole = np.round(scaled)
+    return np.where(np.abs(scaled - whole) <= 1e-10 * scaled, whole, scaled)
 
 
 def restated_axis(counts: Floats, axis: int, moves: Ints, size: int) -> Floats:

@@ -53,7 +53,7 @@ class Explanation(Result):
         model = self.query.model
         of_leaves = isinstance(model, BayesianNetwork) and any(is_smoothed(model, v) for v in self.leaves)
         if model.learned and (of_leaves or any(working.smoothed for working in self.workings)):
-            how = smoothing_text(model.learned.spec)
+            how = smoothing_text(model.learned)
             yield Note(message(f"These counts are smoothed: {how}. `smooth none` uses them as they are."))
 
     def _blocks(self) -> Iterator[Block]:

@@ -149,6 +149,9 @@ class GaussianParameters(LeafParameters):
         statistics: dict[int, SufficientStatistics] = {}
         for (v, leaf), groups in zip(self._leaves.items(), zip(*by_group, strict=True), strict=True):
             moments = Moments.stacked(groups, self._parent_shape)
+            moments = replace(
+                moments, weight_squares=np.asarray(moments.weight * _typical_weights(leaf.observed))
+            )
             statistics[v] = _floored(
                 moments if leaf.earlier is None else leaf.earlier + moments, floors[v], leaf.observed
             )
@@ -163,6 +166,18 @@ def _pooled(leaf: LeafData[Floats, Moments], weights: Floats) -> Moments:
     """All of a leaf's readings, old and new, as one group."""
     moments = Moments.of(leaf.column, RowGroups.of((), (), len(weights), weights))
     return moments if leaf.earlier is None else moments + leaf.earlier.pooled()
+
+
+def _typical_weights(observed: Moments | None) -> Floats | float:
+    """Σ w² / Σ w in each group, from its own rows: EM's rows are merged, and have lost their weights."""
+    if observed is None:
+        return 1.0
+    return np.divide(
+        observed.weight_squares,
+        observed.weight,
+        out=np.ones(observed.weight.shape),
+        where=observed.weight > 0,
+    )
 
 
 def _floored(moments: Moments, floor: Floats, observed: Moments | None) -> Moments:

@@ -13,7 +13,13 @@ from bayesmagic.common.arrays import MISSING, Floats, Ints, Mask, weighted_count
 from bayesmagic.model.cpd.additive import additive_means, is_thin
 from bayesmagic.model.cpd.base import Origin
 from bayesmagic.model.cpd.gaussian import GaussianCPD
-from bayesmagic.model.cpd.statistics import EstimationSettings, Fallback, RowGroups, SufficientStatistics
+from bayesmagic.model.cpd.statistics import (
+    EstimationSettings,
+    Fallback,
+    RowGroups,
+    SufficientStatistics,
+    in_units,
+)
 
 _ROUNDING = 1e-15  # of a mean: a standard deviation this small is that of 0.3 beside 0.1 + 0.2
 _DEGREES_IF_THIN = 5  # of freedom, that a variance rests on in a thin table
@@ -27,6 +33,9 @@ class Moments(SufficientStatistics):
     weight: Floats  # (*parents): how many readings, n
     mean: Floats  # (*parents): x̄, or 0 where there are none
     squares: Floats  # (*parents): S = Σ (x − x̄)²
+    weight_squares: (
+        Floats  # (*parents): Σ w² over the readings, which tells how many relative weights are worth
+    )
 
     @classmethod
     @np.errstate(over="ignore", invalid="ignore")  # `estimate` refuses numbers that are too large to square
@@ -44,7 +53,12 @@ class Moments(SufficientStatistics):
         weight = weighted_count(index, weights, size).astype(float)
         offset = weighted_count(index, weights * shifted, size) / np.where(weight > 0, weight, 1)
         squares = weighted_count(index, weights * (shifted - offset[index]) ** 2, size).astype(float)
-        return cls(*(part.reshape(groups.shape) for part in (weight, origin + offset, squares)))
+        weight_squares = (
+            weight if groups.weights is None else weighted_count(index, weights**2, size).astype(float)
+        )
+        return cls(
+            *(part.reshape(groups.shape) for part in (weight, origin + offset, squares, weight_squares))
+        )
 
     @classmethod
     def stacked(cls, groups: Sequence[Self], shape: tuple[int, ...]) -> Self:
@@ -60,7 +74,11 @@ class Moments(SufficientStatistics):
         share = np.divide(other.weight, weight, out=np.zeros(weight.shape), where=weight > 0)
         delta = other.mean - self.mean
         between = (delta * self.weight) * (delta * share)
-        return type(self)(weight, self.mean + delta * share, self.squares + other.squares + between)
+        squares, weight_squares = (
+            self.squares + other.squares + between,
+            self.weight_squares + other.weight_squares,
+        )
+        return type(self)(weight, self.mean + delta * share, squares, weight_squares)
 
     def regrouped(self, index: Ints, shape: tuple[int, ...]) -> Self:
         """With group g put into group `index[g]` of a flat table of this shape, or past its end for none.
@@ -68,14 +86,22 @@ class Moments(SufficientStatistics):
         The squares of a new group are those between the old groups' means, plus those within them.
         """
         between = self.of(self.mean.ravel(), RowGroups(index, shape, self.weight.ravel()))
-        within = RowGroups(index, shape, self.squares.ravel()).totals()
-        return replace(between, squares=between.squares + within)
+        within, weight_squares = (
+            RowGroups(index, shape, part.ravel()).totals() for part in (self.squares, self.weight_squares)
+        )
+        return replace(between, squares=between.squares + within, weight_squares=weight_squares)
 
     def restated(self, axis: int, moves: Ints, size: int) -> Self:
         shape = (*self.weight.shape[:axis], size, *self.weight.shape[axis + 1 :])
         index = np.arange(math.prod(shape)).reshape(shape).take(moves, axis)
         np.moveaxis(index, axis, 0)[moves == MISSING] = math.prod(shape)
         return self.regrouped(index.ravel(), shape)
+
+    def in_units_of(self, unit: float) -> Self:
+        weight_squares = np.asarray(self.weight_squares / unit / unit)
+        return type(self)(
+            in_units(self.weight, unit), self.mean, np.asarray(self.squares / unit), weight_squares
+        )
 
     def pooled(self) -> Self:
         """All the readings as one group."""
@@ -114,7 +140,14 @@ class Moments(SufficientStatistics):
 
     def _degrees(self, settings: EstimationSettings) -> Floats:
         """(*parents): the degrees of freedom, n − 1. Under EM, n need not be whole."""
-        return np.asarray(np.maximum(self.weight - 1, 0))
+        return np.asarray(np.maximum(self._readings(settings) - 1, 0))
+
+    def _readings(self, settings: EstimationSettings) -> Floats:
+        """(*parents): n. Under relative weights it is Kish's effective sample size, (Σ w)² / Σ w²."""
+        if not settings.relative_weights:
+            return self.weight
+        known = np.isfinite(self.weight_squares) & (self.weight_squares > 0)
+        return np.divide(self.weight**2, self.weight_squares, out=np.array(self.weight), where=known)
 
     def _degrees_needed(self, settings: EstimationSettings) -> int:
         thin = settings.may_lean(self.weight.ndim) and is_thin(self.weight, 2)
@@ -126,11 +159,12 @@ class Moments(SufficientStatistics):
         return np.where(self.has_spread, np.where(shares > 1 - 1e-9, 1, shares), 0)
 
     def _variance(self, settings: EstimationSettings) -> Floats:
-        """(*parents): S / (n − 1) or S / n."""
+        """(*parents): S / (n − 1) or S / n, where S is taken with weights that sum to n."""
         divisor = self.weight
         if settings.sample_variance:
             degrees = self._degrees(settings)
-            divisor = np.where(degrees > 0, degrees, divisor)
+            row_weight = self.weight / (degrees + 1)
+            divisor = np.where(degrees > 0, degrees * row_weight, divisor)
         return np.asarray(self.squares / np.where(divisor > 0, divisor, 1))
 
     def _pooled_variance(self, settings: EstimationSettings, overall: float) -> float:
@@ -165,20 +199,22 @@ def count_moments(columns: Sequence[Floats], groups: RowGroups) -> list[Moments]
     origins = np.array([np.nan_to_num(np.fmax.reduce(column[:64])) for column in columns])
     sums = _power_sums(columns, origins, groups)
     moments = []
-    for column, origin, weight, first, second in zip(columns, origins, *sums, strict=True):
+    for column, origin, weight, first, second, weight_squares in zip(columns, origins, *sums, strict=True):
         offset = np.divide(first, weight, out=np.zeros(groups.size), where=weight > 0)
         squares = second - offset * first
         if (squares >= 1e-4 * second).all():
             mean = np.where(weight > 0, origin + offset, 0)
-            moments.append(Moments(*(part.reshape(groups.shape) for part in (weight, mean, squares))))
+            moments.append(
+                Moments(*(part.reshape(groups.shape) for part in (weight, mean, squares, weight_squares)))
+            )
         else:
             moments.append(Moments.of(column, groups))
     return moments
 
 
 def _power_sums(columns: Sequence[Floats], origins: Floats, groups: RowGroups) -> Floats:
-    """(3, columns, groups): the weighted sums of 1, d and d², where d is a reading less its origin."""
-    sums = np.zeros((3, len(columns), groups.size))
+    """(4, columns, groups): the sums of w, w d, w d² and w², where d is a reading less its origin."""
+    sums = np.zeros((4, len(columns), groups.size))
     step = max(_BLOCK // len(columns), 4096)
     space, every_group = np.empty((len(columns), step)), np.arange(groups.size)[:, None]
     for start in range(0, len(groups.index), step):
@@ -189,14 +225,17 @@ def _power_sums(columns: Sequence[Floats], origins: Floats, groups: RowGroups) -
         block = space[:, : members.shape[1]]
         for column, origin, shifted in zip(columns, origins, block, strict=True):
             np.subtract(column[rows], origin, out=shifted)
-        first = block @ members.T
+        first, present = block @ members.T, None
         if np.isnan(first).any():
             missing = np.isnan(block)
             block[missing] = 0
             first = block @ members.T
-            sums[0] += (~missing).astype(float) @ members.T
-        else:
-            sums[0] += members.sum(axis=1)
+            present = (~missing).astype(float)
+        by_weight = {0: members} if groups.weights is None else {0: members, 3: members**2}
+        for place, weights in by_weight.items():
+            sums[place] += weights.sum(axis=1) if present is None else present @ weights.T
         sums[1] += first
         sums[2] += np.square(block, out=block) @ members.T
+    if groups.weights is None:
+        sums[3] = sums[0]
     return sums

@@ -17,6 +17,7 @@ from bayesmagic.model.cpd.statistics import (
     Fallback,
     RowGroups,
     SufficientStatistics,
+    in_units,
     restated_axis,
 )
 from bayesmagic.model.cpd.tabular import TabularCPD
@@ -31,6 +32,9 @@ class StateCounts(SufficientStatistics):
 
     def restated(self, axis: int, moves: Ints, size: int) -> Self:
         return replace(self, counts=restated_axis(self.counts, axis, moves, size))
+
+    def in_units_of(self, unit: float) -> Self:
+        return replace(self, counts=in_units(self.counts, unit))
 
     def estimate(self, settings: EstimationSettings, origin: Origin = "counted") -> TabularCPD:
         if self.leans(settings):

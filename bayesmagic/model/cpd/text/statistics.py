@@ -11,7 +11,13 @@ import numpy as np
 
 from bayesmagic.common.arrays import Floats, Ints
 from bayesmagic.model.cpd.base import Origin
-from bayesmagic.model.cpd.statistics import EstimationSettings, RowGroups, SufficientStatistics, restated_axis
+from bayesmagic.model.cpd.statistics import (
+    EstimationSettings,
+    RowGroups,
+    SufficientStatistics,
+    in_units,
+    restated_axis,
+)
 from bayesmagic.model.cpd.text import BagOfWordsCPD
 from bayesmagic.model.cpd.text.documents import Documents
 
@@ -62,6 +68,9 @@ class WordCounts(SufficientStatistics):
             counts=restated_axis(self.counts, axis, moves, size),
             documents=restated_axis(self.documents, axis, moves, size),
         )
+
+    def in_units_of(self, unit: float) -> Self:
+        return replace(self, counts=in_units(self.counts, unit), documents=in_units(self.documents, unit))
 
     def estimate(self, settings: EstimationSettings, origin: Origin = "counted") -> BagOfWordsCPD:
         if self.presence:  # each word has two outcomes, present and absent
