@@ -26,11 +26,12 @@ from bayesmagic.language.syntax import DataSource, Evaluate, Word
 from bayesmagic.learning.columns.matching import match_variables
 from bayesmagic.learning.evaluation.baselines import TITLES, baseline_posteriors
 from bayesmagic.learning.evaluation.cross_validation import fit_folds
-from bayesmagic.learning.evaluation.folds import are_counts, canonical_order, stratified_folds
+from bayesmagic.learning.evaluation.folds import are_counts, canonical_order, in_rows, stratified_folds
 from bayesmagic.learning.evaluation.metrics import Metrics, predicted_classes, score
 from bayesmagic.learning.fit import training_rows
 from bayesmagic.learning.predict import encode
 from bayesmagic.learning.scorer import posteriors_of, unseen_in
+from bayesmagic.learning.snapshot import was_learned_from
 from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.model.provenance import Provenance
 from bayesmagic.model.variables import Variable
@@ -126,7 +127,10 @@ def _training(model: BayesianNetwork, purpose: str, way_out: str) -> tuple[Prove
         why = "keeps only its counts after `update` or `save`" if learned else "was written, not learned"
         raise QuestionError(f"{purpose} the training rows, and this model {why}", hint=way_out)
     table = training_rows(learned.spec, learned.source)
-    return learned, table if table.weights is None else table.take(np.flatnonzero(table.weights))
+    if not was_learned_from(model, table):
+        changed = f"{learned.source.description} has changed since the model was learned"
+        raise DataError(f"{purpose} the training rows, and {changed}", hint=way_out)
+    return learned, in_rows(table)
 
 
 def _across_folds(
@@ -198,7 +202,7 @@ def _on_table(
         )
         whole = encode(model, source)
         _check_labels(whole, source, model, variable)
-    test = whole.take(np.flatnonzero((whole.codes[target] != MISSING) & (whole.row_weights > 0)))
+    test = in_rows(whole.take(np.flatnonzero(whole.codes[target] != MISSING)))
     posteriors = [posteriors_of(context.engine, test, target)]
     if baselines:
         _, train = _training(model, "`against` needs", "give the cell its `data`")

@@ -94,7 +94,9 @@ def test_the_scale_of_weights_under_use_and_evaluate(rows, cell):
         scaled = rows.assign(w=rows.w * scale)
         model = bm.naivebayes(f"data rows\nweight w\n{CELLS[cell][1]}", rows=scaled)
         model = bm.naivebayes("use model\nsmooth 0.5", model=model)
-        return [str(model.ask(f"evaluate {how}", rows=scaled)) for how in ("3 folds against logistic", "on rows")]
+        return [
+            str(model.ask(f"evaluate {how}", rows=scaled)) for how in ("3 folds against logistic", "on rows")
+        ]
 
     assert figures(1e-4) == figures(77.7)
 

@@ -32,3 +32,14 @@ def test_a_later_change_to_the_frame_changes_nothing(people, library):
     else:
         rows["height"][:100] = 0.5
     pd.testing.assert_frame_equal(figures(model), before)
+
+
+@pytest.mark.parametrize("change", ["update t set height = -height", "delete from t where kind = 'c'"])
+def test_a_changed_database_is_refused(people, change):
+    database = pytest.importorskip("duckdb").connect()
+    database.from_df(people).create("t")
+    model = bm.naivebayes("data rows", rows=database.table("t"))
+    assert float(model.ask("evaluate")) == float(bm.naivebayes("data people", people=people).ask("evaluate"))
+    database.execute(change)
+    with pytest.raises(bm.DataError, match="has changed since the model was learned"):
+        model.ask("evaluate")

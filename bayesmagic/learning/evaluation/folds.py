@@ -28,7 +28,8 @@ def in_rows(table: EncodedData) -> EncodedData:
     table = table.take(np.flatnonzero(table.weights))
     if not table.rows or are_counts(table):
         return table
-    return replace(table, weights=in_units(table.row_weights, float(table.row_weights.mean())))
+    weights = in_units(table.row_weights, float(table.row_weights.mean()))
+    return replace(table, weights=None if (weights == 1).all() else weights)
 
 
 def stratified_folds(table: EncodedData, target: int, count: int, seed: int) -> tuple[EncodedData, Ints]:
