@@ -7,8 +7,10 @@ from bayesmagic.inference.evidence import LogFactor
 from bayesmagic.inference.importance import Proposal
 from bayesmagic.inference.methods import Method
 from bayesmagic.inference.ordering import elimination_order
+from bayesmagic.inference.residues import PRIME
 
 __all__ = [
+    "PRIME",
     "Conditional",
     "Draws",
     "Engine",

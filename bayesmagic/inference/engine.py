@@ -25,6 +25,7 @@ from bayesmagic.inference.evidence import LogFactor, log_weights
 from bayesmagic.inference.importance import Proposal
 from bayesmagic.inference.joint import JointInference
 from bayesmagic.inference.methods import Method, NetworkInference
+from bayesmagic.inference.residues import posterior_residues
 from bayesmagic.model.cpd.base import CPD
 from bayesmagic.model.evidence import Event, Evidence, Is, Not, StateWeights, state_is, variables_in
 from bayesmagic.model.network import BayesianNetwork, CoreModel, JointDistribution
@@ -237,6 +238,11 @@ class Engine:
         if not total:
             raise self.impossible(evidence)
         return np.asarray(weights / total)
+
+    def residues(self, targets: Sequence[int], evidence: Evidence) -> Ints:
+        """In proportion to `posterior` with no rounding, modulo `PRIME`. It takes no belief."""
+        inference = self.identified(targets, evidence)._network_inference
+        return posterior_residues(inference.elimination, tuple(targets), evidence)
 
     def probability(self, event: Event, evidence: Evidence = _NO_EVIDENCE) -> float:
         """P(event | evidence)."""

@@ -159,10 +159,7 @@ def test_independent(case, given):
         return
     table = oracle.marginal(case.worlds(), [case.v[i] for i in (1, 3, *given)])
     gap = table * table.sum(axis=(0, 1)) - table.sum(1, keepdims=True) * table.sum(0, keepdims=True)
-    if case.kind == "written" and not answer:
-        assert "special numbers" in repr(answer)  # its zeros may cancel what the arcs allow
-    else:
-        assert bool(answer) == (np.abs(gap).max() < 1e-14)
+    assert bool(answer) == (np.abs(gap).max() < 1e-14)
 
 
 def test_informative(case):
