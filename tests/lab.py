@@ -196,6 +196,12 @@ class Book:
         """Append a cell and run it; return its output area once any widget in it has been drawn."""
         return self.rerun(self.add(source))
 
+    def start(self, source):
+        """As `run`, but return at once."""
+        index = self.add(source)
+        self.page.evaluate("() => { window.jupyterapp.commands.execute('notebook:run-cell') }")
+        return self.cells.nth(index).locator(".jp-OutputArea").first
+
     def rerun(self, index):
         self.page.evaluate(f"index => {{ {_PANEL}.content.activeCellIndex = index }}", index)
         self.command("notebook:run-cell")

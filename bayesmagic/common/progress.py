@@ -10,11 +10,16 @@ from typing import TypeAlias
 Advance: TypeAlias = Callable[[float], object]  # called with the amount just done
 Listener: TypeAlias = Callable[[str, float | None], AbstractContextManager[Advance]]
 
+DATA_PASS = "reading the data"  # the label of every pass over a table, so that they share one bar
+
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 
 
 def progress(label: str, total: float | None = None) -> AbstractContextManager[Advance]:
-    """`with progress("sampling", n) as advance:`, then `advance(k)` after each k done."""
+    """`with progress("sampling", n) as advance:`, then `advance(k)` after each k done.
+
+    With no total, each `advance(1)` is a step towards an end that is not known.
+    """
     listener = _listener.get()
     return listener(label, total) if listener else nullcontext(lambda amount: None)
 

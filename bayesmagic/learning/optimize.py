@@ -5,6 +5,7 @@ Each method is a generator of iterates, so a caller can take its steps one at a 
 
 from __future__ import annotations
 
+import math
 from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -137,17 +138,32 @@ class _Run:
         self._steps = steps(objective, self.iterate, tolerance)
 
     def go_on(self, most_steps: int, advance: Advance) -> None:
-        """Until it has taken this many steps in all, or two steps together gain less than the tolerance."""
+        """Until it has taken this many steps in all, or two steps together gain less than the tolerance.
+
+        It advances by 1 in all. Gains shrink about geometrically, so the share done is how far their
+        logarithm has fallen towards the tolerance's.
+        """
+        done, begun = 0.0, len(self.values)
         while not self.converged and len(self.values) <= most_steps:
             iterate = next(self._steps, None)
             if iterate is None:
                 self.converged = True
-                return
+                break
             self.iterate = iterate
             self.values.append(iterate.value)
             self.log_likelihoods.append(iterate.log_likelihood)
             self.converged = len(self.values) > 2 and iterate.value - self.values[-3] < self._tolerance
-            advance(1)
+            share = max(done, self._fall(begun), (len(self.values) - begun) / (most_steps + 1 - begun))
+            advance(share - done)
+            done = share
+        advance(1 - done)
+
+    def _fall(self, step: int) -> float:
+        """From 0 to 1, as the last gain goes from that of this step down to the tolerance."""
+        first, last = self.values[step] - self.values[step - 1], self.values[-1] - self.values[-2]
+        if not 0 < self._tolerance < last < first < math.inf:
+            return 0.0
+        return math.log(first / last) / math.log(first / self._tolerance)
 
 
 class Optimum(NamedTuple):
@@ -169,14 +185,16 @@ def maximize(objective: Objective, start: Floats | None = None, rough: bool = Fa
     else:
         starts = [objective.start() if start is None else start]
 
-    with progress(f"learning tables by {'EM' if method == 'em' else 'the gradient'}") as advance:
+    # Where the data cannot tell, such as for two columns that no row shows together, invent nothing.
+    also_plain = bool(unanchored) and not data.hidden
+    climbs = len(starts) + min(len(starts), _FINALISTS) + int(also_plain)
+    with progress(f"learning tables by {'EM' if method == 'em' else 'the gradient'}", climbs) as advance:
         runs: list[_Run] = []
         for x in starts:
             runs.append(_Run(objective, x, tolerance))
             runs[-1].go_on(_TRIAL_STEPS, advance)
             runs = sorted(runs, key=lambda run: -run.iterate.value)[:_FINALISTS]
-        if unanchored and not data.hidden:
-            # Where the data cannot tell, such as for two columns that no row shows together, invent nothing.
+        if also_plain:
             runs.insert(0, _Run(objective, objective.start(), tolerance))
         for run in runs:
             run.go_on(MOST_STEPS, advance)

@@ -12,13 +12,12 @@ from IPython.core.magic import Magics, line_cell_magic, magics_class, no_var_exp
 from traitlets import Int, TraitError, Unicode, Union, observe, validate
 
 from bayesmagic.common.config import settings
-from bayesmagic.common.progress import listening
 from bayesmagic.errors import at, numbered_as_in_editor
 from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.notebook import lifetimes, outputs
 from bayesmagic.notebook.completion import Completer
 from bayesmagic.notebook.options import read_options, size_in_bytes
-from bayesmagic.notebook.progress_bar import ProgressBar
+from bayesmagic.notebook.progress_bar import showing_progress
 
 if TYPE_CHECKING:
     from IPython.core.interactiveshell import ExecutionInfo, InteractiveShell
@@ -126,7 +125,7 @@ class BayesMagics(Magics):
         options = read_options(magic, line)
         live = outputs.has_widgets(self.shell) and not options.static
         with (
-            listening(ProgressBar(self.shell)),
+            showing_progress(self.shell),
             lifetimes.standing_in_for((magic, line, cell)),
             numbered_as_in_editor(cell, self._blank_lines + 1) as text,
         ):

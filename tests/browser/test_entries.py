@@ -186,8 +186,7 @@ def test_copying_waits_for_the_number_just_typed(book):
 
 def test_a_view_shows_no_figure_while_another_cell_holds_the_kernel(book):
     live, box = open_box(book, "number")
-    book.add("import time\ntime.sleep(60)")
-    book.page.evaluate("() => { window.jupyterapp.commands.execute('notebook:run-cell') }")
+    book.start("import time\ntime.sleep(60)")
     box.fill("66")
     expect(live.get_by_role("alert")).to_contain_text("Waiting for the kernel")
     box.click()
@@ -232,8 +231,7 @@ def test_every_view_is_disabled_by_a_restart_a_crash_and_a_shutdown(lab):
         return open_box(book, "number")[0]
 
     live = new_view()
-    book.add("import os\nos._exit(1)")
-    book.page.evaluate("() => { window.jupyterapp.commands.execute('notebook:run-cell') }")
+    book.start("import os\nos._exit(1)")
     book.page.locator(".jp-Dialog").get_by_role("button").last.click()
     is_dead(live)
     live = new_view()

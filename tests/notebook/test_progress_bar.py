@@ -1,29 +1,38 @@
+import re
+from contextlib import contextmanager
+
+import numpy as np
+import pandas as pd
 import pytest
 
-from bayesmagic.common.progress import listening, progress
+import bayesmagic as bm
+from bayesmagic.common.progress import DATA_PASS, listening, progress
 from bayesmagic.notebook import progress_bar as bar
 
 
 @pytest.fixture
 def clock(monkeypatch):
+    """It moves only when told to, and no thread draws."""
     now = [0.0]
     monkeypatch.setattr(bar, "monotonic", lambda: now[0])
+    monkeypatch.setattr(bar.ProgressBar, "_start_ticker", lambda self: None)
     return now
 
 
+def shares(kernel):
+    found = (re.search(r'value="(.*?)"', shown.get("text/html", "")) for shown in kernel.shown)
+    return [float(share[1]) for share in found if share]
+
+
 def test_quick_work_shows_nothing(kernel, clock):
-    with listening(bar.ProgressBar(kernel)), progress("counting", 4) as advance:
+    with bar.showing_progress(kernel), progress("counting", 4) as advance:
         clock[0] += bar.PATIENCE / 2
         advance(4)
     assert kernel.shown == []
 
 
-def test_long_work_shows_the_outer_bar_and_clears_it_even_on_failure(kernel, clock):
-    with (
-        pytest.raises(KeyboardInterrupt),
-        listening(bar.ProgressBar(kernel)),
-        progress("<rows>", 4) as advance,
-    ):
+def test_inner_work_moves_the_outer_bar_which_is_cleared_even_by_stop(kernel, clock):
+    with pytest.raises(bar.Stopped), bar.showing_progress(kernel), progress("<rows>", 4) as advance:
         advance(1)
         with progress("inner", 10) as inner:
             clock[0] += 2
@@ -32,4 +41,45 @@ def test_long_work_shows_the_outer_bar_and_clears_it_even_on_failure(kernel, clo
     first, middle, last = kernel.shown
     assert first == last == {}
     assert "&lt;rows&gt;" in middle["text/html"]
-    assert "25% · 2 s" in middle["text/plain"]
+    assert "35% · 2 s" in middle["text/plain"]  # one step, and half of 0.8 of the next
+
+
+def test_passes_over_the_data_share_one_bar(kernel, clock):
+    with bar.showing_progress(kernel):
+        for _ in range(2):
+            with progress(DATA_PASS, 2) as advance:
+                for _ in range(2):
+                    clock[0] += 1
+                    advance(1)
+    assert shares(kernel) == [0.4, 0.8, 0.88, 0.96]
+    assert kernel.shown.count({}) == 2
+
+
+def test_an_engines_own_error_for_an_interrupt_is_a_stop_too(kernel):
+    with pytest.raises(bar.Stopped), bar.showing_progress(kernel):
+        raise RuntimeError("Query interrupted") from KeyboardInterrupt()
+    with pytest.raises(RuntimeError), bar.showing_progress(kernel):
+        raise RuntimeError("anything else")
+
+
+def tasks_of(work):
+    """The label and total of each task, and all that it advanced by."""
+    tasks = []
+
+    @contextmanager
+    def listener(label, total):
+        amounts = []
+        yield amounts.append
+        tasks.append((label, total, amounts))
+
+    with listening(listener):
+        work()
+    return tasks
+
+
+def test_em_says_what_share_it_has_done():
+    rows = pd.DataFrame(np.random.default_rng(0).choice(["a", "b"], (200, 3)), columns=["X", "Y", "Z"])
+    tasks = tasks_of(lambda: bm.bayesnet("data rows\nhidden H\nH: u, v\nH -> X, Y, Z", rows=rows))
+    [(total, amounts)] = [task[1:] for task in tasks if "EM" in task[0]]
+    assert sum(amounts) == pytest.approx(total)
+    assert min(amounts) >= 0 and len(amounts) > 3 * total

@@ -12,7 +12,7 @@ from typing import Any, Generic, NoReturn, TypeVar
 
 import narwhals as nw
 
-from bayesmagic.common.progress import progress
+from bayesmagic.common.progress import DATA_PASS, listening, progress
 from bayesmagic.data.backends.memory import MemoryBackend
 from bayesmagic.data.counting import Families, add_statistics
 from bayesmagic.data.histogram import Histogram, Ranges
@@ -57,7 +57,7 @@ class PartitionedBackend:
         chunks = self._chunks()
         first = next(chunks)
         rehearsal = _Rehearsal(self.source, first)
-        with suppress(BayesError, _EndOfRehearsal):  # a true mistake is met again
+        with listening(None), suppress(BayesError, _EndOfRehearsal):  # a true mistake is met again
             learn(rehearsal.source, rehearsal)
         if jobs := rehearsal.jobs:
             self._done = list(zip(jobs, self._one_pass(jobs, chain([first], chunks)), strict=True))
@@ -75,7 +75,7 @@ class PartitionedBackend:
             return len(chunk.frame), [job.work(chunk) for job in jobs]
 
         totals: list[T] = []
-        with progress(f"reading {self.source.description}") as advance:
+        with progress(DATA_PASS, self.source.about_rows) as advance:
             for rows, results in threaded_map(work, chunks):
                 totals = [
                     job.add(*pair) for job, *pair in zip(jobs, totals, results, strict=False)
@@ -162,5 +162,6 @@ def _on_dask(frame: Any, work: Callable[[MemoryBackend], T], add: Callable[[T, T
     parts = [delayed(_on_partition)(task, partition) for partition in frame.to_delayed()]
     while len(parts) > 1:
         parts = [delayed(reduce)(add, parts[i : i + 8]) for i in range(0, len(parts), 8)]
-    result: T = parts[0].compute()
+    with progress("waiting for Dask"):
+        result: T = parts[0].compute()
     return result

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bayesmagic.common.arrays import Floats
+from bayesmagic.common.progress import progress
 from bayesmagic.data.backends.expressions import LazyColumn, numbered
 from bayesmagic.data.columns import unreadable
 from bayesmagic.data.schema import RowRules
@@ -36,7 +37,8 @@ class LazyTable:
 
 
 def fetch(query: nw.LazyFrame[Any]) -> pa.Table:
-    return query.collect(backend="pyarrow").to_native()
+    with progress("waiting for the query engine"):
+        return query.collect(backend="pyarrow").to_native()
 
 
 def floats_in(table: pa.Table, name: str) -> Floats:
