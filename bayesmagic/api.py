@@ -9,7 +9,7 @@ import os
 import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
@@ -17,10 +17,22 @@ import numpy as np
 from bayesmagic.common.arrays import unlogged
 from bayesmagic.compiler.cell import compile_cell, example_model, load_model
 from bayesmagic.compiler.evidence import evidence_from
-from bayesmagic.errors import FormatError, ParseError, QuestionError
+from bayesmagic.errors import BayesError, ExpectationFailed, FormatError, ParseError, QuestionError
 from bayesmagic.inference import Engine
 from bayesmagic.language.parser import parse_cell, parse_question
-from bayesmagic.language.syntax import Expect, ParsedCell, Save, Sourced
+from bayesmagic.language.slips import blaming_slips
+from bayesmagic.language.syntax import (
+    Arithmetic,
+    Classify,
+    Expect,
+    Explain,
+    Map,
+    ParsedCell,
+    Probability,
+    Question,
+    Save,
+    Sourced,
+)
 from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import BayesianNetwork, CoreModel
 from bayesmagic.model.readings import check_one_reading
@@ -247,12 +259,32 @@ def start_cell(
     text: str, magic: Magic, names: Mapping[str, object], only: tuple[type, ...] = (object,)
 ) -> CellRun:
     """Build the model. Each question (of the classes in `only`) is answered as `answers` is read, once."""
-    cell = parse_cell(text, names)
-    built = compile_cell(cell, magic, names)
+    with blaming_slips(text, partial(_runs, magic, names, None)):
+        cell = parse_cell(text, names)
+        built = compile_cell(cell, magic, names)
     model = Model(_engine_for(built.model, _model_used(cell, names)), built.seed)
     context = Context(model.engine, names, built.seed)
-    answers = (Answer(q, ask(q, context), built.model) for q in cell.questions if isinstance(q, only))
-    return CellRun(model, built.shows_model, answers)
+
+    def answer(question: Question) -> Answer:
+        with blaming_slips(text, partial(_runs, magic, names, question)):
+            return Answer(question, ask(question, context), built.model)
+
+    return CellRun(model, built.shows_model, (answer(q) for q in cell.questions if isinstance(q, only)))
+
+
+def _runs(magic: Magic, names: Mapping[str, object], question: Question | None, text: str) -> bool:
+    """Whether the text makes a model that answers the question. One that is slow or writes is not tried."""
+    if question and not isinstance(question, Expect | Explain | Probability | Arithmetic | Classify | Map):
+        return False
+    try:
+        model = compile_cell(parse_cell(text, names), magic, names).model
+        if question:
+            ask(question, Context(Engine(model), names))
+    except ExpectationFailed:
+        return True
+    except BayesError:
+        return False
+    return True
 
 
 def _model_used(cell: ParsedCell, names: Mapping[str, object]) -> Model | None:

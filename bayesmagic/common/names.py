@@ -69,6 +69,11 @@ def as_number(text: str) -> float | None:
     return number if math.isfinite(number) else None
 
 
+def without_zero_decimals(state: str) -> str:
+    """2 for 2.0 or 2.00, and any other state as it is. 1.10 may be a version, and no 1.1."""
+    return re.sub(r"\.0*$", "", state) if as_number(state) is not None else state
+
+
 def natural_order(states: Iterable[str]) -> list[str]:
     """Sorted as people would: 2 before 10, and yes before no."""
     return sorted(states, key=_natural_key)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from bayesmagic.common.names import as_number, casefold
+from bayesmagic.common.names import as_number, casefold, without_zero_decimals
 from bayesmagic.common.numbers import try_number
 from bayesmagic.common.wording import is_one_slip, shared_start
 
@@ -16,7 +16,7 @@ _LABEL = re.compile(r"(?:\d+|(?<=[a-z])[A-Z][a-z]*|(?<=[\s_.-])[^\W_]+)$")
 def merged_form(text: str) -> object:
     """What spellings of surely one state share: Sunny and sunny, or 2 and 2.0; but not AA and aa, or 01."""
     if as_number(text) is not None:
-        return re.sub(r"\.0*$", "", text)
+        return without_zero_decimals(text)
     is_plain = len(text) > 2 and text in (text.lower(), text.upper(), text.capitalize())
     return (casefold(text),) if is_plain else text
 

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from bayesmagic.common.files import PathLike, ending, write_text
-from bayesmagic.common.names import name_text, quoted, spell, state_text
+from bayesmagic.common.names import name_text, quoted, spell, state_text, without_zero_decimals
 from bayesmagic.common.numbers import exact
 from bayesmagic.common.wording import listing, width
 from bayesmagic.errors import FormatError
@@ -68,7 +68,11 @@ def _names(model: CoreModel, variables: Iterable[int]) -> str:
 
 
 def _states(variable: Variable) -> list[str]:
-    return [quoted(state) if _MISREAD.match(state) else state_text(state) for state in variable.states]
+    def needs_quotes(state: str) -> bool:
+        whole = without_zero_decimals(state)
+        return bool(_MISREAD.match(state)) or (whole != state and whole in variable.spellings.exact)
+
+    return [quoted(state) if needs_quotes(state) else state_text(state) for state in variable.states]
 
 
 def _declaration(variable: Variable) -> str:

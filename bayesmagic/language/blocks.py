@@ -17,6 +17,7 @@ from bayesmagic.language.literals import SourceLine, masked, without_comment
 from bayesmagic.language.table_rows import TypedRow, plain_row
 
 _SEPARATORS = "\t|;,"
+_OPTIONS = ("none", "laplace", "uniform", "structure", "population")  # after a setting's keyword
 _STATEMENT = re.compile(r"""(?i)pr?\s*[(\[]|.*(->|<-|[→←⊥∈])|[\w\s,."-]+(:\s|:$|\s=\s)""")
 _FIRST_WORD = re.compile(r"([a-z]+)(?:\s+[^\s,;]|$)")
 _NAMES_VARIABLES = re.compile(r"(?i)\bpr?\s*[(\[]([^()\[\]]*)|^(.*(?:->|<-|[→←]).*)")
@@ -61,6 +62,7 @@ class Blocks:
         block = sorted([*block, *self._hashed_rows(opener, block)], key=lambda span: span.line)
         if block == [header] and indent(header.text) <= indent(opener.text):
             raise _no_rows(head, "outlook  play")
+        _check_no_setting(block)
         after = next(self._below(opener, block), None)
         if after and after.line == block[-1].line + 1 and _is_like(after, block[-1]):
             raise _lost_indent(opener, after)
@@ -161,6 +163,16 @@ def _may_be_statement(text: str) -> bool:
     word = first[1] if first else ""
     is_keyword = word in KEYWORDS or (len(word) > 3 and any(is_one_slip(word, one) for one in KEYWORDS))
     return is_keyword or _is_marked_statement(text)
+
+
+def _check_no_setting(block: Sequence[Span]) -> None:
+    """An indented `smooth none` or `class play` would pass for the last row of a table with two columns."""
+    keyword, *rest = block[-1].typed.split()
+    if len(block) > 1 and len(rest) == 1 and keyword in KEYWORDS and "\t" not in block[-1].typed:
+        is_new = not any(row.typed.startswith(keyword) for row in block[1:-1])
+        if is_new and (rest[0] in _OPTIONS or rest[0] in block[0].typed.split()):
+            hint = f'remove its indent; or if it is a row, write `"{keyword}" {rest[0]}`'
+            raise ParseError("this line is indented, so it is read as a row of the table", block[-1], hint)
 
 
 def _check_margin(opener: SourceLine, head: Span, row: Span, margin: int) -> None:

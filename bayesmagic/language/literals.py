@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesmagic.common.names import spell
-from bayesmagic.common.numbers import LARGEST, MOST_DIGITS, parse_number
+from bayesmagic.common.numbers import LARGEST, MOST_DIGITS, parse_number, sums_to_one, try_number
 from bayesmagic.common.wording import did_you_mean
 from bayesmagic.errors import BayesError, LimitError, ParseError, Span
 from bayesmagic.language.commas import check_row
@@ -107,6 +107,8 @@ class SourceLine(NamedTuple):
             (self.word(one[1], start + one.start()), self.read_number(one[2], start + one.start(2)))
             for one in _IN_PAIRS.finditer(text)
         ]
+        if len(each) == 1:
+            _check_not_two_numbers(*each[0], span)
         return Pairs(tuple(each), span)
 
     def _python_value(self, name: str, span: Span) -> object:
@@ -146,6 +148,19 @@ def whole_number(number: Number, what: str, least: int) -> int:
         hint = f"write a whole number, {least} or more"
         raise ParseError(f"{what} cannot be {number.text}", number.span, hint)
     return int(number.value)
+
+
+def _check_not_two_numbers(state: Word, number: Number, span: Span) -> None:
+    """`0.7 0.3` would give a state called 0.7 the probability 0.3."""
+    first = try_number(state.text)
+    if first is None or number.value == 1:
+        return
+    as_state = f"if {state.text} is a state, write `{state.text}: {number.text}`"
+    if sums_to_one(first.value + number.value, [first.unit, number.unit]):
+        hint = f"write `{state.text}, {number.text}`; {as_state}"
+        raise ParseError("the numbers of a row need commas", span, hint)
+    if first.value == number.value:
+        raise ParseError(f"{state.text} is typed twice", span, f"write `{state.text}`; {as_state}")
 
 
 def _check_denominator(text: str, span: Span) -> None:

@@ -26,7 +26,7 @@ def parse_cell(text: str, names: Mapping[str, object] = _NO_NAMES, file: str | N
     """The definitions and questions of a cell's body, or of a `.bayes` file."""
     definitions: list[s.Definition] = []
     questions: list[s.Question] = []
-    for statement in _statements(_lines(text, file), names, file):
+    for statement in _statements(lines_of(text, file), names, file):
         if isinstance(statement, s.Definition):
             definitions.append(statement)
         else:
@@ -50,13 +50,13 @@ def parse_question(text: str, names: Mapping[str, object] = _NO_NAMES) -> s.Ques
 def parse_evidence(text: str, names: Mapping[str, object] = _NO_NAMES) -> tuple[s.Term, ...]:
     """What follows the bar of a question. A new line is as good as a comma."""
     terms: list[s.Term] = []
-    for number, line in enumerate(_lines(text, None), 1):
+    for number, line in enumerate(lines_of(text, None), 1):
         if code := without_comment(line).removesuffix(","):
             terms += read_evidence(SourceLine(number, line, names), code)
     return tuple(terms)
 
 
-def _lines(text: str, file: str | None) -> list[str]:
+def lines_of(text: str, file: str | None) -> list[str]:
     size = len(text) if text.isascii() else len(text.encode(errors="replace"))
     if size > MAX_TEXT_BYTES:
         raise LimitError(

@@ -53,7 +53,7 @@ class RowGrid(ABC, Generic[_Row]):
             if isinstance(head.statement, s.TableBlock):
                 self._add_block(head, head.statement)
         if context.inherited is None:
-            self._check_complete(heads[0].statement)
+            self._check_complete(heads[0])
 
     @abstractmethod
     def read(self, target: s.Condition, row: s.RowValue) -> _Row:
@@ -201,7 +201,7 @@ class RowGrid(ABC, Generic[_Row]):
             f"{name_text(names[p])} = {state_text(variables[p].states[i])}" for p, i in combination
         )
 
-    def _check_complete(self, first: s.TableStatement) -> None:
+    def _check_complete(self, head: TableHead) -> None:
         unwritten = self.index == UNWRITTEN
         if not unwritten.any():
             return
@@ -209,12 +209,19 @@ class RowGrid(ABC, Generic[_Row]):
         message = f"the table of {self.variable.name} has no row for {'; '.join(map(self._spelled, named))}"
         if more := int(unwritten.sum()) - len(named):
             message += f"; and {more:,} more"
-        if isinstance(first, s.TableBlock):
-            keys = ", ".join(state_text(variables[p].states[i]) for p, i in named[0])
-            stars = ", ".join("*" for _ in self.parents)
+        first, given = head.statement, dict(head.given)
+        states = {self.graph.names[p]: (p, i) for p, i in named[0]}
+        fixed = [states[name] for name in given if name not in head.keyed]
+        if isinstance(first, s.TableBlock) and all(
+            i in self.states_in(given[self.graph.names[p]], p) for p, i in fixed
+        ):
+            keys = ", ".join(
+                state_text(variables[p].states[i]) for p, i in map(states.__getitem__, head.keyed)
+            )
+            stars = ", ".join("*" for _ in head.keyed)
             hint = f"add the row `{keys}: …`, or end with `{stars}: …` for all the rest"
         else:
-            given = ", ".join(event_text(state_is(p, i), variables) for p, i in named[0])
+            row = ", ".join(event_text(state_is(p, i), variables) for p, i in named[0])
             target = first.head.targets[0].span.typed
-            hint = f"add P({target} | {given}) = …; it does not follow from the other rows"
+            hint = f"add P({target} | {row}) = …; it does not follow from the other rows"
         raise ModelError(message, first.span, hint)

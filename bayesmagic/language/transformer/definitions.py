@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import Literal, cast
 
 from bayesmagic.common.config import MAX_STATES, check_count
-from bayesmagic.common.names import state_text
+from bayesmagic.common.names import state_text, without_zero_decimals
 from bayesmagic.errors import ParseError, Span
 from bayesmagic.language import syntax as s
 from bayesmagic.language.table_rows import NamedKey, RowKey, TypedRow
@@ -137,6 +137,12 @@ def _check_states(states: Sequence[s.Word]) -> None:
             hint = "list every state, or write a range such as `Roll: 1..6`; or quote it, if it is a state"
             raise ParseError(f"{state.text} cannot stand for states here", state.span, hint)
         seen.add(state.text)
+    for state in states:
+        whole = without_zero_decimals(state.text)
+        # A saved file may have both, from a model that was learned.
+        if whole != state.text and whole in seen and not state.quoted and not state.span.file:
+            hint = f'remove one; or if they are two states, write "{state.text}" in quotes'
+            raise ParseError(f"{whole} and {state.text} are the same number", state.span, hint)
     if _is_bracketed(states):
         span = states[0].span.through(states[-1].span)
         raise ParseError("states need no brackets around them", span, "write `Sky: sunny, cloudy`")

@@ -1,0 +1,186 @@
+"""Every hint that offers text to type is followed, and the cell then runs.
+
+A case is a cell with ‹ › around what its reader replaces, and the offer. The reader puts a number for `…`.
+"""
+
+import ast
+import re
+from pathlib import Path
+
+import pytest
+
+import bayesmagic as bm
+from bayesmagic.api import run_cell
+from bayesmagic.language.keywords import KEYWORDS
+from bayesmagic.language.parser import parse_cell
+
+A = "P(A) = 0.2\n"
+AB = "P(A) = 0.2\nP(B) = 0.3\n"
+SKY = "P(Sky) = sunny 0.7, cloudy 0.3\n"
+ALARM = "P(T) = 0.1\nP(Alarm | T) = 0.8\nP(Alarm | not T) = 0.3\n"
+PLAY = "P(Play) = 0.6\nP(Temp | Play = *) = normal(73, 6)\n"
+ROWS = "data:\n  a b\n  x yes\n  y no\n"
+NUMBERS = "data:\n  n c\n  1.5 yes\n  2.5 yes\n  3.5 no\n  5.5 no\n"
+URNS = "P(Urn1) = 0.3\nP(Urn2) = 0.7\nP(Urn2 | Urn1)"
+GRAYS = A + "P(C = gray | A) = 0.2\nP(C = ‹grey› | not A) = 0.3"
+NAMES = {"lung": bm.example("lung"), "rows": {"a": ["x", "y"]}, "p": 0.3}
+
+OFFERS = [
+    # Words and numbers
+    ("P(A) = ‹1/1,000›", "1/1000"),
+    ("P(A) = ‹0,1›", "0, 1"),
+    ("P(A) = ‹1/2.500›", "1/2500"),
+    ("P(A) = ‹1/2.500›", "1/2.5"),
+    ("P(A) = ‹20›", "20%"),
+    ("P(A) = ‹0.7 0.3›", "0.7, 0.3"),
+    ("P(A) = ‹0.7 0.7›", "0.7"),
+    ("X: 0.7, 2\nP(X) = ‹0.7 0.3›", "0.7: 0.3"),
+    ("P(A) = $‹pp›", "p"),
+    ("‹q = 0.3›", "P(q) = 0.3"),
+    (A + "sample ‹2.5›", "0"),
+    ("P(‹Wet grass›) = 0.5", '"Wet grass"'),
+    # Statements
+    (A + "P(B | A = *) = 0.1\n‹P(B | A)›\n  *: 0.1", "P(B | A):"),
+    (ROWS + "‹clas b›\nb -> a", "class Play", "class b"),
+    (ROWS + "b -> a\n‹class: b›", "class Play", "class b"),
+    ("‹class›: only\nP(A) = 0.2\nP(only) = 1", '"class"'),
+    (ROWS + "a -> b\n‹class a, b›", "class a"),
+    (ROWS + "‹learn structur›", "learn structure"),
+    (ROWS + "‹learn nothing›", "learn tree"),
+    (ROWS + "‹smooth›", "smooth laplace"),
+    (ROWS + "‹smooth a b 2›", "smooth none"),
+    (ROWS + "  ‹smooth none›", '"smooth" none'),
+    ("‹data: rows›", "data rows"),
+    ("‹use rows›", "data rows"),
+    ("‹data lung›", "use lung"),
+    ("‹›\nP(Smoker)", "use lung"),
+    ("‹use asia›", "use example asia"),
+    ("‹data example asia›", "use example asia"),
+    ("use example ‹asai›", "asia"),
+    (A + "P(B | A):‹›", "    yes: 0.9", "\n    yes: 0.9\n    no: 0.1"),
+    # Models
+    (AB + "P(C | A):\n  yes: 0.1\n  ‹not B›: 0.2", "*"),
+    ("‹Sky = sunny, cloudy›", "Sky: sunny, cloudy"),
+    ("‹›\nP(B | A = *) = 0.5", "P(A) = …"),
+    (A + "A -> B\n‹›", "P(B | A):", "P(B | A):\n  *: 0.5"),
+    ("P(Smoker) = 0.3\nP(C | ‹Smokr› = *) = 0.2", "Smoker"),
+    ("P(Smoker) = 0.3\nP(C | Smoker) = 0.2\nP(C | not ‹Smokr›) = 0.1", "Smoker"),
+    (A + "P(B | A) = 0.9\n‹›", "P(B | not A) = …"),
+    (A + "P(B | A):\n  yes: 0.9\n  ‹›", "no: …"),
+    (A + "P(B | A):\n  yes: 0.9\n  ‹›", "*: …"),
+    (AB + "P(C | A = *, B):\n  yes, yes: 0.9\n  ‹›", "*, *: …"),
+    (AB + "P(C | A, B = yes):\n  yes: 0.9\n  ‹›\nP(C | A = *, not B) = 0.1", "no: …"),
+    (AB + "P(C | A, B):\n  yes, *: 0.9\n  no, no: 0.1\n  ‹›", "no, yes: …"),
+    (AB + "P(C | A, B = yes):\n  *: 0.9\n‹›\nP(C | not A, not B) = 0.1", "P(C | A, not B) = …"),
+    (A + "P(B | A):\n  ‹A=yes›: 0.1\n  no: 0.2", "yes"),
+    (AB + "P(C | A) = 0.9\nP(C | ‹B›) = 0.2", "not A"),
+    ("‹›\nP(Flu) = 0.3\nP(Cold) = 0.7\nP(F | Flu) = 0.9\nP(F | Cold) = 0.2", "Kind: Flu, Cold"),
+    (AB + "A -> C\n‹›\nP(C | A, B) = noisyor A 0.5, B 0.5", "B -> C"),
+    (AB + "A, B -> C\n‹P(C | A)› = uniform", "P(C | A, B)", "P(C | A = *, B = *)"),
+    (
+        A + "P(B | A) = 0.9\n‹P(B) = 0.6›",
+        "solve P(…) for P(B) = 0.6",
+        "P(B | not A) = 0\nsolve P(B | not A) for P(B) = 0.6",
+    ),
+    (A + "‹P(F | not A)› = noisyor A 0.4", "P(F | A)"),
+    (AB + "‹P(F | A):\n  yes: noisyor A 0.4›", "P(F | A, B) = noisyor A 0.4, B 0.8"),
+    (AB + "‹P(F | A)› = noisyor A 0.4, B 0.2", "P(F | …, B)", "P(F | A, B)"),
+    ("P(‹Sky = a›) = a 0.5, b 0.5", "Sky"),
+    ("Sky: a, b\nP(‹Sky›) = 0.2", "Sky = a"),
+    ("Sky: a, b\nP(Sky) = ‹0.2›", "a 0.5, …", "a 0.5, b 0.5"),
+    ("‹›\nP(Sky) = 0.2, 0.3, 0.5", "Sky: low, medium, high"),
+    ("X: 1..2\nP(X) = uniform\nP(B | ‹X > 5›) = 0.1\nP(B | X = 2) = 0.2", "X = …", "X = 1"),
+    ("X: a, b, c\nP(‹X != a›, Y) = 1", "X = …", "X = b"),
+    (A + "‹P(A, B) = 0.1›", "P(B | A)", "P(B | A = *) = 0.5"),
+    (A + "P(‹-A›) = 0.8", "not A"),
+    ("use lung\nP(Smoker) = 0.1\nP(‹+› | Smoker = *) = 0.5", "Test = +"),
+    ("use lung\n‹›\nP(Old) = 0.1", "Old: yes, no"),
+    ("use lung\nP(‹Smokr›) = 0.1", "Smoker"),
+    (GRAYS, "gray"),
+    ("‹›\n" + re.sub("[‹›]", "", GRAYS), "C: gray, grey"),
+    ("‹›\nP(Die) = uniform\nP(W | Die = 1) = 1\nP(W | Die != 1) = 0", "Die: 1..6"),
+    ("‹›\nP(Die = 1) = 1/6\nP(Die > 1)", "Die: 0, 1"),
+    ("‹›\n" + URNS, "Urn: Urn1, Urn2"),
+    ("‹›\n" + URNS, "Urn1, Urn2: yes, no"),
+    ("P(‹Cancr›) = 0.1\nP(T | Cancer = *) = 0.9\nP(Cancer)", "Cancer"),
+    ("X: 1, 2, ‹2.0›", '"2.0"'),
+    # Events and questions
+    (ALARM + "P(‹Alarm = T›)", "Alarm = yes"),
+    (ALARM + "P(‹Alarm = T›)", 'T = "Alarm"'),
+    (AB + "P(‹A in (B)›)", "A = B"),
+    (ALARM + "P(T | ‹Alarm, Alarm›)", "Alarm"),
+    (SKY + "P(not ‹Sky›)", "Sky = sunny"),
+    (SKY + "P(‹suny›)", "Sky = sunny"),
+    (SKY + "P(Sky = ‹suny›)", "sunny"),
+    (SKY + "map ‹cloudy›", "Sky"),
+    (SKY + "P(Day) = sunny 0.5, dull 0.5\nP(‹sunny›)", "Day = sunny"),
+    (SKY + "expect P(‹Sky›) is 0.7", "Sky = sunny"),
+    (SKY + A + "expect P(A | ‹Sky›) is 0.2", "Sky = sunny"),
+    (AB + "P(‹AB›)", "A and B"),
+    (AB + "P(‹+A›)", "A"),
+    (AB + "P(‹-A›)", "not A"),
+    (AB + "P(A | ‹do(B), do(B = *)›)", "do(B = *)"),
+    (A + "P(\"A'\") = 0.3\nP(‹A'›)", '"A\'"'),
+    (PLAY + "P(Play | ‹Temp = hot›)", "Temp = 66.5"),
+    (NUMBERS + "c -> n\n‹gaussian n›\nP(c | n >= 3)", "bins n at …", "bins n at 3"),
+    (NUMBERS + "c -> n\n‹gaussian n›\nmap n", "bins n into 4"),
+    (A + "‹informative›\nP(B) = 0.1", "informative A"),
+    (A + "‹show grap›", "show graph"),
+    (A + "solve P(A) for P(A) = ‹30›", "30%"),
+    # Data
+    ("data:\n  d c\n  2024-03-01 yes\n  2024-04-02 no\ndate d as month\nP(c | ‹d = soon›)", "d = 2024-03-05"),
+    (ROWS + "‹›\nTheme -> a, b", "hidden Theme"),
+    (ROWS + "‹bb› -> a", "b"),
+    (
+        "data:\n  n c\n" + "".join(f"  {i}.5 yes\n" for i in range(30)) + "  none no\n‹›\nc -> n",
+        'missing "none"',
+    ),
+]
+# The one spelling that is offered and not yet in the language.
+TO_COME = (ALARM + "P(T | ‹Alarm, Alarm, Alarm›)", "3 times Alarm")
+
+
+def hint_of(marked):
+    with pytest.raises(bm.BayesError) as caught:
+        run_cell(re.sub("[‹›]", "", marked), "bayesnet", NAMES)
+    return caught.value.hint
+
+
+@pytest.mark.parametrize("case", OFFERS, ids=lambda case: str(case[1]))
+def test_a_cell_runs_once_its_hint_is_followed(case):
+    marked, offer, *typed = case
+    assert offer in hint_of(marked)
+    text = typed[0] if typed else offer.replace("…", "0.5")
+    run_cell(re.sub(r"(?s)‹.*›", lambda _: text, marked), "bayesnet", NAMES)
+
+
+def test_the_spelling_still_to_come_is_offered():
+    assert f"`{TO_COME[1]}`" in hint_of(TO_COME[0])
+
+
+def offers_in_the_source():
+    """A pattern for each f-string of the language and the compiler that puts the user's words in an offer."""
+    for folder in ("language", "compiler"):
+        for path in Path(bm.__file__).with_name(folder).rglob("*.py"):
+            for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+                if isinstance(node, ast.JoinedStr):
+                    parts = [one.value if isinstance(one, ast.Constant) else "\0" for one in node.values]
+                    is_note = parts[-1].endswith(".")
+                    if not is_note and re.search(
+                        r"\b(write|add the|add P|mean|as in|declare \w+)\b[^;]*\0", "".join(parts)
+                    ):
+                        yield path.name, re.escape("".join(parts).strip()).replace("\0", ".*")
+
+
+def test_every_offer_in_the_source_has_a_case():
+    hints = [hint_of(case[0]) for case in (*OFFERS, TO_COME)]
+    patterns = list(offers_in_the_source())
+    assert len(patterns) > 40
+    assert [one for one in patterns if not any(re.search(f"(?s){one[1]}", hint) for hint in hints)] == []
+
+
+def test_each_usage_is_in_the_language():
+    examples = [text for keyword in KEYWORDS.values() for text in re.findall("`(.*?)`", keyword.usage)]
+    assert len(examples) > len(KEYWORDS)
+    for text in examples:
+        parse_cell(text + "\n  a\n  x" if text.endswith(":") else text)
