@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from bayesmagic.common.arrays import MISSING, Floats, Ints, Mask
 from bayesmagic.common.config import MAX_STATES
 from bayesmagic.common.names import natural_order, spell
+from bayesmagic.data.cells import edge_bytes
 from bayesmagic.data.documents import tokenize
 from bayesmagic.data.number_texts import NumberTexts, read_numbers
 from bayesmagic.data.profile import PADDED, Categories
@@ -63,8 +64,9 @@ def interval_codes(numbers: Floats, intervals: Sequence[tuple[float, float]]) ->
 class MemoryColumn:
     """A column of any frame library, read as numbers, as states or as texts."""
 
-    def __init__(self, series: nw.Series[Any], rules: CellRules) -> None:
+    def __init__(self, series: nw.Series[Any], rules: CellRules, crowded: bool = False) -> None:
         self.name = series.name
+        self.crowded = crowded and not rules.rewrites  # its table has too many values to list or to look for
         self.rules = rules
         self.typed: NDArray[np.number[Any]] | None = None  # its cells, if it is of a numeric type
         self._category_order: _CategoryOrder | None = None  # if it is of a categorical type
@@ -154,7 +156,10 @@ class MemoryColumn:
     def _spelled(self) -> tuple[Ints, pa.Array]:
         """Each row's place among the distinct values, and those values as trimmed text."""
         indices, values = self._indices, self._cells
-        if indices is None:
+        if indices is None and self.crowded and self.typed is None:
+            indices = np.arange(len(values))
+            values = values.combine_chunks() if isinstance(values, pa.ChunkedArray) else values
+        elif indices is None:
             indices, values = _dictionary(pa.array(self.typed) if values is None else values)
         if self.typed is not None:
             whole = pa.types.is_integer(values.type)
@@ -298,9 +303,12 @@ class MemoryColumn:
 
 def totals_by_value(values: pa.Array, counts: Ints) -> dict[str, int]:
     """Each value's count. A value comes twice where trimming made two spellings the same."""
-    totals: dict[str, int] = {}
-    for value, count in zip(values.to_pylist(), counts.tolist(), strict=True):
-        totals[value] = totals.get(value, 0) + count
+    texts = values.to_numpy(zero_copy_only=False).tolist()
+    totals: dict[str, int] = dict(zip(texts, counts.tolist(), strict=True))
+    if len(totals) < len(texts):
+        totals = dict.fromkeys(totals, 0)
+        for value, count in zip(texts, counts.tolist(), strict=True):
+            totals[value] += count
     return totals
 
 
@@ -314,6 +322,8 @@ def _dictionary(cells: pa.Array | pa.ChunkedArray) -> tuple[Ints, pa.Array]:
 def _parse(values: pa.Array) -> Floats:
     """The finite number that each string spells, or NaN."""
     numbers = np.full(len(values), np.nan)
-    plain = as_mask(pc.match_substring_regex(values, NUMBER))
+    first = edge_bytes(values, last=False)
+    plain = (first >= ord("+")) & (first <= ord("9"))  # spares most words the pattern
+    plain[plain] = as_mask(pc.match_substring_regex(values.filter(plain), NUMBER))
     numbers[plain] = values.filter(plain).cast(pa.float64()).to_numpy()
     return np.where(np.isinf(numbers), np.nan, numbers)

@@ -8,7 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bayesmagic.common.arrays import Floats, Mask
+from bayesmagic.common.arrays import Floats
+from bayesmagic.data.cells import edge_bytes
 from bayesmagic.data.profile import FEW_VALUES, FIRST_ROWS
 from bayesmagic.data.schema import MissingValues
 
@@ -29,8 +30,8 @@ def read_numbers(cells: pa.Array | pa.ChunkedArray, missing: MissingValues) -> N
 
 
 def _cast(cells: pa.Array | pa.ChunkedArray, missing: MissingValues) -> NumberTexts | None:
-    chunks = cells.chunks if isinstance(cells, pa.ChunkedArray) else [cells]
-    plain = np.concatenate([_ends_in_digit(chunk) for chunk in chunks])
+    last = edge_bytes(cells, last=True)
+    plain = (last >= ord("0")) & (last <= ord("9"))
     gaps: frozenset[str] = frozenset()
     if not plain.all():
         words = pc.unique(cells.filter(~plain)).drop_null()
@@ -45,13 +46,3 @@ def _cast(cells: pa.Array | pa.ChunkedArray, missing: MissingValues) -> NumberTe
     if np.fmax.reduce(numbers) >= _EXACT or np.fmin.reduce(numbers) <= -_EXACT:
         return None
     return NumberTexts(numbers, gaps)
-
-
-def _ends_in_digit(texts: pa.Array) -> Mask:
-    _, offsets, data = texts.buffers()
-    if not data or not len(texts):
-        return np.zeros(len(texts), dtype=bool)
-    kind = np.dtype("int32" if pa.types.is_string(texts.type) else "int64")
-    ends = np.frombuffer(offsets, kind)[texts.offset :][: len(texts) + 1]
-    last = np.frombuffer(data, np.uint8).take(ends[1:] - 1)
-    return np.asarray((last - ord("0") < 10) & (ends[1:] > ends[:-1]))  # lower bytes wrap round

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from bayesmagic.common.arrays import Floats, Ints, Mask, weighted_count
 from bayesmagic.common.config import MAX_STATES
+from bayesmagic.data.cells import is_simple
 from bayesmagic.data.columns import MemoryColumn, as_mask, totals_by_value
 from bayesmagic.data.majority import Vote
 from bayesmagic.data.profile import FEW_VALUES, FIRST_ROWS, MOST_NON_NUMERIC, PADDED, Depth, Profile
@@ -39,7 +40,7 @@ def _by_value(column: MemoryColumn, depth: Depth, used: Mask | None, weights: Fl
     categories = column.categories
     list_all = depth == "values" or categories or (depth != "gaps" and len(non_numeric))
     listed = None
-    if live.sum() <= (MAX_STATES if list_all else FEW_VALUES):
+    if not column.crowded and live.sum() <= (MAX_STATES if list_all else FEW_VALUES):
         listed = totals_by_value(values.filter(live), rows_used[live])
     profile = Profile(
         cells=int(rows.sum()),
@@ -52,7 +53,7 @@ def _by_value(column: MemoryColumn, depth: Depth, used: Mask | None, weights: Fl
         padded=len(numbers) > 0 and bool(as_mask(pc.match_substring_regex(values, PADDED))[live].any()),
         words=0 if depth == "gaps" else int(_word_counts(non_numeric) @ rows[live & ~is_number]),
         values=listed,
-        crowded=bool(live.sum() > MAX_STATES),
+        crowded=column.crowded or bool(live.sum() > MAX_STATES),
         non_numeric=_least(non_numeric, MOST_NON_NUMERIC),
         categories=categories,
     )
@@ -105,6 +106,8 @@ def _least(values: pa.Array, count: int) -> tuple[str, ...]:
 
 def _word_counts(values: pa.Array) -> Ints:
     """Roughly: what spaces separate, or more in the scripts that have no spaces."""
+    if is_simple(values):
+        return np.ones(len(values), dtype=np.int64)
     counts = pc.count_substring(values, " ").to_numpy() + 1
     wide = ~as_mask(pc.string_is_ascii(values))
     if wide.any():

@@ -7,6 +7,9 @@ import pyarrow as pa
 import pytest
 
 import bayesmagic as bm
+from bayesmagic.data import profile, profiling
+from bayesmagic.data.backends import backend_for
+from bayesmagic.data.schema import RowRules
 from bayesmagic.data.source import Source
 
 ROWS = 900
@@ -67,3 +70,16 @@ def test_a_mistake_in_the_first_chunk_is_reported_from_the_whole_file():
         bm.naivebayes(
             "data rows", rows=Source(tuple(table.column_names), "chunks", chunks=lambda: iter(chunks))
         )
+
+
+def test_a_column_is_profiled_alike_after_it_is_known_to_have_too_many_values(monkeypatch):
+    for module in (profile, profiling):
+        monkeypatch.setattr(module, "MAX_STATES", 50)
+    table = pa.table({"id": [["?", f"u{i}", f"a b {i % 9}", str(i % 4)][i % 4] for i in range(3000)]})
+    chunks = [nw.from_native(table.slice(start, 100)) for start in range(0, 3000, 100)]
+    whole, parts = (
+        backend_for(Source(("id",), "", **rows)).survey(RowRules(), {"id": "kind"})
+        for rows in ({"frame": nw.from_native(table)}, {"chunks": lambda: iter(chunks)})
+    )
+    assert whole.columns["id"].crowded
+    assert parts == whole

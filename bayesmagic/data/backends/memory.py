@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -25,12 +25,13 @@ class MemoryBackend:
 
     def __init__(self, frame: nw.DataFrame[Any]) -> None:
         self.frame = frame
+        self.crowded: Collection[str] = ()  # the columns in which earlier chunks had too many words to list
         self._columns: dict[tuple[str, CellRules], MemoryColumn] = {}
 
     def column(self, name: str, rules: RowRules) -> MemoryColumn:
         key = (rules.origin(name), rules.cells(name))
         if key not in self._columns:
-            self._columns[key] = MemoryColumn(self.frame.get_column(key[0]), key[1])
+            self._columns[key] = MemoryColumn(self.frame.get_column(key[0]), key[1], name in self.crowded)
         return self._columns[key]
 
     def _used(self, rules: RowRules) -> Mask | None:

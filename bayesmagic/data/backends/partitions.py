@@ -71,10 +71,13 @@ class PartitionedBackend:
             raise DataError(f"{self.source.description} has no rows")
 
     def _one_pass(self, jobs: Sequence[_Job[T]], chunks: Iterable[MemoryBackend]) -> list[T]:
+        totals: list[T] = []
+
         def work(chunk: MemoryBackend) -> tuple[int, list[T]]:
+            profiles = (its for total in totals if isinstance(total, Survey) for its in total.columns.items())
+            chunk.crowded = {name for name, profile in profiles if profile.crowded and profile.non_numeric}
             return len(chunk.frame), [job.work(chunk) for job in jobs]
 
-        totals: list[T] = []
         with progress(DATA_PASS, self.source.about_rows) as advance:
             for rows, results in threaded_map(work, chunks):
                 totals = [

@@ -1,7 +1,7 @@
 """Tables as people type and save them, read into Arrow.
 
-Of the rest of `data`, the readers know only `source` and `threads`. Each is imported when it is needed,
-since it brings pyarrow, narwhals or openpyxl with it.
+Of the rest of `data`, the readers know only `source`, `cells` and `threads`. Each is imported when it is
+needed, since it brings pyarrow, narwhals or openpyxl with it.
 """
 
 from __future__ import annotations

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bayesmagic.common.names import SPREADSHEET_ERRORS
-from bayesmagic.data.readers.cells import EMPTY, count_true, is_simple, may_hold
+from bayesmagic.data.cells import EMPTY, count_true, is_simple, may_hold
 from bayesmagic.data.readers.dialect import TextRow
 from bayesmagic.data.readers.header import TableHeader, span_of
 from bayesmagic.data.readers.parts import UNNAMED, Handwriting, Notes, Part, table_of, text_schema

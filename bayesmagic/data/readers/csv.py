@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from bayesmagic.common.wording import counted
-from bayesmagic.data.readers.cells import is_simple, may_hold
+from bayesmagic.data.cells import is_simple, may_hold
 from bayesmagic.data.readers.cleanup import TextTable
 from bayesmagic.data.readers.dialect import SEPARATOR_NAMES, Dialect, TextRow, find_dialect, without_invisible
 from bayesmagic.data.readers.footer import NOTES_BELOW, Footer, find_working

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from bayesmagic.common.names import Lookup, casefold
 from bayesmagic.common.wording import counted, listing
-from bayesmagic.data.readers.cells import EMPTY, all_true
+from bayesmagic.data.cells import EMPTY, all_true
 from bayesmagic.data.readers.number_styles import NumberStyles
 from bayesmagic.data.readers.parts import UNNAMED, Notes, Part
 from bayesmagic.data.readers.repeated_headers import RepeatedHeaders

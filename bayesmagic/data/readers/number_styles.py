@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from bayesmagic.common.names import name_text
 from bayesmagic.common.wording import listing
-from bayesmagic.data.readers.cells import is_simple, may_hold, may_hold_digits
+from bayesmagic.data.cells import is_simple, may_hold, may_hold_digits
 from bayesmagic.data.threads import threaded_map
 from bayesmagic.errors import DataError, Span
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bayesmagic.data.readers.cells import EMPTY, all_true, count_true
+from bayesmagic.data.cells import EMPTY, all_true, count_true
 from bayesmagic.data.readers.parts import Notes
 from bayesmagic.data.readers.row_types import number_in
 

@@ -13,11 +13,31 @@ from numpy.typing import NDArray
 EMPTY = pa.scalar("")
 
 
-def _bytes(column: pa.ChunkedArray) -> Iterator[NDArray[np.uint8]]:
-    return (np.frombuffer(data, np.uint8) for chunk in column.chunks if (data := chunk.buffers()[2]))
+def _chunks(column: pa.Array | pa.ChunkedArray) -> list[pa.Array]:
+    return list(column.chunks) if isinstance(column, pa.ChunkedArray) else [column]
 
 
-def is_simple(column: pa.ChunkedArray) -> bool:
+def _bytes(column: pa.Array | pa.ChunkedArray) -> Iterator[NDArray[np.uint8]]:
+    return (np.frombuffer(data, np.uint8) for chunk in _chunks(column) if (data := chunk.buffers()[2]))
+
+
+def edge_bytes(column: pa.Array | pa.ChunkedArray, last: bool) -> NDArray[np.uint8]:
+    """(rows,): each cell's first or last byte; 0 for an empty one."""
+    found = [np.zeros(0, np.uint8)]
+    for chunk in _chunks(column):
+        _, offsets, data = chunk.buffers()
+        if not data or not len(chunk):
+            found.append(np.zeros(len(chunk), np.uint8))
+            continue
+        kind = np.dtype("int32" if pa.types.is_string(chunk.type) else "int64")
+        bounds = np.frombuffer(offsets, kind)[chunk.offset :][: len(chunk) + 1]
+        starts, ends = bounds[:-1], bounds[1:]
+        edges = np.frombuffer(data, np.uint8).take(ends - 1 if last else starts, mode="clip")
+        found.append(np.where(ends > starts, edges, np.uint8(0)))
+    return np.concatenate(found)
+
+
+def is_simple(column: pa.Array | pa.ChunkedArray) -> bool:
     """Whether it is ASCII with nothing that sorts before `-`: no space, comma, quote or `#`."""
     return all(data.view(np.int8).min() >= ord("-") for data in _bytes(column))
 
