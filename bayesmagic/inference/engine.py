@@ -121,8 +121,10 @@ class Engine:
     @cached_property
     def _effects(self) -> Effects:
         from bayesmagic.inference.causal.effects import Effects  # a written cell does without
+        from bayesmagic.inference.causal.positivity import Positivity
 
-        return Effects(self._network_inference.model)
+        network = self._network_inference.model
+        return Effects(network, Positivity(network, self.unguarded.posterior))
 
     def guards(self, evidence: Evidence) -> bool:
         """Whether an answer under this evidence may be refused, or differ from what the tables give."""
@@ -144,13 +146,13 @@ class Engine:
         """
         if not self.guards(evidence):
             return self
-        effect = self._effects.effect(targets, evidence)
-        if not effect.factors:
+        factors = self._effects.factors(targets, evidence)
+        if not factors:
             return self.unguarded
-        network, tables = self._effects.estimated(effect)
+        network, unreached = self._effects.estimated(factors, targets, evidence)
         engine = Engine(network)
-        for v, (parents, _, undefined) in tables.items():
-            if undefined.any() and engine.posterior(parents, evidence)[undefined].any():
+        for v, rows in unreached.items():
+            if engine.posterior(network.parents[v], evidence)[rows].any():
                 raise self._effects.unseen(v)
         return engine
 

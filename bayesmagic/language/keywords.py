@@ -193,7 +193,7 @@ _QUESTIONS = (
         "question",
         "`independent A, B` or `independent A, B | C`",
         aliases="dsep",
-        bayesnet=(("independent Sky, Hose | Wet", "d-separation"),),
+        bayesnet=(("independent Sky, Hose | Wet", "yes or no, and why"),),
     ),
     Keyword(
         "informative",

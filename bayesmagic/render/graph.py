@@ -181,10 +181,6 @@ def _points(points: Sequence[PixelPoint]) -> str:
     return " ".join(f"{x:.1f},{y:.1f}" for x, y in points)
 
 
-def undirected_arcs(network: BayesianNetwork) -> tuple[tuple[int, int], ...]:
-    return network.undirected
-
-
 def graph_dot(network: BayesianNetwork) -> str:
     """The names and arcs, for Graphviz and the programs that read its language."""
     ids = [

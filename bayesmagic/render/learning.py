@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from functools import partial
 from itertools import pairwise
 
@@ -23,7 +24,7 @@ def learning_blocks(model: CoreModel) -> list[Block]:
     if history is None:
         return _no_steps(model, model.learned)
     blocks = _search_blocks(history.structure, model) if history.structure else []
-    return blocks + (_fit_blocks(history.tables, model.learned.spec.hidden) if history.tables else [])
+    return blocks + (_fit_blocks(history.tables, model, model.learned.spec.hidden) if history.tables else [])
 
 
 def _nothing_learned(fit: FitTrace | None) -> list[Block]:
@@ -96,7 +97,7 @@ def _search_blocks(search: SearchTrace, network: BayesianNetwork) -> list[Block]
     return blocks
 
 
-def _fit_blocks(fit: FitTrace, hidden: tuple[str, ...]) -> list[Block]:
+def _fit_blocks(fit: FitTrace, network: BayesianNetwork, hidden: tuple[str, ...]) -> list[Block]:
     method, trail = _METHODS[fit.method], fit.log_likelihoods
     steps = counted(max(len(trail) - 1, 1), "step")  # a first step that gains nothing is not recorded
     verdict: list[str | Styled] = [strong(f"{method} converged"), f" in {steps}"]
@@ -122,4 +123,18 @@ def _fit_blocks(fit: FitTrace, hidden: tuple[str, ...]) -> list[Block]:
     if hidden:
         whose = listing(hidden, last=" or ")
         notes.append(f"The data never shows {whose}: read what each state means from the tables.")
+    if loose := [name for name in hidden if _has_too_few_effects(network, network.index(name))]:
+        whose = listing(loose, last=" and ")
+        blocks.append(Line(f"Other tables for {whose} fit just as well: too few columns depend on it."))
     return [*blocks, Note(" ".join(notes))] if notes else blocks
+
+
+def _has_too_few_effects(network: BayesianNetwork, v: int) -> bool:
+    """Whether its table and its children's have more numbers to learn than the children's joint can give."""
+    children, sizes = network.children[v], network.sizes
+    if not all(network.variables[child].discrete for child in children):
+        return False
+    others = {parent for u in (v, *children) for parent in network.parents[u]} - {v, *children}
+    tables = (network.table(u) for u in (v, *children) if network.cpds[u].origin != "written")
+    free = sum(table.entries - table.entries // table.shape[-1] for table in tables)
+    return free > (math.prod(sizes[child] for child in children) - 1) * math.prod(sizes[u] for u in others)

@@ -5,11 +5,12 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from messages import act, numbers
 from worked import shown
 
 import bayesmagic as bm
 
-# Pearl's smokers (Causality, table 3.1). No yes/no Gene fits these rows.
+# The textbook's front door. No yes/no Gene fits these rows.
 ROWS = pd.DataFrame(
     [(s, t, c) for s in ("yes", "no") for t in ("yes", "no") for c in ("yes", "no")],
     columns=["Smoke", "Tar", "Cancer"],
@@ -163,6 +164,41 @@ def test_a_formula_that_needs_rows_that_are_not_there_is_refused():
     with pytest.raises(bm.QuestionError, match="no row shows"):
         model.ask("P(Cancer | do(Smoke))")
     assert chance(model, "P(Cancer | do(not Smoke))") == pytest.approx((400 * 0.1 + 380 * 0.9) / 780)
+
+
+def test_an_adjustment_that_needs_rows_that_are_not_there_is_refused():
+    rows = ROWS[(ROWS["Smoke"] == "yes") | (ROWS["Tar"] == "no")]
+    cell = "data rows\nweight n\nSmoke -> Tar, Cancer\nTar -> Cancer\n"
+    model = learned(cell + "smooth none", rows)
+    with pytest.raises(bm.QuestionError, match="Cancer given not Smoke, Tar, which no row shows"):
+        model.ask("P(Cancer | do(Tar))")
+    assert chance(model, "P(Cancer | do(Tar), Smoke)") == pytest.approx(0.15)
+    assert chance(model, "P(Cancer | do(not Tar))") == pytest.approx((400 * 0.1 + 380 * 0.9) / 780)
+    assert 0.15 < chance(learned(cell + "smooth laplace", rows), "P(Cancer | do(Tar))") < 0.5
+
+
+def test_the_live_view_shows_what_is_settled_and_says_why_the_rest_is_not():
+    def forced(model, name):
+        view = model.whatif()
+        assert not act(
+            view, "click", v=model.variables.index(name), state=model.states(name).index("yes"), do=True
+        )
+        yes = {name: model.states(name).index("yes") for name in model.variables}
+        return view, lambda name: numbers(view, model.variables.index(name))[yes[name]]
+
+    view, figure = forced(learned(DOOR), "Smoke")
+    assert figure("Cancer") == "0.5475" and not view.frame["paused"]
+    assert not act(view, "slide", v=learned(DOOR).variables.index("Gene"), row=[], state=0, value="0.9")
+    assert not figure("Cancer") and "has changed" in view.frame["paused"]["text"]
+
+    view, figure = forced(learned(BOW), "Smoke")
+    assert (figure("Tar"), figure("Cancer")) == ("0.9500", "")
+    assert "Smoke ← Gene → Cancer" in view.frame["paused"]["text"]
+    view.evidence = "do(Smoke), Cancer"
+    assert not act(view, "open", v=0) and not view.frame["weight"]
+
+    view, figure = forced(learned(SEARCH, WET), "Wet")
+    assert not figure("Rain") and "Rain -&gt; Wet" in view.frame["paused"]["text"]
 
 
 def test_written_tables_settle_what_they_settle():

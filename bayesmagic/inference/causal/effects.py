@@ -9,17 +9,18 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import TypeAlias
 
 import numpy as np
 
-from bayesmagic.common.arrays import Floats
+from bayesmagic.common.arrays import Floats, Mask
 from bayesmagic.errors import Unidentified
 from bayesmagic.inference.causal import refusals
 from bayesmagic.inference.causal.directions import doubtful_arcs
 from bayesmagic.inference.causal.estimation import EstimatedTable, estimated_tables
 from bayesmagic.inference.causal.formula import Conditional, Formula, normalised, summed
 from bayesmagic.inference.causal.identification import Hedge, identify
+from bayesmagic.inference.causal.positivity import Positivity
 from bayesmagic.inference.causal.settled import SettledTables
 from bayesmagic.model.cpd.tabular import TabularCPD
 from bayesmagic.model.evidence import Evidence
@@ -27,19 +28,15 @@ from bayesmagic.model.graph import components, cut, requisite_nodes, topological
 from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.model.projection import LatentProjection
 
-
-class Effect(NamedTuple):
-    """How one question is answered."""
-
-    requisite: set[int]  # the variables whose tables bear on it
-    # The observed members of each district whose own tables are not used, with the formula for their factor.
-    factors: dict[frozenset[int], Formula]
+# The observed members of each district whose own tables are not used, with the formula for their factor.
+Factors: TypeAlias = dict[frozenset[int], Formula]
 
 
 class Effects:
     """For a network with tables. If it was not learned, every effect is settled."""
 
-    def __init__(self, network: BayesianNetwork) -> None:
+    def __init__(self, network: BayesianNetwork, positivity: Positivity) -> None:
+        self._positivity = positivity
         self._network, self._learned = network, network.learned
         self._tables = SettledTables(network, network.learned) if network.learned else None
         self.hidden = self._tables.hidden if self._tables else frozenset()
@@ -48,11 +45,20 @@ class Effects:
     @cached_property
     def guarded(self) -> bool:
         """Whether any effect may differ from what the tables give."""
-        return bool(self._network.undirected or self._loose)
+        return bool(self._network.undirected or self._loose or self._positivity.unreached)
 
-    def effect(self, targets: Collection[int], evidence: Evidence) -> Effect:
-        """For P(targets | evidence). Raises `Unidentified` if the data does not settle it."""
-        self.require_directions(targets, evidence)
+    def factors(self, targets: Collection[int], evidence: Evidence) -> Factors:
+        """What replaces tables in P(targets | evidence). Raises `Unidentified` if that is not settled."""
+        self._require_directions(targets, evidence)
+        if not (self._loose or self._positivity.unreached):
+            return {}
+        requisite, factors = self._effect(targets, evidence)
+        if not factors:
+            self._positivity.require(requisite, evidence)
+        return factors
+
+    def _effect(self, targets: Collection[int], evidence: Evidence) -> tuple[set[int], Factors]:
+        """The variables whose tables bear on the answer, and what replaces some of those."""
         parents, known = self._network.with_findings(evidence)
         asked = set(targets) - known
         requisite = requisite_nodes(cut(parents, evidence.do), asked, known)
@@ -64,16 +70,16 @@ class Effects:
 
         # An intervention that bears on nothing leaves the answer just as it is without one.
         if self._tables is None or not self._loose or (as_seen and boundary.isdisjoint(evidence.do)):
-            return Effect(requisite, {})
+            return requisite, {}
         try:
-            return Effect(requisite, dict(self._factors(self._tables, requisite, named, asked, evidence)))
+            return requisite, dict(self._needed_factors(self._tables, requisite, named, asked, evidence))
         except Unidentified:
             has_meaning = all(map(self._tables.has_meaning, named))
             if as_seen and has_meaning and not self._tables.rewritten:
-                return Effect(requisite, {})
+                return requisite, {}
             raise
 
-    def require_directions(self, targets: Collection[int], evidence: Evidence) -> None:
+    def _require_directions(self, targets: Collection[int], evidence: Evidence) -> None:
         if self._network.undirected:
             if self._doubts[0] is not evidence:  # a view asks about each variable in turn
                 parents, known = self._network.with_findings(evidence)
@@ -89,7 +95,7 @@ class Effects:
 
     def formula(self, targets: Collection[int], evidence: Evidence) -> Formula:
         """P(targets | evidence), for evidence that only observes and sets states."""
-        requisite, factors = self.effect(targets, evidence)
+        requisite, factors = self._effect(targets, evidence)
         parts = (part for part in self._parts(requisite) if frozenset(part - self.hidden) in factors)
         replaced = set[int]().union(*parts)
         firsts = {max(members, key=self._order.index): factor for members, factor in factors.items()}
@@ -103,23 +109,31 @@ class Effects:
         terms = summed(requisite - asked - evidence.fixed - (replaced & self.hidden), terms)
         return normalised(asked, terms) if requisite & evidence.fixed else terms
 
-    def estimated(self, effect: Effect) -> tuple[BayesianNetwork, dict[int, EstimatedTable]]:
-        """The network with tables from the effect's formulas, which is right for that question alone."""
+    def estimated(
+        self, factors: Factors, targets: Collection[int], evidence: Evidence
+    ) -> tuple[BayesianNetwork, dict[int, Mask]]:
+        """The network with tables from these formulas, which is right for their question alone.
+
+        With it come the rows that bear on the question and rest on no data.
+        """
         network = self._network
         tables: dict[int, EstimatedTable] = {}
-        for members, formula in effect.factors.items():
+        for members, formula in factors.items():
             counted = self._counts_for(members)
             assert counted is not None
             tables |= estimated_tables(formula, set(members), self._order, *counted, self._pseudocounts)
         parents = tuple(tables[v].parents if v in tables else its for v, its in enumerate(network.parents))
+        kept = {v for v in self._effect(targets, evidence)[0] if v not in tables and v not in self._loose}
         cpds = tuple(tables[v].cpd if v in tables else cpd for v, cpd in enumerate(network.cpds))
-        return replace(network, parents=parents, cpds=cpds, learned=None), tables
+        unreached = {v: table.undefined for v, table in tables.items() if table.undefined.any()}
+        unreached |= {v: rows for v, rows in self._positivity.unreached.items() if v in kept}
+        return replace(network, parents=parents, cpds=cpds, learned=None), unreached
 
     def unseen(self, v: int) -> Unidentified:
         """The refusal for a question that reaches an undefined row of an estimated table."""
         return refusals.unseen(self._network, v)
 
-    def _factors(
+    def _needed_factors(
         self, tables: SettledTables, requisite: set[int], named: set[int], asked: set[int], evidence: Evidence
     ) -> Iterator[tuple[frozenset[int], Formula]]:
         """A formula for each district that needs one. It comes before tables that only a proxy settles."""

@@ -8,7 +8,7 @@ from itertools import pairwise
 from bayesmagic.common.names import name_text
 from bayesmagic.common.wording import listing
 from bayesmagic.errors import Unidentified
-from bayesmagic.model.evidence import Evidence
+from bayesmagic.model.evidence import Evidence, evidence_text
 from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.model.provenance import MOST_OBSERVED_CELLS
 
@@ -66,9 +66,10 @@ def uncounted(network: BayesianNetwork, members: Sequence[int]) -> Unidentified:
     )
 
 
-def unseen(network: BayesianNetwork, v: int) -> Unidentified:
+def unseen(network: BayesianNetwork, v: int, case: Evidence | None = None) -> Unidentified:
+    where = f"given {evidence_text(case, network.variables)}, which" if case else "in a case that"
     return Unidentified(
-        f"the data does not settle this effect: its formula needs the probability of {_names(network, [v])} "
-        "in a case that no row shows",
-        hint="add rows for every combination of states, or leave out `smooth none` to imagine some",
+        f"the data does not settle this effect: it needs the probability of {_names(network, [v])} "
+        f"{where} no row shows",
+        hint="add such rows, or write `smooth laplace` to imagine some",
     )

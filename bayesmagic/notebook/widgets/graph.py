@@ -21,6 +21,7 @@ from bayesmagic.notebook.widgets.whatif import WhatIfWidget, why_not_forced, wit
 from bayesmagic.render import graph
 from bayesmagic.render.boxes import evidence_tag, fixed_state
 from bayesmagic.render.distributions import evidence_measure
+from bayesmagic.render.marginals import unsettled_text
 from bayesmagic.render.math import Prob
 from bayesmagic.render.model import report_blocks
 
@@ -90,7 +91,7 @@ class GraphWidget(WhatIfWidget):
         network = self._graph
         self._boxes = boxes = graph.node_boxes(network, only, bars=True)
         self.drawing = {
-            "svg": graph.boxes_svg(network, boxes, undirected=graph.undirected_arcs(network)),
+            "svg": graph.boxes_svg(network, boxes, undirected=network.undirected),
             "boxes": {
                 str(v): {
                     "name": box.variable.name,
@@ -111,7 +112,7 @@ class GraphWidget(WhatIfWidget):
         return {
             "nodes": {str(v): self._node(v, given, posteriors, alternatives) for v in self._boxes},
             "weight": self._evidence_probability(given, posteriors.log_evidence) if posteriors else "",
-            "paused": None if posteriors else self._why_paused(),
+            "paused": self._why_unsettled(posteriors) if posteriors else self._why_paused(),
             "question": self._question(given),
             "panel": None if self._opened is None else self._panel(self._opened, given, posteriors),
         }
@@ -124,7 +125,7 @@ class GraphWidget(WhatIfWidget):
         self._cost = engine.cost(given)
         if self._cost > _MOST_UNASKED and not self._ignoring_cost:
             return None
-        posteriors = engine.marginals(given)
+        posteriors = engine.settled_marginals(given)
         if engine is self._engine and not given:
             self._priors = posteriors
         elif self._priors is None and self._engine.cost() <= max(self._cost, _MOST_UNASKED):
@@ -132,7 +133,7 @@ class GraphWidget(WhatIfWidget):
         self._last = _Propagation(engine, given, posteriors)
         return posteriors
 
-    def _alternatives(self, given: Evidence) -> dict[int, Floats]:
+    def _alternatives(self, given: Evidence) -> dict[int, Floats | None]:
         """For each observed variable, P(it | the other evidence), which says what else it could be.
 
         Where that costs too much, a click on an impossible state is refused instead.
@@ -142,10 +143,14 @@ class GraphWidget(WhatIfWidget):
             return {}
         if given.jeffrey:
             return {}
-        return {v: self._current_engine().marginals(without(given, v))[v] for v in drawn}
+        return {v: self._current_engine().settled_marginals(without(given, v)).get(v) for v in drawn}
 
     def _node(
-        self, v: int, given: Evidence, posteriors: Posteriors | None, alternatives: Mapping[int, Floats]
+        self,
+        v: int,
+        given: Evidence,
+        posteriors: Posteriors | None,
+        alternatives: Mapping[int, Floats | None],
     ) -> list[object]:
         """`[tag, fixed state, note, rows]`: lists and not dicts, since a frame can hold thousands.
 
@@ -155,7 +160,7 @@ class GraphWidget(WhatIfWidget):
         box, fixed = self._boxes[v], fixed_state(v, given)
         rows = []
         if box.has_bars:
-            posterior = posteriors[v] if posteriors else None
+            posterior = posteriors.get(v) if posteriors else None
             chances = posterior if fixed is None else alternatives.get(v)
             if given.leaf_values:  # a long text or a far reading can make a chance too small for a float
                 chances = None
@@ -171,11 +176,16 @@ class GraphWidget(WhatIfWidget):
     def _evidence_probability(self, given: Evidence, log_evidence: float) -> str:
         """`P(evidence) = 0.2086`, where that is a probability or a density."""
         measure = evidence_measure(self._model, given)
-        if measure is None:
+        if measure is None or math.isnan(log_evidence):
             return ""
         function = "density" if measure == "density" else "P"
         argument = "evidence | do" if given.do else "evidence"
         return f"{function}({argument}) = {from_log(log_evidence)}"
+
+    def _why_unsettled(self, posteriors: Posteriors) -> JsonObject | None:
+        if not posteriors.unsettled:
+            return None
+        return {"text": sentence_html(unsettled_text(self._graph, posteriors))}
 
     def _why_paused(self) -> JsonObject:
         """With `offer`, the view shows the Compute button."""
@@ -211,7 +221,7 @@ class GraphWidget(WhatIfWidget):
             panel["value"] = control_value(self._model, given, v)
             if not variable.discrete:
                 panel["unforced"] = why_not_forced(variable)
-            if posteriors and is_listed(variable):
+            if posteriors and is_listed(variable) and v not in posteriors.unsettled:
                 panel["posteriors"] = [number(chance) for chance in posteriors[v].tolist()]
         return panel
 
