@@ -37,9 +37,14 @@ def _is_named(name: str, pattern: re.Pattern[str]) -> bool:
     return _MEASURE_WORDS.isdisjoint(words) and pattern.fullmatch(" ".join(words)) is not None
 
 
+def has_label_name(name: str) -> bool:
+    """Such as `CustomerID` or `zip`."""
+    return _is_named(name, _LABEL_NAME)
+
+
 def holds_codes(name: str, profile: Profile) -> bool:
     """Whether its numbers are labels, as postal codes are, so that their size means nothing."""
-    return profile.all_numbers and profile.whole and (profile.padded or _is_named(name, _LABEL_NAME))
+    return profile.all_numbers and profile.whole and (profile.padded or has_label_name(name))
 
 
 def may_count_rows(name: str, profile: Profile) -> bool:
@@ -71,7 +76,7 @@ def identifier(name: str, profile: Profile) -> Reason | None:
         return Reason("row_counter")
     if profile.all_numbers and not holds_codes(name, profile):
         return None
-    if _is_named(name, _LABEL_NAME):
+    if has_label_name(name):
         most = max(min(cells / 2, 100), cells / 10) if cells >= FEW_ROWS else max(cells - 1, 3)
         if count is None or count > most:
             return Reason("identifier_name")

@@ -95,6 +95,7 @@ def test_what_stays_as_it_is_spelled(values, cell):
         ([f"${i}" for i in range(20)] + ["€3"], "also .€3"),
         ([f"{i}%" for i in range(20)] + ["0.45"], 'one unit.*"0%" and "0.45"'),
         ([*map(str, range(20)), "6 months"], "6 months"),
+        ([*map(str, range(20)), "12B"], "12B"),
         ([f"${i}" for i in range(20)] + ["free"], 'missing "free"'),
         ([f"{i},250 kg" for i in range(1, 20)], "could mean 1250 or 1.25"),
         ([f"{i}.250 €" for i in range(1, 20)], "could mean 1.25 or 1250"),

@@ -35,6 +35,7 @@ def kind(frame, cell=""):
             for name in ("zip", "PostalCode", "store_id")
         ),
         ("office", [f"0{code}" for code in RNG.integers(2100, 2130, 300)], "categorical"),
+        ("zip", [*map(str, RNG.integers(90210, 90240, 300)), "K1A 0B1"], "categorical"),
         ("hours", range(1, 11), "gaussian"),
         ("age", range(18, 66), "gaussian"),
         ("salary", RNG.permutation(10**5)[:300], "gaussian"),

@@ -53,7 +53,9 @@ def survey_by_queries(table: LazyTable, rules: RowRules, depths: Mapping[str, De
             lopsided[key] = summary["weight"]
     with_gaps = any(summary["gaps"] for summary in summaries.values())
     listed = _listed_values(values, complete, partial) if complete or partial or with_gaps else {}
-    heavy = _heavy_numbers(values, lopsided) if lopsided else {}
+    heavy = {}
+    if lopsided:
+        heavy = _heavy_numbers(_value_counts(table, rules, {key: columns[key] for key in lopsided}), lopsided)
 
     profiles = {}
     for name, key in keys.items():
@@ -136,7 +138,7 @@ def _listed_values(values: nw.LazyFrame[Any], complete: list[str], partial: list
 def _heavy_numbers(values: nw.LazyFrame[Any], weights: Mapping[str, float]) -> dict[str, pa.Table]:
     """Each number `x` whose weight `w` is over half of its column's."""
     column = nw.col("variable")
-    numbers = values.filter(column.is_in(list(weights)) & ~nw.col("x").is_null())
+    numbers = values.filter(~nw.col("x").is_null())
     over_half = [(column == key) & (nw.col("w") > weight / 2) for key, weight in weights.items()]
     totals = numbers.group_by("variable", "x").agg(nw.col("w").sum())
     return by_column(fetch(totals.filter(nw.any_horizontal(*over_half, ignore_nulls=True))))

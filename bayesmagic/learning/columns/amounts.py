@@ -58,7 +58,15 @@ def _formats(profile: Profile) -> list[AmountFormat]:
 
 def _is_one_unit(amounts: AmountFormat, before: Profile) -> bool:
     """A bare number among prices is a price. Beside `45%` or `6 months`, it may be in another unit."""
-    return not amounts.unit or amounts.is_money or not before.numeric or before.low == before.high == 0
+    if amounts.is_money or not before.numeric or before.low == before.high == 0:
+        return True
+    if amounts.unit:
+        return False
+    # `1.2K` goes on from 950, but among house numbers `12B` is no twelve billion.
+    sizes = [
+        abs(number) for word in before.examples if (number := as_number(amounts.plain(word))) is not None
+    ]
+    return before.numeric < before.cells / 2 or min(sizes, default=0) <= 1000 * max(-before.low, before.high)
 
 
 def _are_numbers(column: str, amounts: AmountFormat, profile: Profile) -> bool:

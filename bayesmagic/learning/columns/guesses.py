@@ -28,7 +28,10 @@ class ColumnGuesser:
                 return ColumnReport(name, "ignored", Reason("date"))
             if not profile.all_numbers:
                 return ColumnReport(name, "categorical")
-        strict = spec.shape != "joint" and spec.every_column != "categorical"
+        # A few words among numbers are no mistake where the numbers are to be states.
+        strict = not (
+            spec.shape == "joint" or spec.every_column == "categorical" or identifiers.has_label_name(name)
+        )
         guess = kinds.guess(name, profile, rows_per_row(self.survey, spec.weight), strict)
         can_be_leaf = spec.shape == "classifier" and name not in self.parents
         if guess == "text" and can_be_leaf and spec.every_column != "categorical":
