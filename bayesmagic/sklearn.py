@@ -23,7 +23,7 @@ from sklearn.utils.validation import (
 )
 
 from bayesmagic.api import Model
-from bayesmagic.common.arrays import Floats, first_best
+from bayesmagic.common.arrays import Floats
 from bayesmagic.common.caller import warn_caller
 from bayesmagic.common.names import casefold, spell
 from bayesmagic.common.numbers import exact
@@ -31,6 +31,7 @@ from bayesmagic.common.wording import counted, listing
 from bayesmagic.data.readers import open_source
 from bayesmagic.errors import BayesError
 from bayesmagic.learning.fit import fit
+from bayesmagic.learning.predict import predict
 from bayesmagic.learning.refit import provenance_of
 from bayesmagic.learning.update import update
 from bayesmagic.model.dates import PART_NAMES, PartName
@@ -171,8 +172,12 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
             return np.asarray(np.log(self.predict_proba(X)))
 
     def predict(self, X: Any) -> Any:
-        best = first_best(self.predict_proba(X).T)
-        return self.classes_[best]
+        check_is_fitted(self)
+        with _as_value_errors():
+            best = predict(
+                self.model_.engine, self._table(X, reset=False), labels=pd.RangeIndex(len(self.classes_))
+            )
+        return self.classes_[best.to_numpy()]
 
     @_as_value_errors()
     def _learn(self, X: Any, y: Any, classes: Any, sample_weight: Any, in_parts: bool) -> Self:
@@ -193,9 +198,9 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         if (places < 0).any():
             raise ValueError(f"y holds labels that are not in `classes`: {labels[places < 0].tolist()}")
 
-        added: dict[str, Any] = {
-            self._target: pd.Categorical.from_codes(places[codes], pd.Index(self._states))
-        }
+        # Integers and booleans stay as they are, so that `model_` predicts them too.
+        categories = pd.Index(self.classes_ if self.classes_.dtype.kind in "biu" else self._states)
+        added: dict[str, Any] = {self._target: pd.Categorical.from_codes(places[codes], categories)}
         weights = _weights(sample_weight, len(table))
         if weights is not None:
             added[self._weight] = weights

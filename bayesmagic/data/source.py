@@ -29,6 +29,7 @@ class Source:
     about_rows: float | None = None  # of `chunks`: an estimate, for the progress bar
     dask: Any = None  # a Dask frame, whose partitions are also the `chunks`
     notes: Sequence[str] = ()  # how it was read, for the report; of `chunks`, once all have been read
+    typed: bool = False  # whether its columns have types of their own, so that a string of digits is a string
     # What the file itself declares, as ARFF does. The cell's own definitions come first.
     kinds: Mapping[str, ColumnKind] = field(default_factory=dict)
     states: Mapping[str, tuple[str, ...]] = field(default_factory=dict)

@@ -78,6 +78,8 @@ def _predict_on_spark(predictor: Predictor, source: Source) -> Any:
     from pyspark.sql.pandas.types import from_arrow_type
     from pyspark.sql.types import StructField, StructType
 
+    if isinstance(predictor.labels, pd.IntervalIndex):  # Spark has no such type
+        predictor = replace(predictor, labels=predictor.labels.astype(str))
     names = list(predictor.variable.states) if predictor.labels is None else ["prediction"]
     taken = {casefold(name) for name in source.names}
     while taken.intersection(map(casefold, names)):

@@ -23,6 +23,7 @@ from bayesmagic.learning.estimate import (
 )
 from bayesmagic.learning.iterative import iterative_statistics
 from bayesmagic.learning.joint import estimate_joint
+from bayesmagic.learning.labels import with_value_types
 from bayesmagic.learning.snapshot import snapshot
 from bayesmagic.learning.spec import place, written_parents, written_variables
 from bayesmagic.learning.weights import with_shares
@@ -49,11 +50,13 @@ def fit_schema(schema: Schema, source: Source, backend: Backend) -> CoreModel:
     spec = schema.spec
     if spec.shape == "joint":
         rows = backend.distinct_rows(schema.data)
-        return estimate_joint(spec, schema.variables, rows, schema.report, snapshot(source))
+        report = with_value_types(schema.report, schema.data, source)
+        return estimate_joint(spec, schema.variables, rows, report, snapshot(source))
     graph = bare_graph(spec, schema.variables, schema.data.target)
     fixed_cpds(spec, graph)  # a mistake in these should not wait for the counting
     gathered = gather_statistics(schema, graph, source, backend, earlier={})
-    return estimate_network(spec, gathered, schema.report, snapshot(source))
+    report = with_value_types(schema.report, schema.data, source)
+    return estimate_network(spec, gathered, report, snapshot(source))
 
 
 def bare_graph(spec: LearningSpec, variables: tuple[Variable, ...], target: int | None) -> BayesianNetwork:

@@ -21,6 +21,7 @@ from bayesmagic.errors import QuestionError
 from bayesmagic.inference import Engine
 from bayesmagic.learning import distributed
 from bayesmagic.learning.columns.matching import open_for, schema_for
+from bayesmagic.learning.labels import labels_of
 from bayesmagic.learning.scorer import (
     Predictor,
     Scorer,
@@ -41,9 +42,7 @@ def predict(
     `labels` holds what to return for each state, if not the model's own.
     """
     v = _target(engine.model, target)
-    return _predictions(
-        engine, data, v, pd.Index(engine.model.variables[v].states) if labels is None else labels
-    )
+    return _predictions(engine, data, v, labels_of(engine.model, v) if labels is None else labels)
 
 
 def predict_proba(engine: Engine, data: object, target: str | None = None) -> Any:

@@ -134,6 +134,9 @@ class FitHistory:
     structure: SearchTrace | None = None
 
 
+ValueType: TypeAlias = Literal[
+    "text", "boolean", "integer", "float", "float32", "decimal", "date", "datetime", "duration", "interval"
+]
 ColumnRole: TypeAlias = Literal[ColumnKind, "binned", "weight", "ignored"]
 
 
@@ -168,6 +171,7 @@ class DataReport:
     columns: tuple[ColumnReport, ...]  # every column of the table, in its order
     notes: tuple[str, ...] = ()  # sentences on how the file and its cells were read
     remarks: tuple[str, ...] = ()  # sentences on the estimates, such as rows that no data reaches
+    value_types: Mapping[str, ValueType] = field(default_factory=dict)  # of each column of states
     thin: tuple[str, ...] = ()  # the variables whose tables lean on fewer parents
     # Whole weights are "counts" of rows. Others are "relative", or the "shares" of a whole distribution.
     weighting: Literal["counts", "relative", "shares"] = "counts"

@@ -106,6 +106,8 @@ CELLS = {
     "bins": (bm.naivebayes, "keep big, skewed, typed, label\nbins big, skewed by class\nbins typed into 5"),
     "graph": (bm.bayesnet, 'flag, n -> "the.colour"\nflag -> skewed\nflag -> big\ngaussian big'),
     "graph with gaps": (bm.bayesnet, "label -> rooms -> flag"),
+    "fractional weights": (bm.naivebayes, "weight skewed\nkeep flag, big, typed, label\nbins typed into 3"),
+    "thin table": (bm.bayesnet, 'flag, n, typed, skewed, big -> "the.colour"'),
     "joint": (bm.bayesnet, 'keep "the.colour", flag, rooms\nweight n'),
 }
 
@@ -319,3 +321,25 @@ def test_other_engines_predict_to_pandas(classifier, engine):
     table = pa.Table.from_pandas(TABLE)
     data = in_chunks(TABLE) if engine == "chunks" else pytest.importorskip(engine).from_arrow(table)
     pd.testing.assert_frame_equal(classifier.predict_proba(data), classifier.predict_proba(TABLE), atol=1e-9)
+
+
+def test_labels_keep_their_type_on_every_engine(convert):
+    rows = TABLE[["id", "flag", "n", "big"]]
+    data = convert(rows)
+    model = bm.bayesnet("data df\nflag -> n -> big", df=data)
+    for name, kind in (("flag", "b"), ("n", "i")):
+        best = model.predict(data, name)
+        if hasattr(best, "toArrow"):
+            best = best.toArrow().sort_by("id")["prediction"].to_pandas()
+        best = best.compute() if hasattr(best, "compute") else best
+        assert best.dtype.kind == kind
+        assert best.sort_index().tolist() == model.predict(rows, name).tolist()
+
+
+@pytest.mark.parametrize("engine", ["dask", "spark"])
+def test_a_lazy_prediction_warns_of_a_column_that_means_nothing(classifier, engine, request):
+    frame = request.getfixturevalue(f"{engine}_frame")(TABLE.assign(flag="perhaps"))
+    with pytest.warns(UserWarning, match="cells of flag"):
+        best = classifier.predict(frame)
+        if engine == "dask":
+            best.compute(scheduler="synchronous")

@@ -32,7 +32,9 @@ def read_frame(data: object, options: ReadOptions) -> Source:
             native = native.copy(deep=False)
             native.columns = names
         if is_dask_dataframe(native):
-            return Source(tuple(names), "a Dask frame", chunks=partial(_partitions, native), dask=native)
+            return Source(
+                tuple(names), "a Dask frame", chunks=partial(_partitions, native), dask=native, typed=True
+            )
         frame = nw.from_native(native)
     else:
         frame = _as_narwhals(native)
@@ -41,7 +43,9 @@ def read_frame(data: object, options: ReadOptions) -> Source:
         if names != labels:
             frame = frame.rename(dict(zip(labels, names, strict=True)))
     library = str(frame.implementation).partition("[")[0]
-    return Source(tuple(names), description or _DESCRIPTIONS.get(library, f"a {library} frame"), frame)
+    return Source(
+        tuple(names), description or _DESCRIPTIONS.get(library, f"a {library} frame"), frame, typed=True
+    )
 
 
 def _partitions(frame: Any) -> Iterator[nw.DataFrame[Any]]:

@@ -52,6 +52,7 @@ def join_parts(parts: Sequence[Part], description: str, most_bytes: float, every
         frame=frame,
         chunks=joined.chunks if frame is None else None,
         notes=joined.notes,
+        typed=all(part.typed for part in parts),
         kinds=parts[0].kinds,
         states=states,
         doubts=joined.number_styles.doubts,

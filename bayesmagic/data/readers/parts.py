@@ -66,6 +66,7 @@ class Part:
     schema: pa.Schema
     batches: Callable[[Notes], Iterator[pa.Table]]
     has_rows: bool = True
+    typed: bool = False  # as in `Source`
     handwriting: Handwriting | None = None
     notes: Notes = field(default_factory=Notes)  # from opening it
     kinds: Mapping[str, ColumnKind] = field(default_factory=dict)

@@ -5,7 +5,7 @@ The quoted keys are the format, and change only with a migration. They are spell
 
 from __future__ import annotations
 
-from typing import Literal
+from typing import Literal, get_args
 
 from bayesmagic.formats.json.codec import (
     FLAG,
@@ -40,6 +40,7 @@ from bayesmagic.model.provenance import (
     SearchTrace,
     Shares,
     Smoothing,
+    ValueType,
 )
 from bayesmagic.model.reasons import WORDINGS, Reason
 
@@ -135,6 +136,7 @@ DATA_REPORT = record(
     columns=Key("columns", list_of(_COLUMN_REPORT), required=True),
     notes=Key("reading_notes", TEXTS),
     remarks=Key("estimate_notes", TEXTS),
+    value_types=Key("value_types", by_name(one_of(*get_args(ValueType))), omit_empty=True),
     thin=Key("thin_tables", TEXTS, omit_empty=True),
     weighting=Key("weights_are", one_of("counts", "relative", "shares")),
     weightless=Key("rows_without_weight", WHOLE, omit_empty=True),
