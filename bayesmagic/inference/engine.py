@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from bayesmagic.common.names import name_text
 from bayesmagic.common.numbers import fraction_from_log
 from bayesmagic.errors import ImpossibleEvidence, LimitError, QuestionError, Unidentified
 from bayesmagic.inference import sampling
+from bayesmagic.inference.answers import Draws, Gradients, Posteriors
 from bayesmagic.inference.batch.expectation import ExpectationStep
 from bayesmagic.inference.causal.formula import Formula
 from bayesmagic.inference.conflict import conflict_error
@@ -35,37 +36,6 @@ if TYPE_CHECKING:
 
 _NO_EVIDENCE = Evidence()
 _LEAST_BELIEVED_LOG = -5e7  # a likelihood that undid less than this would leave under eight right digits
-
-
-class Posteriors:
-    """Every variable's posterior: `posteriors[v]` is `flat[starts[v] : starts[v + 1]]`.
-
-    From `settled_marginals`, what the data does not settle is NaN, and `unsettled` says why.
-    """
-
-    __slots__ = ("flat", "log_evidence", "starts", "unsettled")
-
-    def __init__(self, flat: Floats, starts: Sequence[int], log_evidence: float) -> None:
-        self.flat = flat
-        self.starts = starts
-        self.log_evidence = log_evidence
-        self.unsettled: dict[int, Unidentified] = {}
-
-    def get(self, variable: int) -> Floats | None:
-        return None if variable in self.unsettled else self[variable]
-
-    def __getitem__(self, variable: int) -> Floats:
-        return self.flat[self.starts[variable] : self.starts[variable + 1]]
-
-
-class Gradients(NamedTuple):
-    probability: float
-    by_parameter: dict[int, list[Floats]]  # for each discrete variable, shaped as its CPD's `parameters`
-
-
-class Draws(NamedTuple):
-    codes: Ints  # (variables, rows): MISSING for a variable without states
-    numbers: dict[int, Floats]  # (rows,) for each continuous variable
 
 
 class _FarBelief(LimitError):

@@ -158,15 +158,16 @@ class Effects:
     ) -> Formula:
         network, members = self._network, frozenset(part - self.hidden)
         around = part.union(*(network.parents[v] for v in part))
+        loose = sorted(part & self._loose)
         if unseen := sorted(around & named & self.hidden):
-            raise refusals.hidden(network, unseen[0], sorted(part & self._loose))
+            raise refusals.hidden(network, unseen[0], loose)
         found = identify(self._projection, self._order, set(members))
         if isinstance(found, Hedge):
             cause = min(found.outer - found.inner, key=lambda v: (v not in evidence.do, v))
             paths = (self._projection.confounded_path(cause, v, found.outer) for v in sorted(members))
-            raise refusals.confounded(network, sorted(asked), evidence, min(paths, key=len))
+            raise refusals.confounded(network, sorted(asked), evidence, min(paths, key=len), loose)
         if changed := sorted(part & tables.rewritten):
-            raise refusals.rewritten(network, changed[0], sorted(part & self._loose))
+            raise refusals.rewritten(network, changed[0], loose)
         if self._counts_for(members) is None:
             raise refusals.uncounted(network, sorted(members))
         return found

@@ -27,11 +27,14 @@ def undirected(network: BayesianNetwork, target: int, forced: int, neighbour: in
 
 
 def confounded(
-    network: BayesianNetwork, targets: Sequence[int], evidence: Evidence, path: Sequence[int]
+    network: BayesianNetwork,
+    targets: Sequence[int],
+    evidence: Evidence,
+    path: Sequence[int],
+    tables: Sequence[int],
 ) -> Unidentified:
     steps = [f" {'→' if a in network.parents[b] else '←'} {_names(network, [b])}" for a, b in pairwise(path)]
     causes = [v for v in path[1:-1] if network.learned and network.names[v] in network.learned.hidden]
-    tables = sorted({*causes, *(child for v in causes for child in network.children[v])} - set(evidence.do))
     on = _names(network, [v for v in targets if v not in causes] or path[-1:])
     return Unidentified(
         f"the data does not settle the effect of {_names(network, list(evidence.do))} on {on}: "
@@ -71,5 +74,5 @@ def unseen(network: BayesianNetwork, v: int, case: Evidence | None = None) -> Un
     return Unidentified(
         f"the data does not settle this effect: it needs the probability of {_names(network, [v])} "
         f"{where} no row shows",
-        hint="add such rows, or write `smooth laplace` to imagine some",
+        hint="add such rows, or imagine some by changing the smoothing to `smooth laplace`",
     )
