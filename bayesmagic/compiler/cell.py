@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from bayesmagic.common.collector import collector_paused
 from bayesmagic.common.config import MAX_NESTING
@@ -22,14 +22,12 @@ from bayesmagic.compiler.settings import ESTIMATE_SETTINGS, check_said_once, set
 from bayesmagic.compiler.sources import model_behind, open_data, path_of, python_value
 from bayesmagic.compiler.symbols import SymbolTable, declares
 from bayesmagic.compiler.unnamed import with_names
+from bayesmagic.data.source import NUMBERED, Source
 from bayesmagic.errors import FormatError, ModelError, Span, at
 from bayesmagic.language import syntax as s
 from bayesmagic.language.literals import described
 from bayesmagic.language.parser import parse_cell
 from bayesmagic.model.network import BayesianNetwork, CoreModel, JointDistribution
-
-if TYPE_CHECKING:
-    from bayesmagic.data.source import Source
 
 _MAGIC_LINE = r"\s*?%%(bayesnet|naivebayes)\b.*"
 _ALWAYS_ALLOWED = (s.SeedSetting, s.ClassSetting)  # these need neither data nor counts
@@ -135,9 +133,10 @@ def _open_model(source: s.DataSource, names: Mapping[str, object], open_files: S
 def _open_rows(
     statement: s.Sourced, settings: Sequence[s.Setting], names: Mapping[str, object], base: CoreModel | None
 ) -> Source:
-    columns = next((one.words for one in settings if isinstance(one, s.ColumnsSetting)), ())
+    given = (one.words for one in settings if isinstance(one, s.ColumnsSetting))
+    columns = next(([word.text for word in words] or NUMBERED for words in given), ())
     expected = base.learned.report.header if base and base.learned else ()
-    return open_data(statement.source, names, [word.text for word in columns], expected)
+    return open_data(statement.source, names, columns, expected)
 
 
 def _no_model(cell: s.ParsedCell, names: Mapping[str, object]) -> ModelError:

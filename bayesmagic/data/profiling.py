@@ -20,10 +20,16 @@ from bayesmagic.model.cpd.text.documents import LETTERS_IN_A_WORD, ONE_BY_ONE, T
 def profile_of(column: MemoryColumn, depth: Depth, used: Mask | None, weights: Floats | None) -> Profile:
     """`used` marks the rows that learning will use, if not all. The `weights` of the others are 0."""
     numbers = None if depth == "values" else column.plain_numbers
-    # NaN may be one of the values.
-    if numbers is not None and (depth == "gaps" or len(np.unique(numbers[:FIRST_ROWS])) > FEW_VALUES + 1):
+    if numbers is not None and (depth == "gaps" or _are_many(column, numbers)):
         return _of_numbers(column, numbers, depth, used, weights)
     return _by_value(column, depth, used, weights)
+
+
+def _are_many(column: MemoryColumn, numbers: Floats) -> bool:
+    """Floats are slow to spell, so for those the first rows, which may be mostly zeros, are not enough."""
+    are_floats = column.typed is not None and column.typed.dtype.kind == "f"
+    parts = [numbers[:FIRST_ROWS], numbers] if are_floats else [numbers[:FIRST_ROWS]]
+    return any(len(np.unique(part)) > FEW_VALUES + 1 for part in parts)  # NaN may be one of the values
 
 
 def _by_value(column: MemoryColumn, depth: Depth, used: Mask | None, weights: Floats | None) -> Profile:

@@ -51,6 +51,9 @@ class Source:
             yield from self.chunks()
 
 
+NUMBERED = ("*",)  # in place of the names of `columns`: x1, x2 and so on, however many there are
+
+
 @dataclass(frozen=True)
 class ReadOptions:
     """What the caller knows of a table before it is read."""
@@ -59,6 +62,11 @@ class ReadOptions:
     expected: tuple[str, ...] = ()  # names to take if the table turns out to have none
     optional: str | None = None  # the one of those that it may lack
     every_row: bool = False  # keep a row of empty cells for each row of a file that is empty or is no data
+    numbered: bool = False  # `columns *`
+
+    def given_for(self, width: int) -> tuple[str, ...]:
+        """The names that `columns` gives a table of this width, if any."""
+        return tuple(f"x{i}" for i in range(1, width + 1)) if self.numbered else self.columns
 
     def expected_for(self, width: int) -> tuple[str, ...]:
         """The names for a table that has none, if it is as wide as expected."""

@@ -93,3 +93,15 @@ def test_pairs_of_words_are_scikit_learn_s_bigrams(people, tmp_path):
     assert "café w1" in str(model.ask('classify "Café w1"'))
     fitted = NaiveBayesClassifier(pairs="note").fit(rows[["note"]][:200], rows.kind[:200])
     assert fitted.predict_proba(rows[["note"]][200:]) == pytest.approx(expected)
+
+
+def test_columns_numbered(people, tmp_path):
+    rows = people[["height", "colour", "kind"]]
+    expected = learn(rows, "columns x1, x2, x3").predict_proba(rows.to_numpy())
+    rows.to_csv(tmp_path / "bare.csv", index=False, header=False)
+    rows.to_csv(tmp_path / "headed.csv", index=False)
+    typed = "".join(f"\n    {line}" for line in (tmp_path / "bare.csv").read_text().splitlines())
+    models = [learn(table, "columns *") for table in (rows, rows.to_numpy(), *tmp_path.iterdir())]
+    for model in (*models, bm.naivebayes(f"columns *\ndata:{typed}")):
+        assert model.variables == ("x1", "x2", "x3")
+        pd.testing.assert_frame_equal(model.predict_proba(tmp_path / "bare.csv"), expected)

@@ -9,7 +9,7 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 
-from bayesmagic.data.source import ReadOptions, Source
+from bayesmagic.data.source import NUMBERED, ReadOptions, Source
 from bayesmagic.errors import Span
 
 
@@ -26,7 +26,7 @@ def open_source(
     """
     if isinstance(data, Source):
         return data
-    options = ReadOptions(tuple(columns), tuple(expected), target, every_row=target is not None)
+    options = _options(columns, expected, target)
     if isinstance(data, str | os.PathLike):
         from bayesmagic.data.readers.files import read_files
 
@@ -40,4 +40,10 @@ def inline_source(lines: Sequence[Span], columns: Sequence[str] = (), expected: 
     """A table typed in a cell. Each span's `text` is one whole line."""
     from bayesmagic.data.readers.inline import read_inline
 
-    return read_inline(lines, ReadOptions(tuple(columns), tuple(expected)))
+    return read_inline(lines, _options(columns, expected, None))
+
+
+def _options(columns: Sequence[str], expected: Sequence[str], target: str | None) -> ReadOptions:
+    numbered = tuple(columns) == NUMBERED
+    given = () if numbered else tuple(columns)
+    return ReadOptions(given, tuple(expected), target, every_row=target is not None, numbered=numbered)

@@ -39,7 +39,8 @@ class _Attributes:
 
 def read_arff(opener: Opener, options: ReadOptions, file: str) -> Part:
     header = _read_header(opener, file)
-    if options.columns and list(map(casefold, options.columns)) != list(map(casefold, header.names)):
+    given = options.given_for(len(header.names))
+    if given and list(map(casefold, given)) != list(map(casefold, header.names)):
         raise DataError(f"{file} names its own columns", hint="remove `columns`")
     width = len(header.names)
 

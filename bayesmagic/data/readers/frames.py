@@ -99,7 +99,7 @@ def column_names(labels: Sequence[object], options: ReadOptions) -> list[str]:
             hint="name every column, in order; `keep` chooses among columns that have names",
         )
     expected = options.expected_for(len(labels)) if labels == list(range(len(labels))) else ()
-    names = list(options.columns or expected or map(_name, labels))
+    names = list(options.given_for(len(labels)) or expected or map(_name, labels))
     check_distinct(names, None, "give each its own name")
     return names
 

@@ -64,7 +64,7 @@ def span_of(row: TextRow, file: str | None, cell: int | None = None) -> Span:
 def find_header(rows: Sequence[TextRow], options: ReadOptions, file: str | None) -> TableHeader:
     """Judge the first rows that hold anything. A table typed in a cell (no `file`) has no title."""
     start = _count_titles(rows) if file else 0
-    columns = options.columns
+    columns = options.given_for(len(_used_columns(rows[start:]))) if options.numbered else options.columns
     if columns and not _is_header(rows, start, columns) and not _spells(rows[start], columns):
         start = next((i for i in range(start) if not _is_surely_title(rows, i, start)), start)
     notes = Notes()
@@ -123,7 +123,8 @@ def _names_if_headless(
             "the first row looks like data, not like the names of the columns",
             span_of(first, file),
             f"name the {counted(width, 'column')} with a line such as "
-            f"`columns {', '.join([*example, 'label'])}` (if this row is the header, copy it there)",
+            f"`columns {', '.join([*example, 'label'])}` (if this row is the header, copy it there), "
+            "or number them with `columns *`",
         )
     if file and verdict == "unclear" and not named and len(body) < 10:
         notes.add(f"took line {first.line} as the header; if it is data, name the columns with `columns`")
