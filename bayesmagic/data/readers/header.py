@@ -64,7 +64,7 @@ def span_of(row: TextRow, file: str | None, cell: int | None = None) -> Span:
 def find_header(rows: Sequence[TextRow], options: ReadOptions, file: str | None) -> TableHeader:
     """Judge the first rows that hold anything. A table typed in a cell (no `file`) has no title."""
     start = _count_titles(rows) if file else 0
-    columns = options.given_for(len(_used_columns(rows[start:]))) if options.numbered else options.columns
+    columns = options.given_for(len(_used_columns(rows[start:])))
     if columns and not _is_header(rows, start, columns) and not _spells(rows[start], columns):
         start = next((i for i in range(start) if not _is_surely_title(rows, i, start)), start)
     notes = Notes()
