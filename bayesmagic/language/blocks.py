@@ -48,7 +48,7 @@ class Blocks:
 
         An editor indents after a colon, which leaves the first line of a pasted table indented, and no other.
         """
-        block = self._indented(opener)
+        block = self._indented(opener) or self._hashed_rows(opener, indent(opener.text) + 1, opener.number)
         header = block[0] if block else next(self._below(opener), None)
         if header is None or (not block and _is_marked_statement(header.typed)):
             raise _no_rows(head, "outlook  play")
@@ -59,7 +59,8 @@ class Blocks:
                 if not _is_pasted_row(span, separator, follows_gap=not self.lines[span.line - 2].strip()):
                     break
                 block.append(span)
-        block = sorted([*block, *self._hashed_rows(opener, block)], key=lambda span: span.line)
+        hashed = self._hashed_rows(opener, min(indent(span.text) for span in block), block[-1].line)
+        block = sorted({span.line: span for span in (*block, *hashed)}.values(), key=lambda span: span.line)
         if block == [header] and indent(header.text) <= indent(opener.text):
             raise _no_rows(head, "outlook  play")
         _check_no_setting(block)
@@ -82,16 +83,17 @@ class Blocks:
             if content and (content[0] != "#" or content.startswith(SPREADSHEET_ERRORS)):
                 yield Span(index + 1, len(text) - len(content) + 1, len(content), text, opener.file)
 
-    def _hashed_rows(self, opener: SourceLine, block: Sequence[Span]) -> Iterator[Span]:
-        """Lines such as `#sale,spam`, among the rows or right below them. The table's reader judges them."""
-        depth, taken = min(indent(span.text) for span in block), {span.line for span in block}
+    def _hashed_rows(self, opener: SourceLine, depth: int, last: int) -> list[Span]:
+        """Lines such as `#sale,spam`, to line `last` or right below it. The table's reader judges them."""
+        found = []
         for index in range(opener.number, len(self.lines)):
             text = self.lines[index]
             content = text.lstrip()
-            if index >= block[-1].line and not content.startswith("#"):
-                return
-            if index + 1 not in taken and _HASHED.match(content) and indent(text) >= depth:
-                yield Span(index + 1, len(text) - len(content) + 1, len(content), text, opener.file)
+            if index >= last and not content.startswith("#"):
+                break
+            if _HASHED.match(content) and indent(text) >= depth:
+                found.append(Span(index + 1, len(text) - len(content) + 1, len(content), text, opener.file))
+        return found
 
     def _indented(self, opener: SourceLine) -> list[Span]:
         depth, block = indent(opener.text), []

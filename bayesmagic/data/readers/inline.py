@@ -72,13 +72,13 @@ def _comment_lines(rows: Sequence[TextRow], dialect: Dialect) -> set[int]:
     if not marked or not others:
         return set()
     width, firsts = usual_width(others), {row.cells[0] for row in others}
+    # Between spaces, a remark of a few words may fit the table by chance.
+    by_chance = dialect.white and len(marked) < len(others)
     comments = set()
     for row in marked:
         if len(row.cells) != width and (dialect.white or len(row.cells) == 1):
             comments.add(row.line)
-        elif row.cells[0][1:] in firsts or (
-            dialect.white and classify_row(row, others[:HEAD_ROWS]) != "data"
-        ):
+        elif row.cells[0][1:] in firsts or (by_chance and classify_row(row, others[:HEAD_ROWS]) != "data"):
             raise DataError(
                 "this line could be a comment or a row",
                 span_of(row, None),

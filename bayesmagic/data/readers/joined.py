@@ -26,7 +26,7 @@ _LABEL_SAMPLE = 10_000  # rows
 def join_parts(parts: Sequence[Part], description: str, most_bytes: float, every_row: bool) -> Source:
     """The whole table if it takes no more memory than `most_bytes`, or else its chunks."""
     no_rows = DataError(f"{description} has no rows of data", hint="a table is a header and rows below it")
-    parts = [part for part in parts if part.has_rows]
+    parts = [part for part in parts if part.has_rows or (every_row and part.handwriting)]
     if not parts:
         raise no_rows
     joined = _JoinedParts(parts, every_row)

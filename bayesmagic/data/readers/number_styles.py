@@ -79,12 +79,6 @@ class _Forms:
     def has(self, *forms: str) -> bool:
         return any(self.cells[form] for form in forms)
 
-    @property
-    def are_numbers(self) -> bool:
-        """A stray cell is allowed only beside commas: codes are grouped by points and spaces too."""
-        strays = 0.1 if self.has("unclear comma", "comma", "english", "continental") else 0
-        return self.cells["other"] <= strays * self.cells.total()
-
 
 @dataclass
 class NumberStyles:
@@ -139,7 +133,7 @@ class NumberStyles:
                 columns[name].extend(forms)
         styles, unclear = {}, {}
         for name, forms in columns.items():
-            if not forms.are_numbers:
+            if forms.has("other"):  # text, or amounts such as `(1.200,5)`, which are read as a whole later
                 continue
             point = name in self.decimal_points or forms.has("point", "english")
             comma = forms.has("comma", "millions", "continental")

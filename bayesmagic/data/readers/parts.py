@@ -65,7 +65,7 @@ class Part:
     name: str  # for messages
     schema: pa.Schema
     batches: Callable[[Notes], Iterator[pa.Table]]
-    has_rows: bool = True
+    has_rows: bool = True  # that hold anything
     typed: bool = False  # as in `Source`
     handwriting: Handwriting | None = None
     notes: Notes = field(default_factory=Notes)  # from opening it

@@ -68,7 +68,7 @@ def why_no_class(name: str, profile: Profile) -> Reason | None:
         return Reason("date")
     is_measure = kinds.is_measure(profile)
     if profile.cells >= identifiers.FEW_ROWS and (profile.all_numbers or not is_measure):
-        if not profile.numeric and kinds.guess(name, profile, strict=False) == "text":
+        if kinds.guess(name, profile, strict=False) == "text":
             return Reason("free_text")
         if reason := identifiers.identifier(name, profile):
             return reason

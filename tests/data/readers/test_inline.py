@@ -116,6 +116,12 @@ def test_a_cell_keeps_rows_that_start_with_a_hash(indent):
     assert model.posterior("kind")["spam"] == pytest.approx(2 / 3)
 
 
+@pytest.mark.parametrize("top, bottom", [("    colour kind\n", ""), ("", "columns colour, kind")])
+def test_every_row_may_start_with_a_hash(top, bottom):
+    model = bm.naivebayes(f"data:\n{top}    #F00 warm\n    #00F cold\n    #F00 warm\n{bottom}")
+    assert model.states("colour") == ("#00F", "#F00")
+
+
 @pytest.mark.parametrize("line", ["#sun no", "#more later"])
 def test_a_line_that_may_be_a_row_or_a_comment_is_refused(line):
     with pytest.raises(DataError, match="a comment or a row") as caught:

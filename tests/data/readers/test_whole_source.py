@@ -45,6 +45,12 @@ def test_one_cell_settles_the_style_of_its_whole_column(last, numbers, rows_of):
         assert {float(x) for x, _ in rows_of(open_source(path))[1:]} == numbers
 
 
+def test_a_number_in_brackets_has_the_style_of_its_column():
+    rows = [f"{i}.500;a" for i in range(1, 30)] + ["1.200,5;b", "(2.000);b"]
+    for path in arrangements(["x;c"], rows):
+        assert bm.naivebayes(f'data "{path}"').table("x")["mean"].tolist() == pytest.approx([15500, -399.75])
+
+
 def test_cells_that_disagree_on_the_style_leave_it_in_doubt():
     for path in arrangements(["x;c"], ["0.25;b", *["2.500;a", "3.000;b"] * 300, "1.200,5;a"]):
         with pytest.raises(bm.BayesError, match="could mean"):
@@ -105,9 +111,10 @@ def test_totals_are_known_by_their_sums_wherever_the_blocks_end(rows, rows_of):
         (UNTIDY, "a.csv"),
         ("k,x\n,\nb,1\n,\n\na,2\nb,3\n,\n", "a.csv"),
         ("k,x\n,\nb,1\n,\n,\na,2\nb,3\n", "a.xlsx"),
+        ("k,x\n,\n,\n", "a.csv"),
         ('k\nb\n""\n\na\nb\n', "a.csv"),
     ],
-    ids=["streamed", "held", "sheet", "one column"],
+    ids=["streamed", "held", "sheet", "all empty", "one column"],
 )
 @pytest.mark.filterwarnings("ignore:summed out x")
 def test_predictions_line_up_with_the_rows_that_pandas_reads(text, name):
@@ -120,3 +127,11 @@ def test_predictions_line_up_with_the_rows_that_pandas_reads(text, name):
     predicted = model.predict(name)
     assert predicted.index.equals(frame.index)
     assert ((predicted == "yes") == (frame["k"] == "b")).all()
+
+
+def test_the_spam_files_layout_gives_a_text_classifier():
+    """Its class comes first, its text now and then spills, and one message is a number."""
+    rows = [f"ham,see you at {i},,," for i in range(30)] + [f"spam,win a prize of {i},,," for i in range(9)]
+    Path("a.csv").write_text("\n".join(["v1,v2,,,", *rows, "ham,645,,,", "spam,call now, claim cash,,"]))
+    model = bm.naivebayes('data "a.csv"')
+    assert model.predict({"v2": ["cash prize", "see you"]}).tolist() == ["spam", "ham"]
