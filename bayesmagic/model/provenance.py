@@ -153,6 +153,7 @@ class ColumnReport:
     # The rows that hold each spelling, so that `update` can go on choosing the commonest. Not for display.
     spellings: tuple[tuple[str, int], ...] = ()
     gaps: tuple[str, ...] = ()  # the spellings that were taken for a missing cell
+    extent: tuple[float, float] | None = None  # the least and greatest of a Gaussian column's numbers
     part_of: str | None = None  # the column of dates that it is a part of, if it is no column itself
 
     @property

@@ -37,6 +37,14 @@ def test_a_wide_joint_table_keeps_its_figures_and_its_filter_in_sight(book):
     expect(grid.locator("th", has_text="vote_on_bill")).to_have_count(17)
 
 
+def test_a_slider_spans_the_data(book):
+    rows = "data:\n  Fare, Lived\n  0, no\n  7.25, no\n  8.05, no\n  26, yes\n  71.28, yes\n  512, yes\n"
+    output = book.run(f"%%naivebayes\n{rows}gaussian Fare")
+    for key, end in [("Home", "0"), ("End", "512")]:
+        output.get_by_role("slider").press(key)
+        expect(output.get_by_role("textbox")).to_have_value(end)
+
+
 def test_a_saved_picture_scrolls_before_its_text_gets_small(book):
     narrow(book)
     wide = "P(A) = 0.5\n" + "".join(f"P(B{i} | A) = 0.9\nP(B{i} | not A) = 0.2\n" for i in range(6))

@@ -124,6 +124,7 @@ _COLUMN_REPORT = record(
     merged=Key("merged_spellings", list_of(pair(TEXT, TEXTS))),
     spellings=Key("rows_by_spelling", list_of(pair(TEXT, WHOLE))),
     gaps=Key("missing_spellings", TEXTS, omit_empty=True),
+    extent=Key("extent", pair(NUMBER, NUMBER)),
     part_of=Key("part_of", TEXT),
 )
 

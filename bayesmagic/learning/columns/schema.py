@@ -152,6 +152,9 @@ def _with_cells(report: ColumnReport, variable: Variable, profile: Profile) -> C
     """The column's report, with the profiled cells added."""
     gaps = tuple(sorted(profile.gaps.union(report.gaps)))
     report = replace(report, missing=report.missing + profile.missing, gaps=gaps)
+    if report.kind == "gaussian" and profile.numeric:
+        ends = (profile.low, profile.high, *(report.extent or ()))
+        return replace(report, extent=(float(min(ends)), float(max(ends))))
     if report.kind != "categorical":
         return report
     rows = Counter(dict(report.spellings))

@@ -18,14 +18,15 @@ from bayesmagic.render.math import Prob
 _LENT = "_view_model_"  # starts the name that a view binds to a model that has none
 
 
-def cell_text(edits: Edits, namespace: dict[str, object]) -> str:
+def cell_text(edits: Edits, namespace: dict[str, object], needs_data: bool) -> str:
     """The changes after `use NAME`, if a variable of the notebook holds this very network; else all of it.
 
-    A network that cannot be written out is bound to a new name.
+    A network that cannot be written out is bound to a new name. So is one whose figures, with
+    `needs_data`, depend on how its tables were learned: written out, they would claim more.
     """
     if not edits.cpds:
         return ""
-    if not all(_can_write_change(edits, v) for v in edits.cpds):
+    if needs_data or not all(_can_write_change(edits, v) for v in edits.cpds):
         return _use(edits.network, namespace)
     if _name_of(edits.original, namespace) is None and _can_write_whole(edits.network):
         return source_of(edits.network).rstrip()

@@ -27,13 +27,19 @@ def control(network: BayesianNetwork, v: int) -> JsonObject:
     if variable.discrete:
         return common | {"kind": "word"}
     if usual := network.cpds[v].usual_range():
-        return common | {"kind": "number"} | _slider_scale(*usual)
+        return common | {"kind": "number"} | _slider_scale(*(_extent_of_data(network, variable) or usual))
     return common | {"kind": "text"}
 
 
+def _extent_of_data(network: BayesianNetwork, variable: Variable) -> tuple[float, float] | None:
+    columns = network.learned.report.columns if network.learned else ()
+    extent = next((column.extent for column in columns if column.name == variable.name), None)
+    return extent if extent and extent[0] < extent[1] else None
+
+
 def _slider_scale(low: float, high: float) -> JsonObject:
-    """About 100 steps of a power of ten, between round ends that take in this range."""
-    places = 2 - round(math.log10(high - low or 1))
+    """From 100 to 1,000 steps of a power of ten, between round ends that take in this range."""
+    places = 2 - math.floor(math.log10(high - low or 1))
     step = 10.0**-places
     return {
         "low": round(math.floor(low / step) * step, places),

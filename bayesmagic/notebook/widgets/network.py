@@ -47,16 +47,16 @@ class NetworkWidget(GraphWidget):
     def _frame(self, given: Evidence) -> JsonObject:
         if self._model.has_cases:
             check_one_reading(self._model, given.mentioned, with_any_other=True)
-        return {**super()._frame(given), "edited": sorted(self._edits.cpds), "edits": self._cell_text()}
+        return {**super()._frame(given), "edited": sorted(self._edits.cpds), "edits": self._cell_text(given)}
 
-    def _cell_text(self) -> str:
+    def _cell_text(self, given: Evidence) -> str:
         shell = get_ipython()
-        return cell_text(self._edits, shell.user_ns if shell else {})
+        return cell_text(self._edits, shell.user_ns if shell else {}, self._edited_engine.guards(given))
 
     def cell_finished(self) -> None:
         """The cell may have given the network a name, or given its name to another."""
         if self._edits.cpds:
-            self.frame = {**self.frame, "edits": self._cell_text()}
+            self.frame = {**self.frame, "edits": self._cell_text(self._given)}
 
     def _panel(self, v: int, given: Evidence, posteriors: Posteriors | None) -> JsonObject:
         evidence_row = tuple(fixed_state(parent, given) or 0 for parent in self._model.parents[v])

@@ -212,3 +212,19 @@ def test_a_state_that_is_a_bound_reads_as_one_and_is_copied_as_that_state(shell,
         edits, question = view.frame["edits"], view.frame["question"]
         assert not re.search("= [<>]", edits + question + view.frame["chips"][0]["text"])
         assert float(bm.bayesnet(edits, model=model).ask(question)) == pytest.approx(0.9)
+
+
+def test_a_sliders_range_grows_with_update_and_is_saved(tmp_path):
+    rows = {"fare": [0.0, 7.25, 71.28, 30.5], "lived": ["y", "n", "y", "n"]}
+    model = bm.naivebayes("data rows\ngaussian fare", rows=rows).update({"fare": [512.33], "lived": ["y"]})
+    model.save(tmp_path / "fares.json")
+    [control] = bm.load(tmp_path / "fares.json").whatif().controls
+    assert (control["low"], control["high"]) == (0, 513)
+
+
+def test_copied_changes_settle_no_effect_that_the_view_leaves_open(shell):
+    rows = bm.bayesnet(scenes.TEST.replace("0.008", "0.5")).sample(100)
+    view = bm.bayesnet("data rows\nlearn structure", rows=rows).whatif("do(Cancer)")
+    act(view, "slide", v=0, row=[0] * len(view._model.parents[0]), state=0, value="0.3")
+    rebuilt = bm.bayesnet(view.frame["edits"], **shell.user_ns).whatif(view.evidence)
+    assert numbers(view, 1) == numbers(rebuilt, 1) == ["", ""]
