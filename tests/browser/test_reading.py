@@ -3,6 +3,7 @@
 import re
 
 import pytest
+import scenes
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
@@ -35,6 +36,13 @@ def test_a_wide_joint_table_keeps_its_figures_and_its_filter_in_sight(book):
     for text in (count, f"{int(count) / 200:.4f}", "sum", "vote_on_bill_16"):
         assert inside(grid.get_by_text(text, exact=True).last, grid), text
     expect(grid.locator("th", has_text="vote_on_bill")).to_have_count(17)
+
+
+def test_the_working_fits_a_narrow_window(book):
+    narrow(book)
+    case = "outlook = sunny, temperature = 66, humidity = 90, windy"
+    grid = book.run(f"%%naivebayes --quiet\n{scenes.WEATHER}whatif {case}").locator(".bm-w-working .bm-grid")
+    assert grid.evaluate("grid => grid.scrollWidth - grid.clientWidth") == 0
 
 
 def test_a_slider_spans_the_data(book):

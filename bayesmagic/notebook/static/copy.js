@@ -1,10 +1,13 @@
 // The cell text that gives what is on screen, with a button that copies it.
 
+const LINES_IN_SIGHT = 6;
+
 // `settled()` resolves once the kernel has answered all that was typed.
 function makeCopyable(settled) {
   const code = h("code");
   const copy = button("copy", copyCode, { class: "bm-w-link" });
-  const element = h("span.copyable.figures", {}, code, copy);
+  const length = h("span.hint");
+  const element = h("span.copyable.figures", {}, code, copy, length);
 
   async function copyCode() {
     if (!(await settled())) return;
@@ -21,6 +24,8 @@ function makeCopyable(settled) {
   function draw({ edits, question }) {
     say(code, [edits, question].filter(Boolean).join("\n"));
     put(copy, "aria-label", edits ? "Copy the changed tables and the question" : "Copy the question");
+    const lines = code.textContent.split("\n").length;
+    say(length, lines > LINES_IN_SIGHT ? `all ${lines} lines` : "");
     element.hidden = !code.textContent;
   }
   return { element, draw };
