@@ -51,7 +51,10 @@ def tables(race: Race) -> None:
         estimator = DiscreteBayesianEstimator(state_names=states, prior_type="K2")
         return DiscreteBayesianNetwork(network.edges).fit(train, estimator=estimator)
 
-    ours, model = timed(lambda: network.fit(train), 3)
+    laplace = bm.bayesnet(
+        "use model\nsmooth laplace", model=network.fit(train)
+    )  # in thin tables too, as the peers
+    ours, model = timed(lambda: laplace.fit(train), 3)
     theirs, learned = timed(agrum, 2)
     slower, _ = timed(pgmpy, 2)
     race.agree("alarm", abs(model.log_likelihood(test) / len(test) - held_out(learned, test)), 1e-9)
