@@ -135,7 +135,7 @@ def _open_rows(
 ) -> Source:
     given = (one.words for one in settings if isinstance(one, s.ColumnsSetting))
     columns = next(([word.text for word in words] or NUMBERED for words in given), ())
-    expected = base.learned.report.header if base and base.learned else ()
+    expected = base.learned.report if base and base.learned else ()
     return open_data(statement.source, names, columns, expected)
 
 

@@ -15,7 +15,7 @@ from bayesmagic.language.syntax import DataSource
 from bayesmagic.model.network import CoreModel
 
 if TYPE_CHECKING:
-    from bayesmagic.data.source import Source
+    from bayesmagic.data.source import Expected, Source
 
 
 def model_behind(value: object) -> CoreModel | None:
@@ -48,7 +48,7 @@ def path_of(source: DataSource) -> str:
 
 
 def open_data(
-    source: DataSource, names: Mapping[str, object], columns: Sequence[str] = (), expected: Sequence[str] = ()
+    source: DataSource, names: Mapping[str, object], columns: Sequence[str] = (), expected: Expected = ()
 ) -> Source:
     """`columns` names a table without a header; failing that it may take the `expected` names."""
     from bayesmagic.data.readers import inline_source, open_source  # loads pyarrow

@@ -4,14 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from bayesmagic.errors import DataError, Span
 
 if TYPE_CHECKING:
     import narwhals as nw
 
-    from bayesmagic.model.provenance import ColumnKind
+    from bayesmagic.model.provenance import ColumnKind, DataReport, NumberStyle
+
+# For data that a model will be applied to: the report on its training table, or else its variables' names.
+Expected: TypeAlias = "DataReport | Sequence[str]"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,6 +37,7 @@ class Source:
     kinds: Mapping[str, ColumnKind] = field(default_factory=dict)
     states: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     lines: tuple[Span, ...] = ()  # of an inline table: where each row was typed
+    number_styles: Mapping[str, NumberStyle] = field(default_factory=dict)  # of those that were rewritten
     # Columns of numbers such as 1,234, which have two readings. More may join as chunks are read.
     doubts: Mapping[str, DataError] = field(default_factory=dict)
 
@@ -62,6 +66,7 @@ class ReadOptions:
     expected: tuple[str, ...] = ()  # names to take if the table turns out to have none
     optional: str | None = None  # the one of those that it may lack
     every_row: bool = False  # keep a row of empty cells for each row of a file that is empty or is no data
+    number_styles: Mapping[str, NumberStyle] = field(default_factory=dict)  # of the training table
     numbered: bool = False  # `columns *`
 
     def given_for(self, width: int) -> tuple[str, ...]:

@@ -16,6 +16,8 @@ from bayesmagic.model.dates import PartName
 from bayesmagic.model.reasons import Reason
 from bayesmagic.model.variables import Variable
 
+# 1.234,5; 1,234.5; 1 234.5; both 0,5 and 0.5; and 1.234,5 in a column that is read as amounts.
+NumberStyle: TypeAlias = Literal["continental", "english", "spaced", "mixed", "comma_amounts"]
 ColumnKind: TypeAlias = Literal["categorical", LeafColumnKind]
 Shares: TypeAlias = tuple[tuple[str, Fraction], ...]  # (state as typed, its share)
 ObservedCounts: TypeAlias = Mapping[tuple[int, ...], Floats]  # some variables, and an axis for each
@@ -177,6 +179,8 @@ class DataReport:
     # Whole weights are "counts" of rows. Others are "relative", or the "shares" of a whole distribution.
     weighting: Literal["counts", "relative", "shares"] = "counts"
     weightless: int = 0  # of `rows`, those whose relative weight is 0
+    # The columns whose numbers were not plain. New data is read in the same style where its own is unclear.
+    number_styles: tuple[tuple[str, NumberStyle], ...] = ()
 
     @property
     def sample_size(self) -> float:

@@ -197,9 +197,7 @@ def _on_table(
 ) -> Evaluation:
     variable = model.variables[target]
     with at(on.span):
-        source = open_data(
-            on, context.names, expected=model.learned.report.header if model.learned else model.names
-        )
+        source = open_data(on, context.names, expected=model.learned.report if model.learned else model.names)
         whole = encode(model, source)
         _check_labels(whole, source, model, variable)
     test = in_rows(whole.take(np.flatnonzero(whole.codes[target] != MISSING)))

@@ -8,13 +8,15 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 
-from bayesmagic.data.source import NUMBERED, ReadOptions, Source
+from bayesmagic.data.source import NUMBERED, Expected, ReadOptions, Source
 from bayesmagic.errors import Span
+from bayesmagic.model.provenance import DataReport
 
 
 def open_source(
-    data: object, columns: Sequence[str] = (), expected: Sequence[str] = (), target: str | None = None
+    data: object, columns: Sequence[str] = (), expected: Expected = (), target: str | None = None
 ) -> Source:
     """A path or a glob, a frame of any engine, a dict of columns, a list of records or a 2-D array.
 
@@ -36,14 +38,17 @@ def open_source(
     return read_frame(data, options)
 
 
-def inline_source(lines: Sequence[Span], columns: Sequence[str] = (), expected: Sequence[str] = ()) -> Source:
+def inline_source(lines: Sequence[Span], columns: Sequence[str] = (), expected: Expected = ()) -> Source:
     """A table typed in a cell. Each span's `text` is one whole line."""
     from bayesmagic.data.readers.inline import read_inline
 
     return read_inline(lines, _options(columns, expected, None))
 
 
-def _options(columns: Sequence[str], expected: Sequence[str], target: str | None) -> ReadOptions:
+def _options(columns: Sequence[str], expected: Expected, target: str | None) -> ReadOptions:
     numbered = tuple(columns) == NUMBERED
     given = () if numbered else tuple(columns)
-    return ReadOptions(given, tuple(expected), target, every_row=target is not None, numbered=numbered)
+    options = ReadOptions(given, optional=target, every_row=target is not None, numbered=numbered)
+    if isinstance(expected, DataReport):
+        return replace(options, expected=expected.header, number_styles=dict(expected.number_styles))
+    return replace(options, expected=tuple(expected))

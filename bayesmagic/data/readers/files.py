@@ -61,7 +61,7 @@ def read_files(pattern: str, options: ReadOptions) -> Source:
             part.notes.add(note)
     description = pattern if len(paths) == 1 else f"{pattern} ({len(paths):,} files)"
     small = sum(path.stat().st_size for path in paths) <= HELD_BYTES
-    return join_parts(parts, description, _MOST_GROWTH * HELD_BYTES if small else 0, options.every_row)
+    return join_parts(parts, description, _MOST_GROWTH * HELD_BYTES if small else 0, options)
 
 
 def _find(pattern: str) -> tuple[list[Path], list[str], str]:

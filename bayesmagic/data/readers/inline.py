@@ -52,9 +52,9 @@ def read_inline(lines: Sequence[Span], options: ReadOptions) -> Source:
     measure = "the header" if header.row else "the table"
     table = table_of(list(checked_cells(body, width, dialect, None, measure)), width)
     part = TextTable(header, lambda _: [table], lambda: body, None).part(semicolons=dialect.separator == ";")
-    source = join_parts([part], "a typed table", math.inf, every_row=False)
+    source = join_parts([part], "a typed table", math.inf, options)
     if source.frame is not None and len(source.frame.to_native()) < len(body):
-        every = join_parts([part], "", math.inf, every_row=True).frame
+        every = join_parts([part], "", math.inf, replace(options, every_row=True)).frame
         assert every is not None
         cells = every.lazy().collect().rows()[header.label_rows :]
         body = [row for row, kept in zip(body, cells, strict=True) if any(kept)]

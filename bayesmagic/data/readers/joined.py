@@ -17,19 +17,19 @@ from bayesmagic.data.cells import EMPTY, all_true
 from bayesmagic.data.readers.number_styles import NumberStyles
 from bayesmagic.data.readers.parts import UNNAMED, Notes, Part
 from bayesmagic.data.readers.repeated_headers import RepeatedHeaders
-from bayesmagic.data.source import Source
+from bayesmagic.data.source import ReadOptions, Source
 from bayesmagic.errors import DataError, Span
 
 _LABEL_SAMPLE = 10_000  # rows
 
 
-def join_parts(parts: Sequence[Part], description: str, most_bytes: float, every_row: bool) -> Source:
+def join_parts(parts: Sequence[Part], description: str, most_bytes: float, options: ReadOptions) -> Source:
     """The whole table if it takes no more memory than `most_bytes`, or else its chunks."""
     no_rows = DataError(f"{description} has no rows of data", hint="a table is a header and rows below it")
-    parts = [part for part in parts if part.has_rows or (every_row and part.handwriting)]
+    parts = [part for part in parts if part.has_rows or (options.every_row and part.handwriting)]
     if not parts:
         raise no_rows
-    joined = _JoinedParts(parts, every_row)
+    joined = _JoinedParts(parts, options)
     frame = None
     if most_bytes:
         held, size = [], 0
@@ -55,13 +55,14 @@ def join_parts(parts: Sequence[Part], description: str, most_bytes: float, every
         typed=all(part.typed for part in parts),
         kinds=parts[0].kinds,
         states=states,
+        number_styles=joined.number_styles.styles,
         doubts=joined.number_styles.doubts,
     )
 
 
 class _JoinedParts:
-    def __init__(self, parts: Sequence[Part], every_row: bool) -> None:
-        self.parts, self.every_row = parts, every_row
+    def __init__(self, parts: Sequence[Part], options: ReadOptions) -> None:
+        self.parts, self.every_row = parts, options.every_row
         self.notes: list[str] = []  # filled at the end of each pass
         self.renames = self._match_columns()  # for each part, the source's name for each column that is kept
         types: dict[str, list[pa.DataType]] = {name: [] for name in self.renames[0].values()}
@@ -77,7 +78,14 @@ class _JoinedParts:
         self.schema = pa.schema({name: _common_type(found) for name, found in types.items()})
         self.repeated_headers = RepeatedHeaders(header, self._handwritten)
         semicolons = all(part.handwriting.semicolons for part in parts if part.handwriting)
-        self.number_styles = NumberStyles(self._handwritten, self._place, semicolons, decimal_points)
+        trained = {casefold(name): style for name, style in options.number_styles.items()}
+        self.number_styles = NumberStyles(
+            lambda: (self.repeated_headers.emptied(batch, Notes()) for batch in self._handwritten()),
+            self._place,
+            semicolons,
+            decimal_points,
+            {name: trained[casefold(name)] for name in types if casefold(name) in trained},
+        )
 
     def chunks(self) -> Iterator[nw.DataFrame[pa.Table]]:
         return (nw.from_native(batch, eager_only=True) for batch in self.batches())

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from bayesmagic.common.wording import listing
 from bayesmagic.data.cells import is_simple, may_hold, may_hold_digits
 from bayesmagic.data.threads import threaded_map
 from bayesmagic.errors import DataError, Span
+from bayesmagic.model.provenance import NumberStyle
 
 _GROUPERS = " \u00a0\u202f'’"
 _POINT = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?"
@@ -46,7 +47,7 @@ class _Style(NamedTuple):
     wording: str
 
 
-_STYLES = {
+_STYLES: dict[NumberStyle, _Style] = {
     "continental": _Style(f"{_COMMA}|{_CONTINENTAL}", "." + _GROUPERS, "decimal commas"),
     "english": _Style(f"{_ENGLISH}|{_SPACED}", "," + _GROUPERS, "commas between thousands"),
     "spaced": _Style(_SPACED, _GROUPERS, "spaces or apostrophes between thousands"),
@@ -92,21 +93,24 @@ class NumberStyles:
     place: Callable[[str], Span | None]
     semicolons: bool
     decimal_points: set[str]  # the columns that have shown a point which can only be a decimal point
+    trained: Mapping[str, NumberStyle]  # how a model's training table wrote these columns
+    styles: dict[str, NumberStyle] = field(default_factory=dict)
     doubts: dict[str, DataError] = field(default_factory=dict)  # columns with two readings, left as they are
-    _styles: dict[str, str] | None = None
+    _settled: bool = False
 
     def rewrite(self, table: pa.Table) -> pa.Table:
-        if self._styles is None:
+        if not self._settled:
             if not any(map(self._needs_style, table.column_names, table.columns)):
                 return table
-            self._styles = self._choose()
+            self.styles.update(self._choose())
+            self._settled = True
         for i, name in enumerate(table.column_names):
-            if name in self._styles:
-                table = table.set_column(i, name, _rewritten(table[i], _STYLES[self._styles[name]]))
+            if name in self.styles:
+                table = table.set_column(i, name, _rewritten(table[i], _STYLES[self.styles[name]]))
         return table
 
     def notes(self) -> list[str]:
-        styles = self._styles or {}
+        styles = self.styles
         return [
             f"read {_STYLES[style].wording} in {listing([name for name in styles if styles[name] == style])}"
             for style in dict.fromkeys(styles.values())
@@ -126,14 +130,16 @@ class NumberStyles:
                 return False
         return bool(pc.any(grouped).as_py())
 
-    def _choose(self) -> dict[str, str]:
+    def _choose(self) -> dict[str, NumberStyle]:
         columns: defaultdict[str, _Forms] = defaultdict(_Forms)
         for found in threaded_map(_forms_by_column, self.every_batch()):
             for name, forms in found.items():
                 columns[name].extend(forms)
-        styles, unclear = {}, {}
+        styles: dict[str, NumberStyle] = {}
+        unclear = {}
         for name, forms in columns.items():
-            if forms.has("other"):  # text, or amounts such as `(1.200,5)`, which are read as a whole later
+            # Text stays as it is. So do amounts such as `(1.200,5)`, whose whole column is read later.
+            if forms.has("other") or self.trained.get(name) == "comma_amounts":
                 continue
             point = name in self.decimal_points or forms.has("point", "english")
             comma = forms.has("comma", "millions", "continental")
@@ -149,19 +155,25 @@ class NumberStyles:
                 unclear[name] = forms
         return styles | self._following(set(styles.values()) - {"spaced"}, unclear)
 
-    def _following(self, others: set[str], unclear: dict[str, _Forms]) -> dict[str, str]:
-        """Columns whose every number has two readings take the style of the `others`, if those agree."""
-        styles = {}
+    def _following(self, others: set[NumberStyle], unclear: dict[str, _Forms]) -> dict[str, NumberStyle]:
+        """Columns whose every number has two readings follow the `others`, or else the training table."""
+        styles: dict[str, NumberStyle] = {}
         for name, forms in unclear.items():
-            if not forms.has("unclear comma"):
-                if "continental" in others:
-                    self._doubt(name, forms, ("unclear point",))
-            elif others == {"english"}:
-                styles[name] = "english"
-            elif others == {"continental"} or (self.semicolons and not others):
+            trained = self.trained.get(name)
+            if forms.has("unclear comma"):
+                signs: Set[str] = others or {"english", "continental"} & {trained}
+                if not signs and self.semicolons:
+                    signs = {"continental"}
+                if signs == {"english"}:
+                    styles[name] = "english"
+                elif signs == {"continental"}:
+                    styles[name] = "continental"
+                else:
+                    self._doubt(name, forms, ("unclear comma",))
+            elif trained == "continental" and (others == {"continental"} or self.semicolons):
                 styles[name] = "continental"
-            else:
-                self._doubt(name, forms, ("unclear comma",))
+            elif trained == "continental" or "continental" in others:
+                self._doubt(name, forms, ("unclear point",))
         return styles
 
     def _doubt(self, name: str, forms: _Forms, unclear: Sequence[str]) -> None:

@@ -37,6 +37,7 @@ from bayesmagic.model.provenance import (
     FitTrace,
     FixedCPD,
     LearningSpec,
+    NumberStyle,
     SearchTrace,
     Shares,
     Smoothing,
@@ -141,6 +142,7 @@ DATA_REPORT = record(
     thin=Key("thin_tables", TEXTS, omit_empty=True),
     weighting=Key("weights_are", one_of("counts", "relative", "shares")),
     weightless=Key("rows_without_weight", WHOLE, omit_empty=True),
+    number_styles=Key("number_styles", list_of(pair(TEXT, one_of(*get_args(NumberStyle)))), omit_empty=True),
 )
 
 _FIT_TRACE = record(

@@ -21,7 +21,7 @@ from bayesmagic.model.variables import Variable
 
 def open_for(model: CoreModel, data: object, target: str | None = None) -> Source:
     """New data for a model. A table without a header takes the names of the one that it was learned from."""
-    return open_source(data, (), model.learned.report.header if model.learned else model.names, target)
+    return open_source(data, (), model.learned.report if model.learned else model.names, target)
 
 
 def match_columns(names: Sequence[str], header: Sequence[str]) -> dict[str, str]:

@@ -129,9 +129,13 @@ def _schema(
     """Its report is the `earlier` one, which counts this table's rows already, with their cells added."""
     profiles = roles.profiles
     by_name = {variable.name: variable for variable in variables}
+    styles = {**source.number_styles, **dict(earlier.number_styles)}
+    for column, amounts in roles.rules.amounts.items():
+        styles[column] = "comma_amounts" if amounts.decimal == "," else "english"
     report = replace(
         earlier,
         sources=(*earlier.sources, source.description),
+        number_styles=tuple(styles.items()),
         columns=tuple(
             _with_cells(column, by_name[name], profiles[name]) if name in profiles else column
             for name, column in roles.reports.items()

@@ -51,6 +51,27 @@ def test_a_number_in_brackets_has_the_style_of_its_column():
         assert bm.naivebayes(f'data "{path}"').table("x")["mean"].tolist() == pytest.approx([15500, -399.75])
 
 
+@pytest.mark.parametrize(
+    "small, large, new",
+    [
+        ("{},5", "{}.200,5", ["2,125", "3.000"]),
+        ("({},5)", "{}.200,5", ["2,125", "3.000"]),
+        ("{}.5", "{},200.5", ["2.125", "3,000"]),
+    ],
+)
+def test_new_rows_with_two_readings_take_the_style_of_the_training_table(small, large, new):
+    rows = [f"{small.format(i)};small\n{large.format(i)};large\n" for i in range(1, 9)]
+    Path("train.csv").write_text("x;y\n" + "".join(rows))
+    bm.naivebayes('data "train.csv"').save("model.json")
+    model = bm.load("model.json")
+    for cell, number in zip(new, [2.125, 3000], strict=True):
+        Path("new.csv").write_text(f"x;y\n{cell};large\n")
+        expected = model.log_likelihood({"x": [number], "y": ["large"]})
+        assert model.log_likelihood("new.csv") == pytest.approx(expected)
+        mean = model.update("new.csv").table("x").loc["large", "mean"]
+        assert mean == pytest.approx((8 * 4700.5 + number) / 9)
+
+
 def test_cells_that_disagree_on_the_style_leave_it_in_doubt():
     for path in arrangements(["x;c"], ["0.25;b", *["2.500;a", "3.000;b"] * 300, "1.200,5;a"]):
         with pytest.raises(bm.BayesError, match="could mean"):
