@@ -39,7 +39,7 @@ def test_random_networks_with_coincidences():
         tables = [
             {row: rng.choice(values) for row in itertools.product((0, 1), repeat=len(its))} for its in parents
         ]
-        lines = []
+        lines = ["V0, V1, V2, V3, V4: yes, no"]
         for v, table in enumerate(tables):
             for row, p in table.items():
                 given = ", ".join(f"V{u} = {('no', 'yes')[s]}" for u, s in zip(parents[v], row, strict=True))
