@@ -38,7 +38,7 @@ def with_cases_marked(
     if not 1 < len(priors) <= _MOST_PRIORS:
         return graph
     variables = list(graph.variables)
-    for names in _making_one(priors):
+    for names in _making_one(priors, graph.names):
         members = [graph.spellings.exact[name] for name in names]
         below = [reachable(graph.children, [v]) for v in members]
         shared = {graph.names[v] for a, b in combinations(below, 2) for v in a & b}
@@ -67,7 +67,7 @@ def _bare_priors(
             yield name, number
 
 
-def _making_one(priors: Mapping[str, s.Number]) -> Iterator[tuple[str, ...]]:
+def _making_one(priors: Mapping[str, s.Number], variables: Sequence[str]) -> Iterator[tuple[str, ...]]:
     """Whole series, such as Urn1 to Urn3 or A to C; and among other names, those on neighbouring lines."""
 
     def is_whole(names: Sequence[str]) -> bool:
@@ -77,7 +77,11 @@ def _making_one(priors: Mapping[str, s.Number]) -> Iterator[tuple[str, ...]]:
     series: dict[str, list[str]] = defaultdict(list)
     for name in priors:
         series["" if len(name) == 1 else stem(name)].append(name)
-    yield from (tuple(names) for names in series.values() if len(names) > 1 and is_whole(names))
+    # V1 and V2 beside a V3 with a table of its own are only numbered.
+    numbered = {stem(name) for name in variables if name not in priors and stem(name) != name}
+    for shared, names in series.items():
+        if len(names) > 1 and shared not in numbered and is_whole(names):
+            yield tuple(names)
     others = [names[0] for names in series.values() if len(names) == 1]
     while others:
         end = next((end for end in range(2, len(others) + 1) if is_whole(others[:end])), 1)

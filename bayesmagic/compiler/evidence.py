@@ -7,14 +7,15 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import TypeVar
 
-from bayesmagic.common.names import casefold, name_text, spell, state_text
+from bayesmagic.common.names import name_text, spell, state_text
 from bayesmagic.common.numbers import try_number
-from bayesmagic.common.wording import did_you_mean, listing, nearest
+from bayesmagic.common.wording import listing, nearest
 from bayesmagic.compiler.bare_words import states_called, states_meant_in
 from bayesmagic.compiler.comparisons import relation_in
 from bayesmagic.compiler.dates import date_findings, no_variable_itself, parts_of
 from bayesmagic.compiler.probabilities import completed, named_row
 from bayesmagic.compiler.repeats import check_one_trial
+from bayesmagic.compiler.unknown_words import check_not_ambiguous, likely_event, name_alone
 from bayesmagic.errors import ModelError, QuestionError, Span, at
 from bayesmagic.language import syntax as s
 from bayesmagic.language.commas import blaming_commas
@@ -34,7 +35,7 @@ def variable_of(model: CoreModel, word: s.Word) -> int:
     with at(word.span):
         if parts_of(model, word.text):
             raise no_variable_itself(model, word.text)
-        _check_not_ambiguous(model, word)
+        check_not_ambiguous(model, word)
         states = states_called(model, word.text)
         if states and not nearest(word.text, model.names):
             owner = name_text(states[0].variable)
@@ -271,7 +272,7 @@ def _bare(model: CoreModel, word: s.Word) -> Is:
         # Its name alone is no event, which leaves a state. Its exact name can only be a state of its own.
         states = states_called(model, word.text)
         if len(states) != 1 or (word.text == variable.name and states[0].variable != variable.name):
-            raise _name_alone(variable, word.span)
+            raise name_alone(variable, word.span)
     if len(states) == 1:
         owner = model.spellings.exact[states[0].variable]
         return state_is(owner, model.variables[owner].spellings.exact[states[0].state])
@@ -279,46 +280,10 @@ def _bare(model: CoreModel, word: s.Word) -> Is:
         options = [f"{name_text(one.variable)} = {state_text(one.state)}" for one in states]
         hint = f"write {listing(options, most=6, last=' or ')}"
         raise ModelError(f"{state_text(word.text)} could be more than one state", word.span, hint)
-    _check_not_ambiguous(model, word)
+    check_not_ambiguous(model, word)
     raise ModelError(
-        f"{state_text(word.text)} is not a variable of this model", word.span, _guess(model, word)
+        f"{state_text(word.text)} is not a variable of this model", word.span, likely_event(model, word)
     )
-
-
-def _name_alone(variable: Variable, span: Span) -> ModelError:
-    name = name_text(variable.name)
-    if variable.discrete:
-        example = f"{state_text(variable.states[0])} (its states are {listing(variable.states)})"
-    else:
-        example = '"…"' if variable.domain == "text" else "0"
-    hint = f"give it a value, as in {name} = {example}"
-    return ModelError(f"{name} is not a yes/no variable, so its name alone is no event", span, hint)
-
-
-def _guess(model: CoreModel, word: s.Word) -> str:
-    """The fix for a bare word that is neither a variable nor a state."""
-    if (signed := model.spellings.get(word.text[1:])) is not None and word.text[0] in "+-−":
-        name = name_text(model.names[signed])
-        return f"write {name}" if word.text[0] == "+" else f"write not {name}"
-    if word.text in ("c", "C") and word.span.text[: word.span.column - 1].endswith("^"):
-        return "^ means `and`; for a complement write `not A`"
-    if len(word.text) > 1 and all(letter in model.spellings.exact for letter in word.text):
-        return f"did you mean {' and '.join(word.text)}?"
-    events = {
-        state: f"{name_text(one.name)} = {state_text(state)}"
-        for one in model.variables
-        for state in one.states[:200]
-    }
-    events |= {name: name_text(name) for name in model.names}
-    every = f"its variables are {listing([name_text(name) for name in model.names])}"
-    return did_you_mean(word.text, reversed(events), events.__getitem__) or every
-
-
-def _check_not_ambiguous(model: CoreModel, word: s.Word) -> None:
-    alike = [name_text(name) for name in model.names if casefold(name) == casefold(word.text)]
-    if alike:
-        hint = "these differ only in letter case: spell one exactly"
-        raise ModelError(f"{word.text} could be {listing(alike, last=' or ')}", word.span, hint)
 
 
 def _comparison(model: CoreModel, comparison: s.Comparison) -> Event:
@@ -338,6 +303,9 @@ def _with_states(model: CoreModel, v: int, comparison: s.Comparison) -> Is:
             f"give it as evidence, with = and on its own between commas: P(… | {name} = …){ranges}",
         )
     if comparison.sign in ("=", "!=", "in"):
+        if variable.states == ("yes", "no") and comparison.values[0].text.isdigit():
+            with at(comparison.span):  # after `P(Die) = uniform` alone, 1 is no word for yes
+                variable.require_all_states(comparison.span.typed)
         event = Is(v, frozenset(state_of(variable, word) for word in comparison.values))
         return _other_states(model, event) if comparison.sign == "!=" else event
     with at(comparison.span):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from bayesmagic.common.names import name_text
+from bayesmagic.common.names import name_text, natural_order, shared_stem, state_text
 from bayesmagic.common.wording import did_you_mean, listing, nearest
 from bayesmagic.compiler.bare_words import states_called
 from bayesmagic.compiler.cases import with_cases_marked
@@ -15,7 +15,7 @@ from bayesmagic.compiler.evidence import resolve_event
 from bayesmagic.compiler.states import YES_NO
 from bayesmagic.compiler.structure import WrittenFamily, families_of, parents_of
 from bayesmagic.compiler.symbols import SymbolTable
-from bayesmagic.errors import ModelError, at
+from bayesmagic.errors import ModelError, Span, at
 from bayesmagic.language import syntax as s
 from bayesmagic.model.cpd.base import CPD
 from bayesmagic.model.evidence import variables_in
@@ -115,22 +115,35 @@ def _binary_note(graph: BayesianNetwork, families: Mapping[str, WrittenFamily]) 
 def _order_note(
     variable: Variable, family: WrittenFamily, symbols: SymbolTable, any_no_first: bool
 ) -> str | None:
-    """For a row of numbers alone, whose states the cell puts in no order."""
+    """For a row of numbers alone, whose states the cell puts in no order. Two likely orders are a mistake."""
     rows = (row for head in family.heads for row in head.statement.values)
-    if not any(isinstance(row, s.Numbers) and len(row.numbers) > 1 for row in rows):
+    row = next((row for row in rows if isinstance(row, s.Numbers) and len(row.numbers) > 1), None)
+    if row is None:
         return None
     name = variable.name
     is_default = (
         variable.states == YES_NO and not symbols.has_all_states(name) and not symbols.known.get(name)
     )
-    if symbols.has_unordered_states(name):
-        how = "that they are first named"
-    elif is_default and any_no_first:
+    if is_default and any_no_first:
         # Beside variables that count 0, 1, the writer of `0.2, 0.8` may not expect yes to come first.
-        how = "of the default"
-    else:
+        raise _two_orders(variable, YES_NO[::-1], row.span)
+    if not symbols.has_unordered_states(name):
         return None
-    return f"The numbers of {name} go to its states in the order {how}: {listing(variable.states)}."
+    has_own_order = variable.yes is not None or variable.numbers or shared_stem(variable.states)
+    usual = tuple(natural_order(variable.states))
+    if variable.yes is not None and not variable.numbers:
+        usual = (variable.states[variable.yes], variable.states[1 - variable.yes])
+    if has_own_order and usual != variable.states:
+        raise _two_orders(variable, usual, row.span)
+    states = listing(variable.states)
+    return f"The numbers of {name} go to its states in the order that they are first named: {states}."
+
+
+def _two_orders(variable: Variable, other: Sequence[str], span: Span) -> ModelError:
+    name = name_text(variable.name)
+    first, second = (f"`{name}: {', '.join(map(state_text, states))}`" for states in (variable.states, other))
+    hint = f"add the line {first} or {second}"
+    return ModelError(f"nothing says in which order these numbers go to the states of {name}", span, hint)
 
 
 def _check_not_states(model: BayesianNetwork, name: str, statement: s.Logical) -> None:

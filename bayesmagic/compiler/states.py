@@ -70,7 +70,8 @@ def variable_from(name: str, mentions: StateMentions) -> Variable:
     """`P(Die = 1) = 1/6` leaves a remainder, which goes to a state that stands for all the others."""
     variable = Variable(name, _states_from(name, mentions))
     is_plain_yes_no = variable.yes is not None and (variable.numbers is None or mentions.alone is not None)
-    if mentions.states and not is_plain_yes_no and not set(variable.states) <= set(mentions.states):
+    has_unnamed = mentions.states and not is_plain_yes_no and not set(variable.states) <= set(mentions.states)
+    if has_unnamed or (mentions.uniform and not mentions.states):
         return replace(variable, partial=True)
     return variable
 

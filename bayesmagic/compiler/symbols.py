@@ -344,7 +344,7 @@ def _distinct_spellings(definitions: Sequence[s.Definition], heads: Sequence[_Sp
     roots = []
     for _, targets, given in heads:
         groups.append([s.word_of(leaf).text for leaf, _ in [*targets, *given]])
-        if not given and isinstance(targets[0][1], s.Bare):
+        if not given and isinstance(targets[0][1], s.Bare) and len(targets[0][1].word.text) <= _SHORT:
             roots.append(targets[0][1].word.text)
     distinct: set[str] = set()
     for spellings in [*groups, roots]:

@@ -42,7 +42,7 @@ class Variable(PicklesFields):
     ordered: bool = field(default=False, compare=False)  # its states rise, so `X >= mid` has a meaning
     amounts: AmountFormat | None = field(default=None, compare=False)
     date_part: DatePart | None = field(default=None, compare=False)
-    # A cell named just one of its states. The other stands for all the rest, so has no number of its own.
+    # A cell left some of its states unnamed. One stands for all the rest, and has no number of its own.
     partial: bool = field(default=False, compare=False)
     # Yes/no variables, this among them, that a cell may have meant as the states of one: see readings.py.
     cases: tuple[str, ...] = field(default=(), compare=False)
@@ -148,7 +148,7 @@ class Variable(PicklesFields):
         if self.partial:
             name = name_text(self.name)
             raise ModelError(
-                f"{what} depends on the states of {self.name}, and the model names only one",
+                f"{what} depends on the states of {self.name}, and the model does not name them all",
                 hint=f"declare them all, as in `{name}: 0, 1` or `{name}: 1..6`",
             )
 

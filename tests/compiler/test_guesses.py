@@ -102,6 +102,8 @@ def test_a_misspelt_key_does_not_blame_the_prior():
             2 / 3,
         ),
         ("P(X = 1) = 0.3; P(X = 0)", 0.7),
+        ("P(A) = uniform; P(B) = uniform; P(A and B)", 0.25),
+        ("P(Cavity) = <0.2, 0.8>; P(cavity) = 0.2; P(Cavity | cavity)", 1),
         ("P(X = 1) = 0.3; P(Y = 1 | X = 1) = 0.9; P(Y = 1 | X = 0) = 0.2; P(X = Y)", 0.83),
         ("P(Die = 1) = 1/6; P(Die != 1)", 5 / 6),
         ("Die: 1..6; P(Die) = 1/6; P(Die > 1)", 5 / 6),
@@ -122,12 +124,31 @@ def test_a_cell_with_one_meaning_runs(cell, expected):
         "P(Die = 1) = 1/6; High = Die > 3",
         "P(Die = 1) = 1/6; P(Other = 1) = 1/6; P(Die = Other)",
         "P(C) = 0.5; P(Die = 6 | C) = 0.5; P(Die = 6 | not C) = 1/6; P(Die < 3)",
+        "P(Die) = uniform; P(Die = 1)",
         "P(Die) = uniform; P(Win | Die = 1) = 1; P(Win | Die != 1) = 0",
         "P(Die) = uniform; P(Win | Die):;   1: 1;   2: 1;   *: 0",
     ],
 )
 def test_nothing_rests_on_states_that_were_never_named(cell):
     assert "`Die: " in refusal(cell).hint
+
+
+@pytest.mark.parametrize(
+    ("cell", "orders"),
+    [
+        ("P(X) = 0.2, 0.8; P(Y | X = 1) = 1; P(Y | X = 0) = 0; P(Y)", [0.2, 0.8]),
+        ("P(X) = 0.2, 0.8; P(Y | X):;   f: 0;   t: 1; P(Y)", [0.8, 0.2]),
+        ("P(D) = 0.2, 0.8; P(Y | D):;   d1: 1;   d0: 0; P(Y)", [0.2, 0.8]),
+        ("A: 0, 1; P(A) = 0.5; P(B | A = *) = 0.2, 0.8; P(B = 1)", [0.2, 0.8]),
+    ],
+)
+def test_numbers_with_two_likely_orders_stop(cell, orders):
+    lines = re.findall("`(.*?)`", refusal(cell).hint)
+    assert [last(f"{line}; {cell}") for line in lines] == pytest.approx(orders)
+
+
+def test_a_row_that_a_wildcard_hides_is_not_dropped():
+    assert refusal("P(A) = 0.2; P(B | A):;   *: 0.1;   yes: 0.9").line == 4
 
 
 def test_an_assumed_state_is_told_and_can_be_confirmed():

@@ -124,15 +124,20 @@ def test_any_style_and_order_gives_the_same_tables(seed):
 def test_the_first_matching_row_wins(seed):
     rng = np.random.default_rng(seed)
     patterns = [tuple(keys) for keys in rng.choice(["0", "1", "2", "*"], (8, 3)).tolist()]
-    rows = {keys: int(rng.integers(100)) / 100 for keys in [*patterns, ("*",) * 3]}
+
+    def first_match(among, index):
+        return next(
+            keys for keys in among if all(k in ("*", str(i)) for k, i in zip(keys, index, strict=True))
+        )
+
+    patterns.append(("*",) * 3)
+    used = {first_match(patterns, index) for index in np.ndindex(3, 3, 3)}  # any other row is a mistake
+    rows = {keys: int(rng.integers(100)) / 100 for keys in patterns if keys in used}
     lines = "".join(f"    {', '.join(keys)}: {chance}\n" for keys, chance in rows.items())
     priors = "".join(f"P({name}) = uniform\n" for name in "ABC")
     table = bm.bayesnet(f"A, B, C: 0..2\n{priors}P(D | A, B, C):\n{lines}").core.cpds[3].values
     for index in np.ndindex(3, 3, 3):
-        matches = (
-            p for keys, p in rows.items() if all(k in ("*", str(i)) for k, i in zip(keys, index, strict=True))
-        )
-        assert table[index][0] == next(matches)
+        assert table[index][0] == rows[first_match(rows, index)]
 
 
 @pytest.mark.parametrize("count", [3, 15])

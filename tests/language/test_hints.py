@@ -97,6 +97,7 @@ OFFERS = [
     ("use lung\n‹›\nP(Old) = 0.1", "Old: yes, no"),
     ("use lung\nP(‹Smokr›) = 0.1", "Smoker"),
     (GRAYS, "gray"),
+    ("‹›\nA: 0, 1\nP(A) = 0.5\nP(B | A = *) = 0.2, 0.8", "B: no, yes"),
     ("‹›\n" + re.sub("[‹›]", "", GRAYS), "C: gray, grey"),
     ("‹›\nP(Die) = uniform\nP(W | Die = 1) = 1\nP(W | Die != 1) = 0", "Die: 1..6"),
     ("‹›\nP(Die = 1) = 1/6\nP(Die > 1)", "Die: 0, 1"),

@@ -65,7 +65,7 @@ def test_a_case_in_brackets(case):
     [
         (MACHINES, "A, B and C are read as the states of one variable"),
         (TEST, "+ and - are read as the states of one variable, Test"),
-        ("A: 0, 1\nP(A) = 0.5\nP(B | A = *) = 0.2, 0.8", "default: yes, no"),
+        ("P(S) = 0.2, 0.8\nP(B | S = wet) = 1\nP(B | S = dry) = 0", "first named: wet, dry"),
     ],
 )
 def test_a_reading_that_was_chosen_is_noted(cell, note):

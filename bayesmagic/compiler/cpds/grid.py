@@ -145,6 +145,9 @@ class RowGrid(ABC, Generic[_Row]):
             if first is not line.span:
                 raise self._given_twice(first, line.span, "remove one of them, or correct its states")
             if not self._place(choices, row, line.span, taken):
+                if not all(key.wildcard for key in line.keys):
+                    message = "this row is never used, as the first row that matches counts"
+                    raise ModelError(message, line.span, "move it above the rows with *, or remove it")
                 self.context.notes.append(
                     f"Line {line.span.line} is never used: the rows above it match first."
                 )
