@@ -145,6 +145,6 @@ def terms_of(text: nw.Expr, pairs: bool, library: nw.Implementation) -> nw.Expr:
     words = runs.str.replace_all(rf"([{TWO_BY_TWO}]\p{{M}}*)", f"{group} {group}").str.to_lowercase()
     if not pairs:
         return words.str.split(" ")
-    # `a b` becomes `a|a b|b` with each word between its two pairs, and half a pair at either end is cut off.
-    joined = words.str.replace_all(" *([^ ]+) *", f"{group}|{group}|{group} ")
-    return joined.str.replace_all(r"^[^|]*\||\|[^|]*$|^ +$", "").str.split("|")
+    # Each word stands between its two pairs, as in `a;a;a b;b;b `, and the half pair at each end is cut off.
+    joined = words.str.replace_all(" *([^ ]+) *", f"{group};{group};{group} ")
+    return joined.str.replace_all("^[^;]*;|;[^;]*$|^ +$", "").str.split(";")
