@@ -86,7 +86,7 @@ def test_the_normal_density_is_scipys(distance):
 
 @pytest.mark.parametrize("name", LEAVES)
 def test_a_leafs_parameters_agree_with_its_cpd_and_its_gradient(name):
-    rng, leaf = np.random.default_rng(1), LeafData(COLUMNS[name], None, EstimationSettings(1))
+    rng, leaf = np.random.default_rng(1), LeafData(COLUMNS[name], None, None, EstimationSettings(1))
     (block,) = kind_of(name).parameters({0: leaf}, SHAPE, WEIGHTS)
     responsibilities = rng.dirichlet(np.ones(6), ROWS).T * WEIGHTS
     x = block.normalized(block.randomized(block.start(responsibilities), [0], rng, 0.5))
