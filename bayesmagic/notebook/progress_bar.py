@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import signal
 import sys
 import uuid
 from collections.abc import Iterator, Sequence
@@ -9,8 +10,9 @@ from contextlib import contextmanager, suppress
 from contextvars import copy_context
 from dataclasses import dataclass
 from html import escape
-from threading import Event, RLock, Thread
+from threading import Event, RLock, Thread, current_thread, main_thread
 from time import monotonic
+from types import FrameType
 from typing import TYPE_CHECKING
 
 from bayesmagic.common.progress import DATA_PASS, Advance, listening
@@ -37,22 +39,36 @@ class Stopped(KeyboardInterrupt):
 def showing_progress(shell: InteractiveShell) -> Iterator[None]:
     """Goes around all the work of one cell."""
     bar = ProgressBar(shell)
+    with _noting_interrupts() as interrupts:
+        try:
+            with listening(bar):
+                yield
+        except (KeyboardInterrupt, Exception) as error:
+            if interrupts or isinstance(error, KeyboardInterrupt):
+                raise Stopped("Stopped before the cell had finished.") from None
+            raise
+        finally:
+            bar.close()
+
+
+@contextmanager
+def _noting_interrupts() -> Iterator[list[int]]:
+    """DuckDB and other engines turn an interrupt into an error of their own, with no trace of its cause."""
+    interrupts: list[int] = []
+    handler = signal.getsignal(signal.SIGINT)
+    if not callable(handler) or current_thread() is not main_thread():
+        yield interrupts
+        return
+
+    def note(number: int, frame: FrameType | None) -> None:
+        interrupts.append(number)
+        handler(number, frame)
+
+    signal.signal(signal.SIGINT, note)
     try:
-        with listening(bar):
-            yield
-    except (KeyboardInterrupt, Exception) as error:
-        if _is_interrupt(error):
-            raise Stopped("Stopped before the cell had finished.") from None
-        raise
+        yield interrupts
     finally:
-        bar.close()
-
-
-def _is_interrupt(error: BaseException | None) -> bool:
-    """DuckDB and other engines turn one into an error of their own."""
-    while error and not isinstance(error, KeyboardInterrupt):
-        error = error.__cause__ or error.__context__
-    return error is not None
+        signal.signal(signal.SIGINT, handler)
 
 
 @dataclass

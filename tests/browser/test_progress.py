@@ -16,8 +16,9 @@ stall.start()"""
     "step, label",
     [
         ("questions.evaluate.fit_folds", "evaluating"),
+        ("data.backends.memory.profile_of", "reading the data"),
     ],
-    ids=["first fold"],
+    ids=["first fold", "frame"],
 )
 def test_a_bar_shows_through_one_long_step_and_stop_is_one_line(book, step, label):
     book.run(STALL.format(step))

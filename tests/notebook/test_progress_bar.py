@@ -1,5 +1,6 @@
 import re
-from contextlib import contextmanager
+import signal
+from contextlib import contextmanager, suppress
 
 import numpy as np
 import pandas as pd
@@ -7,6 +8,7 @@ import pytest
 
 import bayesmagic as bm
 from bayesmagic.common.progress import DATA_PASS, listening, progress
+from bayesmagic.data.readers import files
 from bayesmagic.notebook import progress_bar as bar
 
 
@@ -57,7 +59,9 @@ def test_passes_over_the_data_share_one_bar(kernel, clock):
 
 def test_an_engines_own_error_for_an_interrupt_is_a_stop_too(kernel):
     with pytest.raises(bar.Stopped), bar.showing_progress(kernel):
-        raise RuntimeError("Query interrupted") from KeyboardInterrupt()
+        with suppress(KeyboardInterrupt):
+            signal.raise_signal(signal.SIGINT)
+        raise RuntimeError("Query interrupted")
     with pytest.raises(RuntimeError), bar.showing_progress(kernel):
         raise RuntimeError("anything else")
 
@@ -75,6 +79,18 @@ def tasks_of(work):
     with listening(listener):
         work()
     return tasks
+
+
+@pytest.mark.parametrize("name", ["rows.csv", "rows.csv.gz", "rows.parquet"])
+def test_a_pass_over_a_large_file_knows_about_how_many_rows_it_has(tmp_path, monkeypatch, name):
+    monkeypatch.setattr(files, "HELD_BYTES", 0)
+    monkeypatch.setattr(files, "_ENCODING_SAMPLE", 1 << 20)
+    rng, path = np.random.default_rng(0), tmp_path / name
+    rows = pd.DataFrame({"x": rng.random(100_000), "kind": rng.choice(["a", "b"], 100_000)})
+    rows.to_parquet(path) if name.endswith("parquet") else rows.to_csv(path, index=False)
+    tasks = tasks_of(lambda: bm.naivebayes("data path", path=path))
+    totals = [total for label, total, amounts in tasks if label == DATA_PASS and sum(amounts) == len(rows)]
+    assert totals[0] == pytest.approx(len(rows), rel=0.3)
 
 
 def test_em_says_what_share_it_has_done():

@@ -10,6 +10,7 @@ import narwhals as nw
 import numpy as np
 
 from bayesmagic.common.arrays import Mask
+from bayesmagic.common.progress import DATA_PASS, progress
 from bayesmagic.data import counting
 from bayesmagic.data.columns import MemoryColumn, Unseen
 from bayesmagic.data.encoded import EncodedData, blank_codes
@@ -48,9 +49,11 @@ class MemoryBackend:
             cells = self.column(rules.weight, rules).numbers()[0]
             weights = np.where(np.isnan(cells) if used is None else np.isnan(cells) | ~used, 0.0, cells)
             weight = float(weights.sum())
-        profiles = {
-            name: profile_of(self.column(name, rules), depth, used, weights) for name, depth in depths.items()
-        }
+        profiles = {}
+        with progress(DATA_PASS, len(depths)) as advance:
+            for name, depth in depths.items():
+                profiles[name] = profile_of(self.column(name, rules), depth, used, weights)
+                advance(1)
         return Survey(profiles, rows, weight, len(self.frame) - rows)
 
     def encode(self, schema: DataSchema) -> EncodedData:
@@ -76,14 +79,20 @@ class MemoryBackend:
         return data if used is None else data.take(np.flatnonzero(used))
 
     def count(self, schema: DataSchema, families: counting.Families) -> dict[int, SufficientStatistics]:
-        return counting.count(self.encode(schema), families)
+        with progress(DATA_PASS, 2) as advance:
+            data = self.encode(schema)
+            advance(1)
+            return counting.count(data, families)
 
     def distinct_rows(self, schema: DataSchema) -> RowCounts:
-        data = self.encode(schema)
-        return RowCounts.of(data.codes.astype(np.int32), data.row_weights)
+        with progress(DATA_PASS, 2) as advance:
+            data = self.encode(schema)
+            advance(1)
+            return RowCounts.of(data.codes.astype(np.int32), data.row_weights)
 
     def histograms(self, schema: DataSchema, wanted: Mapping[int, Ranges]) -> dict[int, Histogram]:
-        return histograms_of(self.encode(schema.only([*wanted, schema.target])), wanted)
+        with progress(DATA_PASS, 1):
+            return histograms_of(self.encode(schema.only([*wanted, schema.target])), wanted)
 
 
 def histograms_of(data: EncodedData, wanted: Mapping[int, Ranges]) -> dict[int, Histogram]:

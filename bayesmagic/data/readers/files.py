@@ -30,6 +30,7 @@ from bayesmagic.common.files import (
     similar_path,
 )
 from bayesmagic.common.names import quoted
+from bayesmagic.common.progress import progress
 from bayesmagic.common.wording import listing
 from bayesmagic.data.readers.csv import read_csv
 from bayesmagic.data.readers.joined import join_parts
@@ -54,14 +55,20 @@ _NOT_TABLES = {
 
 def read_files(pattern: str, options: ReadOptions) -> Source:
     paths, skipped, fragment = _find(pattern)
-    parts = [_read(path, pattern, fragment, options) for path in paths]
+    parts = []
+    with progress(f"opening {pattern}", len(paths) if len(paths) > 1 else None) as advance:
+        for path in paths:
+            parts.append(_read(path, pattern, fragment, options))
+            advance(1)
     if skipped:
         note = f"did not read {listing(skipped, most=3)}: a folder that starts with _ holds no finished part"
         for part in parts:
             part.notes.add(note)
     description = pattern if len(paths) == 1 else f"{pattern} ({len(paths):,} files)"
     small = sum(path.stat().st_size for path in paths) <= HELD_BYTES
-    return join_parts(parts, description, _MOST_GROWTH * HELD_BYTES if small else 0, options)
+    with progress(f"opening {pattern}"):
+        source = join_parts(parts, description, _MOST_GROWTH * HELD_BYTES if small else 0, options)
+    return replace(source, about_rows=sum(part.about_rows for part in parts) or None)
 
 
 def _find(pattern: str) -> tuple[list[Path], list[str], str]:
@@ -174,6 +181,7 @@ def _part_in(path: Path, fragment: str, options: ReadOptions) -> Part:
             from bayesmagic.data.readers.excel import read_excel
 
             return read_excel(head + stream.read(), fragment, options, str(path))
+        head_on_disk = os.lseek(stream.fileno(), 0, os.SEEK_CUR)  # fewer bytes, if the file is compressed
     text, encoding = _decoded_head(head, path, fragment)
     opener: Callable[[], TextIO] = partial(_open_text, path, encoding)
     if suffix == ".arff" or _ARFF.match(text):
@@ -184,7 +192,7 @@ def _part_in(path: Path, fragment: str, options: ReadOptions) -> Part:
         part = read_csv(opener, options, str(path))
     for note in encoding_notes(text, encoding):
         part.notes.add(note)
-    return part
+    return replace(part, about_rows=text.count("\n") * path.stat().st_size / head_on_disk)
 
 
 def _decoded_head(head: bytes, path: Path, named_encoding: str) -> Decoded:

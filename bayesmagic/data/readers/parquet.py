@@ -32,4 +32,4 @@ def read_parquet(path: Path | bytes, options: ReadOptions, name: str) -> Part:
                 yield pa.table(batch.columns, names)
 
     schema = pa.schema(zip(names, (field.type for field in fields), strict=True))
-    return Part(name, schema, batches, has_rows=rows > 0, typed=True)
+    return Part(name, schema, batches, has_rows=rows > 0, about_rows=rows, typed=True)

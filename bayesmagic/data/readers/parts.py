@@ -66,6 +66,7 @@ class Part:
     schema: pa.Schema
     batches: Callable[[Notes], Iterator[pa.Table]]
     has_rows: bool = True  # that hold anything
+    about_rows: float = 0  # an estimate, for the progress bar
     typed: bool = False  # as in `Source`
     handwriting: Handwriting | None = None
     notes: Notes = field(default_factory=Notes)  # from opening it
