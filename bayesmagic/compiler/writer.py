@@ -18,9 +18,11 @@ from bayesmagic.common.wording import listing, width
 from bayesmagic.errors import FormatError
 from bayesmagic.formats import write_model
 from bayesmagic.formats.export import RowLayout, check_full_tables, check_numbers
+from bayesmagic.inference import Engine
 from bayesmagic.model.cpd.base import CPD
 from bayesmagic.model.cpd.gaussian import GaussianCPD
 from bayesmagic.model.cpd.tabular import TabularCPD
+from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import BayesianNetwork, CoreModel, JointDistribution
 from bayesmagic.model.variables import Variable
 
@@ -30,12 +32,26 @@ _LARGEST_DENOMINATOR = 10**12
 _RANGE = re.compile(r"[+-]?\d+\.\.\.?(?:[+-]?\d+|\$\w+)")
 _MISREAD = re.compile(r"(?:noisy[-_]?or|[.…]+)\Z|>>>", re.I)  # as a keyword, a gap or IPython's prompt
 _OPENERS = frozenset({"data", "update"})  # these open a table, even before a list of states
+_EFFECTS_UNGUARDED = (
+    "gives every arc and table as written, so it will answer a do(…) that the data does not settle"
+)
 
 
 def save_model(model: CoreModel, path: PathLike) -> tuple[str, ...]:
     """Write the model in the format that the ending picks. Returns what the user should be told."""
-    if ending(path) != ".bayes":
-        return write_model(model, path)
+    notes = _write_cell(model, path) if ending(path) == ".bayes" else write_model(model, path)
+    if ending(path) != ".json" and _has_guarded_effects(model):
+        notes += (f"This file {_EFFECTS_UNGUARDED}: .json keeps what was learned.",)
+    return notes
+
+
+def _has_guarded_effects(model: CoreModel) -> bool:
+    if not isinstance(model, BayesianNetwork) or model.bare or not (model.learned or model.undirected):
+        return False
+    return Engine(model).guards(Evidence(do=dict.fromkeys(model.discrete, 0)))
+
+
+def _write_cell(model: CoreModel, path: PathLike) -> tuple[str, ...]:
     write_text(path, source_of(model), reloadable=True)
     notes = ["A .bayes file does not keep the counts: .json keeps everything."] if model.learned else []
     if uncut := [variable.name for variable in model.variables if variable.edges == ()]:
@@ -55,7 +71,8 @@ def source_of(model: CoreModel) -> str:
             declarations.append(f"class {_name(model.names[model.target])}")
         tabulated = [v for v in model.discrete if model.definition(v) is None]
         check_full_tables(model, tabulated, "cell text", RowLayout(12, labelled=True))
-        parts = [declarations, *(cpd_lines(model, v) for v in range(len(model.variables)))]
+        caution = [f"# This text {_EFFECTS_UNGUARDED}."] if _has_guarded_effects(model) else []
+        parts = [caution, declarations, *(cpd_lines(model, v) for v in range(len(model.variables)))]
     return "\n\n".join("\n".join(part) for part in parts if part) + "\n"
 
 

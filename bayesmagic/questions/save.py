@@ -16,11 +16,6 @@ from bayesmagic.render.graph import graph_dot
 from bayesmagic.render.marginals import graph_under
 from bayesmagic.render.page import Page
 
-_EFFECTS_UNGUARDED = (
-    "This file gives every arc and table as written, so it will answer a do(…) that the data does not "
-    "settle: .json keeps what was learned."
-)
-
 
 @dataclass(frozen=True)
 class Saved(Result):
@@ -42,11 +37,7 @@ def answer(statement: Save, context: Context) -> Saved:
 def save(context: Context, path: str) -> Saved:
     kind = ending(path)
     if kind not in (".svg", ".dot", ".gv"):
-        notes = save_model(context.model, path)
-        every_effect = Evidence(do=dict.fromkeys(context.model.discrete, 0))
-        if kind != ".json" and context.engine.guards(every_effect):
-            notes += (_EFFECTS_UNGUARDED,)
-        return Saved(path, notes)
+        return Saved(path, save_model(context.model, path))
     network = context.network(f"save {kind}")
     drawing = graph_under(context.engine, Evidence()).whole_svg() if kind == ".svg" else graph_dot(network)
     write_text(path, drawing)

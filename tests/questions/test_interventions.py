@@ -280,3 +280,14 @@ def test_a_learned_collider_settles_its_arcs():
     model = learned("data rows\nlearn structure", true.sample(5000))
     assert chance(model, "P(C | do(A))") == pytest.approx(chance(true, "P(C | A)"), abs=0.02)
     assert chance(model, "P(A | do(C))") == pytest.approx(0.3, abs=0.02)
+
+
+def test_text_that_drops_the_guard_says_so(tmp_path):
+    model, words = learned(BOW), "will answer a do(…) that the data does not settle"
+    with pytest.warns(UserWarning) as caught:
+        model.save(tmp_path / "bow.bayes")
+    assert any(words in str(warning.message) for warning in caught)
+    assert words in (tmp_path / "bow.bayes").read_text(encoding="utf-8")
+    assert words in model.source.splitlines()[0]
+    assert chance(bm.bayesnet(model.source), "P(Cancer)") == pytest.approx(chance(model, "P(Cancer)"))
+    assert words not in learned("data rows\nweight n\nSmoke -> Tar -> Cancer").source
