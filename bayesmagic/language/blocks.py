@@ -54,7 +54,7 @@ class Blocks:
             raise _no_rows(head, "outlook  play")
         if len(block) < 2 or "\t" in header.typed:
             block = block or [header]
-            separator = next((mark for mark in _SEPARATORS if mark in header.typed), "")
+            separator = _separator(header)
             for span in self._below(opener, block):
                 if not _is_pasted_row(span, separator, follows_gap=not self.lines[span.line - 2].strip()):
                     break
@@ -78,10 +78,15 @@ class Blocks:
     def _below(self, opener: SourceLine, block: Sequence[Span] = ()) -> Iterator[Span]:
         """The lines after the opener and its block, without blank and comment lines."""
         for index in range(block[-1].line if block else opener.number, len(self.lines)):
-            text = self.lines[index]
-            content = text.lstrip()
+            content = self.lines[index].lstrip()
             if content and (content[0] != "#" or content.startswith(SPREADSHEET_ERRORS)):
-                yield Span(index + 1, len(text) - len(content) + 1, len(content), text, opener.file)
+                yield self._content(opener, index)
+
+    def _content(self, opener: SourceLine, index: int) -> Span:
+        """A line, without its indent."""
+        text = self.lines[index]
+        length = len(text.lstrip())
+        return Span(index + 1, len(text) - length + 1, length, text, opener.file)
 
     def _hashed_rows(self, opener: SourceLine, depth: int, last: int) -> list[Span]:
         """Lines such as `#sale,spam`, to line `last` or right below it. The table's reader judges them."""
@@ -92,7 +97,7 @@ class Blocks:
             if index >= last and not content.startswith("#"):
                 break
             if _HASHED.match(content) and indent(text) >= depth:
-                found.append(Span(index + 1, len(text) - len(content) + 1, len(content), text, opener.file))
+                found.append(self._content(opener, index))
         return found
 
     def _indented(self, opener: SourceLine) -> list[Span]:
@@ -140,6 +145,11 @@ def _row(opener: SourceLine, span: Span) -> TypedRow:
     return plain_row(line, code) or read_row(line, code)
 
 
+def _separator(row: Span) -> str:
+    """What parts its cells; empty for spaces."""
+    return next((mark for mark in _SEPARATORS if mark in row.typed), "")
+
+
 def _is_pasted_row(span: Span, separator: str, follows_gap: bool) -> bool:
     """With no indent to end it, a table ends at a blank line, or at what may be meant as a statement."""
     if separator == "\t":
@@ -150,8 +160,7 @@ def _is_pasted_row(span: Span, separator: str, follows_gap: bool) -> bool:
 
 def _is_like(line: Span, row: Span) -> bool:
     """Whether a line has as many cells as a row of data, and is no statement."""
-    separator = next((mark for mark in _SEPARATORS if mark in row.typed), None)
-    cells, expected = (len(masked(one.typed).split(separator)) for one in (line, row))
+    cells, expected = (len(masked(one.typed).split(_separator(row) or None)) for one in (line, row))
     return cells == expected > 1 and not _may_be_statement(line.typed) and "(" not in line.typed
 
 
