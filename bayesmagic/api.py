@@ -145,7 +145,8 @@ class Model(Displayed):
 
         if seed is not None and (not isinstance(seed, int | np.integer) or seed < 0):
             raise QuestionError(f"{seed} cannot be a seed", hint="give a whole number, 0 or more")
-        return draw(self._engine, n, self._evidence(evidence, about=None), seed).frame()
+        every = tuple(range(len(self._core.variables)))
+        return draw(self._engine, n, self._evidence(evidence, every), seed).frame()
 
     def whatif(self, evidence: EvidenceArgument = None) -> LiveWidget:
         """The live view. Its `evidence` trait can be read, set and observed."""

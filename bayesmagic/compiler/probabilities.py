@@ -80,12 +80,12 @@ def completed(
 
 
 def _sum_hint(states: Sequence[str], amount: Fraction) -> str:
-    if len(states) == 1 and as_number(states[0].removesuffix("%")) is not None:
-        return (
-            f"{states[0]} is read as a state: put a comma between two numbers, or name the other states too"
-        )
     if len(states) == 1:
-        return f"{state_text(states[0])} is the only state named: declare them all, as in `Die: fair, loaded`"
+        (state,) = states
+        if not state.isdigit() and as_number(state.removesuffix("%")) is not None:
+            return f"{state} is read as a state: put a comma between two numbers, or name the others too"
+        example = "1..6" if state.isdigit() else "fair, loaded"
+        return f"{state_text(state)} is the only state named: declare them all, as in `Die: {example}`"
     if amount < 1:
         return f"{shown(1 - amount)} is missing: correct a number, or add a state to {listing(states)}"
     return (

@@ -11,6 +11,13 @@ from bayesmagic.common.wording import is_one_slip, shared_start
 _JOINER = re.compile(r"(?<=[^\W\d_])[\s_.-]+(?=[^\W_])")
 # What tells the members of a series apart: urn1 and urn2, typeA and typeB, very_low and very_high.
 _LABEL = re.compile(r"(?:\d+|(?<=[a-z])[A-Z][a-z]*|(?<=[\s_.-])[^\W_]+)$")
+_BOUND = re.compile(r"^([<>])=?")
+_NUMBER_WORDS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+_SIGN_FOR = {
+    **{word: str(number) for number, word in enumerate(_NUMBER_WORDS)},
+    **dict.fromkeys(("pos", "positive", "plus", "+ve"), "+"),
+    **dict.fromkeys(("neg", "negative", "minus", "-ve"), "-"),
+}
 
 
 def merged_form(text: str) -> object:
@@ -27,12 +34,12 @@ def is_misspelling(a: str, b: str) -> bool:
 
 
 def are_alike(a: str, b: str) -> bool:
-    """Loosely: Hi and hi, 1/2 and 0.5, med and medium, gray and grey, young and youth."""
+    """Loosely: Hi and hi, 1/2 and 0.5, two and 2, med and medium, lg and large, gray and grey."""
     first, second = try_number(a), try_number(b)
     if first and second:
         return first.value == second.value
     short, long = sorted((_JOINER.sub("", casefold(text)) for text in (a, b)), key=len)
-    if short == long:
+    if _in_signs(short) == _in_signs(long):
         return True
     if not short.isalpha() or not long.isalpha() or _are_labelled(a, b):
         return False
@@ -42,7 +49,19 @@ def are_alike(a: str, b: str) -> bool:
     if not shared:  # the first letter tells hot from not, and typical from atypical
         return len(short) > 3 and is_one_slip(short, long) and long != "a" + short
     is_most = shared > 2 and shared > len(long) / 2
-    return shared == len(short) or is_most or (len(short) > 2 and is_one_slip(short, long))
+    return _abbreviates(short, long) or is_most or (len(short) > 2 and is_one_slip(short, long))
+
+
+def _in_signs(text: str) -> str:
+    """2 for two, + for positive, and <30 for <=30."""
+    return _SIGN_FOR.get(text) or _BOUND.sub(r"\1", text)
+
+
+def _abbreviates(short: str, long: str) -> bool:
+    """By its start, as med does, or by some of its consonants, as avg does."""
+    letters = iter(long)
+    is_contracted = set(short[1:]).isdisjoint("aeiou") and all(letter in letters for letter in short)
+    return is_contracted or long.startswith(short)
 
 
 def _are_labelled(a: str, b: str) -> bool:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import NamedTuple
 
-from bayesmagic.common.names import casefold, name_text, opposite, state_text, truth
+from bayesmagic.common.names import as_number, casefold, name_text, opposite, state_text, truth
 from bayesmagic.common.wording import is_one_slip
 from bayesmagic.compiler.probabilities import makes_one, total
 from bayesmagic.compiler.spellings import are_alike, is_misspelling, merged_form
@@ -145,6 +145,18 @@ def _check_yes_no(name: str, states: Sequence[str], mentions: StateMentions) -> 
             pair = Variable(name, _yes_no_states(plain or YES_NO, ()) or YES_NO)
             message = f"{state_text(state)} is not a state of {name_text(name)}"
             raise ModelError(message, mentions.words(state)[0].span, pair.hint_for(state))
+    if mentions.alone not in (None, 1) and len(states) == 1 and as_number(states[0]) is None:
+        raise _yes_no_or_more(name, mentions.words(states[0])[0])
+
+
+def _yes_no_or_more(name: str, word: s.Word) -> ModelError:
+    """For `P(Strike) = 0.05` beside just one named state, where either line could be the slip."""
+    variable, state = name_text(name), state_text(word.text)
+    return ModelError(
+        f"{state} is not a state of {variable}, which `P({variable}) = …` makes a yes/no variable",
+        word.span,
+        f"write `yes` or `no` here; or give the prior by state, as in `P({variable}) = {state} …, other …`",
+    )
 
 
 def _check_told_apart(

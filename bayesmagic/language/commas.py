@@ -25,6 +25,7 @@ WITH_ANY_MARK = _number_with("[,_'’ \u00a0\u202f]")
 _SPACED_COMMA = re.compile(r",\s+|\s+,")
 _TIGHT_COMMA = re.compile(r"[0-9],[0-9]")
 _ROUND_THOUSAND = re.compile(rf"{_START}(?P<thousands>[1-9][0-9]{{0,2}},000)(?![0-9])")
+_SPACED_THOUSANDS = re.compile(rf"{_START}[1-9][0-9]{{0,2}}(?:, +0[0-9]{{2}})+(?![0-9.])")
 
 
 def plain(number: re.Match[str]) -> str:
@@ -49,6 +50,7 @@ def check_edges(span: Span) -> None:
     """Any count of numbers will do here, so `30,000` and `18,65` could each be one or two."""
     if WITH_COMMA.search(span.typed):
         raise _one_or_more(span)
+    _check_spaced_thousands(span.typed, span)
 
 
 def check_row(text: str, span: Span) -> None:
@@ -58,6 +60,15 @@ def check_row(text: str, span: Span) -> None:
         for item in items if len(items) == 1 else [item.strip("<[(⟨⟩)]>") for item in items]:
             if "," in item and item != "1,0" and try_number(WITH_COMMA.sub(plain, item)):
                 raise _one_or_more(span)
+    _check_spaced_thousands(text, span)
+
+
+def _check_spaced_thousands(text: str, span: Span) -> None:
+    """`30, 000` is no list of numbers, since nobody writes 0 as 000."""
+    if number := _SPACED_THOUSANDS.search(text):
+        mended = _SPACED_THOUSANDS.sub(lambda one: re.sub("[, ]", "", one[0]), text)
+        message = f"{number[0]} looks like one number with a mark between thousands"
+        raise ParseError(message, span, f"write `{mended}`")
 
 
 def check_states(span: Span) -> None:

@@ -37,6 +37,11 @@ def incomes(a, b):
         "1/2 0.5",
         "very_high very-high",
         "sunny unny",
+        "large lg",
+        "avg average",
+        "2 two",
+        "positive +",
+        "<=30 <30",
     ],
 )
 def test_two_spellings_do_not_take_each_others_remainder(spellings):
@@ -57,7 +62,7 @@ def test_spellings_that_are_surely_one_state_are_merged(spellings):
 @pytest.mark.parametrize(
     "spellings",
     ["pos neg", "+ -", "blue black", "fair unfair", "male female", "urn1 urn2", "typeA typeB", "A+ A-",
-     "A AB", "very_low very_high", "typical atypical", "1 10", "hot not"],
+     "A AB", "very_low very_high", "typical atypical", "1 10", "hot not", "bad bland", "<=30 >30"],
 )  # fmt: skip
 def test_two_plainly_different_states_take_the_remainders(spellings):
     assert last(incomes(*spellings.split())) == pytest.approx(0.2 / 0.9)
@@ -79,6 +84,15 @@ def test_two_plainly_different_states_take_the_remainders(spellings):
 )
 def test_the_odd_spelling_is_blamed(cell, odd):
     assert refusal(cell).span.typed == odd
+
+
+def test_one_strange_state_beside_a_yes_no_prior_leads_to_either_reading():
+    cell = "P(S) = 0.05; P(L | S):;   oui: 0.9;   *: 0.1; P(L)"
+    error = refusal(cell)
+    assert (error.line, error.span.typed) == (3, "oui")
+    assert "`P(S) = oui …, other …`" in error.hint
+    assert last(cell.replace("oui", "yes")) == pytest.approx(0.14)
+    assert last(cell.replace("0.05", "oui 0.05, other 0.95")) == pytest.approx(0.14)
 
 
 def test_a_misspelt_key_does_not_blame_the_prior():
@@ -120,6 +134,7 @@ def test_a_cell_with_one_meaning_runs(cell, expected):
     "cell",
     [
         "P(Die = 1) = 1/6; P(Die > 1)",
+        "P(Die = 6) = 1/6; P(Die < 6)",
         "P(Die = 0) = 0.3; P(Die >= 2)",
         "P(Die = 1) = 1/6; High = Die > 3",
         "P(Die = 1) = 1/6; P(Other = 1) = 1/6; P(Die = Other)",

@@ -72,7 +72,7 @@ def test_a_comma_in_a_number_is_refused_with_the_plain_number(cell):
     run_cell(mended, "bayesnet", {})
 
 
-@pytest.mark.parametrize("mark", [",", ".", " ", "_", "'", "\u202f"])
+@pytest.mark.parametrize("mark", [",", ", ", ".", " ", "_", "'", "\u202f"])
 def test_one_in_a_thousand(mark):
     assert bm.bayesnet(followed(f"P(D) = 1/1{mark}000")).posterior("D")["yes"] == pytest.approx(0.001)
 
@@ -91,6 +91,11 @@ def test_one_in_a_thousand(mark):
 )
 def test_a_list_without_spaces_is_still_a_list(cell, expected):
     assert list(bm.bayesnet(cell).posterior("X").values()) == pytest.approx(expected)
+
+
+def test_an_edge_with_a_space_after_its_comma():
+    model = bm.bayesnet(followed("bins x at 500, 30, 000\nP(x) = uniform"))
+    assert model.states("x") == ("<500", "500..30000", ">=30000")
 
 
 def test_a_value_in_evidence_is_not_cut_at_its_comma():

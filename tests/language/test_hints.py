@@ -104,6 +104,9 @@ OFFERS = [
     ("‹›\n" + URNS, "Urn: Urn1, Urn2"),
     ("‹›\n" + URNS, "Urn1, Urn2: yes, no"),
     ("P(‹Cancr›) = 0.1\nP(T | Cancer = *) = 0.9\nP(Cancer)", "Cancer"),
+    (A + "P(B | A):\n  ‹oui›: 0.9\n  *: 0.1", "yes"),
+    ("P(A) = ‹0.2›\nP(B | A):\n  oui: 0.9\n  *: 0.1", "oui …, other …"),
+    ("‹›\nP(Die = 6) = 1/6", "Die: 1..6", "Die: 1..6\nP(Die) = uniform"),
     ("X: 1, 2, ‹2.0›", '"2.0"'),
     # Events and questions
     (ALARM + "P(‹Alarm = T›)", "Alarm = yes"),

@@ -30,6 +30,8 @@ def last(cell):
         (f"P(Rain) = 0.4; {COLOURS}; P(Late) = 0.1; P(Red | not Blue)", 0.4, 0.2),
         ("P(A) = 0.33; P(B) = 0.33; P(C) = 0.33; P(A and B)", 0, 0.33**2),
         ("P(Heads) = 0.5; P(Tails) = 0.5; P(Heads or Tails)", 1, 0.75),
+        ("P(Fair) = 0.5; P(Unfair) = 0.5; P(Fair or Unfair)", 1, 0.75),
+        ("P(Rain) = 0.5; P(No_rain) = 0.5; P(Rain and No_rain)", 0, 0.25),
     ],
 )
 def test_both_readings_are_offered_and_each_gives_its_value(cell, as_states, as_independent):
@@ -44,6 +46,7 @@ def test_both_readings_are_offered_and_each_gives_its_value(cell, as_states, as_
     [
         *(f"{word} P(Urn2 | Red)" for word in ("explain", "approximate", "sensitivity", "quiz")),
         *(f"{start} | Red" for start in ("map Urn2", "map", "sample 3", "show graph", "show Urn2")),
+        *("map", "sample 3", "show joint"),
         *("whatif Red", "independent Urn1, Urn2", "expect P(Urn2 | Red) is 0.7", "P(Urn2 | do(Urn1))"),
     ],
 )
@@ -58,6 +61,7 @@ def test_python_a_later_cell_and_the_live_view_stop():
         lambda: urns.posterior("Urn2", "Red"),
         lambda: urns.marginals({"Red": "yes"}),
         lambda: urns.probability("Urn1, Urn2"),
+        lambda: urns.sample(3),
         lambda: bm.bayesnet("use urns\nP(Red | Urn1) = 0.6\nexpect P(Urn2 | Red) is 0.7", urns=urns),
     ):
         with pytest.raises(bm.BayesError, match="Urn: Urn1, Urn2"):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from bayesmagic.common.names import name_text
+from bayesmagic.common.names import casefold, name_text
 from bayesmagic.common.wording import listing
 from bayesmagic.compiler.bare_words import states_meant_in
 from bayesmagic.compiler.comparisons import relation_in
@@ -21,15 +21,23 @@ def check_readings(statement: s.Question, model: CoreModel) -> None:
     if model.has_cases:
         for part in _parts(statement):
             with at(part.span):
-                check_one_reading(model, _variables(part, model), with_any_other=_is_about_all(part, model))
+                variables = range(len(model.names)) if _joins_all(part, model) else _variables(part, model)
+                check_one_reading(model, variables, with_any_other=_is_about_each(part, model))
 
 
-def _is_about_all(question: s.Question, model: CoreModel) -> bool:
+def _joins_all(question: s.Question, model: CoreModel) -> bool:
+    """Whether the answer gives a state to every variable at once."""
     if isinstance(question, s.Map):
         return not question.names
     if isinstance(question, s.Show):
+        return casefold(question.what.text) == "joint" and _is_about_each(question, model)
+    return isinstance(question, s.Sample)
+
+
+def _is_about_each(question: s.Question, model: CoreModel) -> bool:
+    if isinstance(question, s.Show):
         return model.spellings.get(question.what.text) is None
-    return isinstance(question, s.Sample | s.WhatIf | s.Informative)
+    return isinstance(question, s.WhatIf | s.Informative)
 
 
 def independence_note(statement: s.Question, model: CoreModel) -> str | None:
