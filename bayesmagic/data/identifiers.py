@@ -18,7 +18,7 @@ _THING = (
     "|patient|person|phone|player|policy|product|record|respondent|roll|row|sample|serial|session|shop|store"
     "|student|subject|ticket|transaction|user"
 )
-_NUMBER = "no|nr|num|number|#"
+_NUMBER = "no|nr|nbr|num|number|#"
 # Both match a name's words, in lower case and joined by single spaces.
 _LABEL_NAME = re.compile(
     rf"id .*|(?:.* )?(?:id|[gu]?uid|identifier|(?:{_THING}) ?(?:id|key|ref|{_NUMBER})|ssn|isbn|sku"
@@ -50,7 +50,7 @@ def holds_codes(name: str, profile: Profile) -> bool:
 def may_count_rows(name: str, profile: Profile) -> bool:
     """Whether its numbers would be a row counter, if none came twice.
 
-    With no name to go by, they must have ten digits or more and one length, as a card number has, or lie so
+    With no name to go by, they must have 14 digits or more and one length, as a card number has, or lie so
     close that chance would have repeated some: n draws from a range r make about n² / 2r equal pairs.
     """
     if not profile.all_numbers or not profile.whole or profile.unique is False or profile.cells < FEW_ROWS:
@@ -59,7 +59,7 @@ def may_count_rows(name: str, profile: Profile) -> bool:
         return True
     spread, cells = profile.high - profile.low + 1, profile.cells
     is_dense = spread <= cells * min(cells / 20, 100)
-    is_long = profile.low >= 1e9 and len(str(int(profile.low))) == len(str(int(profile.high)))
+    is_long = profile.low >= 1e13 and len(str(int(profile.low))) == len(str(int(profile.high)))
     return cells >= _MANY_ROWS and (is_dense or is_long)
 
 

@@ -66,7 +66,7 @@ def _check_one_unit(name: str, profile: Profile) -> None:
     if not _are_many_amounts(profile):
         return
     by_format = {formats[0]: word for word in reversed(profile.examples) if (formats := formats_of(word))}
-    shown = sorted(by_format.values())
+    shown = sorted(by_format.values()) + [word for word in profile.examples if not formats_of(word)][:1]
     if profile.numeric:
         shown.append(spell(profile.high))
     raise DataError(

@@ -13,16 +13,16 @@ from typing import Literal
 from bayesmagic.common.names import as_number
 
 NEGATIVE = "[-−(]"  # an amount that holds one of these is below zero
+GROUPERS = " \u00a0\u202f'’"  # between thousands, beside whichever of the point and the comma is free
 
 _SPACE = "[ \u00a0\u202f]"
-_GROUPERS = " \u00a0\u202f'’"  # between thousands, beside whichever of the point and the comma is free
 _SYMBOL = "[$€£¥₹₩₽₺₪₫₱฿₦₴¢￥￡]"
 _CODES = "USD|EUR|GBP|JPY|CNY|RMB|INR|CHF|CAD|AUD|NZD|SGD|HKD|SEK|NOK|DKK|PLN|CZK|BRL|MXN|ZAR|KRW|RUB|IDR"
 _CURRENCY = rf"[A-Z]{{0,2}}{_SYMBOL}|{_CODES}|Rs\.?|Rp|kr\.?|zł|Kč|元|円|원"
 # Any word after a space is a unit, but only these can touch the number: `4th` and `12a` are no amounts.
 _TOUCHING = "[%‰]|°[CF]?|[kcmµ]?[gm]|lbs?|oz|ft|m[lL]|L|m?s|min|h|[kKMGT]B|[kMG]?Hz|k?Wh?|mph|km/h|m[²³]"
-_WORD = r"[^\W\d][^\s\d()]{0,15}"
-_NUMBER = rf"[0-9.,]*[0-9](?:[{_GROUPERS}.,][0-9]+)*"
+_WORD = r"(?:sq\.? )?[^\W\d][^\s\d()]{0,15}"
+_NUMBER = rf"[0-9.,]*[0-9](?:[{GROUPERS}.,][0-9]+)*"
 _START = re.compile(rf"[-+−(0-9.,]|{_CURRENCY}")
 _BEFORE = re.compile(rf"[-+−(]?({_CURRENCY})")
 _AFTER = re.compile(
@@ -52,7 +52,7 @@ class AmountFormat:
 
     @cached_property
     def _groupers(self) -> str:
-        return f"[{_GROUPERS}{',' if self.decimal == '.' else '.'}]"
+        return f"[{GROUPERS}{',' if self.decimal == '.' else '.'}]"
 
     @cached_property
     def _unit(self) -> str:

@@ -21,7 +21,7 @@ ORDERS: tuple[FieldOrder, ...] = ("dmy", "mdy", "ymd")
 MINUTES = r":[0-5][0-9](?::[0-6][0-9](?:[.,][0-9]+)?)?"
 BEFORE_TIME = "(?:T|,? +(?:at )?)"
 _HOUR = "([01]?[0-9]|2[0-3])"
-_ZONE = "(?: ?(?:Z|[A-Z]{2,4}T|UTC))?(?: ?[-+][0-9]{2}(?::?[0-9]{2})?)?"
+_ZONE = "(?: ?(?:Z|[A-Z]{2,4}T|UTC))?(?: ?[-+][0-9]{1,2}(?::?[0-9]{2})?)?"
 CLOCK = f"{_HOUR}{MINUTES}(?:[ \u202f]?([AaPp])[.]?[Mm][.]?)?{_ZONE}"
 
 # In English whatever the locale, so that a saved model reads the same dates everywhere.

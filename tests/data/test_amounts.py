@@ -27,6 +27,7 @@ FORMS = {
     "euros": lambda x: f"{continental(x)} €",
     "commas": continental,
     "words": lambda x: f"{x} days" if x > 9 else f"{x} day",
+    "areas": lambda x: f"{x} sq ft",
 }
 
 
@@ -159,3 +160,32 @@ def test_edges_in_percent():
 def test_evidence_in_another_unit_is_refused():
     with pytest.raises(bm.ModelError, match=r"it is in \$"):
         learn(CLEAN.assign(x=CLEAN.x.map(FORMS["dollars"]))).ask("P(y | x = €4)")
+
+
+@pytest.mark.parametrize("first", ["(52.50),(1.25)", "1.2K,1.5K"])
+def test_a_first_row_of_amounts_above_plain_numbers_is_no_header(first, tmp_path):
+    path, rows = tmp_path / "rows.csv", CLEAN.assign(z=CLEAN.x)[["x", "z", "y"]]
+    body = f"{first},p\n{rows.to_csv(index=False, header=False)}"
+    path.write_text(f"x,z,y\n{body}")
+    assert learn(path).core.learned.report.rows == 61
+    path.write_text(body)
+    with pytest.raises(bm.DataError, match="the first row looks like data"):
+        learn(path)
+
+
+def test_names_that_spell_amounts_are_still_a_header(tmp_path):
+    rows = pd.DataFrame({"100m": CLEAN.x, "5K": CLEAN.x, "2024 sales": CLEAN.x, "y": Y})
+    rows.to_csv(tmp_path / "rows.csv", index=False)
+    assert learn(tmp_path / "rows.csv").variables == tuple(rows)
+
+
+@pytest.mark.parametrize("form", ["{} kg", "USD {}"])
+def test_a_total_is_left_out_in_any_unit(form, tmp_path):
+    rows = pd.DataFrame({"y": [*Y, "Total"], "x": [*CLEAN.x, CLEAN.x.sum()]})
+    rows.assign(x=rows.x.map(form.format)).to_csv(tmp_path / "rows.csv", index=False)
+    assert learn(tmp_path / "rows.csv", "class y").states("y") == ("p", "q")
+
+
+def test_a_word_among_prices_is_named():
+    with pytest.raises(bm.DataError, match=r'"\$0.99" and "Free"'):
+        learn(column(["Free"] * 25 + [f"${i}.99" for i in range(15)]))

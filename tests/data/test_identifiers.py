@@ -36,6 +36,8 @@ def kind(frame, cell=""):
         ),
         ("office", [f"0{code}" for code in RNG.integers(2100, 2130, 300)], "categorical"),
         ("zip", [*map(str, RNG.integers(90210, 90240, 300)), "K1A 0B1"], "categorical"),
+        ("patient_nbr", RNG.permutation(400)[:50], "ignored"),
+        ("Volume", RNG.integers(2 * 10**9, 9 * 10**9, 250), "gaussian"),
         ("hours", range(1, 11), "gaussian"),
         ("age", range(18, 66), "gaussian"),
         ("salary", RNG.permutation(10**5)[:300], "gaussian"),

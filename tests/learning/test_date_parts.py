@@ -35,6 +35,7 @@ def dated(dates):
         WHEN.strftime("%Y-%m-%dT%H:%M:%SZ"),
         WHEN.strftime("%d.%m.%Y %H:%M"),
         WHEN.strftime("%m/%d/%y %I:%M %p"),
+        WHEN.strftime("%Y/%m/%d %I:%M:%S %p GMT+2"),
         pd.Categorical(WHEN.strftime("%d %B %Y, %H:%M")),
     ],
 )

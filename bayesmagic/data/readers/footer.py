@@ -11,10 +11,12 @@ from itertools import pairwise, takewhile
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from bayesmagic.common.names import as_number
 from bayesmagic.data.readers.dialect import TextRow
 from bayesmagic.data.readers.header import HEAD_ROWS, TableHeader, rows_before_blank_lines
 from bayesmagic.data.readers.parts import Notes
-from bayesmagic.data.readers.row_types import FOOTNOTE, TOTAL, classify_row, number_in, stands_out
+from bayesmagic.data.readers.row_types import FOOTNOTE, TOTAL, classify_row, is_figure, stands_out
+from bayesmagic.model.amounts import formats_of
 
 NOTES_BELOW = "after an empty row, this looks like notes or working below the table, and not like its data"
 
@@ -68,7 +70,7 @@ class Footer:
 
     def _is_total(self, i: int) -> bool:
         cells = self.tail[i].cells
-        words = [column for column, cell in enumerate(cells) if cell and number_in(cell) is None]
+        words = [column for column, cell in enumerate(cells) if cell and _number_in(cell) is None]
         numbers = [column for column, cell in enumerate(cells) if cell and column not in words]
         if len(words) > 1 or not numbers:
             return False
@@ -95,19 +97,25 @@ class Footer:
 
     def _may_be_sum(self, i: int, column: int) -> bool:
         """Spares most files a second reading: where no number is negative, a sum exceeds each of them."""
-        numbers = [number_in(value) or 0 for value in next(self._values_above(i, column))]
-        total = number_in(self.tail[i].cells[column]) or 0
+        numbers = [_number_in(value) or 0 for value in next(self._values_above(i, column))]
+        total = _number_in(self.tail[i].cells[column]) or 0
         return len(numbers) > 1 and total != 0 and (min(numbers) < 0 or total > max(numbers))
 
     def _is_sum(self, i: int, column: int) -> bool:
         batches = self._values_above(i, column)
-        total = sum((number_in(value) or 0) * rows for values in batches for value, rows in values.items())
-        return math.isclose(total, number_in(self.tail[i].cells[column]) or 0, rel_tol=1e-6)
+        total = sum((_number_in(value) or 0) * rows for values in batches for value, rows in values.items())
+        return math.isclose(total, _number_in(self.tail[i].cells[column]) or 0, rel_tol=1e-6)
+
+
+def _number_in(cell: str) -> float | None:
+    """In any unit. The column's style is not known yet, so `1,250` is taken to have no decimals."""
+    formats = formats_of(cell)
+    return as_number(formats[0].plain(cell) if formats else cell)
 
 
 def _may_be_note(row: TextRow) -> bool:
     if row.filled == 1:
-        return number_in(row.label) is None
+        return not is_figure(row.label)
     return bool(FOOTNOTE.fullmatch(" ".join(row.cells).strip())) and not row.label.startswith("*")
 
 

@@ -15,15 +15,15 @@ from bayesmagic.common.wording import listing
 from bayesmagic.data.cells import is_simple, may_hold, may_hold_digits
 from bayesmagic.data.threads import threaded_map
 from bayesmagic.errors import DataError, Span
+from bayesmagic.model.amounts import GROUPERS
 from bayesmagic.model.provenance import NumberStyle
 
-_GROUPERS = " \u00a0\u202f'’"
 _POINT = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?"
 _COMMA = r"[+-]?\d*,?\d+([eE][+-]?\d+)?"
 _THOUSANDS = r"[+-]?[1-9]\d{{0,2}}([{}]\d{{3}})+"
 _ENGLISH = _THOUSANDS.format(",") + r"(\.\d+)?|[+-]?[1-9]\d?(,\d\d)+,\d{3}(\.\d+)?"  # or in lakhs
-_SPACED = _THOUSANDS.format(_GROUPERS) + r"(\.\d+)?"
-_CONTINENTAL = _THOUSANDS.format("." + _GROUPERS) + r"(,\d+)?"
+_SPACED = _THOUSANDS.format(GROUPERS) + r"(\.\d+)?"
+_CONTINENTAL = _THOUSANDS.format("." + GROUPERS) + r"(,\d+)?"
 
 # A number has the first of these forms that fits it. Only the two `unclear` ones have two readings.
 _FORMS = {
@@ -48,10 +48,10 @@ class _Style(NamedTuple):
 
 
 _STYLES: dict[NumberStyle, _Style] = {
-    "continental": _Style(f"{_COMMA}|{_CONTINENTAL}", "." + _GROUPERS, "decimal commas"),
-    "english": _Style(f"{_ENGLISH}|{_SPACED}", "," + _GROUPERS, "commas between thousands"),
-    "spaced": _Style(_SPACED, _GROUPERS, "spaces or apostrophes between thousands"),
-    "mixed": _Style(f"{_COMMA}|{_SPACED}", _GROUPERS, "both decimal commas and decimal points"),
+    "continental": _Style(f"{_COMMA}|{_CONTINENTAL}", "." + GROUPERS, "decimal commas"),
+    "english": _Style(f"{_ENGLISH}|{_SPACED}", "," + GROUPERS, "commas between thousands"),
+    "spaced": _Style(_SPACED, GROUPERS, "spaces or apostrophes between thousands"),
+    "mixed": _Style(f"{_COMMA}|{_SPACED}", GROUPERS, "both decimal commas and decimal points"),
 }
 
 
@@ -118,7 +118,7 @@ class NumberStyles:
 
     def _needs_style(self, name: str, column: pa.ChunkedArray) -> bool:
         if not is_simple(column) and may_hold_digits(column):
-            marked = _matches(column, rf"[+-]?[\d.]*[,{_GROUPERS}]\d[\d.,{_GROUPERS}]*([eE][+-]?\d+)?")
+            marked = _matches(column, rf"[+-]?[\d.]*[,{GROUPERS}]\d[\d.,{GROUPERS}]*([eE][+-]?\d+)?")
             if pc.any(marked).as_py():
                 return True
         if name in self.decimal_points or not may_hold(column, ".") or not may_hold_digits(column):

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from bayesmagic.data.cells import EMPTY, all_true, count_true
 from bayesmagic.data.readers.parts import Notes
-from bayesmagic.data.readers.row_types import number_in
+from bayesmagic.data.readers.row_types import is_figure
 
 _SAMPLE = 100  # rows
 
@@ -60,8 +60,8 @@ class RepeatedHeaders:
                 {name: count_true(self._holds_name(table, name, any_case)) for name in self.header}
             )
             sample += table[: _SAMPLE - len(sample)].to_pylist()
-        words = [name for name, cell in self.header.items() if number_in(cell) is None]
-        if any(2 * sum(number_in(row[name]) is not None for row in sample) >= len(sample) for name in words):
+        words = [name for name, cell in self.header.items() if not is_figure(cell)]
+        if any(2 * sum(is_figure(row[name]) for row in sample) >= len(sample) for name in words):
             return True
         states = sum(holding[name] > copies for name in self.header)
         if any_case:

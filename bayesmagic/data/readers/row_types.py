@@ -5,11 +5,13 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import accumulate, pairwise
 from typing import Literal, TypeAlias
 
 from bayesmagic.common.names import MISSING_WORDS, SPREADSHEET_ERRORS, as_number, truth
 from bayesmagic.data.readers.dialect import TextRow
+from bayesmagic.model.amounts import formats_of
 
 RowType: TypeAlias = Literal["data", "names", "unclear"]
 
@@ -20,25 +22,19 @@ TOTAL = re.compile(
 FOOTNOTE = re.compile(r"(?i)(\*+|©|(source|note|quelle|fuente)s? ?:) ?\S.*")
 
 _UNIT = re.compile(r"[-–—=]+|\[\D*\]|\(\D*\)|[$€£¥%]|°[CF]")
-_FIGURE = re.compile(
-    r"([-−–])?[$€£¥₹]? ?(\d*,?\d+|\d{1,3}(?:[.,'\s]\d{3})*(?:[.,]\d+)?|\d+\.\d+)\s?[$€£¥₹%]?"
-)
+_NUMBERED_LABEL = re.compile(r"\([0-9]+\)|[0-9]+[A-Za-z]+")  # (1), 5K
 _SURVEY_LABEL = re.compile(r"(Open-Ended )?Response")  # as SurveyMonkey writes under a question
 # A dash is missing only when a cell says so, but it tells no more about its column.
 _NO_VALUE = frozenset({*MISSING_WORDS, *(error.lower() for error in SPREADSHEET_ERRORS), "-"})
 
 
-def number_in(cell: str) -> float | None:
-    """Roughly, in any style and with any currency: enough to tell a number from a word, and to add up."""
-    number = as_number(cell)
-    if number is not None or not (match := _FIGURE.fullmatch(cell)):
-        return number
-    sign, digits = match.groups()
-    if digits.rfind(",") > digits.rfind(".") and digits.count(",") == 1:
-        digits = digits.replace(".", "").replace(",", ".")
-    elif digits.count(".") > 1:
-        digits = digits.replace(".", "")
-    return as_number(("-" if sign else "") + re.sub(r"[^\d.]", "", digits))
+@lru_cache(maxsize=1 << 14)
+def is_figure(cell: str) -> bool:
+    """Whether it is a number, in any style. `100m` and `2024 sales` may be names, and do not count."""
+    if as_number(cell) is not None:
+        return True
+    formats = [] if _NUMBERED_LABEL.fullmatch(cell) else formats_of(cell.replace("–", "-"))
+    return any(one.is_money or one.unit in ("", "%") for one in formats)
 
 
 def _cells_with_columns(row: TextRow, body: Sequence[TextRow]) -> list[tuple[str, Counter[str]]]:
@@ -54,7 +50,7 @@ def _cells_with_columns(row: TextRow, body: Sequence[TextRow]) -> list[tuple[str
 
 def _numeric(values: Counter[str]) -> bool:
     """Whether nine in ten are numbers."""
-    words = accumulate(n for value, n in values.items() if number_in(value) is None)
+    words = accumulate(n for value, n in values.items() if not is_figure(value))
     most = 0.1 * values.total()
     return all(count <= most for count in words)
 
@@ -62,7 +58,7 @@ def _numeric(values: Counter[str]) -> bool:
 def _is_number_header(cells: Sequence[str]) -> bool:
     """Whether the numbers in a row are labels: 0, 1, 2 as pandas writes them, or years."""
     numbers = [int(cell) for cell in cells if cell.isascii() and cell.isdigit() and len(cell) < 5]
-    if len(numbers) < 2 or len(numbers) != sum(number_in(cell) is not None for cell in cells):
+    if len(numbers) < 2 or len(numbers) != sum(map(is_figure, cells)):
         return False
     if numbers == list(range(len(numbers))):
         return len(numbers) > 2
@@ -80,10 +76,10 @@ def classify_row(row: TextRow, body: Sequence[TextRow]) -> RowType:
     numbers_are_labels = _is_number_header(row.cells)
     for_data, for_names, strong_signs = row.cells.count("?"), 0, 0
     if not body:
-        for_data = 0 if numbers_are_labels else sum(number_in(cell) is not None for cell in row.cells)
+        for_data = 0 if numbers_are_labels else sum(map(is_figure, row.cells))
     for cell, values in _cells_with_columns(row, body):
         if _numeric(values):
-            if number_in(cell) is None:  # a word above numbers
+            if not is_figure(cell):  # a word above numbers
                 for_names += 2
                 if values.total() > 1:
                     strong_signs += 2
@@ -112,7 +108,7 @@ def is_second_header(row: TextRow, body: Sequence[TextRow]) -> bool:
     above_numbers = [
         cell for cell, values in _cells_with_columns(row, body) if _numeric(values) and values.total() > 2
     ]
-    if len(above_numbers) > 1 and all(number_in(cell) is None for cell in above_numbers):
+    if len(above_numbers) > 1 and not any(map(is_figure, above_numbers)):
         return True
     one_label = "" in row.cells and len(set(row.cells)) == 2 <= row.filled
     has_phrase = row.filled > 2 and any(" " in cell for cell in row.cells)
@@ -152,6 +148,6 @@ def holds_text(rows: Sequence[TextRow], column: int) -> bool:
 def stands_out(row: TextRow, body: Sequence[TextRow]) -> bool:
     """Whether it has a word above numbers, or a phrase above single words."""
     return any(
-        number_in(cell) is None if _numeric(values) else " " in cell and " " not in "".join(values)
+        not is_figure(cell) if _numeric(values) else " " in cell and " " not in "".join(values)
         for cell, values in _cells_with_columns(row, body)
     )

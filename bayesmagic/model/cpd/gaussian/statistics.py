@@ -33,9 +33,7 @@ class Moments(SufficientStatistics):
     weight: Floats  # (*parents): how many readings, n
     mean: Floats  # (*parents): x̄, or 0 where there are none
     squares: Floats  # (*parents): S = Σ (x − x̄)²
-    weight_squares: (
-        Floats  # (*parents): Σ w² over the readings, which tells how many relative weights are worth
-    )
+    weight_squares: Floats  # (*parents): Σ w², which tells how many readings relative weights are worth
 
     @classmethod
     @np.errstate(over="ignore", invalid="ignore")  # `estimate` refuses numbers that are too large to square
@@ -181,10 +179,10 @@ class Moments(SufficientStatistics):
 
     def fallbacks(self, settings: EstimationSettings) -> dict[Fallback, Mask]:
         empty = np.asarray(self.weight == 0)
+        borrowing = ~empty & (self._own_shares(settings) < 1)
         return {
             "additive_mean" if self._means_are_added else "no_readings": empty,
-            "borrowed_spread" if self.has_spread.any() else "no_spread": ~empty
-            & (self._own_shares(settings) < 1),
+            "borrowed_spread" if self.has_spread.any() else "no_spread": borrowing,
         }
 
 
