@@ -18,6 +18,7 @@ FLOAT_NOISE = Fraction(1, 10**9)  # a row that a program worked out may miss 1 b
 
 _MOST_ROUNDING = Fraction(2, 100)
 _DECIMAL = re.compile(r"\s*(?=[-+]?\.?[0-9])([-+]?[0-9]*)(?:\.([0-9]*))?(?:[eE]([-+]?[0-9]+))?\s*")
+_GROUPED = re.compile(r"(?<![0-9.,])[1-9][0-9]{0,2}(?:,[0-9]{3})+(?![0-9,])")
 
 
 class ParsedNumber(NamedTuple):
@@ -54,6 +55,13 @@ def try_number(text: str) -> ParsedNumber | None:
         return parse_number(text.strip())
     except (ValueError, ArithmeticError):
         return None
+
+
+def without_commas(typed: str) -> str:
+    """For a box that holds one number. A comma is a decimal point, but in `1/1,000` it marks thousands."""
+    if "/" in typed:
+        typed = _GROUPED.sub(lambda digits: digits[0].replace(",", ""), typed)
+    return typed.replace(",", ".")
 
 
 def _parse_decimal(text: str) -> ParsedNumber:

@@ -18,6 +18,7 @@ def quiz(cell, question):
     "asked, typed",
     [
         *((ILL, typed) for typed in ("0.2085", ".21", "0,209", "49/235", "784 / 3760", "21%", " 20.85 % ")),
+        *((ILL, typed) for typed in ("784/3,760", "7,840/37,600", "0,784/3,76")),
         *((ILL, typed) for typed in ("0.00784/0.0376", "2.1e-1", "0.2086", "= 0.21")),
         (SMOOTHED, "3/7"),
         ((TEST, "P(Cancer)"), "0.008"),

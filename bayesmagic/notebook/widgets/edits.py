@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from bayesmagic.common.arrays import Floats
-from bayesmagic.common.numbers import try_number
+from bayesmagic.common.numbers import try_number, without_commas
 from bayesmagic.errors import ModelError
 from bayesmagic.model.cpd.base import DiscreteCPD
 from bayesmagic.model.network import BayesianNetwork
@@ -36,7 +36,7 @@ class EditedRow(NamedTuple):
 
 def probability_from(text: str) -> Fraction:
     """What was typed beside a slider: `0.25`, `0,25`, `1/4` or `25%`."""
-    typed = try_number(text.replace(",", "."))
+    typed = try_number(without_commas(text))
     if typed is None or not 0 <= typed.value <= 1:
         raise ModelError(
             f"{text} is not a probability", hint="type one from 0 to 1, such as 0.25, 1/4 or 25%"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import ClassVar, NamedTuple
 
 from traitlets import Dict, List
@@ -208,9 +209,10 @@ class GraphWidget(WhatIfWidget):
         if unknown:
             v = max(unknown, key=lambda v: (v == self._subject, graph.degree(self._graph, v)))
             return Prob(name_text(variables[v].name), evidence_text(given, variables)).text
-        seen = evidence_text(Evidence(given.observed), variables)
-        done = evidence_text(Evidence(do=given.do), variables)
-        return Prob(seen, done).text if seen else ""
+        # Nothing on show is unknown, so the figure left to ask for is P(evidence).
+        seen = evidence_text(Evidence(given.observed, given.events, given.leaf_values), variables)
+        rest = evidence_text(replace(given, observed={}, events=(), leaf_values={}), variables)
+        return Prob(seen, rest).text if seen else ""
 
     def _panel(self, v: int, given: Evidence, posteriors: Posteriors | None) -> JsonObject:
         """What opens under a variable's name: here, a control for the evidence that its box cannot set."""

@@ -32,11 +32,11 @@ class JointWidget(GraphWidget):
         return unlinked(self._model.variables)
 
     def _frame(self, given: Evidence) -> JsonObject:
-        grid = _matching_rows(self._engine, self._model, given)
+        grid = _marked_table(self._engine, self._model, given)
         return {**super()._frame(given), "table": inner_html([grid])}
 
 
-def _matching_rows(engine: Engine, joint: JointDistribution, given: Evidence) -> Grid:
+def _marked_table(engine: Engine, joint: JointDistribution, given: Evidence) -> Grid:
     """The table, and the sum of the rows that match."""
     columns = JointColumns.of(joint, given, _MOST_BEFORE_FIGURES)
     rows = rows_under(engine, given)

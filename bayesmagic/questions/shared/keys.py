@@ -10,7 +10,7 @@ from fractions import Fraction
 from typing import NamedTuple, Self
 
 from bayesmagic.common.names import as_number, name_text, state_text, truth
-from bayesmagic.common.numbers import try_number
+from bayesmagic.common.numbers import try_number, without_commas
 from bayesmagic.common.wording import listing
 from bayesmagic.compiler.evidence import evidence_from, resolve_evidence
 from bayesmagic.errors import BayesError, QuestionError
@@ -61,7 +61,7 @@ class TypedNumber:
     @classmethod
     def read(cls, text: str) -> Self | None:
         """A decimal with a point or a comma, a fraction or a percentage."""
-        text = text.lstrip("=≈ ").replace(",", ".")
+        text = without_commas(text.lstrip("=≈ "))
         parsed = try_number(text)
         if parsed is None:  # a number too small for a float is still an answer
             return cls(0.0, 0.0, False) if as_number(text) == 0 else None

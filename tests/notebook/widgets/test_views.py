@@ -228,3 +228,20 @@ def test_copied_changes_settle_no_effect_that_the_view_leaves_open(shell):
     act(view, "slide", v=0, row=[0] * len(view._model.parents[0]), state=0, value="0.3")
     rebuilt = bm.bayesnet(view.frame["edits"], **shell.user_ns).whatif(view.evidence)
     assert numbers(view, 1) == numbers(rebuilt, 1) == ["", ""]
+
+
+@pytest.mark.parametrize(
+    "typed, shown", [("1/1,000", "0.001000"), ("2,500/10,000", "0.2500"), ("0,125/0,5", "0.2500")]
+)
+def test_a_comma_in_a_typed_fraction_can_mark_thousands(typed, shown):
+    view = bm.bayesnet("P(A) = 0.5").whatif()
+    act(view, "slide", v=0, row=[], state=0, value=typed)
+    assert numbers(view, 0)[0] == shown
+
+
+@pytest.mark.parametrize(
+    "evidence, density", [("Play, Temp = 0", 0.6 * 0.39894), ("do(Play), Temp = 0", 0.39894)]
+)
+def test_with_nothing_unknown_the_question_keeps_a_reading(evidence, density):
+    model = bm.bayesnet("P(Play) = 0.6\nP(Temp | Play):\n  yes: normal(0, 1)\n  no: normal(5, 1)")
+    assert float(model.ask(model.whatif(evidence).frame["question"])) == pytest.approx(density, rel=1e-4)
