@@ -228,7 +228,7 @@ class Book:
     def settle(self):
         """Wait until the kernel has answered everything that the widgets asked."""
         self.page.locator('.bm-live[aria-busy="true"]').wait_for(state="detached")
-        self.page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done, 150)))")
+        self.page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
 
     def screenshot(self, path, part=None):
         """Of the output last run, or of any locator, however tall."""
@@ -238,7 +238,7 @@ class Book:
         self.page.set_viewport_size({**size, "height": max(size["height"], tall)})
         self.page.mouse.move(0, 0)
         self.settle()
-        part.screenshot(path=path)
+        part.screenshot(path=path, animations="disabled")
         self.page.set_viewport_size(size)
 
     def copy(self):

@@ -11,6 +11,7 @@ expect = pytest.importorskip("playwright.sync_api").expect
 
 READING = "P(Play) = 0.6\nP(Temp | Play):\n  yes: normal(73, 6.2)\n  no: normal(74.6, 7.9)\n"
 QUIZ = f'%%bayesnet --quiet\n{scenes.TEST}quiz "Is she ill?" P(Cancer | Positive)'
+SLOW_VIEW = "import time\nview = {}.whatif()\nview.observe(lambda _: time.sleep(0.2), 'frame')\nview"
 
 # Each kind of box: its cell, the button that opens it, its name, something to type, and what that gives.
 BOXES = {
@@ -76,8 +77,9 @@ def test_a_number_is_read_whole_or_marked_with_no_answer(book, kind, unreadable)
         retype(box, text)
         book.settle()
         expect(figures(live)).to_have_count(0)
+        box.press("Enter")
+        assert text in "".join(live.get_by_role("alert").all_text_contents())  # at once
         box.blur()
-        expect(live.get_by_role("alert")).to_contain_text(text)
         expect(box).to_have_value(text)
         expect(box).to_have_attribute("aria-invalid", "true")
         expect(figures(live)).to_have_count(0)
@@ -118,6 +120,40 @@ def test_only_entries_not_yet_typed_move(book):
         wanted = ["0.2000", "0.3000", "0.5000"] if row[0] == "0.2" else ["0.5000", "0.1250", "0.3750"]
         book.settle()
         expect(output.locator(".bm-w-number")).to_have_text(wanted)
+
+
+def test_tab_and_typing_replace_an_entry_that_a_late_reply_has_moved(book):
+    book.run("%%bayesnet row --quiet\nP(A) = x 0.6, y 0.3, z 0.1")
+    output = book.run(SLOW_VIEW.format("row"))
+    book.button("Open A").click()
+    retype(output.get_by_role("textbox").first, "0.2")
+    for key in ["Tab", "Tab"]:  # past the slider
+        book.page.keyboard.press(key)
+    book.settle()
+    book.page.keyboard.type("0.3")
+    expect(output.locator(".bm-w-number")).to_have_text(["0.2000", "0.3000", "0.5000"])
+
+
+@pytest.mark.parametrize("clicked", ["Make Temp unknown", "Reset table", "background"])
+def test_the_keys_stay_in_the_view_after_a_click_that_leaves_no_control_in_focus(book, clicked):
+    live, box = open_box(book, "reading" if "Temp" in clicked else "table")
+    editor = book.cells.last.locator(".cm-content")
+    editor.press("Control+End")
+    book.page.keyboard.type("# mine")
+    retype(box, "0.5")
+    (live.locator(".bm-w-panel b") if clicked == "background" else book.button(clicked)).click()
+    book.settle()
+    for key in ["Control+z", "Control+z", "Control+z", "Escape"]:
+        book.page.keyboard.press(key)
+    expect(box).to_have_count(0)
+    expect(editor).to_contain_text("# mine")
+
+
+def test_a_click_on_the_background_leaves_the_notebook_its_shortcuts(book):
+    live, _ = open_box(book, "quiz")
+    live.locator(".bm-w-prompt").click()
+    book.page.keyboard.press("b")
+    expect(book.cells).to_have_count(3)
 
 
 def test_do_cannot_observe_a_reading(book):
@@ -175,9 +211,7 @@ def test_copied_text_rebuilds_the_view_wherever_its_model_came_from(book, source
 
 def test_copying_waits_for_the_number_just_typed(book):
     book.run(NAMED)
-    output = book.run(
-        "import time\nview = ill.whatif()\nview.observe(lambda _: time.sleep(0.3), 'frame')\nview"
-    )
+    output = book.run(SLOW_VIEW.format("ill"))
     book.button("Open Cancer").click()
     retype(output.get_by_role("textbox", name="P(Cancer = yes)"), "0.125")
     model = bm.bayesnet(book.copy(), ill=bm.bayesnet(scenes.TEST))

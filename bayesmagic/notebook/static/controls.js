@@ -30,7 +30,11 @@ function makeTypedControl(view, spec, request) {
     range: spec.kind === "number" ? range : null,
     request,
   });
-  const clear = button("×", () => enter(""), { class: "bm-w-link", "aria-label": `Make ${spec.name} unknown` });
+  function empty() {
+    enter("");
+    box.focus(); // the button hides itself
+  }
+  const clear = button("×", empty, { class: "bm-w-link", "aria-label": `Make ${spec.name} unknown` });
   return {
     element: h(`span.control.${spec.kind}-control`, {}, slider, box, clear),
     complaint,

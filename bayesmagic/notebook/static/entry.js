@@ -54,7 +54,12 @@ function makeEntry(view, { label, placeholder, lines, range, request }) {
   // What the kernel holds. It waits while the user is ahead of that.
   function show(text, position) {
     if (problem || view.awaits(entry)) return;
-    if (!typing && box.value !== text) box.value = text;
+    if (!typing && box.value !== text) {
+      // Tab selects a box's text, so that typing replaces it. A late reply must not undo that.
+      const selected = box === document.activeElement && box.selectionEnd - box.selectionStart === box.value.length;
+      box.value = text;
+      if (selected) box.select();
+    }
     if (slider) slider.value = position;
   }
 
@@ -64,7 +69,10 @@ function makeEntry(view, { label, placeholder, lines, range, request }) {
     send();
   });
   box.addEventListener("blur", finish);
-  onSubmit(box, finish);
+  onSubmit(box, () => {
+    finish();
+    mark(problem); // with no pause
+  });
   slider?.addEventListener("input", () => enter(slider.value, true));
   slider?.addEventListener("change", finish);
   return entry;

@@ -47,7 +47,8 @@ function onSubmit(element, submit) {
 }
 
 // Acts on a key that was pressed in a view, and returns whether the notebook must not see it.
-function takeKey(event, escape) {
+// A click on the background is how a cell is selected, so there the one-key shortcuts still work.
+function takeKey(event, escape, onBackground) {
   const { target, key } = event;
   const letter = chordLetter(event);
   const inBox = target.matches(TEXT_BOX);
@@ -65,7 +66,7 @@ function takeKey(event, escape) {
     target.dispatchEvent(new Event("bm-submit", { bubbles: true }));
     return true;
   }
-  return inBox || !chord;
+  return inBox || !(chord || onBackground);
 }
 
 // `escape()` closes something and returns true, or leaves the key to the notebook. Returns a clean-up function.
@@ -78,10 +79,7 @@ function guardKeys(root, escape) {
   // Notebook 7 takes a key on its way down to the view, unless this attribute is set. Others take it on its way up.
   const SUPPRESS = "data-lm-suppress-shortcuts";
   function onKey(event) {
-    const { key, target } = event;
-    if (root.contains(target)) root.toggleAttribute(SUPPRESS, takeKey(event, escape));
-    // After a click on the view's background, the focus is on the cell around it.
-    else if (key === "Escape" && target !== document.body && target.contains(root)) escape();
+    if (root.contains(event.target)) root.toggleAttribute(SUPPRESS, takeKey(event, escape, event.target === root));
   }
   window.addEventListener("keydown", onKey, true);
   root.addEventListener("keydown", (event) => root.hasAttribute(SUPPRESS) && event.stopPropagation());

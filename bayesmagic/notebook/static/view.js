@@ -16,7 +16,7 @@ function makeView(model, el, label) {
   const problem = h("div.problem", { role: "alert" });
   const root = h(
     "div",
-    { class: "bm-live tex2jax_ignore mathjax_ignore", role: "group", "aria-label": label },
+    { class: "bm-live tex2jax_ignore mathjax_ignore", role: "group", "aria-label": label, tabindex: -1 },
     [banner, body, foot, about, problem],
   );
   let paint = () => {};
@@ -88,8 +88,15 @@ function makeView(model, el, label) {
     return promise;
   }
 
+  // A control that is disabled or taken away would drop the focus on the page, where Escape and Ctrl+Z are not ours.
+  function keepFocus(control) {
+    const isGone = control.matches(":disabled") || !control.getClientRects().length;
+    if (isGone && [control, document.body].includes(document.activeElement)) root.focus({ preventScroll: true });
+  }
+
   function update(unasked = false) {
     const { state } = line;
+    const focused = root.contains(document.activeElement) && document.activeElement;
     const dead = state === "dead";
     const busy = !dead && state !== "idle";
     if (dead || unasked) view.dropEntries();
@@ -105,6 +112,7 @@ function makeView(model, el, label) {
     put(root, "aria-busy", busy);
     put(root, "data-kernel", state);
     put(root, "data-answered", view.answered && state !== "waiting");
+    if (focused) keepFocus(focused);
     if (busy) return;
     for (const resolve of onSettled) resolve(view.answered);
     onSettled = [];
