@@ -42,3 +42,10 @@ def test_every_imported_library_is_declared():
     providers = importlib.metadata.packages_distributions()
     libraries = imported - sys.stdlib_module_names - {"bayesmagic"}
     assert {name for name in libraries if declared.isdisjoint(providers.get(name, [name]))} == set()
+
+
+def test_each_version_that_colab_has_is_admitted():
+    lines = (ROOT / ".ci/colab.txt").read_text(encoding="utf-8").splitlines()
+    pins = dict(line.split("==") for line in lines if not line.startswith("#"))
+    admitted = {name for name in pins.keys() & REQUIRED if pins[name] in REQUIRED[name].specifier}
+    assert admitted == pins.keys() - {"ipykernel", "jupyter_client"}

@@ -5,17 +5,18 @@ Loading the extension stays quick, since the language and the widgets are import
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from IPython import version_info
 from IPython.core.magic import Magics, line_cell_magic, magics_class, no_var_expand
-from traitlets import Int, TraitError, Unicode, Union, observe, validate
+from traitlets import Float, Int, TraitError, Unicode, Union, observe, validate
 
 from bayesmagic.common.config import settings
-from bayesmagic.errors import at, numbered_as_in_editor
+from bayesmagic.errors import BayesError, at, numbered_as_in_editor
 from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.notebook import lifetimes, outputs
-from bayesmagic.notebook.completion import Completer
 from bayesmagic.notebook.options import read_options, size_in_bytes
 from bayesmagic.notebook.progress_bar import showing_progress
 
@@ -23,7 +24,34 @@ if TYPE_CHECKING:
     from IPython.core.interactiveshell import ExecutionInfo, InteractiveShell
 
     from bayesmagic.api import Magic, Model
+    from bayesmagic.notebook.completion import Completer
     from bayesmagic.results import Answer
+
+_DATA_LIBRARIES = ("pandas", "pyarrow", "scipy")
+
+
+def _completer(shell: InteractiveShell) -> Completer | None:
+    """None in Colab's IPython, whose matchers cannot see the whole cell."""
+    if version_info < (8, 6):
+        return None
+
+    from bayesmagic.notebook.completion import Completer
+
+    return Completer(shell.user_ns)
+
+
+@contextmanager
+def _naming_missing_libraries() -> Iterator[None]:
+    """In a browser, the package is installed without the libraries that only data needs."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        if error.name not in _DATA_LIBRARIES:
+            raise
+        raise BayesError(
+            f"this cell needs {error.name}, which is not installed",
+            hint=f"run %pip install {' '.join(_DATA_LIBRARIES)} in a cell of its own, then this one again",
+        ) from None
 
 
 @magics_class
@@ -32,7 +60,7 @@ class BayesMagics(Magics):
 
     digits = Int(4, min=1, max=15, help="Significant digits in every number shown.").tag(config=True)
     memory_limit = Union(
-        [Int(), Unicode()],
+        [Int(), Float(), Unicode()],
         default_value=2 << 30,
         help='The most memory for one exact question or one table: bytes, or text such as "8 GiB".',
     ).tag(config=True)
@@ -41,7 +69,7 @@ class BayesMagics(Magics):
 
     def __init__(self, shell: InteractiveShell) -> None:
         super().__init__(shell)
-        self.completer = Completer(shell.user_ns)
+        self.completer = _completer(shell)
         self._blank_lines = 0  # above the `%%` line of the cell being run, which IPython does not pass on
 
     def count_blank_lines(self, info: ExecutionInfo) -> None:
@@ -50,7 +78,7 @@ class BayesMagics(Magics):
         self._blank_lines = text[: len(text) - len(text.lstrip())].count("\n")
 
     @validate("memory_limit")
-    def _in_bytes(self, proposal: Mapping[str, int | str]) -> int:
+    def _in_bytes(self, proposal: Mapping[str, float | str]) -> int:
         size = proposal["value"]
         if count := size_in_bytes(str(size)):
             return count
@@ -126,11 +154,13 @@ class BayesMagics(Magics):
         live = outputs.has_widgets(self.shell) and not options.static
         with (
             showing_progress(self.shell),
+            _naming_missing_libraries(),
             lifetimes.standing_in_for((magic, line, cell)),
             numbered_as_in_editor(cell, self._blank_lines + 1) as text,
         ):
             run = start_cell(text, magic, self.shell.user_ns)
-            self.completer.remember(cell, run.model.core)
+            if self.completer:
+                self.completer.remember(cell, run.model.core)
             if run.shows_model and not options.quiet:
                 self._show_model(run.model, live)
             for answer in run.answers:
@@ -171,11 +201,11 @@ def load_ipython_extension(shell: InteractiveShell) -> None:
     shell.register_magics(magics)
     matchers = shell.Completer.custom_matchers
     if old is not None:
-        matchers[:] = [
-            matcher for matcher in matchers if getattr(matcher, "__self__", None) is not old.completer
-        ]
+        if old.completer and old.completer.match in matchers:
+            matchers.remove(old.completer.match)
         shell.events.unregister("pre_run_cell", old.count_blank_lines)
     shell.events.register("pre_run_cell", magics.count_blank_lines)
-    matchers.append(magics.completer.match)
+    if magics.completer:
+        matchers.append(magics.completer.match)
     shell.events.register("pre_run_cell", lifetimes.close_stale_widgets)
     shell.events.register("post_run_cell", lifetimes.tell_widgets)

@@ -144,3 +144,17 @@ def test_messages_count_lines_as_the_editor_does(shell, above, shown):
         f"line {shown}: this gives 0.6 for an entry of A that is 0.5 on line {shown - 1}"
     )
     assert error.line == 2
+
+
+def test_a_cell_that_needs_an_absent_library_says_what_to_install():
+    code = """
+import sys
+from IPython import InteractiveShell
+sys.modules.update(pandas=None, pyarrow=None, scipy=None)
+shell = InteractiveShell.instance()
+shell.run_cell("%load_ext bayesmagic")
+shell.run_cell("%%naivebayes\\ndata example weather")
+"""
+    shown = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
+    assert "which is not installed" in shown and "%pip install pandas pyarrow scipy" in shown
+    assert "Traceback" not in shown
