@@ -60,6 +60,13 @@ class Answer(Displayed):
             raise self._lacks("has no table")
         return self.result.frame()
 
+    def predictions(self) -> pd.DataFrame:
+        """Of `evaluate`: each tested row's class, its guess, and each class's probability."""
+        predictions = self.result.predictions()
+        if predictions is None:
+            raise self._lacks("tested no rows")
+        return predictions
+
     def __float__(self) -> float:
         number = self.result.number
         if number is None:

@@ -8,12 +8,14 @@ import os
 import re
 import shutil
 import uuid
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import IO, NamedTuple, TypeAlias
 
 from bayesmagic.common.config import MAX_TEXT_BYTES, size_text
 from bayesmagic.common.wording import nearest
-from bayesmagic.errors import FormatError, LimitError
+from bayesmagic.errors import BayesError, FormatError, LimitError
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -143,7 +145,7 @@ def write_text(path: PathLike, text: str, reloadable: bool = False) -> None:
     With `reloadable`, text that is too long for `read_text` is refused.
     """
     name = os.fspath(path)
-    try:
+    with replacing(name) as file:
         data = text.encode()
         if reloadable and len(data) > MAX_TEXT_BYTES:
             raise LimitError(
@@ -151,18 +153,40 @@ def write_text(path: PathLike, text: str, reloadable: bool = False) -> None:
                 f"{size_text(MAX_TEXT_BYTES)} can be loaded again",
                 hint="save a model with fewer parents, states or words",
             )
-        for compression in _COMPRESSIONS:
-            if name.lower().endswith(compression.ending):
-                options = {"compresslevel": 6, "mtime": 0} if compression.module == "gzip" else {}
-                data = importlib.import_module(compression.module).compress(data, **options)
-        _replace(Path(os.path.realpath(os.path.expanduser(name))), data)
+        file.write(data)
+
+
+@contextmanager
+def replacing(name: str) -> Iterator[IO[bytes]]:
+    """A file to write, which takes the place of `name` only once it is whole."""
+    try:
+        with (
+            _replacing(Path(os.path.realpath(os.path.expanduser(name)))) as file,
+            _packed(file, name) as packed,
+        ):
+            yield packed
+    except BayesError:
+        raise
     except FileNotFoundError:
         raise FormatError(f"cannot save {name}: there is no folder {os.path.dirname(name)}") from None
     except (OSError, ValueError) as error:
         raise FormatError(f"cannot save {name}: {_cause(error)}") from None
 
 
-def _replace(target: Path, data: bytes) -> None:
+def _packed(file: IO[bytes], name: str) -> AbstractContextManager[IO[bytes]]:
+    module = next((its.module for its in _COMPRESSIONS if name.lower().endswith(its.ending)), None)
+    if module is None:
+        return nullcontext(file)
+    library = importlib.import_module(module)
+    # With no name or time in it, the same model gives the same bytes.
+    stream: IO[bytes] = (
+        library.GzipFile("", "wb", 6, file, 0) if module == "gzip" else library.open(file, "wb")
+    )
+    return stream
+
+
+@contextmanager
+def _replacing(target: Path) -> Iterator[IO[bytes]]:
     if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
         raise OSError("it is read-only" if target.is_file() else "it is not an ordinary file")
     temporary = target.with_name(f".{uuid.uuid4().hex}.tmp")
@@ -170,7 +194,7 @@ def _replace(target: Path, data: bytes) -> None:
         with open(temporary, "xb") as file:
             if target.exists():
                 shutil.copymode(target, temporary)
-            file.write(data)
+            yield file
             file.flush()
             os.fsync(file.fileno())
         os.replace(temporary, target)

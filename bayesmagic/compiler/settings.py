@@ -162,7 +162,7 @@ class _SpecEditor:
             case s.MethodSetting():
                 return "method", replace(spec, method=setting.method)
             case s.SearchSetting():
-                return "search", replace(spec, search=setting.search)
+                return "search", replace(spec, search=setting.search, resamples=setting.resamples)
             case s.ForbidSetting():
                 arcs = tuple(
                     (self.spelled(parent.text), self.spelled(child.text))

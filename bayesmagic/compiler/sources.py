@@ -48,9 +48,16 @@ def path_of(source: DataSource) -> str:
 
 
 def open_data(
-    source: DataSource, names: Mapping[str, object], columns: Sequence[str] = (), expected: Expected = ()
+    source: DataSource,
+    names: Mapping[str, object],
+    columns: Sequence[str] = (),
+    expected: Expected = (),
+    target: str | None = None,
 ) -> Source:
-    """`columns` names a table without a header; failing that it may take the `expected` names."""
+    """`columns` names a table without a header; failing that it may take the `expected` names.
+
+    With a `target` to predict, a file keeps its empty rows.
+    """
     from bayesmagic.data.readers import inline_source, open_source  # loads pyarrow
 
     with at(source.span):
@@ -62,9 +69,9 @@ def open_data(
             value = python_value(source, names, "data")
             if model_behind(value):
                 raise DataError(f"{source.name} is a model, not a table", hint=f"write `use {source.name}`")
-            return open_source(value, columns, expected)
+            return open_source(value, columns, expected, target)
         expression = re.match(r"(\w+)(\[|\.\w+[(\[])", source.name)
         if expression and expression[1] in names and not os.path.exists(source.name):
             hint = f"give it a name in a Python cell, rows = {source.name}, and write `data rows`"
             raise DataError("a cell runs no Python", hint=hint)
-        return open_source(path_of(source), columns, expected)
+        return open_source(path_of(source), columns, expected, target)

@@ -32,6 +32,7 @@ class EncodedData:
     weights: Floats | None = None
     target: int | None = None
     unseen: Mapping[str, Unseen] = field(default_factory=dict)  # by variable; those cells became gaps
+    positions: Ints | None = None  # of these rows in the table that was read; None if they are all of it
     # For training data:
     report: DataReport | None = None
     declared: frozenset[str] = frozenset()  # the variables whose states do not come from these rows
@@ -57,6 +58,7 @@ class EncodedData:
             numbers={v: numbers[rows] for v, numbers in self.numbers.items()},
             texts={v: documents.take(rows) for v, documents in self.texts.items()},
             weights=None if self.weights is None else self.weights[rows],
+            positions=rows if self.positions is None else self.positions[rows],
         )
 
     def under(self, variables: tuple[Variable, ...]) -> EncodedData:

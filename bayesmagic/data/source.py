@@ -29,6 +29,7 @@ class Source:
     description: str  # "adult.csv", "a typed table", "a pandas frame"
     frame: nw.DataFrame[Any] | nw.LazyFrame[Any] | None = None
     chunks: Callable[[], Iterator[nw.DataFrame[Any]]] | None = None
+    paths: tuple[str, ...] = ()  # of the files that it is read from
     about_rows: float | None = None  # of `chunks`: an estimate, for the progress bar
     dask: Any = None  # a Dask frame, whose partitions are also the `chunks`
     notes: Sequence[str] = ()  # how it was read, for the report; of `chunks`, once all have been read

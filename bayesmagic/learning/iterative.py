@@ -17,13 +17,15 @@ from bayesmagic.learning.estimate import NetworkStatistics, estimate_cpd, fixed_
 from bayesmagic.learning.observed import observed_counts
 from bayesmagic.learning.optimize import maximize
 from bayesmagic.learning.smoothing import estimation_settings
+from bayesmagic.learning.spec import place
+from bayesmagic.learning.structure.bootstrap import arc_support
 from bayesmagic.learning.structure.search import search_arcs
 from bayesmagic.learning.structure.structural_em import structural_em
 from bayesmagic.learning.training_set import TrainingSet
 from bayesmagic.model.cpd.statistics import SufficientStatistics, in_units
 from bayesmagic.model.graph import reachable
 from bayesmagic.model.network import BayesianNetwork
-from bayesmagic.model.provenance import DataReport, FitHistory, LearningSpec
+from bayesmagic.model.provenance import DataReport, FitHistory, LearningSpec, SearchTrace
 
 
 def iterative_statistics(
@@ -38,6 +40,11 @@ def iterative_statistics(
     The `report` is of them all. Statistics are kept by weight, but priors and scores need them in rows.
     """
     unit = report.unit(spec)
+    if spec.search and spec.resamples and report.weighting == "shares":
+        hint = "give each row's count as its weight"
+        raise DataError(
+            "weights that are shares of 1 are no sample to draw from", place(spec, "search"), hint
+        )
 
     def in_rows(by_weight: Mapping[int, SufficientStatistics]) -> dict[int, SufficientStatistics]:
         return {v: statistics.in_units_of(unit) for v, statistics in by_weight.items()}
@@ -94,13 +101,20 @@ def learn(data: TrainingSet) -> NetworkStatistics:
     if search := history.structure:
         leaves = tuple(v for v, variable in enumerate(data.variables) if not variable.discrete)
         arcs, undirected = restored(search.arcs), restored(search.undirected)
-        history = replace(
-            history, structure=replace(search, arcs=arcs, undirected=undirected, unlinked=leaves)
-        )
+        search = replace(search, arcs=arcs, undirected=undirected, unlinked=leaves)
+        if data.spec.resamples:
+            found = arc_support(data.reordered(order), _search_alone)
+            support = tuple(replace(arc, parent=order[arc.parent], child=order[arc.child]) for arc in found)
+            search = replace(search, resamples=data.spec.resamples, support=support)
+        history = replace(history, structure=search)
     parents = tuple(tuple(order[parent] for parent in by_name.parents[i]) for i in np.argsort(order))
     statistics = {order[v]: own for v, own in statistics.items()}
     graph = BayesianNetwork(variables=data.variables, parents=parents, target=data.target)
     return NetworkStatistics(graph, statistics, frozenset(statistics), history)
+
+
+def _search_alone(data: TrainingSet) -> SearchTrace:
+    return structural_em(data)[1] if data.incomplete else search_arcs(data)[1]
 
 
 def _learn_in_order(data: TrainingSet) -> tuple[TrainingSet, dict[int, SufficientStatistics], FitHistory]:

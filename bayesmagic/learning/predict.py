@@ -73,12 +73,17 @@ def encode(model: CoreModel, data: object) -> EncodedData:
     return encode_rows(backend, schema)
 
 
+def predictor_for(engine: Engine, source: Source, target: int, labels: pd.Index[Any] | None) -> Predictor:
+    schema = schema_for(engine.model, source, without=target)
+    predictor = Predictor(_engine_for(engine, source), schema, target, labels)
+    _warn_of_absent(engine.model, source, schema, target)
+    return predictor
+
+
 def _predictions(engine: Engine, data: object, target: int, labels: pd.Index[Any] | None) -> Any:
     model = engine.model
     source = open_for(model, data, model.names[target])
-    schema = schema_for(model, source, without=target)
-    predictor = Predictor(_engine_for(engine, source), schema, target, labels)
-    _warn_of_absent(model, source, schema, target)
+    predictor = predictor_for(engine, source, target, labels)
     if distributed.is_distributed(source):
         return distributed.lazy_predictions(predictor, source)
 
@@ -87,7 +92,7 @@ def _predictions(engine: Engine, data: object, target: int, labels: pd.Index[Any
     # All are Series or all are DataFrames, which pandas' annotations cannot be told.
     parts: list[Any] = []
     unseen = UnseenCells()
-    for frame in _frames(source, schema):
+    for frame in _frames(source, predictor.schema):
         if labels is None:
             check_prediction_size(model.sizes[target], unseen.rows + len(frame))
         part, its_unseen = predictor.predict(frame, index)

@@ -160,6 +160,7 @@ def spec_for(model: CoreModel) -> LearningSpec:
         | too_wide,
         smoothing_of={name: how for name, how in settings.smoothing_of.items() if name in names},
         search=None,
+        resamples=0,
         forbid=(),
     )
 

@@ -21,7 +21,7 @@ from bayesmagic.errors import ModelError, QuestionError
 from bayesmagic.model import graph
 from bayesmagic.model.cpd.base import CPD, DiscreteCPD, LeafCPD
 from bayesmagic.model.evidence import Evidence
-from bayesmagic.model.provenance import Provenance
+from bayesmagic.model.provenance import Provenance, SearchTrace
 from bayesmagic.model.variables import Variable
 
 _Key = TypeVar("_Key", int, str)
@@ -130,13 +130,18 @@ class BayesianNetwork(_Model):
     def arcs(self) -> tuple[tuple[int, int], ...]:
         return tuple((parent, child) for child, parents in enumerate(self.parents) for parent in parents)
 
+    @property
+    def search(self) -> SearchTrace | None:
+        """The record of the search that found its arcs, if one did."""
+        return self.learned.history.structure if self.learned and self.learned.history else None
+
     @cached_property
     def undirected(self) -> tuple[tuple[int, int], ...]:
         """The learned arcs that could point the other way, and fit the data as well."""
         if self.learned is None:
             return ()
-        spec, history, names = self.learned.spec, self.learned.history, self.names
-        searched = history.structure.undirected if history and history.structure else ()
+        spec, names = self.learned.spec, self.names
+        searched = self.search.undirected if self.search else ()
         unwritten = {(names[a], names[b]) for a, b in searched}.difference(spec.arcs).union(spec.undirected)
         if not unwritten:
             return ()

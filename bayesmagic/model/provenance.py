@@ -93,6 +93,7 @@ class LearningSpec:
     # How to iterate, where counting is not enough.
     method: Literal["em", "gradient"] = "em"
     search: Literal["bic", "bdeu", "tree"] | None = None
+    resamples: int = 0  # on each of which the search runs again
     forbid: tuple[tuple[str, str], ...] = ()
     max_parents: int | None = None
     seed: int = 0
@@ -119,6 +120,14 @@ class FitTrace:
 
 
 @dataclass(frozen=True)
+class ArcSupport:
+    parent: int
+    child: int
+    support: float  # the share of resamples whose graph joins the two, either way
+    direction: float  # the share of those that point this way
+
+
+@dataclass(frozen=True)
 class SearchTrace:
     """One search for arcs."""
 
@@ -128,6 +137,8 @@ class SearchTrace:
     undirected: tuple[tuple[int, int], ...]  # the learned arcs whose direction the data cannot tell
     rounds: int = 0  # of structural EM; 0 where the data needed none
     unlinked: tuple[int, ...] = ()  # Gaussian and text features, which gain no arcs
+    resamples: int = 0
+    support: tuple[ArcSupport, ...] = ()
 
 
 @dataclass(frozen=True)

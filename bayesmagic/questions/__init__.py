@@ -34,6 +34,7 @@ QUESTIONS: Mapping[type[syntax.Question], QuestionKind] = {
     syntax.Sensitivity: QuestionKind("sensitivity"),
     syntax.Approximate: QuestionKind("approximate"),
     syntax.Evaluate: QuestionKind("evaluate"),
+    syntax.Predict: QuestionKind("predict"),
     syntax.Show: QuestionKind("show"),
     syntax.WhatIf: QuestionKind("whatif"),
     syntax.Sample: QuestionKind("sample"),

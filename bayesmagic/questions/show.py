@@ -21,6 +21,7 @@ from bayesmagic.questions.shared.context import Context
 from bayesmagic.questions.shared.query import Given, Query
 from bayesmagic.questions.shared.result import Result
 from bayesmagic.questions.shared.views import ShownGraph, ShownRows
+from bayesmagic.questions.show_arcs import ShownArcs
 from bayesmagic.render.cpds import gaussian_view_of, tables_blocks, view_of
 from bayesmagic.render.document import Block, Heading, Line, Note, Picture, muted
 from bayesmagic.render.graph import MOST_WHOLE, graph_svg
@@ -157,6 +158,10 @@ def _data(context: Context, evidence: Evidence) -> Result:
     return ShownData(context.model, learned)
 
 
+def _arcs(context: Context, evidence: Evidence) -> Result:
+    return ShownArcs(context.network("show arcs"))
+
+
 class Subject(NamedTuple):
     show: Callable[[Context, Evidence], Result]
     takes_evidence: bool = True
@@ -167,6 +172,7 @@ SUBJECTS: Mapping[str, Subject] = {
     "graph": Subject(_graph, reserved=True),
     "network": Subject(_graph),
     "tables": Subject(_tables, takes_evidence=False, reserved=True),
+    "arcs": Subject(_arcs, takes_evidence=False),
     "joint": Subject(_joint, reserved=True),
     "data": Subject(_data, takes_evidence=False, reserved=True),
 }

@@ -10,6 +10,7 @@ from typing import Protocol
 from bayesmagic.common.arrays import Floats
 from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import BayesianNetwork
+from bayesmagic.model.provenance import SearchTrace
 from bayesmagic.render.boxes import NodeBox, box_titles, evidence_tag, fixed_state
 from bayesmagic.render.layout import ARROW, PixelPoint, lay_out
 from bayesmagic.render.svg import BLUE, INK, xml_text
@@ -125,6 +126,8 @@ def boxes_svg(
         curve = layout.curves[place[a], place[b]]
         on_path = frozenset((a, b)) in path_steps
         parts.append(_arc_svg(a, b, curve, on_path, cut=b in evidence.do, dashed=(a, b) in dashed))
+    curves = {(a, b): layout.curves[place[a], place[b]] for a, b in arcs}
+    parts += _support_labels(network.search, curves) if network.search and network.search.resamples else []
 
     # In reading order, which is then the order for the keyboard too.
     path_nodes = set(path)
@@ -166,6 +169,28 @@ def _arc_svg(
         f' stroke-width="{thickness}"{dashes}/>'
         f'<polygon points="{_points(_arrowhead(curve))}" fill="{colour}"/></g>'
     )
+
+
+def _support_labels(search: SearchTrace, curves: Mapping[tuple[int, int], Sequence[PixelPoint]]) -> list[str]:
+    """Halfway along each learned arc, the share of resamples that join its ends."""
+    support = {frozenset((arc.parent, arc.child)): arc.support for arc in search.support}
+    labels = []
+    for arc in filter(curves.__contains__, search.arcs):
+        x, y = _halfway(curves[arc])
+        labels.append(
+            f'<text x="{x:.1f}" y="{y + 3:.1f}" text-anchor="middle" font-size="10" stroke="#fff"'
+            f' stroke-width="3" paint-order="stroke">{support.get(frozenset(arc), 0):.0%}</text>'
+        )
+    return labels
+
+
+def _halfway(curve: Sequence[PixelPoint]) -> PixelPoint:
+    """Of a chain of cubic Béziers: a joint, or the middle of the middle one, (P₀ + 3P₁ + 3P₂ + P₃) / 8."""
+    half = len(curve) // 2
+    if len(curve) % 2:
+        return curve[half]
+    x, y = ((a + 3 * b + 3 * c + d) / 8 for a, b, c, d in zip(*curve[half - 2 : half + 2], strict=True))
+    return x, y
 
 
 def _arrowhead(curve: Sequence[PixelPoint]) -> list[PixelPoint]:

@@ -84,6 +84,11 @@ def _search_blocks(search: SearchTrace, network: BayesianNetwork) -> list[Block]
         )
     if search.arcs:
         blocks.append(Line("Learned arcs show dependence. They are not proof of cause."))
+    if search.resamples:
+        share = (
+            f"An arc's label is the share of {search.resamples:,} resamples of the rows that join its ends."
+        )
+        blocks.append(Note(message(f"{share} `show arcs` lists them.")))
     if search.undirected:
         every = len(search.undirected) == len(search.arcs)
         which = "any learned arc points" if every else f"these point: {arrows(search.undirected, 8)}"

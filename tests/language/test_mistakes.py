@@ -48,7 +48,7 @@ SYNTAX = [
     ("‹Wet› grass -> Slip", "quotes"),
     ("Sky: sunny ‹cloudy›", "comma"),
     ("‹clasify› a = x", "classify"),
-    ("‹predict› a = x", "classify"),
+    ("predict a ‹=› x", "classify"),
     ("‹Suppose› that it rains", "#"),
     ("observe ‹Smoker›", "after the bar"),
     ("smooth laplac‹›", "smooth laplace"),

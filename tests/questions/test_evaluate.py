@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from sklearn import metrics
 from sklearn.compose import make_column_transformer
+from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
@@ -152,12 +153,58 @@ def test_a_row_that_no_class_can_explain_counts_as_wrong():
     assert "nan" not in repr(answer).lower()
 
 
-def test_a_learned_network_with_a_class_is_tested_on_a_table_but_not_across_folds(people):
+def test_a_learned_network_with_a_class_is_evaluated_as_its_classifier_is(people):
     network = bm.bayesnet("data people\nkind -> colour, size", people=people)
     expected = (network.predict(people) == people.kind).mean()
     assert float(network.ask("evaluate on people", people=people)) == pytest.approx(expected)
-    with pytest.raises(bm.BayesError, match="defined as a network"):
-        network.ask("evaluate")
+    classifier = bm.naivebayes("data people\nclass kind\nkeep colour, size", people=people)
+    pd.testing.assert_frame_equal(figures(network), figures(classifier), rtol=1e-3)
+
+
+@pytest.mark.parametrize("arcs", ["smoke -> lung, bronc\nbronc -> dysp", "learn structure"])
+def test_any_variable_of_a_network_is_predicted_by_models_that_never_saw_its_row(arcs):
+    rows = bm.example("asia").sample(30, seed=3)[["smoke", "lung", "bronc", "dysp"]].astype(str)
+    rows.index = [f"case {i}" for i in range(30)]
+    cell = f"data rows\n{arcs}"
+    found = bm.bayesnet(cell, rows=rows).ask("evaluate 30 folds for bronc").predictions()
+    assert found.bronc.tolist() == rows.bronc.tolist()
+    for label in rows.index[:6]:
+        without = bm.bayesnet(f"smoke, lung, bronc, dysp: yes, no\n{cell}", rows=rows.drop(index=label))
+        expected = without.predict_proba(rows.loc[[label]], "bronc")["yes"].item()
+        assert found.loc[label, "P(yes)"] == pytest.approx(expected)
+
+
+def test_rows_without_the_variable_are_learned_from_and_not_tested():
+    rows = bm.example("asia").sample(200)[["smoke", "bronc", "dysp"]].astype(object)
+    rows.loc[::10, "dysp"] = None
+    model = bm.bayesnet("data rows\nsmoke -> bronc -> dysp", rows=rows)
+    answer = model.ask("evaluate 4 folds against logistic, boosting for dysp")
+    assert answer.predictions().index.tolist() == rows.dropna().index.tolist()
+    assert "20 rows with no dysp" in repr(answer)
+    with pytest.raises(bm.BayesError, match="`for`"):
+        model.ask("evaluate")
+
+
+def test_the_figures_follow_from_the_out_of_fold_predictions(people):
+    people = people.assign(kind=np.where(people.kind == people.kind[0], "yes", "no"))
+    answer = bm.naivebayes("data people\nclass kind", people=people).ask("evaluate 240 folds")
+    found, row = answer.predictions(), answer.to_pandas().iloc[0]
+    right, truth = found.guess == people.kind, people.kind == "yes"
+    assert row["accuracy"] == pytest.approx(right.mean())
+    assert row["accuracy SE"] == pytest.approx(right.sem())
+    assert row["log loss SE"] == pytest.approx(np.log(found["P(yes)"].where(truth, found["P(no)"])).sem())
+    assert row["AP"] == pytest.approx(metrics.average_precision_score(truth, found["P(yes)"]))
+
+
+def test_boosting_is_scikit_learns_own(people):
+    people = people[["colour", "height", "kind"]]
+    train, test = people[:160], people[160:]
+    model = bm.naivebayes("data train\nclass kind", train=train)
+    found = figures(model, "evaluate on test against boosting", test=test).loc["gradient boosting"]
+    features = people.drop(columns="kind").astype({"colour": "category"})
+    peer = HistGradientBoostingClassifier().fit(features[:160], train.kind)
+    expected = metrics.log_loss(test.kind, peer.predict_proba(features[160:]))
+    assert found["log loss"] == pytest.approx(expected, rel=0.02)
 
 
 @pytest.mark.parametrize("magic", [bm.naivebayes, bm.bayesnet])
@@ -187,7 +234,7 @@ def test_the_plots_are_valid_and_keep_labels_as_text(people):
     rows = people.assign(kind=people.kind.replace({"a": "<b>&\x01"}))
     html = bm.naivebayes("data rows", rows=rows).ask("evaluate")._repr_html_()
     pictures = re.findall(r"data:image/svg\+xml;base64,([^\"']+)", html)
-    roc, calibration = (ElementTree.fromstring(base64.b64decode(picture)) for picture in pictures)
+    roc, _, calibration = (ElementTree.fromstring(base64.b64decode(picture)) for picture in pictures)
     assert "<b>&" in "".join(roc.itertext())
     assert "Calibration" in "".join(calibration.itertext())
     assert "<b>&" not in html

@@ -68,7 +68,11 @@ def read_files(pattern: str, options: ReadOptions) -> Source:
     small = sum(path.stat().st_size for path in paths) <= HELD_BYTES
     with progress(f"opening {pattern}"):
         source = join_parts(parts, description, _MOST_GROWTH * HELD_BYTES if small else 0, options)
-    return replace(source, about_rows=sum(part.about_rows for part in parts) or None)
+    return replace(
+        source,
+        paths=tuple(map(os.path.abspath, paths)),
+        about_rows=sum(part.about_rows for part in parts) or None,
+    )
 
 
 def _find(pattern: str) -> tuple[list[Path], list[str], str]:

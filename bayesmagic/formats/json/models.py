@@ -182,6 +182,7 @@ def _load_training(
     history = training.get("history")
     if search := history and history.structure:
         named = [*search.unlinked, *(v for arc in (*search.arcs, *search.undirected) for v in arc)]
+        named += [v for arc in search.support for v in (arc.parent, arc.child)]
         require(max(named, default=0) < len(variables), "training.history.structure", "names no variable")
     counts: tuple[SufficientStatistics | None, ...] | RowCounts = statistics
     if rows := training.get("rows"):

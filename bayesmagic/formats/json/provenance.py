@@ -30,6 +30,7 @@ from bayesmagic.formats.json.cpds import dump_cpd, load_cpd
 from bayesmagic.formats.json.variables import VARIABLE, SavedFamily
 from bayesmagic.model.dates import PART_NAMES
 from bayesmagic.model.provenance import (
+    ArcSupport,
     Bins,
     ColumnReport,
     DataReport,
@@ -103,6 +104,7 @@ LEARNING_SPEC = record(
     variance=Key("variance", one_of("sample", "population")),
     method=Key("learn_tables", _METHOD),
     search=Key("learn_structure", _SEARCH),
+    resamples=Key("resamples", WHOLE, omit_empty=True),
     forbid=Key("forbid", _ARCS),
     max_parents=Key("parents", WHOLE),
     seed=Key("seed", WHOLE),
@@ -155,6 +157,13 @@ _FIT_TRACE = record(
     impossible=Key("impossible_weight", NUMBER),
 )
 
+_ARC_SUPPORT = record(
+    ArcSupport,
+    parent=Key("parent", WHOLE, required=True),
+    child=Key("child", WHOLE, required=True),
+    support=Key("support", NUMBER, required=True),
+    direction=Key("direction", NUMBER, required=True),
+)
 _SEARCH_TRACE = record(
     SearchTrace,
     method=Key("method", _SEARCH, required=True),
@@ -163,6 +172,8 @@ _SEARCH_TRACE = record(
     undirected=Key("undirected", _NUMBERED_ARCS, required=True),
     rounds=Key("rounds", WHOLE),
     unlinked=Key("unlinked", list_of(WHOLE)),
+    resamples=Key("resamples", WHOLE, omit_empty=True),
+    support=Key("support", list_of(_ARC_SUPPORT), omit_empty=True),
 )
 
 FIT_HISTORY = record(FitHistory, tables=Key("tables", _FIT_TRACE), structure=Key("structure", _SEARCH_TRACE))

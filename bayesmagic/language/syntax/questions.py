@@ -71,6 +71,14 @@ class Evaluate(NamedTuple):
     folds: int | None
     on: DataSource | None
     against: tuple[Word, ...]
+    target: Word | None  # None is the class
+    span: Span
+
+
+class Predict(NamedTuple):
+    source: DataSource
+    into: Word | None
+    target: Word | None  # None is the class
     span: Span
 
 
@@ -127,6 +135,7 @@ Question: TypeAlias = (
     | Solve
     | Approximate
     | Evaluate
+    | Predict
     | Show
     | WhatIf
     | Sample

@@ -150,6 +150,7 @@ class SearchSetting(Setting):
 
     keyword = "learn structure"
     search: Literal["bic", "bdeu", "tree"]
+    resamples: int = 0
 
 
 @dataclass(frozen=True)

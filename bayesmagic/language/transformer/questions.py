@@ -85,12 +85,22 @@ class QuestionRules:
         return s.Solve(entry, question, value, span)
 
     def evaluate(
-        self, span: Span, folds: s.Number | None, on: s.DataSource | None, against: tuple[s.Word, ...] | None
+        self,
+        span: Span,
+        folds: s.Number | None,
+        on: s.DataSource | None,
+        against: tuple[s.Word, ...] | None,
+        target: s.Word | None,
     ) -> s.Evaluate:
         if folds and on:
             raise ParseError("`evaluate` takes folds or a test set, not both", span, "remove one of them")
         count = whole_number(folds, "the number of folds", 2) if folds else None
-        return s.Evaluate(count, on, against or (), span)
+        return s.Evaluate(count, on, against or (), target, span)
+
+    def predict(
+        self, span: Span, source: s.DataSource, into: s.Word | None, target: s.Word | None
+    ) -> s.Predict:
+        return s.Predict(source, into, target, span)
 
     def folds(self, span: Span, count: s.Number) -> s.Number:
         return count

@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias, TypeVar
 
 from bayesmagic.common.config import MAX_STATES, check_count
 from bayesmagic.common.wording import did_you_mean, listing
-from bayesmagic.errors import ParseError, Span
+from bayesmagic.errors import ParseError, Span, at
 from bayesmagic.language import syntax as s
 from bayesmagic.language.commas import check_edges
 from bayesmagic.language.literals import whole_number
@@ -34,6 +34,7 @@ _LISTINGS: dict[str, type[s.Setting]] = {
 }
 _VARIANCES: tuple[Literal["sample", "population"], ...] = ("sample", "population")
 # The first of each is the default.
+_MOST_RESAMPLES = 10_000
 _METHODS: tuple[Literal["em", "gradient"], ...] = ("em", "gradient")
 _SCORES: tuple[Literal["bic", "bdeu"], ...] = ("bic", "bdeu")
 
@@ -106,17 +107,23 @@ class SettingRules:
     ) -> s.SmoothSetting:
         return s.SmoothSetting(span, names or (), amount, spread=True, shares=shares)
 
-    def learn(self, span: Span, what: s.Word, how: s.Word | None) -> s.Setting:
+    def learn(self, span: Span, what: s.Word, how: s.Word | None, count: s.Number | None) -> s.Setting:
+        resamples = whole_number(count, "the number of resamples", 2) if count else 0
+        with at(span):
+            check_count(resamples, _MOST_RESAMPLES, "resamples", "a few hundred are enough")
         match _choice(what, ["tables", "structure", "tree"], "learn"):
             case "tables":
+                if count:
+                    hint = "for how sure an answer is, ask `interval P(…)`"
+                    raise ParseError("resamples are for `learn structure`", count.span, hint)
                 method = _choice(how, _METHODS, "learn tables by") if how else _METHODS[0]
                 return s.MethodSetting(span, (), method)
             case "structure":
                 score = _choice(how, _SCORES, "learn structure by") if how else _SCORES[0]
-                return s.SearchSetting(span, (), score)
+                return s.SearchSetting(span, (), score, resamples)
         if how:
             raise ParseError("`learn tree` takes no method", how.span, "write just `learn tree`")
-        return s.SearchSetting(span, (), "tree")
+        return s.SearchSetting(span, (), "tree", resamples)
 
     def forbid(self, span: Span, arcs: s.Arcs) -> s.ForbidSetting:
         return s.ForbidSetting(span, (), arcs)

@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from bayesmagic.common.arrays import Floats
+from bayesmagic.common.arrays import MISSING, Floats
 from bayesmagic.data.encoded import EncodedData
 
-TITLES = {"logistic": "logistic regression", "tree": "decision tree"}
+TITLES = {"logistic": "logistic regression", "tree": "decision tree", "boosting": "gradient boosting"}
 
 _DENSE_CELLS = 20_000_000
+_MOST_CATEGORIES = 255  # that boosting takes as such; more are ordered by position
 
 
 def baseline_posteriors(
@@ -21,16 +24,22 @@ def baseline_posteriors(
 ) -> Iterator[Floats]:
     """(classes, test rows) for each baseline. The two tables have the same variables."""
     from sklearn.dummy import DummyClassifier
+    from sklearn.ensemble import HistGradientBoostingClassifier
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.linear_model import LogisticRegression
     from sklearn.tree import DecisionTreeClassifier
 
     assert train.target is not None
     labels = train.codes[train.target]
-    learn_from, judge = _matrices(train, test)
+    matrices = cache(lambda: _matrices(train, test))
     for name in names:
-        if labels.min() == labels.max():
+        learn_from, judge = _raw_columns(train, test) if name == "boosting" else matrices()
+        if labels.min() == labels.max() or not learn_from.shape[1]:
             learner = DummyClassifier()
+        elif name == "boosting":
+            rows = np.unique(labels, return_counts=True)[1]
+            stopping = "auto" if rows.min() > 1 else False  # it holds out some rows of each class
+            learner = HistGradientBoostingClassifier(early_stopping=stopping, random_state=seed % 2**32)
         elif name == "logistic":
             learner = LogisticRegression(max_iter=1000)
         else:
@@ -41,6 +50,23 @@ def baseline_posteriors(
         posteriors = np.zeros((len(train.variables[train.target].states), test.rows))
         posteriors[learner.classes_] = learner.predict_proba(judge).T
         yield posteriors
+
+
+def _raw_columns(train: EncodedData, test: EncodedData) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Numbers, states and gaps as they are, which boosting takes itself."""
+
+    def column(table: EncodedData, v: int) -> Any:
+        if v in train.numbers:
+            return table.numbers.get(v, np.full(table.rows, np.nan))
+        size, codes = len(train.variables[v].states), table.codes[v]
+        if size > _MOST_CATEGORIES:
+            return np.where(codes == MISSING, np.nan, codes)
+        return pd.Categorical.from_codes(codes, pd.RangeIndex(size))
+
+    features = [v for v in range(len(train.variables)) if v != train.target]
+    first, second = (pd.DataFrame({str(v): column(side, v) for v in features}) for side in (train, test))
+    varied = first.columns[first.nunique(dropna=False) > 1]
+    return first[varied], second[varied]
 
 
 def _matrices(train: EncodedData, test: EncodedData) -> tuple[Any, Any]:

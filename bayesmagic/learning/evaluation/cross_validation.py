@@ -24,20 +24,24 @@ from bayesmagic.model.provenance import LearningSpec
 from bayesmagic.model.variables import Variable
 
 
-def fit_folds(spec: LearningSpec, data: EncodedData, folds: Ints) -> Iterator[tuple[Ints, BayesianNetwork]]:
+def fit_folds(
+    spec: LearningSpec, data: EncodedData, folds: Ints, predicted: int | None = None
+) -> Iterator[tuple[Ints, BayesianNetwork]]:
     """For each fold: its rows, and a model whose states, bins, words and arcs come from the other rows.
 
-    `data` is from `fit.training_rows`, and `folds` holds each row's fold.
+    `data` is from `fit.training_rows`, and `folds` holds each row's fold. The class, and any other
+    variable that is `predicted`, has the same states in every fold.
     """
     assert data.report is not None
     names = [variable.name for variable in data.variables]
     spec = respell(spec, list(dict.fromkeys([*names, *data.report.names])))
-    spec = replace(spec, target=None if data.target is None else names[data.target])
+    spec = replace(spec, target=None if data.target is None else names[data.target], resamples=0)
     whole = bare_graph(spec, data.variables, data.target)
     incomplete = {v for v in whole.discrete if data.codes[v].min() == MISSING}
     unobserved = {v for v in incomplete if data.codes[v].max() == MISSING}
     by_counting = counting_suffices(spec, whole, incomplete, unobserved)
-    bins = {v: rule for v, rule in bins_to_learn(spec, data.variables).items() if v != data.target}
+    varying = set(whole.discrete) - {data.target, predicted}
+    bins = {v: rule for v, rule in bins_to_learn(spec, data.variables).items() if v in varying}
     held_out = [np.flatnonzero(folds == fold) for fold in np.unique(folds)]
 
     # A family is counted once for all the folds, unless its words or its bins depend on the fold.
@@ -48,7 +52,7 @@ def fit_folds(spec: LearningSpec, data: EncodedData, folds: Ints) -> Iterator[tu
         if v in data.texts or any(member in bins for member in whole.family(v))
     }
     shared = {v: parents for v, parents in families.items() if v not in recounted}
-    rows_by_state = {v: _rows_by_state(data, v) for v in whole.discrete if _states_are_learned(data, v)}
+    rows_by_state = {v: _rows_by_state(data, v) for v in varying if _states_are_learned(data, v)}
 
     total_weight = data.row_weights.sum()
     for rows, others in zip(held_out, _statistics_without(data, held_out, shared), strict=True):
@@ -83,8 +87,7 @@ def _statistics_without(
 
 def _states_are_learned(data: EncodedData, v: int) -> bool:
     variable = data.variables[v]
-    fixed = v == data.target or variable.name in data.declared
-    return not fixed and variable.edges is None and variable.yes is None
+    return variable.name not in data.declared and variable.edges is None and variable.yes is None
 
 
 def _rows_by_state(data: EncodedData, v: int, rows: Ints | slice = slice(None)) -> Ints:

@@ -26,6 +26,11 @@ class Polyline:
     def area(self) -> float:
         return float(np.trapezoid(self.y, self.x))
 
+    @property
+    def step_area(self) -> float:
+        """With each step as high as its right-hand end."""
+        return float(np.diff(self.x) @ self.y[1:])
+
 
 @dataclass(frozen=True, eq=False)
 class Metrics:
@@ -36,6 +41,7 @@ class Metrics:
     log_loss: float
     floored: float  # the rows whose true class had a probability under FLOOR
     roc: dict[int, Polyline]  # each class against the rest, where both have rows
+    precision_recall: dict[int, Polyline]  # for the same classes: recall across, precision up
     calibration: Polyline  # what was predicted, and how often it came true
 
     @property
@@ -54,6 +60,12 @@ class Metrics:
     def auc(self) -> float | None:
         """The mean area under the classes' ROC curves."""
         return float(np.mean([curve.area for curve in self.roc.values()])) if self.roc else None
+
+    @property
+    def average_precision(self) -> float | None:
+        """Σₙ (recallₙ − recallₙ₋₁) · precisionₙ over the thresholds; of several classes, the mean."""
+        curves = self.precision_recall.values()
+        return float(np.mean([curve.step_area for curve in curves])) if curves else None
 
     def precision(self, state: int) -> float | None:
         """None for a class that was never predicted."""
@@ -88,22 +100,45 @@ def score(name: str, posteriors: Floats, labels: Ints, weights: Floats, positive
         drawn, claimed, held = [positive], posteriors[positive], labels == positive
     if len(present) < 2:  # a ROC curve needs rows on both sides
         drawn = []
+    tallies = {state: _hits_and_misses(posteriors[state], labels == state, weights) for state in drawn}
     return Metrics(
         name,
         confusion.reshape(size, size + 1).astype(float),
-        float(np.average(-np.log(np.maximum(of_truth, FLOOR)), weights=weights)) + 0.0,  # never −0
+        float(np.average(log_losses(posteriors, labels), weights=weights)) + 0.0,  # never −0
         float(weights[of_truth < FLOOR].sum()),
-        {state: _roc(posteriors[state], labels == state, weights) for state in drawn},
+        {state: _roc(*tally) for state, tally in tallies.items()},
+        {state: _precision_recall(*tally) for state, tally in tallies.items()},
         _calibration(claimed, held, weights),
     )
 
 
-def _roc(chances: Floats, positive: Mask, weights: Floats) -> Polyline:
-    """The true positive rate against the false positive rate, as the threshold falls."""
+def log_losses(posteriors: Floats, labels: Ints) -> Floats:
+    """(rows,): −log P(the true class)."""
+    return np.asarray(-np.log(np.maximum(posteriors[labels, np.arange(len(labels))], FLOOR)))
+
+
+def standard_error(by_fold: Floats) -> float:
+    """Of the mean over k folds: s / √k."""
+    return float(by_fold.std(ddof=1) / np.sqrt(len(by_fold))) if len(by_fold) > 1 else 0.0
+
+
+def _hits_and_misses(chances: Floats, positive: Mask, weights: Floats) -> tuple[Floats, Floats]:
+    """The true and the false positives, from none to all as the threshold falls."""
     order = np.argsort(-chances)
     ends = np.append(np.flatnonzero(np.diff(chances[order])), len(order) - 1)  # tied rows move as one
     hits, misses = (np.append(0, np.cumsum((weights * side)[order])[ends]) for side in (positive, ~positive))
+    return hits, misses
+
+
+def _roc(hits: Floats, misses: Floats) -> Polyline:
+    """The true positive rate against the false positive rate."""
     return Polyline(misses / misses[-1], hits / hits[-1])
+
+
+def _precision_recall(hits: Floats, misses: Floats) -> Polyline:
+    """With no row called positive, precision is undefined: the curve starts level with the next point."""
+    precision = hits[1:] / (hits + misses)[1:]
+    return Polyline(hits / hits[-1], np.append(precision[0], precision))
 
 
 def _calibration(claimed: Floats, held: Mask, weights: Floats) -> Polyline:

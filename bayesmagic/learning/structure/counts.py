@@ -38,7 +38,10 @@ class CrossTabs:
         even = weights is None or bool(weights.min() == weights.max())
         self._weights = None if even else weights
         self._unit = self.total / self.rows if even else 1.0
-        self._row_weights = np.ones(self.rows, np.uint16) if self._weights is None else self._weights
+        self._row_weights: NDArray[Any] = np.ones(self.rows, np.uint16)
+        if self._weights is not None:
+            small = self.total <= _BLOCK and not (self._weights % 1).any()  # as those of a resample are
+            self._row_weights = self._weights.astype(np.uint16) if small else self._weights
         self._pointers = np.arange(min(self.rows, _BLOCK) + 1)
 
         # A variable's last state needs no indicator: it has whatever the others leave.

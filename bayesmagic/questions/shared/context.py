@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from bayesmagic.common.wording import listing
 from bayesmagic.compiler.evidence import resolve_event, resolve_evidence, variable_of
 from bayesmagic.errors import QuestionError
 from bayesmagic.inference import Engine
@@ -39,6 +40,17 @@ class Context:
                 hint if variable.domain == "continuous" else None,
             )
         return v
+
+    def predicted(self, word: Word | None, question: str) -> int:
+        """The variable after `for`, or else the class."""
+        if word is not None:
+            return self.discrete(word)
+        if self.model.class_variable is None:
+            raise QuestionError(
+                f"`{question}` needs a variable to predict, and this model has no class",
+                hint=f"end the line with `for` and one of {listing(self.model.names)}",
+            )
+        return self.model.class_variable
 
     def event(self, condition: Condition) -> Event:
         return resolve_event(self.model, condition)

@@ -35,6 +35,10 @@ class Result(ABC):
         """What `answer[variable]` gives: the name of a state for each of some variables' names."""
         return None
 
+    def predictions(self) -> pd.DataFrame | None:
+        """What `answer.predictions()` gives."""
+        return None
+
     def key(self) -> AnswerKey | None:
         """What `expect` checks and `quiz` marks. By default it is the number."""
         return None if self.number is None else NumberKey(self.number)
