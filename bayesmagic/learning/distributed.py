@@ -69,7 +69,7 @@ def _predict_on_dask(predictor: Predictor, frame: Any) -> Any:
 def _predict_partition(predictor: Predictor, partition: pd.DataFrame) -> pd.Series[Any] | pd.DataFrame:
     result, unseen = predictor.predict(partition, partition.index)
     # A cluster's own `warn` reaches the client. There is no cluster where its package was never imported.
-    warn_of_unseen(unseen.in_most_cells, getattr(sys.modules.get("distributed"), "warn", warn_caller))
+    warn_of_unseen(unseen.to_warn_of, getattr(sys.modules.get("distributed"), "warn", warn_caller))
     return result
 
 
@@ -89,7 +89,7 @@ def _predict_on_spark(predictor: Predictor, source: Source) -> Any:
     first = in_memory(
         replace(source, frame=source.frame.head(_ROWS_CHECKED)), predictor.schema.needed or source.names[:1]
     )
-    warn_of_unseen(UnseenCells.of(predictor.engine.model, first.encode(predictor.schema)).in_most_cells)
+    warn_of_unseen(UnseenCells.of(predictor.engine.model, first.encode(predictor.schema)).to_warn_of)
     column_type = from_arrow_type(_arrow_type(predictor))
     schema = StructType([*frame.schema, *(StructField(f"p{i}", column_type) for i in range(len(names)))])
     work = partial(_predict_batches, predictor, source.names, schema.names)

@@ -55,7 +55,17 @@ def with_value_types(report: DataReport, schema: DataSchema, source: Source) -> 
         if column.kind == "categorical" and name in source.names and not column.part_of:
             has_gaps = column.missing > 0 or (name == schema.rules.label and report.unlabelled > 0)
             types[column.name] = declared(name) if declared else _as_pandas_reads(column, has_gaps)
+            if name == schema.rules.label and types[column.name] == "text" and _is_spaced(source, name):
+                types[column.name] = "spaced_text"
     return replace(report, value_types=types)
+
+
+def _is_spaced(source: Source, name: str) -> bool:
+    """Whether a frame's column has a space before each cell, to judge by its first rows."""
+    if not source.typed or not isinstance(source.frame, nw.DataFrame):
+        return False
+    cells = source.frame[name].head(100).drop_nulls().to_list()
+    return bool(cells) and all(str(cell).startswith(" ") for cell in cells)
 
 
 def _as_pandas_reads(column: ColumnReport, has_gaps: bool) -> ValueType:
@@ -141,6 +151,7 @@ def _intervals(cells: list[str]) -> pd.Index[Any]:
 
 _READERS: Mapping[ValueType, Callable[[list[str]], pd.Index[Any]]] = {
     "text": pd.Index,
+    "spaced_text": lambda cells: pd.Index([f" {cell}" for cell in cells]),
     "boolean": _booleans,
     "integer": _integers,
     "float": _floats,

@@ -100,7 +100,7 @@ def _predictions(engine: Engine, data: object, target: int, labels: pd.Index[Any
         unseen += its_unseen
     result = parts[0] if len(parts) == 1 else pd.concat(parts, ignore_index=True)
     result.attrs["unseen"] = dict(unseen.cells)
-    warn_of_unseen(unseen.in_most_cells)
+    warn_of_unseen(unseen.to_warn_of)
     return result
 
 

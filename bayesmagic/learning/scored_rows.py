@@ -53,7 +53,7 @@ def scored_blocks(engine: Engine, source: Source, target: int, most: int | None 
             advance(len(block))
             if most:
                 break
-    warn_of_unseen(unseen.in_most_cells)
+    warn_of_unseen(unseen.to_warn_of)
 
 
 def _blocks(source: Source, step: int) -> Iterator[nw.DataFrame[Any]]:

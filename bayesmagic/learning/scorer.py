@@ -20,7 +20,7 @@ from bayesmagic.common.config import check_memory
 from bayesmagic.common.wording import counted, listing
 from bayesmagic.data.backends.memory import MemoryBackend
 from bayesmagic.data.encoded import EncodedData
-from bayesmagic.data.schema import DataSchema
+from bayesmagic.data.schema import DataSchema, reads_numbers
 from bayesmagic.errors import DataError, ImpossibleEvidence
 from bayesmagic.inference import Engine, LogFactor
 from bayesmagic.learning.likelihood import leaf_log_likelihoods
@@ -88,6 +88,7 @@ class UnseenCells:
     rows: int = 0
     cells: Counter[str] = field(default_factory=Counter)  # unknown values, and texts with no known word
     gaps: Counter[str] = field(default_factory=Counter)  # the missing cells of those same variables
+    numeric: frozenset[str] = frozenset()  # those of them that are read as numbers
 
     @classmethod
     def of(cls, model: CoreModel, data: EncodedData) -> Self:
@@ -103,15 +104,25 @@ class UnseenCells:
             has_words = np.diff(texts.matrix.indptr) > 0
             if count := int((has_words & (known == 0)).sum()):
                 cells[model.names[v]], gaps[model.names[v]] = count, int((~has_words).sum())
-        return cls(data.rows, cells, gaps)
+        numeric = frozenset(name for name in cells if reads_numbers(model.variables[model.index(name)]))
+        return cls(data.rows, cells, gaps, numeric)
 
     def __add__(self, other: Self) -> Self:
-        return type(self)(self.rows + other.rows, self.cells + other.cells, self.gaps + other.gaps)
+        return type(self)(
+            self.rows + other.rows,
+            self.cells + other.cells,
+            self.gaps + other.gaps,
+            self.numeric | other.numeric,
+        )
 
     @property
-    def in_most_cells(self) -> dict[str, int]:
-        """A few new values are normal. Most of a column points to another spelling, or to other data."""
-        return {name: count for name, count in self.cells.items() if 2 * count > self.rows - self.gaps[name]}
+    def to_warn_of(self) -> dict[str, int]:
+        """A few new states are normal. Most of a column, or any word among numbers, is another spelling."""
+        return {
+            name: count
+            for name, count in self.cells.items()
+            if name in self.numeric or 2 * count > self.rows - self.gaps[name]
+        }
 
 
 class UnseenValues(UserWarning):

@@ -148,7 +148,17 @@ class FitHistory:
 
 
 ValueType: TypeAlias = Literal[
-    "text", "boolean", "integer", "float", "float32", "decimal", "date", "datetime", "duration", "interval"
+    "text",
+    "spaced_text",  # with a space in front, as `pd.read_csv` leaves the cells of `39, Private, yes`
+    "boolean",
+    "integer",
+    "float",
+    "float32",
+    "decimal",
+    "date",
+    "datetime",
+    "duration",
+    "interval",
 ]
 ColumnRole: TypeAlias = Literal[ColumnKind, "binned", "weight", "ignored"]
 

@@ -18,6 +18,7 @@ COLUMNS = {
     "booleans": pd.Series([False, True]),
     "floats": pd.Series([1.0, 2.5]),
     "float32": pd.Series([0.1, 0.7], dtype="float32"),
+    "after a comma and a space": pd.Series([" <=50K", " >50K"]),
     "digits": pd.Series(["1", "2"]),
     "digits with points": pd.Series(["1.0", "2.0"]),
     "words for booleans": pd.Series(["True", "False"]),

@@ -67,7 +67,8 @@ def test_gaussian_and_text_leaves_with_gaps(text, target):
 
 def test_an_unseen_value_is_summed_out_and_counted():
     model = bm.naivebayes("data df\nignore note", df=MIXED)
-    found = model.predict_proba(pd.DataFrame({"SKY": ["fog", None, " Sun"], "heat": [20, 20, "warm"]}))
+    with pytest.warns(UnseenValues, match="out: 1 cell of heat$"):
+        found = model.predict_proba(pd.DataFrame({"SKY": ["fog", None, " Sun"], "heat": [20, 20, "warm"]}))
     assert found.attrs["unseen"] == {"sky": 1, "heat": 1}
     assert found.iloc[0].tolist() == found.iloc[1].tolist()
     assert found.iloc[2]["yes"] == pytest.approx(3 / 5)
@@ -77,6 +78,7 @@ def test_an_unseen_value_is_summed_out_and_counted():
         assert model.log_likelihood(pd.DataFrame({"sky": ["fog"], "heat": None})) == pytest.approx(0)
 
 
+@pytest.mark.filterwarnings("ignore:values that the model does not know")
 def test_a_wild_reading_gives_no_nan():
     model = bm.naivebayes("data df\nkeep heat, play", df=MIXED)
     found = model.predict_proba(pd.DataFrame({"heat": [1e6, 1e300, -1e300, np.inf, 20]}))
@@ -143,6 +145,7 @@ def test_a_warning_points_at_the_callers_line(method, rows):
         (MIXED[:1].assign(sky="S"), "1 cell of sky"),
         (MIXED.assign(sky=["S", "R", None, None, None, None]), "2 cells of sky"),
         (MIXED[:3].assign(heat="warm"), "3 cells of heat"),
+        (MIXED[:3].assign(heat=["(2.5)", "20", "21"]), "1 cell of heat"),
         (MIXED[:2].assign(note="très chaud"), "2 cells of note"),
     ],
 )
