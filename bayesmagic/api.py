@@ -17,6 +17,7 @@ import numpy as np
 from bayesmagic.common.arrays import unlogged
 from bayesmagic.compiler.cell import compile_cell, example_model, load_model
 from bayesmagic.compiler.evidence import evidence_from
+from bayesmagic.compiler.trials import check_trials
 from bayesmagic.errors import BayesError, ExpectationFailed, FormatError, ParseError, QuestionError
 from bayesmagic.inference import Engine
 from bayesmagic.language.parser import parse_cell, parse_question
@@ -215,6 +216,8 @@ class Model(Displayed):
     def _evidence(self, given: EvidenceArgument, about: tuple[int, ...] | None = ()) -> Evidence:
         """For a question `about` these variables or, with None, about all."""
         evidence = evidence_from(self._core, given)
+        if evidence.trials:
+            check_trials(self._core, evidence, self._core.discrete if about is None else about)
         if self._core.has_cases:
             check_one_reading(self._core, [*evidence.mentioned, *(about or ())], with_any_other=about is None)
         return evidence

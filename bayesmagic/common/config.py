@@ -11,6 +11,7 @@ MAX_TEXT_BYTES = 64 << 20
 MAX_NESTING = 100
 MAX_VARIABLES = 20_000
 MAX_STATES = 100_000
+MAX_TRIALS = 10**9  # in one `times`
 MAX_AXES = 52  # of one table; numpy's einsum has no more labels
 
 

@@ -15,13 +15,14 @@ from bayesmagic.compiler.comparisons import relation_in
 from bayesmagic.compiler.dates import date_findings, no_variable_itself, parts_of
 from bayesmagic.compiler.probabilities import completed, named_row
 from bayesmagic.compiler.repeats import check_one_trial
+from bayesmagic.compiler.trials import check_trials, trials_of
 from bayesmagic.compiler.unknown_words import check_not_ambiguous, likely_event, name_alone
 from bayesmagic.errors import ModelError, QuestionError, Span, at
 from bayesmagic.language import syntax as s
 from bayesmagic.language.commas import blaming_commas
 from bayesmagic.language.literals import described
 from bayesmagic.language.parser import parse_evidence
-from bayesmagic.model.evidence import And, Event, Evidence, Is, Not, Or, StateWeights, state_is
+from bayesmagic.model.evidence import And, Event, Evidence, Is, Not, Or, StateWeights, Trials, state_is
 from bayesmagic.model.network import CoreModel
 from bayesmagic.model.variables import Variable
 
@@ -71,6 +72,9 @@ def _event(model: CoreModel, condition: s.Condition) -> Event:
         return _whole_date(model, condition) or _comparison(model, condition)
     if isinstance(condition, s.Negation):
         return _negation(model, condition)
+    if isinstance(condition, s.Times):
+        hint = "put them between commas, in P(…) or after its bar: P(Fake | 3 times Heads, 1 time not Heads)"
+        raise QuestionError("repeated trials cannot stand here", condition.span, hint)
     parts = tuple([_event(model, part) for part in condition.parts])
     return And(parts) if condition.sign == "and" else Or(parts)
 
@@ -114,11 +118,14 @@ def resolve_evidence(model: CoreModel, terms: Sequence[s.Term]) -> Evidence:
     do: dict[int, int] = {}
     likelihoods: list[StateWeights] = []
     belief: StateWeights | None = None
+    repeated: list[Trials] = []
     for term in s.conjuncts(terms):
         if isinstance(term, s.Do):
             for part in s.conjuncts(term.parts):
                 v, state = _intervention(model, part)
                 _set_once(model, do, v, state, part.span)
+        elif isinstance(term, s.Times):
+            repeated.append(trials_of(model, term, resolve_event(model, term.part)))
         elif isinstance(term, s.Soft) and term.kind == "likelihood":
             likelihoods.append(_weights(model, term))
         elif isinstance(term, s.Soft):
@@ -139,8 +146,11 @@ def resolve_evidence(model: CoreModel, terms: Sequence[s.Term]) -> Evidence:
                 trials.append(events[-1])
                 spans.append(term.span)
     check_one_trial(model, trials, spans)
-    evidence = Evidence(leaf_values=leaf_values, do=do, likelihoods=tuple(likelihoods), jeffrey=belief)
-    return evidence.also(And(tuple(events)))
+    evidence = Evidence(
+        leaf_values=leaf_values, do=do, likelihoods=tuple(likelihoods), jeffrey=belief, trials=tuple(repeated)
+    ).also(And(tuple(events)))
+    check_trials(model, evidence)
+    return evidence
 
 
 def evidence_from(model: CoreModel, given: object) -> Evidence:
@@ -210,7 +220,9 @@ def _with_loose(
         leaf_values={**from_text.leaf_values, **leaf_values},
         do={**from_text.do, **do},
     )
-    return merged.also(And(tuple(events)))
+    merged = merged.also(And(tuple(events)))
+    check_trials(model, merged)
+    return merged
 
 
 def _is_leaf(model: CoreModel, name: s.Word) -> bool:

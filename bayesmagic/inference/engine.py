@@ -22,7 +22,7 @@ from bayesmagic.inference.answers import Draws, Gradients, Posteriors
 from bayesmagic.inference.batch.expectation import ExpectationStep
 from bayesmagic.inference.causal.formula import Formula
 from bayesmagic.inference.conflict import conflict_error
-from bayesmagic.inference.evidence import LogFactor, log_weights
+from bayesmagic.inference.evidence import LogFactor, log_weights, refuse_trials
 from bayesmagic.inference.importance import Proposal
 from bayesmagic.inference.joint import JointInference
 from bayesmagic.inference.methods import Method, NetworkInference
@@ -128,6 +128,7 @@ class Engine:
 
     def from_tables(self, targets: Collection[int], evidence: Evidence, question: str) -> Engine:
         """As `identified`, for a question that reads or moves the tables behind the answer."""
+        refuse_trials(evidence, f"`{question}`")
         engine = self.identified(targets, evidence)
         if engine.model is not self.model:
             raise QuestionError(
@@ -213,6 +214,7 @@ class Engine:
 
     def residues(self, targets: Sequence[int], evidence: Evidence) -> Ints:
         """In proportion to `posterior` with no rounding, modulo `PRIME`. It takes no belief."""
+        refuse_trials(evidence, "an exact test of independence")
         inference = self.identified(targets, evidence)._network_inference
         return posterior_residues(inference.elimination, tuple(targets), evidence)
 

@@ -11,7 +11,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from bayesmagic.common.arrays import Floats, Ints
+from bayesmagic.common.arrays import Floats, Ints, log
+from bayesmagic.errors import QuestionError
 from bayesmagic.model.evidence import Event, Evidence, Is, holds
 from bayesmagic.model.network import BayesianNetwork, CoreModel
 
@@ -20,11 +21,14 @@ LogFactor: TypeAlias = tuple[tuple[int, ...], Floats]
 
 
 def likelihood_factors(model: CoreModel, evidence: Evidence) -> list[LogFactor]:
-    """log P(finding | some variables), for each leaf's value, likelihood and event on one variable."""
+    """log P(finding | some variables), for each leaf, run of trials, likelihood and event on one variable."""
     factors: list[LogFactor] = []
     if isinstance(model, BayesianNetwork):
         for leaf, value in evidence.leaf_values.items():
             factors.append((model.parents[leaf], model.cpds[leaf].log_likelihood(value)))
+        for trials in evidence.trials:
+            if trials.count:
+                factors.append((trials.parents, trials.count * log(model.trial_chances(trials.event))))
     factors += [((weights.variable,), weights.logs) for weights in evidence.likelihoods]
     for event in evidence.events:
         if isinstance(event, Is):
@@ -57,3 +61,12 @@ def log_weights(model: CoreModel, evidence: Evidence, codes: Ints) -> Floats:
     for event in compound_events(evidence):
         logs[~holds(event, codes.__getitem__)] = -np.inf
     return logs
+
+
+def refuse_trials(evidence: Evidence, what: str) -> None:
+    """For work that takes an answer to be linear in each entry of each table."""
+    if evidence.trials:
+        raise QuestionError(
+            f"{what} takes each table entry once, and `times` raises entries to a power",
+            hint="give each trial a variable of its own",
+        )

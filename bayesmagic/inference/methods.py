@@ -171,7 +171,7 @@ class NetworkInference:
         """The evidence's factors and their log scale, if a tree can take them: each is on one variable."""
         if evidence.do:
             return None
-        if not (evidence.events or evidence.leaf_values or evidence.likelihoods):
+        if not (evidence.events or evidence.leaf_values or evidence.likelihoods or evidence.trials):
             return {}, 0.0
         if compound_events(evidence):
             return None

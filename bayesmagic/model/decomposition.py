@@ -54,5 +54,6 @@ def decompose(network: BayesianNetwork, only: Sequence[int] | None = None) -> De
         parents=tuple(parents[v] for v in every),
         cpds=tuple(cpds[v] for v in every),
         learned=None,
+        undecomposed=network,
     )
     return Decomposition(tabular, parts)

@@ -60,6 +60,15 @@ class StateWeights:
 
 
 @dataclass(frozen=True, slots=True)
+class Trials:
+    """Further draws of one variable, under the same states of its parents. The event holds in each."""
+
+    event: Is
+    count: int
+    parents: tuple[int, ...]  # of the variable: they are all that the trials tell about
+
+
+@dataclass(frozen=True, slots=True)
 class Evidence:
     """All that a question takes as given. Every part holds at once."""
 
@@ -69,11 +78,11 @@ class Evidence:
     do: Mapping[int, int] = field(default_factory=dict)
     likelihoods: tuple[StateWeights, ...] = ()  # Pearl's virtual evidence
     jeffrey: StateWeights | None = None  # `belief(…)`: the posterior that one variable must end with
+    trials: tuple[Trials, ...] = ()
 
     def __bool__(self) -> bool:
-        return bool(
-            self.observed or self.events or self.leaf_values or self.do or self.likelihoods or self.jeffrey
-        )
+        is_hard = self.observed or self.events or self.leaf_values or self.do or self.trials
+        return bool(is_hard or self.likelihoods or self.jeffrey)
 
     def also(self, event: Event) -> Evidence:
         """This evidence and `event`, with single states filed under `observed`."""
@@ -87,14 +96,27 @@ class Evidence:
                 (observed[part.variable],) = part.states
             else:
                 events.append(part)
-        return Evidence(observed, tuple(events), self.leaf_values, self.do, self.likelihoods, self.jeffrey)
+        return Evidence(
+            observed, tuple(events), self.leaf_values, self.do, self.likelihoods, self.jeffrey, self.trials
+        )
+
+    def joined(self, findings: Evidence) -> Evidence:
+        """This evidence, and some more states, events, leaves' values and trials."""
+        both = replace(
+            self,
+            leaf_values={**self.leaf_values, **findings.leaf_values},
+            trials=self.trials + findings.trials,
+        )
+        states = (state_is(v, state) for v, state in findings.observed.items())
+        return both.also(And((*states, *findings.events)))
 
     @property
     def soft_variables(self) -> list[int]:
         """Those that the evidence bears on without fixing their state."""
         in_events = [v for event in self.events for v in variables_in(event)]
         weighted = [*self.likelihoods, self.jeffrey] if self.jeffrey else self.likelihoods
-        return in_events + [weights.variable for weights in weighted]
+        behind_trials = [parent for trials in self.trials for parent in trials.parents]
+        return in_events + [weights.variable for weights in weighted] + behind_trials
 
     @property
     def variables(self) -> list[int]:
@@ -109,9 +131,10 @@ class Evidence:
 
     @property
     def soft_scopes(self) -> tuple[tuple[int, ...], ...]:
-        """The variables of each event and each likelihood."""
+        """The variables of each event, each likelihood and each run of trials."""
         events = (tuple(sorted(set(variables_in(event)))) for event in self.events)
-        return (*events, *((weights.variable,) for weights in self.likelihoods))
+        weighted = ((weights.variable,) for weights in self.likelihoods)
+        return (*events, *weighted, *(trials.parents for trials in self.trials))
 
     @property
     def mentioned(self) -> set[int]:
@@ -131,6 +154,7 @@ class Evidence:
             *(Evidence({v: state}) for v, state in self.observed.items()),
             *(Evidence(events=(event,)) for event in self.events),
             *(Evidence(leaf_values={v: reading}) for v, reading in self.leaf_values.items()),
+            *(Evidence(trials=(trials,)) for trials in self.trials),
             *(Evidence(likelihoods=(weights,)) for weights in self.likelihoods),
             *([Evidence(jeffrey=self.jeffrey)] if self.jeffrey else []),
         ]
@@ -145,6 +169,7 @@ class Evidence:
             {v: state for term in terms for v, state in term.do.items()},
             tuple(weights for term in terms for weights in term.likelihoods),
             next((term.jeffrey for term in terms if term.jeffrey), None),
+            tuple(trials for term in terms for trials in term.trials),
         )
 
 
@@ -245,6 +270,13 @@ def _bound_text(variable: Variable, states: frozenset[int]) -> str | None:
     return bound if variable.spellings.get(bound.replace(" ", "")) is None else None
 
 
+def trials_text(trials: Trials, variables: Sequence[Variable]) -> str:
+    """`3 times Heads`, `1 time (Roll = 6)`."""
+    event = event_text(trials.event, variables)
+    is_bare = variables[trials.event.variable].yes is not None and len(trials.event.states) == 1
+    return f"{trials.count} {'time' if trials.count == 1 else 'times'} {event if is_bare else f'({event})'}"
+
+
 def value_text(value: float | str) -> str:
     """A leaf's number or text, as it is typed."""
     return quoted(value) if isinstance(value, str) else spell(value)
@@ -265,6 +297,7 @@ def evidence_text(evidence: Evidence, variables: Sequence[Variable]) -> str:
             *(event_text(state_is(v, s), variables) for v, s in evidence.observed.items()),
             *(event_text(event, variables) for event in evidence.events),
             *(f"{name_text(variables[v].name)} = {value_text(x)}" for v, x in evidence.leaf_values.items()),
+            *(trials_text(trials, variables) for trials in evidence.trials),
             *(weighted("likelihood", weights) for weights in evidence.likelihoods),
             *([weighted("belief", evidence.jeffrey)] if evidence.jeffrey else []),
         ]

@@ -12,6 +12,8 @@ from functools import cached_property
 from itertools import accumulate
 from typing import Any, Self, TypeAlias, TypeVar
 
+import numpy as np
+
 from bayesmagic.common.arrays import Floats, Ints
 from bayesmagic.common.config import MAX_VARIABLES, check_count
 from bayesmagic.common.frozen import PicklesFields
@@ -20,7 +22,7 @@ from bayesmagic.common.wording import did_you_mean, listing
 from bayesmagic.errors import ModelError, QuestionError
 from bayesmagic.model import graph
 from bayesmagic.model.cpd.base import CPD, DiscreteCPD, LeafCPD
-from bayesmagic.model.evidence import Evidence
+from bayesmagic.model.evidence import Evidence, Is
 from bayesmagic.model.provenance import Provenance, SearchTrace
 from bayesmagic.model.variables import Variable
 
@@ -109,6 +111,7 @@ class BayesianNetwork(_Model):
     parents: tuple[tuple[int, ...], ...]
     cpds: tuple[CPD, ...] = ()
     target: int | None = None
+    undecomposed: BayesianNetwork | None = None  # if this is the decomposition of another network
 
     def __post_init__(self) -> None:
         named = sum(variable.role != "auxiliary" for variable in self.variables)
@@ -190,6 +193,11 @@ class BayesianNetwork(_Model):
         if not isinstance(cpd, LeafCPD):
             raise QuestionError(f"{self.names[variable]} has states, and so a table of them")
         return cpd
+
+    def trial_chances(self, event: Is) -> Floats:
+        """(*parents): the probability of the event in one trial."""
+        table = (self.undecomposed or self).table(event.variable).values
+        return np.asarray(table[..., sorted(event.states)].sum(axis=-1).clip(max=1))
 
     def family(self, variable: int) -> tuple[int, ...]:
         """Its parents and then itself: the axes of its table."""

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from bayesmagic.errors import at
 from bayesmagic.language import syntax
-from bayesmagic.questions.shared.assumptions import check_readings
+from bayesmagic.questions.shared.assumptions import check_readings, check_repeats
 from bayesmagic.questions.shared.context import Context
 from bayesmagic.questions.shared.result import Result
 
@@ -48,6 +48,7 @@ def ask(statement: syntax.Question, context: Context) -> Result:
     module = import_module(f"{__name__}.{QUESTIONS[type(statement)].module}")
     with at(statement.span):
         check_readings(statement, context.model)
+        check_repeats(statement, context.model)
         result: Result = module.answer(statement, context)
     return result
 

@@ -66,8 +66,16 @@ class Junction(NamedTuple):
     span: Span
 
 
+class Times(NamedTuple):
+    """`3 times Heads`: independent trials, in each of which the part holds."""
+
+    repeats: int
+    part: Condition
+    span: Span
+
+
 Leaf: TypeAlias = Bare | Comparison
-Condition: TypeAlias = Leaf | Negation | Junction
+Condition: TypeAlias = Leaf | Negation | Junction | Times
 
 
 class Do(NamedTuple):
@@ -118,7 +126,7 @@ def leaves(terms: Iterable[Term]) -> Iterator[Leaf]:
     for term in terms:
         if isinstance(term, Bare | Comparison):
             yield term
-        elif isinstance(term, Negation):
+        elif isinstance(term, Negation | Times):
             yield from leaves([term.part])
         elif isinstance(term, Junction):
             yield from leaves(term.parts)

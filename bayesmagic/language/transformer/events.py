@@ -6,9 +6,11 @@ import re
 from collections.abc import Sequence
 from typing import TypeVar, cast
 
+from bayesmagic.common.config import MAX_TRIALS, check_count
 from bayesmagic.errors import Span
 from bayesmagic.language import syntax as s
 from bayesmagic.language.commas import check_states
+from bayesmagic.language.literals import whole_number
 
 _Term = TypeVar("_Term", bound=s.Term)
 _COMMA_BETWEEN_DIGITS = re.compile(r"[^\s()]*[0-9],[0-9][^\s,]*")
@@ -60,6 +62,11 @@ class EventRules:
 
     def negation(self, span: Span, part: s.Condition) -> s.Negation:
         return s.Negation(part, span)
+
+    def times(self, span: Span, count: s.Number, part: s.Condition) -> s.Times:
+        repeats = whole_number(count, "the number of trials", 0)
+        check_count(repeats, MAX_TRIALS, "trials", "give fewer")
+        return s.Times(repeats, part, span)
 
     def either(self, span: Span, *parts: s.Condition) -> s.Junction:
         return s.Junction("or", parts, span)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from bayesmagic.errors import Span
 from bayesmagic.language import syntax as s
+from bayesmagic.language.commas import marked_number_error
 from bayesmagic.language.literals import SourceLine
 
 _SIGNS = {"==": "=", "≠": "!=", "≤": "<=", "≥": ">=", "−": "-", "×": "*", "·": "*", "÷": "/"}
@@ -39,6 +40,12 @@ class Terminals:
         return self.line.read_number(text, start)
 
     LAST_NUMBER = OPERAND = FRACTION = NUMBER
+
+    def REPEATS(self, text: str, start: int) -> s.Number:
+        count = text.rsplit(maxsplit=1)[0]
+        if "," in count:
+            raise marked_number_error(self._span(count, start), count.replace(",", ""), could_be_list=False)
+        return self.NUMBER(count, start)
 
     def NUMBERS(self, text: str, start: int) -> s.Numbers:
         return self.line.numbers(text, start)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -226,9 +226,8 @@ def classify(engine: Engine, evidence: Evidence) -> Classification:
     if any(evidence.observed.get(v, state) != state for v, state in evidence.do.items()):
         raise engine.impossible(evidence)
     # The lines set the class only to hold it still, which is no question about its effects.
-    splitter = LineSplitter(
-        engine.from_tables([target], evidence, "classify").unguarded, network, target, evidence
-    )
+    tables = engine.from_tables([target], replace(evidence, trials=()), "classify")
+    splitter = LineSplitter(tables.unguarded, network, target, evidence)
     with np.errstate(over="ignore"):  # a number can be so far from a mean that its square overflows
         prior, lines = splitter.prior(), tuple(sorted(splitter.likelihoods(), key=lambda line: line.variable))
     logs = np.array([line.logs for line in (prior, *lines)])

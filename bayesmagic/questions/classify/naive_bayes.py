@@ -119,14 +119,17 @@ class LineSplitter:
         each_class = (replace(group, do={**held, self._target: c}) for c in self._classes.tolist())
         logs = [_log_probability(engine, evidence) for evidence in each_class]
         return SummedLine(
-            min(group.mentioned), label, np.array(logs), tuple(sorted(unknown - group.mentioned))
+            min([*(trials.event.variable for trials in group.trials)] or group.mentioned),
+            label,
+            np.array(logs),
+            tuple(sorted(unknown - group.mentioned)),
         )
 
 
 def _log_probability(engine: Engine, evidence: Evidence) -> float:
     """A long product can round what is certain to just under 1, which an event's probability never does."""
     log = engine.log_probability(evidence)
-    if log < _NEARLY_CERTAIN or evidence.leaf_values or evidence.likelihoods:
+    if log < _NEARLY_CERTAIN or evidence.leaf_values or evidence.likelihoods or evidence.trials:
         return log
     event = And((*(state_is(v, state) for v, state in evidence.observed.items()), *evidence.events))
     return math.log(engine.probability(event, Evidence(do=evidence.do)))

@@ -16,10 +16,11 @@ from bayesmagic.questions import probability
 from bayesmagic.questions.explain.causal import CausalFormula
 from bayesmagic.questions.explain.joint import sum_of_rows
 from bayesmagic.questions.explain.network import by_elimination
+from bayesmagic.questions.explain.trials import FindingsQuery, of_findings
 from bayesmagic.questions.explain.working import MOST_CASES, Working, folded, is_smoothed
 from bayesmagic.questions.probability.leaves import leaves_in
 from bayesmagic.questions.shared.context import Context
-from bayesmagic.questions.shared.query import Given, Query, resolve, resolve_given
+from bayesmagic.questions.shared.query import Given, Query, asks_for_trials, resolve, resolve_given
 from bayesmagic.questions.shared.result import Result
 from bayesmagic.render.document import Block, Equation, Heading, Line, Note, message
 from bayesmagic.render.figures import figure, final_figure
@@ -113,7 +114,10 @@ def answer(statement: Explain, context: Context) -> Explanation:
     with at(question.span):
         result = probability.answer(question, context)
     leaves = tuple(dict.fromkeys(leaves_in(question, context.model)))
-    if leaves:
+    if asks_for_trials(question):
+        given, leaves = resolve_given(question.given, context), ()
+        query: Query = FindingsQuery(engine, (), None, given, context.evidence(question.targets))
+    elif leaves:
         # A Gaussian or text leaf is a mixture, whose weights are the posterior of its parents.
         network = context.network("explain")
         parents = tuple(dict.fromkeys(parent for v in leaves for parent in network.parents[v]))
@@ -141,6 +145,8 @@ def work(query: Query) -> Working:
         return JeffreysRule(query, evidence.jeffrey.variable, tuple(w for w, _ in cases), answers, parts)
     if isinstance(model, JointDistribution):
         return sum_of_rows(model, query)
+    if isinstance(query, FindingsQuery):
+        return of_findings(model, query)
     if query.engine.identified(query.variables, evidence).model is not model:
         return CausalFormula(query, model)
     return by_elimination(model, query)

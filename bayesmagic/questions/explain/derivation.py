@@ -13,7 +13,7 @@ import numpy as np
 from bayesmagic.common.numbers import fraction_from_log
 from bayesmagic.inference import elimination_order
 from bayesmagic.model.decomposition import decompose
-from bayesmagic.model.evidence import Event, Evidence, StateWeights, holds, state_is, variables_in
+from bayesmagic.model.evidence import Event, Evidence, StateWeights, Trials, holds, state_is, variables_in
 from bayesmagic.model.graph import reachable
 from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.questions.explain.elimination import (
@@ -27,10 +27,11 @@ from bayesmagic.questions.explain.elimination import (
 from bayesmagic.render.cpds import discrete_view_of
 
 # Where a factor comes from: a variable, whose CPD it is, or a part of the evidence.
-FactorSource: TypeAlias = int | Event | StateWeights
+FactorSource: TypeAlias = int | Event | StateWeights | Trials
 
 _MOST_PRODUCTS = 6000  # a derivation is for reading: past this, nobody would
 _MOST_FACTORS = 100  # and steps: each one lengthens the numerators and denominators
+_MOST_TRIALS = 1000  # in a power that is worked in fractions
 _LEAST_LOG = -20_000.0  # of a likelihood that is made into a fraction
 
 
@@ -99,7 +100,7 @@ def derive(model: BayesianNetwork, targets: tuple[int, ...], evidence: Evidence)
         targets=targets,
         evidence=evidence,
         known=known,
-        barren=barren,
+        barren=tuple(v for v in barren if all(v != trials.event.variable for trials in evidence.trials)),
         sources=sources,
         cancelled=tuple(factor for factor in sources if factor in cancelled),
         kept=tuple(kept),
@@ -177,6 +178,8 @@ def _factors(
     fixed = {**evidence.observed, **evidence.do}
     for event in (*evidence.events, *(state_is(v, state) for v, state in fixed.items() if v not in known)):
         factors[_indicator(event, known)] = event
+    for trials in evidence.trials:
+        factors[_repeated(network, trials, known)] = trials
     for weights in evidence.likelihoods:
         factors[_likelihood(weights, known)] = weights
     return factors
@@ -209,6 +212,20 @@ def _indicator(event: Event, known: Assignment) -> ExactFactor:
     return ExactFactor(_unknown(list(variables_in(event)), known), value)
 
 
+def _repeated(network: BayesianNetwork, trials: Trials, known: Assignment) -> ExactFactor:
+    return ExactFactor(
+        _unknown(trials.parents, known),
+        lambda states: one_trial(network, trials, known, states) ** trials.count,
+    )
+
+
+def one_trial(network: BayesianNetwork, trials: Trials, known: Assignment, states: Assignment) -> Fraction:
+    """The probability of one of the trials, under these states of their variable's parents."""
+    cpd = (network.undecomposed or network).table(trials.event.variable)
+    row = _index(trials.parents, known, states)
+    return sum((cpd.fraction((*row, state)) for state in trials.event.states), Fraction(0))
+
+
 def _likelihood(weights: StateWeights, known: Assignment) -> ExactFactor:
     axes = [weights.variable]
     return ExactFactor(_unknown(axes, known), lambda states: weights.values[_index(axes, known, states)[0]])
@@ -216,6 +233,8 @@ def _likelihood(weights: StateWeights, known: Assignment) -> ExactFactor:
 
 def _fits_a_fraction(network: BayesianNetwork, source: FactorSource, evidence: Evidence) -> bool:
     """A leaf's likelihood can be so small that its denominator would fill the memory."""
+    if isinstance(source, Trials):
+        return source.count <= _MOST_TRIALS
     if not isinstance(source, int) or source not in evidence.leaf_values:
         return True
     logs = network.cpds[source].log_likelihood(evidence.leaf_values[source])

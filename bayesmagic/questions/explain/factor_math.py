@@ -7,13 +7,24 @@ from fractions import Fraction
 
 from bayesmagic.common.names import name_text
 from bayesmagic.common.wording import counted, listing
-from bayesmagic.model.evidence import Evidence, StateWeights, event_text, evidence_text, state_is
-from bayesmagic.questions.explain.derivation import Derivation
+from bayesmagic.model.evidence import Evidence, StateWeights, Trials, event_text, evidence_text, state_is
+from bayesmagic.questions.explain.derivation import Derivation, one_trial
 from bayesmagic.questions.explain.elimination import Assignment, ExactFactor
 from bayesmagic.render.document import abridged
 from bayesmagic.render.figures import SMALL_DENOMINATOR, as_counted, figure
 from bayesmagic.render.labels import pair_text
-from bayesmagic.render.math import Call, Indicator, Math, Omitted, Phrase, Prob, Symbol, side_by_side, times
+from bayesmagic.render.math import (
+    Call,
+    Indicator,
+    Math,
+    Omitted,
+    Phrase,
+    Power,
+    Prob,
+    Symbol,
+    side_by_side,
+    times,
+)
 
 MOST_FACTORS = 12  # that are named in one product
 
@@ -22,6 +33,10 @@ def cut_short(first_few: Sequence[Math], count: int) -> Math:
     """The product of `count` factors, of which only the first few are written."""
     more = count - len(first_few)
     return side_by_side([*first_few, Omitted(f"and {counted(more, 'more factor')}")] if more else first_few)
+
+
+def _raised(base: Math, count: int) -> Math:
+    return base if count == 1 else Power(base, count)
 
 
 class FactorWriter:
@@ -48,6 +63,9 @@ class FactorWriter:
         if isinstance(source, int):
             parents = listing([self.mention(parent, states) for parent in network.parents[source]])
             return Prob(self.mention(source, states), parents)
+        if isinstance(source, Trials):
+            parents = listing([self.mention(parent, states) for parent in source.parents])
+            return _raised(Prob(event_text(source.event, network.variables), parents), source.count)
         if isinstance(source, StateWeights):
             return Call(Phrase("likelihood"), name_text(network.names[source.variable]))
         return Indicator(abridged(event_text(source, network.variables), 100))
@@ -71,6 +89,9 @@ class FactorWriter:
         return times(self._entry(factor, states) for factor in factors)
 
     def _entry(self, factor: ExactFactor, states: Assignment) -> Math:
+        if isinstance(trials := self._derivation.sources.get(factor), Trials):
+            chance = one_trial(self._network, trials, self._derivation.known, states)
+            return _raised(figure(chance), trials.count)
         if ratio := self._derivation.ratio(factor, states):
             return as_counted(*ratio)
         return figure(factor.value(states), self.in_fractions or factor in self._derivation.sources)

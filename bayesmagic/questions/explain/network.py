@@ -17,6 +17,7 @@ from bayesmagic.common.wording import counted, listing
 from bayesmagic.model.evidence import (
     Evidence,
     StateWeights,
+    Trials,
     assignment_text,
     event_text,
     evidence_text,
@@ -78,7 +79,7 @@ def _is_bayes_rule(derivation: Derivation) -> bool:
     if len(derivation.targets) != 1 or derivation.steps or derivation.cancelled or derivation.evidence.do:
         return False
     left, has_parents = derivation.left, derivation.network.parents[derivation.targets[0]]
-    only_tables = all(isinstance(derivation.sources[factor], int) for factor in left)
+    only_tables = all(isinstance(derivation.sources[factor], int | Trials) for factor in left)
     return only_tables and 2 <= len(left) <= 5 and bool(derivation.products) and not has_parents
 
 
@@ -118,7 +119,8 @@ class NetworkWorking(Working):
     def smoothed(self) -> bool:
         derivation = self.derivation
         sources = (derivation.sources[factor] for factor in derivation.kept)
-        return any(is_smoothed(derivation.network, v) for v in sources if isinstance(v, int))
+        tables = (v.event.variable if isinstance(v, Trials) else v for v in sources)
+        return any(is_smoothed(derivation.network, v) for v in tables if isinstance(v, int))
 
     def _question(self, subject: str) -> Prob:
         given = self.query.given.text(self.model)
@@ -151,12 +153,18 @@ class NetworkWorking(Working):
     def _legend(self) -> Iterator[Block]:
         derivation, notes = self.derivation, []
         sources = [derivation.sources[factor] for factor in derivation.kept]
-        if any(not isinstance(source, int | StateWeights) for source in sources):
+        if any(not isinstance(source, int | StateWeights | Trials) for source in sources):
             notes.append("[event] is 1 where the event holds, and 0 elsewhere.")
         if any(
             isinstance(v, int) and derivation.network.variables[v].domain == "continuous" for v in sources
         ):
             notes.append("For a Gaussian variable, P stands for the density.")
+        for v in dict.fromkeys(trials.event.variable for trials in derivation.evidence.trials):
+            parents = self.model.parents[v]
+            held = f" under the same {names_of(self.model, parents)}" if parents else ""
+            notes.append(
+                f"Each trial draws {self.model.names[v]} again{held}. They come in one particular order."
+            )
         if notes:
             yield Note(" ".join(notes))
 

@@ -4,25 +4,34 @@ from __future__ import annotations
 
 from bayesmagic.errors import QuestionError, at
 from bayesmagic.language.syntax import Probability
+from bayesmagic.model.network import CoreModel
 from bayesmagic.questions.probability.discrete import Probabilities, probabilities
-from bayesmagic.questions.probability.leaves import GaussianMixture, about_leaves, leaves_in
+from bayesmagic.questions.probability.leaves import GaussianMixture, about_leaves, leaves_in, likelihood
 from bayesmagic.questions.shared.context import Context
-from bayesmagic.questions.shared.query import resolve
+from bayesmagic.questions.shared.query import asks_for_trials, resolve, resolve_given
 
 
 def answer(statement: Probability, context: Context) -> Probabilities | GaussianMixture:
+    if asks_for_trials(statement):
+        given = resolve_given(statement.given, context)
+        return likelihood(context.engine, context.evidence(statement.targets), given)
     if leaves_in(statement, context.model):
         return about_leaves(statement, context)
     return probabilities(resolve(statement, context))
 
 
+def is_about_states(statement: Probability, model: CoreModel) -> bool:
+    """Whether it asks for an event or a table, and so can be put as a `Query`."""
+    return not (asks_for_trials(statement) or leaves_in(statement, model))
+
+
 def number_of(statement: Probability, context: Context) -> float:
     """The one number that the question stands for, with none of the table or prior that its page shows."""
     with at(statement.span):
-        if not leaves_in(statement, context.model):
+        if is_about_states(statement, context.model):
             query = resolve(statement, context)
             return context.engine.probability(query.one_event(), query.evidence)
-        number = about_leaves(statement, context).number
+        number = answer(statement, context).number
         if number is None:
             raise QuestionError(
                 "this is a whole distribution or table, and one number is needed here",

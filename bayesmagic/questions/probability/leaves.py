@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -12,10 +12,11 @@ import numpy as np
 from bayesmagic.common.arrays import Floats, unlogged
 from bayesmagic.common.names import as_number, name_text
 from bayesmagic.common.numbers import number
+from bayesmagic.compiler.trials import check_trials
 from bayesmagic.errors import QuestionError
 from bayesmagic.inference import Engine
 from bayesmagic.language.syntax import Comparison, Leaf, Probability, conjuncts, word_of
-from bayesmagic.model.evidence import Evidence, evidence_text, state_is
+from bayesmagic.model.evidence import Evidence, evidence_text
 from bayesmagic.model.network import CoreModel
 from bayesmagic.questions.probability.discrete import Probabilities
 from bayesmagic.questions.shared.context import Context
@@ -93,7 +94,7 @@ def about_leaves(statement: Probability, context: Context) -> GaussianMixture | 
     bounds = [part for part in parts if isinstance(part, Comparison) and part.sign in ("<", "<=", ">", ">=")]
     if gaussian is not None and len(bounds) == len(parts) == leaves.count(leaves[0]):
         return _between(mixture(engine, gaussian, given), bounds)
-    return _likelihood(engine, context.evidence(parts), given)
+    return likelihood(engine, context.evidence(parts), given)
 
 
 def mixture(engine: Engine, leaf: GaussianView, given: Given) -> GaussianMixture:
@@ -130,16 +131,15 @@ def _between(whole: GaussianMixture, bounds: list[Comparison]) -> Probabilities:
     return Probabilities(whole.leaf.network, subject, (), whole.given, cases)
 
 
-def _likelihood(engine: Engine, asked: Evidence, given: Given) -> Probabilities:
+def likelihood(engine: Engine, asked: Evidence, given: Given) -> Probabilities:
     """P(asked, given) / P(given), which is a density if a Gaussian's value is asked."""
     model = engine.model
 
     def log_conditional(evidence: Evidence) -> float:
         identified = engine.identified(asked.variables, evidence)
         before = identified.require_possible(evidence)
-        both = replace(evidence, leaf_values={**evidence.leaf_values, **asked.leaf_values})
-        for event in (*(state_is(v, state) for v, state in asked.observed.items()), *asked.events):
-            both = both.also(event)
+        both = evidence.joined(asked)
+        check_trials(model, both)
         return identified.log_probability(both) - before
 
     def log_under(evidence: Evidence) -> Floats:

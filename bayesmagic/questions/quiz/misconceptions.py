@@ -7,21 +7,23 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar, cast
 
 import numpy as np
 
-from bayesmagic.errors import BayesError
+from bayesmagic.errors import BayesError, Span
 from bayesmagic.inference import Engine
-from bayesmagic.language.syntax import Classify, Map, Probability, Question, Solve
+from bayesmagic.language.syntax import Classify, Map, Probability, Question, Solve, Times
 from bayesmagic.model.evidence import And, Event, Evidence, Is, Not, Or, event_text, evidence_text, state_is
 from bayesmagic.model.network import JointDistribution
 from bayesmagic.questions.expect import answer_key
-from bayesmagic.questions.probability.leaves import leaves_in
+from bayesmagic.questions.probability import is_about_states
 from bayesmagic.questions.shared.context import Context
 from bayesmagic.questions.shared.keys import AnswerKey, NumberKey, StatesKey
 from bayesmagic.questions.shared.query import Query, resolve
 from bayesmagic.render.math import Prob
+
+_Node = TypeVar("_Node")
 
 _MOST_RIVALS = 100  # states; past this, "all the others" is one rival hypothesis
 
@@ -53,8 +55,13 @@ def misconceptions(question: Question, context: Context, right: AnswerKey) -> li
 
 def _candidates(question: Question, context: Context, right: AnswerKey) -> Iterator[_Candidate]:
     """A question with misconceptions of its own has a case here."""
+    if (once := _with_single_trials(question)) != question:
+        message = (
+            "That counts each kind of trial once. Every trial brings a factor of its own, so use a power."
+        )
+        yield _Candidate("one trial for many", message, lambda: answer_key(once, context))
     match question, right:
-        case Probability() as asked, NumberKey(value) if not leaves_in(asked, context.model):
+        case Probability() as asked, NumberKey(value) if is_about_states(asked, context.model):
             yield from _of_probability(resolve(asked, context), value)
         case Solve(), NumberKey(value):
             message = "That is the complement: it is what the rest of that row adds up to."
@@ -70,6 +77,16 @@ def _candidates(question: Question, context: Context, right: AnswerKey) -> Itera
         "That leaves the smoothing out: add the imagined counts to each numerator and denominator.",
         lambda: _without_smoothing(question, context),
     )
+
+
+def _with_single_trials(node: _Node) -> _Node:
+    """The same question, or part of one, with 1 as the count of each `times`."""
+    if isinstance(node, Times):
+        return cast(_Node, node._replace(repeats=min(node.repeats, 1)))
+    if not isinstance(node, tuple) or isinstance(node, Span):
+        return node
+    parts = map(_with_single_trials, node)
+    return cast(_Node, tuple(parts) if type(node) is tuple else type(node)(*parts))
 
 
 def _of_probability(query: Query, right: float) -> Iterator[_Candidate]:

@@ -8,6 +8,8 @@ from bayesmagic.common.names import casefold, name_text
 from bayesmagic.common.wording import listing
 from bayesmagic.compiler.bare_words import states_meant_in
 from bayesmagic.compiler.comparisons import relation_in
+from bayesmagic.compiler.evidence import resolve_evidence
+from bayesmagic.compiler.trials import check_trials
 from bayesmagic.errors import at
 from bayesmagic.language import syntax as s
 from bayesmagic.model.network import BayesianNetwork, CoreModel
@@ -23,6 +25,16 @@ def check_readings(statement: s.Question, model: CoreModel) -> None:
             with at(part.span):
                 variables = range(len(model.names)) if _joins_all(part, model) else _variables(part, model)
                 check_one_reading(model, variables, with_any_other=_is_about_each(part, model))
+
+
+def check_repeats(statement: s.Question, model: CoreModel) -> None:
+    """Stops where a question repeats a variable, and is also about something that depends on it."""
+    for part in _parts(statement):
+        terms = s.conjuncts([*getattr(part, "targets", ()), *getattr(part, "given", ())])
+        if repeats := [term for term in terms if isinstance(term, s.Times)]:
+            with at(part.span):
+                asked = range(len(model.names)) if _joins_all(part, model) else _variables(part, model)
+                check_trials(model, resolve_evidence(model, repeats), asked)
 
 
 def _joins_all(question: s.Question, model: CoreModel) -> bool:

@@ -15,9 +15,10 @@ from bayesmagic.common.progress import progress
 from bayesmagic.compiler.bare_words import is_anothers_state
 from bayesmagic.compiler.evidence import resolve_targets
 from bayesmagic.compiler.repeats import check_named_once, check_one_trial
+from bayesmagic.compiler.trials import check_trials
 from bayesmagic.errors import ImpossibleEvidence, QuestionError
 from bayesmagic.inference import Engine
-from bayesmagic.language.syntax import Bare, Comparison, Do, Probability, Term, Word
+from bayesmagic.language.syntax import Bare, Comparison, Do, Probability, Term, Times, Word, conjuncts
 from bayesmagic.model.evidence import And, Event, Evidence, event_text, evidence_text, state_is, variables_in
 from bayesmagic.model.network import CoreModel
 from bayesmagic.questions.shared.context import Context
@@ -204,7 +205,14 @@ def resolve_given(terms: Sequence[Term], context: Context, yes_no_too: bool = Fa
                 f"do(…) sets {name} to one state, so it cannot also have a row for each",
                 hint=f"keep one of them: `do({name} = *)` sets each state in turn",
             )
-    return Given(evidence, tuple(each), frozenset(v for v in each if each[v]))
+    given = Given(evidence, tuple(each), frozenset(v for v in each if each[v]))
+    if each:
+        check_trials(model, given.case([0] * len(each)))
+    return given
+
+
+def asks_for_trials(statement: Probability) -> bool:
+    return any(isinstance(part, Times) for part in conjuncts(statement.targets))
 
 
 def whole_variable(term: Term, model: CoreModel, states_first: bool = True) -> Word | None:
