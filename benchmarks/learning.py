@@ -2,6 +2,7 @@
 
 import gzip
 import tempfile
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -90,22 +91,42 @@ def wrong_edges(found, truth) -> int:
     return len(set(map(frozenset, found)) ^ set(map(frozenset, truth)))
 
 
+def agrum_arcs(train: pd.DataFrame) -> list[tuple[str, str]]:
+    learner = gum.BNLearner(train)
+    learner.useGreedyHillClimbing()
+    learner.useScoreBIC()
+    return [(learner.nameFromId(a), learner.nameFromId(b)) for a, b in learner.learnDAG().arcs()]
+
+
+def resamples(race: Race) -> None:
+    rows, count = (500, 3) if race.quick else (5000, 50)
+    race.heading(f"The support of each arc, from {count} resamples of {rows:,} rows")
+    network, _ = load(race, "alarm")
+    train = strings(network, rows, 6)
+
+    def agrum():
+        drawn = (train.sample(frac=1, replace=True, random_state=seed) for seed in range(count))
+        votes = Counter(frozenset(arc) for resample in drawn for arc in agrum_arcs(resample))
+        return [pair for pair, graphs in votes.items() if graphs > count / 2]
+
+    cell = f"data train\nlearn structure with {count} resamples"
+    ours, arcs = timed(lambda: bm.bayesnet(cell, train=train).ask("show arcs").to_pandas(), 2)
+    theirs, pairs = timed(agrum)
+    supported = arcs.loc[arcs.support > 0.5, ["parent", "child"]].to_numpy()
+    errors = wrong_edges(supported, network.edges), wrong_edges(pairs, network.edges)
+    race.ratio("alarm", ours, {"pyAgrum": theirs}, "wrong or missing edges: {} against {}".format(*errors))
+
+
 def structure(race: Race, name: str, rows: int) -> float:
     network, _ = load(race, name)
     train = strings(network, rows, 5)
-
-    def agrum():
-        learner = gum.BNLearner(train)
-        learner.useGreedyHillClimbing()
-        learner.useScoreBIC()
-        return [(learner.nameFromId(a), learner.nameFromId(b)) for a, b in learner.learnDAG().arcs()]
 
     def pgmpy():
         search = HillClimbSearch(scoring_method="bic-d", return_type="dag", show_progress=False)
         return search.fit(train).causal_graph_.edges
 
     ours, model = timed(lambda: bm.bayesnet("data train\nlearn structure", train=train), 3)
-    peers = {"pyAgrum": timed(agrum, 3)}
+    peers = {"pyAgrum": timed(lambda: agrum_arcs(train), 3)}
     if name == "insurance":  # pgmpy is many times slower, so it runs the smallest alone
         peers["pgmpy"] = timed(pgmpy)
     errors = {peer: wrong_edges(edges, network.edges) for peer, (_, edges) in peers.items()}
@@ -118,6 +139,7 @@ def run(race: Race) -> None:
     if not race.only or "alarm" in race.only:
         tables(race)
         em(race)
+        resamples(race)
     names = [name for name in ("alarm", "insurance", "hepar2") if not race.only or name in race.only]
     if names:
         rows = 500 if race.quick else 20_000
