@@ -32,6 +32,6 @@ with capture_output() as shown:
 outputs = [output.data for output in shown.outputs]
 assert any("49/235" in data["text/plain"] for data in outputs), "the README's answer was not shown"
 assert any("application/vnd.jupyter.widget-view+json" in data for data in outputs), "no widget was shown"
-# Without Graphviz the graph would still be drawn, in plain rows.
+# Without Graphviz the graph would still be drawn, by our own layout.
 assert "pygraphviz" in sys.modules, "Graphviz did not lay the graph out"
 print(f"{len(files)} files and the README's cells are in order in {sys.prefix}")

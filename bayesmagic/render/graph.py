@@ -12,7 +12,8 @@ from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.model.provenance import SearchTrace
 from bayesmagic.render.boxes import NodeBox, box_titles, evidence_tag, fixed_state
-from bayesmagic.render.layout import ARROW, PixelPoint, lay_out
+from bayesmagic.render.layered import ARROW, PixelPoint
+from bayesmagic.render.layout import lay_out
 from bayesmagic.render.svg import BLUE, INK, xml_text
 
 MOST_WHOLE = 40  # variables; a larger network opens on a part of itself

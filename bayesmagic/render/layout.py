@@ -1,6 +1,7 @@
 """Where a graph's boxes and arcs go. Graphviz sees only sizes and numbers, never a user's text.
 
-Three layouts are tried in order: pygraphviz's own copy of Graphviz, the `dot` program, and plain rows.
+Layouts are tried in order: pygraphviz's own copy of Graphviz, the `dot` program, and that of layered.py.
+A graph that suits none of them is set in plain rows.
 Boxes are numbered by their position in `sizes`, and a box's rank is its row, counted from the top.
 """
 
@@ -11,21 +12,15 @@ from collections import defaultdict
 from collections.abc import Callable
 from contextlib import redirect_stderr, suppress
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from io import StringIO
 from itertools import pairwise
 from subprocess import SubprocessError
-from typing import TypeAlias
 
 from bayesmagic.model.graph import children_of, reachable, topological_order
-
-PixelPoint: TypeAlias = tuple[float, float]
-BoxSizes: TypeAlias = tuple[tuple[int, int], ...]  # each box's width and height, in pixels
-BoxArcs: TypeAlias = tuple[tuple[int, int], ...]  # (parent, child)
-ArcCurves: TypeAlias = dict[tuple[int, int], tuple[PixelPoint, ...]]  # each arc's cubic Bézier control points
+from bayesmagic.render.layered import ARROW, ArcCurves, BoxArcs, BoxSizes, PixelPoint, draw_in_layers
 
 # In pixels.
-ARROW = 8  # an arc's curve stops this far short of its box, to leave room for the head
 _MARGIN = 6
 _GAP = 16
 _RANK_GAP = 32
@@ -65,13 +60,26 @@ def lay_out(sizes: BoxSizes, arcs: BoxArcs) -> GraphLayout:
 
 
 def _layered(sizes: BoxSizes, arcs: BoxArcs) -> GraphLayout | None:
-    """By Graphviz. None if it is absent, would take minutes or does not suit the graph."""
+    """None if that would take minutes, or does not suit the graph."""
     if not arcs or max(map(len, _parents(len(sizes), arcs))) > _MOST_PARENTS:
         return None
     ranks = _ranks(sizes, arcs, math.inf)
     nodes = len(sizes) + _ranks_crossed(arcs, ranks)
     if nodes > _MOST_NODES or max(ranks) > _MOST_RANKS:
         return None
+    return _with_graphviz(sizes, arcs, nodes) or _without_graphviz(sizes, arcs, ranks)
+
+
+def _without_graphviz(sizes: BoxSizes, arcs: BoxArcs, ranks: list[int]) -> GraphLayout:
+    def in_ranks(ranks: list[int]) -> GraphLayout:
+        return _framed(sizes, arcs, *draw_in_layers(sizes, arcs, ranks, _PAGE))
+
+    layout = in_ranks(ranks)
+    return layout if len(sizes) > _MOST_NARROWED else _narrowed(sizes, arcs, layout, in_ranks)
+
+
+def _with_graphviz(sizes: BoxSizes, arcs: BoxArcs, nodes: int) -> GraphLayout | None:
+    """None if it is absent."""
     if nodes > _MOST_POLISHED_NODES:
         return _by_graphviz(sizes, arcs, _HURRY)
     layout = _by_graphviz(sizes, arcs, _AIRY if len(sizes) <= _MOST_AIRY else "")
@@ -79,17 +87,19 @@ def _layered(sizes: BoxSizes, arcs: BoxArcs) -> GraphLayout | None:
         return layout
     if len(sizes) > _MOST_NARROWED:
         return _by_graphviz(sizes, arcs, _COMPRESS) or layout
-    return _narrowed(sizes, arcs, layout)
+    return _narrowed(sizes, arcs, layout, partial(_by_graphviz, sizes, arcs, _COMPRESS))
 
 
-def _narrowed(sizes: BoxSizes, arcs: BoxArcs, layout: GraphLayout) -> GraphLayout:
-    """Keeps Graphviz's rows, and moves down only what overflows them, with less room at each attempt."""
+def _narrowed(
+    sizes: BoxSizes, arcs: BoxArcs, layout: GraphLayout, in_ranks: Callable[[list[int]], GraphLayout | None]
+) -> GraphLayout:
+    """Keeps the layout's rows, and moves down only what overflows them, with less room at each attempt."""
     highest = _ranks_in(layout, sizes)
     for room in (1.1 * _PAGE, 0.93 * _PAGE, 0.77 * _PAGE, 0.6 * _PAGE):
         ranks = _ranks(sizes, arcs, room, highest)
         if layout.width <= _WIDEST or _ranks_crossed(arcs, ranks) > 2 * _MOST_POLISHED_NODES:
             break
-        narrow = _by_graphviz(sizes, arcs, _COMPRESS, ranks)
+        narrow = in_ranks(ranks)
         if narrow and narrow.width < 0.95 * layout.width:
             layout = narrow
     return layout

@@ -4,6 +4,7 @@ import random
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 import scenes
 
@@ -68,11 +69,52 @@ def test_without_pygraphviz_the_dot_program_is_asked(monkeypatch):
     assert (check(*graph), asked) == (usual, ["dot"])
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_with_no_graphviz_at_all_there_is_still_a_picture(monkeypatch, seed):
+@pytest.fixture
+def no_graphviz(monkeypatch):
     monkeypatch.setitem(sys.modules, "pygraphviz", None)
     monkeypatch.setenv("PATH", "")
-    check(*random_graph(seed, 30))
+
+
+def along(curve):
+    """Points on a chain of cubic Bézier curves, as a (points, 2) array."""
+    t = np.linspace(0, 1, 9)[:, None]
+    weights = np.hstack([(1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t**2 * (1 - t), t**3])
+    return np.vstack([weights @ curve[i : i + 4] for i in range(0, len(curve) - 1, 3)])
+
+
+def crossings(found):
+    """How many pairs of arcs with no box in common swap sides on their way down."""
+    points = {arc: along(curve) for arc, curve in found.curves.items()}
+    count = 0
+    for (one, p), (other, q) in itertools.combinations(points.items(), 2):
+        ys = np.arange(max(p[0, 1], q[0, 1]), min(p[-1, 1], q[-1, 1]), 4)
+        apart = np.interp(ys, p[:, 1], p[:, 0]) - np.interp(ys, q[:, 1], q[:, 0])
+        count += set(one).isdisjoint(other) and (apart > 0).any() and (apart < 0).any()
+    return count
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_with_no_graphviz_no_arc_passes_behind_a_box(no_graphviz, seed):
+    sizes, arcs = random_graph(seed, 5 + 5 * seed)
+    found = check(sizes, arcs)
+    points = np.vstack([along(curve) for curve in found.curves.values()])
+    for corner, size in zip(np.array(found.corners), sizes, strict=True):
+        assert not ((points > corner + 1) & (points < corner + size - 1)).all(axis=1).any()
+
+
+def test_with_no_graphviz_a_fan_is_folded_and_a_tree_has_no_crossings(no_graphviz):
+    assert check(((170, 70),) * 16, tuple((0, leaf) for leaf in range(1, 16))).width <= 1000
+    rng = random.Random(0)
+    names = rng.sample(range(50), 50)
+    tree = tuple((names[rng.randrange(v)], names[v]) for v in range(1, 50))
+    assert crossings(check(((100, 50),) * 50, tree)) == 0
+
+
+def test_with_no_graphviz_arcs_cross_under_twice_as_often_as_with_it(request):
+    graphs = [random_graph(seed, 18) for seed in range(10)]
+    theirs = sum(crossings(check(*graph)) for graph in graphs)
+    request.getfixturevalue("no_graphviz")
+    assert 0 < sum(crossings(check(*graph)) for graph in graphs) < 2 * theirs
 
 
 def raising(error):
