@@ -21,6 +21,7 @@ from bayesmagic.model.cpd.statistics import RowGroups
 _BLOCK = (1 << 16) - 1  # rows whose counts fit in 16 bits
 _MOST_CELLS = 1 << 22  # of one dense table of counts
 _MOST_INDICATOR_BYTES = 1 << 28
+_MOST_GROUPINGS = 64
 _FEW_STATES = 24  # past this, `bincount` beats a variable's indicator columns
 
 
@@ -54,10 +55,12 @@ class CrossTabs:
             else:
                 self._without_indicators.append(v)
         self._places = np.array([self.starts[v] + state for v, state in self._indicated], dtype=np.intp)
+        self._last_places = self.starts[1:] - 1
 
         # For a set: the sums of a set with one more variable, and that variable's axis.
         self._supersets: dict[tuple[int, ...], tuple[Floats, int]] = {}
         self._cells_held = 0
+        self._groupings: dict[tuple[int, int], Any] = {}
 
     def counts(self, members: Sequence[int]) -> Floats:
         """The weight of each combination of these variables. Those that never occur may be left out."""
@@ -77,12 +80,12 @@ class CrossTabs:
             if groups * self.states > _MOST_CELLS:
                 return None
             sums = self._indicator_sums(group, groups)
-        occurs = sums[:, 0] > 0
-        sums = sums[occurs]
+        occurs = sums[:, 0].nonzero()[0]
+        sums = sums.take(occurs, axis=0)
         counts = np.zeros((len(sums), self.states))
         counts[:, self._places] = sums[:, 1 : len(self._places) + 1]
         last_states = sums[:, :1] - np.add.reduceat(counts, self.starts[:-1], axis=1)
-        counts[:, self.starts[1:] - 1] = np.maximum(last_states, 0)
+        counts[:, self._last_places] = np.maximum(last_states, 0)
         for v in self._without_indicators:
             cells = np.bincount(group * self.sizes[v] + self.codes[v], self._weights, groups * self.sizes[v])
             counts[:, self.starts[v] : self.starts[v + 1]] = cells.reshape(groups, -1)[occurs]
@@ -106,15 +109,24 @@ class CrossTabs:
 
     def _indicator_sums(self, group: Ints, groups: int) -> Floats:
         """(groups, columns): the weighted sum of each indicator over each group's rows."""
-        from scipy.sparse import csc_array
-
         sums = np.zeros((groups, self._indicators.shape[1]))
         for start in range(0, self.rows, _BLOCK):
             block = slice(start, start + _BLOCK)
-            rows = len(group[block])
-            entries = self._row_weights[block], group[block], self._pointers[: rows + 1]
-            sums += csc_array(entries, (groups, rows)) @ self._indicators[block]
+            sums += self._grouping(group[block], groups, self._row_weights[block]) @ self._indicators[block]
         return sums
+
+    def _grouping(self, group: Ints, groups: int, weights: NDArray[Any]) -> Any:
+        """(groups, rows), sparse. Making one costs more than a small product, so each shape is made once."""
+        shape = groups, len(group)
+        if shape not in self._groupings:
+            from scipy.sparse import csc_array
+
+            if len(self._groupings) == _MOST_GROUPINGS:
+                self._groupings.clear()
+            self._groupings[shape] = csc_array((weights, group, self._pointers[: len(group) + 1]), shape)
+        matrix = self._groupings[shape]
+        matrix.data, matrix.indices = weights, group.astype(matrix.indptr.dtype, copy=False)
+        return matrix
 
     def _sums_of_all_combinations(self, members: tuple[int, ...]) -> Floats:
         """As `_indicator_sums`, but from a set with one more variable if that was counted."""

@@ -71,7 +71,7 @@ class _FamilyMoves(NamedTuple):
 
     score: float
     parents: list[int]
-    gains: Floats  # (variables,): from one more parent; −∞ where that is not allowed
+    gains: list[float]  # for each variable: from one more parent; −∞ where that is not allowed
     additions: list[tuple[float, int]]  # (gain, parent) for those that gain, best first
     removals: list[tuple[float, int]]  # (gain, parent) for each learned arc
 
@@ -82,6 +82,7 @@ class _MoveCache:
     def __init__(self, scores: FamilyScores, constraints: ArcConstraints) -> None:
         self.scores, self.constraints = scores, constraints
         self._known: dict[tuple[int, int], _FamilyMoves] = {}
+        self._most_states = float(scores.sizes.max())
         self._barred = np.ones((len(constraints.kept),) * 2, dtype=bool)  # (child, parent)
         for child, allowed in enumerate(constraints.allowed):
             self._barred[child, members(allowed)] = False
@@ -95,17 +96,20 @@ class _MoveCache:
         scores, constraints, listed = self.scores, self.constraints, members(parents)
         if len(listed) < constraints.most_parents and constraints.allowed[child] & ~parents:
             gains = scores.gains(child, parents)
-            too_large = scores.sizes > MOST_CELLS / scores.cells(parents | 1 << child)
-            gains[self._barred[child] | too_large] = -np.inf
-            gains[listed] = -np.inf
+            gains[self._barred[child]] = -np.inf
+            for parent in listed:
+                gains[parent] = -np.inf
+            if (room := MOST_CELLS / scores.cells(parents | 1 << child)) < self._most_states:
+                gains[scores.sizes > room] = -np.inf
         else:
             gains = np.full(len(self._barred), -np.inf)
-        additions = [(gains.item(parent), parent) for parent in (gains > scores.noise).nonzero()[0].tolist()]
+        each = gains.tolist()
+        additions = [(each[parent], parent) for parent in (gains > scores.noise).nonzero()[0].tolist()]
         additions.sort(key=lambda move: -round(move[0] / scores.noise))
         score = scores.family(child, parents)
         learned = members(parents & ~constraints.kept[child])
         removals = [(scores.family(child, parents ^ 1 << parent) - score, parent) for parent in learned]
-        return _FamilyMoves(score, listed, gains, additions, removals)
+        return _FamilyMoves(score, listed, each, additions, removals)
 
 
 @dataclass
@@ -156,7 +160,7 @@ class _ScoredGraph:
             for gain, parent in family.removals:
                 if gain > to_beat and (parent, child) != tabu:
                     best, to_beat = ArcMove("remove", parent, child, gain), gain + noise
-                gain += families[parent].gains.item(child)
+                gain += families[parent].gains[child]
                 if gain > to_beat and (parent, child) != tabu and self._can_reverse(parent, child):
                     best, to_beat = ArcMove("reverse", parent, child, gain), gain + noise
         return best
@@ -168,10 +172,13 @@ class _ScoredGraph:
     def _set_parents(self, child: int, parents: int) -> None:
         self.graph[child] = parents
         self.families[child] = self.cache.get(child, parents)
-        bit = 1 << child
+        bit, before = 1 << child, self.ancestors[child]
+        self._find_ancestors([child])
+        if self.ancestors[child] == before:
+            return
         # A variable has more ancestors than any of its ancestors has, so this puts parents first.
         descendants = sorted([(its.bit_count(), v) for v, its in enumerate(self.ancestors) if its & bit])
-        self._find_ancestors([child, *(v for _, v in descendants)])
+        self._find_ancestors([v for _, v in descendants])
 
     def _find_ancestors(self, order: list[int]) -> None:
         """For these variables, among which parents come first."""
