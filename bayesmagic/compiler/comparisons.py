@@ -10,11 +10,10 @@ from bayesmagic.common.wording import listing
 from bayesmagic.errors import ModelError, at
 from bayesmagic.language import syntax as s
 from bayesmagic.model.network import CoreModel
-from bayesmagic.model.relations import Relation, relation_between
+from bayesmagic.model.relations import MIRRORED, Relation, relation_between
 from bayesmagic.model.variables import Variable
 
 _BINARY = {(0, 1), (1, 0)}
-_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 
 def relation_in(model: CoreModel, v: int, comparison: s.Comparison) -> Relation | None:
@@ -68,7 +67,7 @@ def _either(variable: Variable, state: int, other: Variable, comparison: s.Compa
     name, sign, word = name_text(variable.name), comparison.sign, comparison.values[0]
     spelled = variable.states[state]
     as_state = quoted(spelled) if spelled.casefold() == word.text.casefold() else state_text(spelled)
-    as_variable = f"{name_text(other.name)} {_MIRRORED.get(sign, sign)} {quoted(variable.name)}"
+    as_variable = f"{name_text(other.name)} {MIRRORED['=' if sign == 'in' else sign]} {quoted(variable.name)}"
     return ModelError(
         f"{word.text} could be a state of {variable.name}, or the variable {other.name}",
         comparison.span,

@@ -13,6 +13,7 @@ from bayesmagic.common.wording import listing, nearest
 from bayesmagic.compiler.bare_words import states_called, states_meant_in
 from bayesmagic.compiler.comparisons import relation_in
 from bayesmagic.compiler.dates import date_findings, no_variable_itself, parts_of
+from bayesmagic.compiler.formulas import formula_event, formula_in
 from bayesmagic.compiler.probabilities import completed, named_row
 from bayesmagic.compiler.repeats import check_one_trial
 from bayesmagic.compiler.trials import check_trials, trials_of
@@ -22,8 +23,21 @@ from bayesmagic.language import syntax as s
 from bayesmagic.language.commas import blaming_commas
 from bayesmagic.language.literals import described
 from bayesmagic.language.parser import parse_evidence
-from bayesmagic.model.evidence import And, Event, Evidence, Is, Not, Or, StateWeights, Trials, state_is
+from bayesmagic.model.evidence import (
+    And,
+    Event,
+    Evidence,
+    Is,
+    Not,
+    Or,
+    StateWeights,
+    Trials,
+    indicator,
+    state_is,
+)
 from bayesmagic.model.network import CoreModel
+from bayesmagic.model.quantities import Constant, Count
+from bayesmagic.model.relations import Relation
 from bayesmagic.model.variables import Variable
 
 _Value = TypeVar("_Value")
@@ -66,6 +80,14 @@ def resolve_event(model: CoreModel, condition: s.Condition) -> Event:
 
 
 def _event(model: CoreModel, condition: s.Condition) -> Event:
+    if isinstance(condition, s.AtLeast):
+        return _at_least(model, condition)
+    if isinstance(condition, s.Formula):
+        if _is_state(model, condition.span.typed):  # such as `a+b=c`
+            return _bare(model, s.Word(condition.span.typed, condition.span))
+        return formula_event(model, formula_in(model, condition) or condition)
+    if isinstance(condition, s.Leaf) and (formula := formula_in(model, condition)):
+        return formula_event(model, formula)
     if isinstance(condition, s.Bare):
         return _bare(model, condition.word)
     if isinstance(condition, s.Comparison):
@@ -77,6 +99,18 @@ def _event(model: CoreModel, condition: s.Condition) -> Event:
         raise QuestionError("repeated trials cannot stand here", condition.span, hint)
     parts = tuple([_event(model, part) for part in condition.parts])
     return And(parts) if condition.sign == "and" else Or(parts)
+
+
+def _at_least(model: CoreModel, gate: s.AtLeast) -> Relation:
+    events = [_event(model, part) for part in gate.parts]
+    check_one_trial(model, events, [part.span for part in gate.parts], may_conflict=True)
+    counted = []
+    for event, part in zip(events, gate.parts, strict=True):
+        if not isinstance(event, Is):
+            hint = f"give it a name first, `Part = {part.span.typed}`, and count that"
+            raise ModelError("`at least` counts events that are each about one variable", part.span, hint)
+        counted.append(indicator(event, model.sizes[event.variable]))
+    return Relation(Count(tuple(counted)), ">=", Constant(gate.least))
 
 
 def resolve_targets(model: CoreModel, targets: Sequence[s.Condition]) -> Event:
@@ -105,7 +139,8 @@ def resolve_in_table(model: CoreModel, part: s.Condition) -> Is:
     if isinstance(part, s.Negation) and not isinstance(part.part, s.Bare):
         return _other_states(model, resolve_in_table(model, part.part))
     event = resolve_event(model, part)
-    assert isinstance(event, Is), "a bare word is about one variable"
+    if not isinstance(event, Is):
+        raise ModelError("a part of a table's head is about one variable", part.span, "name its states")
     return event
 
 
@@ -226,7 +261,8 @@ def _with_loose(
 
 
 def _is_leaf(model: CoreModel, name: s.Word) -> bool:
-    return not parts_of(model, name.text) and not model.variables[variable_of(model, name)].discrete
+    v = model.spellings.get(name.text)
+    return v is not None and not model.variables[v].discrete
 
 
 def _is_unknown(value: object) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import product
@@ -11,8 +12,8 @@ import numpy as np
 
 from bayesmagic.common.config import check_count
 from bayesmagic.common.names import Lookup
+from bayesmagic.compiler.computed import computed_quantity, computing_formula, with_states_for
 from bayesmagic.compiler.evidence import resolve_event, resolve_in_table, state_of
-from bayesmagic.compiler.network import unlinked
 from bayesmagic.compiler.probabilities import check_probability, makes_one, shown, total, was_rescaled
 from bayesmagic.compiler.states import YES_NO
 from bayesmagic.compiler.symbols import SymbolTable, TableHead
@@ -20,7 +21,8 @@ from bayesmagic.errors import ModelError, Span, at
 from bayesmagic.language import syntax as s
 from bayesmagic.model.cpd.statistics import RowCounts
 from bayesmagic.model.evidence import holds
-from bayesmagic.model.network import BayesianNetwork, JointDistribution
+from bayesmagic.model.network import BayesianNetwork, JointDistribution, unlinked
+from bayesmagic.model.tabulation import at_rows
 from bayesmagic.model.variables import Variable
 
 _MOST_ROWS = 1_000_000  # that wildcards may stand for
@@ -129,12 +131,13 @@ def with_logical(joint: JointDistribution, statements: Sequence[s.Logical]) -> J
 
 
 def _mentions_any(statement: s.Logical, names: Lookup) -> bool:
-    words = (word for leaf in s.leaves([statement.event]) for word in s.words_in(leaf))
-    return any(names.get(word.text) is not None and word.text != statement.name.text for word in words)
+    words = [word.text for leaf in s.leaves([statement.event]) for word in s.words_in(leaf)]
+    words += re.findall(r"\w+", " ".join(words))  # `D1+D2` is one word
+    return any(names.get(word) is not None and word != statement.name.text for word in words)
 
 
 def _with_one(joint: JointDistribution, statement: s.Logical) -> JointDistribution:
-    """The joint with one more variable, which is yes in the rows where the event holds."""
+    """The joint with one more variable, which the definition gives in each row."""
     name = statement.name
     if joint.spellings.exact.get(name.text) is not None:
         raise ModelError(
@@ -142,12 +145,19 @@ def _with_one(joint: JointDistribution, statement: s.Logical) -> JointDistributi
         )
     if joint.pseudocounts:
         hint = "write `smooth none`, or ask about the event itself"
-        raise ModelError("a smoothed joint cannot have a logical variable", statement.span, hint)
-    true = holds(resolve_event(joint, statement.event), lambda v: joint.codes[v])
-    codes, learned = np.vstack([joint.codes, np.where(true, 0, 1).astype(joint.codes.dtype)]), joint.learned
+        raise ModelError("a smoothed joint cannot have a logical or computed variable", statement.span, hint)
+    if formula := computing_formula(joint, statement):
+        with at(formula.span):
+            _, states, values = at_rows(computed_quantity(joint, statement, formula), joint.codes.__getitem__)
+        variable = with_states_for(name.text, values)
+    else:
+        true = holds(resolve_event(joint, statement.event), joint.codes.__getitem__)
+        variable, states = Variable(name.text, YES_NO), np.where(true, 0, 1)
+    states = states.astype(np.promote_types(joint.codes.dtype, np.min_scalar_type(-len(variable.states))))
+    codes, learned = np.vstack([joint.codes, states]), joint.learned
     return replace(
         joint,
-        variables=(*joint.variables, Variable(name.text, YES_NO)),
+        variables=(*joint.variables, variable),
         codes=codes,
         learned=learned and replace(learned, statistics=RowCounts(codes, joint.weights)),
     )

@@ -10,9 +10,11 @@ from bayesmagic.common.names import Lookup, name_text
 from bayesmagic.compiler.bare_words import is_anothers_state, states_called
 from bayesmagic.compiler.evidence import resolve_event
 from bayesmagic.compiler.fixed import with_fixed_cpds, with_notes
+from bayesmagic.compiler.formulas import leaves_after_splitting
 from bayesmagic.compiler.joint import with_logical
-from bayesmagic.compiler.network import known_in, unlinked
+from bayesmagic.compiler.network import known_in
 from bayesmagic.compiler.settings import check_applies, settings_in, with_settings
+from bayesmagic.compiler.states import YES_NO
 from bayesmagic.compiler.structure import WrittenFamily, families_of, parents_of
 from bayesmagic.compiler.symbols import SymbolTable
 from bayesmagic.compiler.unnamed import with_owners
@@ -25,7 +27,7 @@ from bayesmagic.learning.columns.schema import infer_schema
 from bayesmagic.learning.fit import fit, fit_schema
 from bayesmagic.learning.spec import spec_for, written_variables
 from bayesmagic.model.dates import DatePart
-from bayesmagic.model.network import BayesianNetwork, CoreModel, JointDistribution, class_among
+from bayesmagic.model.network import BayesianNetwork, CoreModel, JointDistribution, class_among, unlinked
 from bayesmagic.model.provenance import Bins, LearningSpec
 from bayesmagic.model.relations import Relation
 from bayesmagic.model.variables import Variable
@@ -172,7 +174,10 @@ def _owners_in_data(symbols: SymbolTable, settings: Sequence[s.Setting], source:
 def _inputs(symbols: SymbolTable, settings: Sequence[s.Setting], source: Source) -> dict[str, list[str]]:
     """The variables in each logical definition. Only the data's states can tell if `X = Y` has two."""
     columns = Lookup(source.names)
-    leaves = {name: list(s.leaves([statement.event])) for name, statement in symbols.logical}
+    named = unlinked([Variable(name, YES_NO) for name in dict.fromkeys([*symbols.names(), *source.names])])
+    leaves = {
+        name: list(leaves_after_splitting(named, statement.event)) for name, statement in symbols.logical
+    }
     inputs = {name: [symbols.add(s.word_of(leaf)) for leaf in its] for name, its in leaves.items()}
     doubtful = [
         (name, leaf)

@@ -9,6 +9,7 @@ from bayesmagic.common.names import name_text, natural_order, shared_stem, state
 from bayesmagic.common.wording import did_you_mean, listing, nearest
 from bayesmagic.compiler.bare_words import states_called
 from bayesmagic.compiler.cases import with_cases_marked
+from bayesmagic.compiler.computed import computed_quantity, computing_formula, variables_with_computed
 from bayesmagic.compiler.cpds import build_cpd
 from bayesmagic.compiler.cpds.context import CPDContext
 from bayesmagic.compiler.evidence import resolve_event
@@ -19,7 +20,8 @@ from bayesmagic.errors import ModelError, Span, at
 from bayesmagic.language import syntax as s
 from bayesmagic.model.cpd.base import CPD
 from bayesmagic.model.evidence import variables_in
-from bayesmagic.model.network import BayesianNetwork, CoreModel
+from bayesmagic.model.network import BayesianNetwork, CoreModel, unlinked
+from bayesmagic.model.quantities import variables_of
 from bayesmagic.model.variables import Variable
 
 _MOST_NOTES = 5  # on one table
@@ -50,23 +52,15 @@ def known_in(base: CoreModel | None) -> dict[str, Variable | None]:
     return {one.name: None if is_bare and one.states == YES_NO else one for one in base.variables}
 
 
-def unlinked(variables: Sequence[Variable]) -> BayesianNetwork:
-    """A model with no arcs or tables, in which names and events can be looked up."""
-    return BayesianNetwork(variables=tuple(variables), parents=((),) * len(variables))
-
-
 def written_graph(
     symbols: SymbolTable, base: BayesianNetwork | None
 ) -> tuple[BayesianNetwork, dict[str, WrittenFamily]]:
     """The bare graph, and what is written of each table."""
     names = symbols.names()
-    model = unlinked([symbols.variable(name) for name in names])
+    model = unlinked(variables_with_computed(symbols))
     for name, statement in symbols.logical:
         _check_not_states(model, name, statement)
-    inputs = {
-        name: [names[v] for v in dict.fromkeys(variables_in(resolve_event(model, statement.event)))]
-        for name, statement in symbols.logical
-    }
+    inputs = {name: [names[v] for v in _inputs_of(model, statement)] for name, statement in symbols.logical}
     families = families_of(symbols, inputs)
     parents = parents_of(symbols, families, base)
     position = model.spellings.exact
@@ -80,6 +74,12 @@ def written_graph(
                 )
     numbered = tuple(tuple(position[parent] for parent in parents[name]) for name in names)
     return replace(model, parents=numbered), families
+
+
+def _inputs_of(model: BayesianNetwork, statement: s.Logical) -> list[int]:
+    if formula := computing_formula(model, statement):
+        return list(variables_of(computed_quantity(model, statement, formula)))
+    return list(dict.fromkeys(variables_in(resolve_event(model, statement.event))))
 
 
 def written_cpds(

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from bayesmagic.errors import ImpossibleEvidence, QuestionError, Span
 from bayesmagic.language.syntax import Word
 from bayesmagic.model.cpd.canonical import LogicalCPD
+from bayesmagic.model.cpd.computed import ComputedCPD
 from bayesmagic.model.evidence import Event, Is, event_text
 from bayesmagic.model.network import BayesianNetwork, CoreModel
 
@@ -60,7 +61,11 @@ def _span(places: Sequence[int], spans: Sequence[Span]) -> Span | None:
 def _hint(model: CoreModel, v: int, events: Sequence[Is]) -> str:
     counts = Counter(event_text(event, model.variables) for event in events)
     once = f"for one trial write `{next(iter(counts))}`"
-    if isinstance(model, BayesianNetwork) and not model.bare and isinstance(model.cpds[v], LogicalCPD):
+    if (
+        isinstance(model, BayesianNetwork)
+        and not model.bare
+        and isinstance(model.cpds[v], LogicalCPD | ComputedCPD)
+    ):
         return f"{once}; {model.names[v]} follows from other variables, of which each trial needs its own"
     form = "{} {} ({})" if model.variables[v].yes is None else "{} {} {}"
     trials = [form.format(count, "time" if count == 1 else "times", text) for text, count in counts.items()]

@@ -8,13 +8,15 @@ from collections.abc import Container, Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple, TypeAlias
 
-from bayesmagic.common.config import MAX_VARIABLES, check_count
+from bayesmagic.common.config import MAX_STATES, MAX_VARIABLES, check_count
 from bayesmagic.common.names import casefold, name_text, truth
 from bayesmagic.common.wording import listing
 from bayesmagic.compiler.bare_words import NamedState, states_meant
 from bayesmagic.compiler.states import Mention, StateMentions, is_closed, variable_from
 from bayesmagic.errors import ModelError, Span, at
 from bayesmagic.language import syntax as s
+from bayesmagic.language.literals import whole_number
+from bayesmagic.model.quantities import numbers_of
 from bayesmagic.model.variables import Variable
 
 _MOST_ARCS = 50 * MAX_VARIABLES
@@ -55,6 +57,8 @@ class SymbolTable:
         self.logical: list[tuple[str, s.Logical]] = []
         self.notes: list[str] = []
         self._mentions: dict[str, StateMentions] = defaultdict(StateMentions)
+        self._binomials: dict[str, list[s.Binomial]] = defaultdict(list)
+        self._counting: set[str] = set()
         self._entry_rows: dict[tuple[str, frozenset[str]], list[tuple[s.Word, s.Number]]] = {}
         self._names_by_spelling: dict[str, list[str]] = defaultdict(list)
         for name in self.known:
@@ -120,11 +124,16 @@ class SymbolTable:
         if mentions.continuous:
             return Variable(name, domain="continuous")
         with at(self.places[name]):
+            if self._binomials.get(name):
+                return Variable(name, tuple(map(str, range(self._most_trials(name) + 1))))
             return variable_from(name, mentions)
 
     def has_all_states(self, name: str) -> bool:
         """Whether the cell itself gives all the states of a variable, whatever data may hold."""
-        return name in self.declared or self._mentions[name].continuous or is_closed(self._mentions[name])
+        mentions = self._mentions[name]
+        return bool(
+            name in self.declared or self._binomials.get(name) or mentions.continuous or is_closed(mentions)
+        )
 
     def has_unordered_states(self, name: str) -> bool:
         """Whether a variable's states are only known from conditions, so that nothing gives their order."""
@@ -198,16 +207,32 @@ class SymbolTable:
                         self._add_key(name, line.keys[place], tuple(others) if is_joint else child)
 
         (leaf, target), rows = targets[0], statement.values
-        if not all(map(s.only_number, rows)):  # only a variable can have a whole row
+        if not all(
+            s.only_number(row) or isinstance(row, s.ParentRow) for row in rows
+        ):  # a whole row is a variable's
             mentions = self._mentions[self.add(s.word_of(leaf))]
             mentions.own += [list(row.pairs) for row in rows if isinstance(row, s.Pairs)]
             mentions.conditions = len(given)
             mentions.continuous |= any(isinstance(row, s.Normal) for row in rows)
             mentions.uniform = next((row for row in rows if isinstance(row, s.Uniform)), mentions.uniform)
+            self._binomials[self.add(s.word_of(leaf))] += [row for row in rows if isinstance(row, s.Binomial)]
         elif isinstance(statement, s.Entry) and len(targets) == 1:
             number = s.only_number(statement.row)
             if number and isinstance(target, s.Comparison) and target.sign == "=":
                 self._add_entry(self.add(target.name), given, target.values[0], number)
+
+    def _most_trials(self, name: str) -> int:
+        """Of the rows `binomial(n, p)` of a variable."""
+        most = 0
+        for row in self._binomials[name]:
+            if isinstance(row.trials, s.Number):
+                most = max(most, whole_number(row.trials, "the number of trials", 0))
+            elif (parent := self.find(row.trials.text)) and parent not in self._counting:
+                self._counting.add(parent)  # a cycle is reported later, with its arcs
+                most = max(most, *map(int, numbers_of(self.variable(parent)) or (0,)))
+                self._counting.remove(parent)
+        check_count(most + 1, MAX_STATES, f"states of {name}", "use fewer trials, or normal(…)")
+        return most
 
     def _add_comparison(self, comparison: s.Comparison, table: Hashable, is_negated: bool) -> None:
         mentions, sign = self._mentions[self.add(comparison.name)], comparison.sign

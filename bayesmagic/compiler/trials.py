@@ -9,6 +9,7 @@ import numpy as np
 from bayesmagic.errors import QuestionError
 from bayesmagic.language import syntax as s
 from bayesmagic.model.cpd.canonical import LogicalCPD
+from bayesmagic.model.cpd.computed import ComputedCPD
 from bayesmagic.model.evidence import Event, Evidence, Is, Trials, event_text, holds, variables_in
 from bayesmagic.model.graph import reachable
 from bayesmagic.model.network import BayesianNetwork, CoreModel
@@ -24,7 +25,7 @@ def trials_of(model: CoreModel, term: s.Times, event: Event) -> Trials:
     if not isinstance(model, BayesianNetwork):
         message = "`times` holds a variable's parents still, and a joint distribution has no arcs"
         raise QuestionError(message, term.span, afresh)
-    if not model.bare and isinstance(model.cpds[v], LogicalCPD):
+    if not model.bare and isinstance(model.cpds[v], LogicalCPD | ComputedCPD):
         message = f"{model.names[v]} follows from other variables, which `times` would not draw again"
         raise QuestionError(message, term.span, afresh)
     states = np.flatnonzero(holds(event, lambda _: np.arange(model.sizes[v])))

@@ -30,6 +30,9 @@ from bayesmagic.inference.residues import posterior_residues
 from bayesmagic.model.cpd.base import CPD
 from bayesmagic.model.evidence import Event, Evidence, Is, Not, StateWeights, state_is, variables_in
 from bayesmagic.model.network import BayesianNetwork, CoreModel, JointDistribution
+from bayesmagic.model.quantities import Quantity, variables_of
+from bayesmagic.model.tabulation import at_rows
+from bayesmagic.model.variables import Exact
 
 if TYPE_CHECKING:
     from bayesmagic.inference.causal.effects import Effects
@@ -232,6 +235,24 @@ class Engine:
         if not true + false:
             raise self.impossible(evidence)
         return true / (true + false)
+
+    def distribution(
+        self, quantity: Quantity, evidence: Evidence = _NO_EVIDENCE
+    ) -> tuple[tuple[Exact, ...], Floats]:
+        """The values of a quantity, rising, and the probability of each."""
+        variables = variables_of(quantity)
+        engine = self.identified(variables, evidence)
+        if len(variables) == 1 or (variables and isinstance(self.model, JointDistribution)):
+            joint = engine.posterior(variables, evidence)
+            codes = dict(zip(variables, joint.nonzero(), strict=True))
+            _, index, values = at_rows(quantity, codes.__getitem__)
+            return values, np.bincount(index, joint[joint.nonzero()], len(values)).astype(float)
+        values, weights = engine._network_inference.quantity_weights(
+            quantity, engine.without_jeffrey(evidence)
+        )
+        if not weights.sum():
+            raise self.impossible(evidence)
+        return values, weights / weights.sum()
 
     def _event_weights(self, event: Event, evidence: Evidence) -> Floats:
         """In proportion to P(not event | evidence) and P(event | evidence)."""

@@ -13,6 +13,8 @@ from bayesmagic.inference.factors import Factor
 from bayesmagic.model.cpd.canonical import Circuit, Gate
 from bayesmagic.model.evidence import Event, Evidence
 from bayesmagic.model.network import BayesianNetwork
+from bayesmagic.model.quantities import Quantity
+from bayesmagic.model.tabulation import Chain, Tabulated
 
 _ALL = slice(None)
 
@@ -67,6 +69,13 @@ class FactorGraph:
         circuit = Circuit(self.sizes, self._add_variable)
         output = circuit.output(circuit.gate(event))
         self.factors += [self._sliced(part.scope, part.values) for part in circuit.factors]
+        return output
+
+    def holder(self, quantity: Quantity) -> Tabulated:
+        """Add a variable that has a state for each value of the quantity."""
+        chain = Chain([quantity], self._add_variable)
+        output = chain.output(chain.tabulate(quantity))
+        self.factors += [self._sliced(*table) for table in chain.tables()]
         return output
 
     def _add_variable(self, size: int) -> int:

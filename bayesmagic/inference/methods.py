@@ -26,6 +26,8 @@ from bayesmagic.inference.plan import Plan, PlanCache, make_plan
 from bayesmagic.model.decomposition import decompose
 from bayesmagic.model.evidence import Event, Evidence, variables_in
 from bayesmagic.model.network import BayesianNetwork
+from bayesmagic.model.quantities import Quantity, variables_of
+from bayesmagic.model.variables import Exact
 
 # A compiled method answers for one variable at a time, under evidence on one variable at a time. Any other
 # question goes to elimination, whichever method was asked for.
@@ -138,6 +140,13 @@ class NetworkInference:
         requisite = self.elimination.requisite(evidence, list(variables_in(event)))
         graph = FactorGraph(self.network, evidence, requisite)
         return self.elimination.unnormalized_posterior(graph, graph.indicator(event).scope)[0]
+
+    def quantity_weights(self, quantity: Quantity, evidence: Evidence) -> tuple[tuple[Exact, ...], Floats]:
+        self._tree_answered = False
+        requisite = self.elimination.requisite(evidence, variables_of(quantity))
+        graph = FactorGraph(self.network, evidence, requisite)
+        holder = graph.holder(quantity)
+        return holder.values, self.elimination.unnormalized_posterior(graph, holder.scope)[0]
 
     def log_evidence(self, evidence: Evidence) -> float:
         self._tree_answered = False

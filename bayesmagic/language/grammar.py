@@ -27,7 +27,7 @@ def lalr_parser() -> lark.Lark:
 
 def built_parser() -> lark.Lark:
     grammar = GRAMMAR_FILE.read_text(encoding="utf-8")
-    return lark.Lark(grammar, parser="lalr", start=["statement", "table_row", "evidence"])
+    return lark.Lark(grammar, parser="lalr", start=["statement", "table_row", "evidence", "formula"])
 
 
 def stored_parser() -> lark.Lark | None:

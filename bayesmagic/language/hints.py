@@ -15,7 +15,7 @@ from bayesmagic.language import syntax as s
 from bayesmagic.language.keywords import ALIASES, KEYWORDS, Keyword
 from bayesmagic.language.literals import QUOTATION, QUOTES, SourceLine, masked
 
-Start: TypeAlias = Literal["statement", "table_row", "evidence"]  # what a line is read as
+Start: TypeAlias = Literal["statement", "table_row", "evidence", "formula"]  # what a line is read as
 
 LOOKED_AT = 500  # characters of a line; patterns that backtrack would be slow on more
 _ROW = "a row is `0.2`, `sunny 0.7, cloudy 0.3`, `0.7, 0.3`, `uniform` or `normal(73, 6.2)`"

@@ -327,7 +327,7 @@ ALIASES = {alias: keyword for keyword in KEYWORDS.values() for alias in keyword.
 
 # Words that stand inside a statement: in an event or evidence, and after the = of a table's entry.
 EVENT_WORDS = ("and", "or", "not", "in", "times", "do(", "likelihood(", "belief(")
-ROW_WORDS = ("uniform", "noisyor", "normal(")
+ROW_WORDS = ("uniform", "noisyor", "normal(", "binomial(")
 # Other spellings that the editor colours, and Tab does not offer.
 NOTATION_WORDS = ("P(", "P[", "Pr(", "Pr[", "N(", "gaussian(", "find", "what is", "given", "independent of")
 

@@ -25,7 +25,7 @@ def read_statements(line: SourceLine, code: str) -> list[s.Statement]:
     code = without_question_mark(code)
     if not would_be_misread(code):
         try:
-            return [_statement(_parse(line, code, "statement"))]
+            return [_statement(parse_line(line, code, "statement"))]
         except UnexpectedInput:
             pass
     return [_statement(_read(line, part, "statement")) for part in normalize_notation(code)]
@@ -45,7 +45,7 @@ def _statement(parsed: object) -> s.Statement:
 
 def _read(line: SourceLine, code: str, start: Start) -> object:
     try:
-        return _parse(line, code, start)
+        return parse_line(line, code, start)
     except UnexpectedInput as error:
         _check_marked_numbers(line, code, start)
         has_ended = isinstance(error, UnexpectedToken) and error.token.type == "$END"
@@ -67,7 +67,8 @@ def _check_marked_numbers(line: SourceLine, code: str, start: Start) -> None:
     raise marked_number_error(span, mended, could_be_list=False) from None
 
 
-def _parse(line: SourceLine, code: str, start: Start) -> object:
+def parse_line(line: SourceLine, code: str, start: Start) -> object:
+    """Raises lark's own error if the code is not in the language."""
     if code.count("(") > MAX_NESTING:
         _check_brackets(line, code)
     tree = lalr_parser().parse(code, start)

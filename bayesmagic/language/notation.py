@@ -42,6 +42,8 @@ _REWRITES = (
     _Rewrite(r"(?i)^\s*((?:find|compute|calculate|query|what\s+is)\b\s*:?)\s*pr?\s*[(\[{]", " "),
     # Pr[A]
     _Rewrite(r"(?i)\bpr?\s*([\[{])[^\[\]{}]*([\]}])", "()"),
+    # E[X]
+    _Rewrite(r"(?<!\w)(?:[E𝔼]|(?i:var|sd))\s*(\[)(?:[^\[\]]|\[[^\[\]]*\])*(\])", "()"),
     # P(A) = 0.2.
     _Rewrite(r"(?:\)|\)\s*=\s*[0-9./%]*[0-9%])\s*([.,?])\s*$", " "),
     # Val(Sky) = {sunny, cloudy}

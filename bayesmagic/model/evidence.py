@@ -14,7 +14,9 @@ import numpy as np
 
 from bayesmagic.common.arrays import Floats, Ints, Mask
 from bayesmagic.common.names import name_text, quoted, spell, state_text
-from bayesmagic.model.relations import Codes, Positions, Relation
+from bayesmagic.model.quantities import Count, Positions, ValueOf, moved, quantity_text
+from bayesmagic.model.relations import Relation
+from bayesmagic.model.tabulation import Codes
 from bayesmagic.model.variables import Variable
 
 
@@ -177,6 +179,16 @@ def state_is(variable: int, state: int) -> Is:
     return Is(variable, frozenset({state}))
 
 
+def indicator(event: Is, size: int) -> ValueOf:
+    """1 where the event holds, and 0 in the others of its variable's `size` states."""
+    return ValueOf(event.variable, tuple(int(state in event.states) for state in range(size)))
+
+
+def counted_event(part: ValueOf) -> Is:
+    """The reverse of `indicator`."""
+    return Is(part.variable, frozenset(state for state, one in enumerate(part.numbers) if one))
+
+
 def variables_in(event: Event) -> Iterator[int]:
     """In order of mention, with repeats."""
     if isinstance(event, Is):
@@ -194,7 +206,7 @@ def relabelled(event: Event, positions: Positions, orders: Sequence[Ints] | None
         states = event.states if orders is None else moved_states(event.states, orders[event.variable])
         return Is(positions[event.variable], states)
     if isinstance(event, Relation):
-        left, right = (side.relabelled(positions, orders) for side in (event.left, event.right))
+        left, right = (moved(side, positions, orders) for side in (event.left, event.right))
         return Relation(left, event.sign, right)
     if isinstance(event, Not):
         return Not(relabelled(event.part, positions, orders))
@@ -242,7 +254,11 @@ def event_text(event: Event, variables: Sequence[Variable]) -> str:
             return f"{name} {bound}"
         return f"{name} in ({', '.join(state_text(variable.states[s]) for s in states)})"
     if isinstance(event, Relation):
-        return f"{event.left.text(variables)} {event.sign} {event.right.text(variables)}"
+        right = quantity_text(event.right, variables)
+        if isinstance(event.left, Count):
+            parts = (event_text(counted_event(part), variables) for part in event.left.operands)
+            return f"(at least {right} of {', '.join(parts)})"
+        return f"{quantity_text(event.left, variables)} {event.sign} {right}"
 
     def inner(part: Event) -> str:
         text = event_text(part, variables)

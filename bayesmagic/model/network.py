@@ -5,7 +5,7 @@ Both are frozen, and hold no work of inference: that belongs to an `Engine`.
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
@@ -251,3 +251,8 @@ class JointDistribution(_Model):
 
 
 CoreModel: TypeAlias = BayesianNetwork | JointDistribution
+
+
+def unlinked(variables: Sequence[Variable]) -> BayesianNetwork:
+    """A model with no arcs or tables, in which names and events can be looked up."""
+    return BayesianNetwork(variables=tuple(variables), parents=((),) * len(variables))

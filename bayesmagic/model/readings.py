@@ -10,6 +10,7 @@ from bayesmagic.common.wording import listing
 from bayesmagic.errors import ModelError, Span
 from bayesmagic.model import graph
 from bayesmagic.model.cpd.canonical import LogicalCPD
+from bayesmagic.model.cpd.computed import ComputedCPD
 from bayesmagic.model.network import BayesianNetwork, CoreModel
 
 
@@ -46,7 +47,7 @@ def unlinked_among(network: BayesianNetwork, variables: Iterable[int]) -> list[l
 
     A logical variable stands for its inputs and links nothing, as `E = A or B` only names an event.
     """
-    is_logical = [isinstance(cpd, LogicalCPD) for cpd in network.cpds]
+    is_logical = [isinstance(cpd, LogicalCPD | ComputedCPD) for cpd in network.cpds]
     inputs = [parents if is_logical[v] else () for v, parents in enumerate(network.parents)]
     left = {v for v in graph.reachable(inputs, variables) if not is_logical[v]}
     if len(left) < 2:

@@ -1,58 +1,31 @@
-"""Events that compare two quantities, such as `X = Y` and `D1 < D2`.
-
-A quantity has a number for each combination of some variables' states. A new kind, such as a sum, joins
-`Quantity` and has the four members of `ValueOf`.
-"""
+"""Events that compare two quantities, such as `X = Y` and `D1 + D2 >= 8`."""
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from bayesmagic.common.arrays import Floats, Ints, Mask
-from bayesmagic.common.names import name_text
+from bayesmagic.common.arrays import Mask
+from bayesmagic.model.quantities import Quantity, ValueOf, numbers_of, variables_of
+from bayesmagic.model.tabulation import Chain, Codes, Tabulated, at_rows
 from bayesmagic.model.variables import Variable
 
 Sign: TypeAlias = Literal["=", "!=", "<", "<=", ">", ">="]
-Codes: TypeAlias = Callable[[int], Ints]  # each variable's states, as arrays that broadcast together
-Positions: TypeAlias = Mapping[int, int] | Sequence[int]  # the new position of each variable
 
-SIGNS: Mapping[Sign, np.ufunc] = {
-    "=": np.equal,
-    "!=": np.not_equal,
-    "<": np.less,
-    "<=": np.less_equal,
-    ">": np.greater,
-    ">=": np.greater_equal,
+# For numbers and for arrays.
+SIGNS: Mapping[Sign, Callable[[Any, Any], Any]] = {
+    "=": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
 }
-
-
-@dataclass(frozen=True, slots=True)
-class ValueOf:
-    """The number that a variable's state stands for."""
-
-    variable: int
-    numbers: tuple[float, ...]  # for each state
-
-    @property
-    def variables(self) -> tuple[int, ...]:
-        return (self.variable,)
-
-    def values(self, codes: Codes) -> Floats:
-        return np.array(self.numbers)[codes(self.variable)]
-
-    def text(self, variables: Sequence[Variable]) -> str:
-        return name_text(variables[self.variable].name)
-
-    def relabelled(self, positions: Positions, orders: Sequence[Ints] | None) -> ValueOf:
-        order = range(len(self.numbers)) if orders is None else orders[self.variable].tolist()
-        return ValueOf(positions[self.variable], tuple(self.numbers[old] for old in order))
-
-
-Quantity: TypeAlias = ValueOf
+MIRRORED: Mapping[Sign, Sign] = {"=": "=", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,17 +36,21 @@ class Relation:
 
     @property
     def variables(self) -> tuple[int, ...]:
-        return tuple(dict.fromkeys(self.left.variables + self.right.variables))
+        return variables_of(self.left, self.right)
 
     def holds(self, codes: Codes) -> Mask:
-        return np.asarray(SIGNS[self.sign](self.left.values(codes), self.right.values(codes)))
+        return self._compared(at_rows(self.left, codes), at_rows(self.right, codes))
 
+    def tabulated(self, chain: Chain) -> tuple[tuple[int, ...], Mask]:
+        """A truth table over a few variables, some of which the chain adds."""
+        left, right = chain.side_by_side(chain.tabulate(self.left), chain.tabulate(self.right))
+        return left.scope, self._compared(left, right)
 
-def numbers_of(variable: Variable) -> tuple[float, ...] | None:
-    """The number of each state, if all have one. Yes and no count as 1 and 0."""
-    if variable.yes is None:
-        return variable.numbers
-    return (1.0, 0.0) if variable.yes == 0 else (0.0, 1.0)
+    def _compared(self, left: Tabulated, right: Tabulated) -> Mask:
+        """By the values' ranks, which are exact."""
+        rank = {value: place for place, value in enumerate(sorted({*left.values, *right.values}))}
+        a, b = (np.array([rank[value] for value in side.values])[side.ranks] for side in (left, right))
+        return np.asarray(SIGNS[self.sign](a, b))
 
 
 def relation_between(variables: Sequence[Variable], left: int, sign: Sign, right: int) -> Relation | None:
@@ -91,6 +68,6 @@ def relation_between(variables: Sequence[Variable], left: int, sign: Sign, right
         if (sign not in ("=", "!=") and not have_one_order) or all(state is None for state in shared):
             return None
         # Each state stands for its position in the first variable.
-        own = tuple(map(float, range(len(first.states))))
-        other = tuple(-1.0 if state is None else float(state) for state in shared)
+        own = tuple(range(len(first.states)))
+        other = tuple(-1 if state is None else state for state in shared)
     return Relation(ValueOf(left, own), sign, ValueOf(right, other))

@@ -8,6 +8,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from fractions import Fraction
 from functools import cached_property
 from itertools import pairwise
 from typing import Literal, Self, TypeAlias
@@ -15,6 +16,7 @@ from typing import Literal, Self, TypeAlias
 from bayesmagic.common.config import MAX_STATES, check_count
 from bayesmagic.common.frozen import PicklesFields
 from bayesmagic.common.names import DECIMAL, Lookup, as_number, name_text, spell, state_text, truth
+from bayesmagic.common.numbers import try_number
 from bayesmagic.common.wording import did_you_mean, listing
 from bayesmagic.errors import ModelError
 from bayesmagic.model.amounts import AmountFormat
@@ -24,9 +26,15 @@ from bayesmagic.model.dates import DatePart
 Domain: TypeAlias = Literal["discrete", "continuous", "text"]
 # What it is for. An auxiliary variable is a step inside another's CPD, and no user names it.
 Role: TypeAlias = Literal["chance", "auxiliary"]
+Exact: TypeAlias = int | Fraction
 
 _COMPARE = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _INTERVAL = re.compile(rf"([(\[])({DECIMAL}|-inf), ?({DECIMAL}|inf)([)\]])")
+
+
+def simplest(value: Exact) -> Exact:
+    """A whole number as an int, with which arithmetic is far quicker."""
+    return value.numerator if value.denominator == 1 else value
 
 
 @dataclass(frozen=True)
@@ -78,6 +86,16 @@ class Variable(PicklesFields):
         """The states as numbers, if they all are."""
         numbers = tuple(n for state in self.states if (n := as_number(state)) is not None)
         return numbers if numbers and len(numbers) == len(self.states) else None
+
+    @cached_property
+    def exact_numbers(self) -> tuple[Exact, ...] | None:
+        """As `numbers`, with nothing rounded. A state may also be a fraction, such as `7/3`."""
+        numbers = []
+        for state in self.states:
+            if "%" in state or (number := try_number(state)) is None:
+                return None
+            numbers.append(simplest(number.value))
+        return tuple(numbers) or None
 
     @cached_property
     def intervals(self) -> tuple[tuple[float, float], ...] | None:
@@ -178,6 +196,8 @@ class Variable(PicklesFields):
                 f"{self.name} {sign} {word} cuts through a bin of {self.name}",
                 hint=f"its bins are {listing(self.states)}: use < or >= with an edge, or write `bins … at`",
             )
+        if number is not None and self.numbers is None and self.exact_numbers:
+            return frozenset(i for i, n in enumerate(self.exact_numbers) if holds(float(n), number))
         if number is None or self.numbers is None:
             raise ModelError(
                 f"{self.name} {sign} {word} needs numbers on both sides",

@@ -24,6 +24,7 @@ class QuestionKind(NamedTuple):
 
 QUESTIONS: Mapping[type[syntax.Question], QuestionKind] = {
     syntax.Probability: QuestionKind("probability", single_answer=True),
+    syntax.Moment: QuestionKind("moment", single_answer=True),
     syntax.Arithmetic: QuestionKind("arithmetic", single_answer=True),
     syntax.Solve: QuestionKind("solve", single_answer=True),
     syntax.Classify: QuestionKind("classify", single_answer=True),
@@ -54,9 +55,9 @@ def ask(statement: syntax.Question, context: Context) -> Result:
 
 
 def single_answer_keywords() -> list[str]:
-    """In backticks, for a hint. `P(…)` and arithmetic have no keyword."""
+    """In backticks, for a hint. `P(…)`, moments and arithmetic have no keyword."""
     return [
         f"`{kind.module}`"
         for statement, kind in QUESTIONS.items()
-        if kind.single_answer and statement not in (syntax.Probability, syntax.Arithmetic)
+        if kind.single_answer and statement not in (syntax.Probability, syntax.Moment, syntax.Arithmetic)
     ]

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from bayesmagic.common.numbers import short
 from bayesmagic.common.wording import listing
 from bayesmagic.errors import ExpectationFailed, QuestionError
-from bayesmagic.language.syntax import Expect, Probability, Question
+from bayesmagic.language.syntax import Expect, Moment, Probability, Question
 from bayesmagic.questions import ask, single_answer_keywords
+from bayesmagic.questions.moment import number_of_moment
 from bayesmagic.questions.probability import number_of
 from bayesmagic.questions.shared.context import Context
 from bayesmagic.questions.shared.keys import AnswerKey, NumberKey
@@ -44,6 +45,8 @@ def answer_key(question: Question, context: Context) -> AnswerKey | None:
     """What `expect` checks and `quiz` marks. A `P(…)` must stand for one number."""
     if isinstance(question, Probability):
         return NumberKey(number_of(question, context), is_probability=True)
+    if isinstance(question, Moment):
+        return NumberKey(number_of_moment(question, context))
     return ask(question, context).key()
 
 
@@ -54,7 +57,9 @@ def answer(statement: Expect, context: Context) -> PassedCheck:
 
     key = answer_key(statement.question, context)
     if key is None:
-        taken = listing(["one probability", "arithmetic", *single_answer_keywords()], most=100, last=" or ")
+        taken = listing(
+            ["one probability", "a moment", "arithmetic", *single_answer_keywords()], most=100, last=" or "
+        )
         raise QuestionError(
             f"{question} has no single value to check", statement.question.span, f"`expect` takes {taken}"
         )

@@ -35,6 +35,7 @@ AS_TYPED = {
         "P(cavity ∨ toothache)",
         0.28,
     ),
+    "a sum of three": (bm.bayesnet, DICE + "P(Die2) = uniform\n", "P(Die1 + Die2 = 3)", 1 / 18),
     "umbrella": (
         bm.bayesnet,
         "P(R0) = 0.5\nP(R1 | R0) = 0.7\nP(R1 | !R0) = 0.3\nP(U1 | R1) = 0.9\nP(U1 | !R1) = 0.2",
@@ -52,14 +53,6 @@ MENDED = {
         "`solve P(…) for P(s) = 0.01`",
         "P(s | not m) = 0.5",
         "solve P(s | not m) for P(s) = 0.01 is 0.009986",
-    ),
-    "a sum of three": (
-        bm.bayesnet,
-        DICE + "P(Die2) = uniform\n",
-        "P(Die1 + Die2 = 3)",
-        "list the cases",
-        "",
-        "P((Die1 = 1 and Die2 = 2) or (Die1 = 2 and Die2 = 1)) is 1/18",
     ),
     "heights": (
         bm.naivebayes,

@@ -22,6 +22,7 @@ PLAY = "P(Play) = 0.6\nP(Temp | Play = *) = normal(73, 6)\n"
 ROWS = "data:\n  a b\n  x yes\n  y no\n"
 NUMBERS = "data:\n  n c\n  1.5 yes\n  2.5 yes\n  3.5 no\n  5.5 no\n"
 URNS = "P(Urn1) = 0.3\nP(Urn2) = 0.7\nP(Urn2 | Urn1)"
+DICE = "X, Y: 1..3\nP(X) = uniform\nP(Y) = uniform\n"
 GRAYS = A + "P(C = gray | A) = 0.2\nP(C = ‹grey› | not A) = 0.3"
 NAMES = {"lung": bm.example("lung"), "rows": {"a": ["x", "y"]}, "p": 0.3}
 
@@ -131,6 +132,18 @@ OFFERS = [
     (A + "‹informative›\nP(B) = 0.1", "informative A"),
     (A + "‹show grap›", "show graph"),
     (A + "solve P(A) for P(A) = ‹30›", "30%"),
+    # Numbers
+    (A + "‹5/6^4›", "(5/6)^4"),
+    (DICE + "E[1/‹2X›]", "(2X)"),
+    (DICE + "E[‹max(X)›]", "max(A, B)", "max(X, Y)"),
+    (DICE + "E[‹XY›]", "X * Y"),
+    (DICE + "P(‹X + Y›)", "X + Y >= 2"),
+    (DICE + "X-Y: 0..2\nP(X-Y) = uniform\nE[‹X-Y›]", '"X-Y"'),
+    (DICE + "‹Z = 1 + 2›", "Z = A + B", "Z = X + Y"),
+    (A + "B = ‹-A›", "not A"),
+    (PLAY + "P(‹Temp + Play > 2›)", "Temp > 2"),
+    (SKY + "P(C | Sky) = noisyor ‹Sky 0.4›", "Sky = cloudy 0.4"),
+    ("‹K: 0..2›\nK ~ binomial(3, 0.5)", "K: 0..3"),
     # Data
     ("data:\n  d c\n  2024-03-01 yes\n  2024-04-02 no\ndate d as month\nP(c | ‹d = soon›)", "d = 2024-03-05"),
     (ROWS + "‹›\nTheme -> a, b", "hidden Theme"),

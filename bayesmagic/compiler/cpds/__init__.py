@@ -19,6 +19,8 @@ _BY_ROWS: dict[type, Callable[[CPDContext], CPD]] = {
     s.Numbers: tabular_cpd,
     s.Pairs: tabular_cpd,
     s.Uniform: tabular_cpd,
+    s.ParentRow: tabular_cpd,
+    s.Binomial: tabular_cpd,
     s.Normal: gaussian_cpd,
 }
 # A CPD that one line gives whole. Its builder also takes that line's syntax, whose type is the key.

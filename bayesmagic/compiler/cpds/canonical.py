@@ -1,24 +1,34 @@
-"""The CPDs that follow from one line, and need no full table: noisy-OR and logical variables."""
+"""The CPDs that follow from one line, and need no full table: noisy-OR, gates and formulas."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from fractions import Fraction
 
-from bayesmagic.common.names import name_text
+from bayesmagic.common.names import name_text, state_text
 from bayesmagic.common.wording import listing
+from bayesmagic.compiler.computed import computed_quantity, computing_formula
 from bayesmagic.compiler.cpds.context import CPDContext
-from bayesmagic.compiler.evidence import resolve_event, variable_of
-from bayesmagic.compiler.probabilities import check_probability, named_row
+from bayesmagic.compiler.evidence import resolve_event, state_of, variable_of
+from bayesmagic.compiler.probabilities import check_probability
 from bayesmagic.errors import ModelError, Span
 from bayesmagic.language import syntax as s
 from bayesmagic.model.cpd.canonical import Cause, LogicalCPD, NoisyMaxCPD
+from bayesmagic.model.cpd.computed import ComputedCPD
+from bayesmagic.model.quantities import moved, numbers_of
 from bayesmagic.model.variables import Variable
 
 _LEAK = -1  # in place of a parent
 
 
-def logical_cpd(context: CPDContext, statement: s.Logical) -> LogicalCPD:
+def logical_cpd(context: CPDContext, statement: s.Logical) -> LogicalCPD | ComputedCPD:
+    graph = context.graph
+    if formula := computing_formula(graph, statement):
+        positions = {parent: i for i, parent in enumerate(context.parents)}
+        quantity = moved(computed_quantity(graph, statement, formula), positions)
+        return ComputedCPD(
+            quantity, tuple(graph.sizes[p] for p in positions), numbers_of(context.variable) or ()
+        )
     event = resolve_event(context.graph, statement.event)
     return LogicalCPD.of(
         event, context.parents, context.graph.sizes, _yes(context.variable, statement.name.span)
@@ -33,7 +43,13 @@ def noisy_or_cpd(context: CPDContext, row: s.NoisyOr) -> NoisyMaxCPD:
             hint = f"write P({name_text(context.variable.name)} | {given}) = noisyor …"
             raise ModelError("noisyor gives a whole table, so its head names no states", part.span, hint)
 
-    strengths = named_row(list(_named_causes(context, row)))
+    strengths: dict[int, dict[int, Fraction]] = {}
+    for parent, cause in _named_causes(context, row):
+        state = 0 if parent == _LEAK else _acting_state(graph.variables[parent], cause)
+        if state in strengths.setdefault(parent, {}):
+            message = f"{state_text(cause.name.text)} is named twice here"
+            raise ModelError(message, cause.name.span, "give each one number")
+        strengths[parent][state] = cause.strength.value
     absent = [name_text(graph.names[parent]) for parent in parents if parent not in strengths]
     if absent or not parents:
         hint = "give each cause its effect: P(Fever | Cold, Flu) = noisyor Cold 0.4, Flu 0.8"
@@ -41,27 +57,38 @@ def noisy_or_cpd(context: CPDContext, row: s.NoisyOr) -> NoisyMaxCPD:
             f"noisyor has no number for {listing(absent, last=' or ') or 'any cause'}", row.span, hint
         )
     span = head.statement.span
-    causes = [Cause(graph.sizes[p], _yes(graph.variables[p], span), strengths[p].value) for p in parents]
-    leak = strengths[_LEAK].value if _LEAK in strengths else Fraction(0)
+    causes = [Cause(graph.sizes[p], strengths[p]) for p in parents]
+    leak = strengths[_LEAK][0] if _LEAK in strengths else Fraction(0)
     return NoisyMaxCPD.noisy_or(causes, leak, _yes(context.variable, span))
 
 
-def _named_causes(context: CPDContext, row: s.NoisyOr) -> Iterator[tuple[int, s.Word, s.Number]]:
-    """Each pair of the row, after the parent that it names."""
+def _named_causes(context: CPDContext, row: s.NoisyOr) -> Iterator[tuple[int, s.NamedCause]]:
+    """Each cause of the row, after the parent that it names."""
     graph, name = context.graph, context.variable.name
     parents, named = set(context.parents), set()
-    for word, number in row.causes:
-        check_probability(number)
+    for cause in row.causes:
+        word = cause.name
+        check_probability(cause.strength)
         v = graph.spellings.get(word.text)
         # A cause may itself be called leak; the leak is then the second to be named.
-        if word.text.lower() == "leak" and (v not in parents or v in named):
-            yield _LEAK, word, number
-        elif (cause := variable_of(graph, word)) in parents:
-            named.add(cause)
-            yield cause, word, number
+        if word.text.lower() == "leak" and not cause.state and (v not in parents or v in named):
+            yield _LEAK, cause
+        elif (parent := variable_of(graph, word)) in parents:
+            named.add(parent)
+            yield parent, cause
         else:
             hint = f"name it after the bar too: P({name_text(name)} | …, {name_text(word.text)})"
             raise ModelError(f"{word.text} is not a parent of {name}", word.span, hint)
+
+
+def _acting_state(parent: Variable, cause: s.NamedCause) -> int:
+    if cause.state:
+        return state_of(parent, cause.state)
+    if parent.yes is None:
+        example = f"{name_text(parent.name)} = {state_text(parent.states[-1])} {cause.strength.text}"
+        message = f"this needs yes/no variables, and {parent.name} has the states {listing(parent.states)}"
+        raise ModelError(message, cause.name.span, f"name the state that acts, as in `{example}`")
+    return parent.yes
 
 
 def _yes(variable: Variable, span: Span) -> int:

@@ -6,6 +6,7 @@ import numpy as np
 
 from bayesmagic.compiler.cpds.context import CPDContext
 from bayesmagic.compiler.cpds.grid import UNWRITTEN, RowGrid
+from bayesmagic.compiler.cpds.parameters import number_in
 from bayesmagic.language import syntax as s
 from bayesmagic.model.cpd.gaussian import GaussianCPD
 
@@ -20,7 +21,7 @@ class _NormalGrid(RowGrid[s.Normal]):
 
 def gaussian_cpd(context: CPDContext) -> GaussianCPD:
     grid = _NormalGrid(context, row_length=1)
-    mean = np.array([row.mean for row in grid.rows])[grid.index]
+    mean = np.array([float(number_in(row.mean).value) for row in grid.rows])[grid.index]
     variance = np.array([row.variance for row in grid.rows])[grid.index]
     if isinstance(context.inherited, GaussianCPD):
         mean = np.where(grid.index == UNWRITTEN, context.inherited.mean, mean)

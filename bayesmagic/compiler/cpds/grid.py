@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -14,6 +15,7 @@ from bayesmagic.common.config import MAX_AXES, check_count, check_memory
 from bayesmagic.common.names import name_text, state_text
 from bayesmagic.common.wording import counted, listing
 from bayesmagic.compiler.cpds.context import CPDContext
+from bayesmagic.compiler.cpds.parameters import parameters_of, with_numbers
 from bayesmagic.compiler.evidence import resolve_in_table, state_of
 from bayesmagic.compiler.symbols import TableHead
 from bayesmagic.errors import ModelError, Span
@@ -116,16 +118,39 @@ class RowGrid(ABC, Generic[_Row]):
         check_count(count, MAX_AXES - 2, f"parents of {name}", way_out)
 
     def _add_entry(self, head: TableHead, entry: s.Entry) -> None:
-        row, given = self.read(head.targets[0][1], entry.row), dict(head.given)
-        # `P(X | A) = uniform` is for every state of A.
-        is_uniform = isinstance(entry.row, s.Uniform)
-        choices = [
-            None
-            if is_uniform and self.is_bare_name(given[self.graph.names[p]], p)
-            else self._choice(p, given)
-            for p in self.parents
+        given, named = dict(head.given), parameters_of(self.context, entry.row)
+
+        def is_every_state(p: int) -> bool:
+            """As for A in `P(X | A) = uniform`, and in `P(X | A) = binomial(10, A)`."""
+            part = given[self.graph.names[p]]
+            if p in named and self.graph.variables[p].exact_numbers:
+                return isinstance(part, s.Bare)
+            return isinstance(entry.row, s.Uniform) and self.is_bare_name(part, p)
+
+        choices = [None if is_every_state(p) else self._choice(p, given) for p in self.parents]
+        self._add_row(head, choices, entry.row, entry.span, None)
+
+    def _add_row(
+        self, head: TableHead, choices: Sequence[_Choice], row: s.RowValue, span: Span, taken: Mask | None
+    ) -> bool:
+        """As `_place`. A row that names a parent for a number is read once for each state of that parent."""
+        target, named = head.targets[0][1], parameters_of(self.context, row)
+        if not named:
+            return self._place(choices, self.read(target, row), span, taken)
+        axes = [self.parents.index(p) for p in named]
+        every = [
+            range(self.index.shape[axis])
+            if choices[axis] is None
+            else np.atleast_1d(choices[axis] or 0).tolist()
+            for axis in axes
         ]
-        self._place(choices, row, entry.span, None)
+        narrowed, placed = list(choices), False
+        for states in itertools.product(*every):
+            for axis, state in zip(axes, states, strict=True):
+                narrowed[axis] = state
+            filled = with_numbers(self.graph, row, dict(zip(named, states, strict=True)))
+            placed |= self._place(narrowed, self.read(target, filled), span, taken)
+        return placed
 
     def _add_block(self, head: TableHead, block: s.TableBlock) -> None:
         given = dict(head.given)
@@ -140,11 +165,10 @@ class RowGrid(ABC, Generic[_Row]):
         for line in block.rows:
             for (axis, parent), key in zip(keyed, line.keys, strict=True):
                 choices[axis] = None if key.wildcard else state_of(parent, key)
-            row = self.read(head.targets[0][1], line.row)
             first = lines.setdefault(tuple([choices[axis] for axis, _ in keyed]), line.span)
             if first is not line.span:
                 raise self._given_twice(first, line.span, "remove one of them, or correct its states")
-            if not self._place(choices, row, line.span, taken):
+            if not self._add_row(head, choices, line.row, line.span, taken):
                 if not all(key.wildcard for key in line.keys):
                     message = "this row is never used, as the first row that matches counts"
                     raise ModelError(message, line.span, "move it above the rows with *, or remove it")

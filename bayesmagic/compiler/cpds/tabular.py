@@ -12,6 +12,7 @@ from bayesmagic.common.names import name_text, state_text
 from bayesmagic.common.wording import counted, listing
 from bayesmagic.compiler.cpds.context import CPDContext
 from bayesmagic.compiler.cpds.grid import UNWRITTEN, RowGrid
+from bayesmagic.compiler.cpds.parameters import binomial_row
 from bayesmagic.compiler.evidence import state_of
 from bayesmagic.compiler.probabilities import check_probability, completed, named_row, shown, was_rescaled
 from bayesmagic.errors import ModelError, Span
@@ -70,7 +71,7 @@ class _EntryGrid(RowGrid[_Entries]):
         super().__init__(context, row_length=len(context.variable.states))
 
     def read(self, target: s.Condition, row: s.RowValue) -> _Entries:
-        if not isinstance(row, s.Numbers | s.Pairs | s.Uniform) or not self.variable.discrete:
+        if not isinstance(row, s.Numbers | s.Pairs | s.Uniform | s.Binomial) or not self.variable.discrete:
             raise self.wrong_kind(row)
         if number := s.only_number(row):
             return self._one_number(target, number)
@@ -79,6 +80,8 @@ class _EntryGrid(RowGrid[_Entries]):
         if isinstance(row, s.Uniform):
             share = s.Number(Fraction(1, len(states)), f"1/{len(states)}", row.span)
             return dict.fromkeys(range(len(states)), share)
+        if isinstance(row, s.Binomial):
+            return binomial_row(self.variable, row)
         if isinstance(row, s.Pairs):
             return named_row((state_of(self.variable, word), word, number) for word, number in row.pairs)
         if len(row.numbers) != len(states):

@@ -28,14 +28,18 @@ from bayesmagic.formats.json.codec import (
     one_of,
     require,
 )
+from bayesmagic.formats.json.quantities import dump_is, dump_quantity, load_is, load_quantity, parent_named
 from bayesmagic.formats.json.variables import SavedFamily, dump_states, load_states
 from bayesmagic.model.cpd.base import CPD
 from bayesmagic.model.cpd.canonical import LogicalCPD, NoisyMaxCPD
+from bayesmagic.model.cpd.computed import ComputedCPD
 from bayesmagic.model.cpd.gaussian import GaussianCPD
 from bayesmagic.model.cpd.tabular import TabularCPD
 from bayesmagic.model.cpd.text import BagOfWordsCPD
 from bayesmagic.model.evidence import And, Event, Is, Not, Or, variables_in
+from bayesmagic.model.quantities import Compound, Count, ValueOf, numbers_of, variables_of
 from bayesmagic.model.relations import SIGNS, Relation, relation_between
+from bayesmagic.model.tabulation import trial_chain
 from bayesmagic.model.variables import Domain, Variable
 
 _Kind = TypeVar("_Kind", bound=CPD)
@@ -145,19 +149,15 @@ def _load_noisy_max(saved: Fields, family: SavedFamily, path: str) -> NoisyMaxCP
 # Logical gates
 
 _LOGICAL_KEYS = _keys({"event": RAW}, {})
-_LEAF_KEYS = fields({"variable": TEXT, "states": TEXTS}, {})
-_RELATION_KEYS = fields({"left": TEXT, "sign": one_of(*SIGNS), "right": TEXT}, {})
+_RELATION_KEYS = fields({"left": RAW, "sign": one_of(*SIGNS), "right": RAW}, {})
 
 
 def _dump_logical(cpd: LogicalCPD, family: SavedFamily) -> Fields:
     def dump(event: Event) -> Json:
         if isinstance(event, Is):
-            parent = family.parents[event.variable]
-            return _LEAF_KEYS.dump(
-                {"variable": parent.name, "states": dump_states(parent, sorted(event.states))}
-            )
+            return dump_is(event, family.parents)
         if isinstance(event, Relation):
-            left, right = (family.parents[side.variable].name for side in (event.left, event.right))
+            left, right = (dump_quantity(side, family.parents) for side in (event.left, event.right))
             return _RELATION_KEYS.dump({"left": left, "sign": event.sign, "right": right})
         if isinstance(event, Not):
             return {"not": dump(event.part)}
@@ -167,12 +167,6 @@ def _dump_logical(cpd: LogicalCPD, family: SavedFamily) -> Fields:
 
 
 def _load_logical(saved: Fields, family: SavedFamily, path: str) -> LogicalCPD:
-    positions = {parent.name: i for i, parent in enumerate(family.parents)}
-
-    def parent_at(leaf: Fields, key: str, place: str) -> int:
-        require(leaf[key] in positions, f"{place}.{key}", "must name a parent")
-        return positions[leaf[key]]
-
     def load(value: Json, place: str, depth: int) -> Event:
         require(depth <= _DEEPEST_EVENT, f"{path}.event", "is nested too deep")
         keys = list(value) if isinstance(value, dict) else None
@@ -184,21 +178,49 @@ def _load_logical(saved: Fields, family: SavedFamily, path: str) -> LogicalCPD:
             parts = [load(item, f"{place}.{word}[{i}]", depth + 1) for i, item in enumerate(items)]
             return And(tuple(parts)) if word == "and" else Or(tuple(parts))
         if keys and "sign" in keys:
-            sides = _RELATION_KEYS.load(value, place)
-            left, right = (parent_at(sides, side, place) for side in ("left", "right"))
-            if relation := relation_between(family.parents, left, sides["sign"], right):
-                return relation
-            raise InvalidJson(place, "must compare variables that have numbers, or states in common")
-        leaf = _LEAF_KEYS.load(value, place)
-        parent = parent_at(leaf, "variable", place)
-        return Is(parent, frozenset(load_states(leaf["states"], family.parents[parent], f"{place}.states")))
+            return _load_relation(_RELATION_KEYS.load(value, place), family.parents, place)
+        return load_is(value, family.parents, place)
 
     yes = family.variable.yes
     if yes is None:
         raise InvalidJson(path, "must be of a yes/no variable")
     event = load(saved["event"], f"{path}.event", 0)
-    require(len(set(variables_in(event))) == len(positions), f"{path}.event", "must name every parent")
+    require(len(set(variables_in(event))) == len(family.parents), f"{path}.event", "must name every parent")
     return LogicalCPD(event, tuple(len(parent.states) for parent in family.parents), yes, saved["origin"])
+
+
+def _load_relation(saved: Fields, parents: tuple[Variable, ...], path: str) -> Relation:
+    sides, sign = ("left", "right"), saved["sign"]
+    if not all(isinstance(saved[side], str) for side in sides):
+        left, right = (load_quantity(saved[side], parents, f"{path}.{side}") for side in sides)
+        is_plain = not isinstance(right, Count) and (sign == ">=" or not isinstance(left, Count))
+        require(is_plain, path, "must have its count on the left of >=")
+        return Relation(left, sign, right)
+    first, second = (parent_named(saved[side], parents, f"{path}.{side}") for side in sides)
+    if relation := relation_between(parents, first, sign, second):
+        return relation
+    raise InvalidJson(path, "must compare variables that have numbers, or states in common")
+
+
+# Computed variables
+
+_COMPUTED_KEYS = _keys({"formula": RAW}, {})
+
+
+def _dump_computed(cpd: ComputedCPD, family: SavedFamily) -> Fields:
+    return {"formula": dump_quantity(cpd.quantity, family.parents)}
+
+
+def _load_computed(saved: Fields, family: SavedFamily, path: str) -> ComputedCPD:
+    place, numbers = f"{path}.formula", numbers_of(family.variable) or ()
+    quantity = load_quantity(saved["formula"], family.parents, place)
+    require(isinstance(quantity, Compound | ValueOf), place, "must be arithmetic on the parents")
+    require(len(variables_of(quantity)) == len(family.parents), place, "must name every parent")
+    values = trial_chain(quantity).tabulate(quantity).values
+    require(set(values) <= set(numbers), place, f"has a value that is no state of {family.variable.name}")
+    return ComputedCPD(
+        quantity, tuple(len(parent.states) for parent in family.parents), numbers, saved["origin"]
+    )
 
 
 # Normal densities
@@ -250,6 +272,7 @@ KINDS: dict[str, CPDCodec[Any]] = {
     "table": CPDCodec(TabularCPD, "discrete", _TABLE_KEYS, _dump_table, _load_table),
     "noisy_max": CPDCodec(NoisyMaxCPD, "discrete", _NOISY_MAX_KEYS, _dump_noisy_max, _load_noisy_max),
     "logical": CPDCodec(LogicalCPD, "discrete", _LOGICAL_KEYS, _dump_logical, _load_logical),
+    "computed": CPDCodec(ComputedCPD, "discrete", _COMPUTED_KEYS, _dump_computed, _load_computed),
     "gaussian": CPDCodec(GaussianCPD, "continuous", _GAUSSIAN_KEYS, _dump_gaussian, _load_gaussian),
     "words": CPDCodec(BagOfWordsCPD, "text", _WORDS_KEYS, _dump_words, _load_words),
 }

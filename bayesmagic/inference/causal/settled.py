@@ -9,6 +9,7 @@ import numpy as np
 
 from bayesmagic.model.cpd.base import MOST_EXACT_ENTRIES
 from bayesmagic.model.cpd.canonical import LogicalCPD
+from bayesmagic.model.cpd.computed import ComputedCPD
 from bayesmagic.model.graph import reachable
 from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.model.provenance import Provenance
@@ -28,7 +29,7 @@ class SettledTables:
         """The variables that a row shows, or that are defined from those."""
         network, known = self._network, set[int]()
         for v in network.order:
-            is_gate = isinstance(network.cpds[v], LogicalCPD) and not self._was_fitted_around(v)
+            is_gate = isinstance(network.cpds[v], LogicalCPD | ComputedCPD) and not self._was_fitted_around(v)
             if v not in self.hidden or (is_gate and known.issuperset(network.parents[v])):
                 known.add(v)
         return known

@@ -28,22 +28,53 @@ class Uniform(NamedTuple):
     span: Span
 
 
+Parameter: TypeAlias = Number | Word  # a word names a parent whose states are numbers
+
+
+class ParentRow(NamedTuple):
+    """`Bias`, in `P(Heads | Bias) = Bias`: the entry is the parent's own number."""
+
+    chance: Word
+    span: Span
+
+
+class Binomial(NamedTuple):
+    """`binomial(10, 0.8)`."""
+
+    trials: Parameter
+    chance: Parameter
+    span: Span
+
+
 class Normal(NamedTuple):
     """`normal(73, 6.2)`."""
 
-    mean: float
+    mean: Parameter
     variance: float
     span: Span
+
+
+class NamedCause(NamedTuple):
+    """`Cold 0.4` or `Load = high 0.5`."""
+
+    name: Word
+    state: Word | None
+    strength: Number
 
 
 class NoisyOr(NamedTuple):
     """`noisyor Cold 0.4, Flu 0.8, leak 0.01`."""
 
-    causes: tuple[tuple[Word, Number], ...]
+    causes: tuple[NamedCause, ...]
     span: Span
 
 
-RowValue: TypeAlias = Numbers | Pairs | Uniform | Normal | NoisyOr
+RowValue: TypeAlias = Numbers | Pairs | Uniform | ParentRow | Binomial | Normal | NoisyOr
+
+
+def parents_in(row: RowValue) -> list[Word]:
+    """The parents that stand for its numbers."""
+    return [part for part in row if isinstance(part, Word)]
 
 
 def only_number(row: RowValue) -> Number | None:

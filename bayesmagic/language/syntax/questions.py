@@ -5,9 +5,27 @@ from __future__ import annotations
 from typing import Literal, NamedTuple, TypeAlias
 
 from bayesmagic.errors import Span
-from bayesmagic.language.syntax.terms import Condition, DataSource, Number, Probability, Term, Word
+from bayesmagic.language.syntax.terms import (
+    Condition,
+    DataSource,
+    Formula,
+    Number,
+    Operator,
+    Probability,
+    Term,
+    Word,
+)
 
-Operator: TypeAlias = Literal["+", "-", "*", "/"]
+MomentKind: TypeAlias = Literal["E", "Var", "SD"]
+
+
+class Moment(NamedTuple):
+    """`E[D1 + D2 | D1 = 3]`, `Var(X)` or `SD(X)`."""
+
+    kind: MomentKind
+    of: Formula  # with one side
+    given: tuple[Term, ...]
+    span: Span
 
 
 class Arithmetic(NamedTuple):
@@ -18,7 +36,7 @@ class Arithmetic(NamedTuple):
     span: Span
 
 
-Expression: TypeAlias = Probability | Arithmetic | Number
+Expression: TypeAlias = Probability | Moment | Arithmetic | Number
 
 
 class Classify(NamedTuple):
@@ -27,7 +45,7 @@ class Classify(NamedTuple):
 
 
 class Explain(NamedTuple):
-    question: Probability
+    question: Probability | Moment
     span: Span
 
 
@@ -125,6 +143,7 @@ class Quiz(NamedTuple):
 
 Question: TypeAlias = (
     Probability
+    | Moment
     | Arithmetic
     | Classify
     | Explain

@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from bayesmagic.errors import Span
 
 Sign: TypeAlias = Literal["=", "!=", "<", "<=", ">", ">=", "in"]
+Operator: TypeAlias = Literal["+", "-", "*", "/", "^", "max", "min", "abs"]
 
 # Words. The parser replaces `$p` by the Word or Number that it stands for.
 # Words and numbers are never changed either. Plain slots are quicker still, and a large table is all these.
@@ -34,6 +35,28 @@ class Number:
     text: str
     span: Span
     unit: Fraction | None = None  # of a decimal's or a percentage's last digit; None if it is exact
+
+
+# Formulas on variables.
+
+
+class Operation(NamedTuple):
+    """`operands[0] signs[0] operands[1] …`, left to right. A lone operand has one sign: `-` or `abs`."""
+
+    operands: tuple[Quantity, ...]
+    signs: tuple[Operator, ...]
+    span: Span
+
+
+Quantity: TypeAlias = Word | Number | Operation
+
+
+class Formula(NamedTuple):
+    """`D1 + D2 >= 8`, `2 < X <= 5`. With one side and no sign, it is a number and no event."""
+
+    sides: tuple[Quantity, ...]
+    signs: tuple[Sign, ...]
+    span: Span
 
 
 # Events and evidence.
@@ -74,8 +97,16 @@ class Times(NamedTuple):
     span: Span
 
 
+class AtLeast(NamedTuple):
+    """`at least 2 of A, B, C`."""
+
+    least: int
+    parts: tuple[Condition, ...]
+    span: Span
+
+
 Leaf: TypeAlias = Bare | Comparison
-Condition: TypeAlias = Leaf | Negation | Junction | Times
+Condition: TypeAlias = Leaf | Negation | Junction | Times | Formula | AtLeast
 
 
 class Do(NamedTuple):
@@ -122,14 +153,31 @@ def conjuncts(terms: Iterable[Term]) -> Iterator[Term]:
 
 
 def leaves(terms: Iterable[Term]) -> Iterator[Leaf]:
-    """The bare words and comparisons that the events among these terms are made of."""
+    """The bare words and comparisons that the events among these terms are made of.
+
+    Each name in a formula counts as a bare word.
+    """
     for term in terms:
         if isinstance(term, Bare | Comparison):
             yield term
         elif isinstance(term, Negation | Times):
             yield from leaves([term.part])
-        elif isinstance(term, Junction):
+        elif isinstance(term, Junction | AtLeast):
             yield from leaves(term.parts)
+        elif isinstance(term, Formula):
+            yield from (Bare(name, name.span) for name in names_in(term.sides))
+
+
+def atoms(quantities: Iterable[Quantity]) -> Iterator[Word | Number]:
+    for quantity in quantities:
+        if isinstance(quantity, Operation):
+            yield from atoms(quantity.operands)
+        else:
+            yield quantity
+
+
+def names_in(quantities: Iterable[Quantity]) -> list[Word]:
+    return [atom for atom in atoms(quantities) if isinstance(atom, Word)]
 
 
 def word_of(leaf: Leaf) -> Word:

@@ -9,8 +9,10 @@ from __future__ import annotations
 
 from lark import Token, Tree
 
+from bayesmagic.language.grammar import lalr_parser
 from bayesmagic.language.transformer.definitions import DefinitionRules
 from bayesmagic.language.transformer.events import EventRules
+from bayesmagic.language.transformer.formulas import FormulaRules
 from bayesmagic.language.transformer.questions import QuestionRules
 from bayesmagic.language.transformer.settings import SettingRules
 from bayesmagic.language.transformer.terminals import Terminals
@@ -19,11 +21,14 @@ from bayesmagic.language.transformer.terminals import Terminals
 LIST_RULES = frozenset({"names", "keys", "pair"})
 
 
-class Transformer(Terminals, EventRules, QuestionRules, DefinitionRules, SettingRules):
+class Transformer(Terminals, EventRules, FormulaRules, QuestionRules, DefinitionRules, SettingRules):
     def transform(self, tree: Tree[Token] | Token) -> object:
         if isinstance(tree, Token):
             return getattr(self, tree.type)(tree.value, tree.start_pos)
         return self._transform(tree)[0]
+
+    def FORMULA(self, text: str, start: int) -> object:
+        return self.transform(lalr_parser().parse(" " * start + text, "formula"))
 
     def _transform(self, tree: Tree[Token]) -> tuple[object, int, int]:
         """What a rule turns into, and the offsets where it starts and ends."""

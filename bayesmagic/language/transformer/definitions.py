@@ -87,7 +87,7 @@ class DefinitionRules:
         self,
         span: Span,
         opening: s.Word,
-        mean: s.Number,
+        mean: s.Parameter,
         label: s.Word | None,
         spread: s.Number,
         squared: s.Word | None,
@@ -104,10 +104,27 @@ class DefinitionRules:
         if spread.value <= 0 or not Fraction(1, 10**300) < variance < 10**300:
             hint = "write `normal(73, 6.2)` for a standard deviation above 0, or `normal(73, variance 38.4)`"
             raise ParseError(f"a normal density cannot have a spread of {spread.text}", spread.span, hint)
-        return s.Normal(float(mean.value), float(variance), span)
+        return s.Normal(mean, float(variance), span)
 
-    def noisy_or(self, span: Span, causes: s.Pairs) -> s.NoisyOr:
-        return s.NoisyOr(causes.pairs, span)
+    def binomial(self, span: Span, trials: s.Parameter, chance: s.Parameter) -> s.Binomial:
+        return s.Binomial(trials, chance, span)
+
+    def parent_row(self, span: Span, parent: s.Word) -> s.ParentRow:
+        return s.ParentRow(parent, span)
+
+    def distributed(self, span: Span, name: s.Word, row: s.RowValue) -> s.Entry:
+        """`K ~ binomial(10, Bias)` is `P(K | Bias) = binomial(10, Bias)`."""
+        given = tuple({word.text: s.Bare(word, word.span) for word in s.parents_in(row)}.values())
+        return s.Entry(s.Probability((s.Bare(name, name.span),), given, name.span), row, span)
+
+    def noisy_or(self, span: Span, *causes: s.NamedCause) -> s.NoisyOr:
+        return s.NoisyOr(causes, span)
+
+    def cause(self, span: Span, name: s.Word, state: s.Word | None, strength: s.Number) -> s.NamedCause:
+        before, sign, after = name.text.partition("=")
+        if sign and before and after and not state and not name.quoted:  # `Load=high` is one word
+            return s.NamedCause(s.Word(before, name.span), s.Word(after, name.span), strength)
+        return s.NamedCause(name, state, strength)
 
     def source(self, span: Span, example: s.Word | None, path: s.Word) -> s.DataSource:
         if example:

@@ -10,6 +10,7 @@ from bayesmagic.errors import ParseError, Span
 from bayesmagic.language import syntax as s
 from bayesmagic.language.commas import WITH_COMMA, marked_number_error, plain
 from bayesmagic.language.literals import whole_number
+from bayesmagic.language.transformer.formulas import extreme_signs
 
 _TermsIfAny: TypeAlias = tuple[s.Term, ...] | None
 
@@ -22,6 +23,25 @@ def as_question(parsed: s.Question | s.Number) -> s.Question:
 class QuestionRules:
     def probability(self, span: Span, targets: tuple[s.Condition, ...], given: _TermsIfAny) -> s.Probability:
         return s.Probability(targets, given or (), span)
+
+    def moment(self, span: Span, opening: s.Word, of: s.Quantity, given: _TermsIfAny) -> s.Moment:
+        kinds: dict[str, s.MomentKind] = {"v": "Var", "s": "SD"}
+        # The quantity's own span leaves out any brackets around it.
+        start, end = opening.span.column + opening.span.length, span.column + span.length - 1
+        if given:
+            end = max(span.text.rfind(bar, 0, given[0].span.column) for bar in ("|", "∣", "given")) + 1
+        inside = span._replace(column=start, length=end - start)
+        return s.Moment(kinds.get(opening.text[0], "E"), s.Formula((of,), (), inside), given or (), span)
+
+    def power(self, span: Span, base: s.Expression, exponent: s.Number) -> s.Arithmetic:
+        text = base.span.typed
+        if isinstance(base, s.Number) and text[0] != "(" and ("/" in text or text[0] in "-−"):
+            hint = f"write `({text})^{exponent.text}`, or put brackets around the power alone"
+            raise ParseError(f"this could raise all of {text}, or only its last number", span, hint)
+        return s.Arithmetic((base, exponent), ("^",), span)
+
+    def extreme(self, span: Span, opening: s.Word, *operands: s.Expression) -> s.Arithmetic:
+        return s.Arithmetic(operands, extreme_signs(opening, len(operands), span), span)
 
     def arithmetic(self, span: Span, *parts: s.Expression | s.Word) -> s.Arithmetic:
         """Operands and the signs between them. With no sign, P(A) P(B) is a product."""
@@ -50,7 +70,7 @@ class QuestionRules:
     def whatif(self, span: Span, given: _TermsIfAny) -> s.WhatIf:
         return s.WhatIf(given or (), span)
 
-    def explain(self, span: Span, question: s.Probability) -> s.Explain:
+    def explain(self, span: Span, question: s.Probability | s.Moment) -> s.Explain:
         return s.Explain(question, span)
 
     def sensitivity(self, span: Span, question: s.Probability) -> s.Sensitivity:

@@ -28,7 +28,18 @@ class Terminals:
     def NAME(self, text: str, start: int) -> s.Word:
         return self.line.word(text, start)
 
-    STATE = WORD = SUBJECT = PROMPT = STAR = DEBIT = NAME
+    STATE = WORD = SUBJECT = PROMPT = STAR = DEBIT = PARENT = LAST_PARENT = DISTRIBUTED = NAME
+
+    def TERM(self, text: str, start: int) -> s.Word:
+        """As it was typed: a second reading of a formula hides the hyphens of its names from the lexer."""
+        return self.line.word(self.line.text[start : start + len(text)], start)
+
+    def IN_STATE(self, text: str, start: int) -> s.Word:
+        state = text.lstrip("=").lstrip()
+        return self.line.word(state, start + len(text) - len(state))
+
+    def SUPERSCRIPT(self, text: str, start: int) -> s.Number:
+        return self.NUMBER("2" if text == "²" else "3", start)
 
     def KEYS(self, text: str, start: int) -> tuple[s.Word, ...]:
         return self.line.words(text, start)
@@ -39,7 +50,7 @@ class Terminals:
     def NUMBER(self, text: str, start: int) -> s.Number:
         return self.line.read_number(text, start)
 
-    LAST_NUMBER = OPERAND = FRACTION = NUMBER
+    LAST_NUMBER = OPERAND = FRACTION = FIGURE = SIGNED_FIGURE = COEFFICIENT = NUMBER
 
     def REPEATS(self, text: str, start: int) -> s.Number:
         count = text.rsplit(maxsplit=1)[0]
@@ -75,7 +86,7 @@ class Terminals:
         """A word of the language whose rule must know which one it was, in lower case."""
         return s.Word(text.lower(), self._span(text, start))
 
-    SOURCED = COUNTING = EXAMPLE = METHOD = IN = SOFT = NORMAL = SPREAD = SQUARED = LISTING
+    SOURCED = COUNTING = EXAMPLE = METHOD = IN = SOFT = NORMAL = SPREAD = SQUARED = MOMENT = EXTREME = LISTING
 
     def _span(self, text: str, start: int) -> Span:
         return self.line.span(start, start + len(text))

@@ -6,7 +6,6 @@ transformation), so its cost grows with the number of its parents, and not with 
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -18,7 +17,7 @@ from numpy.typing import NDArray
 
 from bayesmagic.common.arrays import Floats, Ints, Mask, aligned
 from bayesmagic.common.config import check_memory
-from bayesmagic.common.names import name_text
+from bayesmagic.common.names import name_text, state_text
 from bayesmagic.common.numbers import lossless
 from bayesmagic.model.cpd.base import (
     AddVariable,
@@ -30,7 +29,9 @@ from bayesmagic.model.cpd.base import (
 )
 from bayesmagic.model.cpd.tabular import TabularCPD
 from bayesmagic.model.evidence import And, Event, Is, Not, Or, event_text, holds, moved_states, relabelled
+from bayesmagic.model.quantities import Count
 from bayesmagic.model.relations import Relation
+from bayesmagic.model.tabulation import Chain
 from bayesmagic.model.variables import Variable
 
 _MOST_GATE_ENTRIES = 8  # up to here, parts of an event share one table
@@ -40,8 +41,7 @@ class Cause(NamedTuple):
     """One parent of a noisy-OR."""
 
     size: int  # how many states it has
-    present: int  # the one in which it acts
-    strength: Fraction  # its chance of making the variable yes, alone
+    strengths: Mapping[int, Fraction]  # in each state that acts: its chance of making the variable yes, alone
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,10 +69,9 @@ class NoisyMaxCPD(DiscreteCPD):
             return TabularCPD(rows.astype(float), "written", rows)
 
         links = tuple(
-            table([cause.strength if s == cause.present else Fraction(0) for s in range(cause.size)])
-            for cause in causes
+            table([cause.strengths.get(s, Fraction(0)) for s in range(cause.size)]) for cause in causes
         )
-        return cls(links, table(leak), (1 - yes, yes), tuple(frozenset({cause.present}) for cause in causes))
+        return cls(links, table(leak), (1 - yes, yes), tuple(frozenset(cause.strengths) for cause in causes))
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -139,15 +138,16 @@ class NoisyMaxCPD(DiscreteCPD):
         )
 
     def definition(self, variable: Variable, parents: Sequence[Variable]) -> str | None:
-        """The language spells only a noisy-OR of yes/no causes."""
+        """The language spells only a noisy-OR."""
         yes = self.order[-1]
-        if variable.yes != yes or any(on != {p.yes} for on, p in zip(self.present, parents, strict=True)):
+        if variable.yes != yes or not all(self.present):
             return None
         names = [name_text(parent.name) for parent in parents]
-        causes = [
-            f"{name} {lossless(link.fraction((min(present), yes)))}"
-            for name, link, present in zip(names, self.links, self.present, strict=True)
-        ]
+        causes = []
+        for name, parent, link, present in zip(names, parents, self.links, self.present, strict=True):
+            for state in sorted(present):
+                cause = name if state == parent.yes else f"{name} = {state_text(parent.states[state])}"
+                causes.append(f"{cause} {lossless(link.fraction((state, yes)))}")
         if leak := self.leak.fraction((yes,)):
             causes.append(f"leak {lossless(leak)}")
         return f"P({name_text(variable.name)} | {', '.join(names)}) = noisyor {', '.join(causes)}"
@@ -189,7 +189,9 @@ class LogicalCPD(DiscreteCPD):
         return replace(self, event=event, yes=orders[-1].tolist().index(self.yes))
 
     def definition(self, variable: Variable, parents: Sequence[Variable]) -> str:
-        return f"{name_text(variable.name)} = {event_text(self.event, parents)}"
+        text = event_text(self.event, parents)
+        is_count = isinstance(self.event, Relation) and isinstance(self.event.left, Count)
+        return f"{name_text(variable.name)} = {text[1:-1] if is_count else text}"
 
 
 def as_noisy_max(cpd: DiscreteCPD) -> NoisyMaxCPD | None:
@@ -262,10 +264,10 @@ class Circuit:
             true[list(event.states)] = True
             return Gate((event.variable,), true)
         if isinstance(event, Relation):
-            shape = [self._sizes[v] for v in event.variables]
-            check_memory(2 * math.prod(shape), "this comparison", "give its variables fewer states")
-            codes = dict(zip(event.variables, np.indices(shape, sparse=True), strict=True))
-            return Gate(event.variables, event.holds(codes.__getitem__))
+            chain = Chain([event.left, event.right], self._add_variable)
+            gate = Gate(*event.tabulated(chain))
+            self.factors += [ConditionalFactor(*table) for table in chain.tables()]
+            return gate
         if isinstance(event, Not):
             scope, true = self.gate(event.part)
             return Gate(scope, ~true)

@@ -9,10 +9,9 @@ import numpy as np
 
 from bayesmagic.common.numbers import from_log, number, short
 from bayesmagic.common.wording import counted
-from bayesmagic.compiler.network import unlinked
 from bayesmagic.inference import Engine
 from bayesmagic.model.evidence import Evidence
-from bayesmagic.model.network import BayesianNetwork, JointDistribution
+from bayesmagic.model.network import BayesianNetwork, JointDistribution, unlinked
 from bayesmagic.notebook.widgets.base import JsonObject, inner_html
 from bayesmagic.notebook.widgets.graph import GraphWidget
 from bayesmagic.render.document import Bar, Grid, Row, muted

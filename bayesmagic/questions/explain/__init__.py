@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING
 
 from bayesmagic.common.numbers import number
 from bayesmagic.errors import at
-from bayesmagic.language.syntax import Explain
+from bayesmagic.language.syntax import Explain, Moment
 from bayesmagic.model.network import BayesianNetwork, JointDistribution
 from bayesmagic.questions import probability
 from bayesmagic.questions.explain.causal import CausalFormula
 from bayesmagic.questions.explain.joint import sum_of_rows
+from bayesmagic.questions.explain.moment import explain_moment
 from bayesmagic.questions.explain.network import by_elimination
 from bayesmagic.questions.explain.trials import FindingsQuery, of_findings
 from bayesmagic.questions.explain.working import MOST_CASES, Working, folded, is_smoothed
@@ -109,8 +110,10 @@ class JeffreysRule(Working):
         return added(terms if len(terms) == len(self.weights) else [*terms, Omitted()])
 
 
-def answer(statement: Explain, context: Context) -> Explanation:
+def answer(statement: Explain, context: Context) -> Result:
     engine, question = context.engine, statement.question
+    if isinstance(question, Moment):
+        return explain_moment(question, context)
     with at(question.span):
         result = probability.answer(question, context)
     leaves = tuple(dict.fromkeys(leaves_in(question, context.model)))

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from bayesmagic.common.wording import listing
 from bayesmagic.errors import QuestionError
-from bayesmagic.language.syntax import Arithmetic, Explain, Expression, Probability, Question, Quiz
+from bayesmagic.language.syntax import Arithmetic, Explain, Expression, Moment, Probability, Question, Quiz
 from bayesmagic.questions import QUESTIONS, ask, single_answer_keywords
 from bayesmagic.questions.expect import answer_key
 from bayesmagic.questions.quiz.misconceptions import Misconception, misconceptions
@@ -67,7 +67,7 @@ class QuizItem(Result):
     def working_page(self) -> Page:
         """Each probability in the question explained, and then the question's own answer."""
         steps: list[Question] = [Explain(part, part.span) for part in _probabilities(self.question)]
-        if not isinstance(self.question, Probability):
+        if not isinstance(self.question, Probability | Moment):
             steps.append(self.question)
         return Page([block for step in steps for block in ask(step, self.context).page().blocks])
 
@@ -92,8 +92,8 @@ def answer(statement: Quiz, context: Context) -> QuizItem:
     return QuizItem(statement.prompt, question, context, right)
 
 
-def _probabilities(question: Question | Expression) -> Iterator[Probability]:
-    if isinstance(question, Probability):
+def _probabilities(question: Question | Expression) -> Iterator[Probability | Moment]:
+    if isinstance(question, Probability | Moment):
         yield question
     elif isinstance(question, Arithmetic):
         for operand in question.operands:

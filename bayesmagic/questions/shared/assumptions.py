@@ -9,6 +9,7 @@ from bayesmagic.common.wording import listing
 from bayesmagic.compiler.bare_words import states_meant_in
 from bayesmagic.compiler.comparisons import relation_in
 from bayesmagic.compiler.evidence import resolve_evidence
+from bayesmagic.compiler.formulas import formula_in
 from bayesmagic.compiler.trials import check_trials
 from bayesmagic.errors import at
 from bayesmagic.language import syntax as s
@@ -84,6 +85,9 @@ def _variables(node: object, model: CoreModel) -> Iterator[int]:
     if isinstance(node, s.Word):
         if (v := model.spellings.get(node.text)) is not None:
             yield v
+    elif isinstance(node, s.Leaf | s.Formula) and (formula := formula_in(model, node)):
+        for name in s.names_in(formula.sides):
+            yield from _variables(name, model)
     elif isinstance(node, s.Bare):
         owners = [model.index(one.variable) for one in states_meant_in(model, node.word.text)]
         yield from owners[:1] or _variables(node.word, model)

@@ -6,7 +6,7 @@ import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 from bayesmagic.common.arrays import Floats
 from bayesmagic.common.config import MAX_STATES, check_count
@@ -24,6 +24,7 @@ from bayesmagic.model.network import CoreModel
 from bayesmagic.questions.shared.context import Context
 from bayesmagic.render.math import Prob
 
+_Answer = TypeVar("_Answer")
 Cases: TypeAlias = dict[tuple[int, ...], Floats | None]  # by the states of `each`; None where impossible
 
 
@@ -134,8 +135,11 @@ def all_yes(model: CoreModel, targets: Sequence[int]) -> tuple[int, ...] | None:
 
 
 def each_case(
-    engine: Engine, given: Given, under: Callable[[Evidence], Floats], known: Cases | None = None
-) -> Cases:
+    engine: Engine,
+    given: Given,
+    under: Callable[[Evidence], _Answer],
+    known: dict[tuple[int, ...], _Answer | None] | None = None,
+) -> dict[tuple[int, ...], _Answer | None]:
     """`under(evidence)` for each case that is not already `known`. At least one must be possible."""
     if not given.each:
         return {(): under(given.evidence)}

@@ -7,12 +7,14 @@ from collections.abc import Callable, Mapping
 from bayesmagic.common.wording import listing
 from bayesmagic.model.cpd.base import CPD
 from bayesmagic.model.cpd.canonical import LogicalCPD, NoisyMaxCPD
+from bayesmagic.model.cpd.computed import ComputedCPD
 from bayesmagic.model.cpd.gaussian import GaussianCPD
 from bayesmagic.model.cpd.tabular import TabularCPD
 from bayesmagic.model.cpd.text import BagOfWordsCPD
 from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.render.cpds.base import CPDView
 from bayesmagic.render.cpds.canonical import LogicalView, NoisyMaxView
+from bayesmagic.render.cpds.computed import ComputedView
 from bayesmagic.render.cpds.discrete import DiscreteView
 from bayesmagic.render.cpds.gaussian import GaussianView
 from bayesmagic.render.cpds.tabular import TabularView
@@ -23,6 +25,7 @@ VIEWS: Mapping[type[CPD], Callable[[BayesianNetwork, int], CPDView]] = {
     TabularCPD: TabularView,
     NoisyMaxCPD: NoisyMaxView,
     LogicalCPD: LogicalView,
+    ComputedCPD: ComputedView,
     GaussianCPD: GaussianView,
     BagOfWordsCPD: BagOfWordsView,
 }

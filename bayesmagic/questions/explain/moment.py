@@ -1,0 +1,153 @@
+"""The working of `E[…]`, `Var(…)` and `SD(…)`: each value, times its probability."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from bayesmagic.common.numbers import number
+from bayesmagic.inference import Engine
+from bayesmagic.language import syntax as s
+from bayesmagic.model.evidence import Evidence, evidence_text
+from bayesmagic.model.quantities import ValueOf
+from bayesmagic.questions import moment
+from bayesmagic.questions.explain.working import MOST_CASES
+from bayesmagic.questions.moment import MomentAnswer, moment_phrase
+from bayesmagic.questions.shared.context import Context
+from bayesmagic.questions.shared.moments import Spread
+from bayesmagic.questions.shared.result import Result
+from bayesmagic.render.document import MOST_ROWS, Block, Cell, Details, Equation, Grid, Note
+from bayesmagic.render.figures import SMALL_DENOMINATOR, figure, final_figure
+from bayesmagic.render.math import (
+    Bracketed,
+    Call,
+    Math,
+    Numeral,
+    Omitted,
+    Phrase,
+    Power,
+    Prob,
+    Sum,
+    SumOver,
+    Symbol,
+    added,
+    side_by_side,
+    times,
+)
+from bayesmagic.render.page import Page
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_MOST_TERMS = 6  # of a sum that is written out
+_X = Symbol("x")
+
+
+@dataclass(frozen=True, eq=False)
+class MomentExplanation(Result):
+    result: MomentAnswer
+    engine: Engine
+
+    @property
+    def number(self) -> float | None:
+        return self.result.number
+
+    def frame(self) -> pd.DataFrame:
+        return self.result.frame()
+
+    def page(self) -> Page:
+        result, blocks = self.result, list(self.result.blocks())
+        cases = ((result.given.case(states), one) for states, one in result.cases.items() if one)
+        for evidence, moments in islice(cases, MOST_CASES):
+            given = evidence_text(evidence, result.model.variables)
+            working = list(self._working(evidence, given, moments))
+            summary = moment_phrase(result.kind, result.subject, given)
+            blocks += [Details(summary, working)] if result.given.each else working
+        if len(result.cases) > MOST_CASES:
+            blocks.append(Note(f"At most {MOST_CASES} rows are worked out: name a state to see another."))
+        return Page(blocks)
+
+    def _working(self, evidence: Evidence, given: str, moments: Spread) -> Iterator[Block]:
+        result = self.result
+        subject, kind = result.subject, result.kind
+        values, chances = self.engine.distribution(result.quantity, evidence)
+        rows = [(Fraction(x), simple(p)) for x, p in zip(values, chances.tolist(), strict=True) if p]
+        chance = Prob(f"{subject} = x", given)
+        yield _table(rows, chance, with_squares=kind != "E")
+        mean = moment_phrase("E", subject, given)
+        yield _weighted_sum(mean, _X, chance, [(signed_figure(x), p) for x, p in rows], moments.mean)
+        if kind == "E":
+            return
+        squared = f"{subject}²" if isinstance(result.quantity, ValueOf) else f"({subject})²"
+        second = moment_phrase("E", squared, given)
+        terms = [(Power(signed_figure(x), 2), p) for x, p in rows]
+        yield _weighted_sum(second, Power(_X, 2), chance, terms, moments.variance + moments.mean**2)
+        yield from spread_steps(kind, subject, given, second, moments)
+
+
+def spread_steps(
+    kind: s.MomentKind, subject: str, given: str, second: Math, moments: Spread
+) -> Iterator[Block]:
+    """From E[X²] and E[X] to the variance, and on to the standard deviation."""
+    mean, variance = moment_phrase("E", subject, given), moment_phrase("Var", subject, given)
+    figures = [
+        figure(simple(moments.variance + moments.mean**2)),
+        Power(signed_figure(simple(moments.mean)), 2),
+    ]
+    sides: list[Math] = [
+        Sum([second, Power(mean, 2)], ["−"]),
+        Sum(figures, ["−"]),
+        final_figure(simple(moments.variance)),
+    ]
+    yield Equation(variance, sides)
+    if kind == "SD":
+        root = Call(Phrase("√"), number(moments.variance))
+        yield Equation(moment_phrase("SD", subject, given), [root, final_figure(moments.variance**0.5)])
+
+
+def simple(value: float) -> Fraction:
+    """The small fraction that a float stands for, if there is one."""
+    near = Fraction(value).limit_denominator(50 * SMALL_DENOMINATOR)
+    return near if abs(near - value) <= 1e-14 * abs(value) else Fraction(value)
+
+
+def signed_figure(value: Fraction) -> Math:
+    """As a factor or a base, in brackets if it is negative."""
+    shown = figure(abs(value))
+    if value >= 0:
+        return shown
+    return Bracketed(Numeral(f"-{shown.text}") if isinstance(shown, Numeral) else Numeral(str(value)))
+
+
+def _table(rows: Sequence[tuple[Fraction, Fraction]], chance: Prob, with_squares: bool) -> Grid:
+    powers = (1, 2) if with_squares else (1,)
+    header = ["x", chance.text, "x × P", "x² × P"][: 2 + len(powers)]
+
+    def cell(value: Fraction) -> Math:
+        shown = signed_figure(value)
+        return shown.inside if isinstance(shown, Bracketed) else shown
+
+    body: list[list[Cell]] = [
+        [cell(x), cell(p), *(cell(x**power * p) for power in powers)] for x, p in rows[:MOST_ROWS]
+    ]
+    return Grid(header, body, total=len(rows))
+
+
+def _weighted_sum(
+    left: Math, general: Math, chance: Prob, terms: Sequence[tuple[Math, Fraction]], value: float
+) -> Equation:
+    def written(some: Sequence[tuple[Math, Fraction]]) -> list[Math]:
+        return [times([x, figure(p)]) for x, p in some]
+
+    is_long = len(terms) > _MOST_TERMS
+    parts = [*written(terms[:3]), Omitted(), *written(terms[-1:])] if is_long else written(terms)
+    return Equation(
+        left, [SumOver("x", side_by_side([general, chance])), added(parts), final_figure(simple(value))]
+    )
+
+
+def explain_moment(question: s.Moment, context: Context) -> MomentExplanation:
+    return MomentExplanation(moment.answer(question, context), context.engine)

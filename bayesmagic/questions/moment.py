@@ -1,0 +1,114 @@
+"""`E[…]`, `Var(…)` and `SD(…)`: of a variable with numbers, or of a formula on such variables."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from bayesmagic.common.numbers import number
+from bayesmagic.compiler.formulas import formula_in, resolve_quantity
+from bayesmagic.errors import QuestionError, at
+from bayesmagic.language import syntax as s
+from bayesmagic.model.evidence import Evidence
+from bayesmagic.model.network import CoreModel
+from bayesmagic.model.quantities import Quantity, quantity_text
+from bayesmagic.questions.shared.context import Context
+from bayesmagic.questions.shared.moments import Spread, moments_of
+from bayesmagic.questions.shared.query import Given, each_case, resolve_given
+from bayesmagic.questions.shared.result import Result
+from bayesmagic.render.document import MOST_ROWS, Block, Cell, Grid, Heading, Line, muted
+from bayesmagic.render.figures import final_figure
+from bayesmagic.render.labels import combination_index, state_names
+from bayesmagic.render.math import Equals, Phrase
+from bayesmagic.render.page import Page
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_NAMES = {"E": "mean", "Var": "variance", "SD": "sd"}
+
+
+def moment_phrase(kind: s.MomentKind, subject: str, given: str) -> Phrase:
+    inside = f"{subject} | {given}" if given else subject
+    return Phrase(f"E[{inside}]" if kind == "E" else f"{kind}({inside})")
+
+
+def figure_of(kind: s.MomentKind, moments: Spread) -> float:
+    return {"E": moments.mean, "Var": moments.variance, "SD": math.sqrt(moments.variance)}[kind]
+
+
+@dataclass(frozen=True, eq=False)
+class MomentAnswer(Result):
+    model: CoreModel
+    kind: s.MomentKind
+    quantity: Quantity
+    given: Given
+    cases: dict[tuple[int, ...], Spread | None]  # by the states of `given.each`; None where impossible
+
+    @property
+    def subject(self) -> str:
+        return quantity_text(self.quantity, self.model.variables)
+
+    @property
+    def question(self) -> Phrase:
+        return moment_phrase(self.kind, self.subject, self.given.text(self.model))
+
+    @property
+    def number(self) -> float | None:
+        moments = self.cases.get(())
+        return None if moments is None else figure_of(self.kind, moments)
+
+    def frame(self) -> pd.DataFrame:
+        import pandas as pd
+
+        column = {_NAMES[self.kind]: [figure_of(self.kind, one) for one in self.cases.values() if one]}
+        if not self.given.each:
+            return pd.DataFrame(column, [self.question.text])
+        possible = np.array([one is not None for one in self.cases.values()])
+        return pd.DataFrame(column, combination_index(self.model, self.given.each)[possible])
+
+    def page(self) -> Page:
+        return Page(list(self.blocks()), framed=bool(self.given.each))
+
+    def blocks(self) -> Iterator[Block]:
+        if self.number is not None:
+            yield Line(Equals([self.question, final_figure(self.number)]))
+            return
+        model, each = self.model, self.given.each
+        rows: list[list[Cell]] = [
+            [
+                *state_names(model, each, case),
+                number(figure_of(self.kind, one)) if one else muted("impossible"),
+            ]
+            for case, one in islice(self.cases.items(), MOST_ROWS)
+        ]
+        yield Heading(self.question)
+        yield Grid([*(model.names[v] for v in each), _NAMES[self.kind]], rows, total=len(self.cases))
+
+
+def answer(statement: s.Moment, context: Context) -> MomentAnswer:
+    model, engine = context.model, context.engine
+    formula = formula_in(model, statement.of) or statement.of
+    quantity = resolve_quantity(model, formula.sides[0], leaves=True)
+    given = resolve_given(statement.given, context)
+
+    def under(evidence: Evidence) -> Spread:
+        with at(formula.span):
+            return moments_of(engine, quantity, evidence)
+
+    return MomentAnswer(model, statement.kind, quantity, given, each_case(engine, given, under))
+
+
+def number_of_moment(statement: s.Moment, context: Context) -> float:
+    with at(statement.span):
+        result = answer(statement, context)
+        if result.number is None:
+            name = context.model.names[result.given.each[0]]
+            message = f"{result.question.text} has a row for each state of {name}, and one is needed here"
+            raise QuestionError(message, hint=f"name a state, as in `{name} = …`")
+    return result.number
