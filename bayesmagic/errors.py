@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from bayesmagic.common.console import for_console
 from bayesmagic.common.wording import width
 
 _ECHO_WIDTH = 100
@@ -78,7 +79,7 @@ class Pointed(Exception):
 
     def _render_traceback_(self) -> list[str]:
         """IPython shows these lines in place of a Python traceback."""
-        return str(self).splitlines()
+        return for_console(str(self)).splitlines()
 
 
 class BayesError(Pointed):

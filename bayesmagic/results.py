@@ -27,18 +27,32 @@ if TYPE_CHECKING:
 
 
 class Displayed:
-    """Shows as its page: text in a terminal, HTML in a notebook."""
+    """Shows as its page: text in a terminal, HTML in a notebook, and LaTeX or Markdown in print."""
 
     __slots__ = ()
 
     def page(self) -> Page:
         raise NotImplementedError
 
+    def to_latex(self) -> str:
+        """All that is shown, figures included, for a LaTeX document's body. Line 1 names its packages."""
+        return self.page().latex()
+
+    def to_markdown(self) -> str:
+        """All that is shown, as Markdown with pipe tables, `$` mathematics and embedded figures."""
+        return self.page().markdown()
+
     def __repr__(self) -> str:
-        return self.page().text()
+        return self.page().console_text()
 
     def _repr_html_(self) -> str:
         return self.page().html()
+
+    def _repr_latex_(self) -> str:
+        return self.to_latex()
+
+    def _repr_markdown_(self) -> str:
+        return self.to_markdown()
 
 
 class Answer(Displayed):

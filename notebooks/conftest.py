@@ -4,10 +4,10 @@ import pytest
 
 
 def pytest_collectstart(collector):
-    # Each output's text form is compared in full, and holds its numbers. The HTML repeats them among
+    # Each output's text form is compared in full, and holds its numbers. The other forms repeat them among
     # coordinates, which differ from one Graphviz to the next.
     if hasattr(collector, "skip_compare"):
-        collector.skip_compare += ("text/html",)
+        collector.skip_compare += ("text/html", "text/latex", "text/markdown")
 
 
 @pytest.hookimpl(wrapper=True)

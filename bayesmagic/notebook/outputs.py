@@ -28,7 +28,7 @@ def has_html(shell: InteractiveShell) -> bool:
 
 
 def show(shell: InteractiveShell, page: Page) -> None:
-    shell.display_pub.publish(page.bundle() if has_html(shell) else {"text/plain": page.text()})
+    shell.display_pub.publish(page.bundle() if has_html(shell) else {"text/plain": page.console_text()})
 
 
 def show_with_widget(shell: InteractiveShell, page: Page, model_id: str) -> None:
@@ -36,8 +36,11 @@ def show_with_widget(shell: InteractiveShell, page: Page, model_id: str) -> None
 
     In a single output, a notebook reopened without its kernel would say "model not found".
     """
+    from bayesmagic.render.html import style_html
+
     style = " ".join(asset("static_fallback.css").split())
-    html = f'<div class="bm-static"><style>{style}</style>{page.html()}</div>'
+    bundle = page.bundle()
+    html = f'<div class="bm-static">{style_html(style)}{bundle["text/html"]}</div>'
     view = {"version_major": 2, "version_minor": 0, "model_id": model_id}
-    shell.display_pub.publish({"text/plain": page.text(), "text/html": html})
+    shell.display_pub.publish({**bundle, "text/html": html})
     shell.display_pub.publish({"text/plain": "", _WIDGET_VIEW: view})

@@ -14,6 +14,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, TypeAlias
 
 from bayesmagic.common.wording import counted
@@ -85,6 +86,10 @@ class Push:
 
     value: float
 
+    @property
+    def bar(self) -> Bar:
+        return Bar(0.5 + self.value / 2, 0.5, 0.5, "against" if self.value < 0 else "plain")
+
 
 Cell: TypeAlias = Text | Bar | Push
 
@@ -148,13 +153,17 @@ class Verbatim:
     text: str
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Picture:
     """An SVG document with an opaque background of its own, and what plain text shows in its place."""
 
     svg: str | Callable[[], str]  # a function spares plain text the drawing
     alt: str
     text: str = ""  # `[alt]` if empty
+
+    @cached_property
+    def drawing(self) -> str:
+        return self.svg if isinstance(self.svg, str) else self.svg()
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,11 +3,13 @@
 JupyterLab strips `<style>` and inline SVG from an untrusted notebook. So whatever carries meaning
 (bars, emphasis, pictures) is an inline style or an image, and page.css only adds polish. No colour
 assumes a theme: text inherits, and greys are translucent.
+
+JupyterLab's HTML export strips inline styles too, and prints any tag but div, span, b, strong, code, pre,
+table, tr and td as text. So the words must read rightly in those alone; any other goes through `_or_text`.
 """
 
 from __future__ import annotations
 
-import base64
 import re
 from collections.abc import Sequence
 from functools import cache
@@ -34,23 +36,29 @@ from bayesmagic.render.document import (
     message,
 )
 from bayesmagic.render.linear import LinearWriter, with_equations_as_lines
-from bayesmagic.render.math import Math
+from bayesmagic.render.math import Binding, Math, binding
+from bayesmagic.render.svg import BAR_COLOURS, data_uri
+from bayesmagic.render.text import page_text
 
-_TONES = {"plain": "#3572c6", "against": "#8a5fb0"}
 _TRACK = "rgba(128,140,160,0.18)"
 _CLEAR = "rgba(0,0,0,0)"
 _SMALLEST_SCALE = 0.82  # of a picture: text of 12 px is then near 10
 _SVG_WIDTH = re.compile(r'<svg[^>]* width="([0-9.]+)"')
 _LEFT = 'style="text-align:left"'
 _CENTRE = 'style="text-align:center"'
+_TABLE = 'style="margin-left:0" data-quarto-disable-processing="true"'
 _CARD = (
     ' style="display:inline-block;box-sizing:border-box;max-width:100%;margin:4px 0;padding:8px 14px;'
     'border:1px solid rgba(128,140,160,0.33);border-radius:10px"'
 )
+# The export's own style sheet hides this class. Anywhere else, an inline style shows it.
+_HIDDEN_IN_EXPORT = "jp-LastModified-hidden"
+_UNSTYLED = '<span style="display:none">{}</span>'  # shows only once styles are stripped
 _STACKED = (
     '<span style="display:inline-block;vertical-align:middle;text-align:center">'
     '<span style="display:block;padding:0 4px;border-bottom:1px solid">{}</span>'
-    '<span style="display:block;padding:0 4px">{}</span></span>'
+    + _UNSTYLED.format(" / ")
+    + '<span style="display:block;padding:0 4px">{}</span></span>'
 )
 _STYLES = {
     "strong": "<b>{}</b>",
@@ -67,9 +75,13 @@ def _style_sheet() -> str:
     return " ".join(Path(__file__).with_name("page.css").read_text("utf-8").split())
 
 
+def style_html(css: str) -> str:
+    return f'<div class="{_HIDDEN_IN_EXPORT} bm-style"><style>{css}</style></div>'
+
+
 def page_html(blocks: Sequence[Block], framed: bool) -> str:
     classes, style = ("bm-page bm-card", _CARD) if framed else ("bm-page", "")
-    inside = f"<style>{_style_sheet()}</style>{_blocks(blocks)}"
+    inside = style_html(_style_sheet()) + _blocks(blocks)
     # The last two classes keep MathJax from reading `$5 to $10` as a formula.
     return f'<div class="{classes} tex2jax_ignore mathjax_ignore"{style}>{inside}</div>'
 
@@ -90,11 +102,11 @@ def _block(block: SimpleBlock) -> str:
             return f'<div class="bm-note" style="opacity:0.72">{text_html(sentence)}</div>'
         case Verbatim(text):
             return f"<pre>{escape(text)}</pre>"
-        case Picture(svg, alt):
-            return _picture(svg if isinstance(svg, str) else svg(), alt)
+        case Picture():
+            return _or_text(_picture(block.drawing, block.alt), block)
         case Details(summary, blocks, is_open):
             inside = f"<summary>{text_html(summary)}</summary>{_blocks(blocks)}"
-            return f"<details{' open' if is_open else ''}>{inside}</details>"
+            return _or_text(f"<details{' open' if is_open else ''}>{inside}</details>", block)
         case Beside(blocks):
             item = '<div style="display:inline-block;vertical-align:top;margin-right:28px">{}</div>'
             return f'<div class="bm-beside">{"".join(item.format(_blocks([b])) for b in blocks)}</div>'
@@ -102,12 +114,17 @@ def _block(block: SimpleBlock) -> str:
             return _grid(block)
 
 
+def _or_text(html: str, block: Block) -> str:
+    """The HTML; or, in an export that would print its tags, the block as plain text."""
+    text = f"<div hidden><pre>{escape(page_text([block]))}</pre></div>"
+    return f'<div class="{_HIDDEN_IN_EXPORT}" style="display:block">{html}</div>{text}'
+
+
 def _picture(svg: str, alt: str) -> str:
     """In a narrow window it shrinks only while its text can be read, and then it scrolls."""
-    source = "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
     width = _SVG_WIDTH.search(svg)
     least = round(float(width[1]) * _SMALLEST_SCALE) if width else 0
-    image = f'<img alt="{escape(alt)}" style="min-width:{least}px" src="{source}">'
+    image = f'<img alt="{escape(alt)}" style="min-width:{least}px" src="{data_uri(svg)}">'
     return f'<div class="bm-picture" style="overflow:auto">{image}</div>'
 
 
@@ -116,7 +133,7 @@ class _HTMLWriter(LinearWriter):
         return escape(text)
 
     def under(self, text: str) -> str:
-        return f"<sub>{escape(text)}</sub>"
+        return f'<span style="vertical-align:sub;font-size:75%">{_unstyled_within("()", escape(text))}</span>'
 
     def strong(self, written: str) -> str:
         return _STYLES["strong"].format(written)
@@ -125,7 +142,15 @@ class _HTMLWriter(LinearWriter):
         return _STYLES["muted"].format(written)
 
     def quotient(self, top: Math, bottom: Math) -> str:
-        return _STACKED.format(self.write(top), self.write(bottom))
+        return _STACKED.format(self._held_together(top), self._held_together(bottom))
+
+    def _held_together(self, part: Math) -> str:
+        written = self.write(part)
+        return _unstyled_within("[]", written) if binding(part) <= Binding.PRODUCT else written
+
+
+def _unstyled_within(brackets: str, html: str) -> str:
+    return _UNSTYLED.format(brackets[0]) + html + _UNSTYLED.format(brackets[1])
 
 
 def text_html(text: Text) -> str:
@@ -144,19 +169,19 @@ def _grid(grid: Grid) -> str:
     centred = {i for row in body for i, cell in enumerate(row.cells) if isinstance(cell, Push)}
     flags = any(row.marked for row in (*body, *foot))
 
-    def tr(row: Row, tag: str = "td", rule: bool = False) -> str:
+    def tr(row: Row, head: bool = False, rule: bool = False) -> str:
         cells = [_cell(cell) for cell in row.cells] + [""] * (columns - len(row.cells))
+        if head:
+            cells = [f"<strong>{cell}</strong>" for cell in cells]
         if row.strong:
             cells = [f"<b>{cell}</b>" for cell in cells]
         if flags:
             cells.append("◂" if row.marked else "")
-        classes = " ".join(
-            name for name, on in (("bm-rule", row.rule or rule), ("bm-marked", row.marked)) if on
-        )
+        looks = {"bm-head": head, "bm-rule": row.rule or rule, "bm-marked": row.marked}
+        classes = " ".join(name for name, on in looks.items() if on)
+        tag = 'td role="columnheader"' if head else "td"
         start = f'<tr class="{classes}">' if classes else "<tr>"
-        tagged = (
-            f"<{tag} {_CENTRE if i in centred else _LEFT}>{cell}</{tag}>" for i, cell in enumerate(cells)
-        )
+        tagged = (f"<{tag} {_CENTRE if i in centred else _LEFT}>{cell}</td>" for i, cell in enumerate(cells))
         return f"{start}{''.join(tagged)}</tr>"
 
     lines = [tr(row) for row in body]
@@ -164,8 +189,8 @@ def _grid(grid: Grid) -> str:
         lines.append(f'<tr><td colspan="{columns}" {_LEFT}>{_STYLES["muted"].format(cut)}</td></tr>')
     lines += [tr(row, rule=not i) for i, row in enumerate(foot)]
     title = f'<div class="bm-title">{text_html(grid.title)}</div>' if grid.title else ""
-    head = f"<thead>{tr(Row(grid.header), 'th')}</thead>" if grid.header else ""
-    table = f'<table style="margin-left:0">{head}<tbody>{"".join(lines)}</tbody></table>'
+    head = tr(Row(grid.header), head=True) if grid.header else ""
+    table = f"<table {_TABLE}>{head}{''.join(lines)}</table>"
     return f'<div class="bm-grid">{title}{table}</div>'
 
 
@@ -173,8 +198,7 @@ def _cell(cell: Cell) -> str:
     if isinstance(cell, Bar):
         return _bar(cell, _TRACK)
     if isinstance(cell, Push):
-        bar = Bar(0.5 + cell.value / 2, 0.5, 0.5, "against" if cell.value < 0 else "plain")
-        return _bar(bar, _CLEAR, "margin:auto;" + _pointed_end(cell))
+        return _bar(cell.bar, _CLEAR, "margin:auto;" + _pointed_end(cell))
     return text_html(cell)
 
 
@@ -187,7 +211,7 @@ def _pointed_end(push: Push) -> str:
 
 def _bar(bar: Bar, track: str, place: str = "") -> str:
     low, high = map(_share, sorted((bar.start, bar.value)))
-    ink = _TONES[bar.tone]
+    ink = BAR_COLOURS[bar.tone]
     stops = f"{track} {low},{ink} {low},{ink} {high},{track} {high}"
     tick = ""
     if bar.tick is not None:

@@ -5,8 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from bayesmagic.common.console import for_console
 from bayesmagic.render.document import Block
 from bayesmagic.render.html import page_html
+from bayesmagic.render.printed.latex import page_latex
+from bayesmagic.render.printed.markdown import page_markdown
 from bayesmagic.render.text import page_text
 
 
@@ -22,6 +25,21 @@ class Page:
     def text(self) -> str:
         return page_text(self.blocks)
 
+    def console_text(self) -> str:
+        """With ASCII for what the console cannot encode."""
+        return for_console(self.text())
+
+    def latex(self) -> str:
+        return page_latex(self.blocks)
+
+    def markdown(self) -> str:
+        return page_markdown(self.blocks)
+
     def bundle(self) -> dict[str, str]:
-        """Both forms, as a notebook output holds them."""
-        return {"text/plain": self.text(), "text/html": self.html()}
+        """Every form, for a notebook's output. nbconvert prints the LaTeX, and Quarto the Markdown."""
+        return {
+            "text/plain": self.text(),
+            "text/html": self.html(),
+            "text/latex": self.latex(),
+            "text/markdown": self.markdown(),
+        }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 import re
 from collections import defaultdict
 from collections.abc import Sequence
@@ -11,6 +12,7 @@ from itertools import takewhile
 from bayesmagic.common.wording import width
 
 INK, MUTED, BORDER, BLUE = "#1f2328", "#5f6b7a", "#c6ccd4", "#3470c4"
+BAR_COLOURS = {"plain": "#3572c6", "against": "#8a5fb0"}
 
 _MOST_MEASURED = 200  # characters; a longer text fits nowhere
 _MOST_KEPT = 60  # characters of a shortened text
@@ -95,6 +97,10 @@ def _shared_start(texts: Sequence[str]) -> int:
     columns = takewhile(lambda column: len(set(column)) == 1, zip(*texts, strict=False))
     shared = "".join(column[0] for column in columns)
     return len(re.sub(r"[^\W_]{1,6}\Z", "", shared))
+
+
+def data_uri(svg: str) -> str:
+    return "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
 
 
 def xml_text(text: str) -> str:

@@ -1,5 +1,6 @@
 """One tree of mathematics, as text and as HTML."""
 
+import re
 from fractions import Fraction
 
 import pytest
@@ -53,9 +54,10 @@ def test_brackets_come_from_the_tree(node, text):
     assert math_text(node) == text
 
 
-def test_html_stacks_a_quotient_and_needs_no_square_brackets():
-    html = Page([Line(Quotient(added([A, B]), SumOver("A", A)))]).html()
-    assert ">P(A) + P(B | A)</span><span" in html and ">Σ<sub>A</sub> P(A)</span>" in html
+def test_html_stacks_a_quotient_and_shows_its_brackets_only_without_styles():
+    html = Page([Line(Quotient(added([A, B]), SumOver("A", A)))]).html().partition("</style>")[2]
+    assert re.sub("<.*?>", "", html) == "[P(A) + P(B | A)] / [Σ(A) P(A)]"
+    assert re.sub('<span style="display:none">.*?</span>|<.*?>', "", html) == "P(A) + P(B | A)ΣA P(A)"
 
 
 def test_a_long_product_is_broken_between_its_factors():

@@ -1,4 +1,4 @@
-"""The two renderers."""
+"""A page as plain text and as HTML."""
 
 from html.parser import HTMLParser
 
@@ -69,7 +69,7 @@ def test_text_stays_text_in_every_block():
     page = Page([*blocks, Picture("<svg/>", odd)])
     parsed = Parsed(page.html())
     assert "i" not in parsed.tags
-    assert (parsed.text.count(odd), parsed.alts) == (14, [odd])
+    assert (parsed.text.count(odd), parsed.alts) == (17, [odd])  # 3 are in the text for exports
     assert page.text().count(odd) == 15
 
 

@@ -1,0 +1,128 @@
+"""A page as Markdown, with pipe tables and `$` mathematics. Quarto makes PDF, Word and Typst from this."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import assert_never
+
+from bayesmagic.common.console import encodable
+from bayesmagic.render.document import (
+    Bar,
+    Beside,
+    Block,
+    Cell,
+    Details,
+    Equation,
+    Grid,
+    Heading,
+    Line,
+    Note,
+    Picture,
+    Push,
+    Row,
+    Style,
+    Text,
+    Verbatim,
+    message,
+    strong,
+)
+from bayesmagic.render.printed.characters import runs
+from bayesmagic.render.printed.formulas import displays
+from bayesmagic.render.printed.prose import ProseWriter
+from bayesmagic.render.svg import data_uri
+from bayesmagic.render.text import plain
+
+_MARKUP = re.compile(r"""[\\`*_{}\[\]<>#|$&~^@"]|-(?=-)|(?<=-)-|\.(?=\.\.)""")
+_STARTS_A_LIST = re.compile(r"^(\w+(?=[.)](?:\s|$))|(?=[-+:=(%]))")
+
+
+class _MarkdownWriter(ProseWriter):
+    def literal(self, text: str) -> str:
+        return _MARKUP.sub(r"\\\g<0>", text)
+
+    def styled(self, text: Text, style: Style) -> str:
+        if style in ("code", "typed"):
+            # Nothing can be escaped in backticks, and a bar there ends a table's cell in some readers.
+            typed = plain(text)
+            is_safe = typed.strip() and not re.search("[`|]", typed) and not any(s for s, _ in runs(typed))
+            return f"`{typed}`" if is_safe else self.write(text)
+        written = self.write(text)
+        if style == "muted":
+            return written
+        return re.sub(r"\S(?:.*\S)?", r"**\g<0>**", _without("**", written))  # bold does not nest
+
+    def line(self, text: Text) -> str:
+        return _without("****", super().line(text))  # where two bold parts meet
+
+
+def _without(marks: str, written: str) -> str:
+    """Those that are escaped, in backticks or in a formula's words are text, and stay."""
+    return re.sub(rf"(\\text{{[^}}]*}}|\\.|`[^`]*`)|{re.escape(marks)}", r"\1", written)
+
+
+_line = _MarkdownWriter().line
+
+
+def page_markdown(blocks: Sequence[Block]) -> str:
+    return "\n\n".join(filter(None, _paragraphs(blocks))) + "\n"
+
+
+def _paragraphs(blocks: Sequence[Block]) -> Iterator[str]:
+    for block in blocks:
+        match block:
+            case Heading(text):
+                yield _paragraph(strong(text))  # a real heading would enter the document's contents
+            case Line(text, indent):
+                yield "&emsp;" * indent + _paragraph(text)
+            case Note(text):
+                yield _paragraph(message(text) if isinstance(text, str) else text)
+            case Verbatim(text):
+                lines = "\n".join(map(plain, text.expandtabs().split("\n")))
+                fence = "```" + max(re.findall("`+", lines), key=len, default="")
+                yield f"{fence}\n{encodable(lines, 'cp1252', keep_letters=True)}\n{fence}"
+            case Picture(_, alt):
+                # With words in its brackets, pandoc would make a numbered figure, which floats away.
+                title = re.sub(r"[^\w ,.=-]", " ", alt)
+                yield f'![]({data_uri(block.drawing)} "{title}")'
+            case Details(summary, inside):
+                yield from _paragraphs([Heading(summary), *inside])
+            case Beside(inside):
+                yield from _paragraphs(inside)
+            case Equation():
+                yield from (f"$${display}$$" for display in displays(block))
+            case Grid():
+                yield from _table(block)
+            case _:
+                assert_never(block)
+
+
+def _paragraph(text: Text) -> str:
+    return _STARTS_A_LIST.sub(r"\1\\", _line(text))
+
+
+def _table(grid: Grid) -> Iterator[str]:
+    """Without its bars, which Markdown cannot draw."""
+    body, cut, foot = grid.shown()
+    if cut and foot:
+        body, cut = [*body, Row([cut])], ""
+    rows = [Row(grid.header), *body, *foot]
+    count = max(len(row.cells) for row in rows)
+    texts = [[*map(_text, row.cells), *[""] * (count - len(row.cells))] for row in rows]
+    if any(row.marked for row in rows):
+        texts = [[*cells, "◂" if row.marked else ""] for row, cells in zip(rows, texts, strict=True)]
+    columns = [column for column in zip(*texts, strict=True) if any(column[1:] or column)]
+    yield _paragraph(grid.title)
+    if columns:
+        head, *lines = (
+            "| " + " | ".join(_line(strong(cell) if row.strong else cell) for cell in cells) + " |"
+            for row, cells in zip(rows, zip(*columns, strict=True), strict=True)
+        )
+        # pandoc shares out a wide table's width as these dashes do.
+        dashes = ("-" * (min(max(len(plain(cell)) for cell in column), 40) + 2) for column in columns)
+        yield "\n".join([head, "|:" + "|:".join(dashes) + "|", *lines])
+    yield _paragraph(cut)
+
+
+def _text(cell: Cell) -> Text:
+    return "" if isinstance(cell, Bar | Push) else cell
