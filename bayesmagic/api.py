@@ -29,6 +29,7 @@ from bayesmagic.language.syntax import (
     Explain,
     Map,
     ParsedCell,
+    Predict,
     Probability,
     Question,
     Save,
@@ -326,7 +327,7 @@ def run_cell(
 def bayesnet(source: str, /, **names: object) -> Model:
     """The model that a `%%bayesnet` cell with this text defines.
 
-    `names` stand in for the notebook's variables. The `expect` and `save` lines run; nothing is displayed.
+    `names` stand in for the notebook's variables. `expect`, `predict` and `save` run; nothing is displayed.
     """
     return _model(source, "bayesnet", names)
 
@@ -352,4 +353,4 @@ def _model(source: object, magic: Magic, names: dict[str, object]) -> Model:
             f"{magic}() takes the text of a cell, not a {type(source).__name__}",
             hint=f'for a table, write {magic}("data df", df=frame); for a network file, load(path)',
         )
-    return run_cell(source, magic, names, only=(Expect, Save)).model
+    return run_cell(source, magic, names, only=(Expect, Predict, Save)).model

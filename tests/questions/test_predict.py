@@ -83,6 +83,11 @@ def test_scoring_again_keeps_the_earlier_scores_and_a_named_index(model, new):
     assert second.kind_guess.tolist() == second.guess.tolist()
 
 
+def test_a_cell_run_from_python_writes_its_file(model, new):
+    bm.naivebayes('use model\npredict new into "out.csv"', model=model, new=new)
+    assert len(pd.read_csv("out.csv")) == len(new)
+
+
 def test_an_unknown_ending_is_refused(model, new):
     with pytest.raises(bm.BayesError, match=r"\.parquet"):
         model.ask('predict "new.csv" into "out.xlsx"')

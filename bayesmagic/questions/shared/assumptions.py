@@ -97,6 +97,6 @@ def _variables(node: object, model: CoreModel) -> Iterator[int]:
             yield from relation.variables if relation else [v]
     elif isinstance(node, s.Soft):
         yield from _variables(node.name, model)
-    elif isinstance(node, tuple) and not isinstance(node, s.Evaluate | s.Save):
+    elif isinstance(node, tuple) and not isinstance(node, s.Evaluate | s.Predict | s.Save):
         for part in node:
             yield from _variables(part, model)
