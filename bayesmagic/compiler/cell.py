@@ -16,7 +16,8 @@ from bayesmagic.common.files import ending, read_text
 from bayesmagic.common.wording import listing
 from bayesmagic.compiler import examples
 from bayesmagic.compiler.evidence import variable_of
-from bayesmagic.compiler.joint import with_logical, written_joint
+from bayesmagic.compiler.facts import are_all_facts, has_formula, written_facts
+from bayesmagic.compiler.joint import are_rows, with_logical, written_joint
 from bayesmagic.compiler.network import known_in, written_graph, written_network
 from bayesmagic.compiler.settings import ESTIMATE_SETTINGS, check_said_once, settings_in
 from bayesmagic.compiler.sources import model_behind, open_data, path_of, python_value
@@ -207,9 +208,13 @@ def _without_data(
 @collector_paused()
 def _written_model(written: Sequence[s.Definition], base: CoreModel | None) -> CoreModel:
     named, notes = with_names(written) if base is None else (written, [])
+    if base is None and has_formula(named):
+        return written_facts(named)
     symbols = SymbolTable(named, {} if isinstance(base, JointDistribution) else known_in(base))
     symbols.notes += notes
     if any(len(head.targets) > 1 for head in symbols.heads) and not isinstance(base, BayesianNetwork):
+        if base is None and are_all_facts(named) and not are_rows(symbols):
+            return written_facts(named)
         base = written_joint(symbols)
     elif not isinstance(base, JointDistribution):
         return written_network(symbols, base)

@@ -16,7 +16,7 @@ from bayesmagic.compiler.dates import date_findings, no_variable_itself, parts_o
 from bayesmagic.compiler.formulas import formula_event, formula_in
 from bayesmagic.compiler.probabilities import completed, named_row
 from bayesmagic.compiler.repeats import check_one_trial
-from bayesmagic.compiler.trials import check_trials, trials_of
+from bayesmagic.compiler.trials import check_trials, pooled, trials_of
 from bayesmagic.compiler.unknown_words import check_not_ambiguous, likely_event, name_alone
 from bayesmagic.errors import ModelError, QuestionError, Span, at
 from bayesmagic.language import syntax as s
@@ -182,7 +182,11 @@ def resolve_evidence(model: CoreModel, terms: Sequence[s.Term]) -> Evidence:
                 spans.append(term.span)
     check_one_trial(model, trials, spans)
     evidence = Evidence(
-        leaf_values=leaf_values, do=do, likelihoods=tuple(likelihoods), jeffrey=belief, trials=tuple(repeated)
+        leaf_values=leaf_values,
+        do=do,
+        likelihoods=tuple(likelihoods),
+        jeffrey=belief,
+        trials=pooled(repeated),
     ).also(And(tuple(events)))
     check_trials(model, evidence)
     return evidence

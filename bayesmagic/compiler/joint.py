@@ -14,18 +14,26 @@ from bayesmagic.common.config import check_count
 from bayesmagic.common.names import Lookup
 from bayesmagic.compiler.computed import computed_quantity, computing_formula, with_states_for
 from bayesmagic.compiler.evidence import resolve_event, resolve_in_table, state_of
+from bayesmagic.compiler.facts import joint_of_facts
 from bayesmagic.compiler.probabilities import check_probability, makes_one, shown, total, was_rescaled
 from bayesmagic.compiler.states import YES_NO
 from bayesmagic.compiler.symbols import SymbolTable, TableHead
 from bayesmagic.errors import ModelError, Span, at
 from bayesmagic.language import syntax as s
 from bayesmagic.model.cpd.statistics import RowCounts
-from bayesmagic.model.evidence import holds
+from bayesmagic.model.evidence import And, holds, state_is
+from bayesmagic.model.facts import MAX_FACT_VARIABLES, Fact
 from bayesmagic.model.network import BayesianNetwork, JointDistribution, unlinked
 from bayesmagic.model.tabulation import at_rows
 from bayesmagic.model.variables import Variable
 
 _MOST_ROWS = 1_000_000  # that wildcards may stand for
+
+
+def are_rows(symbols: SymbolTable) -> bool:
+    """Whether every line names the same variables, and has no bar."""
+    named = {frozenset(name for name, _ in head.targets) for head in symbols.heads}
+    return len(named) == 1 and not any(head.given for head in symbols.heads)
 
 
 def written_joint(symbols: SymbolTable) -> JointDistribution:
@@ -56,6 +64,15 @@ def written_joint(symbols: SymbolTable) -> JointDistribution:
                     rows.setdefault(key, number)
     amount = total(rows.values())
     if not makes_one(rows.values(), amount):
+        could_be_facts = len(names) <= MAX_FACT_VARIABLES and all(
+            one.yes is not None for one in model.variables
+        )
+        if amount < 1 and could_be_facts and len(rows) < math.prod(model.sizes):
+            stated = [
+                (Fact(And(tuple(map(state_is, model.discrete, key))), None, number.value), number.span)
+                for key, number in rows.items()
+            ]
+            return joint_of_facts(model.variables, stated)
         hint = "rows that are left out count as 0: add them, or correct a number"
         raise ModelError(f"the joint table sums to {shown(amount)}, not 1", first.statement.span, hint)
     exact = tuple(number.value / amount for number in rows.values())
@@ -143,6 +160,9 @@ def _with_one(joint: JointDistribution, statement: s.Logical) -> JointDistributi
         raise ModelError(
             f"{name.text} is already a variable of the joint table", name.span, "choose a new name"
         )
+    if joint.is_open:
+        hint = "ask about the event itself"
+        raise ModelError("these facts settle no one joint table to add a variable to", statement.span, hint)
     if joint.pseudocounts:
         hint = "write `smooth none`, or ask about the event itself"
         raise ModelError("a smoothed joint cannot have a logical or computed variable", statement.span, hint)
@@ -159,5 +179,6 @@ def _with_one(joint: JointDistribution, statement: s.Logical) -> JointDistributi
         joint,
         variables=(*joint.variables, variable),
         codes=codes,
+        facts=(),
         learned=learned and replace(learned, statistics=RowCounts(codes, joint.weights)),
     )

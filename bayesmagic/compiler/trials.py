@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 
@@ -30,6 +31,15 @@ def trials_of(model: CoreModel, term: s.Times, event: Event) -> Trials:
         raise QuestionError(message, term.span, afresh)
     states = np.flatnonzero(holds(event, lambda _: np.arange(model.sizes[v])))
     return Trials(Is(v, frozenset(states.tolist())), term.repeats, model.parents[v])
+
+
+def pooled(runs: Iterable[Trials]) -> tuple[Trials, ...]:
+    """With the runs of one event added up."""
+    by_event: dict[Is, Trials] = {}
+    for run in runs:
+        earlier = by_event.get(run.event)
+        by_event[run.event] = replace(run, count=earlier.count + run.count) if earlier else run
+    return tuple(by_event.values())
 
 
 def check_trials(model: CoreModel, evidence: Evidence, asked: Iterable[int] = ()) -> None:

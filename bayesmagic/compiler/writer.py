@@ -62,7 +62,7 @@ def _write_cell(model: CoreModel, path: PathLike) -> tuple[str, ...]:
 def source_of(model: CoreModel) -> str:
     declarations = [_declaration(variable) for variable in model.variables]
     if isinstance(model, JointDistribution):
-        parts = [declarations, _joint(model)]
+        parts = [declarations, [fact.text(model.variables) for fact in model.facts] or _joint(model)]
     elif model.bare:
         arcs = zip(model.names, model.parents, strict=True)
         parts = [declarations, [f"{_names(model, tails)} -> {_name(head)}" for head, tails in arcs if tails]]

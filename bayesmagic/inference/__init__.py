@@ -3,8 +3,10 @@
 from bayesmagic.inference.answers import Draws, Gradients, Posteriors
 from bayesmagic.inference.batch.expectation import Expectation, ExpectationStep
 from bayesmagic.inference.causal.formula import Conditional, Formula, Normalised, Summed
+from bayesmagic.inference.dirichlet import SMOOTH_HINT, Conditioned, dirichlet_draws
 from bayesmagic.inference.engine import Engine
 from bayesmagic.inference.evidence import LogFactor
+from bayesmagic.inference.facts import Bounds, FactInference, no_one_joint
 from bayesmagic.inference.importance import Proposal
 from bayesmagic.inference.methods import Method
 from bayesmagic.inference.ordering import elimination_order
@@ -12,11 +14,15 @@ from bayesmagic.inference.residues import PRIME
 
 __all__ = [
     "PRIME",
+    "SMOOTH_HINT",
+    "Bounds",
     "Conditional",
+    "Conditioned",
     "Draws",
     "Engine",
     "Expectation",
     "ExpectationStep",
+    "FactInference",
     "Formula",
     "Gradients",
     "LogFactor",
@@ -25,5 +31,7 @@ __all__ = [
     "Posteriors",
     "Proposal",
     "Summed",
+    "dirichlet_draws",
     "elimination_order",
+    "no_one_joint",
 ]

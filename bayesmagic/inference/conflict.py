@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from bayesmagic.common.conflicts import needed_to_fail
 from bayesmagic.common.wording import listing
 from bayesmagic.errors import ImpossibleEvidence
 from bayesmagic.model.evidence import Evidence, evidence_text
@@ -16,14 +17,7 @@ def conflict_error(
     """The error for evidence of probability 0, naming terms that conflict and none that is not needed."""
 
     def narrowed(kept: list[Evidence], suspects: list[Evidence]) -> list[Evidence]:
-        """The suspects that `kept` needs in order to fail, found by halving (Junker's QuickXplain)."""
-        if not suspects or is_impossible(Evidence.of(kept)):
-            return []
-        if len(suspects) == 1:
-            return suspects
-        first, second = suspects[: len(suspects) // 2], suspects[len(suspects) // 2 :]
-        second = narrowed(kept + first, second)
-        return narrowed(kept + second, first) + second
+        return needed_to_fail(kept, suspects, lambda terms: is_impossible(Evidence.of(terms)))
 
     # Interventions change the model, so they stay in force while the other terms are tried.
     terms = evidence.terms()

@@ -17,12 +17,13 @@ from bayesmagic.common.config import check_memory
 from bayesmagic.common.names import name_text
 from bayesmagic.common.numbers import fraction_from_log
 from bayesmagic.errors import ImpossibleEvidence, LimitError, QuestionError, Unidentified
-from bayesmagic.inference import sampling
+from bayesmagic.inference import dirichlet, sampling
 from bayesmagic.inference.answers import Draws, Gradients, Posteriors
 from bayesmagic.inference.batch.expectation import ExpectationStep
 from bayesmagic.inference.causal.formula import Formula
 from bayesmagic.inference.conflict import conflict_error
 from bayesmagic.inference.evidence import LogFactor, log_weights, refuse_trials
+from bayesmagic.inference.facts import Bounds, FactInference
 from bayesmagic.inference.importance import Proposal
 from bayesmagic.inference.joint import JointInference
 from bayesmagic.inference.methods import Method, NetworkInference
@@ -78,7 +79,9 @@ class Engine:
         return self._inference.last_method
 
     @cached_property
-    def _inference(self) -> NetworkInference | JointInference:
+    def _inference(self) -> NetworkInference | JointInference | FactInference:
+        if isinstance(self.model, JointDistribution) and self.model.is_open:
+            return FactInference(self.model.variables, self.model.facts)
         if isinstance(self.model, JointDistribution):
             return JointInference(self.model)
         return NetworkInference(self.model, self.method)
@@ -254,6 +257,13 @@ class Engine:
             raise self.impossible(evidence)
         return values, weights / weights.sum()
 
+    def bounds(self, event: Event, evidence: Evidence) -> Bounds:
+        """The least and the greatest P(event | evidence), over the joints that fit a model's open facts."""
+        assert isinstance(self._inference, FactInference)
+        if not self.is_possible(evidence):
+            raise self.impossible(evidence)
+        return self._inference.bounds(event, evidence)
+
     def _event_weights(self, event: Event, evidence: Evidence) -> Floats:
         """In proportion to P(not event | evidence) and P(event | evidence)."""
         try:
@@ -282,6 +292,8 @@ class Engine:
 
     def is_possible(self, evidence: Evidence) -> bool:
         """Where the data does not settle how likely the evidence is, the tables say whether it can happen."""
+        if isinstance(self._inference, FactInference):
+            return self._inference.can_happen(evidence)
         try:
             return self.log_probability(evidence) > -math.inf
         except Unidentified:
@@ -427,6 +439,18 @@ class Engine:
     def impossible(self, evidence: Evidence) -> ImpossibleEvidence:
         """The error to raise for evidence of probability 0."""
         return conflict_error(self.model, evidence, lambda some: not self.is_possible(some))
+
+    # A learned network's tables, as the data leaves them: see dirichlet.py.
+
+    def entry_posterior(self, event: Event, evidence: Evidence) -> tuple[float, float] | None:
+        """a and b of its Beta, if P(event | evidence) is read off one row of one table."""
+        return dirichlet.entry_posterior(self._network_inference.elimination, event, evidence)
+
+    def answers_under_draws(
+        self, asked: Sequence[dirichlet.Conditioned], count: int, rng: np.random.Generator
+    ) -> Floats:
+        """(asked, count): each probability, under each of `count` draws of the tables."""
+        return dirichlet.answers_under_draws(self._network_inference.elimination, asked, count, rng)
 
     # Many rows. `codes` is (variables, rows), with MISSING where a row has no state. A leaf without states
     # joins in among `factors`: its parents, and log-likelihoods of shape (*parents, rows).

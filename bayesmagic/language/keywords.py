@@ -213,6 +213,15 @@ _QUESTIONS = (
         bayesnet=(("sensitivity P(Wet)", "what matters"),),
     ),
     Keyword(
+        "interval",
+        "question",
+        "`interval P(Cancer | Smoker)` or `interval 90% P(Cancer | Smoker)`",
+        aliases="credible",
+        follows=(Follow(r"(?:\S+%\s+)?", "P(", "variables"),),
+        takes_probability=True,
+        bayesnet=(("interval 90% P(Wet)", "how far data settles it"),),
+    ),
+    Keyword(
         "solve",
         "question",
         "`solve P(Fair) for P(Crit) = 0.137`",

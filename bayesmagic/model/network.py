@@ -23,6 +23,7 @@ from bayesmagic.errors import ModelError, QuestionError
 from bayesmagic.model import graph
 from bayesmagic.model.cpd.base import CPD, DiscreteCPD, LeafCPD
 from bayesmagic.model.evidence import Evidence, Is
+from bayesmagic.model.facts import Fact
 from bayesmagic.model.provenance import Provenance, SearchTrace
 from bayesmagic.model.variables import Variable
 
@@ -94,6 +95,11 @@ class _Model(PicklesFields):
     def has_cases(self) -> bool:
         """Whether some variables may have been meant as the states of one."""
         return any(variable.cases for variable in self.variables)
+
+    @property
+    def is_open(self) -> bool:
+        """Whether it is some facts that many joint distributions fit. It then has no rows."""
+        return False
 
     def index(self, name: str) -> int:
         position = self.spellings.get(name)
@@ -244,6 +250,11 @@ class JointDistribution(_Model):
     weights: Floats  # (rows,): counts, or written probabilities
     written: tuple[Fraction, ...] | None = None  # the weights exactly, where they were typed
     pseudocounts: Fraction = Fraction(0)
+    facts: tuple[Fact, ...] = ()  # if it was stated so
+
+    @property
+    def is_open(self) -> bool:
+        return bool(self.facts) and not len(self.weights)
 
     def has_zero_counts(self) -> bool:
         """Whether smoothing would give an unseen combination a probability."""

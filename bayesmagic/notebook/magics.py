@@ -170,7 +170,7 @@ class BayesMagics(Magics):
 
     def _show_model(self, model: Model, live: bool) -> None:
         page = model.page()
-        if not live or (isinstance(model.core, BayesianNetwork) and model.core.bare):
+        if not live or model.core.is_open or (isinstance(model.core, BayesianNetwork) and model.core.bare):
             outputs.show(self.shell, page)
             return
 

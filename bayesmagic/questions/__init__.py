@@ -30,6 +30,7 @@ QUESTIONS: Mapping[type[syntax.Question], QuestionKind] = {
     syntax.Classify: QuestionKind("classify", single_answer=True),
     syntax.Map: QuestionKind("map", single_answer=True),
     syntax.Independent: QuestionKind("independent", single_answer=True),
+    syntax.Interval: QuestionKind("interval", single_answer=True),
     syntax.Explain: QuestionKind("explain"),
     syntax.Informative: QuestionKind("informative"),
     syntax.Sensitivity: QuestionKind("sensitivity"),

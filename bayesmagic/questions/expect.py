@@ -43,7 +43,7 @@ class PassedCheck(Result):
 
 def answer_key(question: Question, context: Context) -> AnswerKey | None:
     """What `expect` checks and `quiz` marks. A `P(…)` must stand for one number."""
-    if isinstance(question, Probability):
+    if isinstance(question, Probability) and not context.model.is_open:
         return NumberKey(number_of(question, context), is_probability=True)
     if isinstance(question, Moment):
         return NumberKey(number_of_moment(question, context))

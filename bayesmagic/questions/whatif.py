@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
-from bayesmagic.inference import Engine
+from bayesmagic.inference import Engine, no_one_joint
 from bayesmagic.language.syntax import WhatIf
 from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import CoreModel, JointDistribution
@@ -47,6 +47,8 @@ def view_kind(model: CoreModel, evidence: Evidence) -> ViewKind:
     A classifier's form cannot set the class, and its working starts from a class with no parents.
     """
     if isinstance(model, JointDistribution):
+        if model.is_open:
+            raise no_one_joint()
         return "joint"
     model.require_tables()
     if model.target is None or model.target in evidence.mentioned or model.parents[model.target]:

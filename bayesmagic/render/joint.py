@@ -13,7 +13,7 @@ import numpy as np
 from bayesmagic.common.arrays import Floats, Ints, Mask, log
 from bayesmagic.common.numbers import from_log, number, short
 from bayesmagic.common.wording import listing, width
-from bayesmagic.inference import Engine
+from bayesmagic.inference import Engine, no_one_joint
 from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import JointDistribution
 from bayesmagic.render.distributions import chance_cells, chance_header, given_line, likeliest, order_title
@@ -106,6 +106,8 @@ def rows_under(engine: Engine, evidence: Evidence) -> JointRows:
     """For a joint distribution's engine: P(row | e) = P(row) P(e | row) / P(e)."""
     joint = engine.model
     assert isinstance(joint, JointDistribution)
+    if joint.is_open:
+        raise no_one_joint()
     # Exact, since smoothing can spread over more combinations than a float can count.
     total = Fraction(joint.weights.sum()) + joint.pseudocounts * math.prod(joint.sizes)
     rest = joint.pseudocounts / total

@@ -27,7 +27,11 @@ def model_page(engine: Engine) -> Page:
     model = engine.model
     blocks: list[Block] = [_title(model)]
     if isinstance(model, JointDistribution):
-        blocks += rows_under(engine, Evidence()).blocks()
+        blocks += [Line(fact.text(model.variables), 1) for fact in model.facts]
+        if model.is_open:
+            blocks.append(Note("Many joint distributions fit these, so some questions have only bounds."))
+        else:
+            blocks += rows_under(engine, Evidence()).blocks()
     elif model.target is not None and not model.bare:
         if not _is_naive(model, model.target):
             blocks += graph_under(engine, Evidence()).blocks()
@@ -94,7 +98,7 @@ def _is_naive(network: BayesianNetwork, target: int) -> bool:
 
 def _title(model: CoreModel) -> Line:
     if isinstance(model, JointDistribution):
-        kind = "Joint distribution"
+        kind = "Facts about a joint distribution" if model.facts else "Joint distribution"
     elif model.target is not None:
         name = classifier_name(model, model.target)
         kind = f"{name[0].upper()}{name[1:]} for {model.names[model.target]}"

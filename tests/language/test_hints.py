@@ -92,7 +92,6 @@ OFFERS = [
     ("‹›\nP(Sky) = 0.2, 0.3, 0.5", "Sky: low, medium, high"),
     ("X: 1..2\nP(X) = uniform\nP(B | ‹X > 5›) = 0.1\nP(B | X = 2) = 0.2", "X = …", "X = 1"),
     ("X: a, b, c\nP(‹X != a›, Y) = 1", "X = …", "X = b"),
-    (A + "‹P(A, B) = 0.1›", "P(B | A)", "P(B | A = *) = 0.5"),
     (A + "P(‹-A›) = 0.8", "not A"),
     ("use lung\nP(Smoker) = 0.1\nP(‹+› | Smoker = *) = 0.5", "Test = +"),
     ("use lung\n‹›\nP(Old) = 0.1", "Old: yes, no"),
@@ -152,9 +151,11 @@ OFFERS = [
         "data:\n  n c\n" + "".join(f"  {i}.5 yes\n" for i in range(30)) + "  none no\n‹›\nc -> n",
         'missing "none"',
     ),
+    # Trials and intervals
+    (ALARM + "P(T | ‹Alarm, Alarm, Alarm›)", "3 times Alarm"),
+    (ALARM + "‹P(2 times (T or Alarm))›", "P(T or Alarm)^2"),
+    (ROWS + "a -> b\ninterval ‹0.9› P(b)", "90%"),
 ]
-# The one spelling that is offered and not yet in the language.
-TO_COME = (ALARM + "P(T | ‹Alarm, Alarm, Alarm›)", "3 times Alarm")
 
 
 def hint_of(marked):
@@ -169,10 +170,6 @@ def test_a_cell_runs_once_its_hint_is_followed(case):
     assert offer in hint_of(marked)
     text = typed[0] if typed else offer.replace("…", "0.5")
     run_cell(re.sub(r"(?s)‹.*›", lambda _: text, marked), "bayesnet", NAMES)
-
-
-def test_the_spelling_still_to_come_is_offered():
-    assert f"`{TO_COME[1]}`" in hint_of(TO_COME[0])
 
 
 def offers_in_the_source():
@@ -190,7 +187,7 @@ def offers_in_the_source():
 
 
 def test_every_offer_in_the_source_has_a_case():
-    hints = [hint_of(case[0]) for case in (*OFFERS, TO_COME)]
+    hints = [hint_of(case[0]) for case in OFFERS]
     patterns = list(offers_in_the_source())
     assert len(patterns) > 40
     assert [one for one in patterns if not any(re.search(f"(?s){one[1]}", hint) for hint in hints)] == []

@@ -9,7 +9,6 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from bayesmagic.common.arrays import Floats
-from bayesmagic.common.config import MAX_NESTING
 from bayesmagic.formats.json.codec import (
     AMOUNTS,
     FRACTION,
@@ -28,7 +27,8 @@ from bayesmagic.formats.json.codec import (
     one_of,
     require,
 )
-from bayesmagic.formats.json.quantities import dump_is, dump_quantity, load_is, load_quantity, parent_named
+from bayesmagic.formats.json.events import dump_event, load_event
+from bayesmagic.formats.json.quantities import dump_quantity, load_quantity
 from bayesmagic.formats.json.variables import SavedFamily, dump_states, load_states
 from bayesmagic.model.cpd.base import CPD
 from bayesmagic.model.cpd.canonical import LogicalCPD, NoisyMaxCPD
@@ -36,16 +36,14 @@ from bayesmagic.model.cpd.computed import ComputedCPD
 from bayesmagic.model.cpd.gaussian import GaussianCPD
 from bayesmagic.model.cpd.tabular import TabularCPD
 from bayesmagic.model.cpd.text import BagOfWordsCPD
-from bayesmagic.model.evidence import And, Event, Is, Not, Or, variables_in
-from bayesmagic.model.quantities import Compound, Count, ValueOf, numbers_of, variables_of
-from bayesmagic.model.relations import SIGNS, Relation, relation_between
+from bayesmagic.model.evidence import variables_in
+from bayesmagic.model.quantities import Compound, ValueOf, numbers_of, variables_of
 from bayesmagic.model.tabulation import trial_chain
 from bayesmagic.model.variables import Domain, Variable
 
 _Kind = TypeVar("_Kind", bound=CPD)
 
 _TOLERANCE = 1e-6
-_DEEPEST_EVENT = 2 * MAX_NESTING + 10  # the language allows a `not` at each bracket
 
 
 @dataclass(frozen=True)
@@ -149,57 +147,19 @@ def _load_noisy_max(saved: Fields, family: SavedFamily, path: str) -> NoisyMaxCP
 # Logical gates
 
 _LOGICAL_KEYS = _keys({"event": RAW}, {})
-_RELATION_KEYS = fields({"left": RAW, "sign": one_of(*SIGNS), "right": RAW}, {})
 
 
 def _dump_logical(cpd: LogicalCPD, family: SavedFamily) -> Fields:
-    def dump(event: Event) -> Json:
-        if isinstance(event, Is):
-            return dump_is(event, family.parents)
-        if isinstance(event, Relation):
-            left, right = (dump_quantity(side, family.parents) for side in (event.left, event.right))
-            return _RELATION_KEYS.dump({"left": left, "sign": event.sign, "right": right})
-        if isinstance(event, Not):
-            return {"not": dump(event.part)}
-        return {"and" if isinstance(event, And) else "or": [dump(part) for part in event.parts]}
-
-    return {"event": dump(cpd.event)}
+    return {"event": dump_event(cpd.event, family.parents)}
 
 
 def _load_logical(saved: Fields, family: SavedFamily, path: str) -> LogicalCPD:
-    def load(value: Json, place: str, depth: int) -> Event:
-        require(depth <= _DEEPEST_EVENT, f"{path}.event", "is nested too deep")
-        keys = list(value) if isinstance(value, dict) else None
-        if keys == ["not"]:
-            return Not(load(value["not"], f"{place}.not", depth + 1))
-        if keys in (["and"], ["or"]):
-            ((word, items),) = value.items()
-            require(isinstance(items, list) and items, f"{place}.{word}", "must be a list of events")
-            parts = [load(item, f"{place}.{word}[{i}]", depth + 1) for i, item in enumerate(items)]
-            return And(tuple(parts)) if word == "and" else Or(tuple(parts))
-        if keys and "sign" in keys:
-            return _load_relation(_RELATION_KEYS.load(value, place), family.parents, place)
-        return load_is(value, family.parents, place)
-
     yes = family.variable.yes
     if yes is None:
         raise InvalidJson(path, "must be of a yes/no variable")
-    event = load(saved["event"], f"{path}.event", 0)
+    event = load_event(saved["event"], family.parents, f"{path}.event")
     require(len(set(variables_in(event))) == len(family.parents), f"{path}.event", "must name every parent")
     return LogicalCPD(event, tuple(len(parent.states) for parent in family.parents), yes, saved["origin"])
-
-
-def _load_relation(saved: Fields, parents: tuple[Variable, ...], path: str) -> Relation:
-    sides, sign = ("left", "right"), saved["sign"]
-    if not all(isinstance(saved[side], str) for side in sides):
-        left, right = (load_quantity(saved[side], parents, f"{path}.{side}") for side in sides)
-        is_plain = not isinstance(right, Count) and (sign == ">=" or not isinstance(left, Count))
-        require(is_plain, path, "must have its count on the left of >=")
-        return Relation(left, sign, right)
-    first, second = (parent_named(saved[side], parents, f"{path}.{side}") for side in sides)
-    if relation := relation_between(parents, first, sign, second):
-        return relation
-    raise InvalidJson(path, "must compare variables that have numbers, or states in common")
 
 
 # Computed variables

@@ -28,11 +28,13 @@ from bayesmagic.formats.json.codec import (
     require,
 )
 from bayesmagic.formats.json.cpds import dump_cpd, load_cpd
+from bayesmagic.formats.json.events import dump_event, load_event
 from bayesmagic.formats.json.provenance import DATA_REPORT, FIT_HISTORY, LEARNING_SPEC
 from bayesmagic.formats.json.statistics import dump_statistics, load_codes, load_statistics
 from bayesmagic.formats.json.variables import VARIABLE, SavedFamily
 from bayesmagic.model.cpd.base import CPD
 from bayesmagic.model.cpd.statistics import RowCounts, SufficientStatistics
+from bayesmagic.model.facts import MAX_FACT_VARIABLES, MAX_FACTS, Fact
 from bayesmagic.model.network import BayesianNetwork, CoreModel, JointDistribution
 from bayesmagic.model.provenance import Provenance
 from bayesmagic.model.variables import Variable
@@ -51,7 +53,11 @@ _TRAINING = fields(
 _HEADER: Keys = {"model": one_of("network", "joint"), "variables": list_of(VARIABLE)}
 _COMMON: Keys = {"notes": TEXTS, "training": _TRAINING}
 _NETWORK = fields({**_HEADER, "parents": by_name(TEXTS)}, {"class": TEXT, "tables": by_name(RAW), **_COMMON})
-_JOINT = fields({**_HEADER, "rows": fields(_ROWS, {"fractions": FRACTIONS, "smoothing": FRACTION})}, _COMMON)
+_FACT = fields({"event": RAW, "probability": FRACTION}, {"given": RAW})
+_JOINT = fields(
+    {**_HEADER, "rows": fields(_ROWS, {"fractions": FRACTIONS, "smoothing": FRACTION})},
+    {"facts": list_of(_FACT), **_COMMON},
+)
 
 
 def model_to_json(model: CoreModel) -> dict[str, Json]:
@@ -66,6 +72,7 @@ def model_to_json(model: CoreModel) -> dict[str, Json]:
             "fractions": model.written,
             "smoothing": model.pseudocounts,
         }
+        saved["facts"] = [_dump_fact(fact, model.variables) for fact in model.facts] or None
         return dict(_JOINT.dump(saved))
     families = dict(zip(model.names, _families(model.variables, model.parents), strict=True))
     saved["model"] = "network"
@@ -155,12 +162,28 @@ def _load_all_statistics(
     )
 
 
+def _dump_fact(fact: Fact, variables: tuple[Variable, ...]) -> Fields:
+    given = dump_event(fact.given, variables) if fact.given else None
+    return {"event": dump_event(fact.event, variables), "given": given, "probability": fact.value}
+
+
+def _load_fact(saved: Fields, variables: tuple[Variable, ...], path: str) -> Fact:
+    require(0 <= saved["probability"] <= 1, f"{path}.probability", "must be from 0 to 1")
+    given = load_event(saved["given"], variables, f"{path}.given") if "given" in saved else None
+    return Fact(load_event(saved["event"], variables, f"{path}.event"), given, saved["probability"])
+
+
 def _load_joint(saved: Fields) -> JointDistribution:
     variables, rows, training = saved["variables"], saved["rows"], saved.get("training")
     weights, written = rows["weights"], rows.get("fractions")
     pseudocounts = rows.get("smoothing", Fraction(0))
     require(all(variable.discrete for variable in variables), "variables", "of a joint must be discrete")
-    require(weights.any() or pseudocounts, "rows.weights", "are all 0")
+    facts = tuple(_load_fact(fact, variables, f"facts[{i}]") for i, fact in enumerate(saved.get("facts", ())))
+    is_small = (
+        len(facts) <= MAX_FACTS and math.prod(len(one.states) for one in variables) <= 2**MAX_FACT_VARIABLES
+    )
+    require(not facts or is_small, "facts", "are too many, or about too many variables")
+    require(weights.any() or pseudocounts or (facts and not len(weights)), "rows.weights", "are all 0")
     if written is not None:
         same = len(written) == len(weights) and all(map(math.isclose, written, weights))
         require(same, "rows.fractions", "are not the weights")
@@ -171,6 +194,7 @@ def _load_joint(saved: Fields) -> JointDistribution:
         weights=np.asarray(weights),
         written=written,
         pseudocounts=pseudocounts,
+        facts=facts,
         notes=saved.get("notes", ()),
         learned=_load_training(training, variables, ()) if training else None,
     )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from fractions import Fraction
 from typing import Literal, NamedTuple, TypeAlias
 
 from bayesmagic.errors import Span
@@ -72,6 +73,12 @@ class Sensitivity(NamedTuple):
     span: Span
 
 
+class Interval(NamedTuple):
+    level: Fraction
+    question: Expression
+    span: Span
+
+
 class Solve(NamedTuple):
     entry: Probability
     question: Probability
@@ -133,6 +140,7 @@ class Expect(NamedTuple):
     within: Number | None
     value_span: Span
     span: Span
+    ends: tuple[Number, Number] | None = None  # of `is 0.39 to 0.86`
 
 
 class Quiz(NamedTuple):
@@ -151,6 +159,7 @@ Question: TypeAlias = (
     | Independent
     | Informative
     | Sensitivity
+    | Interval
     | Solve
     | Approximate
     | Evaluate

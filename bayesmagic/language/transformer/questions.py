@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TypeAlias, cast
+from fractions import Fraction
+from typing import NamedTuple, TypeAlias, cast
 
-from bayesmagic.common.numbers import try_number
+from bayesmagic.common.numbers import short, try_number
 from bayesmagic.errors import ParseError, Span
 from bayesmagic.language import syntax as s
 from bayesmagic.language.commas import WITH_COMMA, marked_number_error, plain
@@ -13,6 +14,26 @@ from bayesmagic.language.literals import whole_number
 from bayesmagic.language.transformer.formulas import extreme_signs
 
 _TermsIfAny: TypeAlias = tuple[s.Term, ...] | None
+
+
+class _Ends(NamedTuple):
+    low: s.Number
+    high: s.Number
+    span: Span
+
+
+def _level(level: s.Number | None) -> Fraction:
+    """Of an interval. Only a percentage or a Python variable cannot be a factor of what follows."""
+    if level is None:
+        return Fraction(95, 100)
+    if not level.span.typed.endswith("%") and not level.span.typed.startswith("$"):
+        percentage = short(level.value if level.value > 1 else 100 * level.value)
+        hint = f"for a level write `{percentage}%`; for a factor write `{level.text} * …`"
+        raise ParseError(f"{level.text} could be the interval's level, or a factor", level.span, hint)
+    if not 1e-6 <= level.value <= 1 - 1e-6:
+        hint = "write a level between 0% and 100%, as in `interval 90% …`"
+        raise ParseError(f"an interval cannot hold {short(100 * level.value)}%", level.span, hint)
+    return level.value
 
 
 def as_question(parsed: s.Question | s.Number) -> s.Question:
@@ -101,6 +122,12 @@ class QuestionRules:
     def sample(self, span: Span, count: s.Number, given: _TermsIfAny) -> s.Sample:
         return s.Sample(whole_number(count, "the number of rows", 0), given or (), span)
 
+    def interval(self, span: Span, level: s.Number | None, question: s.Expression) -> s.Interval:
+        return s.Interval(_level(level), question, span)
+
+    def ends(self, span: Span, low: s.Number, high: s.Number) -> _Ends:
+        return _Ends(low, high, span)
+
     def solve(self, span: Span, entry: s.Probability, question: s.Probability, value: s.Number) -> s.Solve:
         return s.Solve(entry, question, value, span)
 
@@ -132,13 +159,17 @@ class QuestionRules:
         self,
         span: Span,
         question: s.Question | s.Number,
-        value: s.Number | tuple[s.Condition, ...],
+        value: s.Number | _Ends | tuple[s.Condition, ...],
         within: s.Number | None,
     ) -> s.Expect:
         if isinstance(question, s.Expect | s.Quiz):
             raise ParseError("`expect` needs a plain question", question.span, "write `expect P(A) is 0.5`")
         if within and within.value < 0:
             raise ParseError("a margin cannot be negative", within.span, "remove the minus sign")
+        if isinstance(value, _Ends):
+            return s.Expect(
+                as_question(question), None, (), within, value.span, span, (value.low, value.high)
+            )
         if isinstance(value, s.Number):
             state = s.Bare(s.Word(value.text, value.span), value.span)
             return s.Expect(as_question(question), value, (state,), within, value.span, span)

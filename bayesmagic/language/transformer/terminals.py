@@ -50,7 +50,7 @@ class Terminals:
     def NUMBER(self, text: str, start: int) -> s.Number:
         return self.line.read_number(text, start)
 
-    LAST_NUMBER = OPERAND = FRACTION = FIGURE = SIGNED_FIGURE = COEFFICIENT = NUMBER
+    LAST_NUMBER = FIRST_END = LEVEL = OPERAND = FRACTION = FIGURE = SIGNED_FIGURE = COEFFICIENT = NUMBER
 
     def REPEATS(self, text: str, start: int) -> s.Number:
         count = text.rsplit(maxsplit=1)[0]

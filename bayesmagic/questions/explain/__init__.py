@@ -14,6 +14,7 @@ from bayesmagic.language.syntax import Explain, Moment
 from bayesmagic.model.network import BayesianNetwork, JointDistribution
 from bayesmagic.questions import probability
 from bayesmagic.questions.explain.causal import CausalFormula
+from bayesmagic.questions.explain.facts import FromFacts
 from bayesmagic.questions.explain.joint import sum_of_rows
 from bayesmagic.questions.explain.moment import explain_moment
 from bayesmagic.questions.explain.network import by_elimination
@@ -147,7 +148,7 @@ def work(query: Query) -> Working:
         parts = tuple(work(replace(query, given=Given(case))) for _, case in cases[:MOST_CASES])
         return JeffreysRule(query, evidence.jeffrey.variable, tuple(w for w, _ in cases), answers, parts)
     if isinstance(model, JointDistribution):
-        return sum_of_rows(model, query)
+        return FromFacts(query, model) if model.facts and event else sum_of_rows(model, query)
     if isinstance(query, FindingsQuery):
         return of_findings(model, query)
     if query.engine.identified(query.variables, evidence).model is not model:

@@ -121,10 +121,12 @@ def _combinations(engine: Engine, scope: tuple[int, ...], evidence: Evidence) ->
     """Combinations of these variables' states, as columns, and their weights under the evidence."""
     joint = engine.model
     sizes = [joint.sizes[v] for v in scope]
-    if not isinstance(joint, JointDistribution) or joint.pseudocounts or math.prod(sizes) <= MOST_LISTED:
+    lacks_rows = not isinstance(joint, JointDistribution) or joint.pseudocounts or joint.is_open
+    if lacks_rows or math.prod(sizes) <= MOST_LISTED:
         way_out = "leave `smooth` out, group their states with `bins`"
         check_memory((2 * len(scope) + 8) * math.prod(sizes), "comparing these variables", way_out)
         return np.indices(sizes).reshape(len(scope), -1), engine.posterior(scope, evidence).ravel()
+    assert isinstance(joint, JointDistribution)
     engine.require_possible(evidence)
     logs = engine.log_weights(joint.codes, evidence)
     weights = joint.weights * np.exp(logs - logs.max())

@@ -5,19 +5,22 @@ from __future__ import annotations
 from bayesmagic.errors import QuestionError, at
 from bayesmagic.language.syntax import Probability
 from bayesmagic.model.network import CoreModel
-from bayesmagic.questions.probability.discrete import Probabilities, probabilities
-from bayesmagic.questions.probability.leaves import GaussianMixture, about_leaves, leaves_in, likelihood
+from bayesmagic.questions.probability.bounds import bounded
+from bayesmagic.questions.probability.discrete import probabilities
+from bayesmagic.questions.probability.leaves import about_leaves, leaves_in, likelihood
 from bayesmagic.questions.shared.context import Context
 from bayesmagic.questions.shared.query import asks_for_trials, resolve, resolve_given
+from bayesmagic.questions.shared.result import Result
 
 
-def answer(statement: Probability, context: Context) -> Probabilities | GaussianMixture:
+def answer(statement: Probability, context: Context) -> Result:
     if asks_for_trials(statement):
         given = resolve_given(statement.given, context)
         return likelihood(context.engine, context.evidence(statement.targets), given)
     if leaves_in(statement, context.model):
         return about_leaves(statement, context)
-    return probabilities(resolve(statement, context))
+    query = resolve(statement, context)
+    return bounded(query) if context.model.is_open else probabilities(query)
 
 
 def is_about_states(statement: Probability, model: CoreModel) -> bool:

@@ -1,0 +1,148 @@
+"""The working from stated facts: the sum of them that gives the answer, or the joints that bound it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+
+from bayesmagic.inference import FactInference
+from bayesmagic.model.cpd.base import Fractions
+from bayesmagic.model.evidence import And, Event, event_text, state_is
+from bayesmagic.model.network import JointDistribution
+from bayesmagic.questions.explain.working import Working
+from bayesmagic.render.document import Block, Cell, Equation, Grid, Heading, Line
+from bayesmagic.render.figures import as_written, division, figure, final_figure
+from bayesmagic.render.labels import state_names
+from bayesmagic.render.math import Bracketed, Math, Numeral, Prob, Quotient, Sum, times
+
+_MOST_FACTS = 24  # that a sum is looked for among
+
+
+class _Known(NamedTuple):
+    """Σ rows · P(row) = value."""
+
+    rows: Fractions
+    name: Math
+    value: Fraction
+
+
+def _combination(known: Sequence[_Known], wanted: Fractions) -> Fractions | None:
+    """(known,): c with Σ c · rows = wanted, by Gaussian elimination. Earlier ones are preferred."""
+    count = len(known)
+    basis: list[tuple[int, Fractions]] = []
+    tags = np.eye(count + 1, count, dtype=int).astype(object)
+    for rows, tag in zip([*(one.rows for one in known), wanted], tags, strict=True):
+        vector = np.concatenate([rows, tag])
+        for place, other in basis:
+            if vector[place]:
+                vector = vector - other * Fraction(vector[place], other[place])
+        if len(left := np.flatnonzero(vector[:-count])):
+            basis.append((int(left[0]), vector))
+    return None if len(left) else -vector[-count:]
+
+
+def _signed_sum(terms: Sequence[tuple[Fraction, Math]]) -> Math:
+    """What is added comes first."""
+    ordered = sorted(terms, key=lambda term: term[0] < 0)
+    if not ordered or ordered[0][0] < 0:
+        ordered.insert(0, (Fraction(1), Numeral("0")))
+    parts = [part if abs(size) == 1 else times([figure(abs(size)), part]) for size, part in ordered]
+    return Sum(parts, ["+" if size > 0 else "−" for size, _ in ordered[1:]]) if parts[1:] else parts[0]
+
+
+@dataclass(frozen=True, eq=False)
+class FromFacts(Working):
+    """Each probability is a sum of rows of the joint, so one is a sum of others if its rows are."""
+
+    joint: JointDistribution
+
+    def blocks(self) -> Iterator[Block]:
+        inference = FactInference(self.joint.variables, self.joint.facts)
+        steps = list(self._steps(inference))
+        yield Heading("From the facts" if steps else "Joint distributions that fit the facts")
+        yield from steps or self._examples(inference)
+
+    def _name(self, *events: Event) -> Prob:
+        return Prob(event_text(And(events) if events[1:] else events[0], self.joint.variables))
+
+    def _steps(self, inference: FactInference) -> list[Block]:
+        """Empty if no sum of the facts gives the answer."""
+        event, evidence = self.query.one_event(), self.query.evidence
+        if evidence.likelihoods or len(self.joint.facts) > _MOST_FACTS:
+            return []
+        known, steps = self._known(inference)
+        given = (*(state_is(v, state) for v, state in evidence.observed.items()), *evidence.events)
+        values = []
+        for events in [(event, *given), given] if given else [(event,)]:
+            found = self._sum(known, inference.rows_of(And(events)), self._name(*events))
+            if found is None:
+                return []
+            values.append(found[0])
+            steps += found[1]
+        if given:
+            named = Quotient(self._name(event, *given), self._name(*given))
+            steps.append(Equation(self.query.question, [named, division(values[0], values[1])]))
+        return steps or [Line([self.query.question, " is one of the facts."])]
+
+    def _known(self, inference: FactInference) -> tuple[list[_Known], list[Block]]:
+        """1, and each fact. A conditional one goes through the product rule, once its condition is known."""
+        facts, steps = self.joint.facts, list[Block]()
+        known = [_Known(inference.rows_of(And(())), Numeral("1"), Fraction(1))]
+        known += [
+            _Known(inference.rows_of(f.event), self._name(f.event), f.value) for f in facts if not f.given
+        ]
+        for fact in facts:
+            if fact.given is None:
+                continue
+            both, condition = self._name(fact.event, fact.given), self._name(fact.given)
+            found = self._sum(known, inference.rows_of(fact.given), condition)
+            if found is None:
+                gap = Sum([both, times([as_written(fact.value), condition])], ["−"])
+                known.append(_Known(fact.coefficients(inference.codes), Bracketed(gap), Fraction(0)))
+                continue
+            value = fact.value * found[0]
+            rule = times([Prob(*fact.sides(self.joint.variables)), condition])
+            numbers = times([as_written(fact.value), figure(found[0])])
+            steps += [*found[1], Equation(both, [rule, numbers, figure(value)])]
+            known.append(_Known(inference.rows_of(And((fact.event, fact.given))), both, value))
+        return known, steps
+
+    def _sum(
+        self, known: Sequence[_Known], rows: Fractions, name: Prob
+    ) -> tuple[Fraction, list[Block]] | None:
+        """The probability of these rows, and the step to it unless it is known already."""
+        for one in known[1:]:
+            if (one.rows == rows).all():
+                return one.value, []
+        sizes = _combination(known, rows)
+        if sizes is None:
+            return None
+        used = [(Fraction(size), one) for size, one in zip(sizes, known, strict=True) if size]
+        value = sum((size * one.value for size, one in used), Fraction(0))
+        names = _signed_sum([(size, one.name) for size, one in used])
+        numbers = _signed_sum([(size, figure(one.value)) for size, one in used])
+        return value, [Equation(name, [names, numbers, final_figure(value)])]
+
+    def _examples(self, inference: FactInference) -> Iterator[Block]:
+        event, joint = self.query.one_event(), self.joint
+        low, high, joints = inference.bounds(event, self.query.evidence)
+        if low == high:
+            yield Line(
+                "No row can be below 0, and all make 1. So every joint that fits agrees with this one:", 1
+            )
+        else:
+            yield Line("No joint that fits goes below the first of these, or above the second:", 1)
+        shown = dict(zip([low, high], joints, strict=True))
+        rows: list[list[Cell]] = [
+            [
+                *state_names(joint, joint.discrete, inference.codes[:, row]),
+                *(figure(Fraction(one[row])) for one in shown.values()),
+            ]
+            for row in np.flatnonzero(sum(shown.values()))
+        ]
+        foot: list[Cell] = [self.query.question, *[""] * (len(joint.names) - 1), *map(figure, shown)]
+        yield Grid([*joint.names, *(["probability"] if low == high else ["least", "greatest"])], rows, [foot])
