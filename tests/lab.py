@@ -18,7 +18,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import nbformat
@@ -154,12 +154,33 @@ class Lab:
 class Book:
     """An open notebook. `page` is Playwright's, and `output` is the output area of the cell last run."""
 
-    def __init__(self, lab, page, name):
+    def __init__(self, lab, page, name, panel="body"):
         self.lab, self.page, self.name = lab, page, name
-        self.cells = page.locator(".jp-Notebook .jp-Cell")
+        self.area = page.locator(f"{panel} .jp-Notebook")
+        self.cells = self.area.locator(".jp-Cell")
         self.output = self.cells.last.locator(".jp-OutputArea").first
         self.script_errors = []
         page.on("pageerror", lambda error: self.script_errors.append(error.stack or error.message))
+
+    @contextmanager
+    def beside(self, *cells, name=None):
+        """Another notebook with its own kernel, in this page: a new page takes seconds to load.
+
+        It is the file `name`, or a new one with these cells. Nothing is run.
+        """
+        if name is None:
+            name = self.lab.write(nbformat.v4.new_notebook(cells=[*map(nbformat.v4.new_code_cell, cells)]))
+        self.command("docmanager:open", path=name)
+        self.page.wait_for_function(f"name => {_PANEL}?.context.path === name", arg=name)
+        other = Book(self.lab, self.page, name, panel="#" + self.page.evaluate(f"{_PANEL}.id"))
+        try:
+            other.wait_for_kernel()
+            yield other
+        finally:
+            other.session("shutdown()")
+            self.page.evaluate(f"{_PANEL}.dispose()")
+            self.command("docmanager:open", path=self.name)
+            self.page.wait_for_function(f"name => {_PANEL}?.context.path === name", arg=self.name)
 
     def command(self, name, **arguments):
         self.page.evaluate(
@@ -170,6 +191,7 @@ class Book:
         kernel = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel"
         self.page.wait_for_function(f"{kernel}?.connectionStatus === 'connected'")
         self.page.evaluate("async () => { await window.jupyterapp.restored }")
+        self.page.evaluate(f"void {kernel}.requestKernelInfo()")  # in case its first status was missed
         self.page.wait_for_function(f"{kernel}.status === 'idle'")
         self.page.locator("#jupyterlab-splash").wait_for(state="detached")
 
@@ -211,7 +233,7 @@ class Book:
 
     def run_all(self):
         self.command("notebook:run-all-cells")
-        self._wait_for_widgets(self.page.locator(".jp-Notebook"))
+        self._wait_for_widgets(self.area)
 
     def _wait_for_widgets(self, area):
         self.page.wait_for_function(
@@ -227,7 +249,7 @@ class Book:
 
     def settle(self):
         """Wait until the kernel has answered everything that the widgets asked."""
-        self.page.locator('.bm-live[aria-busy="true"]').wait_for(state="detached")
+        self.page.wait_for_function("!document.querySelector('.bm-live[aria-busy=true]')")
         self.page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
 
     def screenshot(self, path, part=None):
@@ -264,7 +286,7 @@ class Book:
         return self.lab.folder / self.name
 
     def close(self):
-        self.page.evaluate(f"{_PANEL}.sessionContext.shutdown()")
+        self.session("shutdown()")
         self.page.context.close()
 
 

@@ -18,10 +18,7 @@ LUNG = "%%bayesnet --quiet\nuse example lung\n"
     ids=["classify", "sensitivity", "informative"],
 )
 def test_a_wide_table_wraps_to_fit_a_laptop(book, cell):
-    size = book.page.viewport_size
-    book.page.set_viewport_size({**size, "width": 1000})
+    book.page.set_viewport_size({"width": 1000, "height": 1000})
     grid = book.run(cell).locator(".bm-grid").first
     book.settle()
-    hidden = grid.evaluate("grid => grid.scrollWidth - grid.clientWidth")
-    book.page.set_viewport_size(size)
-    assert hidden == 0
+    assert grid.evaluate("grid => grid.scrollWidth - grid.clientWidth") == 0

@@ -2,6 +2,7 @@
 
 import nbformat
 import pytest
+import scenes
 from lab import Lab
 
 expect = pytest.importorskip("playwright.sync_api").expect
@@ -68,12 +69,10 @@ def offered(book):
     return items.all_text_contents()
 
 
-def assert_saved_cells_are_highlighted(lab):
-    cells = [nbformat.v4.new_code_cell(source) for source in (NETWORK, CLASSIFIER, PYTHON)]
-    book = lab.open_file(lab.write(nbformat.v4.new_notebook(cells=cells)))
+def assert_saved_cells_are_highlighted(book):
     network, classifier, python = (book.cells.nth(i).locator(".cm-content") for i in range(3))
     expect(network.locator(".cm-bayes-keyword").first).to_be_visible()
-    for theme in ("light", "dark"):
+    for theme in ("dark", "light"):
         book.theme(theme)
         assert looks(network) == {
             "keyword": ["%%bayesnet", "P", "not", "explain", "P"],
@@ -89,17 +88,32 @@ def assert_saved_cells_are_highlighted(lab):
         }
         assert looks(python)["bold"] == ["class"]
         expect(python.locator("[class*=cm-bayes]")).to_have_count(0)
-    book.close()
 
 
-def test_highlighting_in_jupyterlab(lab):
-    assert_saved_cells_are_highlighted(lab)
+def test_highlighting_in_jupyterlab(book):
+    with book.beside(NETWORK, CLASSIFIER, PYTHON) as saved:
+        assert_saved_cells_are_highlighted(saved)
 
 
-def test_highlighting_in_notebook_7(lab):
+def test_notebook_7_highlights_and_leaves_a_view_its_keys(lab):
     pytest.importorskip("notebook")
+    cells = [nbformat.v4.new_code_cell(source) for source in (NETWORK, CLASSIFIER, PYTHON)]
     with Lab("notebook", browser=lab.browser) as classic:
-        assert_saved_cells_are_highlighted(classic)
+        book = classic.open_file(classic.write(nbformat.v4.new_notebook(cells=cells)))
+        assert_saved_cells_are_highlighted(book)
+
+        book.run("%load_ext bayesmagic")
+        output = book.run("%%bayesnet\n" + scenes.TEST)
+        expect(output.locator(".bm-static")).to_be_hidden()
+        book.state("Positive = yes").click()
+        book.button("Open Cancer").click()
+        box = output.get_by_role("textbox").first
+        box.fill("0.5")
+        for key in ["Shift+Enter", "Control+z"]:
+            box.press(key)
+        expect(box).to_have_value("0.008")
+        expect(book.state("Cancer = yes")).to_contain_text("0.2085")
+        book.close()
 
 
 def test_a_cell_changes_language_with_its_first_line(book):
@@ -143,6 +157,13 @@ def test_a_line_can_be_commented_out(book):
     editor = edit(book, "%%bayesnet\nshow graph")
     book.page.keyboard.press("Control+/")
     assert looks(editor)["comment"] == ["# show graph"]
+
+
+def test_tab_completes_a_variable(book):
+    editor = edit(book, "%%bayesnet\n" + scenes.LUNG + "P(Emph")
+    assert offered(book) == ["Emphysema"]
+    book.page.keyboard.press("Enter")
+    expect(editor.locator(".cm-line").last).to_have_text("P(Emphysema")
 
 
 def test_tab_offers_the_first_state_of_a_row(book):

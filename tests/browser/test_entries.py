@@ -248,8 +248,15 @@ def test_a_view_that_the_kernel_does_not_know_takes_back_its_inputs(book):
     expect(live).to_contain_text("0.6463")
 
 
-def test_every_view_is_disabled_by_a_restart_a_crash_and_a_shutdown(lab):
-    book = lab.open()
+@pytest.fixture
+def own_book(book):
+    with book.beside("%load_ext bayesmagic") as own:
+        own.run_all()
+        yield own
+
+
+def test_every_view_is_disabled_by_a_restart_a_crash_and_a_shutdown(own_book):
+    book = own_book
     views = [open_box(book, kind)[0] for kind in ("number", "quiz", "table")]
     book.output.get_by_role("textbox").first.fill("0.5")
     views.append(book.run("%%bayesnet\n" + scenes.ABC).locator(".bm-live"))
@@ -271,4 +278,3 @@ def test_every_view_is_disabled_by_a_restart_a_crash_and_a_shutdown(lab):
     live = new_view()
     book.session("shutdown()")
     is_dead(live)
-    book.close()

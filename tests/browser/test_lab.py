@@ -5,7 +5,6 @@ import re
 import nbformat
 import pytest
 import scenes
-from lab import Lab
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
@@ -231,36 +230,27 @@ def test_running_a_cell_again_leaks_no_widgets(book):
     assert int(book.output.inner_text()) == before > 0
 
 
-def test_tab_completes_a_variable(book):
-    book.add("%%bayesnet\n" + scenes.LUNG + "P(Emph")
-    editor = book.cells.last.locator(".cm-content")
-    editor.click()
-    book.page.keyboard.press("Control+End")
-    book.page.keyboard.press("Tab")
-    book.page.locator(".jp-Completer-item", has_text="Emphysema").click()
-    expect(editor.locator(".cm-line").last).to_have_text("P(Emphysema")
+def test_exactly_one_form_shows_live_and_when_reopened(lab, book):
+    def only_static(name, trusted):
+        with book.beside(name=name) as reopened:
+            picture = reopened.area.locator(".bm-static img")
+            expect(picture).to_be_visible()
+            assert picture.evaluate("picture => picture.naturalWidth") > 100
+            assert bool(reopened.area.locator(".bm-static style").count()) is trusted
+            if trusted:  # only then is a widget looked for; the message that it has gone must stay hidden
+                expect(reopened.area).to_contain_text("not found")
+            expect(reopened.area.locator(".bm-live")).to_have_count(0)
+            assert not re.search("not found|Loading widget", reopened.area.inner_text())
 
-
-def test_exactly_one_form_shows_live_and_when_reopened(lab):
-    def only_static(book):
-        expect(book.page.locator(".bm-static img")).to_be_visible()
-        assert book.page.locator(".bm-static img").evaluate("picture => picture.naturalWidth") > 100
-        book.page.wait_for_timeout(1500)  # the widget manager takes a moment to give up
-        expect(book.page.locator(".bm-live")).to_have_count(0)
-        assert not re.search("not found|Loading widget", book.page.locator(".jp-Notebook").inner_text())
-        book.close()
-
-    book = lab.open("%%bayesnet\n" + scenes.LUNG, theme="dark")
-    expect(book.output.locator(".bm-live")).to_be_visible()
-    expect(book.output.locator(".bm-static")).to_be_hidden()
-    saved = nbformat.read(book.save(), 4)
-    book.close()
-    only_static(lab.open_file(book.name))
+    with book.beside("%load_ext bayesmagic", "%%bayesnet\n" + scenes.LUNG) as live:
+        live.run_all()
+        expect(live.output.locator(".bm-live")).to_be_visible()
+        expect(live.output.locator(".bm-static")).to_be_hidden()
+        saved = nbformat.read(live.save(), 4)
+    only_static(live.name, trusted=True)
 
     saved.metadata["changed"] = "so that its signature no longer holds"
-    untrusted = lab.open_file(lab.write(saved))
-    expect(untrusted.page.locator(".bm-static style")).to_have_count(0)
-    only_static(untrusted)
+    only_static(lab.write(saved), trusted=False)
 
     exporter = pytest.importorskip("nbconvert").HTMLExporter()
     page = lab.browser.new_page()
@@ -269,23 +259,6 @@ def test_exactly_one_form_shows_live_and_when_reopened(lab):
     expect(page.locator(".bm-static img")).to_be_visible()
     assert "not found" not in page.locator("body").inner_text()
     page.close()
-
-
-def test_notebook_7(lab):
-    pytest.importorskip("notebook")
-    with Lab("notebook", browser=lab.browser) as classic:
-        book = classic.open("%%bayesnet\n" + scenes.TEST)
-        book.state("Positive = yes").click()
-        shows(book, "Cancer = yes", "0.2085")
-        expect(book.output.locator(".bm-static")).to_be_hidden()
-        book.button("Open Cancer").click()
-        box = book.output.get_by_role("textbox").first
-        box.fill("0.5")
-        for key in ["Shift+Enter", "Control+z"]:
-            box.press(key)
-        expect(box).to_have_value("0.008")
-        expect(book.state("Positive = yes")).to_have_attribute("aria-pressed", "true")
-        book.close()
 
 
 def test_a_large_table_shows_the_row_that_is_picked(book):

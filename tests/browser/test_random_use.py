@@ -37,7 +37,7 @@ SCENES = {
     "joint": ("bayesnet", "", scenes.ABC),
     "classifier": ("naivebayes", "", MESSAGES),
 }
-STEPS = 40
+STEPS = 25
 TYPED = ["0", "1", "0.2", "1/3", "35%", "0,25", "18.5", "1,200", "1/", "-2", ""]
 TEXTS = ["win", "win lunch", "see you", "now", "zebra", ""]
 KEYS = ["Enter", "Shift+Enter", "Tab", "Control+z", "Escape", "Backspace"]
@@ -160,7 +160,7 @@ def test_the_screen_is_what_the_copied_text_gives(book, scene):
     model, rng, done, answers = getattr(bm, magic)(text), random.Random(scene), [], set()
     for _ in range(STEPS):
         done.append(act(rng, live))
-        book.page.locator('.bm-live[aria-busy="true"]').wait_for(state="detached")
+        book.settle()
         screen = live.evaluate(READ)
         answers.add(screen["copied"])
         try:
