@@ -75,7 +75,7 @@ def write_model(model: CoreModel, path: PathLike) -> tuple[str, ...]:
         writable = _endings(other for other in FORMATS if other.write)
         raise FormatError(
             f"cannot save a model as {os.fspath(path)}",
-            hint=f"the endings are {writable}, or .svg and .dot for the graph",
+            hint=f"the endings are {writable}, or .svg, .pdf, .png and .dot for the graph",
         )
     text, notes = file_format.write(model, file_format.title)
     write_text(path, text, reloadable=True)

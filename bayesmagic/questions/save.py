@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from bayesmagic.common.files import ending, write_text
+from bayesmagic.common.files import ending, replacing, write_text
 from bayesmagic.compiler.writer import save_model
-from bayesmagic.errors import at
-from bayesmagic.language.syntax import Save
+from bayesmagic.errors import QuestionError, at
+from bayesmagic.language.syntax import Save, Word
 from bayesmagic.model.evidence import Evidence
 from bayesmagic.questions.shared.context import Context
+from bayesmagic.questions.shared.figure import box_contents
 from bayesmagic.questions.shared.result import Result
 from bayesmagic.render.document import Line, Note, code, message
 from bayesmagic.render.graph import graph_dot
-from bayesmagic.render.marginals import graph_under
+from bayesmagic.render.images import FIGURE_ENDINGS, figure_bytes
+from bayesmagic.render.marginals import MarginalsOnGraph
 from bayesmagic.render.page import Page
 
 
@@ -31,14 +33,22 @@ class Saved(Result):
 
 def answer(statement: Save, context: Context) -> Saved:
     with at(statement.path.span):
-        return save(context, statement.path.text)
+        return save(context, statement.path.text, statement.contents)
 
 
-def save(context: Context, path: str) -> Saved:
+def save(context: Context, path: str, option: Word | None = None) -> Saved:
     kind = ending(path)
-    if kind not in (".svg", ".dot", ".gv"):
+    if kind in FIGURE_ENDINGS:
+        contents = box_contents(option, context.network(f"save {kind}"))
+        figure = figure_bytes(
+            MarginalsOnGraph(context.engine, Evidence(), contents=contents).whole_svg(), kind
+        )
+        with replacing(path) as file:
+            file.write(figure)
+    elif option is not None:
+        raise QuestionError("only a figure takes `with`", option.span, "its name ends in .svg, .pdf or .png")
+    elif kind in (".dot", ".gv"):
+        write_text(path, graph_dot(context.network(f"save {kind}")))
+    else:
         return Saved(path, save_model(context.model, path))
-    network = context.network(f"save {kind}")
-    drawing = graph_under(context.engine, Evidence()).whole_svg() if kind == ".svg" else graph_dot(network)
-    write_text(path, drawing)
     return Saved(path)

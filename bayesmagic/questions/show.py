@@ -18,6 +18,7 @@ from bayesmagic.model.provenance import Provenance
 from bayesmagic.questions.probability.discrete import probabilities
 from bayesmagic.questions.probability.leaves import mixture
 from bayesmagic.questions.shared.context import Context
+from bayesmagic.questions.shared.figure import box_contents
 from bayesmagic.questions.shared.query import Given, Query
 from bayesmagic.questions.shared.result import Result
 from bayesmagic.questions.shared.views import ShownGraph, ShownRows
@@ -27,7 +28,7 @@ from bayesmagic.render.document import Block, Heading, Line, Note, Picture, mute
 from bayesmagic.render.graph import MOST_WHOLE, graph_svg
 from bayesmagic.render.joint import rows_under
 from bayesmagic.render.learning import learning_blocks
-from bayesmagic.render.marginals import graph_under
+from bayesmagic.render.marginals import MarginalsOnGraph, graph_under
 from bayesmagic.render.page import Page
 from bayesmagic.render.report import reading_blocks
 
@@ -129,8 +130,10 @@ def _blanket_blocks(network: BayesianNetwork, v: int) -> list[Block]:
     return [*blocks, Note(f"Given these, {name} is independent of every other variable.")]
 
 
-def _graph(context: Context, evidence: Evidence) -> Result:
-    context.network("show graph")
+def _graph(context: Context, evidence: Evidence, option: Word | None = None) -> Result:
+    contents = box_contents(option, context.network("show graph"))
+    if contents != "beliefs":
+        return ShownGraph(MarginalsOnGraph(context.engine, evidence, contents=contents), offer_whole=True)
     return ShownGraph(graph_under(context.engine, evidence, insist=bool(evidence)), offer_whole=True)
 
 
@@ -181,6 +184,10 @@ SUBJECTS: Mapping[str, Subject] = {
 def answer(statement: Show, context: Context) -> Result:
     word, evidence = statement.what, context.evidence(statement.given)
     subject = _subject(word, context.model)
+    if statement.contents is not None:
+        if subject is None or subject.show is not _graph:
+            raise QuestionError("only `show graph` takes `with`", statement.contents.span)
+        return _graph(context, evidence, statement.contents)
     if subject is None:
         return _one_variable(word, context, evidence)
     if evidence and not subject.takes_evidence:

@@ -138,21 +138,24 @@ class NodeBox:
     def svg(
         self, bars: Sequence[StateBar], tag: EvidenceTag, leaf_value: float | str | None, on_path: bool
     ) -> str:
-        colours = _COLOURS[tag]
-        stroke = f'stroke="{BLUE}" stroke-width="2"' if on_path and not tag else f'stroke="{colours.border}"'
-        outline = (
-            f'<rect class="bm-w-box" width="{self.width}" height="{self.height}" rx="7"'
-            f' fill="{colours.fill}" {stroke}/>'
-        )
+        outline = self._outline_svg(tag, on_path)
         name = xml_text(self.title)
         if not self.label_width:
             return outline + self._centred_name_svg(name, tag)
         parts = [outline, self._title_svg(name, tag)]
         for i, bar in enumerate(bars):
-            parts.append(self._bar_svg(bar, _TITLE_HEIGHT + i * _ROW_HEIGHT, colours.bar))
+            parts.append(self._bar_svg(bar, _TITLE_HEIGHT + i * _ROW_HEIGHT, _COLOURS[tag].bar))
         if self.has_note:
             parts.append(self._note_svg(self.note(leaf_value), _TITLE_HEIGHT + len(bars) * _ROW_HEIGHT))
         return "".join(parts)
+
+    def _outline_svg(self, tag: EvidenceTag, on_path: bool) -> str:
+        colours = _COLOURS[tag]
+        stroke = f'stroke="{BLUE}" stroke-width="2"' if on_path and not tag else f'stroke="{colours.border}"'
+        return (
+            f'<rect class="bm-w-box" width="{self.width}" height="{self.height}" rx="7"'
+            f' fill="{colours.fill}" {stroke}/>'
+        )
 
     def _centred_name_svg(self, name: str, tag: EvidenceTag) -> str:
         middle = self.width / 2

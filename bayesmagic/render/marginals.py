@@ -1,28 +1,33 @@
-"""A network's graph, with every variable's posterior drawn beside its prior."""
+"""A network's graph, with each variable's posterior beside its prior; or with its table, or its name."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from bayesmagic.common.wording import listing
 from bayesmagic.errors import LimitError
 from bayesmagic.inference import Engine, Posteriors
 from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import BayesianNetwork
+from bayesmagic.render.cpds import view_of
 from bayesmagic.render.distributions import given_line, marginals_grid
-from bayesmagic.render.document import Block, Details, Line, Note, Picture, message
-from bayesmagic.render.graph import graph_svg, opening
+from bayesmagic.render.document import Block, Details, Grid, Line, Note, Picture, message
+from bayesmagic.render.graph import boxes_svg, node_boxes, opening
 from bayesmagic.render.labels import names_of
-from bayesmagic.render.text import page_text
+from bayesmagic.render.table_boxes import TableBox
+from bayesmagic.render.text import page_text, plain
 
 if TYPE_CHECKING:
     import pandas as pd
 
+BoxContents: TypeAlias = Literal["names", "tables", "beliefs"]
+
 _MOST_COST = 4e8  # of marginals that nobody insisted on: about two seconds
 _MOST_DRAWN = 250  # variables; a larger graph is only ever drawn to a file
+_MOST_ROWS = 32  # of a table in a box
 _TOO_SLOW = (
     "Working out these probabilities would be slow or past the memory limit, so none is drawn. "
     "Ask one `P(…)` at a time, or use `approximate`."
@@ -37,11 +42,16 @@ class MarginalsOnGraph:
     evidence: Evidence
     insist: bool = False  # work them out however long they take, or refuse at the limit
     log_evidence: float | None = None
+    contents: BoxContents = "beliefs"
 
     @property
     def network(self) -> BayesianNetwork:
         assert isinstance(self.engine.model, BayesianNetwork)
         return self.engine.model
+
+    @property
+    def has_beliefs(self) -> bool:
+        return self.contents == "beliefs" and not self.network.bare
 
     def blocks(self, offer_whole: bool = False) -> list[Block]:
         """The picture, of a part if the network is large, and what needs saying about it."""
@@ -55,11 +65,12 @@ class MarginalsOnGraph:
             priors = self._marginals(Evidence(), needed, insist=False)
 
         def picture(only: Sequence[int] | None) -> Picture:
-            dashed, drawn = network.undirected, only or range(count)
+            drawn = only or range(count)
+            tables = [self._table(v) for v in drawn if self.contents == "tables"]
             return Picture(
-                lambda: graph_svg(network, posteriors, priors, evidence, undirected=dashed, only=only),
+                lambda: self._svg(posteriors, priors, only),
                 f"the graph of {listing([network.names[v] for v in drawn])}",
-                _graph_text(network, posteriors, priors, drawn),
+                page_text([*_graph_blocks(network, posteriors, priors, drawn), *tables]),
             )
 
         blocks: list[Block] = [given_line(network, evidence, self.log_evidence)] if evidence else []
@@ -73,21 +84,34 @@ class MarginalsOnGraph:
             blocks.append(Note(message(f'{shown}; `save "graph.svg"` draws them all.')))
             if whole:
                 blocks.append(Details(f"All {count} variables", [picture(None)]))
-        if posteriors is None and not network.bare:
+        if posteriors is None and self.has_beliefs:
             blocks.append(Note(message(_TOO_SLOW)))
         return blocks
 
     def whole_svg(self) -> str:
-        posteriors = self._marginals(self.evidence, None, self.insist)
-        dashed = self.network.undirected
-        return graph_svg(self.network, posteriors, evidence=self.evidence, undirected=dashed)
+        return self._svg(self._marginals(self.evidence, None, self.insist), None, None)
+
+    def _svg(
+        self, posteriors: Posteriors | None, priors: Posteriors | None, only: Sequence[int] | None
+    ) -> str:
+        network = self.network
+        boxes = node_boxes(network, only, bars=posteriors is not None)
+        if self.contents == "tables":
+            boxes = {
+                v: TableBox.holding(box, self._table(v), plain(view_of(network, v).title))
+                for v, box in boxes.items()
+            }
+        return boxes_svg(network, boxes, posteriors, priors, self.evidence, undirected=network.undirected)
+
+    def _table(self, v: int) -> Grid:
+        return view_of(self.network, v).grid(_MOST_ROWS)
 
     def frame(self) -> pd.DataFrame:
-        """The marginals, with NaN for what the data does not settle; or, of a bare graph, the arcs."""
+        """The marginals, with NaN for what the data does not settle; or, with no beliefs drawn, the arcs."""
         import pandas as pd
 
         network = self.network
-        if network.bare:
+        if not self.has_beliefs:
             arcs = [(network.names[a], network.names[b]) for a, b in network.arcs]
             return pd.DataFrame(arcs, columns=["parent", "child"])
         columns = {"probability": self.engine.settled_marginals(self.evidence).flat}
@@ -98,9 +122,9 @@ class MarginalsOnGraph:
         return pd.DataFrame(columns, pd.MultiIndex.from_tuples(pairs, names=["variable", "state"]))
 
     def _marginals(self, evidence: Evidence, only: Sequence[int] | None, insist: bool) -> Posteriors | None:
-        """Of `only`, or of every variable. None for a bare graph, and where they would cost too much."""
-        engine, network = self.engine, self.network
-        if network.bare or not (insist or engine.cost(evidence, only) <= _MOST_COST):
+        """Of `only`, or of every variable. None if no beliefs are drawn, or if they would cost too much."""
+        engine = self.engine
+        if not self.has_beliefs or not (insist or engine.cost(evidence, only) <= _MOST_COST):
             return None
         try:
             return engine.settled_marginals(evidence, only)
@@ -125,12 +149,12 @@ def unsettled_text(network: BayesianNetwork, posteriors: Posteriors) -> str:
     return f"No figure for {names}, as {refusal.message}. To get one, {refusal.hint}."
 
 
-def _graph_text(
+def _graph_blocks(
     network: BayesianNetwork,
     posteriors: Posteriors | None,
     priors: Posteriors | None,
     drawn: Sequence[int],
-) -> str:
+) -> list[Block]:
     """The arcs as they are typed, then the marginals."""
     blocks: list[Block] = [
         Line(f"{listing([network.names[p] for p in network.parents[v]])} -> {network.names[v]}")
@@ -146,4 +170,4 @@ def _graph_text(
             if network.variables[v].discrete and v not in posteriors.unsettled
         ]
         blocks.append(marginals_grid(marginals))
-    return page_text(blocks)
+    return blocks

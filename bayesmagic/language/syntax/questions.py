@@ -111,6 +111,7 @@ class Show(NamedTuple):
     """`what` is graph, tables, joint or data, unless it is quoted; anything else is a variable."""
 
     what: Word
+    contents: Word | None  # after `with`: what the graph's boxes hold
     given: tuple[Term, ...]
     span: Span
 
@@ -128,6 +129,7 @@ class Sample(NamedTuple):
 
 class Save(NamedTuple):
     path: Word
+    contents: Word | None  # after `with`: what a figure's boxes hold
     span: Span
 
 

@@ -116,8 +116,8 @@ class QuestionRules:
     def informative(self, span: Span, name: s.Word | None, given: _TermsIfAny) -> s.Informative:
         return s.Informative(name, given or (), span)
 
-    def show(self, span: Span, what: s.Word, given: _TermsIfAny) -> s.Show:
-        return s.Show(what, given or (), span)
+    def show(self, span: Span, what: s.Word, contents: s.Word | None, given: _TermsIfAny) -> s.Show:
+        return s.Show(what, contents, given or (), span)
 
     def sample(self, span: Span, count: s.Number, given: _TermsIfAny) -> s.Sample:
         return s.Sample(whole_number(count, "the number of rows", 0), given or (), span)
@@ -152,8 +152,8 @@ class QuestionRules:
     def folds(self, span: Span, count: s.Number) -> s.Number:
         return count
 
-    def save(self, span: Span, path: s.Word) -> s.Save:
-        return s.Save(path, span)
+    def save(self, span: Span, path: s.Word, contents: s.Word | None) -> s.Save:
+        return s.Save(path, contents, span)
 
     def expect(
         self,
