@@ -150,7 +150,7 @@ def check(screen, original):
         if name in ("Temp", "size") and text.strip():
             assert value(text) == near(float(term[1])), name
         elif name in ("Temp", "size", "note", "day"):
-            assert text.strip() == (term[1].strip() if term else ""), name
+            assert text.strip() == (term[1].replace(r"\n", "\n").strip() if term else ""), name
 
 
 @pytest.mark.parametrize("scene", SCENES)
