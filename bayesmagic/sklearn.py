@@ -12,6 +12,7 @@ import narwhals as nw
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import (
     check_array,
@@ -72,6 +73,12 @@ class _EarlyRows:
         return self
 
 
+def _learns_in_parts(estimator: NaiveBayesClassifier) -> bool:
+    if estimator.tune:
+        raise AttributeError("partial_fit needs tune=False: tuning takes all the rows at once")
+    return True
+
+
 class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Naive Bayes on a table as it comes: states, numbers and texts together, with gaps and unseen values.
 
@@ -95,6 +102,9 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         For a column of dates, the parts to use: "year", "month", "day", "weekday" or "hour".
     tree : bool, default=False
         Tree-augmented naive Bayes.
+    tune : bool, default=False
+        Weigh the evidence of each feature, and of some pairs, by how well it predicts left-out rows. The
+        probabilities are then far better. There is no `partial_fit`, and `alpha` and `variance` have no say.
     missing : list or dict, default=None
         More spellings of a missing cell: for every column or, in a dict, by column.
 
@@ -122,6 +132,7 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         bins: BinRule | Mapping[Column, BinRule] | None = None,
         dates: Mapping[Column, PartName | Sequence[PartName]] | None = None,
         tree: bool = False,
+        tune: bool = False,
         missing: Spellings | Mapping[Column, Spellings] | None = None,
     ) -> None:
         self.alpha = alpha
@@ -135,6 +146,7 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         self.bins = bins
         self.dates = dates
         self.tree = tree
+        self.tune = tune
         self.missing = missing
 
     def __sklearn_tags__(self) -> Any:
@@ -150,6 +162,7 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         self.__dict__.pop("model_", None)
         return self._learn(X, y, None, sample_weight, in_parts=False)
 
+    @available_if(_learns_in_parts)  # type: ignore[untyped-decorator]
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Add rows to the counts. The first call lists all `classes`.
 
@@ -274,6 +287,9 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         if self.alpha is not None:
             check_scalar(self.alpha, "alpha", Real, min_val=0, max_val=np.inf, include_boundaries="left")
         check_scalar(self.tree, "tree", (bool, np.bool_))
+        check_scalar(self.tune, "tune", (bool, np.bool_))
+        if self.tune and self.tree:
+            raise ValueError("tune=True chooses its own pairs of features, so it takes no tree=True")
         if self.variance not in ("sample", "population"):
             raise ValueError(f'variance must be "sample" or "population", not {self.variance!r}')
         bins = {name: _bins(how) for name, how in self._by_column(self.bins).items()}
@@ -302,6 +318,7 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
             smoothing=None if self.alpha is None else Smoothing(exact(self.alpha)),
             variance=self.variance,
             search="tree" if self.tree else None,
+            tune=bool(self.tune),
         )
 
     def _by_column(self, parameter: object) -> dict[str, object]:

@@ -58,6 +58,11 @@ def first_best(weights: Floats, never: float = 0) -> Ints:
     return np.where(top > never, best, MISSING)
 
 
+def bin_codes(numbers: Floats, edges: Sequence[float] | Floats) -> Ints:
+    """Each number's bin, closed on the left. NaN is MISSING."""
+    return np.where(np.isnan(numbers), MISSING, np.searchsorted(edges, numbers, side="right"))
+
+
 def draw_states(weights: Floats, count: int, rng: np.random.Generator) -> Ints:
     """(count,): in each row of weights, the first state whose running total exceeds a uniform number."""
     running = weights.cumsum(axis=-1)

@@ -163,6 +163,8 @@ class _SpecEditor:
                 return "method", replace(spec, method=setting.method)
             case s.SearchSetting():
                 return "search", replace(spec, search=setting.search, resamples=setting.resamples)
+            case s.TuneSetting():
+                return "tune", replace(spec, tune=True)
             case s.ForbidSetting():
                 arcs = tuple(
                     (self.spelled(parent.text), self.spelled(child.text))

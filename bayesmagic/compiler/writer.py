@@ -24,6 +24,7 @@ from bayesmagic.model.cpd.gaussian import GaussianCPD
 from bayesmagic.model.cpd.tabular import TabularCPD
 from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import BayesianNetwork, CoreModel, JointDistribution
+from bayesmagic.model.tuning import TunedClassifier
 from bayesmagic.model.variables import Variable
 
 _NAMED_ROW = 4  # with more states than this, a row is easier to read as numbers alone
@@ -39,10 +40,20 @@ _EFFECTS_UNGUARDED = (
 
 def save_model(model: CoreModel, path: PathLike) -> tuple[str, ...]:
     """Write the model in the format that the ending picks. Returns what the user should be told."""
+    if ending(path) != ".json":
+        _refuse_tuned(model, "this kind of file")
     notes = _write_cell(model, path) if ending(path) == ".bayes" else write_model(model, path)
     if ending(path) != ".json" and _has_guarded_effects(model):
         notes += (f"This file {_EFFECTS_UNGUARDED}: .json keeps what was learned.",)
     return notes
+
+
+def _refuse_tuned(model: CoreModel, form: str) -> None:
+    if isinstance(model, TunedClassifier):
+        raise FormatError(
+            f"{form} holds only tables, and a tuned model's answers come from its weights",
+            hint="save it as .json; or, for the tables alone, learn it without `tune`",
+        )
 
 
 def _has_guarded_effects(model: CoreModel) -> bool:
@@ -60,6 +71,7 @@ def _write_cell(model: CoreModel, path: PathLike) -> tuple[str, ...]:
 
 
 def source_of(model: CoreModel) -> str:
+    _refuse_tuned(model, "cell text")
     declarations = [_declaration(variable) for variable in model.variables]
     if isinstance(model, JointDistribution):
         parts = [declarations, [fact.text(model.variables) for fact in model.facts] or _joint(model)]

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from bayesmagic.common.arrays import MISSING, Floats, Ints, Mask
+from bayesmagic.common.arrays import MISSING, Floats, Ints, Mask, bin_codes
 from bayesmagic.common.config import MAX_STATES
 from bayesmagic.common.names import natural_order, spell
 from bayesmagic.data.cells import edge_bytes
@@ -46,11 +46,6 @@ def unreadable(name: str, what: object) -> DataError:
         f"the column {name} holds {what}, not states, numbers or text",
         hint="convert it, or leave it out with `ignore`",
     )
-
-
-def bin_codes(numbers: Floats, edges: tuple[float, ...]) -> Ints:
-    """Each number's bin, closed on the left. NaN is MISSING."""
-    return np.where(np.isnan(numbers), MISSING, np.searchsorted(edges, numbers, side="right"))
 
 
 def interval_codes(numbers: Floats, intervals: Sequence[tuple[float, float]]) -> Ints:

@@ -8,8 +8,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from bayesmagic.common.arrays import MISSING, Floats, Ints
-from bayesmagic.data.columns import Unseen, bin_codes
+from bayesmagic.common.arrays import MISSING, Floats, Ints, bin_codes
+from bayesmagic.data.columns import Unseen
 from bayesmagic.model.cpd.text.documents import Documents
 from bayesmagic.model.provenance import DataReport
 from bayesmagic.model.variables import Variable

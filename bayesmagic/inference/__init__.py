@@ -11,6 +11,13 @@ from bayesmagic.inference.importance import Proposal
 from bayesmagic.inference.methods import Method
 from bayesmagic.inference.ordering import elimination_order
 from bayesmagic.inference.residues import PRIME
+from bayesmagic.inference.tuned import (
+    is_tuned,
+    is_tuned_class,
+    refuse_tuned,
+    tuned_findings,
+    tuned_posteriors,
+)
 
 __all__ = [
     "PRIME",
@@ -33,5 +40,10 @@ __all__ = [
     "Summed",
     "dirichlet_draws",
     "elimination_order",
+    "is_tuned",
+    "is_tuned_class",
     "no_one_joint",
+    "refuse_tuned",
+    "tuned_findings",
+    "tuned_posteriors",
 ]

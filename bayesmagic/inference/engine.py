@@ -28,11 +28,13 @@ from bayesmagic.inference.importance import Proposal
 from bayesmagic.inference.joint import JointInference
 from bayesmagic.inference.methods import Method, NetworkInference
 from bayesmagic.inference.residues import posterior_residues
+from bayesmagic.inference.tuned import is_tuned, refuse_tuned, tuned_marginals, tuned_posterior
 from bayesmagic.model.cpd.base import CPD
-from bayesmagic.model.evidence import Event, Evidence, Is, Not, StateWeights, state_is, variables_in
+from bayesmagic.model.evidence import Event, Evidence, Is, Not, StateWeights, holds, state_is, variables_in
 from bayesmagic.model.network import BayesianNetwork, CoreModel, JointDistribution
 from bayesmagic.model.quantities import Quantity, variables_of
 from bayesmagic.model.tabulation import at_rows
+from bayesmagic.model.tuning import TunedClassifier
 from bayesmagic.model.variables import Exact
 
 if TYPE_CHECKING:
@@ -50,6 +52,7 @@ class Engine:
     """Variables and states are positions. Impossible evidence raises, unless a method says otherwise.
 
     Under do(…), every answer goes through `identified`, and one that the data does not settle is refused.
+    A tuned classifier's class is answered from its lines or refused, and everything else from the tables.
     """
 
     def __init__(self, model: CoreModel, method: Method = "auto") -> None:
@@ -91,6 +94,13 @@ class Engine:
         if not isinstance(self._inference, NetworkInference):
             raise QuestionError("this needs arcs, and the model is a joint distribution")
         return self._inference
+
+    @cached_property
+    def untuned(self) -> Engine:
+        """For a question about a feature, which passes through the class on its way."""
+        if isinstance(self.model, TunedClassifier):
+            return self.for_network(self.model.untuned())
+        return self
 
     # Interventions.
 
@@ -135,6 +145,7 @@ class Engine:
     def from_tables(self, targets: Collection[int], evidence: Evidence, question: str) -> Engine:
         """As `identified`, for a question that reads or moves the tables behind the answer."""
         refuse_trials(evidence, f"`{question}`")
+        refuse_tuned(self.model, targets, evidence, f"`{question}`")
         engine = self.identified(targets, evidence)
         if engine.model is not self.model:
             raise QuestionError(
@@ -197,7 +208,7 @@ class Engine:
         flat, log_evidence = self._inference.marginals(plain)
         if log_evidence == -math.inf:
             raise self.impossible(evidence)
-        return Posteriors(flat, self.model.starts, log_evidence)
+        return tuned_marginals(self.model, Posteriors(flat, self.model.starts, log_evidence), evidence)
 
     def posterior(self, targets: Sequence[int], evidence: Evidence = _NO_EVIDENCE) -> Floats:
         """P(targets | evidence), with an axis for each target."""
@@ -206,6 +217,8 @@ class Engine:
             if not variable.discrete:
                 name = name_text(variable.name)
                 raise QuestionError(f"{name} is a {variable.adjective} variable, and has no states")
+        if is_tuned(self.model, targets, evidence):
+            return tuned_posterior(self.model, targets, evidence)
         if self.guards(evidence):
             return self.identified(targets, evidence).posterior(targets, evidence)
         try:
@@ -229,10 +242,13 @@ class Engine:
         if self.guards(evidence):
             return self.identified(list(variables_in(event)), evidence).probability(event, evidence)
         # True and false are summed apart, so that a certain event comes to exactly 1.
+        if is_tuned(self.model, asked := {*variables_in(event)}, evidence):
+            chances = tuned_posterior(self.model, asked, evidence)
+            return min(float(chances[holds(event, lambda _: np.arange(len(chances)))].sum()), 1.0)
         if isinstance(event, Is):
             weights = self.posterior([event.variable], evidence)
-            holds = np.isin(np.arange(len(weights)), list(event.states))
-            false, true = float(weights[~holds].sum()), float(weights[holds].sum())
+            inside = np.isin(np.arange(len(weights)), list(event.states))
+            false, true = float(weights[~inside].sum()), float(weights[inside].sum())
         else:
             false, true = self._event_weights(event, evidence).tolist()
         if not true + false:
@@ -250,6 +266,7 @@ class Engine:
             codes = dict(zip(variables, joint.nonzero(), strict=True))
             _, index, values = at_rows(quantity, codes.__getitem__)
             return values, np.bincount(index, joint[joint.nonzero()], len(values)).astype(float)
+        refuse_tuned(self.model, variables, evidence, "arithmetic on the class and a feature")
         values, weights = engine._network_inference.quantity_weights(
             quantity, engine.without_jeffrey(evidence)
         )
@@ -315,6 +332,9 @@ class Engine:
         """The likeliest states of the targets, or of all that is unobserved, and their posterior."""
         if targets is None:
             targets = [v for v in self.model.discrete if v not in evidence.observed and v not in evidence.do]
+        if is_tuned(self.model, targets, evidence):
+            chances = tuned_posterior(self.model, targets, evidence)
+            return {targets[0]: int(chances.argmax())}, float(chances.max())
         if self.guards(evidence):
             return self.identified(targets, evidence).most_probable(targets, evidence)
         given = self.without_jeffrey(evidence)
@@ -351,6 +371,8 @@ class Engine:
 
         Only the `drawable` variables have a meaning.
         """
+        if evidence:  # with none, the class is drawn first, and nothing is inferred
+            refuse_tuned(self.model, range(len(self.model.variables)), evidence, "`sample` under evidence")
         if self.guards(evidence):
             return self.identified(self.drawable(evidence), evidence).sample(count, evidence, rng, leaves)
         model = self.model

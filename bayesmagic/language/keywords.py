@@ -162,6 +162,13 @@ _DEFINITIONS = (
         bayesnet=(("learn structure", "or learn tree"),),
         naivebayes=(("learn tree", "tree-augmented"),),
     ),
+    Keyword(
+        "tune",
+        "definition",
+        "`tune`, on a line of its own",
+        aliases="calibrate",
+        naivebayes=(("tune", "weigh the evidence"),),
+    ),
     Keyword("forbid", "definition", "`forbid A -> B`"),
     Keyword("parents", "definition", "`parents 3`"),
     Keyword("seed", "definition", "`seed 7`"),

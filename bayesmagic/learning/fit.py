@@ -9,6 +9,7 @@ from bayesmagic.common.config import check_memory
 from bayesmagic.data.backends import Backend, backend_for, in_memory
 from bayesmagic.data.backends.memory import MemoryBackend
 from bayesmagic.data.backends.partitions import PartitionedBackend
+from bayesmagic.data.backends.sampling import sampled
 from bayesmagic.data.counting import add_statistics
 from bayesmagic.data.encoded import EncodedData
 from bayesmagic.data.source import Source
@@ -26,12 +27,16 @@ from bayesmagic.learning.joint import estimate_joint
 from bayesmagic.learning.labels import with_value_types
 from bayesmagic.learning.snapshot import snapshot
 from bayesmagic.learning.spec import place, written_parents, written_variables
+from bayesmagic.learning.tuning import check_tunable
 from bayesmagic.learning.weights import with_shares
 from bayesmagic.model.cpd.statistics import SufficientStatistics
 from bayesmagic.model.graph import reachable
 from bayesmagic.model.network import BayesianNetwork, CoreModel
 from bayesmagic.model.provenance import LearningSpec
+from bayesmagic.model.tuning import TunedClassifier
 from bayesmagic.model.variables import Variable
+
+_MOST_SAMPLED_CELLS = 10_000_000
 
 
 def fit(spec: LearningSpec, source: Source) -> CoreModel:
@@ -48,6 +53,8 @@ def fit_schema(schema: Schema, source: Source, backend: Backend) -> CoreModel:
     """As `fit`, where the schema is known already."""
     schema = replace(schema, report=with_shares(schema.report, schema.data, source))
     spec = schema.spec
+    if spec.tune:
+        check_tunable(spec)
     if spec.shape == "joint":
         rows = backend.distinct_rows(schema.data)
         report = with_value_types(schema.report, schema.data, source)
@@ -56,7 +63,19 @@ def fit_schema(schema: Schema, source: Source, backend: Backend) -> CoreModel:
     fixed_cpds(spec, graph)  # a mistake in these should not wait for the counting
     gathered = gather_statistics(schema, graph, source, backend, earlier={})
     report = with_value_types(schema.report, schema.data, source)
-    return estimate_network(spec, gathered, report, snapshot(source))
+    model = estimate_network(spec, gathered, report, snapshot(source))
+    return _tuned(model, schema, source, backend) if spec.tune else model
+
+
+def _tuned(model: BayesianNetwork, schema: Schema, source: Source, backend: Backend) -> BayesianNetwork:
+    """Of a table that is not in memory, only a sample comes here."""
+    from bayesmagic.learning.tuning.lines import MOST_COUNTED, tuning_of
+
+    if not isinstance(backend, MemoryBackend):
+        needed = schema.data.needed
+        share = min(MOST_COUNTED, _MOST_SAMPLED_CELLS / len(needed)) / schema.report.rows
+        backend = in_memory(sampled(source, share) if share < 1 else source, needed)
+    return TunedClassifier.of(model, tuning_of(backend.encode(schema.data)))
 
 
 def bare_graph(spec: LearningSpec, variables: tuple[Variable, ...], target: int | None) -> BayesianNetwork:

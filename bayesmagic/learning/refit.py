@@ -9,9 +9,11 @@ from bayesmagic.errors import ModelError
 from bayesmagic.learning.estimate import NetworkStatistics, estimate_network
 from bayesmagic.learning.joint import estimate_joint
 from bayesmagic.learning.spec import place, respell, written_parents, written_variables
+from bayesmagic.learning.tuning import check_tunable
 from bayesmagic.model.cpd.statistics import RowCounts
 from bayesmagic.model.network import BayesianNetwork, CoreModel, JointDistribution
 from bayesmagic.model.provenance import LearningSpec, Provenance
+from bayesmagic.model.tuning import TunedClassifier
 
 _NEEDS_DATA = "add `data`, to learn the model afresh"
 
@@ -23,7 +25,10 @@ def refit(model: CoreModel, spec: LearningSpec) -> CoreModel:
         spec, rows = kept_rows(model, spec)
         return estimate_joint(spec, model.variables, rows, learned.report, learned.source)
     spec, kept = kept_statistics(model, spec)
-    return estimate_network(spec, kept, learned.report, learned.source)
+    if not isinstance(model, TunedClassifier):
+        return estimate_network(spec, kept, learned.report, learned.source)
+    check_tunable(spec)
+    return TunedClassifier.of(estimate_network(spec, kept, learned.report, learned.source), model.tuning)
 
 
 def provenance_of(model: CoreModel) -> Provenance:

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bayesmagic.common.arrays import MISSING, Floats, Ints, Mask
+from bayesmagic.common.arrays import MISSING, Floats, Ints, Mask, first_best
 from bayesmagic.common.caller import warn_caller
 from bayesmagic.common.config import check_memory
 from bayesmagic.common.wording import counted, listing
@@ -22,7 +22,7 @@ from bayesmagic.data.backends.memory import MemoryBackend
 from bayesmagic.data.encoded import EncodedData
 from bayesmagic.data.schema import DataSchema, reads_numbers
 from bayesmagic.errors import DataError, ImpossibleEvidence
-from bayesmagic.inference import Engine, LogFactor
+from bayesmagic.inference import Engine, LogFactor, is_tuned_class, tuned_posteriors
 from bayesmagic.learning.likelihood import leaf_log_likelihoods
 from bayesmagic.model.cpd.text import BagOfWordsCPD
 from bayesmagic.model.network import BayesianNetwork, CoreModel
@@ -42,9 +42,20 @@ def encode_rows(backend: MemoryBackend, schema: DataSchema) -> EncodedData:
 def posteriors_of(engine: Engine, data: EncodedData, target: int) -> Floats:
     """(states, rows), with zeros for an impossible row. The target's own cells are no evidence."""
     check_prediction_size(engine.model.sizes[target], data.rows)
-    return _in_blocks(
-        engine.model, data.under(engine.model.variables), partial(engine.row_posteriors, target)
+    data = data.under(engine.model.variables)
+    if is_tuned_class(engine.model, target):
+        return tuned_posteriors(engine.model, data.codes, data.numbers, data.texts)
+    return _in_blocks(engine.model, data, partial(engine.row_posteriors, target))
+
+
+def best_states_of(engine: Engine, data: EncodedData, target: int) -> Ints:
+    """(rows,), with MISSING for an impossible row."""
+    if not is_tuned_class(engine.model, target):
+        return _in_blocks(engine.model, data, partial(engine.row_best_states, target))
+    blocks = np.array_split(
+        np.arange(data.rows), 1 + engine.model.sizes[target] * data.rows // _BLOCK_NUMBERS
     )
+    return np.concatenate([first_best(posteriors_of(engine, data.take(rows), target)) for rows in blocks])
 
 
 def check_prediction_size(states: int, rows: int) -> None:
@@ -172,7 +183,7 @@ class Predictor(Scorer):
         model, variable, data = self.engine.model, self.variable, self.encode(frame)
         result: pd.Series[Any] | pd.DataFrame
         if (labels := self.labels) is not None:
-            best = _in_blocks(model, data, partial(self.engine.row_best_states, self.target))
+            best = best_states_of(self.engine, data, self.target)
             _refuse_impossible(self.engine.model, best == MISSING, index)
             result = pd.Series(labels.array.take(best), index, name=variable.name, dtype=labels.dtype)
         else:

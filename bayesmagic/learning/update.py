@@ -9,6 +9,7 @@ import numpy as np
 from bayesmagic.common.arrays import MISSING
 from bayesmagic.data.backends import backend_for
 from bayesmagic.data.source import Source
+from bayesmagic.errors import ModelError
 from bayesmagic.learning.columns.schema import extend_schema
 from bayesmagic.learning.estimate import check_sizes, estimate_network, restated, state_moves
 from bayesmagic.learning.fit import gather_statistics
@@ -24,6 +25,11 @@ from bayesmagic.model.provenance import FitHistory, LearningSpec
 def update(model: CoreModel, source: Source, spec: LearningSpec | None = None) -> CoreModel:
     """Kinds, bin edges and arcs stay; new states and words join. `spec` is the model's own by default."""
     own = provenance_of(model).spec
+    if own.tune:
+        raise ModelError(
+            "a tuned model cannot take more rows, since its weights come from all its rows at once",
+            hint="learn it afresh from the old rows and the new, with `data`",
+        )
     asked = spec or own
     # These three speak of the new table's columns, which the old one need not have had.
     spec = replace(asked, weight=None, keep=own.keep, ignore=own.ignore)

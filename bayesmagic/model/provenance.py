@@ -84,6 +84,8 @@ class LearningSpec:
     hidden: tuple[str, ...] = ()
     written: Mapping[str, FixedCPD] = field(default_factory=dict)
 
+    tune: bool = False
+
     # How statistics become CPDs. These can change without the data.
     prior: Shares | Literal["uniform"] | None = None
     smoothing: Smoothing | None = None  # None is the shape's default

@@ -13,7 +13,7 @@ from bayesmagic.common.names import name_text
 from bayesmagic.common.numbers import number, percent
 from bayesmagic.common.progress import progress
 from bayesmagic.errors import QuestionError, Unidentified
-from bayesmagic.inference import Engine
+from bayesmagic.inference import Engine, refuse_tuned
 from bayesmagic.language.syntax import Informative
 from bayesmagic.model.cpd.gaussian import normal_log_density
 from bayesmagic.model.cpd.tabular import TabularCPD
@@ -94,6 +94,7 @@ def rank(engine: Engine, target: int, evidence: Evidence) -> Ranking:
             f"{name_text(variable.name)} is given, so nothing more can be learned about it",
             hint="take it out of the evidence",
         )
+    refuse_tuned(model, range(len(model.variables)), evidence, "`informative`")
     guarded = engine.guards(evidence)
     plain = evidence if guarded else engine.without_jeffrey(evidence)
     posterior = engine.posterior([target], plain)

@@ -8,6 +8,7 @@ from bayesmagic.common.wording import counted
 from bayesmagic.inference import Engine
 from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import BayesianNetwork, CoreModel, JointDistribution
+from bayesmagic.model.tuning import TunedClassifier
 from bayesmagic.render.cpds import tables_blocks
 from bayesmagic.render.document import Block, Details, Line, Note, message, muted, strong
 from bayesmagic.render.joint import rows_under
@@ -15,6 +16,7 @@ from bayesmagic.render.learning import learning_blocks
 from bayesmagic.render.marginals import graph_under
 from bayesmagic.render.page import Page
 from bayesmagic.render.report import brief_blocks, smoothing_text
+from bayesmagic.render.tuning import tuning_blocks
 
 _MOST_TABLES = 12  # a larger network leaves its tables to `show`
 _MOST_FEATURES = 24
@@ -45,7 +47,11 @@ def model_page(engine: Engine) -> Page:
 
 def classifier_blocks(classifier: BayesianNetwork) -> list[Block]:
     """A classifier's likelihood tables, and its report."""
-    return [*tables_blocks(classifier, 1 + _MOST_FEATURES, _MOST_ROWS), *report_blocks(classifier)]
+    tables = tables_blocks(classifier, 1 + _MOST_FEATURES, _MOST_ROWS)
+    if isinstance(classifier, TunedClassifier):
+        plain = Details("The plain tables, which answer questions about features", tables)
+        tables = [*tuning_blocks(classifier), plain]
+    return [*tables, *report_blocks(classifier)]
 
 
 def report_blocks(model: CoreModel) -> list[Block]:
@@ -70,7 +76,9 @@ def summary(model: CoreModel) -> str:
             if model.bare:
                 parts.append("no tables")
     # Smoothing touches no Gaussian, and by default no class.
-    if model.learned and (isinstance(model, JointDistribution) or not _only_gaussians(model)):
+    if isinstance(model, TunedClassifier):
+        parts.append(counted(len(model.tuning.lines), "tuned line"))
+    elif model.learned and (isinstance(model, JointDistribution) or not _only_gaussians(model)):
         parts.append(smoothing_text(model.learned, none="no smoothing"))
     return " · ".join(filter(None, parts))
 
@@ -85,6 +93,8 @@ def _only_gaussians(network: BayesianNetwork) -> bool:
 
 def classifier_name(network: BayesianNetwork, target: int) -> str:
     """In a tree-augmented one, a feature may have one parent beside the class."""
+    if isinstance(network, TunedClassifier) and target == network.target:
+        return "tuned naive Bayes"
     if _is_naive(network, target):
         return "naive Bayes"
     if all(target in parents and len(parents) <= 2 for parents in network.parents if parents):

@@ -99,7 +99,7 @@ class LazyColumn(NamedTuple):
 
 
 def bin_of(number: nw.Expr, edges: tuple[float, ...]) -> nw.Expr:
-    """As `columns.bin_codes`, with null for MISSING."""
+    """As `bin_codes`, with null for MISSING."""
     passed = [(number >= edge).cast(nw.Int32) for edge in edges]
     return nw.when(~number.is_null()).then(nw.sum_horizontal(*passed) if passed else nw.lit(0)).cast(nw.Int32)
 

@@ -31,12 +31,14 @@ from bayesmagic.formats.json.cpds import dump_cpd, load_cpd
 from bayesmagic.formats.json.events import dump_event, load_event
 from bayesmagic.formats.json.provenance import DATA_REPORT, FIT_HISTORY, LEARNING_SPEC
 from bayesmagic.formats.json.statistics import dump_statistics, load_codes, load_statistics
+from bayesmagic.formats.json.tuning import TUNING, dump_tuning, load_tuning
 from bayesmagic.formats.json.variables import VARIABLE, SavedFamily
 from bayesmagic.model.cpd.base import CPD
 from bayesmagic.model.cpd.statistics import RowCounts, SufficientStatistics
 from bayesmagic.model.facts import MAX_FACT_VARIABLES, MAX_FACTS, Fact
 from bayesmagic.model.network import BayesianNetwork, CoreModel, JointDistribution
 from bayesmagic.model.provenance import Provenance
+from bayesmagic.model.tuning import TunedClassifier
 from bayesmagic.model.variables import Variable
 
 _ROWS: Keys = {"states": list_of(NUMBERS), "weights": AMOUNTS}
@@ -52,7 +54,10 @@ _TRAINING = fields(
 )
 _HEADER: Keys = {"model": one_of("network", "joint"), "variables": list_of(VARIABLE)}
 _COMMON: Keys = {"notes": TEXTS, "training": _TRAINING}
-_NETWORK = fields({**_HEADER, "parents": by_name(TEXTS)}, {"class": TEXT, "tables": by_name(RAW), **_COMMON})
+_NETWORK = fields(
+    {**_HEADER, "parents": by_name(TEXTS)},
+    {"class": TEXT, "tables": by_name(RAW), "tuning": TUNING, **_COMMON},
+)
 _FACT = fields({"event": RAW, "probability": FRACTION}, {"given": RAW})
 _JOINT = fields(
     {**_HEADER, "rows": fields(_ROWS, {"fractions": FRACTIONS, "smoothing": FRACTION})},
@@ -82,6 +87,8 @@ def model_to_json(model: CoreModel) -> dict[str, Json]:
     if not model.bare:
         cpds = zip(model.names, model.cpds, strict=True)
         saved["tables"] = {name: dump_cpd(cpd, families[name]) for name, cpd in cpds}
+    if isinstance(model, TunedClassifier):
+        saved["tuning"] = dump_tuning(model.tuning, model.names)
     return dict(_NETWORK.dump(saved))
 
 
@@ -108,7 +115,10 @@ def model_from_json(data: dict[str, Json]) -> CoreModel:
     saved = (_JOINT if joint else _NETWORK).load(data, "")
     names = {variable.name for variable in saved["variables"]}
     require(0 < len(names) == len(saved["variables"]), "variables", "must have different names")
-    return _load_joint(saved) if joint else _load_network(saved)
+    if joint:
+        return _load_joint(saved)
+    network = _load_network(saved)
+    return load_tuning(saved["tuning"], network) if "tuning" in saved else network
 
 
 def _families(variables: Sequence[Variable], parents: Sequence[Sequence[int]]) -> list[SavedFamily]:

@@ -98,6 +98,7 @@ LEARNING_SPEC = record(
     undirected=Key("undirected", _ARCS, omit_empty=True),
     hidden=Key("hidden", TEXTS),
     written=Key("written", by_name(Codec(_dump_fixed, _load_fixed))),
+    tune=Key("tune", FLAG, omit_empty=True),
     prior=Key("prior", Codec(_dump_prior, _load_prior)),
     smoothing=Key("smooth", _SMOOTHING),
     smoothing_of=Key("smooth_each", by_name(_SMOOTHING)),

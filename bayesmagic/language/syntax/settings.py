@@ -154,6 +154,13 @@ class SearchSetting(Setting):
 
 
 @dataclass(frozen=True)
+class TuneSetting(Setting):
+    """Weighted lines of evidence, in place of a classifier's likelihoods."""
+
+    keyword = "tune"
+
+
+@dataclass(frozen=True)
 class ForbidSetting(Setting):
     """Arcs that a search may not add."""
 

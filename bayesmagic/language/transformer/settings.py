@@ -76,6 +76,9 @@ class SettingRules:
         setting = s.SeedSetting if keyword.text == "seed" else s.ParentsSetting
         return setting(span, (), whole_number(number, f"`{keyword.text}`", 0))
 
+    def tune(self, span: Span) -> s.Setting:
+        return s.TuneSetting(span, ())
+
     def bins_at(self, span: Span, names: _Names, *edges: s.Number) -> s.Setting:
         check_edges(edges[0].span.through(edges[-1].span))
         percentages = any(edge.text.endswith("%") for edge in edges)

@@ -205,7 +205,7 @@ def _with_guessed_bins(roles: ColumnRoles, guessed: Collection[str], backend: Ba
     spec, reports, bins = roles.spec, dict(roles.reports), dict(roles.spec.bins)
     if isinstance(spec.every_column, Bins):
         bins |= {name: spec.every_column for name in guessed if reports[name].kind == "binned"}
-    elif spec.every_column is None:
+    elif spec.every_column is None and not spec.tune:  # tuning cuts each number for itself
         gaussian = {roles.columns[name]: name for name in guessed if reports[name].kind == "gaussian"}
         lopsided = mostly_one_value(backend, roles.rules, roles.survey, gaussian)
         for name in (name for column, name in gaussian.items() if column in lopsided):

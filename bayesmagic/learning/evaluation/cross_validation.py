@@ -21,13 +21,14 @@ from bayesmagic.learning.spec import respell
 from bayesmagic.model.cpd.statistics import SufficientStatistics
 from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.model.provenance import LearningSpec
+from bayesmagic.model.tuning import TunedClassifier
 from bayesmagic.model.variables import Variable
 
 
 def fit_folds(
     spec: LearningSpec, data: EncodedData, folds: Ints, predicted: int | None = None
 ) -> Iterator[tuple[Ints, BayesianNetwork]]:
-    """For each fold: its rows, and a model whose states, bins, words and arcs come from the other rows.
+    """For each fold: its rows, and a model whose states, bins, words, arcs and tuning come from the rest.
 
     `data` is from `fit.training_rows`, and `folds` holds each row's fold. The class, and any other
     variable that is `predicted`, has the same states in every fold.
@@ -54,13 +55,14 @@ def fit_folds(
     shared = {v: parents for v, parents in families.items() if v not in recounted}
     rows_by_state = {v: _rows_by_state(data, v) for v in varying if _states_are_learned(data, v)}
 
+    tunes = spec.tune and predicted in (None, data.target)
     total_weight = data.row_weights.sum()
     for rows, others in zip(held_out, _statistics_without(data, held_out, shared), strict=True):
         graph = replace(whole, variables=_variables_without(data, rows, rows_by_state))
         gathered = NetworkStatistics(graph, {})
         weight = float(total_weight - data.row_weights[rows].sum())
         report = replace(data.report, rows=data.rows - len(rows), weight=weight, weightless=0)
-        if recounted or not by_counting:
+        if recounted or tunes or not by_counting:
             train = data.take(np.flatnonzero(folds != folds[rows[0]]))
             edges = learn_edges(bins, dict.fromkeys(bins), partial(histograms_of, train), report.unit(spec))
             graph = replace(graph, variables=with_edges(graph.variables, edges))
@@ -70,7 +72,12 @@ def fit_folds(
             else:
                 gathered = iterative_statistics(spec, graph, train, {}, report)
         statistics = {**gathered.statistics, **restated(others, whole, graph.variables)}
-        yield rows, estimate_network(spec, replace(gathered, statistics=statistics), report)
+        fitted = estimate_network(spec, replace(gathered, statistics=statistics), report)
+        if tunes:
+            from bayesmagic.learning.tuning.lines import tuning_of
+
+            fitted = TunedClassifier.of(fitted, tuning_of(train))
+        yield rows, fitted
 
 
 def _statistics_without(

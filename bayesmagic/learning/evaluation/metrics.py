@@ -39,6 +39,7 @@ class Metrics:
     name: str
     confusion: Floats  # (true class, predicted class); one more column for rows that no class can explain
     log_loss: float
+    claimed_log_loss: float  # what it would be if the probabilities were right: their mean entropy
     floored: float  # the rows whose true class had a probability under FLOOR
     roc: dict[int, Polyline]  # each class against the rest, where both have rows
     precision_recall: dict[int, Polyline]  # for the same classes: recall across, precision up
@@ -55,6 +56,12 @@ class Metrics:
     @property
     def accuracy(self) -> float:
         return self.right / float(self.confusion.sum())
+
+    @property
+    def base_log_loss(self) -> float:
+        """That of always giving the classes' frequencies among these rows."""
+        shares = self.support[self.support > 0] / self.support.sum()
+        return float(-shares @ np.log(shares))
 
     @property
     def auc(self) -> float | None:
@@ -105,6 +112,7 @@ def score(name: str, posteriors: Floats, labels: Ints, weights: Floats, positive
         name,
         confusion.reshape(size, size + 1).astype(float),
         float(np.average(log_losses(posteriors, labels), weights=weights)) + 0.0,  # never −0
+        float(np.average(-(posteriors * np.log(np.maximum(posteriors, FLOOR))).sum(axis=0), weights=weights)),
         float(weights[of_truth < FLOOR].sum()),
         {state: _roc(*tally) for state, tally in tallies.items()},
         {state: _precision_recall(*tally) for state, tally in tallies.items()},

@@ -11,6 +11,7 @@ from bayesmagic.compiler.sources import model_behind
 from bayesmagic.compiler.writer import cpd_lines, source_of
 from bayesmagic.model.cpd.base import MOST_EXACT_ENTRIES
 from bayesmagic.model.network import BayesianNetwork
+from bayesmagic.model.tuning import TunedClassifier
 from bayesmagic.notebook.widgets.edits import Edits, RowAddress
 from bayesmagic.render.labels import condition_text
 from bayesmagic.render.math import Prob
@@ -26,7 +27,11 @@ def cell_text(edits: Edits, namespace: dict[str, object], needs_data: bool) -> s
     """
     if not edits.cpds:
         return ""
-    if needs_data or not all(_can_write_change(edits, v) for v in edits.cpds):
+    if (
+        needs_data
+        or isinstance(edits.network, TunedClassifier)
+        or not all(_can_write_change(edits, v) for v in edits.cpds)
+    ):
         return _use(edits.network, namespace)
     if _name_of(edits.original, namespace) is None and _can_write_whole(edits.network):
         return source_of(edits.network).rstrip()
@@ -53,7 +58,9 @@ def _use(network: BayesianNetwork, namespace: dict[str, object]) -> str:
 
 
 def _can_write_whole(network: BayesianNetwork) -> bool:
-    if any(variable.domain == "text" for variable in network.variables):
+    if isinstance(network, TunedClassifier) or any(
+        variable.domain == "text" for variable in network.variables
+    ):
         return False
     tabulated = (v for v in network.discrete if network.definition(v) is None)
     return sum(network.table(v).entries for v in tabulated) <= MOST_EXACT_ENTRIES

@@ -15,6 +15,7 @@ from bayesmagic.common.numbers import number
 from bayesmagic.common.progress import progress
 from bayesmagic.common.wording import listing
 from bayesmagic.errors import QuestionError, Unidentified
+from bayesmagic.inference import refuse_tuned
 from bayesmagic.language.syntax import Approximate
 from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.questions.approximate.estimation import FEWEST_EFFECTIVE, Estimate, estimate
@@ -131,6 +132,8 @@ def answer(statement: Approximate, context: Context) -> Approximation:
     rng = np.random.default_rng(context.seed)
     rows = list(query.given.cases(model))
     check_count(samples * len(rows), MAX_SAMPLES, "samples", "ask for fewer")
+    for _, evidence in rows:
+        refuse_tuned(model, query.variables, evidence, "`approximate`")
     estimates, failures = {}, {}
     with progress("sampling", samples * len(rows)) as advance:
         for states, evidence in rows:

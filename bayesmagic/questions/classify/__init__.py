@@ -19,15 +19,30 @@ from bayesmagic.inference import Engine
 from bayesmagic.language.syntax import Classify
 from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import BayesianNetwork, CoreModel
+from bayesmagic.model.tuning import TunedClassifier
 from bayesmagic.questions.classify.naive_bayes import LineSplitter, SummedLine, log_posterior
+from bayesmagic.questions.classify.tuned import WeightedLine, unused_notes, weighted_lines
 from bayesmagic.questions.shared.context import Context
 from bayesmagic.questions.shared.keys import StatesKey
 from bayesmagic.questions.shared.result import Result
 from bayesmagic.render.cpds import view_of
 from bayesmagic.render.cpds.base import CountedLine, LikelihoodLine
-from bayesmagic.render.document import Cell, Grid, Line, Note, Push, Row, Text, abridged, muted, strong, typed
+from bayesmagic.render.document import (
+    Cell,
+    Grid,
+    Inline,
+    Line,
+    Note,
+    Push,
+    Row,
+    Text,
+    abridged,
+    muted,
+    strong,
+    typed,
+)
 from bayesmagic.render.labels import names_of
-from bayesmagic.render.math import Equals, Math, Numeral, Prob, Product, Sum
+from bayesmagic.render.math import Equals, Math, Numeral, Phrase, Prob, Product, Sum
 from bayesmagic.render.model import summary
 from bayesmagic.render.page import Page
 
@@ -41,6 +56,7 @@ _MOST_LINES = 24
 _STRONGEST_LINES = 20  # shown, when there are too many
 _FULL_PUSH = math.log(5)  # the shortest scale: weak pushes should not fill the width
 _NEARLY_SURE = math.log(1e-7)
+_ALL_LINES = Phrase("all the lines")  # a tuned model's stand in for the likelihood
 _LIKELIHOOD, _PRIOR, _POSTERIOR = Prob("X", "class"), Prob("class"), Prob("class", "X")
 
 
@@ -99,6 +115,10 @@ class Classification(Result):
     def states(self) -> dict[str, str]:
         return {self.network.names[self.target]: self.classes[self.best]}
 
+    @property
+    def _likelihood(self) -> Prob | Phrase:
+        return _ALL_LINES if isinstance(self.network, TunedClassifier) else _LIKELIHOOD
+
     def key(self) -> StatesKey:
         return StatesKey(self.network, {self.target: self.best}, self._ties_with)
 
@@ -110,8 +130,8 @@ class Classification(Result):
 
         rows = [(line.label, line.logs) for line in (self.prior, *self.lines)]
         rows += [
-            (_LIKELIHOOD.text, self.log_likelihoods),
-            (f"{_LIKELIHOOD.text} {_PRIOR.text}", self.log_products),
+            (self._likelihood.text, self.log_likelihoods),
+            (f"{self._likelihood.text} {_PRIOR.text}", self.log_products),
             (_POSTERIOR.text, self.log_posterior),
         ]
         return pd.DataFrame(
@@ -152,14 +172,17 @@ class Classification(Result):
 
         rows: list[list[Cell]] = []
         for line, push in zip(lines, pushes, strict=True):
-            label = abridged(line.label, 80) + (f" ×{line.times}" if line.times > 1 else "")
+            label: list[Inline] = [abridged(line.label, 80) + (f" ×{line.times}" if line.times > 1 else "")]
+            if isinstance(line, WeightedLine):
+                label.append(muted(f"  weight {number(line.weight, 2)}"))
             entries = [line.entry(c) if len(shown) <= _MOST_WIDE_CLASSES else line.entry(c)[0] for c in shown]
             rows.append([label, *entries, Push(math.copysign(1, push) if math.isinf(push) else push / scale)])
 
-        divisor = muted(["÷ ", Equals([Prob("X"), Numeral(from_log(self.log_evidence))])])
+        total = Phrase("their sum") if isinstance(self.network, TunedClassifier) else Prob("X")
+        divisor = muted(["÷ ", Equals([total, Numeral(from_log(self.log_evidence))])])
         foot: list[Row | list[Cell]] = [
-            [_LIKELIHOOD, *(from_log(log) for log in self.log_likelihoods[shown])],
-            [Product([_LIKELIHOOD, _PRIOR]), *(from_log(log) for log in self.log_products[shown])],
+            [self._likelihood, *(from_log(log) for log in self.log_likelihoods[shown])],
+            [Product([self._likelihood, _PRIOR]), *(from_log(log) for log in self.log_products[shown])],
             Row([strong(_POSTERIOR), *(strong(self.posterior_figure(c)) for c in shown), divisor], rule=True),
         ]
         arrows = "" if left == right else f"← {classes[left]} ".rjust(10) + f"| {classes[right]} →"
@@ -202,7 +225,9 @@ class Classification(Result):
             yield f"Skipped, as training never saw them: {listing(words, 20)}."
         if any(isinstance(line, SummedLine) and line.summed_over for line in lines):
             yield "Features that depend on one that is not given share a line, summed over its states."
-        if left_out := sorted(set(range(len(network.variables))) - evidence.mentioned - {self.target}):
+        if isinstance(network, TunedClassifier):
+            yield from unused_notes(network, evidence)
+        elif left_out := sorted(set(range(len(network.variables))) - evidence.mentioned - {self.target}):
             yield f"Not given, so summed out: {names_of(network, left_out)}."
         if evidence.do:
             yield f"Set by do(…), so no evidence about the class: {names_of(network, list(evidence.do))}."
@@ -225,11 +250,24 @@ def classify(engine: Engine, evidence: Evidence) -> Classification:
         )
     if any(evidence.observed.get(v, state) != state for v, state in evidence.do.items()):
         raise engine.impossible(evidence)
+    if isinstance(network, TunedClassifier):
+        prior = LineSplitter(engine, network, target, evidence).prior()
+        return _classification(network, target, evidence, prior, tuple(weighted_lines(network, evidence)))
     # The lines set the class only to hold it still, which is no question about its effects.
     tables = engine.from_tables([target], replace(evidence, trials=()), "classify")
     splitter = LineSplitter(tables.unguarded, network, target, evidence)
     with np.errstate(over="ignore"):  # a number can be so far from a mean that its square overflows
         prior, lines = splitter.prior(), tuple(sorted(splitter.likelihoods(), key=lambda line: line.variable))
+    return _classification(network, target, evidence, prior, lines)
+
+
+def _classification(
+    network: BayesianNetwork,
+    target: int,
+    evidence: Evidence,
+    prior: LikelihoodLine,
+    lines: tuple[LikelihoodLine, ...],
+) -> Classification:
     logs = np.array([line.logs for line in (prior, *lines)])
     if logs.sum(axis=0).max() == -math.inf:
         raise _impossible_in_every_class(network, target, (prior, *lines))

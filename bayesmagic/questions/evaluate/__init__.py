@@ -22,7 +22,7 @@ from bayesmagic.common.wording import counted, did_you_mean, listing, nearest
 from bayesmagic.compiler.sources import open_data
 from bayesmagic.data.encoded import EncodedData
 from bayesmagic.data.source import Source
-from bayesmagic.errors import DataError, QuestionError, at
+from bayesmagic.errors import DataError, ModelError, QuestionError, at
 from bayesmagic.inference import Engine
 from bayesmagic.language.syntax import DataSource, Evaluate, Word
 from bayesmagic.learning.columns.matching import match_variables
@@ -36,8 +36,10 @@ from bayesmagic.learning.predict import encode
 from bayesmagic.learning.scored_rows import guesses
 from bayesmagic.learning.scorer import posteriors_of, unseen_in
 from bayesmagic.learning.snapshot import snapshot, was_learned_from
+from bayesmagic.learning.tuning import check_tunable
 from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.model.provenance import Provenance
+from bayesmagic.model.tuning import TunedClassifier
 from bayesmagic.model.variables import Variable
 from bayesmagic.questions.evaluate.result import Evaluation, FoldScores
 from bayesmagic.questions.shared.context import Context
@@ -123,7 +125,19 @@ def _across_folds(
         notes,
         needs_smoothing,
         partial(_predictions, model, target, learned.source, table, posteriors[0]),
+        _can_tune(model, target),
     )
+
+
+def _can_tune(model: BayesianNetwork, target: int) -> bool:
+    """Whether `tune` could be added as the cell stands."""
+    if model.learned is None or isinstance(model, TunedClassifier) or target != model.target:
+        return False
+    try:
+        check_tunable(model.learned.spec)
+    except ModelError:
+        return False
+    return True
 
 
 def _column_of(variable: Variable, table: EncodedData) -> int:
@@ -217,6 +231,7 @@ def _on_table(
         tuple(notes),
         model.has_zero_counts(),
         partial(_predictions, model, target, snapshot(source), test, posteriors[0]),
+        _can_tune(model, target),
     )
 
 

@@ -39,6 +39,9 @@ if TYPE_CHECKING:
 
 _MOST_CLASSES = 10  # columns of the confusion matrix; past it, each class shows its commonest mistake
 _MOST_CURVES = 8
+_FEWEST_TO_JUDGE = 100  # rows
+_NOTICEABLE = 0.02  # of log loss
+_TOO_SURE = 1.25
 _UNIT = (0.0, 1.0)
 _SQUARE = (260, 210)
 
@@ -61,6 +64,7 @@ class Evaluation(Result):
     notes: tuple[str, ...]
     needs_smoothing: bool  # whether that would give every class some probability
     make_predictions: Callable[[], pd.DataFrame]
+    can_tune: bool
 
     @property
     def number(self) -> float:
@@ -213,6 +217,16 @@ def _calibration(answer: Evaluation) -> Picture:
     return _picture(lines, f"Calibration for {_sought(answer)}", axes, f"predicted → observed, {pairs}")
 
 
+def _fault_of_probabilities(own: Metrics) -> str | None:
+    if own.support.sum() < _FEWEST_TO_JUDGE:
+        return None
+    if own.log_loss > own.base_log_loss + _NOTICEABLE:
+        return f"the classes' frequencies alone have a log loss of only {number(own.base_log_loss, 2)}"
+    if own.log_loss > _TOO_SURE * own.claimed_log_loss + _NOTICEABLE:
+        return f"they are too sure, and promise a log loss of {number(own.claimed_log_loss, 2)}"
+    return None
+
+
 def _notes(answer: Evaluation) -> Iterator[Text]:
     if answer.by_fold:
         low, high = percent(answer.by_fold.accuracy[0].min()), percent(answer.by_fold.accuracy[0].max())
@@ -220,6 +234,12 @@ def _notes(answer: Evaluation) -> Iterator[Text]:
             f"Each fold is judged by a model trained on the others: {low} to {high} right. "
             "± is one standard error over the folds."
         )
+    if answer.can_tune and (fault := _fault_of_probabilities(answer.scores[0])):
+        yield [
+            f"These probabilities are poor: {fault}. Add ",
+            typed("tune"),
+            " to the cell that has the data.",
+        ]
     yield from map(message, answer.notes)
     if unseen := [f"{name} ({counted(cells, 'cell')})" for name, cells in answer.unseen.items() if cells]:
         yield f"Summed out values that training never saw: {listing(unseen)}."

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from bayesmagic.common.numbers import number
 from bayesmagic.errors import at
+from bayesmagic.inference import refuse_tuned
 from bayesmagic.language.syntax import Explain, Moment
 from bayesmagic.model.network import BayesianNetwork, JointDistribution
 from bayesmagic.questions import probability
@@ -142,6 +143,7 @@ def answer(statement: Explain, context: Context) -> Result:
 def work(query: Query) -> Working:
     """For a question with one case."""
     model, evidence, event = query.model, query.evidence, query.event
+    refuse_tuned(model, query.variables, evidence, "`explain`")
     if evidence.jeffrey:
         cases = evidence.cases()
         answers = tuple(query.engine.probability(event, case) for _, case in cases) if event else None

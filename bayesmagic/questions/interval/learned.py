@@ -12,7 +12,7 @@ import numpy as np
 from bayesmagic.common.arrays import Floats
 from bayesmagic.common.config import check_count, check_memory
 from bayesmagic.errors import QuestionError, at
-from bayesmagic.inference import Conditioned
+from bayesmagic.inference import Conditioned, refuse_tuned
 from bayesmagic.language import syntax as s
 from bayesmagic.model.beta import MAX_BETA, BetaMixture
 from bayesmagic.model.evidence import state_is, variables_in
@@ -109,6 +109,7 @@ def _moment(statement: s.Moment, context: Context) -> tuple[list[Conditioned], _
     quantity = result.quantity
     if not isinstance(quantity, ValueOf) or not context.model.variables[quantity.variable].discrete:
         raise _needs_states()
+    refuse_tuned(context.model, [quantity.variable], result.given.evidence, "`interval`")
     values = np.array(quantity.numbers, dtype=float)[:, None]
 
     def evaluate(chances: Floats) -> Floats:

@@ -15,7 +15,7 @@ from bayesmagic.common.config import check_memory
 from bayesmagic.common.numbers import exact, from_log, number
 from bayesmagic.common.wording import counted
 from bayesmagic.errors import LimitError
-from bayesmagic.inference import Engine
+from bayesmagic.inference import Engine, is_tuned
 from bayesmagic.model.evidence import Event, Evidence, Not, holds
 from bayesmagic.model.network import CoreModel, JointDistribution
 from bayesmagic.questions.shared.query import Cases, Given, Query, all_yes, each_case
@@ -161,7 +161,10 @@ def probabilities(query: Query) -> Probabilities:
     if given.evidence and not given.each:
         with suppress(LimitError):  # evidence can bring a question within the limit
             prior = under(Evidence())
-    log = _log_probability(query) if not (query.targets or given.each or cases[()]) else None
+    is_zero = not (query.targets or given.each or cases[()])
+    log = (
+        _log_probability(query) if is_zero and not is_tuned(model, query.variables, given.evidence) else None
+    )
     return Probabilities(model, query.subject, query.targets, given, cases, prior, _counts(query), log=log)
 
 
@@ -179,6 +182,8 @@ def _cases_from_one_table(query: Query) -> Cases:
     if not given.each or given.forced or evidence.jeffrey or set(given.each) & set(query.targets):
         return {}
     if engine.guards(evidence):  # the data may settle each case, and not how likely the cases are
+        return {}
+    if is_tuned(model, [*given.each, *query.variables], evidence):  # it has no joint table
         return {}
     combinations = given.combinations(model)
     try:

@@ -14,7 +14,7 @@ from bayesmagic.common.names import as_number, name_text
 from bayesmagic.common.numbers import number
 from bayesmagic.compiler.trials import check_trials
 from bayesmagic.errors import QuestionError
-from bayesmagic.inference import Engine
+from bayesmagic.inference import Engine, refuse_tuned
 from bayesmagic.language.syntax import Comparison, Leaf, Probability, conjuncts, word_of
 from bayesmagic.model.evidence import Evidence, evidence_text
 from bayesmagic.model.network import CoreModel
@@ -100,7 +100,7 @@ def about_leaves(statement: Probability, context: Context) -> GaussianMixture | 
 def mixture(engine: Engine, leaf: GaussianView, given: Given) -> GaussianMixture:
     def parents_posterior(evidence: Evidence) -> Floats:
         if leaf.parents:
-            return engine.identified([leaf.v], evidence).posterior(leaf.parents, evidence)
+            return engine.untuned.identified([leaf.v], evidence).posterior(leaf.parents, evidence)
         engine.require_possible(evidence)
         return np.ones(())
 
@@ -136,6 +136,8 @@ def likelihood(engine: Engine, asked: Evidence, given: Given) -> Probabilities:
     model = engine.model
 
     def log_conditional(evidence: Evidence) -> float:
+        if not asked.trials:
+            refuse_tuned(model, asked.variables, evidence, "the probability of the class and a feature")
         identified = engine.identified(asked.variables, evidence)
         before = identified.require_possible(evidence)
         both = evidence.joined(asked)
