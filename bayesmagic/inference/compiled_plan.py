@@ -12,9 +12,9 @@ from typing import Literal
 
 import numpy as np
 
-from bayesmagic.common.arrays import Floats, weighted_count
+from bayesmagic.common.arrays import Floats
 from bayesmagic.inference.factors import SUM_PRODUCT
-from bayesmagic.inference.passes import TINY, forward
+from bayesmagic.inference.passes import TINY, forward, normalized_runs
 from bayesmagic.inference.plan import Plan
 from bayesmagic.inference.products import Multiply, Scope, prepare
 from bayesmagic.model.network import BayesianNetwork
@@ -25,7 +25,7 @@ _ONE = SUM_PRODUCT.one[1]
 
 def propagation_cost(plan: Plan) -> float:
     """The cost of one propagation: some steps again, each of them backward, and the readings."""
-    return 1.5 * plan.cost + 2.5 * CALL_COST * len(plan.steps)
+    return 1.5 * plan.cost + 4 * CALL_COST * len(plan.steps)
 
 
 class CompiledPlan:
@@ -93,7 +93,7 @@ class CompiledPlan:
         if total <= TINY:
             return None
         flat = np.concatenate([read(values[i], gradients[i]) for i, read in self.reads.values()])
-        return flat / weighted_count(self.owner, flat, 0).take(self.owner), total
+        return normalized_runs(flat, self.owner), total
 
     def unnormalized_posterior(
         self, target: int, observed: Mapping[int, int], likelihoods: Mapping[int, Floats]

@@ -6,22 +6,26 @@
 2. Slice the observed states out of the others, which gives the factors φ (`FactorGraph`).
 3. Choose an order. For each variable in turn, multiply the factors that hold it and sum it out (`make_plan`).
 4. Do that arithmetic (`forward`).
+
+Where the order makes only small tables, `Buckets` does the last two steps at once.
 """
 
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from bayesmagic.common.arrays import Floats, aligned, shift_of
+from bayesmagic.common.arrays import Floats, Ints, aligned, shift_of
 from bayesmagic.common.config import check_memory
+from bayesmagic.inference.buckets import Buckets, suits
 from bayesmagic.inference.factor_graph import FactorGraph
 from bayesmagic.inference.factors import LOG_SUM_EXP, SUM_PRODUCT, Factor, Semiring
-from bayesmagic.inference.passes import TINY, backward, forward
-from bayesmagic.inference.plan import STEP_COST, Plan, PlanCache, make_plan
+from bayesmagic.inference.passes import TINY, backward, forward, normalized_runs
+from bayesmagic.inference.plan import STEP_COST, Plan, PlanCache, Planning
 from bayesmagic.model.evidence import Event, Evidence, variables_in
 from bayesmagic.model.graph import requisite_nodes
 from bayesmagic.model.network import BayesianNetwork
@@ -54,11 +58,7 @@ class VariableElimination:
         shape = [graph.sizes[v] for v in targets]
         check_memory(math.prod(shape), "the joint table of these variables", "ask about fewer variables")
         free = tuple([v for v in targets if v not in graph.fixed])
-        factors, semiring, log_scale = self.run(graph, self.plan(graph, free))
-        weights = aligned(factors[-1], free)
-        if semiring is LOG_SUM_EXP:
-            shift = shift_of(weights, None).item()
-            weights, log_scale = np.exp(weights - shift), log_scale + shift
+        weights, log_scale = self._total(graph, free)
         if log_scale == -math.inf:
             return np.zeros(shape), 0.0
         if len(free) == len(targets):
@@ -68,8 +68,29 @@ class VariableElimination:
         return whole, log_scale
 
     def log_evidence(self, evidence: Evidence) -> float:
-        graph = self.ancestral_graph(evidence)
-        return self.run(graph, self.plan(graph)).log_total
+        total, log_scale = self._total(self.ancestral_graph(evidence), ())
+        return log_scale + math.log(total) if total else -math.inf
+
+    def _total(self, graph: FactorGraph, keep: tuple[int, ...]) -> tuple[Floats, float]:
+        """With an axis for each variable kept, and the log of its scale."""
+        planning = self.planning(graph, keep)
+        if buckets := self.buckets(graph, planning, keep):
+            weights = buckets.total()
+            if weights.sum() > TINY:
+                return weights, graph.log_scale
+        factors, semiring, log_scale = self.run(graph, planning.plan)
+        weights = aligned(factors[-1], keep)
+        if semiring is LOG_SUM_EXP:
+            shift = shift_of(weights, None).item()
+            return np.exp(weights - shift), log_scale + shift
+        return weights, log_scale
+
+    def buckets(self, graph: FactorGraph, planning: Planning, keep: tuple[int, ...] = ()) -> Buckets | None:
+        """None where a plan should do the work."""
+        self.used_logs = False
+        if self.log_space or not suits(planning.ordering, math.prod([graph.sizes[v] for v in keep])):
+            return None
+        return Buckets(graph.factors, planning.ordering, keep)
 
     def requisite(self, evidence: Evidence, targets: Collection[int]) -> set[int]:
         """The tables that shape the targets' posterior, and any that may rule the evidence out."""
@@ -92,9 +113,12 @@ class VariableElimination:
         return FactorGraph(self.network, evidence, self.network.ancestral_set(evidence, targets))
 
     def plan(self, graph: FactorGraph, keep: tuple[int, ...] = (), entry_cost: float = 0.5) -> Plan:
+        return self.planning(graph, keep, entry_cost).plan
+
+    def planning(self, graph: FactorGraph, keep: tuple[int, ...] = (), entry_cost: float = 0.5) -> Planning:
         if len(graph.sizes) > len(self.network.sizes):  # added variables are numbered anew for each question
-            return make_plan(graph.sizes, graph.scopes, keep, entry_cost)
-        return self._plans.plan(graph.scopes, keep, entry_cost)
+            return Planning(graph.sizes, graph.scopes, keep, entry_cost)
+        return self._plans.planning(graph.scopes, keep, entry_cost)
 
     def run(self, graph: FactorGraph, plan: Plan, hold: bool = False) -> ForwardPass:
         """In plain numbers and, if those underflow, again in logarithms."""
@@ -111,27 +135,50 @@ class VariableElimination:
         )
 
     def marginals(self, evidence: Evidence) -> tuple[Floats, float]:
-        """Every posterior end to end, and log P(e).
-
-        If φ is a variable's own table, P(its family | e) = φ · ∂P(e)/∂φ / P(e).
-        """
-        starts = self.network.starts
+        """Every posterior end to end, and log P(e)."""
+        network, whole = self.network, FactorGraph(self.network, evidence, self.network.discrete)
+        planning, starts = self.planning(whole), network.starts
         flat = np.zeros(starts[-1])
-        done: set[int] = set()
+        flat[[starts[v] + state for v, state in whole.fixed.items()]] = 1
+        buckets = self.buckets(whole, planning)
+        if found := buckets and buckets.marginals():
+            posteriors: Iterable[tuple[int, Floats]] = zip(planning.ordering.order, found[0], strict=True)
+            log_evidence = whole.log_scale + math.log(found[1])
+        else:
+            posteriors, log_evidence = self._planned_marginals(evidence, whole)
+        if log_evidence == -math.inf:
+            return flat, log_evidence
+        for v, weights in posteriors:
+            if v < len(network.sizes):  # not one that an event added
+                flat[starts[v] : starts[v + 1]] = weights
+        return normalized_runs(flat, self._owner), log_evidence
+
+    @cached_property
+    def _owner(self) -> Ints:
+        return np.repeat(np.arange(len(self.network.sizes)), self.network.sizes)
+
+    def _planned_marginals(
+        self, evidence: Evidence, whole: FactorGraph
+    ) -> tuple[Iterable[tuple[int, Floats]], float]:
+        """If φ is a variable's own table, P(its family | e) = φ · ∂P(e)/∂φ / P(e)."""
+        posteriors: dict[int, Floats] = {}
         log_evidence = 0.0
-        for graph, plan in self.cover(evidence):
+        for graph, plan in self.cover(evidence, whole):
             result = self.run(graph, plan, hold=True)
             factors, semiring, log_evidence = result.factors, result.semiring, result.log_total
             if log_evidence == -math.inf:
                 break
             gradients = backward(plan, factors, ((), semiring.reciprocal(factors[-1][1])), semiring)
-            for v in graph.table_at.keys() - done:
+            for v in graph.table_at.keys() - posteriors.keys() - graph.fixed.keys():
                 i = graph.table_at[v]
-                posterior = semiring.to_plain(semiring.product(factors[i], gradients[i], (v,))[1])
-                flat[starts[v] : starts[v + 1]] = posterior / posterior.sum()
-            done.update(graph.table_at)
-            flat[[starts[v] + state for v, state in graph.fixed.items()]] = 1
-        return flat, log_evidence
+                posteriors[v] = semiring.to_plain(semiring.product(factors[i], gradients[i], (v,))[1])
+        return posteriors.items(), log_evidence
+
+    def marginals_cost(self, evidence: Evidence) -> float:
+        whole = FactorGraph(self.network, evidence, self.network.discrete)
+        if suits(ordering := self.planning(whole).ordering):
+            return ordering.entries + VARIABLE_COST * len(ordering.order)
+        return sum(plan.round_trip_cost for _, plan in self.cover(evidence, whole))
 
     def gradients(self, event: Event, evidence: Evidence) -> tuple[float, dict[int, Floats]]:
         """P(a | e), and its gradient by the tables θ of their ancestors (Darwiche, 2003):
@@ -146,10 +193,8 @@ class VariableElimination:
         _, of_evidence = self._total_and_gradients(given, log_evidence)
         answer, of_both = self._total_and_gradients(both, log_evidence)
         gradients = {v: of_both[v] - answer * of_evidence[v] for v in of_both}
-        for (
-            v,
-            gradient,
-        ) in gradients.items():  # both terms are vast for a tiny entry, and so is their rounding
+        # Both terms are vast for a tiny entry, and so is their rounding.
+        for v, gradient in gradients.items():
             gradient[np.abs(gradient) <= 1e-13 * of_both[v]] = 0
         return answer, gradients
 
@@ -169,7 +214,7 @@ class VariableElimination:
             by_table[v][graph.index(self.network.family(v))] = gradient
         return total, by_table
 
-    def cover(self, evidence: Evidence) -> list[tuple[FactorGraph, Plan]]:
+    def cover(self, evidence: Evidence, whole: FactorGraph) -> list[tuple[FactorGraph, Plan]]:
         """Factor graphs that between them hold every variable, each with its plan.
 
         A variable with no evidence below it ties its parents together only for its own sake. So where the
@@ -182,9 +227,8 @@ class VariableElimination:
             graph = self.ancestral_graph(evidence, targets)
             return graph, self.plan(graph)
 
-        def split(targets: Sequence[int]) -> list[tuple[FactorGraph, Plan]]:
+        def split(targets: Sequence[int], graph: FactorGraph, plan: Plan) -> list[tuple[FactorGraph, Plan]]:
             nonlocal shared_cost
-            graph, plan = planned(targets)
             cost, overhead = plan.round_trip_cost, VARIABLE_COST * len(graph.factors)
             if len(targets) > 1 and cost > 3 * overhead:
                 if not shared_cost:
@@ -192,8 +236,8 @@ class VariableElimination:
                         planned([self._most_ancestors(targets)])[1].check(hold=True)
                     shared_cost = planned(())[1].round_trip_cost + 1
                 if cost > 3 * (overhead + shared_cost):
-                    half = len(targets) // 2
-                    parts = split(targets[:half]) + split(targets[half:])
+                    halves = targets[: len(targets) // 2], targets[len(targets) // 2 :]
+                    parts = [part for half in halves for part in split(half, *planned(half))]
                     if sum(its.round_trip_cost for _, its in parts) < cost:
                         return parts
             plan.check(hold=True)
@@ -201,7 +245,7 @@ class VariableElimination:
 
         parents = self.network.parents_under(evidence)
         with_children = {parent for v in self.network.discrete for parent in parents[v]}
-        return split([v for v in self.network.discrete if v not in with_children])
+        return split([v for v in self.network.discrete if v not in with_children], whole, self.plan(whole))
 
     def _most_ancestors(self, targets: Sequence[int]) -> int:
         ancestors = [0] * len(self.network.parents)  # as sets of bits

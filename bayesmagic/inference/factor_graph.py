@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
+from itertools import filterfalse, repeat
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from bayesmagic.model.quantities import Quantity
 from bayesmagic.model.tabulation import Chain, Tabulated
 
 _ALL = slice(None)
+_MOST_UNMERGED = 3
 
 
 class FactorGraph:
@@ -33,13 +35,13 @@ class FactorGraph:
         self.fixed = {**network.constants, **evidence.observed, **evidence.do}
         self._exact_logs: dict[int, Floats] = {}  # of the factors whose smallest entries may have underflowed
 
-        if any(evidence.observed.get(v, state) != state for v, state in evidence.do.items()):
+        if evidence.do and any(evidence.observed.get(v, state) != state for v, state in evidence.do.items()):
             self.log_scale = -math.inf
-        tabled = [v for v in sorted(variables) if v not in evidence.do and network.variables[v].discrete]
+        tabled = sorted((network.factors.keys() & variables).difference(evidence.do))
         self._add_tables(network, tabled, merge)
-        sliced = (self._sliced(*factor) for factor in likelihood_factors(network, evidence))
-        for scope, logs in by_scope(sliced).items():
-            self._add_logs(scope, logs)
+        if soft := likelihood_factors(network, evidence):
+            for scope, logs in by_scope(self._sliced(*factor) for factor in soft).items():
+                self._add_logs(scope, logs)
         for event in compound_events(evidence):
             self.require(event)
 
@@ -55,7 +57,7 @@ class FactorGraph:
 
     def index(self, scope: Sequence[int]) -> tuple[int | slice, ...]:
         """What slices the fixed states out of an array over `scope`."""
-        return tuple([self.fixed.get(v, _ALL) for v in scope])
+        return tuple(map(self.fixed.get, scope, repeat(_ALL)))
 
     def require(self, event: Event) -> None:
         """Add factors that are 0 wherever the event is false."""
@@ -84,16 +86,21 @@ class FactorGraph:
 
     def _add_tables(self, network: BayesianNetwork, variables: list[int], merge: bool) -> None:
         likelihoods: dict[tuple[int, ...], list[Floats]] = {}
+        fixed, factors, table_at, tables = self.fixed, self.factors, self.table_at, network.factors
         for v in variables:
-            scope, values = self._sliced(network.family(v), network.table(v).values)
-            if merge and v in self.fixed:
-                likelihoods.setdefault(scope, []).append(values)
+            factor = tables[v]
+            if not fixed.keys().isdisjoint(factor[0]):
+                factor = self._sliced(*factor)
+            if merge and v in fixed:
+                likelihoods.setdefault(factor[0], []).append(factor[1])
             else:
-                self.table_at[v] = len(self.factors)
-                self.factors.append((scope, values))
+                table_at[v] = len(factors)
+                factors.append(factor)
         for scope, parts in likelihoods.items():
-            if scope and len(parts) == 1:
-                self.factors.append((scope, parts[0]))
+            if not scope:
+                self.log_scale += sum([math.log(part) if part else -math.inf for part in map(float, parts)])
+            elif len(parts) <= _MOST_UNMERGED:
+                factors += [(scope, part) for part in parts]
             else:  # thousands of features would underflow
                 self._add_logs(scope, log(np.array(parts)).sum(axis=0))
 
@@ -105,6 +112,4 @@ class FactorGraph:
             self.factors.append((scope, np.exp(logs)))
 
     def _sliced(self, scope: tuple[int, ...], values: Floats) -> Factor:
-        if self.fixed.keys().isdisjoint(scope):
-            return scope, values
-        return tuple([v for v in scope if v not in self.fixed]), values[(*self.index(scope), ...)]
+        return tuple(filterfalse(self.fixed.__contains__, scope)), values[(*self.index(scope), ...)]

@@ -22,7 +22,7 @@ from bayesmagic.inference.importance import LookAhead, Proposal
 from bayesmagic.inference.junction_tree.compression import compile_junction_tree
 from bayesmagic.inference.map import best_states
 from bayesmagic.inference.ordering import Ordering, find_ordering
-from bayesmagic.inference.plan import Plan, PlanCache, make_plan
+from bayesmagic.inference.plan import Plan, PlanCache, Planning
 from bayesmagic.model.decomposition import decompose
 from bayesmagic.model.evidence import Event, Evidence, variables_in
 from bayesmagic.model.network import BayesianNetwork
@@ -33,7 +33,8 @@ from bayesmagic.model.variables import Exact
 # question goes to elimination, whichever method was asked for.
 Method: TypeAlias = Literal["auto", "junction_tree", "compiled_plan", "elimination", "log_elimination"]
 
-_COMPILE_COST = 8 * VARIABLE_COST  # for each variable
+_COMPILE_COST = 12 * VARIABLE_COST  # for each variable
+_COMPILE_ENTRY_COST = 4  # and for each entry of a clique
 _COSTLY_POSTERIOR = 8 * VARIABLE_COST  # from here, a tree's answer may cost more than elimination's
 _MOST_TREE_ENTRIES = 1e7  # finding the zeros among more would hold up the first answer
 _MOST_CONSTANTS = 20  # each adds an axis, of which numpy has few
@@ -97,11 +98,10 @@ class NetworkInference:
         result = None
         if soft := self._single_likelihoods(evidence):
             likelihoods, log_scale = soft
-            if self._compiled_under != settings.memory_limit:
-                # A copy with a changed table, as a slider makes, is often asked just once.
-                if self._spent or not self._plans.whole or self.method != "auto":
-                    self._compile()
-                self._spent += VARIABLE_COST
+            # A first question may be the last, as it is for the copy that a slider makes.
+            if self._spent or self.method != "auto":
+                self._compile()
+            self._spent += VARIABLE_COST
             result = self._tree and self._tree.marginals(evidence.observed, likelihoods)
         self._tree_answered = bool(result)
         if result:
@@ -113,8 +113,7 @@ class NetworkInference:
     def unnormalized_posterior(self, targets: Sequence[int], evidence: Evidence) -> Floats:
         soft = self._single_likelihoods(evidence) if len(targets) == 1 else None
         requisite = None
-        # Compile once the questions so far have cost what compiling will.
-        if soft and (self.method != "auto" or self._spent > self._compile_cost):
+        if soft and (self.method != "auto" or self._compiling_pays()):
             self._compile()
         if soft and self._tree:
             likelihoods, _ = soft
@@ -155,7 +154,9 @@ class NetworkInference:
     def best_states(self, targets: Sequence[int], evidence: Evidence) -> tuple[dict[int, int], float]:
         self._tree_answered = False
         graph = self.elimination.ancestral_graph(evidence, targets)
-        return best_states(graph, targets, chained=len(self.network.sizes) > len(self.model.sizes))
+        return best_states(
+            self.elimination, graph, targets, chained=len(self.network.sizes) > len(self.model.sizes)
+        )
 
     def sample(self, codes: Ints, evidence: Evidence, rng: np.random.Generator) -> bool:
         self._tree_answered = False
@@ -170,11 +171,11 @@ class NetworkInference:
         if targets is not None:
             graph = self.elimination.ancestral_graph(evidence, targets)
             return self.elimination.plan(graph).cost * max(len(targets), 1)
-        if self._compiled_under or not self._plans.whole:
+        if self._compiled_under:
             self._compile()
         if self._tree and self._single_likelihoods(evidence):
             return self._tree.cost
-        return sum(plan.round_trip_cost for _, plan in self.elimination.cover(evidence))
+        return self.elimination.marginals_cost(evidence)
 
     def _single_likelihoods(self, evidence: Evidence) -> tuple[dict[int, Floats], float] | None:
         """The evidence's factors and their log scale, if a tree can take them: each is on one variable."""
@@ -193,9 +194,19 @@ class NetworkInference:
             log_scale += top
         return likelihoods, log_scale
 
-    @property
-    def _compile_cost(self) -> float:
-        return _COMPILE_COST * len(self.network.sizes)
+    def _compiling_pays(self) -> bool:
+        """Whether the questions so far have cost what compiling will."""
+        least = _COMPILE_COST * len(self.network.sizes)
+        return self._spent > least and self._spent > least + _COMPILE_ENTRY_COST * self._rough_entries
+
+    @cached_property
+    def _rough_entries(self) -> float:
+        """Of a tree for the whole network, by the order that is quickest to find."""
+        ordering = find_ordering(self.network.sizes, self._families(), (), entry_cost=0)
+        return min(ordering.entries, _MOST_TREE_ENTRIES)
+
+    def _families(self) -> list[tuple[int, ...]]:
+        return [family for family, _ in self.network.factors.values()]
 
     def _compile(self) -> None:
         """Make the quickest tree, if any pays. Only another memory limit is worth another attempt."""
@@ -203,17 +214,11 @@ class NetworkInference:
         if self._compiled_under == limit or self.method in ("elimination", "log_elimination"):
             return
         if self.network.discrete and len(self.network.constants) < _MOST_CONSTANTS:
-            self._tree = self._best_tree(*self._whole_plan(), limit)
+            whole = self._plans.whole or Planning(self.network.sizes, self._families(), (), entry_cost=4)
+            self._plans.whole, self._tree = whole, self._best_tree(whole.ordering, whole.plan, limit)
             if not self._tree and self.method != "auto":
                 raise LimitError(f"the method {self.method} is past the memory limit for this network")
         self._compiled_under = limit
-
-    def _whole_plan(self) -> tuple[Ordering, Plan]:
-        if self._plans.whole is None:
-            sizes, families = self.network.sizes, [self.network.family(v) for v in self.network.discrete]
-            ordering = find_ordering(sizes, families, (), entry_cost=4)
-            self._plans.whole = ordering, make_plan(sizes, families, entry_cost=4, ordering=ordering)
-        return self._plans.whole
 
     def _best_tree(self, ordering: Ordering, plan: Plan, limit: int) -> CompiledTree | None:
         # Planning for each question costs Python's time, and saves much of the arithmetic.
@@ -234,4 +239,4 @@ class NetworkInference:
 
 
 def _planning_cost(tables: int) -> float:
-    return VARIABLE_COST * (tables + 4)
+    return VARIABLE_COST / 2 * (tables + 4)

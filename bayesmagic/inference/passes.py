@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from bayesmagic.common.arrays import Floats, Ints, draw_states, shift_of
+from bayesmagic.common.arrays import Floats, Ints, draw_states, shift_of, weighted_count
 from bayesmagic.common.progress import progress
 from bayesmagic.inference.factors import Factor, Semiring
 from bayesmagic.inference.plan import NOTHING, Plan
@@ -14,6 +14,7 @@ from bayesmagic.inference.plan import NOTHING, Plan
 # No factor exceeds 1, and each variable has its own table. So whatever underflows would have added less than
 # 1e-300 to the total, and a total above TINY is right without any scaling. Below it, logarithms take over.
 TINY = 1e-150
+NEVER_ZERO = np.array(1e-300)  # makes 0/0 come to 0, and is far below anything that counts
 _MOST_CHOICES = 1 << 20
 
 
@@ -50,6 +51,11 @@ def backward(plan: Plan, factors: list[Factor], seed: Factor, semiring: Semiring
                 gradients[b] = semiring.product(gradient, factors[a], factors[b][0])
             advance(1)
     return gradients
+
+
+def normalized_runs(flat: Floats, owner: Ints) -> Floats:
+    """Each variable's weights over their own total, so that a certain state comes to exactly 1."""
+    return flat / weighted_count(owner, flat, 0).take(owner)
 
 
 def traceback(

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
 from itertools import combinations
 from typing import NamedTuple
 
@@ -165,19 +166,39 @@ class _Planner:
         )
 
 
+class Planning:
+    """An order for some factors and, once it is asked for, the plan that follows it."""
+
+    def __init__(
+        self,
+        sizes: Sequence[int],
+        scopes: Sequence[Collection[int]],
+        keep: Collection[int],
+        entry_cost: float,
+    ) -> None:
+        self.ordering = find_ordering(sizes, scopes, keep, entry_cost)
+        self._problem = sizes, scopes, keep, entry_cost
+
+    @cached_property
+    def plan(self) -> Plan:
+        return make_plan(*self._problem, ordering=self.ordering)
+
+
 class PlanCache:
     """The plans made for one structure. Networks that differ only in their numbers can share it."""
 
     def __init__(self, sizes: Sequence[int]) -> None:
-        self.whole: tuple[Ordering, Plan] | None = None  # for every table at once
+        self.whole: Planning | None = None  # for every table at once
         self._sizes = sizes
-        self._plans: dict[tuple[object, ...], Plan] = {}
+        self._plans: dict[tuple[object, ...], Planning] = {}
 
-    def plan(self, scopes: tuple[tuple[int, ...], ...], keep: tuple[int, ...], entry_cost: float) -> Plan:
+    def planning(
+        self, scopes: tuple[tuple[int, ...], ...], keep: tuple[int, ...], entry_cost: float
+    ) -> Planning:
         key = (scopes, keep, entry_cost)
-        plan = self._plans.get(key)
-        if plan is None:
+        planning = self._plans.get(key)
+        if planning is None:
             if len(self._plans) * len(scopes) > _MOST_CACHED_STEPS or len(self._plans) >= _MOST_CACHED_PLANS:
                 self._plans.clear()
-            plan = self._plans[key] = make_plan(self._sizes, scopes, keep, entry_cost)
-        return plan
+            planning = self._plans[key] = Planning(self._sizes, scopes, keep, entry_cost)
+        return planning

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from itertools import accumulate
-from typing import Any, Self, TypeAlias, TypeVar
+from typing import Any, Self, TypeAlias, TypeVar, cast
 
 import numpy as np
 
@@ -191,6 +191,13 @@ class BayesianNetwork(_Model):
             leaf = self.variables[variable]
             raise QuestionError(f"{leaf.name} is a {leaf.adjective} variable, and has no table of states")
         return cpd
+
+    @cached_property
+    def factors(self) -> dict[int, tuple[tuple[int, ...], Floats]]:
+        """Each discrete variable's family and full table. Decompose a network before asking for them."""
+        self.require_tables()
+        cpds = cast("Sequence[DiscreteCPD]", self.cpds)
+        return {v: ((*self.parents[v], v), cpds[v].values) for v in self.discrete}
 
     def leaf(self, variable: int) -> LeafCPD[Any]:
         """The CPD of a variable without states."""

@@ -154,7 +154,7 @@ def test_a_row_that_no_class_can_explain_counts_as_wrong():
 
 
 def test_a_learned_network_with_a_class_is_evaluated_as_its_classifier_is(people):
-    network = bm.bayesnet("data people\nkind -> colour, size", people=people)
+    network = bm.bayesnet("data people\nkind -> colour, size\nsmooth kind none", people=people)
     expected = (network.predict(people) == people.kind).mean()
     assert float(network.ask("evaluate on people", people=people)) == pytest.approx(expected)
     classifier = bm.naivebayes("data people\nclass kind\nkeep colour, size", people=people)

@@ -18,9 +18,7 @@ import numpy as np
 
 from bayesmagic.common.arrays import Floats, Ints, weighted_count
 from bayesmagic.inference.junction_tree.cliques import LEVEL_COST
-from bayesmagic.inference.passes import TINY
-
-_NEVER_ZERO = np.array(1e-300)  # makes 0/0 come to 0, and is far below anything that counts
+from bayesmagic.inference.passes import NEVER_ZERO, TINY
 
 
 class Messages(NamedTuple):
@@ -126,7 +124,7 @@ class SparseJunctionTree:
             if wanted & bit:
                 message = weighted_count(down, values[parents], size)
                 if touched & bit:
-                    message /= sent[bit] + _NEVER_ZERO
+                    message /= sent[bit] + NEVER_ZERO
                 part = values[children]
                 part *= message.take(up)
         return values
