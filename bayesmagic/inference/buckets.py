@@ -10,7 +10,7 @@ A bucket is one call of `einsum`, which walks the whole clique: a plan's pairwis
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import count, filterfalse
 from typing import Any
 
@@ -25,6 +25,7 @@ from bayesmagic.inference.passes import NEVER_ZERO, TINY
 _MOST_ENTRIES = 600  # in the mean clique; from here, a plan saves more than it costs to make
 _MOST_ENTRIES_IN_ALL = 1e6
 _MOST_OPERANDS = 16  # of one call
+_einsum: Callable[..., Floats] = np.einsum  # numpy's annotations lack the form with lists of labels
 
 
 def suits(ordering: Ordering, kept_entries: int = 1) -> bool:
@@ -75,9 +76,9 @@ class Buckets:
             own, separator, above = steps[i]
             if separator:
                 its_own, its_separator, _ = steps[above]
-                weights = np.einsum(cliques[above], [its_own, *its_separator], separator)
+                weights = _einsum(cliques[above], [its_own, *its_separator], separator)
                 cliques[i] = cliques[i] * (weights / (messages[i] + NEVER_ZERO))
-                posteriors.append(np.einsum(cliques[i], [own, *separator], [own]))
+                posteriors.append(_einsum(cliques[i], [own, *separator], [own]))
             else:
                 cliques[i] = cliques[i] / messages[i]
                 posteriors.append(cliques[i])
@@ -91,7 +92,7 @@ class Buckets:
         states: dict[int, int] = {}
         order, neighbours = self._ordering.order, self._ordering.neighbours
         for v, near, clique in zip(order[::-1], neighbours[::-1], cliques[::-1], strict=True):
-            terms = clique[(slice(None), *map(states.__getitem__, near))].tolist()
+            terms = clique.T[tuple(map(states.__getitem__, near))[::-1]].tolist()
             # A tie goes to the first state, whatever the order of the multiplications.
             states[v] = terms.index(next(filter((max(terms) * (1 - 1e-11)).__le__, terms)))
         return states, largest
@@ -111,6 +112,5 @@ def _contract(operands: list[Any], labels: list[int]) -> Floats:
     while len(operands) > 2 * _MOST_OPERANDS:
         some = operands[-2 * _MOST_OPERANDS :]
         union = list({label for its in some[1::2] for label in its})
-        operands[-2 * _MOST_OPERANDS :] = np.einsum(*some, union), union
-    product: Floats = np.einsum(*operands, labels) if operands else np.ones(())
-    return product
+        operands[-2 * _MOST_OPERANDS :] = _einsum(*some, union), union
+    return _einsum(*operands, labels) if operands else np.ones(())

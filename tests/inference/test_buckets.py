@@ -1,27 +1,10 @@
-"""Small networks go to buckets, so here the same questions are put to the plans that large ones get."""
+"""Buckets past the limits of one `einsum`."""
 
 import numpy as np
-import oracle
 import pytest
-from chance import discrete
-from test_exact import cases
 
 import bayesmagic as bm
-from bayesmagic.inference import Engine, elimination
-
-
-@pytest.mark.parametrize("seed", range(0, 60, 2))
-def test_plans_agree_with_enumeration(seed, monkeypatch):
-    monkeypatch.setattr(elimination, "suits", lambda *_: False)
-    for _, model, engine, evidence, worlds in cases(seed, "elimination", 3):
-        if worlds is None:
-            continue
-        marginals, variables = engine.marginals(evidence), discrete(model)
-        for v in variables:
-            assert marginals[v] == pytest.approx(oracle.marginal(worlds, [v]), abs=1e-12)
-            assert engine.posterior([v], evidence) == pytest.approx(marginals[v], abs=1e-12)
-        _, probability = engine.most_probable(variables, evidence)
-        assert probability == pytest.approx(oracle.marginal(worlds, variables).max())
+from bayesmagic.inference import Engine
 
 
 def test_a_chain_longer_than_einsums_alphabet():

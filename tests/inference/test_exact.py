@@ -10,7 +10,7 @@ import pytest
 from chance import discrete, random_event, random_evidence, random_joint, with_canonical, with_gaussian
 
 from bayesmagic.errors import ImpossibleEvidence
-from bayesmagic.inference import Engine
+from bayesmagic.inference import Engine, elimination
 from bayesmagic.model.cpd.tabular import TabularCPD
 from bayesmagic.model.evidence import Evidence, Is, evidence_text
 from bayesmagic.model.graph import open_path
@@ -190,3 +190,18 @@ def test_a_variable_with_one_state_is_no_obstacle():
     expected = [*[1] * 40, *network.table(40).values.ravel()]
     assert engine.marginals().flat == pytest.approx(expected)
     assert engine.posterior([3, 40]).ravel() == pytest.approx(expected[40:])
+
+
+@pytest.mark.parametrize("seed", range(0, 60, 2))
+def test_plans_agree_with_enumeration(seed, monkeypatch):
+    """Networks this small go to buckets, unless those are ruled out."""
+    monkeypatch.setattr(elimination, "suits", lambda *_: False)
+    for _, model, engine, evidence, worlds in cases(seed, "elimination", 3):
+        if worlds is None:
+            continue
+        marginals, variables = engine.marginals(evidence), discrete(model)
+        for v in variables:
+            assert marginals[v] == pytest.approx(oracle.marginal(worlds, [v]), abs=1e-12)
+            assert engine.posterior([v], evidence) == pytest.approx(marginals[v], abs=1e-12)
+        _, probability = engine.most_probable(variables, evidence)
+        assert probability == pytest.approx(oracle.marginal(worlds, variables).max())

@@ -207,7 +207,8 @@ def test_quiz_and_expect(case):
 
 
 def test_evaluate(case):
-    answer = case.ask("evaluate 3 folds", CELLS.keys() - CLASSIFIERS, "class")
+    because = "arcs" if case.kind in JOINTS else "training rows"
+    answer = case.ask("evaluate 3 folds for V0", {*JOINTS, *UNLEARNED}, because)
     if answer is not None:
         assert "accuracy" in repr(answer).lower()
 
