@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from IPython import version_info
 from IPython.core.magic import Magics, line_cell_magic, magics_class, no_var_expand
-from traitlets import Float, Int, TraitError, Unicode, Union, observe, validate
+from traitlets import Bool, Float, Int, TraitError, Unicode, Union, observe, validate
 
 from bayesmagic.common.config import settings
 from bayesmagic.errors import BayesError, at, numbered_as_in_editor
@@ -64,6 +64,7 @@ class BayesMagics(Magics):
         default_value=2 << 30,
         help='The most memory for one exact question or one table: bytes, or text such as "8 GiB".',
     ).tag(config=True)
+    static = Bool(False, help="Show no widgets, as if every cell had --static.").tag(config=True)
 
     shell: InteractiveShell
 
@@ -112,7 +113,7 @@ class BayesMagics(Magics):
         --quiet shows the answers alone. --static shows no widget.
 
         Tab completes keywords, variables and states. `%bayesnet`, with one %, shows the syntax card.
-        The settings are `%config BayesMagics.digits` and `%config BayesMagics.memory_limit`.
+        `%config BayesMagics` lists the settings: digits, memory_limit and static.
         """
         self._run("bayesnet", line, cell)
 
@@ -137,7 +138,7 @@ class BayesMagics(Magics):
         --quiet shows the answers alone. --static shows no widget.
 
         Tab completes keywords, variables and states. `%naivebayes`, with one %, shows the syntax card.
-        The settings are `%config BayesMagics.digits` and `%config BayesMagics.memory_limit`.
+        `%config BayesMagics` lists the settings: digits, memory_limit and static.
         """
         self._run("naivebayes", line, cell)
 
@@ -151,7 +152,7 @@ class BayesMagics(Magics):
         from bayesmagic.api import start_cell
 
         options = read_options(magic, line)
-        live = outputs.has_widgets(self.shell) and not options.static
+        live = outputs.shows_widgets(self.shell) and not options.static
         with (
             showing_progress(self.shell),
             _naming_missing_libraries(),

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from bayesmagic.render.page import Page
 
 _WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
+_NOTHING_TO_PRINT = {"text/plain": "", "text/latex": "", "text/markdown": ""}  # plain text alone gets a box
 
 
 @cache
@@ -23,6 +24,12 @@ def has_widgets(shell: InteractiveShell) -> bool:
     return hasattr(shell, "kernel")
 
 
+def shows_widgets(shell: InteractiveShell) -> bool:
+    """Unless `%config BayesMagics.static` is set."""
+    magics = shell.magics_manager.registry.get("BayesMagics")
+    return has_widgets(shell) and not (magics and magics.static)
+
+
 def has_html(shell: InteractiveShell) -> bool:
     return shell.display_formatter is not None and "text/html" in shell.display_formatter.active_types
 
@@ -32,7 +39,7 @@ def show(shell: InteractiveShell, page: Page) -> None:
 
 
 def show_with_widget(shell: InteractiveShell, page: Page, model_id: str) -> None:
-    """Two outputs, of which static_fallback.css shows one: the widget while its kernel lives, else the page.
+    """Two outputs, of which one shows: the widget once its kernel has answered, else the page.
 
     In a single output, a notebook reopened without its kernel would say "model not found".
     """
@@ -40,7 +47,7 @@ def show_with_widget(shell: InteractiveShell, page: Page, model_id: str) -> None
 
     style = " ".join(asset("static_fallback.css").split())
     bundle = page.bundle()
-    html = f'<div class="bm-static">{style_html(style)}{bundle["text/html"]}</div>'
+    html = f'<div class="bm-static" data-view="{model_id}">{style_html(style)}{bundle["text/html"]}</div>'
     view = {"version_major": 2, "version_minor": 0, "model_id": model_id}
     shell.display_pub.publish({**bundle, "text/html": html})
-    shell.display_pub.publish({"text/plain": "", _WIDGET_VIEW: view})
+    shell.display_pub.publish({**_NOTHING_TO_PRINT, _WIDGET_VIEW: view})

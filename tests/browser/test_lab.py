@@ -246,6 +246,9 @@ def test_exactly_one_form_shows_live_and_when_reopened(lab, book):
         live.run_all()
         expect(live.output.locator(".bm-live")).to_be_visible()
         expect(live.output.locator(".bm-static")).to_be_hidden()
+        # As in VS Code, where no rule about JupyterLab's own elements applies.
+        live.output.locator(".bm-static > .bm-style").evaluate("rules => rules.remove()")
+        expect(live.output.locator(".bm-static")).to_be_hidden()
         saved = nbformat.read(live.save(), 4)
     only_static(live.name, trusted=True)
 

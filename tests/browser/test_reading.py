@@ -35,7 +35,7 @@ def test_a_wide_joint_table_keeps_its_figures_and_its_filter_in_sight(book):
     expect(grid.locator("tr").last).to_contain_text(count)
     for text in (count, f"{int(count) / 200:.4f}", "sum", "vote_on_bill_16"):
         assert inside(grid.get_by_text(text, exact=True).last, grid), text
-    expect(grid.locator("th", has_text="vote_on_bill")).to_have_count(17)
+    expect(grid.locator(".bm-head td", has_text="vote_on_bill")).to_have_count(17)
 
 
 def test_the_working_fits_a_narrow_window(book):
@@ -117,7 +117,7 @@ def test_absent_words_do_not_flatten_the_others_and_a_push_points_to_its_column(
     output = book.run(f"%%naivebayes\n{rows}text text as presence")
     output.get_by_role("textbox").fill("win")
     expect(output.locator(".bm-w-working")).to_contain_text('"win"')
-    expect(output.locator(".bm-w-working th")).to_contain_text(["yes", "no", "← yes | no →"])
+    expect(output.locator(".bm-w-working .bm-head td")).to_contain_text(["yes", "no", "← yes | no →"])
     bars = pushes(output)
     assert bars['text: "win"'] == pytest.approx(-0.68, abs=0.01)  # log 3 of a scale of log 5
     assert bars["text: 3,001 words absent"] == 1

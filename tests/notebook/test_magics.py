@@ -38,6 +38,13 @@ def test_options(kernel, line, kinds):
     assert [kind_of(output) for output in kernel.shown] == kinds.split()
 
 
+def test_the_static_setting_holds_for_cells_and_for_views_made_in_python(kernel):
+    kernel.run_line_magic("config", "BayesMagics.static = True")
+    kernel.run_cell_magic("bayesnet", "test", ASKED + "\nwhatif Positive")
+    kernel.run_cell("test.whatif()")
+    assert [kind_of(output) for output in kernel.shown] == ["page"] * 4
+
+
 def test_the_text_is_the_same_with_and_without_widgets(kernel):
     texts = []
     for line in ("", "--static"):

@@ -26,7 +26,7 @@ as_html = mistune.create_markdown(plugins=["table", "math"])
 
 
 def words_of(html):
-    return unescape(re.sub("<[^>]*>", "", html))
+    return unescape(re.sub("<[^>]*>", "", html)).replace("\xa0", " ")
 
 
 @pytest.mark.parametrize(
@@ -78,7 +78,7 @@ def test_a_drawing_goes_into_latex_with_its_coordinates_turned_over():
     )
     latex = Page([Picture(svg, "a triangle")]).latex()
     points = re.findall(r"\\pgf(?:transformshift|path\w+to){\\pgfqpoint{(.*?)pt}{(.*?)pt}", latex)
-    assert [(float(x), float(y)) for x, y in points] == [(7, -14), (0, 0), (7, 0), (7, -7)]
+    assert [(float(x), float(y)) for x, y in points] == [(6.5, -13), (0, 0), (6.5, 0), (6.5, -6.5)]
     assert r"\color[HTML]{FF0000}50\%" in latex and latex.count("pgfpathrectangle") == 1  # the frame
 
 

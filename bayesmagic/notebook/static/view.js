@@ -19,6 +19,7 @@ function makeView(model, el, label) {
     { class: "bm-live tex2jax_ignore mathjax_ignore", role: "group", "aria-label": label, tabindex: -1 },
     [banner, body, foot, about, problem],
   );
+  const staticFormHider = h("style", {}, `.bm-static[data-view="${model.get("view_id")}"] { display: none; }`);
   let paint = () => {};
   let onSettled = [];
 
@@ -50,13 +51,16 @@ function makeView(model, el, label) {
     start(painter) {
       paint = painter;
       const unguard = guardKeys(root, escape);
-      el.append(root);
-      fill(about, model.get("about") ?? "");
-      update();
+      // Exports and saved widget state draw views too. With no kernel to answer, the static form stays.
+      line.ask({ action: "greet" }, "greet", () => {
+        el.append(root, staticFormHider);
+        fill(about, model.get("about") ?? "");
+      });
       return () => {
         line.close();
         unguard();
-        root.remove(); // which brings the static form back
+        root.remove();
+        staticFormHider.remove();
       };
     },
   };
@@ -95,6 +99,7 @@ function makeView(model, el, label) {
   }
 
   function update(unasked = false) {
+    if (!root.parentNode) return;
     const { state } = line;
     const focused = root.contains(document.activeElement) && document.activeElement;
     const dead = state === "dead";

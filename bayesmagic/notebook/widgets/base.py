@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 from anywidget import AnyWidget
 from IPython.core.getipython import get_ipython
-from traitlets import Dict
+from traitlets import Dict, Unicode
 
 from bayesmagic.common.progress import listening
 from bayesmagic.errors import BayesError
@@ -47,10 +47,12 @@ class LiveWidget(AnyWidget):  # type: ignore[misc]
 
     frame = Dict().tag(sync=True)
     reply = Dict().tag(sync=True)
+    view_id = Unicode().tag(sync=True)  # by which the browser finds the static form, to hide it
     _css = outputs.asset("live.css")
 
     def __init__(self) -> None:
         super().__init__()
+        self.view_id = self.model_id
         self.on_msg(self._received)
 
     def page(self) -> Page:
@@ -81,7 +83,8 @@ class LiveWidget(AnyWidget):  # type: ignore[misc]
         problem = "something went wrong in the kernel; the log has the details"
         with listening(None), self.hold_sync():
             try:
-                self._actions()[action](**arguments)
+                if action != "greet":  # which asks only whether a kernel is there
+                    self._actions()[action](**arguments)
                 problem = ""
             except BayesError as error:
                 problem = f"{error.message} — {error.hint}" if error.hint else error.message
@@ -93,8 +96,8 @@ class LiveWidget(AnyWidget):  # type: ignore[misc]
     def _ipython_display_(self) -> None:
         shell = get_ipython()
         if shell is None:
-            print(self.page().text())
-        elif outputs.has_widgets(shell) and self.comm is not None:
+            print(self.page().console_text())
+        elif outputs.shows_widgets(shell) and self.comm is not None:
             outputs.show_with_widget(shell, self.page(), self.model_id)
         else:
             outputs.show(shell, self.page())

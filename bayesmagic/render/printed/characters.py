@@ -26,7 +26,8 @@ _SIGNS = _commands(r"""
 # Readers of TeX disagree on escapes inside \text, and agree on these outside it. None holds a bar or
 # a backtick, which Markdown would read first.
 _IN_FORMULAS = _commands(r"""
-    _\_ %\% $\$ &\& #\# {\{ }\} \\backslash |\vert ~{\sim} ^{\wedge} << >> `{}' ×\times ·\cdot …\ldots ¬\neg
+    _\_ %\% $\$ &\& #\# {\{ }\} \\backslash |\vert ~{\sim} ^\hat{} <{<} >{>} `{}' "\texttt{"}
+    ×\times ·\cdot …\ldots ¬\neg
 """)
 _SCRIPTS = {"<sub>": "_", "<super>": "^"}
 _OPERATOR = re.compile(r"( (?:[=<>≤≥≠|]|!=|<=|>=) |, )")

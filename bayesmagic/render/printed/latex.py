@@ -83,7 +83,12 @@ def page_latex(blocks: Sequence[Block]) -> str:
 
 
 def _blocks(blocks: Sequence[Block]) -> str:
-    return "\n".join(map(_block, blocks))
+    parts = []
+    for before, block in zip([None, *blocks], blocks, strict=False):
+        if isinstance(before, Line) and isinstance(block, Grid | Picture | Beside | Equation):
+            parts.append(r"\nopagebreak")  # after the line that introduces it
+        parts.append(_block(block))
+    return "\n".join(parts)
 
 
 def _block(block: Block) -> str:
@@ -102,9 +107,7 @@ def _block(block: Block) -> str:
             return _blocks(inside)
         case Beside(inside):
             return _side_by_side([box for part in inside for box in _boxes(part)])
-        case Picture():
-            return r"\nopagebreak" + _side_by_side(_boxes(block))  # from the line that introduces it
-        case Grid() | Verbatim():
+        case Grid() | Picture() | Verbatim():
             return _side_by_side(_boxes(block))
     assert_never(block)
 

@@ -115,13 +115,18 @@ def _table(grid: Grid) -> Iterator[str]:
     yield _paragraph(grid.title)
     if columns:
         head, *lines = (
-            "| " + " | ".join(_line(strong(cell) if row.strong else cell) for cell in cells) + " |"
+            "| " + " | ".join(_cell(strong(cell) if row.strong else cell) for cell in cells) + " |"
             for row, cells in zip(rows, zip(*columns, strict=True), strict=True)
         )
         # pandoc shares out a wide table's width as these dashes do.
         dashes = ("-" * (min(max(len(plain(cell)) for cell in column), 40) + 2) for column in columns)
         yield "\n".join([head, "|:" + "|:".join(dashes) + "|", *lines])
     yield _paragraph(cut)
+
+
+def _cell(text: Text) -> str:
+    """On the way to Typst, `+ 0.9` would become a list, and `= 0.7` a heading, but for a no-break space."""
+    return re.sub(r"^((?:\*\*)?(?:[-+=/]|[0-9]+\.)) ", "\\1\xa0", _line(text))
 
 
 def _text(cell: Cell) -> Text:

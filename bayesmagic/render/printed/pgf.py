@@ -15,7 +15,7 @@ from bayesmagic.render.document import Text, strong
 
 Attributes: TypeAlias = Mapping[str, str]
 
-_POINTS = 0.7  # to a pixel, so that a drawing's text is as large as small print
+_POINTS = 0.65  # to a pixel: labels are small print, and two plots fit across a page
 _LARGEST = 4000  # points; TeX cannot hold a length of much over 16,000
 _INHERITED = ("fill", "stroke", "stroke-width", "stroke-dasharray", "font-size", "font-weight", "text-anchor")
 _ANCHORS = {"start": "left,base", "middle": "base", "end": "right,base"}
