@@ -8,13 +8,13 @@ from fractions import Fraction
 from typing import TypeVar
 
 from bayesmagic.common.names import name_text, spell, state_text
-from bayesmagic.common.numbers import try_number
 from bayesmagic.common.wording import listing, nearest
 from bayesmagic.compiler.bare_words import states_called, states_meant_in
 from bayesmagic.compiler.comparisons import relation_in
 from bayesmagic.compiler.dates import date_findings, no_variable_itself, parts_of
 from bayesmagic.compiler.formulas import formula_event, formula_in
 from bayesmagic.compiler.probabilities import completed, named_row
+from bayesmagic.compiler.regions import leaf_number, ranged_leaf, region_of
 from bayesmagic.compiler.repeats import check_one_trial
 from bayesmagic.compiler.trials import check_trials, pooled, trials_of
 from bayesmagic.compiler.unknown_words import check_not_ambiguous, likely_event, name_alone
@@ -37,6 +37,7 @@ from bayesmagic.model.evidence import (
 )
 from bayesmagic.model.network import CoreModel
 from bayesmagic.model.quantities import Constant, Count
+from bayesmagic.model.regions import EVERYWHERE, Region
 from bayesmagic.model.relations import Relation
 from bayesmagic.model.variables import Variable
 
@@ -154,6 +155,7 @@ def resolve_evidence(model: CoreModel, terms: Sequence[s.Term]) -> Evidence:
     likelihoods: list[StateWeights] = []
     belief: StateWeights | None = None
     repeated: list[Trials] = []
+    regions: dict[int, Region] = {}
     for term in s.conjuncts(terms):
         if isinstance(term, s.Do):
             for part in s.conjuncts(term.parts):
@@ -175,6 +177,8 @@ def resolve_evidence(model: CoreModel, terms: Sequence[s.Term]) -> Evidence:
             _set_reading(model, leaf_values, v, value, term.span)
         elif isinstance(term, s.Bare) and (text := _only_text(model, term.word)) is not None:
             _set_reading(model, leaf_values, text, term.word.text, term.span)
+        elif (ranged := ranged_leaf(model, term)) is not None:
+            regions[ranged] = regions.get(ranged, EVERYWHERE) & region_of(model, ranged, term)
         else:
             events.append(resolve_event(model, term))
             if id(term) in listed:
@@ -187,7 +191,7 @@ def resolve_evidence(model: CoreModel, terms: Sequence[s.Term]) -> Evidence:
         likelihoods=tuple(likelihoods),
         jeffrey=belief,
         trials=pooled(repeated),
-    ).also(And(tuple(events)))
+    ).joined(Evidence(leaf_values=regions, events=tuple(events)))
     check_trials(model, evidence)
     return evidence
 
@@ -256,10 +260,9 @@ def _with_loose(
     merged = replace(
         from_text,
         observed=observed,
-        leaf_values={**from_text.leaf_values, **leaf_values},
         do={**from_text.do, **do},
     )
-    merged = merged.also(And(tuple(events)))
+    merged = merged.joined(Evidence(leaf_values=leaf_values, events=tuple(events)))
     check_trials(model, merged)
     return merged
 
@@ -348,11 +351,13 @@ def _comparison(model: CoreModel, comparison: s.Comparison) -> Event:
 def _with_states(model: CoreModel, v: int, comparison: s.Comparison) -> Is:
     variable, name = model.variables[v], name_text(model.names[v])
     if not variable.discrete:
-        ranges = f"; for ranges, learn it with `bins {name} at …`" if variable.domain == "continuous" else ""
+        how = (
+            "with = and on its own" if variable.domain == "text" else "with its value or its range on its own"
+        )
         raise QuestionError(
             f"{name} is a {variable.adjective} variable, so it cannot be part of an event",
             comparison.span,
-            f"give it as evidence, with = and on its own between commas: P(… | {name} = …){ranges}",
+            f"give it as evidence, {how} between commas: P(… | {name} = …)",
         )
     if comparison.sign in ("=", "!=", "in"):
         if variable.states == ("yes", "no") and comparison.values[0].text.isdigit():
@@ -368,15 +373,11 @@ def _leaf_value(variable: Variable, text: str) -> float | str:
     """The text or the number that a variable without states is given."""
     if variable.domain == "text":
         return text
-    plain = variable.amounts.plain(text.strip()) if variable.amounts else text
-    # A column of plain numbers may hold 50% as 50, so for that a percentage would be ambiguous.
-    number = None if "%" in plain else try_number(plain)
-    if number is None or abs(value := float(number.value)) > 1e150:
-        hint = f"write a plain number below 1e150, as in {name_text(variable.name)} = 66.5"
-        if variable.amounts and variable.amounts.unit:
-            hint += f"; it is in {variable.amounts.unit}"
-        raise ModelError(f"{variable.name} is a gaussian variable, and cannot be {text[:40]}", hint=hint)
-    return value
+    number = leaf_number(variable, text)
+    if variable.whole and (number < 0 or not number.is_integer()):
+        hint = "a count is a whole number, 0 or more"
+        raise ModelError(f"{variable.name} is a Poisson variable, and cannot be {text[:40]}", hint=hint)
+    return number
 
 
 def _set_once(model: CoreModel, values: dict[int, _Value], v: int, value: _Value, span: Span | None) -> None:

@@ -126,7 +126,7 @@ def _value_of(model: CoreModel, word: s.Word, leaves: bool) -> ValueOf:
         raise ModelError(
             f"{name} is a {variable.adjective} variable, and this needs one with states",
             word.span,
-            f"compare it with a number, as in `{name} > 2`; or ask for a moment, as in `E[2 * {name} + 1]`",
+            f"it can stand in a moment, E[2 * {name} + 1], or have a range in a question, P({name} > 2)",
         )
     numbers = numbers_of(variable)
     if numbers is None:

@@ -122,7 +122,7 @@ class SymbolTable:
         if known:
             return known
         if mentions.continuous:
-            return Variable(name, domain="continuous")
+            return Variable(name, domain="continuous", whole=mentions.whole)
         with at(self.places[name]):
             if self._binomials.get(name):
                 return Variable(name, tuple(map(str, range(self._most_trials(name) + 1))))
@@ -213,7 +213,8 @@ class SymbolTable:
             mentions = self._mentions[self.add(s.word_of(leaf))]
             mentions.own += [list(row.pairs) for row in rows if isinstance(row, s.Pairs)]
             mentions.conditions = len(given)
-            mentions.continuous |= any(isinstance(row, s.Normal) for row in rows)
+            mentions.continuous |= any(isinstance(row, s.Normal | s.Poisson) for row in rows)
+            mentions.whole |= any(isinstance(row, s.Poisson) for row in rows)
             mentions.uniform = next((row for row in rows if isinstance(row, s.Uniform)), mentions.uniform)
             self._binomials[self.add(s.word_of(leaf))] += [row for row in rows if isinstance(row, s.Binomial)]
         elif isinstance(statement, s.Entry) and len(targets) == 1:

@@ -21,6 +21,7 @@ from bayesmagic.formats.export import RowLayout, check_full_tables, check_number
 from bayesmagic.inference import Engine
 from bayesmagic.model.cpd.base import CPD
 from bayesmagic.model.cpd.gaussian import GaussianCPD
+from bayesmagic.model.cpd.poisson import PoissonCPD
 from bayesmagic.model.cpd.tabular import TabularCPD
 from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import BayesianNetwork, CoreModel, JointDistribution
@@ -72,7 +73,7 @@ def _write_cell(model: CoreModel, path: PathLike) -> tuple[str, ...]:
 
 def source_of(model: CoreModel) -> str:
     _refuse_tuned(model, "cell text")
-    declarations = [_declaration(variable) for variable in model.variables]
+    declarations = [_declaration(variable) for variable in model.variables if not variable.whole]
     if isinstance(model, JointDistribution):
         parts = [declarations, [fact.text(model.variables) for fact in model.facts] or _joint(model)]
     elif model.bare:
@@ -158,8 +159,15 @@ def _normal_rows(cpd: GaussianCPD) -> list[str]:
     return rows
 
 
+def _poisson_rows(cpd: PoissonCPD) -> list[str]:
+    return [f"poisson({spell(mean)})" for mean in cpd.mean.ravel().tolist()]
+
+
 # For each kind of CPD whose variable has no states, the text of its rows.
-_LEAF_ROWS: dict[type[CPD], Callable[[Any], list[str]]] = {GaussianCPD: _normal_rows}
+_LEAF_ROWS: dict[type[CPD], Callable[[Any], list[str]]] = {
+    PoissonCPD: _poisson_rows,
+    GaussianCPD: _normal_rows,
+}
 
 
 def _entries(table: TabularCPD) -> Iterator[list[str]]:

@@ -104,7 +104,7 @@ def discrete_network(model: CoreModel, title: str) -> BayesianNetwork:
     elif model.bare:
         cause = "a bare graph, which has no tables"
     elif leaf := next((variable for variable in model.variables if not variable.discrete), None):
-        cause = f"the {'Gaussian' if leaf.domain == 'continuous' else leaf.domain} variable {leaf.name}"
+        cause = f"the {leaf.adjective.replace('gaussian', 'Gaussian')} variable {leaf.name}"
     else:
         return model
     wordy = any(variable.domain == "text" for variable in model.variables)

@@ -384,11 +384,8 @@ class Engine:
         numbers = {}
         for v in continuous:
             network = self._network_inference.model
-            if v in evidence.leaf_values:
-                numbers[v] = np.full(count, float(evidence.leaf_values[v]))
-            else:
-                parents = [codes[parent] for parent in network.parents[v]]
-                numbers[v] = np.asarray(network.cpds[v].sample(parents, count, rng))
+            parents = [codes[parent] for parent in network.parents[v]]
+            numbers[v] = network.numeric(v).sample_given(evidence.leaf_values.get(v), parents, count, rng)
         return Draws(codes, numbers)
 
     def weighted_sample(

@@ -14,6 +14,7 @@ from bayesmagic.model.cpd.text import BagOfWordsCPD
 from bayesmagic.model.cpd.text.documents import Documents, tokens
 from bayesmagic.model.evidence import Evidence, evidence_text
 from bayesmagic.model.network import CoreModel
+from bayesmagic.model.regions import Reading, Region
 from bayesmagic.model.tuning import FeatureLine, PairLine, TextLine, TunedClassifier
 
 Finding = tuple[FeatureLine | PairLine | TextLine, str | None, Floats]  # a line, a text's word, and the logs
@@ -45,14 +46,14 @@ def refuse_tuned(model: CoreModel, targets: Iterable[int], evidence: Evidence, q
 def tuned_findings(network: TunedClassifier, evidence: Evidence) -> list[Finding]:
     """What each line adds to each class, for the lines whose features are all given."""
     for term in evidence.terms():
-        if not (term.observed or term.leaf_values or term.do):
+        if term.ranges or not (term.observed or term.leaf_values or term.do):
             raise QuestionError(
                 "a tuned model weighs one value of each feature, "
                 f"and `{evidence_text(term, network.variables)}` does not give one",
                 hint="give a value, leave the feature out, or ask this of the model without `tune`",
             )
-    values: Mapping[int, float | str] = {**evidence.observed, **evidence.leaf_values}
-    values = {v: value for v, value in values.items() if v not in evidence.do}
+    known: Mapping[int, Reading] = {**evidence.observed, **evidence.leaf_values}
+    values = {v: one for v, one in known.items() if v not in evidence.do and not isinstance(one, Region)}
     edges = network.tuning.edges
     steps = {v: np.array([evidence.observed.get(v, MISSING)]) for v in values}
     steps |= {v: bin_codes(np.array([float(values[v])]), edges[v]) for v in values.keys() & edges.keys()}

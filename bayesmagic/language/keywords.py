@@ -351,7 +351,7 @@ ALIASES = {alias: keyword for keyword in KEYWORDS.values() for alias in keyword.
 
 # Words that stand inside a statement: in an event or evidence, and after the = of a table's entry.
 EVENT_WORDS = ("and", "or", "not", "in", "times", "do(", "likelihood(", "belief(")
-ROW_WORDS = ("uniform", "noisyor", "normal(", "binomial(")
+ROW_WORDS = ("uniform", "noisyor", "normal(", "binomial(", "poisson(")
 # Other spellings that the editor colours, and Tab does not offer.
 NOTATION_WORDS = ("P(", "P[", "Pr(", "Pr[", "N(", "gaussian(", "find", "what is", "given", "independent of")
 
@@ -366,8 +366,14 @@ _CARD_OPENINGS: dict[tuple[str, StatementKind], tuple[CardLine, ...]] = {
         ("    sunny, no: 0.1", "like this; * is any"),
         ("P(C | A) = noisyor A 0.4", "noisy-OR"),
         ("Either = Hose or Wet", "a logical variable"),
+        ("Sum = D1 + D2", "a computed one"),
+        ("K ~ binomial(10, 0.5)", "or poisson, normal"),
     ),
-    ("bayesnet", "question"): (("P(Sky | Wet, not Hose)", "a posterior"), ("P(Wet | do(Hose))", "intervene")),
+    ("bayesnet", "question"): (
+        ("P(Sky | Wet, not Hose)", "a posterior"),
+        ("P(Wet | do(Hose))", "intervene"),
+        ("E[Sum | D1 = 3]", "or Var, SD"),
+    ),
     ("naivebayes", "definition"): (),
     ("naivebayes", "question"): (("P(play | sunny, not windy)", "a posterior"),),
 }

@@ -15,6 +15,7 @@ import numpy as np
 from bayesmagic.common.arrays import Floats, Ints, Mask
 from bayesmagic.common.names import name_text, quoted, spell, state_text
 from bayesmagic.model.quantities import Count, Positions, ValueOf, moved, quantity_text
+from bayesmagic.model.regions import Reading, Region, both_readings
 from bayesmagic.model.relations import Relation
 from bayesmagic.model.tabulation import Codes
 from bayesmagic.model.variables import Variable
@@ -76,7 +77,7 @@ class Evidence:
 
     observed: Mapping[int, int] = field(default_factory=dict)  # variable -> state
     events: tuple[Event, ...] = ()  # whatever is not one state of one variable
-    leaf_values: Mapping[int, float | str] = field(default_factory=dict)  # of Gaussian and text leaves
+    leaf_values: Mapping[int, Reading] = field(default_factory=dict)  # of the variables without states
     do: Mapping[int, int] = field(default_factory=dict)
     likelihoods: tuple[StateWeights, ...] = ()  # Pearl's virtual evidence
     jeffrey: StateWeights | None = None  # `belief(…)`: the posterior that one variable must end with
@@ -104,9 +105,12 @@ class Evidence:
 
     def joined(self, findings: Evidence) -> Evidence:
         """This evidence, and some more states, events, leaves' values and trials."""
+        readings = {
+            v: both_readings(self.leaf_values.get(v, one), one) for v, one in findings.leaf_values.items()
+        }
         both = replace(
             self,
-            leaf_values={**self.leaf_values, **findings.leaf_values},
+            leaf_values={**self.leaf_values, **readings},
             trials=self.trials + findings.trials,
         )
         states = (state_is(v, state) for v, state in findings.observed.items())
@@ -130,6 +134,16 @@ class Evidence:
         """Those that have one value in each of its `cases`."""
         believed = [self.jeffrey.variable] if self.jeffrey else []
         return {*self.observed, *self.leaf_values, *self.do, *believed}
+
+    @property
+    def ranges(self) -> list[int]:
+        """The leaves of which only a range is known."""
+        return [v for v, reading in self.leaf_values.items() if isinstance(reading, Region)]
+
+    def densities(self, variables: Sequence[Variable]) -> list[int]:
+        """The leaves whose likelihood is a density, and no probability."""
+        points = (v for v, reading in self.leaf_values.items() if not isinstance(reading, Region))
+        return [v for v in points if variables[v].domain == "continuous" and not variables[v].whole]
 
     @property
     def soft_scopes(self) -> tuple[tuple[int, ...], ...]:
@@ -298,6 +312,13 @@ def value_text(value: float | str) -> str:
     return quoted(value) if isinstance(value, str) else spell(value)
 
 
+def reading_text(variable: Variable, reading: Reading) -> str:
+    """`Temp = 66`, `Temp > 70`."""
+    if isinstance(reading, Region):
+        return reading.text(variable)
+    return f"{name_text(variable.name)} = {value_text(reading)}"
+
+
 def evidence_text(evidence: Evidence, variables: Sequence[Variable]) -> str:
     """The evidence as it is typed after the bar."""
 
@@ -312,7 +333,7 @@ def evidence_text(evidence: Evidence, variables: Sequence[Variable]) -> str:
             *(f"do({event_text(state_is(v, s), variables)})" for v, s in evidence.do.items()),
             *(event_text(state_is(v, s), variables) for v, s in evidence.observed.items()),
             *(event_text(event, variables) for event in evidence.events),
-            *(f"{name_text(variables[v].name)} = {value_text(x)}" for v, x in evidence.leaf_values.items()),
+            *(reading_text(variables[v], x) for v, x in evidence.leaf_values.items()),
             *(trials_text(trials, variables) for trials in evidence.trials),
             *(weighted("likelihood", weights) for weights in evidence.likelihoods),
             *([weighted("belief", evidence.jeffrey)] if evidence.jeffrey else []),

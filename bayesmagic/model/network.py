@@ -22,6 +22,7 @@ from bayesmagic.common.wording import did_you_mean, listing
 from bayesmagic.errors import ModelError, QuestionError
 from bayesmagic.model import graph
 from bayesmagic.model.cpd.base import CPD, DiscreteCPD, LeafCPD
+from bayesmagic.model.cpd.numeric import NumericCPD
 from bayesmagic.model.evidence import Evidence, Is
 from bayesmagic.model.facts import Fact
 from bayesmagic.model.provenance import Provenance, SearchTrace
@@ -205,6 +206,12 @@ class BayesianNetwork(_Model):
         cpd = self.cpds[variable]
         if not isinstance(cpd, LeafCPD):
             raise QuestionError(f"{self.names[variable]} has states, and so a table of them")
+        return cpd
+
+    def numeric(self, variable: int) -> NumericCPD:
+        """The CPD of a Gaussian or Poisson variable."""
+        cpd = self.leaf(variable)
+        assert isinstance(cpd, NumericCPD)
         return cpd
 
     def trial_chances(self, event: Is) -> Floats:

@@ -46,6 +46,9 @@ class Variable(PicklesFields):
     domain: Domain = "discrete"
     edges: tuple[float, ...] | None = None  # of a binned number; bins are closed on the left
     role: Role = "chance"
+    whole: bool = (
+        False  # a count: it is a number without states, as a continuous variable is, but a whole one
+    )
     # What data said of it. These bear on how a value finds its state, and not on what the states are.
     ordered: bool = field(default=False, compare=False)  # its states rise, so `X >= mid` has a meaning
     amounts: AmountFormat | None = field(default=None, compare=False)
@@ -73,6 +76,8 @@ class Variable(PicklesFields):
     @property
     def adjective(self) -> str:
         """What messages call it: "a gaussian variable"."""
+        if self.whole:
+            return "Poisson"
         return "gaussian" if self.domain == "continuous" else self.domain
 
     @cached_property
@@ -196,8 +201,8 @@ class Variable(PicklesFields):
                 f"{self.name} {sign} {word} cuts through a bin of {self.name}",
                 hint=f"its bins are {listing(self.states)}: use < or >= with an edge, or write `bins … at`",
             )
-        if number is not None and self.numbers is None and self.exact_numbers:
-            return frozenset(i for i, n in enumerate(self.exact_numbers) if holds(float(n), number))
+        if self.numbers is None and self.exact_numbers and "%" not in word and (bound := try_number(word)):
+            return frozenset(i for i, n in enumerate(self.exact_numbers) if holds(n, bound.value))
         if number is None or self.numbers is None:
             raise ModelError(
                 f"{self.name} {sign} {word} needs numbers on both sides",

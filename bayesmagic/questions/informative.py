@@ -20,6 +20,7 @@ from bayesmagic.model.cpd.tabular import TabularCPD
 from bayesmagic.model.evidence import Evidence, event_text, evidence_text, state_is
 from bayesmagic.model.graph import reachable
 from bayesmagic.model.network import BayesianNetwork, CoreModel
+from bayesmagic.model.regions import EVERYWHERE
 from bayesmagic.questions.shared.context import Context
 from bayesmagic.questions.shared.result import Result
 from bayesmagic.render.cpds import gaussian_view_of
@@ -115,6 +116,8 @@ def rank(engine: Engine, target: int, evidence: Evidence) -> Ranking:
             clues.append(_clue(v, own.posterior([target, v], plain) if guarded else joints[v], focus))
         elif isinstance(model, BayesianNetwork) and (gaussian := gaussian_view_of(model, v)):
             clues.append(Clue(v, _mutual_information(_joint_with_slices(own, gaussian, target, plain))))
+        elif isinstance(model, BayesianNetwork) and other.whole:
+            clues.append(Clue(v, _mutual_information(_joint_with_counts(own, model, v, target, plain))))
         else:
             unranked.append(v)
     clues.sort(key=lambda clue: -float(f"{clue.bits:.10g}"))  # equal clues keep the model's order
@@ -208,6 +211,22 @@ def _joint_with_slices(engine: Engine, leaf: GaussianView, target: int, evidence
     by_state = aligned(((*parents, leaf.v), masses), (*scope, leaf.v))
     rows = shares.reshape(len(shares), 1, -1)
     return np.asarray((rows @ by_state.reshape(len(by_state), -1, len(points)))[:, 0])
+
+
+def _joint_with_counts(
+    engine: Engine, network: BayesianNetwork, leaf: int, target: int, evidence: Evidence
+) -> Floats:
+    """P(target, a Poisson leaf's count), over the counts that are not vanishingly rare."""
+    parents = network.parents[leaf]
+    scope = [target, *(p for p in parents if p != target)]
+    counts, chances = (
+        aligned(((*parents, leaf), array), (*scope, leaf))
+        for array in network.numeric(leaf).distribution_in(EVERYWHERE)
+    )
+    joint = engine.posterior(scope, evidence)[..., None] * chances
+    distinct, places = np.unique(np.broadcast_to(counts, joint.shape), return_inverse=True)
+    by_state = zip(places.reshape(len(joint), -1), joint.reshape(len(joint), -1), strict=True)
+    return np.array([np.bincount(where, weights, len(distinct)) for where, weights in by_state])
 
 
 def _page(answer: Ranking) -> Page:

@@ -36,7 +36,7 @@ class DrawnRows(Result):
     evidence: Evidence
     seed: int
     codes: Ints  # (variables, rows)
-    numbers: dict[int, Floats]  # the Gaussian leaves
+    numbers: dict[int, Floats]  # the Gaussian and Poisson leaves
     drawn: Sequence[int]  # all the variables, but for any hidden ones that a causal formula replaces
 
     @property
@@ -54,7 +54,7 @@ class DrawnRows(Result):
 
         def column(v: int) -> object:
             if v in self.numbers:
-                return self.numbers[v].copy()
+                return self.numbers[v].astype(int if model.variables[v].whole else float)
             dtype = _categories(model.variables[v].states)
             return pd.Categorical.from_codes(self.codes[v].copy(), dtype=dtype, validate=False)
 
@@ -83,7 +83,8 @@ class DrawnRows(Result):
 
     def _cell(self, v: int, row: int) -> str:
         if v in self.numbers:
-            return number(self.numbers[v][row])
+            value = self.numbers[v][row]
+            return f"{value:.0f}" if self.model.variables[v].whole else number(value)
         return self.model.variables[v].states[int(self.codes[v, row])]
 
 

@@ -15,6 +15,7 @@ from bayesmagic.language.syntax import Show, Word
 from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import BayesianNetwork, CoreModel, JointDistribution
 from bayesmagic.model.provenance import Provenance
+from bayesmagic.questions.probability.counts import count_mixture
 from bayesmagic.questions.probability.discrete import probabilities
 from bayesmagic.questions.probability.leaves import mixture
 from bayesmagic.questions.shared.context import Context
@@ -221,6 +222,8 @@ def _one_variable(word: Word, context: Context, evidence: Evidence) -> Result:
         return ShownVariable(model, v)
     if model.variables[v].discrete:
         return ShownVariable(model, v, probabilities(Query(engine, (v,), None, given)))
+    if model.variables[v].whole:
+        return ShownVariable(model, v, count_mixture(engine, model, v, given))
     gaussian = gaussian_view_of(model, v)
     if gaussian is None or v in evidence.leaf_values:
         raise QuestionError(f"{model.names[v]} has no posterior to show here", hint="leave out the evidence")

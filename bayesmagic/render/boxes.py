@@ -16,6 +16,7 @@ from bayesmagic.common.arrays import Floats
 from bayesmagic.common.config import settings
 from bayesmagic.common.numbers import number
 from bayesmagic.model.evidence import Evidence, value_text
+from bayesmagic.model.regions import Reading, Region
 from bayesmagic.model.variables import Variable
 from bayesmagic.render.svg import BLUE, BORDER, MUTED, elided, elided_apart, text_width, xml_text
 
@@ -127,16 +128,18 @@ class NodeBox:
             states[-1] = fixed
         return states
 
-    def note(self, leaf_value: float | str | None) -> str:
+    def note(self, leaf_value: Reading | None) -> str:
         """The line under the rows: what a compact box leaves out, or a leaf's value."""
         if self.compact:
             return f"{len(self.variable.states) - _COMPACT_ROWS:,} more states"
         if leaf_value is None:
             return "a number" if self.variable.domain == "continuous" else "a text"
+        if isinstance(leaf_value, Region):
+            return elided(leaf_value.text(self.variable), self.width - 2 * _PAD)
         return elided(f"= {value_text(leaf_value)}", self.width - 2 * _PAD)
 
     def svg(
-        self, bars: Sequence[StateBar], tag: EvidenceTag, leaf_value: float | str | None, on_path: bool
+        self, bars: Sequence[StateBar], tag: EvidenceTag, leaf_value: Reading | None, on_path: bool
     ) -> str:
         outline = self._outline_svg(tag, on_path)
         name = xml_text(self.title)

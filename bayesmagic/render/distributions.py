@@ -82,8 +82,7 @@ def evidence_measure(model: CoreModel, evidence: Evidence) -> Literal["probabili
     """What P(evidence) is. Soft evidence has no such number, and nor have interventions alone."""
     if evidence.likelihoods or evidence.jeffrey or not evidence.variables:
         return None
-    is_density = any(model.variables[v].domain == "continuous" for v in evidence.leaf_values)
-    return "density" if is_density else "probability"
+    return "density" if evidence.densities(model.variables) else "probability"
 
 
 def given_line(model: CoreModel, evidence: Evidence, log_evidence: float | None) -> Line:

@@ -22,7 +22,7 @@ _MOST_TABLES = 12  # a larger network leaves its tables to `show`
 _MOST_FEATURES = 24
 _MOST_ROWS = 16
 _MOST_NOTES = 12
-_KINDS = {"discrete": "categorical", "continuous": "Gaussian", "text": "text"}
+_KINDS = {"discrete": "categorical", "gaussian": "Gaussian", "text": "text"}
 
 
 def model_page(engine: Engine) -> Page:
@@ -67,7 +67,9 @@ def summary(model: CoreModel) -> str:
     """`14 rows · 4 categorical features · no smoothing`."""
     parts = [counted(model.learned.report.sample_size, "row")] if model.learned else []
     if isinstance(model, BayesianNetwork) and model.target is not None:
-        kinds = Counter(_KINDS[v.domain] for i, v in enumerate(model.variables) if i != model.target)
+        kinds = Counter(
+            _KINDS.get(v.adjective, v.adjective) for i, v in enumerate(model.variables) if i != model.target
+        )
         parts += [counted(count, f"{kind} feature") for kind, count in kinds.items()]
     else:
         parts.append(counted(len(model.variables), "variable"))

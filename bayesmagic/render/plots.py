@@ -22,6 +22,7 @@ _DASHES = ("none", "7 3", "2 3")
 _LEFT, _TOP, _BOTTOM, _RIGHT = 62, 32, 44, 16
 _LEGEND_ROW = 17
 _MOST_POINTS = 400
+_WIDEST_BAR = 40
 _MOST_TICKS = 7
 _MOST_TICK_CHARACTERS = 40  # along one axis
 
@@ -34,6 +35,7 @@ class Series:
     x: Sequence[float] | Floats
     y: Sequence[float] | Floats
     dots: bool = False  # mark each point
+    bars: bool = False  # a bar from 0 up to each point, and no line
     guide: bool = False  # a grey dashed line to compare with, such as the diagonal
 
 
@@ -80,6 +82,9 @@ def plot_svg(
 
     pens = list(_pens(lines))
     for line, (x, y), (colour, pen) in zip(lines, points, pens, strict=True):
+        if line.bars:
+            parts.append(_bars(across(x), down(y), float(down(0)), colour))
+            continue
         places = _thinned(np.column_stack([across(x), down(y)]))
         parts.append(f'<polyline points="{" ".join(f"{a:.1f},{b:.1f}" for a, b in places)}" {pen}/>')
         if line.dots or len(places) == 1:
@@ -90,6 +95,16 @@ def plot_svg(
         parts.append(f'<path d="M{_LEFT} {level}h20" {pens[i][1]}/>')
         parts.append(_text(_LEFT + 26, level + 4, legend[row], "start", INK))
     return "".join([*parts, "</svg>"])
+
+
+def _bars(across: Floats, tops: Floats, floor: float, colour: str) -> str:
+    """In the picture's own units. Of the bars that fall on one spot, the tallest is drawn."""
+    spots, which = np.unique(np.round(across, 1), return_inverse=True)
+    tallest = np.full(len(spots), floor)
+    np.minimum.at(tallest, which, tops)
+    width = float(np.clip(0.75 * np.diff(spots).min(initial=_WIDEST_BAR), 1, _WIDEST_BAR))
+    path = "".join(f"M{x:.1f} {floor:.1f}V{y:.1f}" for x, y in zip(spots, tallest, strict=True))
+    return f'<path d="{path}" stroke="{colour}" stroke-width="{width:.1f}"/>'
 
 
 def _finite(line: Series) -> tuple[Floats, Floats]:

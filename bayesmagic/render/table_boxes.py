@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import accumulate, zip_longest
 from typing import Self
 
+from bayesmagic.model.regions import Reading
 from bayesmagic.render.boxes import EvidenceTag, NodeBox, StateBar
 from bayesmagic.render.document import Bar, Grid, Push
 from bayesmagic.render.svg import BORDER, MUTED, elided, elided_apart, text_width, xml_text
@@ -42,7 +43,7 @@ class TableBox(NodeBox):
         return cls(name.variable, name.title, width, height, columns=columns, lefts=lefts, notes=notes)
 
     def svg(
-        self, bars: Sequence[StateBar], tag: EvidenceTag, leaf_value: float | str | None, on_path: bool
+        self, bars: Sequence[StateBar], tag: EvidenceTag, leaf_value: Reading | None, on_path: bool
     ) -> str:
         def text(words: str, left: int, row: int, is_muted: bool) -> str:
             colour = f' fill="{MUTED}"' if is_muted else ""

@@ -126,7 +126,6 @@ OFFERS = [
     (AB + "P(A | ‹do(B), do(B = *)›)", "do(B = *)"),
     (A + "P(\"A'\") = 0.3\nP(‹A'›)", '"A\'"'),
     (PLAY + "P(Play | ‹Temp = hot›)", "Temp = 66.5"),
-    (NUMBERS + "c -> n\n‹gaussian n›\nP(c | n >= 3)", "bins n at …", "bins n at 3"),
     (NUMBERS + "c -> n\n‹gaussian n›\nmap n", "bins n into 4"),
     (A + "‹informative›\nP(B) = 0.1", "informative A"),
     (A + "‹show grap›", "show graph"),
@@ -140,7 +139,6 @@ OFFERS = [
     (DICE + "X-Y: 0..2\nP(X-Y) = uniform\nE[‹X-Y›]", '"X-Y"'),
     (DICE + "‹Z = 1 + 2›", "Z = A + B", "Z = X + Y"),
     (A + "B = ‹-A›", "not A"),
-    (PLAY + "P(‹Temp + Play > 2›)", "Temp > 2"),
     (SKY + "P(C | Sky) = noisyor ‹Sky 0.4›", "Sky = cloudy 0.4"),
     ("‹K: 0..2›\nK ~ binomial(3, 0.5)", "K: 0..3"),
     # Data

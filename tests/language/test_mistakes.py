@@ -177,7 +177,6 @@ EVENTS = [
     (AB + "P(A | ‹belief(B: yes 0.8, no 0.8)›)", "1.6"),
     (AB + "P(A | belief(B: yes 0.8), ‹belief(A: yes 0.1)›)", "only one belief"),
     (PLAY + "P(Play | Temp = ‹hot›)", "plain number"),
-    (PLAY + "P(Play | ‹Temp > 70›)", "bins"),
     (PLAY + "P(Play | Temp = 66, ‹Temp = 70›)", "two different values"),
 ]
 

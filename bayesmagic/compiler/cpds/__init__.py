@@ -9,6 +9,7 @@ from bayesmagic.common.names import name_text
 from bayesmagic.compiler.cpds.canonical import logical_cpd, noisy_or_cpd
 from bayesmagic.compiler.cpds.context import CPDContext
 from bayesmagic.compiler.cpds.gaussian import gaussian_cpd
+from bayesmagic.compiler.cpds.poisson import poisson_cpd
 from bayesmagic.compiler.cpds.tabular import tabular_cpd
 from bayesmagic.errors import ModelError
 from bayesmagic.language import syntax as s
@@ -21,6 +22,7 @@ _BY_ROWS: dict[type, Callable[[CPDContext], CPD]] = {
     s.Uniform: tabular_cpd,
     s.ParentRow: tabular_cpd,
     s.Binomial: tabular_cpd,
+    s.Poisson: poisson_cpd,
     s.Normal: gaussian_cpd,
 }
 # A CPD that one line gives whole. Its builder also takes that line's syntax, whose type is the key.

@@ -13,7 +13,7 @@ from bayesmagic.model.cpd.gaussian import GaussianCPD
 
 class _NormalGrid(RowGrid[s.Normal]):
     def read(self, target: s.Condition, row: s.RowValue) -> s.Normal:
-        if not isinstance(row, s.Normal) or self.variable.domain != "continuous":
+        if not isinstance(row, s.Normal) or self.variable.adjective != "gaussian":
             raise self.wrong_kind(row)
         self.check_whole_row(target, row)
         return row

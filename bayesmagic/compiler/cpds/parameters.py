@@ -17,6 +17,7 @@ from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.model.quantities import numbers_of
 from bayesmagic.model.variables import Variable
 
+_LEAST_LOG = -700  # a float would lose the digits of less
 _MOST_EXACT_DIGITS = 200  # in the denominator of a binomial's entries
 
 
@@ -88,6 +89,6 @@ def _binomial(n: int, p: Fraction) -> list[Fraction]:
     log_odds = math.log(p.numerator) - math.log(p.denominator - p.numerator)
     logs = [k * log_odds - math.lgamma(k + 1) - math.lgamma(n - k + 1) for k in range(n + 1)]
     top = max(logs)
-    weights = [math.exp(log - top) for log in logs]
+    weights = [math.exp(log - top) if log - top > _LEAST_LOG else 0 for log in logs]
     total = math.fsum(weights)
     return [Fraction(weight / total) for weight in weights]

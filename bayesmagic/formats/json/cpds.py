@@ -34,6 +34,7 @@ from bayesmagic.model.cpd.base import CPD
 from bayesmagic.model.cpd.canonical import LogicalCPD, NoisyMaxCPD
 from bayesmagic.model.cpd.computed import ComputedCPD
 from bayesmagic.model.cpd.gaussian import GaussianCPD
+from bayesmagic.model.cpd.poisson import MOST_MEAN, PoissonCPD
 from bayesmagic.model.cpd.tabular import TabularCPD
 from bayesmagic.model.cpd.text import BagOfWordsCPD
 from bayesmagic.model.evidence import variables_in
@@ -194,12 +195,28 @@ def _dump_gaussian(cpd: GaussianCPD, family: SavedFamily) -> Fields:
 
 
 def _load_gaussian(saved: Fields, family: SavedFamily, path: str) -> GaussianCPD:
+    require(not family.variable.whole, path, "cannot be of a variable that is whole")
     require(saved["variances"].all(), f"{path}.variances", "must all be more than 0")
     means, variances = family.array(saved, "means", path), family.array(saved, "variances", path)
     borrowed = family.optional_array(saved, "borrowed", path)
     return GaussianCPD(
         means, variances, saved["origin"], None if borrowed is None else np.asarray(borrowed > 0)
     )
+
+
+# Counts
+
+_POISSON_KEYS = _keys({"means": AMOUNTS}, {})
+
+
+def _dump_poisson(cpd: PoissonCPD, family: SavedFamily) -> Fields:
+    return {"means": cpd.mean}
+
+
+def _load_poisson(saved: Fields, family: SavedFamily, path: str) -> PoissonCPD:
+    require(family.variable.whole, path, "must be of a variable that is whole")
+    require((saved["means"] <= MOST_MEAN).all(), f"{path}.means", f"must be at most {MOST_MEAN:,}")
+    return PoissonCPD(family.array(saved, "means", path), saved["origin"])
 
 
 # Bags of words
@@ -234,6 +251,7 @@ KINDS: dict[str, CPDCodec[Any]] = {
     "logical": CPDCodec(LogicalCPD, "discrete", _LOGICAL_KEYS, _dump_logical, _load_logical),
     "computed": CPDCodec(ComputedCPD, "discrete", _COMPUTED_KEYS, _dump_computed, _load_computed),
     "gaussian": CPDCodec(GaussianCPD, "continuous", _GAUSSIAN_KEYS, _dump_gaussian, _load_gaussian),
+    "poisson": CPDCodec(PoissonCPD, "continuous", _POISSON_KEYS, _dump_poisson, _load_poisson),
     "words": CPDCodec(BagOfWordsCPD, "text", _WORDS_KEYS, _dump_words, _load_words),
 }
 _KIND_OF_TYPE = {codec.cpd_type: kind for kind, codec in KINDS.items()}

@@ -43,6 +43,7 @@ _VARIABLE = record(
     domain=Key("type", spelled({"discrete": "discrete", "gaussian": "continuous", "text": "text"})),
     states=Key("states", TEXTS),
     edges=Key("bin_edges", list_of(NUMBER)),
+    whole=Key("whole", FLAG, omit_empty=True),
     ordered=Key("ordered", FLAG, omit_empty=True),
     amounts=Key("amounts", _AMOUNTS),
     date_part=Key("date", _DATE_PART),
@@ -54,6 +55,7 @@ def _load_variable(value: Json, path: str) -> Variable:
     states, edges = variable.states, variable.edges
     require(bool(states) == variable.discrete, path, "must have states if, and only if, it is discrete")
     require(len(set(states)) == len(states), f"{path}.states", "repeats a state")
+    require(variable.domain == "continuous" or not variable.whole, f"{path}.whole", "is only for a number")
     if edges is not None:
         rising = all(low < high for low, high in pairwise(edges))
         require(

@@ -46,6 +46,13 @@ class Binomial(NamedTuple):
     span: Span
 
 
+class Poisson(NamedTuple):
+    """`poisson(3)`."""
+
+    mean: Parameter
+    span: Span
+
+
 class Normal(NamedTuple):
     """`normal(73, 6.2)`."""
 
@@ -69,7 +76,7 @@ class NoisyOr(NamedTuple):
     span: Span
 
 
-RowValue: TypeAlias = Numbers | Pairs | Uniform | ParentRow | Binomial | Normal | NoisyOr
+RowValue: TypeAlias = Numbers | Pairs | Uniform | ParentRow | Binomial | Poisson | Normal | NoisyOr
 
 
 def parents_in(row: RowValue) -> list[Word]:

@@ -109,6 +109,9 @@ class DefinitionRules:
     def binomial(self, span: Span, trials: s.Parameter, chance: s.Parameter) -> s.Binomial:
         return s.Binomial(trials, chance, span)
 
+    def poisson(self, span: Span, mean: s.Parameter) -> s.Poisson:
+        return s.Poisson(mean, span)
+
     def parent_row(self, span: Span, parent: s.Word) -> s.ParentRow:
         return s.ParentRow(parent, span)
 

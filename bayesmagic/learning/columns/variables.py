@@ -29,7 +29,7 @@ def new_variable(name: str, roles: ColumnRoles, written: Variable | None, source
         return declared or Variable(name, ("yes", "no"))
     role, profile = roles.reports[name].kind, roles.profiles[name]
     if role == "gaussian":
-        variable = Variable(name, domain="continuous")
+        variable = Variable(name, domain="continuous", whole=bool(written and written.whole))
     elif role == "binned":
         edges = _given_edges(name, roles, written)
         with at(place(spec, "bins", name)):

@@ -22,11 +22,12 @@ from bayesmagic.common.config import MAX_AXES, check_memory
 from bayesmagic.common.frozen import PicklesFields
 from bayesmagic.common.numbers import exact
 from bayesmagic.errors import LimitError
+from bayesmagic.model.regions import Reading, Region
 from bayesmagic.model.variables import Variable
 
 # "fitted" is by EM or the gradient, whose counts are expected ones.
 Origin: TypeAlias = Literal["written", "counted", "fitted", "file"]
-Value: TypeAlias = int | float | str  # a state's position, a number or a text
+Value: TypeAlias = int | Reading  # a state's position, or what is known of a leaf
 Fractions: TypeAlias = NDArray[np.object_]
 # Each parent's states, as arrays that broadcast together. `...` is every combination, with an axis each.
 ParentStates: TypeAlias = tuple[Ints, ...] | EllipsisType
@@ -52,6 +53,11 @@ class ParameterTable(NamedTuple):
     given: tuple[int, ...]  # the parents, by their order, that its leading axes follow
     values: Floats
     free: Mask | None = None  # the rows that may change, if not all
+
+
+def state_in(value: Value) -> int:
+    assert not isinstance(value, Region), "only a leaf is given a range"
+    return int(value)
 
 
 def covaried_row(row: Floats, state: int, value: float) -> Floats:
@@ -183,7 +189,7 @@ class DiscreteCPD(CPD):
 
     def log_likelihood(self, value: Value, parents: ParentStates = ...) -> Floats:
         rows = self.values if parents is ... else self.probabilities(parents)
-        return log(rows[..., int(value)])
+        return log(rows[..., state_in(value)])
 
     def sample(self, parents: Sequence[Ints], count: int, rng: np.random.Generator) -> Ints:
         return draw_states(self.probabilities(parents), count, rng)

@@ -32,7 +32,7 @@ class ClassifierWidget(WhatIfWidget):
 
     def _chip_terms(self, given: Evidence) -> list[Evidence]:
         """A feature's control already shows its value."""
-        return [term for term in given.terms() if not (term.observed or term.leaf_values)]
+        return [term for term in given.terms() if not term.observed and (term.ranges or not term.leaf_values)]
 
     def _frame(self, given: Evidence) -> JsonObject:
         result = classify(self._engine, given)

@@ -7,6 +7,7 @@ import math
 from bayesmagic.common.names import spell
 from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import BayesianNetwork, CoreModel
+from bayesmagic.model.regions import Region
 from bayesmagic.model.variables import Variable
 from bayesmagic.notebook.widgets.base import JsonObject
 from bayesmagic.render.boxes import fixed_state
@@ -27,7 +28,9 @@ def control(network: BayesianNetwork, v: int) -> JsonObject:
     if variable.discrete:
         return common | {"kind": "word"}
     if usual := network.cpds[v].usual_range():
-        return common | {"kind": "number"} | _slider_scale(*(_extent_of_data(network, variable) or usual))
+        low, high = _extent_of_data(network, variable) or usual
+        scale = {"low": low, "high": high, "step": 1} if variable.whole else _slider_scale(low, high)
+        return common | {"kind": "number"} | scale
     return common | {"kind": "text"}
 
 
@@ -51,6 +54,7 @@ def _slider_scale(low: float, high: float) -> JsonObject:
 def control_value(model: CoreModel, evidence: Evidence, v: int) -> int | str | None:
     """As the control holds it: a position in its list, or text. None if the variable is unknown."""
     if v in evidence.leaf_values:
-        return spell(evidence.leaf_values[v])
+        reading = evidence.leaf_values[v]
+        return None if isinstance(reading, Region) else spell(reading)  # a range has a chip
     variable, state = model.variables[v], fixed_state(v, evidence)
     return state if state is None or is_listed(variable) else variable.states[state]

@@ -11,6 +11,7 @@ from bayesmagic.compiler.evidence import evidence_from
 from bayesmagic.errors import BayesError, QuestionError
 from bayesmagic.inference import Engine
 from bayesmagic.model.evidence import Evidence, assignment_text, evidence_text, value_text
+from bayesmagic.model.regions import Region
 from bayesmagic.model.variables import Variable
 from bayesmagic.notebook.widgets.base import Actions, JsonObject, LiveWidget
 from bayesmagic.questions.whatif import still_view
@@ -106,7 +107,8 @@ class WhatIfWidget(LiveWidget):
             return f"do({variables[v].name})", variables[v].states[state]
         if term.leaf_values:
             [(v, value)] = term.leaf_values.items()
-            return variables[v].name, value
+            if not isinstance(value, Region):
+                return variables[v].name, value
         return evidence_text(term, variables), True
 
     def _chip_terms(self, given: Evidence) -> list[Evidence]:
@@ -120,7 +122,7 @@ class WhatIfWidget(LiveWidget):
             text = f"do({assignment_text(self._model.names[v], str(value))})"
         elif term.observed:
             text = assignment_text(key, str(value))
-        elif term.leaf_values:
+        elif term.leaf_values and not term.ranges:
             text = f"{key} = {abridged(value_text(value), 80)}"
         else:
             text = key

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from bayesmagic.common.arrays import log_sum
 from bayesmagic.common.names import name_text, quoted
 from bayesmagic.inference import tuned_findings
-from bayesmagic.model.evidence import Evidence, value_text
+from bayesmagic.model.evidence import Evidence, reading_text
 from bayesmagic.model.tuning import TunedClassifier
 from bayesmagic.render.cpds.base import LikelihoodLine
 from bayesmagic.render.labels import names_of, pair_text
@@ -31,7 +31,7 @@ def weighted_lines(network: TunedClassifier, evidence: Evidence) -> Iterator[Wei
     def given(v: int) -> str:
         if v in evidence.observed:
             return pair_text(network.variables[v], evidence.observed[v])
-        return f"{name_text(network.names[v])} = {value_text(evidence.leaf_values[v])}"
+        return reading_text(network.variables[v], evidence.leaf_values[v])
 
     for line, word, logs in tuned_findings(network, evidence):
         v = line.variables[0]

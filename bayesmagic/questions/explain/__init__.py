@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING
 from bayesmagic.common.numbers import number
 from bayesmagic.errors import at
 from bayesmagic.inference import refuse_tuned
-from bayesmagic.language.syntax import Explain, Moment
+from bayesmagic.language.syntax import Explain, Moment, Probability
 from bayesmagic.model.network import BayesianNetwork, JointDistribution
 from bayesmagic.questions import probability
 from bayesmagic.questions.explain.causal import CausalFormula
@@ -21,11 +22,11 @@ from bayesmagic.questions.explain.moment import explain_moment
 from bayesmagic.questions.explain.network import by_elimination
 from bayesmagic.questions.explain.trials import FindingsQuery, of_findings
 from bayesmagic.questions.explain.working import MOST_CASES, Working, folded, is_smoothed
-from bayesmagic.questions.probability.leaves import leaves_in
+from bayesmagic.questions.probability.leaves import leaves_in, likelihood
 from bayesmagic.questions.shared.context import Context
 from bayesmagic.questions.shared.query import Given, Query, asks_for_trials, resolve, resolve_given
 from bayesmagic.questions.shared.result import Result
-from bayesmagic.render.document import Block, Equation, Heading, Line, Note, message
+from bayesmagic.render.document import MOST_ROWS, Block, Equation, Heading, Line, Note, message
 from bayesmagic.render.figures import figure, final_figure
 from bayesmagic.render.labels import names_of
 from bayesmagic.render.math import Equals, Math, Numeral, Omitted, added, times
@@ -42,6 +43,7 @@ class Explanation(Result):
     result: Result  # the answer to the question alone, from the engine
     workings: tuple[Working, ...]  # one for each of the answer's first rows
     leaves: tuple[int, ...] = ()  # Gaussian or text variables asked about; `query` is then of their parents
+    by_case: Result | None = None  # the answer under each state of those parents, if they are few
 
     @property
     def number(self) -> float | None:
@@ -71,6 +73,8 @@ class Explanation(Result):
             if not self.workings:
                 yield Line(f"{leaves} has no parents, so this is read off its own distribution.")
                 return
+            if self.by_case:
+                yield from self.by_case.page().blocks
             mixed = f"{leaves} has a distribution for each state of {parents}. The answer is their mean"
             yield Line([f"{mixed}, weighted by ", query.question, ":"])
         if not query.given.each:
@@ -137,7 +141,17 @@ def answer(statement: Explain, context: Context) -> Result:
         if not query.given.each or engine.is_possible(evidence)
     )
     workings = (work(replace(query, given=Given(evidence))) for evidence in islice(possible, MOST_CASES))
-    return Explanation(query, result, tuple(workings), leaves)
+    by_case = _by_case(question, query, context) if leaves and result.number is not None else None
+    return Explanation(query, result, tuple(workings), leaves, by_case)
+
+
+def _by_case(question: Probability, query: Query, context: Context) -> Result | None:
+    """A range's probability, or a value's, for each state of the parents of its leaf."""
+    evidence = query.evidence
+    unknown = tuple(v for v in query.targets if v not in evidence.fixed)
+    if evidence.jeffrey or not 1 < math.prod(query.model.sizes[v] for v in unknown) <= MOST_ROWS:
+        return None
+    return likelihood(query.engine, context.evidence(question.targets), Given(evidence, unknown))
 
 
 def work(query: Query) -> Working:

@@ -8,6 +8,9 @@ from fractions import Fraction
 from itertools import islice
 from typing import TYPE_CHECKING
 
+import numpy as np
+
+from bayesmagic.common.names import name_text
 from bayesmagic.common.numbers import number
 from bayesmagic.inference import Engine
 from bayesmagic.language import syntax as s
@@ -17,10 +20,11 @@ from bayesmagic.questions import moment
 from bayesmagic.questions.explain.working import MOST_CASES
 from bayesmagic.questions.moment import MomentAnswer, moment_phrase
 from bayesmagic.questions.shared.context import Context
-from bayesmagic.questions.shared.moments import Spread
+from bayesmagic.questions.shared.moments import Spread, conditional_moments, leaves_of, total
 from bayesmagic.questions.shared.result import Result
-from bayesmagic.render.document import MOST_ROWS, Block, Cell, Details, Equation, Grid, Note
+from bayesmagic.render.document import MOST_ROWS, Block, Cell, Details, Equation, Grid, Line, Note, Text
 from bayesmagic.render.figures import SMALL_DENOMINATOR, figure, final_figure
+from bayesmagic.render.labels import state_names
 from bayesmagic.render.math import (
     Bracketed,
     Call,
@@ -73,19 +77,73 @@ class MomentExplanation(Result):
     def _working(self, evidence: Evidence, given: str, moments: Spread) -> Iterator[Block]:
         result = self.result
         subject, kind = result.subject, result.kind
+        if leaves_of(result.model, result.quantity):
+            yield from self._by_cases(evidence, given, moments)
+            return
         values, chances = self.engine.distribution(result.quantity, evidence)
         rows = [(Fraction(x), simple(p)) for x, p in zip(values, chances.tolist(), strict=True) if p]
         chance = Prob(f"{subject} = x", given)
         yield _table(rows, chance, with_squares=kind != "E")
         mean = moment_phrase("E", subject, given)
-        yield _weighted_sum(mean, _X, chance, [(signed_figure(x), p) for x, p in rows], moments.mean)
+        yield _weighted_sum(
+            mean,
+            SumOver("x", side_by_side([_X, chance])),
+            [(signed_figure(x), p) for x, p in rows],
+            moments.mean,
+        )
         if kind == "E":
             return
-        squared = f"{subject}²" if isinstance(result.quantity, ValueOf) else f"({subject})²"
-        second = moment_phrase("E", squared, given)
+        second = moment_phrase("E", _squared(result), given)
         terms = [(Power(signed_figure(x), 2), p) for x, p in rows]
-        yield _weighted_sum(second, Power(_X, 2), chance, terms, moments.variance + moments.mean**2)
+        yield _weighted_sum(
+            second,
+            SumOver("x", side_by_side([Power(_X, 2), chance])),
+            terms,
+            moments.variance + moments.mean**2,
+        )
         yield from spread_steps(kind, subject, given, second, moments)
+
+    def _by_cases(self, evidence: Evidence, given: str, moments: Spread) -> Iterator[Block]:
+        """The law of total expectation, over the states on which the leaves depend."""
+        model, subject, kind = self.result.model, self.result.subject, self.result.kind
+        scope, chances, means, variances = conditional_moments(self.engine, self.result.quantity, evidence)
+        cases = [tuple(case) for case in np.argwhere(chances > 0)[:MOST_ROWS].tolist()]
+        names = ", ".join(name_text(model.names[v]) for v in scope)
+        within = ", ".join(filter(None, [names, given]))
+        squared = _squared(self.result)
+        columns = {moment_phrase("E", subject, within): means}
+        if kind != "E":
+            columns[moment_phrase("E", squared, within)] = variances + means**2
+        if not scope:
+            yield Line("This follows from the mean and the spread of each distribution that it names.")
+        else:
+            rows = [
+                [
+                    *state_names(model, scope, case),
+                    *(_cell(simple(float(one[case]))) for one in (chances, *columns.values())),
+                ]
+                for case in cases
+            ]
+            header: list[Text] = [*(model.names[v] for v in scope), Prob(names, given), *columns]
+            yield Grid(header, rows, total=int(np.count_nonzero(chances)))
+            for of, (general, values) in zip((subject, squared), columns.items(), strict=False):
+                terms = [
+                    (signed_figure(simple(float(values[case]))), simple(float(chances[case])))
+                    for case in cases
+                ]
+                formula = SumOver(names, side_by_side([general, Prob(names, given)]))
+                yield _weighted_sum(moment_phrase("E", of, given), formula, terms, total(values * chances))
+        if kind != "E":
+            yield from spread_steps(kind, subject, given, moment_phrase("E", squared, given), moments)
+
+
+def _squared(result: MomentAnswer) -> str:
+    return f"{result.subject}²" if isinstance(result.quantity, ValueOf) else f"({result.subject})²"
+
+
+def _cell(value: Fraction) -> Math:
+    shown = signed_figure(value)
+    return shown.inside if isinstance(shown, Bracketed) else shown
 
 
 def spread_steps(
@@ -126,27 +184,21 @@ def _table(rows: Sequence[tuple[Fraction, Fraction]], chance: Prob, with_squares
     powers = (1, 2) if with_squares else (1,)
     header = ["x", chance.text, "x × P", "x² × P"][: 2 + len(powers)]
 
-    def cell(value: Fraction) -> Math:
-        shown = signed_figure(value)
-        return shown.inside if isinstance(shown, Bracketed) else shown
-
     body: list[list[Cell]] = [
-        [cell(x), cell(p), *(cell(x**power * p) for power in powers)] for x, p in rows[:MOST_ROWS]
+        [_cell(x), _cell(p), *(_cell(x**power * p) for power in powers)] for x, p in rows[:MOST_ROWS]
     ]
     return Grid(header, body, total=len(rows))
 
 
 def _weighted_sum(
-    left: Math, general: Math, chance: Prob, terms: Sequence[tuple[Math, Fraction]], value: float
+    left: Math, formula: Math, terms: Sequence[tuple[Math, Fraction]], value: float
 ) -> Equation:
     def written(some: Sequence[tuple[Math, Fraction]]) -> list[Math]:
         return [times([x, figure(p)]) for x, p in some]
 
     is_long = len(terms) > _MOST_TERMS
-    parts = [*written(terms[:3]), Omitted(), *written(terms[-1:])] if is_long else written(terms)
-    return Equation(
-        left, [SumOver("x", side_by_side([general, chance])), added(parts), final_figure(simple(value))]
-    )
+    parts = [*written(terms[: _MOST_TERMS - 2]), Omitted()] if is_long else written(terms)
+    return Equation(left, [formula, added(parts), final_figure(simple(value))])
 
 
 def explain_moment(question: s.Moment, context: Context) -> MomentExplanation:

@@ -155,9 +155,7 @@ class NetworkWorking(Working):
         sources = [derivation.sources[factor] for factor in derivation.kept]
         if any(not isinstance(source, int | StateWeights | Trials) for source in sources):
             notes.append("[event] is 1 where the event holds, and 0 elsewhere.")
-        if any(
-            isinstance(v, int) and derivation.network.variables[v].domain == "continuous" for v in sources
-        ):
+        if any(v in sources for v in derivation.evidence.densities(derivation.network.variables)):
             notes.append("For a Gaussian variable, P stands for the density.")
         for v in dict.fromkeys(trials.event.variable for trials in derivation.evidence.trials):
             parents = self.model.parents[v]

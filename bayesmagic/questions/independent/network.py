@@ -18,6 +18,7 @@ from bayesmagic.common.arrays import Ints
 from bayesmagic.common.config import check_memory
 from bayesmagic.inference import PRIME, Engine
 from bayesmagic.model.cpd.gaussian import GaussianCPD
+from bayesmagic.model.cpd.poisson import PoissonCPD
 from bayesmagic.model.cpd.tabular import TabularCPD
 from bayesmagic.model.cpd.text import BagOfWordsCPD
 from bayesmagic.model.evidence import Evidence, StateWeights
@@ -114,6 +115,8 @@ def _kinds_of_row(network: BayesianNetwork, leaf: int) -> Ints:
     count = math.prod(shape)
     if isinstance(cpd, GaussianCPD):
         rows = np.column_stack([cpd.mean.ravel(), cpd.variance.ravel()])
+    elif isinstance(cpd, PoissonCPD):
+        rows = cpd.mean.reshape(count, 1)
     elif isinstance(cpd, BagOfWordsCPD):
         rows = cpd.values.reshape(count, -1)
     else:

@@ -18,6 +18,7 @@ from bayesmagic.errors import LimitError
 from bayesmagic.inference import Engine, is_tuned
 from bayesmagic.model.evidence import Event, Evidence, Not, holds
 from bayesmagic.model.network import CoreModel, JointDistribution
+from bayesmagic.questions.shared.moments import moments_from
 from bayesmagic.questions.shared.query import Cases, Given, Query, all_yes, each_case
 from bayesmagic.questions.shared.result import Result
 from bayesmagic.render.distributions import entries_grid
@@ -39,11 +40,13 @@ from bayesmagic.render.figures import as_counted
 from bayesmagic.render.joint import matching_rows
 from bayesmagic.render.labels import combination_index, state_headers, state_names
 from bayesmagic.render.math import Equals, FinalFigure, Math, Numeral, Prob
+from bayesmagic.render.numeric import mass_blocks, mean_line
 from bayesmagic.render.page import Page
 
 if TYPE_CHECKING:
     import pandas as pd
 
+_LARGEST_DRAWN = 1e100
 _TRUSTED = 1e-200  # a smaller share of one joint table may have underflowed, so is asked on its own
 
 
@@ -103,7 +106,18 @@ class Probabilities(Result):
         marked = all_yes(self.model, self.targets) if len(self.targets) > 1 else None
         grid = entries_grid([self.model.variables[v] for v in self.targets], values, self.prior, marked)
         headline = Heading(self.question) if self.number is None else Line(self._equation(self.number))
-        return Page([headline, grid])
+        return Page([headline, grid, *self._as_numbers(values)])
+
+    def _as_numbers(self, chances: Floats) -> list[Block]:
+        """The mean and a picture, of one variable whose states are three or more numbers."""
+        variable = self.model.variables[self.targets[0]]
+        if len(self.targets) > 1 or len(variable.states) < 3 or not variable.exact_numbers:
+            return []
+        values = np.array(variable.exact_numbers, dtype=float)
+        if np.abs(values).max() > _LARGEST_DRAWN or len(np.unique(values)) < len(values):
+            return []
+        picture = mass_blocks([("", values, chances)], self.question.text, variable.name)
+        return [mean_line(*moments_from(values, chances)), *picture]
 
     def _equation(self, value: float) -> Equals:
         sides: list[Math] = [self.question]

@@ -1,25 +1,30 @@
-"""`P(…)` about a Gaussian or text leaf: `P(Temp | Play)`, `P(Temp < 70 | Play)`, `P(Temp = 66 | Play)`."""
+"""`P(…)` about a variable without states: `P(Temp | Play)`, `P(Temp < 70 | Play)`, `P(Temp = 66 | Play)`."""
 
 from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from bayesmagic.common.arrays import Floats, unlogged
-from bayesmagic.common.names import as_number, name_text
+from bayesmagic.common.names import name_text
 from bayesmagic.common.numbers import number
+from bayesmagic.compiler.regions import leaves_named
 from bayesmagic.compiler.trials import check_trials
 from bayesmagic.errors import QuestionError
 from bayesmagic.inference import Engine, refuse_tuned
-from bayesmagic.language.syntax import Comparison, Leaf, Probability, conjuncts, word_of
+from bayesmagic.language.syntax import Probability, conjuncts
 from bayesmagic.model.evidence import Evidence, evidence_text
 from bayesmagic.model.network import CoreModel
+from bayesmagic.model.regions import EVERYWHERE, Region
+from bayesmagic.questions.probability.counts import CountMixture, count_mixture
 from bayesmagic.questions.probability.discrete import Probabilities
 from bayesmagic.questions.shared.context import Context
+from bayesmagic.questions.shared.moments import parents_posterior
 from bayesmagic.questions.shared.query import Cases, Given, each_case, resolve_given, whole_variable
 from bayesmagic.questions.shared.result import Result
 from bayesmagic.render.cpds import gaussian_view_of
@@ -69,21 +74,25 @@ class GaussianMixture(Result):
 
 
 def leaves_in(statement: Probability, model: CoreModel) -> list[int]:
-    """The Gaussian and text variables that stand before the bar, once for each mention."""
-    parts = conjuncts(statement.targets)
-    named = (model.spellings.get(word_of(part).text) for part in parts if isinstance(part, Leaf))
-    return [v for v in named if v is not None and not model.variables[v].discrete]
+    """The variables without states that stand before the bar, once for each mention."""
+    return leaves_named(model, statement.targets)
 
 
-def about_leaves(statement: Probability, context: Context) -> GaussianMixture | Probabilities:
+def about_leaves(statement: Probability, context: Context) -> GaussianMixture | CountMixture | Probabilities:
     engine, network = context.engine, context.network("P(…)")
     given, parts = resolve_given(statement.given, context), list(conjuncts(statement.targets))
     leaves = leaves_in(statement, network)
     for v in leaves:
-        if v in given.evidence.leaf_values:
+        if not isinstance(given.evidence.leaf_values.get(v, EVERYWHERE), Region):
             raise QuestionError(f"{name_text(network.names[v])} is given, so it cannot also be asked for")
     gaussian = gaussian_view_of(network, leaves[0])
     if len(parts) == 1 and whole_variable(parts[0], network):
+        if network.variables[leaves[0]].whole:
+            return count_mixture(engine, network, leaves[0], given)
+        if leaves[0] in given.evidence.leaf_values:
+            name = name_text(network.names[leaves[0]])
+            hint = f"ask for a range of it, or for E[{name} | …] or SD({name} | …)"
+            raise QuestionError(f"{name} is given a range, so it is no mixture of normals", hint=hint)
         if gaussian is None:
             name = name_text(network.names[leaves[0]])
             raise QuestionError(
@@ -91,44 +100,13 @@ def about_leaves(statement: Probability, context: Context) -> GaussianMixture | 
                 hint=f'`show {name}` lists its most telling words; P({name} = "a text") weighs one text',
             )
         return mixture(engine, gaussian, given)
-    bounds = [part for part in parts if isinstance(part, Comparison) and part.sign in ("<", "<=", ">", ">=")]
-    if gaussian is not None and len(bounds) == len(parts) == leaves.count(leaves[0]):
-        return _between(mixture(engine, gaussian, given), bounds)
     return likelihood(engine, context.evidence(parts), given)
 
 
 def mixture(engine: Engine, leaf: GaussianView, given: Given) -> GaussianMixture:
-    def parents_posterior(evidence: Evidence) -> Floats:
-        if leaf.parents:
-            return engine.untuned.identified([leaf.v], evidence).posterior(leaf.parents, evidence)
-        engine.require_possible(evidence)
-        return np.ones(())
-
-    return GaussianMixture(leaf, given, each_case(engine, given, parents_posterior))
-
-
-def _between(whole: GaussianMixture, bounds: list[Comparison]) -> Probabilities:
-    """P(low < X < high | e) = Σᵤ P(u | e) (Φ((high − μᵤ) / σᵤ) − Φ((low − μᵤ) / σᵤ))."""
-    name, low, high = name_text(whole.leaf.variable.name), -math.inf, math.inf
-    for bound in bounds:
-        word = bound.values[0]
-        edge = as_number(word.text)
-        if edge is None:
-            raise QuestionError(f"{name} is a number, and {word.text} is not one", word.span)
-        if bound.sign in ("<", "<="):
-            high = min(high, edge)
-        else:
-            low = max(low, edge)
-
-    def area(mean: float, variance: float) -> float:
-        a, b = ((edge - mean) / math.sqrt(2 * variance) for edge in (low, high))
-        # Subtract the two smaller tails, so that a far one keeps its digits.
-        return max(math.erfc(a) - math.erfc(b) if a > 0 else math.erfc(-b) - math.erfc(-a), 0) / 2
-
-    areas = np.vectorize(area, otypes=[float])(whole.leaf.cpd.mean, whole.leaf.cpd.variance)
-    cases: Cases = {case: w if w is None else np.array((w * areas).sum()) for case, w in whole.cases.items()}
-    subject = " and ".join(f"{name} {bound.sign} {bound.values[0].text}" for bound in bounds)
-    return Probabilities(whole.leaf.network, subject, (), whole.given, cases)
+    return GaussianMixture(
+        leaf, given, each_case(engine, given, partial(parents_posterior, engine, leaf.network, leaf.v))
+    )
 
 
 def likelihood(engine: Engine, asked: Evidence, given: Given) -> Probabilities:

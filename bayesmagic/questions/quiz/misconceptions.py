@@ -13,13 +13,17 @@ import numpy as np
 
 from bayesmagic.errors import BayesError, Span
 from bayesmagic.inference import Engine
-from bayesmagic.language.syntax import Classify, Map, Probability, Question, Solve, Times
+from bayesmagic.language.syntax import Classify, Map, Moment, Probability, Question, Solve, Times
 from bayesmagic.model.evidence import And, Event, Evidence, Is, Not, Or, event_text, evidence_text, state_is
 from bayesmagic.model.network import JointDistribution
+from bayesmagic.model.quantities import Compound, Constant, Quantity
+from bayesmagic.model.tabulation import at_rows
+from bayesmagic.questions import moment
 from bayesmagic.questions.expect import answer_key
 from bayesmagic.questions.probability import is_about_states
 from bayesmagic.questions.shared.context import Context
 from bayesmagic.questions.shared.keys import AnswerKey, NumberKey, StatesKey
+from bayesmagic.questions.shared.moments import leaves_of, moments_of
 from bayesmagic.questions.shared.query import Query, resolve
 from bayesmagic.render.math import Prob
 
@@ -63,6 +67,8 @@ def _candidates(question: Question, context: Context, right: AnswerKey) -> Itera
     match question, right:
         case Probability() as asked, NumberKey(value) if is_about_states(asked, context.model):
             yield from _of_probability(resolve(asked, context), value)
+        case Moment() as asked, NumberKey():
+            yield from _of_moment(asked, context)
         case Solve(), NumberKey(value):
             message = "That is the complement: it is what the rest of that row adds up to."
             yield _Candidate("complement", message, lambda: 1 - value)
@@ -131,6 +137,59 @@ def _of_probability(query: Query, right: float) -> Iterator[_Candidate]:
     if isinstance(event, And):
         message = "That multiplies the separate probabilities, which holds only for independent events."
         yield _Candidate("independence assumed", message, lambda: math.prod(map(chance, event.parts)))
+
+
+def _of_moment(question: Moment, context: Context) -> Iterator[_Candidate]:
+    result = moment.answer(question, context)
+    engine, quantity, evidence, name = context.engine, result.quantity, result.given.evidence, result.subject
+    spread = moments_of(engine, quantity, evidence)
+    if question.kind == "SD":
+        message = "That is the variance: the standard deviation is its square root."
+        yield _Candidate("variance for sd", message, lambda: spread.variance)
+    if question.kind == "Var":
+        message = "That is the standard deviation: the variance is its square."
+        yield _Candidate("sd for variance", message, lambda: math.sqrt(spread.variance))
+    if question.kind != "E":
+        second = spread.variance + spread.mean**2
+        message = "That leaves out the square of the mean: the variance is E[X²] − E[X]²."
+        yield _Candidate(
+            "mean not subtracted", message, lambda: second if question.kind == "Var" else second**0.5
+        )
+    if evidence:
+        message = "That leaves the evidence out: weigh each value by its probability given the evidence."
+        yield _Candidate(
+            "evidence ignored",
+            message,
+            lambda: moment.figure_of(question.kind, moments_of(engine, quantity, Evidence())),
+        )
+    if question.kind != "E":
+        return
+
+    def at_the_means(part: Quantity) -> Quantity:
+        if isinstance(part, Compound):
+            return Compound(tuple(map(at_the_means, part.operands)), part.signs)
+        return (
+            part
+            if isinstance(part, Constant)
+            else Constant(Fraction(moments_of(engine, part, evidence).mean))
+        )
+
+    if isinstance(quantity, Compound):
+        yield _Candidate(
+            "formula of the means",
+            f"That puts each variable's mean into {name}, as E[X]² does for E[X²]. "
+            "Work the formula out for each outcome first, and then take the mean.",
+            lambda: float(at_rows(at_the_means(quantity), [].__getitem__).values[0]),
+        )
+    if not leaves_of(context.model, quantity):
+        values, chances = engine.distribution(quantity, evidence)
+        if np.isclose(chances, chances.max()).sum() == 1:
+            message = "That is the mode, the likeliest value. The mean weighs every value by its probability."
+            yield _Candidate("mode for mean", message, lambda: float(values[int(chances.argmax())]))
+        message = "That is the plain average of the values: weigh each by its probability."
+        yield _Candidate(
+            "values not weighted", message, lambda: float(np.array(values, dtype=float)[chances > 0].mean())
+        )
 
 
 def _log_likelihood(engine: Engine, hypothesis: Event, evidence: Evidence) -> float:

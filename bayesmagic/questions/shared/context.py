@@ -37,7 +37,7 @@ class Context:
                 f"{variable.name} is a {variable.adjective} variable, "
                 "and this question needs one with states",
                 word.span,
-                hint if variable.domain == "continuous" else None,
+                hint if variable.adjective == "gaussian" else None,
             )
         return v
 

@@ -3,15 +3,21 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
+from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from bayesmagic.common.arrays import Floats
+from bayesmagic.common.arrays import Floats, Ints, aligned
 from bayesmagic.errors import LimitError
-from bayesmagic.inference import Engine
+from bayesmagic.inference import Engine, refuse_tuned
 from bayesmagic.model.evidence import Evidence
+from bayesmagic.model.network import BayesianNetwork, CoreModel
 from bayesmagic.model.quantities import Quantity, variables_of
+from bayesmagic.model.regions import EVERYWHERE, Region
+from bayesmagic.questions.shared.polynomials import Polynomial, expanded, multiplied, plus
 
 _NOISE = 1e-14  # a sum this much smaller than its terms is rounding error
 
@@ -37,7 +43,82 @@ def moments_from(values: Floats, chances: Floats) -> Spread:
 
 
 def moments_of(engine: Engine, quantity: Quantity, evidence: Evidence) -> Spread:
-    if not all(engine.model.variables[v].discrete for v in variables_of(quantity)):
-        raise LimitError("a moment needs variables with states")
+    if leaves_of(engine.model, quantity):
+        chances, means, variances = conditional_moments(engine, quantity, evidence)[1:]
+        between = moments_from(means, chances)
+        return Spread(between.mean, between.variance + total(variances * chances))
     values, chances = engine.distribution(quantity, evidence)
     return moments_from(np.array(values, dtype=float), chances)
+
+
+def leaves_of(model: CoreModel, quantity: Quantity) -> list[int]:
+    return [v for v in variables_of(quantity) if not model.variables[v].discrete]
+
+
+class ConditionalMoments(NamedTuple):
+    """Of a quantity with leaves. Each array has an axis for each variable of `scope`."""
+
+    scope: tuple[int, ...]  # its variables with states, and its leaves' parents
+    chances: Floats
+    means: Floats
+    variances: Floats
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def conditional_moments(engine: Engine, quantity: Quantity, evidence: Evidence) -> ConditionalMoments:
+    network, named = engine.model, variables_of(quantity)
+    assert isinstance(network, BayesianNetwork), "only a network has leaves"
+    leaves = leaves_of(network, quantity)
+    scope = tuple(dict.fromkeys(u for v in named for u in (network.parents[v] if v in leaves else [v])))
+    refuse_tuned(network, named, evidence, "arithmetic on the class and a feature")
+    chances = _posterior(engine.untuned.identified(named, evidence), scope, evidence)
+    codes: dict[int, Ints] = dict(zip(scope, np.indices(chances.shape, sparse=True), strict=True))
+    points = {v: leaf_distribution(network, v, evidence) for v in leaves}
+    centres = {v: (values * weights).sum(axis=-1) for v, (values, weights) in points.items()}
+    for v, (values, weights) in points.items():
+        centres[v] = np.where(
+            np.abs(centres[v]) <= _NOISE * (np.abs(values) * weights).sum(axis=-1), 0, centres[v]
+        )
+
+    def spread_out(v: int, by_parents: Floats) -> Floats:
+        return aligned((network.parents[v], np.asarray(by_parents)), scope)
+
+    @cache
+    def central_moment(v: int, order: int) -> Floats:
+        values, weights = points[v]
+        terms = (values - centres[v][..., None]) ** order * weights
+        moment = terms.sum(axis=-1)
+        is_zero = (np.abs(moment) <= 100 * _NOISE * np.abs(terms).sum(axis=-1)) | (order == 1)
+        return spread_out(v, np.where(is_zero, 0.0, moment))
+
+    def mean_of(polynomial: Polynomial) -> Floats:
+        mean = np.zeros(chances.shape)
+        for term, factor in polynomial.items():
+            mean = mean + math.prod((central_moment(*power) for power in Counter(term).items()), start=factor)
+        return np.where(chances > 0, mean, 0)
+
+    polynomial = expanded(quantity, codes.__getitem__, {v: spread_out(v, centres[v]) for v in leaves})
+    means = mean_of(polynomial)
+    deviation = plus(polynomial, {(): -means})
+    return ConditionalMoments(scope, chances, means, mean_of(multiplied(deviation, deviation)))
+
+
+def leaf_distribution(network: BayesianNetwork, leaf: int, evidence: Evidence) -> tuple[Floats, Floats]:
+    """Values and their weights, both (*parents, points), given what the evidence says of the leaf itself."""
+    reading = evidence.leaf_values.get(leaf, EVERYWHERE)
+    if isinstance(reading, Region):
+        return network.numeric(leaf).distribution_in(reading)
+    shape = (*(network.sizes[parent] for parent in network.parents[leaf]), 1)
+    return np.full(shape, float(reading)), np.ones(shape)
+
+
+def parents_posterior(engine: Engine, network: BayesianNetwork, leaf: int, evidence: Evidence) -> Floats:
+    return _posterior(engine.untuned.identified([leaf], evidence), network.parents[leaf], evidence)
+
+
+def _posterior(engine: Engine, variables: Sequence[int], evidence: Evidence) -> Floats:
+    """Of no variables, it is 1."""
+    if variables:
+        return engine.posterior(variables, evidence)
+    engine.require_possible(evidence)
+    return np.ones(())

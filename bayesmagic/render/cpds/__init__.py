@@ -9,6 +9,7 @@ from bayesmagic.model.cpd.base import CPD
 from bayesmagic.model.cpd.canonical import LogicalCPD, NoisyMaxCPD
 from bayesmagic.model.cpd.computed import ComputedCPD
 from bayesmagic.model.cpd.gaussian import GaussianCPD
+from bayesmagic.model.cpd.poisson import PoissonCPD
 from bayesmagic.model.cpd.tabular import TabularCPD
 from bayesmagic.model.cpd.text import BagOfWordsCPD
 from bayesmagic.model.network import BayesianNetwork
@@ -17,6 +18,7 @@ from bayesmagic.render.cpds.canonical import LogicalView, NoisyMaxView
 from bayesmagic.render.cpds.computed import ComputedView
 from bayesmagic.render.cpds.discrete import DiscreteView
 from bayesmagic.render.cpds.gaussian import GaussianView
+from bayesmagic.render.cpds.poisson import PoissonView
 from bayesmagic.render.cpds.tabular import TabularView
 from bayesmagic.render.cpds.text import BagOfWordsView
 from bayesmagic.render.document import MOST_ROWS, Beside, Block, Note, typed
@@ -26,6 +28,7 @@ VIEWS: Mapping[type[CPD], Callable[[BayesianNetwork, int], CPDView]] = {
     NoisyMaxCPD: NoisyMaxView,
     LogicalCPD: LogicalView,
     ComputedCPD: ComputedView,
+    PoissonCPD: PoissonView,
     GaussianCPD: GaussianView,
     BagOfWordsCPD: BagOfWordsView,
 }

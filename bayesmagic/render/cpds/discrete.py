@@ -14,7 +14,7 @@ from bayesmagic.common.config import MAX_AXES, settings
 from bayesmagic.common.names import name_text
 from bayesmagic.common.numbers import from_log, number, short
 from bayesmagic.errors import LimitError
-from bayesmagic.model.cpd.base import MOST_EXACT_ENTRIES, DiscreteCPD, Value
+from bayesmagic.model.cpd.base import MOST_EXACT_ENTRIES, DiscreteCPD, Value, state_in
 from bayesmagic.render.cpds.base import ClassRows, CPDView, LikelihoodLine
 from bayesmagic.render.document import Grid, Inline, Text, strong
 from bayesmagic.render.figures import as_written, figure, with_decimal
@@ -65,7 +65,7 @@ class DiscreteView(CPDView):
         return self._frame_of(self.cpd.values, self.variable.states)
 
     def likelihood_lines(self, value: Value, rows: ClassRows) -> Iterator[LikelihoodLine]:
-        state = int(value)
+        state = state_in(value)
         yield self.line(pair_text(self.variable, state) + rows.given, [np.array(state)], rows)
 
     def line(self, label: str, states: Sequence[Ints], rows: ClassRows) -> LikelihoodLine:

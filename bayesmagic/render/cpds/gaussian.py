@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bayesmagic.common.arrays import Floats, Mask
-from bayesmagic.common.names import name_text, spell
 from bayesmagic.common.numbers import normal, short
 from bayesmagic.model.cpd.base import Value
 from bayesmagic.model.cpd.gaussian import GaussianCPD, normal_log_density
+from bayesmagic.model.evidence import reading_text
+from bayesmagic.model.regions import Region
 from bayesmagic.render.cpds.base import ClassRows, CPDView, LikelihoodLine
 from bayesmagic.render.document import Block, Grid, Inline, Note, Picture, Text, muted
 from bayesmagic.render.labels import states_text
@@ -40,6 +41,10 @@ class DensityLine(LikelihoodLine):
     def entry(self, c: int) -> list[Inline]:
         mark = ", sd borrowed" if self.borrowed[c] else ""
         return [*super().entry(c), muted(f" {normal(self.means[c], self.deviations[c])}{mark}")]
+
+
+class RangeLine(DensityLine):
+    note = "A range's likelihood is its probability under the class's normal(mean, standard deviation)."
 
 
 class GaussianView(CPDView):
@@ -74,11 +79,12 @@ class GaussianView(CPDView):
         return [self.grid(most_rows), *self.density_blocks(curves, math.prod(shape), self.title.text)]
 
     def likelihood_lines(self, value: Value, rows: ClassRows) -> Iterator[LikelihoodLine]:
-        cpd, label = self.cpd, f"{name_text(self.variable.name)} = {spell(float(value))}{rows.given}"
+        cpd, label = self.cpd, reading_text(self.variable, value) + rows.given
         logs = rows.each(cpd.log_likelihood(value, rows.parents))
         means, variances = rows.each(cpd.mean[rows.parents]), rows.each(cpd.variance[rows.parents])
         borrowed = np.broadcast_to(self._borrowed[rows.parents], rows.classes)
-        yield DensityLine(self.v, label, logs, means, np.sqrt(variances), borrowed)
+        kind = RangeLine if isinstance(value, Region) else DensityLine
+        yield kind(self.v, label, logs, means, np.sqrt(variances), borrowed)
 
     def density_blocks(self, mixtures: Sequence[tuple[str, Floats]], total: int, title: str) -> list[Block]:
         """A curve for each of the first few mixtures, of `total`: a label, and a weight for each row."""

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Self
 
 import numpy as np
 
-from bayesmagic.common.arrays import Floats, Ints, Mask
+from bayesmagic.common.arrays import Floats, Ints, Mask, log
+from bayesmagic.common.config import check_memory
 from bayesmagic.common.numbers import normal
-from bayesmagic.model.cpd.base import LeafColumnKind, LeafCPD, Origin, ParentStates, Value
+from bayesmagic.model.cpd.base import LeafColumnKind, Origin
+from bayesmagic.model.cpd.numeric import NumericCPD
 
 _BLOCK = 1 << 17  # numbers that stay in the processor's cache
 _NEAR = 1e4  # squared standard deviations from the centre, within which expanding the square is safe
@@ -28,9 +31,7 @@ def log_density_coefficients(mean: Floats, variance: Floats) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class GaussianCPD(LeafCPD[Floats]):
-    """A column of its values is an array of numbers, with NaN for a missing cell."""
-
+class GaussianCPD(NumericCPD):
     mean: Floats  # (*parents)
     variance: Floats  # (*parents)
     origin: Origin = "written"
@@ -40,8 +41,28 @@ class GaussianCPD(LeafCPD[Floats]):
     def column_kind(self) -> LeafColumnKind:
         return "gaussian"
 
-    def log_likelihood(self, value: Value, parents: ParentStates = ...) -> Floats:
-        return np.asarray(normal_log_density(float(value), self.mean, self.variance)[parents])
+    def log_density(self, value: float) -> Floats:
+        return normal_log_density(value, self.mean, self.variance)
+
+    def points(self, low: float, high: float) -> tuple[Floats, Floats]:
+        """By Gauss–Legendre quadrature, which subtracts nothing, and so keeps the digits of a far tail."""
+        nodes, weights = _quadrature()
+        check_memory(6 * self.mean.size * len(nodes), "this range", "give the variable fewer parents")
+        mean, deviation = self.mean[..., None], np.sqrt(self.variance)[..., None]
+        peak, z, first, width = _stretch(low, high, mean, deviation)
+        offsets = first + width * (nodes + 1) / 2
+        logs = -(z**2 + np.log(2 * np.pi)) / 2 - offsets * (z + offsets / 2) + log(width * weights / 2)
+        return peak + offsets * deviation, logs
+
+    def draw_between(self, low: float, high: float, rows: Ints, rng: np.random.Generator) -> Floats:
+        """By rejection, from even draws over the stretch that holds all but e⁻⁶⁰ of the interval's mass."""
+        deviation = np.sqrt(self.variance).ravel()[rows]
+        peak, z, first, width = _stretch(low, high, self.mean.ravel()[rows], deviation)
+        offsets, waiting = np.empty(len(rows)), np.arange(len(rows))
+        while len(waiting):
+            offsets[waiting] = tried = first[waiting] + width[waiting] * rng.random(len(waiting))
+            waiting = waiting[rng.random(len(waiting)) > np.exp(-tried * (z[waiting] + tried / 2))]
+        return np.asarray(peak + offsets * deviation)
 
     @classmethod
     def row_log_likelihoods(cls, leaves: Sequence[Self], columns: Sequence[Floats]) -> Floats:
@@ -76,6 +97,28 @@ class GaussianCPD(LeafCPD[Floats]):
         """Three standard deviations either side of every mean."""
         reach = 3 * np.sqrt(self.variance)
         return float((self.mean - reach).min()), float((self.mean + reach).max())
+
+
+@cache
+def _quadrature() -> tuple[Floats, Floats]:
+    from numpy.polynomial.legendre import leggauss  # only a range or a moment needs it
+
+    return leggauss(96)
+
+
+@np.errstate(over="ignore")
+def _stretch(
+    low: float, high: float, mean: Floats, deviation: Floats
+) -> tuple[Floats, Floats, Floats, Floats]:
+    """The interval's likeliest value and its z-score, then the start and the width of the stretch around it.
+
+    Those two are in standard deviations from that value. Beyond, the density is under e⁻⁶⁰ of its peak.
+    """
+    peak = np.clip(mean, low, high)
+    z = np.clip((peak - mean) / deviation, -_FARTHEST, _FARTHEST)
+    reach = 120 / (np.sqrt(z**2 + 120) + np.abs(z))
+    first = np.maximum((low - peak) / deviation, -reach)
+    return peak, z, first, np.minimum((high - peak) / deviation, reach) - first
 
 
 @np.errstate(over="ignore", invalid="ignore")

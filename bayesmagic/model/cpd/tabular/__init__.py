@@ -22,6 +22,7 @@ from bayesmagic.model.cpd.base import (
     ParameterTable,
     ParentStates,
     Value,
+    state_in,
 )
 from bayesmagic.model.variables import Variable
 
@@ -81,7 +82,7 @@ class TabularCPD(DiscreteCPD):
         return self.table[tuple(parents)]
 
     def log_likelihood(self, value: Value, parents: ParentStates = ...) -> Floats:
-        return np.asarray(log(self.table[..., int(value)])[parents])
+        return np.asarray(log(self.table[..., state_in(value)])[parents])
 
     def sample(self, parents: Sequence[Ints], count: int, rng: np.random.Generator) -> Ints:
         """As `draw_states`, but by a binary search in the table, so that no row is copied for a draw."""
