@@ -23,7 +23,7 @@ from bayesmagic.questions.shared.figure import box_contents
 from bayesmagic.questions.shared.query import Given, Query
 from bayesmagic.questions.shared.result import Result
 from bayesmagic.questions.shared.views import ShownGraph, ShownRows
-from bayesmagic.questions.show_arcs import ShownArcs
+from bayesmagic.questions.show.arcs import ShownArcs
 from bayesmagic.render.cpds import gaussian_view_of, tables_blocks, view_of
 from bayesmagic.render.document import Block, Heading, Line, Note, Picture, muted
 from bayesmagic.render.graph import MOST_WHOLE, graph_svg
