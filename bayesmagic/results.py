@@ -52,7 +52,7 @@ class Displayed:
         return self.to_latex()
 
     def _repr_markdown_(self) -> str:
-        return self.to_markdown()
+        return self.page().markdown(for_quarto=True)
 
 
 class Answer(Displayed):

@@ -32,8 +32,8 @@ class Page:
     def latex(self) -> str:
         return page_latex(self.blocks)
 
-    def markdown(self) -> str:
-        return page_markdown(self.blocks)
+    def markdown(self, for_quarto: bool = False) -> str:
+        return page_markdown(self.blocks, for_quarto)
 
     def bundle(self) -> dict[str, str]:
         """Every form, for a notebook's output. nbconvert prints the LaTeX, and Quarto the Markdown."""
@@ -41,5 +41,5 @@ class Page:
             "text/plain": self.text(),
             "text/html": self.html(),
             "text/latex": self.latex(),
-            "text/markdown": self.markdown(),
+            "text/markdown": self.markdown(for_quarto=True),
         }

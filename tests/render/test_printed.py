@@ -71,15 +71,14 @@ def test_signs_that_a_text_font_lacks_are_set_as_mathematics():
         assert r"A $\perp$ B, x$\le 5$ and f${}_{\text{1}} \theta$" in form
 
 
-def test_a_drawing_goes_into_latex_with_its_coordinates_turned_over():
+def test_a_drawing_goes_into_latex_as_shapes_and_labels():
     svg = (
         '<svg width="100" height="50"><g transform="translate(10 20)" fill="#f00"><path d="M0 0h10v10Z"/>'
         '<text x="0" y="10">50%</text><rect width="5" height="5" visibility="hidden"/></g></svg>'
     )
     latex = Page([Picture(svg, "a triangle")]).latex()
-    points = re.findall(r"\\pgf(?:transformshift|path\w+to){\\pgfqpoint{(.*?)pt}{(.*?)pt}", latex)
-    assert [(float(x), float(y)) for x, y in points] == [(6.5, -13), (0, 0), (6.5, 0), (6.5, -6.5)]
-    assert r"\color[HTML]{FF0000}50\%" in latex and latex.count("pgfpathrectangle") == 1  # the frame
+    assert " cm\n1 0 0 rg 10.0 20.0 m 20.0 20.0 l 20.0 30.0 l h f\nQ" in latex
+    assert re.search(r"\\put\(10.0,-30.0\).*{1,0,0}50\\%", latex)
 
 
 def test_the_whole_working_is_in_both_forms():

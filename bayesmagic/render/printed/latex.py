@@ -28,12 +28,12 @@ from bayesmagic.render.document import (
     strong,
 )
 from bayesmagic.render.printed.formulas import displays
-from bayesmagic.render.printed.pgf import svg_as_pgf
+from bayesmagic.render.printed.picture import latex_picture
 from bayesmagic.render.printed.prose import ProseWriter
 from bayesmagic.render.svg import BAR_COLOURS
 from bayesmagic.render.text import plain
 
-PACKAGES = r"\usepackage{amsmath,amssymb,adjustbox,booktabs,pgf}"
+PACKAGES = r"\usepackage{amsmath,amssymb,adjustbox,booktabs,xcolor}"
 
 _ESCAPES = str.maketrans(
     {character: "\\" + character for character in "_%$&#{}"}
@@ -82,6 +82,13 @@ def page_latex(blocks: Sequence[Block]) -> str:
     return "\n".join([f"% Needs {PACKAGES}", start, _blocks(blocks), r"\endgroup\medskip", ""])
 
 
+def figure_latex(picture: Picture) -> str:
+    """Shrunk to fit the page, with no package but graphicx and xcolor."""
+    box = latex_picture(picture.drawing, _line)
+    box = rf"\resizebox{{!}}{{\ifdim\height>0.85\textheight 0.85\textheight\else\height\fi}}{{{box}}}"
+    return rf"\noindent\resizebox{{\ifdim\width>\linewidth\linewidth\else\width\fi}}{{!}}{{{box}}}\par"
+
+
 def _blocks(blocks: Sequence[Block]) -> str:
     parts = []
     for before, block in zip([None, *blocks], blocks, strict=False):
@@ -124,7 +131,7 @@ def _fitted(box: str, share: str = "") -> str:
 
 def _boxes(block: Block) -> list[str]:
     if isinstance(block, Picture):
-        return [svg_as_pgf(block.drawing, _line)]
+        return [latex_picture(block.drawing, _line)]
     if isinstance(block, Verbatim):
         lines = [_line(line.replace(" ", "\xa0")) for line in block.text.expandtabs().split("\n")]
         return [rf"\ttfamily\small{_tabular('l', part)}" for part in _page_loads(lines)]

@@ -29,6 +29,7 @@ from bayesmagic.render.document import (
 )
 from bayesmagic.render.printed.characters import runs
 from bayesmagic.render.printed.formulas import displays
+from bayesmagic.render.printed.latex import figure_latex
 from bayesmagic.render.printed.prose import ProseWriter
 from bayesmagic.render.svg import data_uri
 from bayesmagic.render.text import plain
@@ -64,11 +65,11 @@ def _without(marks: str, written: str) -> str:
 _line = _MarkdownWriter().line
 
 
-def page_markdown(blocks: Sequence[Block]) -> str:
-    return "\n\n".join(filter(None, _paragraphs(blocks))) + "\n"
+def page_markdown(blocks: Sequence[Block], for_quarto: bool) -> str:
+    return "\n\n".join(filter(None, _paragraphs(blocks, for_quarto))) + "\n"
 
 
-def _paragraphs(blocks: Sequence[Block]) -> Iterator[str]:
+def _paragraphs(blocks: Sequence[Block], for_quarto: bool) -> Iterator[str]:
     for block in blocks:
         match block:
             case Heading(text):
@@ -81,20 +82,30 @@ def _paragraphs(blocks: Sequence[Block]) -> Iterator[str]:
                 lines = "\n".join(map(plain, text.expandtabs().split("\n")))
                 fence = "```" + max(re.findall("`+", lines), key=len, default="")
                 yield f"{fence}\n{encodable(lines, 'cp1252', keep_letters=True)}\n{fence}"
-            case Picture(_, alt):
-                # With words in its brackets, pandoc would make a numbered figure, which floats away.
-                title = re.sub(r"[^\w ,.=-]", " ", alt)
-                yield f'![]({data_uri(block.drawing)} "{title}")'
+            case Picture():
+                yield _quarto_figure(block) if for_quarto else _image(block)
             case Details(summary, inside):
-                yield from _paragraphs([Heading(summary), *inside])
+                yield from _paragraphs([Heading(summary), *inside], for_quarto)
             case Beside(inside):
-                yield from _paragraphs(inside)
+                yield from _paragraphs(inside, for_quarto)
             case Equation():
                 yield from (f"$${display}$$" for display in displays(block))
             case Grid():
                 yield from _table(block)
             case _:
                 assert_never(block)
+
+
+def _image(picture: Picture) -> str:
+    """With words in its brackets, pandoc would make a numbered figure, which floats away."""
+    title = re.sub(r"[^\w ,.=-]", " ", picture.alt)
+    return f'![]({data_uri(picture.drawing)} "{title}")'
+
+
+def _quarto_figure(picture: Picture) -> str:
+    """An embedded SVG would stop Quarto's LaTeX, so that gets a drawing of its own."""
+    image = f'::: {{.content-hidden when-format="latex"}}\n{_image(picture)}\n:::'
+    return f"{image}\n\n```{{=latex}}\n{figure_latex(picture)}\n```"
 
 
 def _paragraph(text: Text) -> str:
