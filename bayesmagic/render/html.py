@@ -53,6 +53,7 @@ _CARD = (
 )
 # The export's own style sheet hides this class. Anywhere else, an inline style shows it.
 _HIDDEN_IN_EXPORT = "jp-LastModified-hidden"
+_NO_PICTURE = "This is a picture in an export that is not sanitised."
 _UNSTYLED = '<span style="display:none">{}</span>'  # shows only once styles are stripped
 _STACKED = (
     '<span style="display:inline-block;vertical-align:middle;text-align:center">'
@@ -116,7 +117,8 @@ def _block(block: SimpleBlock) -> str:
 
 def _or_text(html: str, block: Block) -> str:
     """The HTML; or, in an export that would print its tags, the block as plain text."""
-    text = f"<div hidden><pre>{escape(page_text([block]))}</pre></div>"
+    remark = _NO_PICTURE if isinstance(block, Picture) else ""
+    text = f"<div hidden><pre><code>{escape(page_text([block]))}</code></pre>{remark}</div>"
     return f'<div class="{_HIDDEN_IN_EXPORT}" style="display:block">{html}</div>{text}'
 
 

@@ -35,6 +35,8 @@ from bayesmagic.render.svg import data_uri
 from bayesmagic.render.text import plain
 
 _MARKUP = re.compile(r"""[\\`*_{}\[\]<>#|$&~^@"]|-(?=-)|(?<=-)-|\.(?=\.\.)""")
+# In justified text, a long formula runs off the page.
+_FLUSH_LEFT = r"\begingroup\raggedright\ifdefined\LTleft\setlength{\LTleft}{0pt}\fi"
 _STARTS_A_LIST = re.compile(r"^(\w+(?=[.)](?:\s|$))|(?=[-+:=(%]))")
 
 
@@ -66,7 +68,15 @@ _line = _MarkdownWriter().line
 
 
 def page_markdown(blocks: Sequence[Block], for_quarto: bool) -> str:
-    return "\n\n".join(filter(None, _paragraphs(blocks, for_quarto))) + "\n"
+    """`for_quarto` adds what only its LaTeX reads."""
+    paragraphs = list(filter(None, _paragraphs(blocks, for_quarto)))
+    if for_quarto:
+        paragraphs = [_raw_latex(_FLUSH_LEFT), *paragraphs, _raw_latex(r"\par\endgroup")]
+    return "\n\n".join(paragraphs) + "\n"
+
+
+def _raw_latex(latex: str) -> str:
+    return f"```{{=latex}}\n{latex}\n```"
 
 
 def _paragraphs(blocks: Sequence[Block], for_quarto: bool) -> Iterator[str]:
@@ -75,7 +85,7 @@ def _paragraphs(blocks: Sequence[Block], for_quarto: bool) -> Iterator[str]:
             case Heading(text):
                 yield _paragraph(strong(text))  # a real heading would enter the document's contents
             case Line(text, indent):
-                yield "&emsp;" * indent + _paragraph(text)
+                yield "&nbsp;" * 3 * indent + _paragraph(text)
             case Note(text):
                 yield _paragraph(message(text) if isinstance(text, str) else text)
             case Verbatim(text):
@@ -105,7 +115,7 @@ def _image(picture: Picture) -> str:
 def _quarto_figure(picture: Picture) -> str:
     """An embedded SVG would stop Quarto's LaTeX, so that gets a drawing of its own."""
     image = f'::: {{.content-hidden when-format="latex"}}\n{_image(picture)}\n:::'
-    return f"{image}\n\n```{{=latex}}\n{figure_latex(picture)}\n```"
+    return f"{image}\n\n{_raw_latex(figure_latex(picture))}"
 
 
 def _paragraph(text: Text) -> str:
@@ -122,6 +132,9 @@ def _table(grid: Grid) -> Iterator[str]:
     texts = [[*map(_text, row.cells), *[""] * (count - len(row.cells))] for row in rows]
     if any(row.marked for row in rows):
         texts = [[*cells, "◂" if row.marked else ""] for row, cells in zip(rows, texts, strict=True)]
+    for i in range(count - 1):
+        if not texts[0][i + 1] and not any(cells[i] for cells in texts[1:]):
+            texts[0][i : i + 2] = "", texts[0][i]  # a bar's header also names the number after it
     columns = [column for column in zip(*texts, strict=True) if any(column[1:] or column)]
     yield _paragraph(grid.title)
     if columns:
@@ -141,4 +154,6 @@ def _cell(text: Text) -> str:
 
 
 def _text(cell: Cell) -> Text:
+    if isinstance(cell, Push) and abs(cell.value) > 1e-9:
+        return "←" if cell.value < 0 else "→"
     return "" if isinstance(cell, Bar | Push) else cell
