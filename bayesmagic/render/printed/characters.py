@@ -29,6 +29,7 @@ _IN_FORMULAS = _commands(r"""
     _\_ %\% $\$ &\& #\# {\{ }\} \\backslash |\vert ~{\sim} ^\hat{} <{<} >{>} `{}' "\texttt{"}
     ×\times ·\cdot …\ldots ¬\neg
 """)
+_ALL_SIGNS = _SIGNS | _IN_FORMULAS
 _SCRIPTS = {"<sub>": "_", "<super>": "^"}
 _OPERATOR = re.compile(r"( (?:[=<>≤≥≠|]|!=|<=|>=) |, )")
 _OPERATORS = {",": ", ", "|": r" \mid ", "!=": r" \ne ", "<=": r" \le ", ">=": r" \ge "}
@@ -37,6 +38,9 @@ _LIGATURE = re.compile("(?<=-)(?=-)|(?<=')(?=')|(?<=,)(?=,)")
 
 def runs(text: str, signs: Mapping[str, str] = _SIGNS) -> Iterator[tuple[bool, str]]:
     """The text in parts: (False, characters that a text font has), and (True, TeX for those between)."""
+    if text.isascii() and signs.keys().isdisjoint(text):
+        yield from [(False, text)] if text else []
+        return
 
     def kind(character: str) -> str:
         return "sign" if character in signs else _script(character)
@@ -60,7 +64,7 @@ def _script(character: str) -> str:
 def words(text: str) -> str:
     """Any text, upright and as it is, for inside a formula."""
     parts: list[str] = []
-    for is_sign, run in runs(text, _SIGNS | _IN_FORMULAS):
+    for is_sign, run in runs(text, _ALL_SIGNS):
         parts += [run] if is_sign else [rf"\text{{{part}}}" for part in _LIGATURE.split(run)]
     return "".join(parts)
 

@@ -11,6 +11,7 @@ import cmath
 import math
 import re
 from collections.abc import Callable, Iterator, Mapping
+from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 from xml.etree.ElementTree import Element, fromstring
 
@@ -52,6 +53,7 @@ class _Frame(NamedTuple):
         return frame
 
 
+@lru_cache(maxsize=4)  # an output has it in its LaTeX, and again in its Markdown
 def latex_picture(svg: str, write: Callable[[Text], str]) -> str:
     """`write` turns a label into LaTeX. Labels lie above all shapes."""
     root = fromstring(svg)
