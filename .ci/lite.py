@@ -7,6 +7,7 @@ import json
 import os
 import re
 import shutil
+import tomllib
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -15,6 +16,7 @@ from threading import Thread
 import nbformat
 import pytest
 from lab import PATIENCE, ROOT, Book, chromium
+from packaging.requirements import Requirement
 from playwright.sync_api import expect, sync_playwright
 
 SITE = Path(os.environ["BAYESMAGIC_SITE"])
@@ -102,6 +104,14 @@ def test_a_chapter_of_written_models_shows_what_was_saved(book, cells):
             book.rerun(index)
             outputs = book.page.evaluate(f"{NOTEBOOK}.cells.get({index}).toJSON().outputs")
             assert shown(outputs) == shown(cell.outputs), cell.source
+
+
+def test_the_sites_versions_are_those_that_the_package_admits():
+    lock = json.loads((SITE / "static/pyodide/pyodide-lock.json").read_text("utf-8"))["packages"]
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    required = {line.name: line.specifier for line in map(Requirement, project["dependencies"])}
+    for name in [*lock["bayesmagic"]["depends"], "pandas", "pyarrow", "scipy"]:
+        assert lock[name]["version"] in required[name], name
 
 
 def test_a_cell_with_data_says_what_to_install(book):
