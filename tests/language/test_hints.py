@@ -150,6 +150,7 @@ OFFERS = [
         'missing "none"',
     ),
     # Trials and intervals
+    ("‹A -> B\nP(A, B) = 0.1›", "P(B | A)", A + "P(B | A = *) = 0.5"),
     (ALARM + "P(T | ‹Alarm, Alarm, Alarm›)", "3 times Alarm"),
     (ALARM + "‹P(2 times (T or Alarm))›", "P(T or Alarm)^2"),
     (ROWS + "a -> b\ninterval ‹0.9› P(b)", "90%"),

@@ -1,5 +1,6 @@
 """Facts about one joint distribution, against scipy's linear programming and their true joint."""
 
+import re
 from fractions import Fraction
 
 import numpy as np
@@ -43,7 +44,9 @@ def test_bounds_are_those_of_a_linear_program(seed):
         right = [sign * linprog(sign * (rows & inside), **fits).fun for sign in (1.0, -1.0)]
         answer = model.ask(f"explain P({text} | {given})")
         assert answer.to_pandas().iloc[0].tolist() == pytest.approx(right, abs=1e-8)
-        assert "fit" in repr(answer) or f"{right[0]:.2f}"[:3].rstrip("0.") in repr(answer).splitlines()[-1]
+        if "From the facts" in (working := repr(answer)) and "This is the fact" not in working:
+            last = re.findall(r"= ([\d./]+)", working)[-1]
+            assert float(Fraction(last)) == pytest.approx(right[0], abs=1e-4)
         assert right[0] - 1e-9 <= counts[rows & inside].sum() / counts[inside].sum() <= right[1] + 1e-9
 
 
@@ -52,6 +55,7 @@ def test_the_working_goes_from_the_facts_to_the_answer():
     assert "P(A) + P(B) − P(A and B) = 0.5 + 0.4 − 0.1 = 0.8" in working
     working = " ".join(repr(bayesnet(OPEN).ask("explain P(not C | A)")).split())
     assert "P(C | A) × P(A) = 0.2 × 0.5" in working
+    assert "C" not in repr(bayesnet(OPEN).ask("explain P(A | not B)"))
 
 
 def test_an_open_question_has_bounds_and_no_number():

@@ -28,6 +28,12 @@ class _Known(NamedTuple):
     rows: Fractions
     name: Math
     value: Fraction
+    steps: tuple[Block, ...] = ()  # that lead to it from the facts
+
+
+def _steps_to(known: Sequence[_Known]) -> list[Block]:
+    """In order, each once."""
+    return list({id(step): step for one in known for step in one.steps}.values())
 
 
 def _combination(known: Sequence[_Known], wanted: Fractions) -> Fractions | None:
@@ -74,23 +80,27 @@ class FromFacts(Working):
         event, evidence = self.query.one_event(), self.query.evidence
         if evidence.likelihoods or len(self.joint.facts) > _MOST_FACTS:
             return []
-        known, steps = self._known(inference)
         given = (*(state_is(v, state) for v, state in evidence.observed.items()), *evidence.events)
-        values = []
-        for events in [(event, *given), given] if given else [(event,)]:
-            found = self._sum(known, inference.rows_of(And(events)), self._name(*events))
-            if found is None:
-                return []
-            values.append(found[0])
-            steps += found[1]
-        if given:
-            named = Quotient(self._name(event, *given), self._name(*given))
-            steps.append(Equation(self.query.question, [named, division(values[0], values[1])]))
-        return steps or [Line([self.query.question, " is one of the facts."])]
+        asked, condition = inference.rows_of(And((event, *given))), inference.rows_of(And(given))
+        for fact in self.joint.facts:
+            inside = inference.rows_of(fact.given or And(()))
+            if (inside == condition).all() and (inside * inference.rows_of(fact.event) == asked).all():
+                return [Line(f"This is the fact {fact.text(self.joint.variables)}.", 1)]
+        known = self._known(inference)
+        top = self._sum(known, asked, self._name(event, *given))
+        if top is None or not given:
+            return list(top.steps if top else ())
+        bottom = self._sum(known, condition, self._name(*given))
+        if bottom is None:
+            return []
+        last = Equation(
+            self.query.question, [Quotient(top.name, bottom.name), division(top.value, bottom.value)]
+        )
+        return [*_steps_to([top, bottom]), last]
 
-    def _known(self, inference: FactInference) -> tuple[list[_Known], list[Block]]:
+    def _known(self, inference: FactInference) -> list[_Known]:
         """1, and each fact. A conditional one goes through the product rule, once its condition is known."""
-        facts, steps = self.joint.facts, list[Block]()
+        facts = self.joint.facts
         known = [_Known(inference.rows_of(And(())), Numeral("1"), Fraction(1))]
         known += [
             _Known(inference.rows_of(f.event), self._name(f.event), f.value) for f in facts if not f.given
@@ -104,20 +114,19 @@ class FromFacts(Working):
                 gap = Sum([both, times([as_written(fact.value), condition])], ["−"])
                 known.append(_Known(fact.coefficients(inference.codes), Bracketed(gap), Fraction(0)))
                 continue
-            value = fact.value * found[0]
+            value = fact.value * found.value
             rule = times([Prob(*fact.sides(self.joint.variables)), condition])
-            numbers = times([as_written(fact.value), figure(found[0])])
-            steps += [*found[1], Equation(both, [rule, numbers, figure(value)])]
-            known.append(_Known(inference.rows_of(And((fact.event, fact.given))), both, value))
-        return known, steps
+            step = Equation(both, [rule, times([as_written(fact.value), figure(found.value)]), figure(value)])
+            known.append(
+                _Known(inference.rows_of(And((fact.event, fact.given))), both, value, (*found.steps, step))
+            )
+        return known
 
-    def _sum(
-        self, known: Sequence[_Known], rows: Fractions, name: Prob
-    ) -> tuple[Fraction, list[Block]] | None:
-        """The probability of these rows, and the step to it unless it is known already."""
+    def _sum(self, known: Sequence[_Known], rows: Fractions, name: Prob) -> _Known | None:
+        """The probability of these rows, as it is known already or as a sum of what is."""
         for one in known[1:]:
             if (one.rows == rows).all():
-                return one.value, []
+                return one._replace(name=name)
         sizes = _combination(known, rows)
         if sizes is None:
             return None
@@ -125,7 +134,8 @@ class FromFacts(Working):
         value = sum((size * one.value for size, one in used), Fraction(0))
         names = _signed_sum([(size, one.name) for size, one in used])
         numbers = _signed_sum([(size, figure(one.value)) for size, one in used])
-        return value, [Equation(name, [names, numbers, final_figure(value)])]
+        step = Equation(name, [names, numbers, final_figure(value)])
+        return _Known(rows, name, value, (*_steps_to([one for _, one in used]), step))
 
     def _examples(self, inference: FactInference) -> Iterator[Block]:
         event, joint = self.query.one_event(), self.joint
