@@ -181,12 +181,12 @@ class BayesMagics(Magics):
         outputs.show_with_widget(self.shell, page, widget.model_id)
 
     def _show_answer(self, answer: Answer, live: bool) -> None:
-        """Only the questions named here have a widget, so that no other loads ipywidgets."""
+        """Only the answers picked out here have a widget, so that no other loads ipywidgets."""
         from bayesmagic.language.syntax import Quiz, WhatIf
 
         page = answer.page()
         with at(answer.statement.span):
-            if not live or not isinstance(answer.statement, WhatIf | Quiz):
+            if not live or not (isinstance(answer.statement, WhatIf | Quiz) or answer.result.walkthrough):
                 outputs.show(self.shell, page)
                 return
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import Protocol
 
@@ -107,8 +107,12 @@ def boxes_svg(
     evidence: Evidence | None = None,
     path: Sequence[int] = (),
     undirected: Iterable[tuple[int, int]] = (),
+    marked: Collection[int] = (),
 ) -> str:
-    """As `graph_svg`, for boxes that are already made. The live view has them drawn empty, and fills them."""
+    """As `graph_svg`, for boxes that are already made. The live view has them drawn empty, and fills them.
+
+    The `marked` variables are highlighted, with every arc between two of them.
+    """
     evidence = evidence or Evidence()
     place = {v: i for i, v in enumerate(boxes)}
     arcs = [(parent, v) for v in boxes for parent in network.parents[v] if parent in place]
@@ -122,16 +126,17 @@ def boxes_svg(
         f'<rect class="bm-w-paper" width="{layout.width}" height="{layout.height}" rx="6" fill="#fff"/>',
     ]
 
+    marked = set(marked)
     path_steps, dashed = {frozenset(step) for step in pairwise(path)}, set(undirected)
     for a, b in arcs:
         curve = layout.curves[place[a], place[b]]
-        on_path = frozenset((a, b)) in path_steps
+        on_path = frozenset((a, b)) in path_steps or marked.issuperset((a, b))
         parts.append(_arc_svg(a, b, curve, on_path, cut=b in evidence.do, dashed=(a, b) in dashed))
     curves = {(a, b): layout.curves[place[a], place[b]] for a, b in arcs}
     parts += _support_labels(network.search, curves) if network.search and network.search.resamples else []
 
     # In reading order, which is then the order for the keyboard too.
-    path_nodes = set(path)
+    path_nodes = marked.union(path)
     for v in sorted(boxes, key=lambda v: _reading_order(layout.corners[place[v]], boxes[v])):
         box, (x, y) = boxes[v], layout.corners[place[v]]
         bars = []
@@ -139,8 +144,9 @@ def boxes_svg(
             posterior = None if posteriors is None else posteriors.get(v)
             prior = None if priors is None else priors.get(v)
             bars = box.bars(posterior, prior, fixed_state(v, evidence))
+        classes = "bm-w-node bm-w-marked" if v in marked else "bm-w-node"
         parts.append(
-            f'<g class="bm-w-node" data-v="{v}" transform="translate({x} {y})">'
+            f'<g class="{classes}" data-v="{v}" transform="translate({x} {y})">'
             f"<title>{xml_text(box.variable.name)}</title>"
             f"{box.svg(bars, evidence_tag(v, evidence), evidence.leaf_values.get(v), v in path_nodes)}</g>"
         )

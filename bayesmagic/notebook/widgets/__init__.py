@@ -11,6 +11,7 @@ from bayesmagic.notebook.widgets.classifier import ClassifierWidget
 from bayesmagic.notebook.widgets.joint import JointWidget
 from bayesmagic.notebook.widgets.network import NetworkWidget
 from bayesmagic.notebook.widgets.quiz import QuizWidget
+from bayesmagic.notebook.widgets.steps import StepsWidget
 from bayesmagic.notebook.widgets.whatif import WhatIfWidget
 from bayesmagic.questions.quiz import QuizItem
 from bayesmagic.questions.shared.result import Result
@@ -30,7 +31,9 @@ def model_widget(engine: Engine, evidence: Evidence | None = None, introduce: bo
 
 
 def result_widget(result: Result) -> LiveWidget:
-    """For the results of `whatif` and `quiz`, which magics.py picks out."""
+    """For the results of `whatif` and `quiz`, and those that have steps, which magics.py picks out."""
+    if walkthrough := result.walkthrough:
+        return StepsWidget(walkthrough)
     if isinstance(result, WhatIfStart):
         return model_widget(result.engine, result.evidence)
     assert isinstance(result, QuizItem)

@@ -11,6 +11,8 @@ from bayesmagic.render.page import Page
 if TYPE_CHECKING:
     import pandas as pd
 
+    from bayesmagic.questions.shared.steps import Walkthrough
+
 
 class Result(ABC):
     """Every result has a page. A subclass overrides whatever else it offers; None is not offered."""
@@ -33,6 +35,11 @@ class Result(ABC):
     @property
     def states(self) -> dict[str, str] | None:
         """What `answer[variable]` gives: the name of a state for each of some variables' names."""
+        return None
+
+    @property
+    def walkthrough(self) -> Walkthrough | None:
+        """What a notebook steps through, in place of the page."""
         return None
 
     def predictions(self) -> pd.DataFrame | None:
