@@ -19,6 +19,9 @@ from bayesmagic.language.table_rows import TypedRow
 from bayesmagic.language.transformer import Transformer
 from bayesmagic.language.transformer.questions import as_question
 
+# An exercise's blank in place of a line's value, which the grammar would read as a variable's name.
+_BLANK_VALUE = re.compile(r"[=:]\s*(_{3,})\s*$")
+
 
 def read_statements(line: SourceLine, code: str) -> list[s.Statement]:
     """The line as it stands if it is in the language, and otherwise as textbook notation."""
@@ -72,6 +75,8 @@ def parse_line(line: SourceLine, code: str, start: Start) -> object:
     if code.count("(") > MAX_NESTING:
         _check_brackets(line, code)
     tree = lalr_parser().parse(code, start)
+    if blank := _BLANK_VALUE.search(code):
+        raise syntax_error(line, code, blank.start(1), start)
     try:
         if len(code) > 2 * MAX_NESTING:
             _check_depth(tree)
