@@ -35,6 +35,7 @@ from bayesmagic.language.syntax import (
     Save,
     Sourced,
 )
+from bayesmagic.model.diagram import with_costs_of
 from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import BayesianNetwork, CoreModel
 from bayesmagic.model.readings import check_one_reading
@@ -184,14 +185,15 @@ class Model(Displayed):
         from bayesmagic.learning.fit import fit
         from bayesmagic.learning.spec import spec_for
 
-        return Model(fit(spec_for(self._core), open_for(self._core, data)), self._seed)
+        fitted = fit(spec_for(self._core), open_for(self._core, data))
+        return Model(with_costs_of(self._core, fitted), self._seed)
 
     def update(self, data: object) -> Model:
         """A new model with these rows added to the counts."""
         from bayesmagic.learning.columns.matching import open_for
         from bayesmagic.learning.update import update
 
-        return Model(update(self._core, open_for(self._core, data)), self._seed)
+        return Model(with_costs_of(self._core, update(self._core, open_for(self._core, data))), self._seed)
 
     # Keeping. The file formats load only when they are needed.
 

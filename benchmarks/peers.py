@@ -37,3 +37,42 @@ def largest_gap(ours, theirs) -> float:
     """Between two lists of arrays."""
     pairs = itertools.zip_longest(ours, theirs)
     return max(float(np.abs(np.asarray(a) - np.asarray(b)).max()) for a, b in pairs)
+
+
+def as_pyagrum_diagram(diagram, learned=None):
+    """With an arc into each decision from all that it remembers, which pyAgrum needs to be exact.
+
+    `learned` is one more variable to be known, and the decision that it precedes.
+    """
+    import pyagrum
+
+    peer, names = pyagrum.InfluenceDiagram(), diagram.names
+    for v, name in enumerate(names):
+        variable = pyagrum.LabelizedVariable(name, name, [f"s{i}" for i in range(diagram.sizes[v])])
+        (peer.addDecisionNode if v in diagram.decisions else peer.addChanceNode)(variable)
+    for v, name in enumerate(names):
+        if v not in diagram.decisions:
+            for parent in reversed(diagram.parents[v]):
+                peer.addArc(names[parent], name)
+            peer.cpt(name).fillWith(diagram.table(v).values.ravel().tolist())
+    known = set()
+    for d in diagram.decisions:
+        known.update(diagram.parents[d], learned[:1] if learned and learned[1] == d else ())
+        for v in sorted(known):
+            peer.addArc(names[v], names[d])
+        known.add(d)
+    for i, utility in enumerate(diagram.utilities):
+        name = f"utility{i}"
+        peer.addUtilityNode(pyagrum.LabelizedVariable(name, name, 1))
+        for parent in reversed(utility.parents):
+            peer.addArc(names[parent], name)
+        peer.utility(name).fillWith(utility.gains.ravel().tolist())
+    return peer
+
+
+def pyagrum_utility(peer) -> float:
+    import pyagrum
+
+    inference = pyagrum.ShaferShenoyLIMIDInference(peer)
+    inference.makeInference()
+    return inference.MEU()["mean"]

@@ -15,6 +15,7 @@ from bayesmagic.common.config import MAX_NESTING
 from bayesmagic.common.files import ending, read_text
 from bayesmagic.common.wording import listing
 from bayesmagic.compiler import examples
+from bayesmagic.compiler.decisions import with_decisions
 from bayesmagic.compiler.evidence import variable_of
 from bayesmagic.compiler.facts import are_all_facts, has_formula, written_facts
 from bayesmagic.compiler.joint import are_rows, with_logical, written_joint
@@ -52,16 +53,21 @@ def compile_cell(
     if all(isinstance(one, s.SeedSetting) for one in definitions):
         raise _no_model(cell, names)
     base = _open_model(use.source, names, open_files) if use else None
-    with at((rows or definitions[0]).span):
+
+    def compile_plain(plain: Sequence[s.Definition]) -> CoreModel:
         if rows and rows.keyword == "data":
             from bayesmagic.compiler.learning import from_data  # loads pyarrow
 
-            model = from_data(definitions, classifier, base, _open_rows(rows, settings, names, base))
+            model = from_data(plain, classifier, base, _open_rows(rows, settings, names, base))
         else:
-            _check_needs_no_data(definitions, base, rows)
+            _check_needs_no_data(plain, base, rows)
             update = _open_rows(rows, settings, names, base) if rows else None
-            model = _without_data(definitions, base, update)
+            model = _without_data(plain, base, update)
             model = _with_class(model, settings, classifier, required=base is None)
+        return model
+
+    with at((rows or definitions[0]).span):
+        model = with_decisions(definitions, base, compile_plain)
     seed = next((one.seed for one in settings if isinstance(one, s.SeedSetting)), 0)
     only_uses_a_name = len(definitions) == 1 and use is not None and use.source.kind == "python"
     return CompiledCell(model, seed, shows_model=not only_uses_a_name)

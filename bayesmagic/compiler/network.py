@@ -19,6 +19,7 @@ from bayesmagic.compiler.symbols import SymbolTable
 from bayesmagic.errors import ModelError, Span, at
 from bayesmagic.language import syntax as s
 from bayesmagic.model.cpd.base import CPD
+from bayesmagic.model.diagram import decision_cpd
 from bayesmagic.model.evidence import variables_in
 from bayesmagic.model.network import BayesianNetwork, CoreModel, unlinked
 from bayesmagic.model.quantities import variables_of
@@ -27,14 +28,18 @@ from bayesmagic.model.variables import Variable
 _MOST_NOTES = 5  # on one table
 
 
-def written_network(symbols: SymbolTable, base: BayesianNetwork | None) -> BayesianNetwork:
+def written_network(
+    symbols: SymbolTable, base: BayesianNetwork | None, decisions: Sequence[str] = ()
+) -> BayesianNetwork:
+    """`decisions` need no table."""
     graph, families = written_graph(symbols, base)
     target = base.target if base else None
-    if not families and (not base or base.bare):
+    if not families and (not base or base.bare) and len(decisions) < len(graph.names):
         return replace(graph, target=target, notes=tuple(symbols.notes))
     if base:
         _check_connected(graph, symbols, base)
     kept = {v: cpd for v in range(len(graph.names)) if (cpd := _inherited_cpd(graph, v, base))}
+    kept |= {d: decision_cpd(graph, d) for d in map(graph.index, decisions)}
     absent = [name for v, name in enumerate(graph.names) if name not in families and v not in kept]
     if absent:
         raise _no_table(graph, absent, symbols, families, base)

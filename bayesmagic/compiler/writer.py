@@ -26,6 +26,7 @@ from bayesmagic.model.cpd.tabular import TabularCPD
 from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import BayesianNetwork, CoreModel, JointDistribution
 from bayesmagic.model.tuning import TunedClassifier
+from bayesmagic.model.utilities import GUESS, Utility
 from bayesmagic.model.variables import Variable
 
 _NAMED_ROW = 4  # with more states than this, a row is easier to read as numbers alone
@@ -44,7 +45,7 @@ def save_model(model: CoreModel, path: PathLike) -> tuple[str, ...]:
     if ending(path) != ".json":
         _refuse_tuned(model, "this kind of file")
     notes = _write_cell(model, path) if ending(path) == ".bayes" else write_model(model, path)
-    if ending(path) != ".json" and _has_guarded_effects(model):
+    if ending(path) != ".json" and has_guarded_effects(model):
         notes += (f"This file {_EFFECTS_UNGUARDED}: .json keeps what was learned.",)
     return notes
 
@@ -57,7 +58,9 @@ def _refuse_tuned(model: CoreModel, form: str) -> None:
         )
 
 
-def _has_guarded_effects(model: CoreModel) -> bool:
+def has_guarded_effects(model: CoreModel) -> bool:
+    if isinstance(model, BayesianNetwork) and model.associational:
+        return True
     if not isinstance(model, BayesianNetwork) or model.bare or not (model.learned or model.undirected):
         return False
     return Engine(model).guards(Evidence(do=dict.fromkeys(model.discrete, 0)))
@@ -82,10 +85,14 @@ def source_of(model: CoreModel) -> str:
     else:
         if model.target is not None:
             declarations.append(f"class {_name(model.names[model.target])}")
-        tabulated = [v for v in model.discrete if model.definition(v) is None]
+        tabulated = [v for v in model.discrete if v not in model.decisions and model.definition(v) is None]
         check_full_tables(model, tabulated, "cell text", RowLayout(12, labelled=True))
-        caution = [f"# This text {_EFFECTS_UNGUARDED}."] if _has_guarded_effects(model) else []
+        caution = [f"# This text {_EFFECTS_UNGUARDED}."] if has_guarded_effects(model) else []
         parts = [caution, declarations, *(cpd_lines(model, v) for v in range(len(model.variables)))]
+    if isinstance(model, BayesianNetwork):
+        parts.append([f"decision {_name(model.names[d])}" for d in model.decisions])
+        parts += [_utility_lines(model, utility) for utility in model.utilities]
+        parts.append(_cost_lines(model))
     return "\n\n".join("\n".join(part) for part in parts if part) + "\n"
 
 
@@ -121,6 +128,9 @@ def _declaration(variable: Variable) -> str:
 
 def cpd_lines(network: BayesianNetwork, v: int) -> list[str]:
     """The lines of a cell that give one variable's whole CPD."""
+    if v in network.decisions:
+        known = _names(network, network.parents[v])
+        return [f"{known} -> {_name(network.names[v])}"] if known else []
     if definition := network.definition(v):
         return [definition]
     cpd, variable, parents = network.cpds[v], network.variables[v], network.parents[v]
@@ -140,6 +150,24 @@ def cpd_lines(network: BayesianNetwork, v: int) -> list[str]:
         return [f"{head} = {rows[0]}"]
     labels = itertools.product(*(_states(network.variables[parent]) for parent in parents))
     return [f"{head}:", *header, *_block(labels, rows)]
+
+
+def _utility_lines(network: BayesianNetwork, utility: Utility) -> list[str]:
+    labels = itertools.product(*(_states(network.variables[parent]) for parent in utility.parents))
+    rows = map(spell, utility.values.ravel().tolist())
+    return [f"{utility.head(_names(network, utility.parents))}:", *_block(labels, rows)]
+
+
+def _cost_lines(network: BayesianNetwork) -> list[str]:
+    if not network.costs or network.target is None:
+        return []
+    variable = network.variables[network.target]
+    typed = dict(zip(variable.states, _states(variable), strict=True))
+    costs = {pair: cost for pair, cost in network.costs.items() if typed.keys() >= set(pair)}
+    return [
+        f"loss({GUESS} = {typed[guess]}, {_name(variable.name)} = {typed[truth]}) = {spell(cost)}"
+        for (guess, truth), cost in costs.items()
+    ]
 
 
 def _block(labels: Iterable[Sequence[str]], rows: Iterable[str]) -> list[str]:

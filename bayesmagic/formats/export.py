@@ -103,6 +103,8 @@ def discrete_network(model: CoreModel, title: str) -> BayesianNetwork:
         cause = "a joint distribution, which has no arcs"
     elif model.bare:
         cause = "a bare graph, which has no tables"
+    elif model.is_diagram:
+        cause = "decisions or utilities"
     elif leaf := next((variable for variable in model.variables if not variable.discrete), None):
         cause = f"the {leaf.adjective.replace('gaussian', 'Gaussian')} variable {leaf.name}"
     else:

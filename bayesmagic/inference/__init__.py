@@ -3,6 +3,8 @@
 from bayesmagic.inference.answers import Draws, Gradients, Posteriors
 from bayesmagic.inference.batch.expectation import Expectation, ExpectationStep
 from bayesmagic.inference.causal.formula import Conditional, Formula, Normalised, Summed
+from bayesmagic.inference.decisions.induction import Strategy
+from bayesmagic.inference.decisions.problem import DecisionProblem
 from bayesmagic.inference.dirichlet import SMOOTH_HINT, Conditioned, dirichlet_draws
 from bayesmagic.inference.engine import Engine
 from bayesmagic.inference.evidence import LogFactor
@@ -25,6 +27,7 @@ __all__ = [
     "Bounds",
     "Conditional",
     "Conditioned",
+    "DecisionProblem",
     "Draws",
     "Engine",
     "Expectation",
@@ -37,6 +40,7 @@ __all__ = [
     "Normalised",
     "Posteriors",
     "Proposal",
+    "Strategy",
     "Summed",
     "dirichlet_draws",
     "elimination_order",

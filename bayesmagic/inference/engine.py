@@ -22,6 +22,8 @@ from bayesmagic.inference.answers import Draws, Gradients, Posteriors
 from bayesmagic.inference.batch.expectation import ExpectationStep
 from bayesmagic.inference.causal.formula import Formula
 from bayesmagic.inference.conflict import conflict_error
+from bayesmagic.inference.decisions.induction import BackwardInduction
+from bayesmagic.inference.elimination import VariableElimination
 from bayesmagic.inference.evidence import LogFactor, log_weights, refuse_trials
 from bayesmagic.inference.facts import Bounds, FactInference
 from bayesmagic.inference.importance import Proposal
@@ -30,7 +32,18 @@ from bayesmagic.inference.methods import Method, NetworkInference
 from bayesmagic.inference.residues import posterior_residues
 from bayesmagic.inference.tuned import is_tuned, refuse_tuned, tuned_marginals, tuned_posterior
 from bayesmagic.model.cpd.base import CPD
-from bayesmagic.model.evidence import Event, Evidence, Is, Not, StateWeights, holds, state_is, variables_in
+from bayesmagic.model.diagram import with_policies
+from bayesmagic.model.evidence import (
+    Event,
+    Evidence,
+    Is,
+    Not,
+    StateWeights,
+    event_text,
+    holds,
+    state_is,
+    variables_in,
+)
 from bayesmagic.model.network import BayesianNetwork, CoreModel, JointDistribution
 from bayesmagic.model.quantities import Quantity, variables_of
 from bayesmagic.model.tabulation import at_rows
@@ -66,11 +79,13 @@ class Engine:
 
     def with_cpds(self, changes: Mapping[int, CPD]) -> Engine:
         """An engine for this network with some CPDs replaced, which reuses this one's plans."""
-        return self.for_network(self._network_inference.model.with_cpds(changes))
+        return self.for_network((self._diagram or self._network_inference.model).with_cpds(changes))
 
     def for_network(self, network: BayesianNetwork) -> Engine:
         """An engine for another network, which reuses this one's plans if only the numbers differ."""
         changed = Engine(network, self.method)
+        if network.decisions or self._diagram:  # the policies, and so the arcs, go with the numbers
+            return changed
         changed._inference = NetworkInference(network, self.method, like=self._network_inference)
         if self.model.learned is not None and not self._checks_effects:
             changed._checks_effects = False
@@ -87,7 +102,7 @@ class Engine:
             return FactInference(self.model.variables, self.model.facts)
         if isinstance(self.model, JointDistribution):
             return JointInference(self.model)
-        return NetworkInference(self.model, self.method)
+        return self.acting._inference if self._diagram else NetworkInference(self.model, self.method)
 
     @property
     def _network_inference(self) -> NetworkInference:
@@ -102,6 +117,38 @@ class Engine:
             return self.for_network(self.model.untuned())
         return self
 
+    # Decisions. Every question to an influence diagram is answered by `acting`.
+
+    @property
+    def _diagram(self) -> BayesianNetwork | None:
+        return self.model if isinstance(self.model, BayesianNetwork) and self.model.decisions else None
+
+    @property
+    def elimination(self) -> VariableElimination:
+        return self._network_inference.elimination
+
+    @cached_property
+    def at_random(self) -> Engine:
+        """For the network in which each decision is made by lot, knowing nothing."""
+        if self._diagram is None:
+            return self
+        self._diagram.require_tables()
+        return Engine(with_policies(self._diagram, {}), self.method)
+
+    @cached_property
+    def acting(self) -> Engine:
+        """For the network in which each decision follows the policy that is best with no evidence."""
+        diagram = self._diagram
+        if diagram is None:
+            return self
+        if not diagram.utilities:
+            raise QuestionError(
+                f"nothing says how {name_text(diagram.names[diagram.decisions[0]])} is decided",
+                hint="give the model a utility table, `U(…):`, and the best policy follows",
+            )
+        strategy = BackwardInduction(diagram, self.at_random.elimination, _NO_EVIDENCE).solve()
+        return Engine(strategy.network, self.method)
+
     # Interventions.
 
     @cached_property
@@ -114,6 +161,12 @@ class Engine:
 
     def guards(self, evidence: Evidence) -> bool:
         """Whether an answer under this evidence may be refused, or differ from what the tables give."""
+        if evidence.do and isinstance(self.model, BayesianNetwork):
+            for v in self.model.associational.intersection(evidence.do):
+                raise QuestionError(
+                    f"the data may not settle the effects of {name_text(self.model.names[v])}",
+                    hint="ask do(…) of the learned model itself, without decisions or utilities",
+                )
         if not (evidence.do and self._checks_effects):
             return False
         return isinstance(self.model, BayesianNetwork) and self._effects.guarded
@@ -457,6 +510,12 @@ class Engine:
 
     def impossible(self, evidence: Evidence) -> ImpossibleEvidence:
         """The error to raise for evidence of probability 0."""
+        if diagram := self._diagram:
+            error = self.acting.impossible(evidence)
+            if self.at_random.is_possible(evidence):
+                choice = event_text(state_is(diagram.decisions[0], 0), diagram.variables)
+                error.hint = f"the best policy never leads to it: force a choice, as in `do({choice})`"
+            return error
         return conflict_error(self.model, evidence, lambda some: not self.is_possible(some))
 
     # A learned network's tables, as the data leaves them: see dirichlet.py.

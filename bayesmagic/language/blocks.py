@@ -20,7 +20,7 @@ _SEPARATORS = "\t|;,"
 _OPTIONS = ("none", "laplace", "uniform", "structure", "population")  # after a setting's keyword
 _STATEMENT = re.compile(r"""(?i)pr?\s*[(\[]|.*(->|<-|[→←⊥∈])|[\w\s,."-]+(:\s|:$|\s=\s)""")
 _FIRST_WORD = re.compile(r"([a-z]+)(?:\s+[^\s,;]|$)")
-_NAMES_VARIABLES = re.compile(r"(?i)\bpr?\s*[(\[]([^()\[\]]*)|^(.*(?:->|<-|[→←]).*)")
+_NAMES_VARIABLES = re.compile(r"(?i)\b(?:pr?|u|loss)\s*[(\[]([^()\[\]]*)|^(.*(?:->|<-|[→←]).*)")
 _NAME_OR_VALUE = re.compile(r"""=\s*[^\s,|]+|("[^"]*"|[\w.]+(?:-[\w.]+)*)""")
 _HASHED = re.compile(r"#[^\s#=-]")
 _HAS_SOURCE = re.compile(r"(?i)\s*(?:data|use)\b")

@@ -169,6 +169,24 @@ _DEFINITIONS = (
         aliases="calibrate",
         naivebayes=(("tune", "weigh the evidence"),),
     ),
+    Keyword(
+        "decision",
+        "definition",
+        "`decision Treat` or `decision Umbrella: take, leave`",
+        bayesnet=(("decision Coat", "a choice"),),
+    ),
+    Keyword(
+        "utility",
+        "definition",
+        "`utility Fee(Test) = yes -10, no 0`; a colon in place of = opens indented rows",
+        bayesnet=(("utility(Wet) = yes -5, no 0", "or U(…), loss(…)"),),
+    ),
+    Keyword(
+        "loss",
+        "definition",
+        "`loss(guess = good, risk = bad) = 5`; a colon in place of = opens indented rows",
+        naivebayes=(("loss(guess = no, play) = 5", "price a mistake"),),
+    ),
     Keyword("forbid", "definition", "`forbid A -> B`"),
     Keyword("parents", "definition", "`parents 3`"),
     Keyword("seed", "definition", "`seed 7`"),
@@ -185,7 +203,7 @@ _QUESTIONS = (
         "explain",
         "question",
         "`explain P(Cancer | Positive)`",
-        follows=(_BEFORE_PROBABILITY,),
+        follows=(Follow("", "P( decide value"),),
         takes_probability=True,
         bayesnet=(("explain P(Hose | Wet)", "the working"),),
         naivebayes=(("explain P(play | windy)", "Bayes' rule"),),
@@ -212,6 +230,20 @@ _QUESTIONS = (
         naivebayes=(("informative play", "what to check"),),
     ),
     Keyword(
+        "decide",
+        "question",
+        "`decide` or `decide Umbrella | Forecast = bad`",
+        bayesnet=(("decide Coat | Hose", "the best option"),),
+    ),
+    Keyword(
+        "value",
+        "question",
+        "`value`, `value Forecast` or `value Oil for Drill | Test`",
+        aliases="vpi evpi voi",
+        follows=(Follow(r".*\sfor\s+", also="variables"), Follow(r"[^|]*[^,\s]\s+", "for")),
+        bayesnet=(("value Sky", "worth knowing?"),),
+    ),
+    Keyword(
         "sensitivity",
         "question",
         "`sensitivity P(Cancer | Positive)`",
@@ -232,7 +264,7 @@ _QUESTIONS = (
         "solve",
         "question",
         "`solve P(Fair) for P(Crit) = 0.137`",
-        follows=(Follow(r"(?:.*\sfor\s+)?", "P("), Follow(r".*\)\s+", "for")),
+        follows=(Follow("", "P( U("), Follow(r".*\sfor\s+", "P( decide"), Follow(r".*\)\s+", "for")),
         takes_probability=True,
         bayesnet=(("solve P(Hose) for P(Wet) = 0.5", "work back"),),
     ),
@@ -353,7 +385,22 @@ ALIASES = {alias: keyword for keyword in KEYWORDS.values() for alias in keyword.
 EVENT_WORDS = ("and", "or", "not", "in", "times", "do(", "likelihood(", "belief(")
 ROW_WORDS = ("uniform", "noisyor", "normal(", "binomial(", "poisson(")
 # Other spellings that the editor colours, and Tab does not offer.
-NOTATION_WORDS = ("P(", "P[", "Pr(", "Pr[", "N(", "gaussian(", "find", "what is", "given", "independent of")
+NOTATION_WORDS = (
+    "U(",
+    "loss(",
+    "EU(",
+    "MEU(",
+    "P(",
+    "P[",
+    "Pr(",
+    "Pr[",
+    "N(",
+    "gaussian(",
+    "find",
+    "what is",
+    "given",
+    "independent of",
+)
 
 # The statements that start with no keyword open each half of a card.
 _CARD_OPENINGS: dict[tuple[str, StatementKind], tuple[CardLine, ...]] = {

@@ -84,6 +84,10 @@ def _statements(lines: Sequence[str], names: Mapping[str, object], file: str | N
                 rows = blocks.table_rows(line, statement.span, margin)
                 done = rows[-1].span.line
                 yield table_of(statement.head, rows)
+            elif isinstance(statement, s.UtilityTable) and isinstance(statement.table, s.TableBlock):
+                rows = blocks.table_rows(line, statement.span, margin)
+                done = rows[-1].span.line
+                yield statement._replace(table=table_of(statement.table.head, rows))
             elif isinstance(statement, s.Sourced) and statement.source.kind == "inline":
                 block = blocks.data_rows(line, statement.span)
                 done = block[-1].line

@@ -9,7 +9,7 @@ import narwhals as nw
 import pandas as pd
 import pyarrow as pa
 
-from bayesmagic.common.arrays import Floats, first_best
+from bayesmagic.common.arrays import Floats
 from bayesmagic.common.names import casefold
 from bayesmagic.common.progress import progress
 from bayesmagic.data.backends import in_memory
@@ -18,7 +18,9 @@ from bayesmagic.inference import Engine
 from bayesmagic.learning.labels import labels_of
 from bayesmagic.learning.predict import predictor_for
 from bayesmagic.learning.scorer import UnseenCells, warn_of_unseen
+from bayesmagic.model.diagram import costs_for
 from bayesmagic.model.network import CoreModel
+from bayesmagic.model.utilities import best_guesses
 
 _BLOCK_CELLS = 1 << 22
 
@@ -30,7 +32,8 @@ def guesses(model: CoreModel, target: int, posteriors: Floats, taken: Sequence[s
     while {*map(casefold, taken)}.intersection(map(casefold, names)):
         names = [f"{variable.name}_{name}" for name in names]
     frame = pd.DataFrame(posteriors.T, columns=names[1:])
-    frame.insert(0, names[0], labels_of(model, target).array.take(first_best(posteriors), allow_fill=True))
+    best = best_guesses(posteriors, costs_for(model, target))
+    frame.insert(0, names[0], labels_of(model, target).array.take(best, allow_fill=True))
     return frame
 
 

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bayesmagic.common.arrays import MISSING, Floats, Ints, Mask, first_best
+from bayesmagic.common.arrays import MISSING, Floats, Ints, Mask
 from bayesmagic.common.caller import warn_caller
 from bayesmagic.common.config import check_memory
 from bayesmagic.common.wording import counted, listing
@@ -25,7 +25,9 @@ from bayesmagic.errors import DataError, ImpossibleEvidence
 from bayesmagic.inference import Engine, LogFactor, is_tuned_class, tuned_posteriors
 from bayesmagic.learning.likelihood import leaf_log_likelihoods
 from bayesmagic.model.cpd.text import BagOfWordsCPD
+from bayesmagic.model.diagram import costs_for
 from bayesmagic.model.network import BayesianNetwork, CoreModel
+from bayesmagic.model.utilities import best_guesses
 from bayesmagic.model.variables import Variable
 
 _BLOCK_NUMBERS = 1 << 22  # log-likelihoods that are held at once: classes × rows
@@ -49,13 +51,16 @@ def posteriors_of(engine: Engine, data: EncodedData, target: int) -> Floats:
 
 
 def best_states_of(engine: Engine, data: EncodedData, target: int) -> Ints:
-    """(rows,), with MISSING for an impossible row."""
-    if not is_tuned_class(engine.model, target):
+    """(rows,): the likeliest or, with costs, the cheapest; MISSING for an impossible row."""
+    costs = costs_for(engine.model, target)
+    if costs is None and not is_tuned_class(engine.model, target):
         return _in_blocks(engine.model, data, partial(engine.row_best_states, target))
     blocks = np.array_split(
         np.arange(data.rows), 1 + engine.model.sizes[target] * data.rows // _BLOCK_NUMBERS
     )
-    return np.concatenate([first_best(posteriors_of(engine, data.take(rows), target)) for rows in blocks])
+    return np.concatenate(
+        [best_guesses(posteriors_of(engine, data.take(rows), target), costs) for rows in blocks]
+    )
 
 
 def check_prediction_size(states: int, rows: int) -> None:

@@ -8,7 +8,7 @@ from typing import Literal, TypeVar
 
 from bayesmagic.common.names import Lookup, casefold, name_text
 from bayesmagic.common.wording import did_you_mean, listing
-from bayesmagic.errors import DataError, Span
+from bayesmagic.errors import DataError, ModelError, Span
 from bayesmagic.model.cpd.tabular import TabularCPD
 from bayesmagic.model.network import BayesianNetwork, CoreModel
 from bayesmagic.model.provenance import Bins, ColumnKind, FixedCPD, LearningSpec
@@ -116,6 +116,9 @@ def spec_to_keep(spec: LearningSpec) -> LearningSpec:
 
 def spec_for(model: CoreModel) -> LearningSpec:
     """How to learn this structure and these states afresh, with the settings that the model has."""
+    if isinstance(model, BayesianNetwork) and model.is_diagram:
+        hint = "learn the network first, and add its decisions and utilities in a cell that uses it"
+        raise ModelError("a model that has decisions or utilities cannot be learned again", hint=hint)
     names, variables = model.names, model.variables
     shape: Literal["classifier", "network", "joint"] = "joint"
     target: str | None = None

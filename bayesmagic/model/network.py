@@ -6,7 +6,7 @@ Both are frozen, and hold no work of inference: that belongs to an `Engine`.
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 from itertools import accumulate
@@ -26,6 +26,7 @@ from bayesmagic.model.cpd.numeric import NumericCPD
 from bayesmagic.model.evidence import Evidence, Is
 from bayesmagic.model.facts import Fact
 from bayesmagic.model.provenance import Provenance, SearchTrace
+from bayesmagic.model.utilities import Costs, Utility
 from bayesmagic.model.variables import Variable
 
 _Key = TypeVar("_Key", int, str)
@@ -118,6 +119,11 @@ class BayesianNetwork(_Model):
     parents: tuple[tuple[int, ...], ...]
     cpds: tuple[CPD, ...] = ()
     target: int | None = None
+    decisions: tuple[int, ...] = ()  # in the order that they are made; an arc into one says what is known
+    utilities: tuple[Utility, ...] = ()
+    costs: Costs = field(default_factory=dict)  # of a classifier's guesses
+    # Learned without settling their effects, in a network that no longer keeps how it was learned.
+    associational: frozenset[int] = frozenset()
     undecomposed: BayesianNetwork | None = None  # if this is the decomposition of another network
 
     def __post_init__(self) -> None:
@@ -172,6 +178,16 @@ class BayesianNetwork(_Model):
         if len(self.variables) == 1:
             return 0 if self.discrete else None
         return class_among(dict(enumerate(self.parents)))
+
+    @property
+    def is_diagram(self) -> bool:
+        """Whether it is an influence diagram."""
+        return bool(self.decisions or self.utilities)
+
+    @property
+    def is_undecided(self) -> bool:
+        """Whether it has decisions and nothing to make them by, and so no probabilities."""
+        return bool(self.decisions) and not self.utilities
 
     @property
     def bare(self) -> bool:
@@ -251,6 +267,9 @@ class BayesianNetwork(_Model):
         """The one line of a cell that gives this variable's whole CPD, if there is one."""
         parents = [self.variables[parent] for parent in self.parents[variable]]
         return self.cpds[variable].definition(self.variables[variable], parents)
+
+    def with_utilities(self, changes: Mapping[int, Utility]) -> Self:
+        return replace(self, utilities=tuple(changes.get(i, its) for i, its in enumerate(self.utilities)))
 
     def with_cpds(self, changes: Mapping[int, CPD]) -> Self:
         return replace(self, cpds=tuple(changes.get(v, cpd) for v, cpd in enumerate(self.cpds)))

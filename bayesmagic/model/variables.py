@@ -25,7 +25,8 @@ from bayesmagic.model.dates import DatePart
 # What a variable's values are: states, real numbers or texts.
 Domain: TypeAlias = Literal["discrete", "continuous", "text"]
 # What it is for. An auxiliary variable is a step inside another's CPD, and no user names it.
-Role: TypeAlias = Literal["chance", "auxiliary"]
+# The last two are only in a graph that is drawn or exported: see `with_utility_nodes`.
+Role: TypeAlias = Literal["chance", "auxiliary", "decision", "utility"]
 Exact: TypeAlias = int | Fraction
 
 _COMPARE = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}

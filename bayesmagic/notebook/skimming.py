@@ -16,6 +16,7 @@ QUOTED = r'"(?:[^"\\]|\\.)*"'
 NAME = rf"{QUOTED}|[^\W\d][\w.]*(?:-\w[\w.]*)*"
 _STATE = rf"""{QUOTED}|[^\s"',:|()&^]+"""
 _PROBABILITY = r"\s*Pr?\((?P<head>.*?)\)\s*"
+_UTILITY = rf"\s*(?:U|(?:utility|loss)(?:\s+(?:{NAME}))?)\s*\((?P<head>.*?)\)\s*"
 _MOST_LINES, _MOST_ROWS, _MOST_CHARACTERS = 5000, 500, 2000
 
 
@@ -66,6 +67,8 @@ def _block_below(lines: Sequence[str], i: int) -> list[str]:
 
 
 def _table_shape(line: str) -> RowShape | None:
+    if utility := re.fullmatch(rf"{_UTILITY}:\s*", line):
+        return RowShape([name.strip() for name in utility["head"].split(",") if "=" not in name], None)
     table = re.fullmatch(rf"{_PROBABILITY}:\s*", line)
     return _shape(table["head"]) if table else None
 
@@ -100,6 +103,8 @@ def _skim_rows(rows: Sequence[str], shape: RowShape, known: StatesByName) -> Non
 
 def _skim_definition(line: str, known: StatesByName) -> None:
     note = partial(_note, known)
+    if decision := re.fullmatch(rf"decision\s+((?:{NAME})[^:]*)(:.*)?", line):
+        line = decision[1] + (decision[2] or ": yes, no")
     if table := re.fullmatch(rf"{_PROBABILITY}(?::\s*|=(?P<row>.*))", line):
         for term in re.split(r"[|,]", table["head"]):
             name, _, state = term.partition("=")

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from bayesmagic.errors import at
 from bayesmagic.language import syntax
+from bayesmagic.language.keywords import KEYWORDS
 from bayesmagic.questions.shared.assumptions import check_readings, check_repeats
 from bayesmagic.questions.shared.context import Context
 from bayesmagic.questions.shared.result import Result
@@ -20,6 +21,7 @@ from bayesmagic.questions.shared.result import Result
 class QuestionKind(NamedTuple):
     module: str  # in this folder; also the question's keyword, if it has one
     single_answer: bool = False  # whether its result has a `key` that a student could type
+    reads_tables: bool = False  # if so, an influence diagram's decisions get their best policies as tables
 
 
 QUESTIONS: Mapping[type[syntax.Question], QuestionKind] = {
@@ -27,14 +29,18 @@ QUESTIONS: Mapping[type[syntax.Question], QuestionKind] = {
     syntax.Moment: QuestionKind("moment", single_answer=True),
     syntax.Arithmetic: QuestionKind("arithmetic", single_answer=True),
     syntax.Solve: QuestionKind("solve", single_answer=True),
-    syntax.Classify: QuestionKind("classify", single_answer=True),
+    syntax.Classify: QuestionKind("classify", single_answer=True, reads_tables=True),
     syntax.Map: QuestionKind("map", single_answer=True),
-    syntax.Independent: QuestionKind("independent", single_answer=True),
+    syntax.Independent: QuestionKind("independent", single_answer=True, reads_tables=True),
     syntax.Interval: QuestionKind("interval", single_answer=True),
+    syntax.Decide: QuestionKind("decide", single_answer=True),
+    syntax.Value: QuestionKind("value", single_answer=True),
+    syntax.SolveDecision: QuestionKind("threshold", single_answer=True),
+    syntax.UtilitySensitivity: QuestionKind("utility_sensitivity"),
     syntax.Explain: QuestionKind("explain"),
-    syntax.Informative: QuestionKind("informative"),
+    syntax.Informative: QuestionKind("informative", reads_tables=True),
     syntax.Sensitivity: QuestionKind("sensitivity"),
-    syntax.Approximate: QuestionKind("approximate"),
+    syntax.Approximate: QuestionKind("approximate", reads_tables=True),
     syntax.Evaluate: QuestionKind("evaluate"),
     syntax.Predict: QuestionKind("predict"),
     syntax.Show: QuestionKind("show"),
@@ -47,11 +53,12 @@ QUESTIONS: Mapping[type[syntax.Question], QuestionKind] = {
 
 
 def ask(statement: syntax.Question, context: Context) -> Result:
-    module = import_module(f"{__name__}.{QUESTIONS[type(statement)].module}")
+    kind = QUESTIONS[type(statement)]
+    module = import_module(f"{__name__}.{kind.module}")
     with at(statement.span):
         check_readings(statement, context.model)
         check_repeats(statement, context.model)
-        result: Result = module.answer(statement, context)
+        result: Result = module.answer(statement, context.acting() if kind.reads_tables else context)
     return result
 
 
@@ -60,5 +67,5 @@ def single_answer_keywords() -> list[str]:
     return [
         f"`{kind.module}`"
         for statement, kind in QUESTIONS.items()
-        if kind.single_answer and statement not in (syntax.Probability, syntax.Moment, syntax.Arithmetic)
+        if kind.single_answer and kind.module in KEYWORDS
     ]

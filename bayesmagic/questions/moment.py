@@ -13,11 +13,13 @@ import numpy as np
 from bayesmagic.common.numbers import number
 from bayesmagic.compiler.formulas import formula_in, resolve_quantity
 from bayesmagic.errors import QuestionError, at
+from bayesmagic.inference import DecisionProblem
 from bayesmagic.language import syntax as s
 from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import CoreModel
-from bayesmagic.model.quantities import Quantity, quantity_text
+from bayesmagic.model.quantities import Constant, Quantity, quantity_text
 from bayesmagic.questions.shared.context import Context
+from bayesmagic.questions.shared.decisions import Measure, diagram_context, measure_in
 from bayesmagic.questions.shared.moments import Spread, moments_of
 from bayesmagic.questions.shared.query import Given, each_case, resolve_given
 from bayesmagic.questions.shared.result import Result
@@ -91,7 +93,30 @@ class MomentAnswer(Result):
         yield Grid([*(model.names[v] for v in each), _NAMES[self.kind]], rows, total=len(self.cases))
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ExpectedUtility(MomentAnswer):
+    measure: Measure
+
+    @property
+    def subject(self) -> str:
+        return self.measure.name
+
+
+def _expected_utility(statement: s.Moment, measure: Measure, context: Context) -> ExpectedUtility:
+    """Under the policy that is best given the evidence."""
+    context = diagram_context(context, statement.span.typed)
+    engine, given = context.engine, resolve_given(statement.given, context)
+
+    def under(evidence: Evidence) -> Spread:
+        return Spread(measure.mean(DecisionProblem(engine, evidence)), math.nan)
+
+    cases = each_case(engine.at_random, given, under)
+    return ExpectedUtility(context.model, "E", Constant(0), given, cases, measure=measure)
+
+
 def answer(statement: s.Moment, context: Context) -> MomentAnswer:
+    if measure := measure_in(statement, context.model):
+        return _expected_utility(statement, measure, context)
     model, engine = context.model, context.engine
     formula = formula_in(model, statement.of) or statement.of
     quantity = resolve_quantity(model, formula.sides[0], leaves=True)

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -19,12 +19,13 @@ from bayesmagic.model.cpd.base import ParameterTable
 from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.model.variables import Variable
 from bayesmagic.questions.shared.context import Context
+from bayesmagic.questions.shared.decisions import check_policy_stays
 from bayesmagic.questions.shared.query import Query, resolve
 from bayesmagic.questions.shared.result import Result
 from bayesmagic.questions.shared.sensitivity_function import Parameter, parameter_text, sensitivity_function
 from bayesmagic.render.document import Bar, Block, Cell, Grid, Line, Note, muted
 from bayesmagic.render.figures import final_figure
-from bayesmagic.render.math import Equals, Prob
+from bayesmagic.render.math import Equals, Math
 from bayesmagic.render.page import Page
 
 if TYPE_CHECKING:
@@ -48,8 +49,8 @@ class Swing:
 @dataclass(frozen=True, eq=False)
 class Tornado(Result):
     network: BayesianNetwork
-    question: Prob
-    probability: float
+    question: Math
+    value: float
     slopes: Mapping[int, Sequence[Floats]]  # for each variable, shaped as its CPD's `parameters`
     swings: tuple[Swing, ...]  # the widest
     moving: int  # how many parameters move the answer, where a row of two counts once
@@ -71,7 +72,7 @@ class Tornado(Result):
                         yield text, self.network.names[v], float(table.values[index]), float(slopes[index])
 
     def page(self) -> Page:
-        now = self.probability
+        now = self.value
         headline = Line(Equals([self.question, final_figure(now)]))
         unmoved = [Note("An entry of 0 or 1 is not moved; .to_pandas() on the answer has its slope.")]
         if not self.swings and self.certain:
@@ -110,20 +111,41 @@ class Tornado(Result):
 
 def answer(statement: Sensitivity, context: Context) -> Tornado:
     network = context.network("sensitivity")
-    return sensitivity(network, resolve(statement.question, context))
+    query = resolve(statement.question, context)
+    if network.decisions:
+        named = [*query.variables, *query.evidence.variables]
+        check_policy_stays(network, named, query.evidence, "sensitivity E[utility]")
+        query = replace(query, engine=context.engine.at_random)
+    return sensitivity(network, query)
 
 
 def sensitivity(network: BayesianNetwork, query: Query) -> Tornado:
     event, evidence = query.one_event(), query.evidence
     engine = query.engine.from_tables(query.variables, evidence, "sensitivity")
     probability, gradients = engine.gradients(event, evidence)
+
+    def answers(parameter: Parameter, values: list[float]) -> list[float]:
+        return list(sensitivity_function(engine, parameter, event, evidence).at(values).tolist())
+
+    return tornado(network, query.question, probability, gradients, answers, probability)
+
+
+def tornado(
+    network: BayesianNetwork,
+    question: Math,
+    value: float,
+    gradients: Mapping[int, Sequence[Floats]],
+    answers: Callable[[Parameter, list[float]], list[float]],
+    size: float,
+) -> Tornado:
+    """`answers` gives the answer at some values of one parameter. Rounding is judged against `size`."""
     slopes: dict[int, list[Floats]] = {v: [] for v in network.discrete if network.sizes[v] > 1}
     candidates: list[tuple[float, Parameter]] = []
     moving, certain = 0, False
     for v in slopes:
         for position, table in enumerate(network.table(v).parameters):
             slope = _proportional_slopes(table, gradients[v][position])
-            slope[np.abs(slope) <= _NOISE * probability] = 0
+            slope[np.abs(slope) <= _NOISE * size] = 0
             slopes[v].append(slope)
             steps = _steps(table.values)
             widths = np.abs(slope) * steps * _stands_for_its_row(table.values, network.variables[v])
@@ -140,10 +162,10 @@ def sensitivity(network: BayesianNetwork, query: Query) -> Tornado:
             its_slope = float(slopes[parameter.variable][parameter.position][parameter.index])
             step = float(_steps(np.array(parameter.value)))
             values = parameter.value - step, parameter.value + step
-            down, up = sensitivity_function(engine, parameter, event, evidence).at(list(values)).tolist()
+            down, up = answers(parameter, list(values))
             swings.append(Swing(parameter, its_slope, values, (down, up)))
             advance(1)
-    return Tornado(network, query.question, probability, slopes, tuple(swings), moving, certain)
+    return Tornado(network, question, value, slopes, tuple(swings), moving, certain)
 
 
 def _proportional_slopes(table: ParameterTable, gradient: Floats) -> Floats:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -18,6 +18,7 @@ from bayesmagic.model.cpd.tabular import TabularCPD
 from bayesmagic.model.evidence import Evidence, event_text, state_is
 from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.questions.shared.context import Context
+from bayesmagic.questions.shared.decisions import check_policy_stays
 from bayesmagic.questions.shared.keys import NumberKey
 from bayesmagic.questions.shared.query import Query, resolve
 from bayesmagic.questions.shared.result import Result
@@ -155,8 +156,14 @@ def _line(ends: tuple[float, float], scale: float) -> Math:
 def answer(statement: Solve, context: Context) -> Solution:
     network = context.network("solve")
     network.require_tables()
+    if network.decisions:
+        queries = [resolve(part, context) for part in (statement.entry, statement.question)]
+        named = [*queries[0].variables, *queries[1].variables, *queries[1].evidence.variables]
+        check_policy_stays(network, named, queries[1].evidence, "solve P(…) for decide")
+        context = replace(context, engine=context.engine.at_random)
+        network = context.network("solve")
     with at(statement.entry.span):
-        entry = _entry(network, resolve(statement.entry, context))
+        entry = entry_named(network, resolve(statement.entry, context))
     with at(statement.question.span):
         query = resolve(statement.question, context)
         query.one_event()
@@ -245,7 +252,7 @@ def _parameter_behind(network: BayesianNetwork, v: int, index: tuple[int, ...]) 
     return acting[0]
 
 
-def _entry(network: BayesianNetwork, query: Query) -> tuple[int, tuple[int, ...]]:
+def entry_named(network: BayesianNetwork, query: Query) -> tuple[int, tuple[int, ...]]:
     """The variable and the place in its table that a `P(…)` names."""
     own, given = Evidence().also(query.one_event()), query.evidence
     refusal = f"`solve` changes one entry of one table, and {abridged(query.text)} is not an entry"

@@ -51,7 +51,7 @@ class MarginalsOnGraph:
 
     @property
     def has_beliefs(self) -> bool:
-        return self.contents == "beliefs" and not self.network.bare
+        return self.contents == "beliefs" and not self.network.bare and not self.network.is_undecided
 
     def blocks(self, offer_whole: bool = False) -> list[Block]:
         """The picture, of a part if the network is large, and what needs saying about it."""

@@ -114,6 +114,8 @@ def _title(model: CoreModel) -> Line:
     elif model.target is not None:
         name = classifier_name(model, model.target)
         kind = f"{name[0].upper()}{name[1:]} for {model.names[model.target]}"
+    elif model.is_diagram:
+        kind = "Influence diagram"
     else:
         kind = "Graph" if model.bare else "Bayesian network"
     return Line([strong(kind), muted(f" · {summary(model)}")])

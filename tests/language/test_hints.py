@@ -149,6 +149,14 @@ OFFERS = [
         "data:\n  n c\n" + "".join(f"  {i}.5 yes\n" for i in range(30)) + "  none no\n‹›\nc -> n",
         'missing "none"',
     ),
+    # Decisions
+    (A + "decision D\n‹P(D) = 0.5›", "A -> D"),
+    (ALARM + "‹loss(guess = no)› = 5", "loss(guess = yes, T = no)"),
+    (
+        A + "decision D\nU(D) = 1\n‹›\nloss(guess = no, A) = 5",
+        "decision guess",
+        "U(not D) = 0\ndecision guess\nloss(guess, A) = 0\nloss(guess = *, not A) = 0",
+    ),
     # Trials and intervals
     ("‹A -> B\nP(A, B) = 0.1›", "P(B | A)", A + "P(B | A = *) = 0.5"),
     (ALARM + "P(T | ‹Alarm, Alarm, Alarm›)", "3 times Alarm"),

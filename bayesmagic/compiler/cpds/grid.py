@@ -111,6 +111,10 @@ class RowGrid(ABC, Generic[_Row]):
             return f"P({name})"
         return f"P({name} | {self._spelled(self._combinations(self.index == position)[0])})"
 
+    def entry_text(self, head: TableHead, row: str) -> str:
+        """What stands before the = of the entry for these parents' states."""
+        return f"P({head.statement.head.targets[0].span.typed} | {row})"
+
     def _check_size(self, entries: int) -> None:
         name, count = self.variable.name, len(self.parents)
         way_out = "give it fewer parents, by adding a variable that sums some up"
@@ -249,6 +253,5 @@ class RowGrid(ABC, Generic[_Row]):
             hint = f"add the row `{keys}: …`, or end with `{stars}: …` for all the rest"
         else:
             row = ", ".join(event_text(state_is(p, i), variables) for p, i in named[0])
-            target = first.head.targets[0].span.typed
-            hint = f"add P({target} | {row}) = …; it does not follow from the other rows"
+            hint = f"add {self.entry_text(head, row)} = …; it does not follow from the other rows"
         raise ModelError(message, first.span, hint)

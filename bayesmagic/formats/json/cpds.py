@@ -33,6 +33,7 @@ from bayesmagic.formats.json.variables import SavedFamily, dump_states, load_sta
 from bayesmagic.model.cpd.base import CPD
 from bayesmagic.model.cpd.canonical import LogicalCPD, NoisyMaxCPD
 from bayesmagic.model.cpd.computed import ComputedCPD
+from bayesmagic.model.cpd.decision import DecisionCPD
 from bayesmagic.model.cpd.gaussian import GaussianCPD
 from bayesmagic.model.cpd.poisson import MOST_MEAN, PoissonCPD
 from bayesmagic.model.cpd.tabular import TabularCPD
@@ -245,11 +246,16 @@ def _load_words(saved: Fields, family: SavedFamily, path: str) -> BagOfWordsCPD:
 
 
 # By the word that the file has under "kind".
+def _load_decision(saved: Fields, family: SavedFamily, path: str) -> DecisionCPD:
+    return DecisionCPD(tuple(len(variable.states) for variable in (*family.parents, family.variable)))
+
+
 KINDS: dict[str, CPDCodec[Any]] = {
     "table": CPDCodec(TabularCPD, "discrete", _TABLE_KEYS, _dump_table, _load_table),
     "noisy_max": CPDCodec(NoisyMaxCPD, "discrete", _NOISY_MAX_KEYS, _dump_noisy_max, _load_noisy_max),
     "logical": CPDCodec(LogicalCPD, "discrete", _LOGICAL_KEYS, _dump_logical, _load_logical),
     "computed": CPDCodec(ComputedCPD, "discrete", _COMPUTED_KEYS, _dump_computed, _load_computed),
+    "decision": CPDCodec(DecisionCPD, "discrete", _keys({}, {}), lambda cpd, family: {}, _load_decision),
     "gaussian": CPDCodec(GaussianCPD, "continuous", _GAUSSIAN_KEYS, _dump_gaussian, _load_gaussian),
     "poisson": CPDCodec(PoissonCPD, "continuous", _POISSON_KEYS, _dump_poisson, _load_poisson),
     "words": CPDCodec(BagOfWordsCPD, "text", _WORDS_KEYS, _dump_words, _load_words),

@@ -28,6 +28,7 @@ from bayesmagic.formats.json.codec import (
     require,
 )
 from bayesmagic.formats.json.cpds import dump_cpd, load_cpd
+from bayesmagic.formats.json.decisions import DECISION_KEYS, dump_decisions, with_saved_decisions
 from bayesmagic.formats.json.events import dump_event, load_event
 from bayesmagic.formats.json.provenance import DATA_REPORT, FIT_HISTORY, LEARNING_SPEC
 from bayesmagic.formats.json.statistics import dump_statistics, load_codes, load_statistics
@@ -56,7 +57,7 @@ _HEADER: Keys = {"model": one_of("network", "joint"), "variables": list_of(VARIA
 _COMMON: Keys = {"notes": TEXTS, "training": _TRAINING}
 _NETWORK = fields(
     {**_HEADER, "parents": by_name(TEXTS)},
-    {"class": TEXT, "tables": by_name(RAW), "tuning": TUNING, **_COMMON},
+    {"class": TEXT, "tables": by_name(RAW), **DECISION_KEYS, "tuning": TUNING, **_COMMON},
 )
 _FACT = fields({"event": RAW, "probability": FRACTION}, {"given": RAW})
 _JOINT = fields(
@@ -89,7 +90,7 @@ def model_to_json(model: CoreModel) -> dict[str, Json]:
         saved["tables"] = {name: dump_cpd(cpd, families[name]) for name, cpd in cpds}
     if isinstance(model, TunedClassifier):
         saved["tuning"] = dump_tuning(model.tuning, model.names)
-    return dict(_NETWORK.dump(saved))
+    return dict(_NETWORK.dump(saved | dump_decisions(model)))
 
 
 def _dump_training(model: CoreModel, learned: Provenance) -> Fields:
@@ -117,7 +118,7 @@ def model_from_json(data: dict[str, Json]) -> CoreModel:
     require(0 < len(names) == len(saved["variables"]), "variables", "must have different names")
     if joint:
         return _load_joint(saved)
-    network = _load_network(saved)
+    network = with_saved_decisions(_load_network(saved), saved)
     return load_tuning(saved["tuning"], network) if "tuning" in saved else network
 
 

@@ -4,6 +4,7 @@ Its nodes are named tuples, which are several times quicker to define and to mak
 """
 
 from bayesmagic.language.syntax.cell import *  # noqa: F403
+from bayesmagic.language.syntax.decisions import *  # noqa: F403
 from bayesmagic.language.syntax.definitions import *  # noqa: F403
 from bayesmagic.language.syntax.questions import *  # noqa: F403
 from bayesmagic.language.syntax.settings import *  # noqa: F403

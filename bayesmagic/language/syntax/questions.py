@@ -6,6 +6,7 @@ from fractions import Fraction
 from typing import Literal, NamedTuple, TypeAlias
 
 from bayesmagic.errors import Span
+from bayesmagic.language.syntax.decisions import UtilityHead
 from bayesmagic.language.syntax.terms import (
     Condition,
     DataSource,
@@ -86,6 +87,37 @@ class Solve(NamedTuple):
     span: Span
 
 
+class Decide(NamedTuple):
+    name: Word | None  # None is every decision
+    given: tuple[Term, ...]
+    explained: bool
+    span: Span
+
+
+class Value(NamedTuple):
+    """`value X for D | evidence`."""
+
+    names: tuple[Word, ...]  # learned together; with none, each variable is valued
+    decision: Word | None
+    given: tuple[Term, ...]
+    explained: bool
+    span: Span
+
+
+class SolveDecision(NamedTuple):
+    """`solve ENTRY for decide …`, or `solve ENTRY for E[utility] = value`."""
+
+    entry: Probability | UtilityHead
+    question: Decide | Moment
+    value: Number | None
+    span: Span
+
+
+class UtilitySensitivity(NamedTuple):
+    question: Moment
+    span: Span
+
+
 class Approximate(NamedTuple):
     samples: int | None
     question: Probability
@@ -163,6 +195,10 @@ Question: TypeAlias = (
     | Sensitivity
     | Interval
     | Solve
+    | Decide
+    | Value
+    | SolveDecision
+    | UtilitySensitivity
     | Approximate
     | Evaluate
     | Predict

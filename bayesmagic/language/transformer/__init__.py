@@ -10,7 +10,7 @@ from __future__ import annotations
 from lark import Token, Tree
 
 from bayesmagic.language.grammar import lalr_parser
-from bayesmagic.language.transformer.definitions import DefinitionRules
+from bayesmagic.language.transformer.decisions import DecisionRules
 from bayesmagic.language.transformer.events import EventRules
 from bayesmagic.language.transformer.formulas import FormulaRules
 from bayesmagic.language.transformer.questions import QuestionRules
@@ -21,7 +21,7 @@ from bayesmagic.language.transformer.terminals import Terminals
 LIST_RULES = frozenset({"names", "keys", "pair"})
 
 
-class Transformer(Terminals, EventRules, FormulaRules, QuestionRules, DefinitionRules, SettingRules):
+class Transformer(Terminals, EventRules, FormulaRules, QuestionRules, DecisionRules, SettingRules):
     def transform(self, tree: Tree[Token] | Token) -> object:
         if isinstance(tree, Token):
             return getattr(self, tree.type)(tree.value, tree.start_pos)

@@ -86,6 +86,7 @@ class Terminals:
         """A word of the language whose rule must know which one it was, in lower case."""
         return s.Word(text.lower(), self._span(text, start))
 
+    UTILITY = LISTING
     SOURCED = COUNTING = EXAMPLE = METHOD = IN = SOFT = NORMAL = SPREAD = SQUARED = MOMENT = EXTREME = LISTING
 
     def _span(self, text: str, start: int) -> Span:

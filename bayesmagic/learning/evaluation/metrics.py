@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayesmagic.common.arrays import Floats, Ints, Mask, first_best
+from bayesmagic.common.arrays import Floats, Ints, Mask
 from bayesmagic.common.config import check_memory
+from bayesmagic.model.utilities import best_guesses
 
 FLOOR = float(np.finfo(float).eps)  # the least probability that log loss sees, as in scikit-learn
 
@@ -44,6 +45,8 @@ class Metrics:
     roc: dict[int, Polyline]  # each class against the rest, where both have rows
     precision_recall: dict[int, Polyline]  # for the same classes: recall across, precision up
     calibration: Polyline  # what was predicted, and how often it came true
+    mean_loss: float | None  # under the costs, if there are any
+    likeliest_loss: float | None  # what it would be if each guess were the likeliest class
 
     @property
     def support(self) -> Floats:
@@ -85,24 +88,32 @@ class Metrics:
         return float(self.confusion[state, state] / rows) if rows else None
 
 
-def predicted_classes(posteriors: Floats) -> Ints:
+def predicted_classes(posteriors: Floats, costs: Floats | None = None) -> Ints:
     """Each row's predicted class, or one past the last class for an impossible row."""
-    return np.where(posteriors.any(axis=0), first_best(posteriors), len(posteriors))
+    return np.where(posteriors.any(axis=0), best_guesses(posteriors, costs), len(posteriors))
 
 
-def score(name: str, posteriors: Floats, labels: Ints, weights: Floats, positive: int | None) -> Metrics:
+def score(
+    name: str,
+    posteriors: Floats,
+    labels: Ints,
+    weights: Floats,
+    positive: int | None,
+    costs: Floats | None = None,
+) -> Metrics:
     """`posteriors` is (classes, rows), and all zeros for an impossible row.
 
-    Calibration is of the `positive` class or, without one, of whichever class is predicted.
+    Calibration is of the `positive` class or, without one, of whichever class is likeliest.
     """
     size, labels = len(posteriors), labels.astype(np.int64)
     check_memory(size * (size + 1), f"a confusion matrix of {size:,} classes", "group the classes")
-    confidence, predicted = posteriors.max(axis=0), predicted_classes(posteriors)
+    confidence, likeliest = posteriors.max(axis=0), predicted_classes(posteriors)
+    predicted = likeliest if costs is None else predicted_classes(posteriors, costs)
     confusion = np.bincount(labels * (size + 1) + predicted, weights, size * (size + 1))
     of_truth = posteriors[labels, np.arange(len(labels))]
     present = np.flatnonzero(np.bincount(labels, weights))
     if positive is None:
-        drawn, claimed, held = present.tolist(), confidence, predicted == labels
+        drawn, claimed, held = present.tolist(), confidence, likeliest == labels
     else:
         drawn, claimed, held = [positive], posteriors[positive], labels == positive
     if len(present) < 2:  # a ROC curve needs rows on both sides
@@ -117,7 +128,16 @@ def score(name: str, posteriors: Floats, labels: Ints, weights: Floats, positive
         {state: _roc(*tally) for state, tally in tallies.items()},
         {state: _precision_recall(*tally) for state, tally in tallies.items()},
         _calibration(claimed, held, weights),
+        _mean_loss(costs, predicted, labels, weights),
+        _mean_loss(costs, likeliest, labels, weights),
     )
+
+
+def _mean_loss(costs: Floats | None, predicted: Ints, labels: Ints, weights: Floats) -> float | None:
+    """A row that no class can explain costs as much as its worst guess."""
+    if costs is None:
+        return None
+    return float(np.average(np.vstack([costs, costs.max(axis=0)])[predicted, labels], weights=weights))
 
 
 def log_losses(posteriors: Floats, labels: Ints) -> Floats:

@@ -12,11 +12,12 @@ import numpy as np
 
 from bayesmagic.common.arrays import Floats
 from bayesmagic.common.names import name_text, quoted, state_text
-from bayesmagic.common.numbers import from_log, number
+from bayesmagic.common.numbers import from_log, number, short
 from bayesmagic.common.wording import counted, listing
 from bayesmagic.errors import ImpossibleEvidence, QuestionError
 from bayesmagic.inference import Engine
 from bayesmagic.language.syntax import Classify
+from bayesmagic.model.diagram import costs_for
 from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import BayesianNetwork, CoreModel
 from bayesmagic.model.tuning import TunedClassifier
@@ -57,6 +58,7 @@ _STRONGEST_LINES = 20  # shown, when there are too many
 _FULL_PUSH = math.log(5)  # the shortest scale: weak pushes should not fill the width
 _NEARLY_SURE = math.log(1e-7)
 _ALL_LINES = Phrase("all the lines")  # a tuned model's stand in for the likelihood
+_LOSS = "expected loss of this guess"
 _LIKELIHOOD, _PRIOR, _POSTERIOR = Prob("X", "class"), Prob("class"), Prob("class", "X")
 
 
@@ -91,8 +93,17 @@ class Classification(Result):
         return np.exp(self.log_posterior)
 
     @cached_property
+    def losses(self) -> Floats | None:
+        """Each guess's expected loss, Σ loss(guess, class) P(class | X), if guesses have prices."""
+        costs = costs_for(self.network, self.target)
+        return None if costs is None else costs @ self.posterior
+
+    @cached_property
     def tied(self) -> list[int]:
-        """The classes that share the highest posterior."""
+        """The classes that share the least expected loss or, with no costs, the highest posterior."""
+        if self.losses is not None:
+            least = self.losses.min()
+            return [int(c) for c in np.flatnonzero(self.losses <= least + _TIE * abs(least))]
         return [int(c) for c in np.flatnonzero(self.log_posterior >= self.log_posterior.max() - _TIE)]
 
     @property
@@ -134,9 +145,12 @@ class Classification(Result):
             (f"{self._likelihood.text} {_PRIOR.text}", self.log_products),
             (_POSTERIOR.text, self.log_posterior),
         ]
+        figures = [(label, np.exp(logs)) for label, logs in rows]
+        if self.losses is not None:
+            figures.append((_LOSS, self.losses))
         return pd.DataFrame(
-            [np.exp(logs) for _, logs in rows],
-            index=[label for label, _ in rows],
+            [values for _, values in figures],
+            index=[label for label, _ in figures],
             columns=pd.Index(self.classes, name=self.network.names[self.target]),
         )
 
@@ -147,7 +161,8 @@ class Classification(Result):
     def _headline(self) -> Line:
         others = [self.classes[c] for c in self.tied[1:]]
         tie = f", tied with {listing(others, 5, ' and ')}" if others else ""
-        chance = muted([" with probability ", self.posterior_figure(self.best), tie])
+        why = "" if self.losses is None else f" and the least expected loss, {short(self.losses[self.best])}"
+        chance = muted([" with probability ", self.posterior_figure(self.best), why, tie])
         return Line(
             [f"{name_text(self.network.names[self.target])} = ", strong(self.classes[self.best]), chance]
         )
@@ -185,6 +200,10 @@ class Classification(Result):
             [Product([self._likelihood, _PRIOR]), *(from_log(log) for log in self.log_products[shown])],
             Row([strong(_POSTERIOR), *(strong(self.posterior_figure(c)) for c in shown), divisor], rule=True),
         ]
+        if (losses := self.losses) is not None:
+            foot.append(
+                [_LOSS, *(strong(short(losses[c])) if c in self.tied else short(losses[c]) for c in shown)]
+            )
         arrows = "" if left == right else f"← {classes[left]} ".rjust(10) + f"| {classes[right]} →"
         return Grid(["", *(classes[c] for c in shown), arrows], rows, foot)
 

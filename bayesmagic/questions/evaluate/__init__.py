@@ -37,6 +37,7 @@ from bayesmagic.learning.scored_rows import guesses
 from bayesmagic.learning.scorer import posteriors_of, unseen_in
 from bayesmagic.learning.snapshot import snapshot, was_learned_from
 from bayesmagic.learning.tuning import check_tunable
+from bayesmagic.model.diagram import costs_for
 from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.model.provenance import Provenance
 from bayesmagic.model.tuning import TunedClassifier
@@ -120,7 +121,7 @@ def _across_folds(
         positive,
         scores,
         learned.source.description,
-        _by_fold(posteriors, table.codes[column], table.row_weights, folds),
+        _by_fold(posteriors, table.codes[column], table.row_weights, folds, costs_for(model, target)),
         unseen,
         notes,
         needs_smoothing,
@@ -154,14 +155,16 @@ def _labelled(table: EncodedData, column: int) -> EncodedData:
     return replace(table if known.all() else table.take(np.flatnonzero(known)), target=column)
 
 
-def _by_fold(posteriors: Floats, labels: Ints, weights: Floats, folds: Ints) -> FoldScores:
+def _by_fold(
+    posteriors: Floats, labels: Ints, weights: Floats, folds: Ints, costs: Floats | None
+) -> FoldScores:
     """`posteriors` is (classifiers, classes, rows)."""
 
     def means(by_row: Floats) -> Floats:
         return np.bincount(folds, weights * by_row) / np.bincount(folds, weights)
 
     return FoldScores(
-        np.array([means(1.0 * (predicted_classes(its) == labels)) for its in posteriors]),
+        np.array([means(1.0 * (predicted_classes(its, costs) == labels)) for its in posteriors]),
         np.array([means(log_losses(its, labels)) for its in posteriors]),
     )
 
@@ -267,7 +270,10 @@ def _scored(
         positive = int(np.bincount(labels, table.weights, 2).argmin())  # the rarer class is the one sought
     names = [classifier_name(model, model.index(variable.name)), *(TITLES[name] for name in baselines)]
     pairs = zip(names, posteriors, strict=True)
-    return positive, tuple(score(name, its, labels, table.row_weights, positive) for name, its in pairs)
+    costs = costs_for(model, model.index(variable.name))
+    return positive, tuple(
+        score(name, its, labels, table.row_weights, positive, costs) for name, its in pairs
+    )
 
 
 def _chosen_baselines(words: Sequence[Word], model: BayesianNetwork) -> list[str]:

@@ -85,6 +85,8 @@ class Evaluation(Result):
             for s, state in enumerate(self.target.states):
                 row |= {f"precision {state}": scores.precision(s), f"recall {state}": scores.recall(s)}
             row["AP"] = scores.average_precision
+            if scores.mean_loss is not None:
+                row["mean loss"] = scores.mean_loss
             if self.by_fold:
                 row["accuracy SE"] = standard_error(self.by_fold.accuracy[i])
                 row["log loss SE"] = standard_error(self.by_fold.log_loss[i])
@@ -112,8 +114,20 @@ def _page(answer: Evaluation) -> Page:
     ]
     pictures = [_roc(answer), _precision_recall(answer)] if own.roc else []
     pictures.append(_calibration(answer))
-    blocks: list[Block] = [Line(headline), _comparison(answer), _confusion(answer), Beside(pictures)]
+    blocks: list[Block] = [
+        Line(headline),
+        *_loss_lines(own),
+        _comparison(answer),
+        _confusion(answer),
+        Beside(pictures),
+    ]
     return Page([*blocks, *map(Note, _notes(answer))])
+
+
+def _loss_lines(own: Metrics) -> Iterator[Line]:
+    if own.mean_loss is not None and own.likeliest_loss is not None:
+        otherwise = muted(f" (guessing the likeliest class would cost {short(own.likeliest_loss)})")
+        yield Line(["mean loss ", strong(short(own.mean_loss)), " a row", otherwise])
 
 
 def _figure(value: float | None) -> Cell:
@@ -130,10 +144,16 @@ def _comparison(answer: Evaluation) -> Grid:
             accuracy.append(muted(f" ± {100 * standard_error(answer.by_fold.accuracy[i]):.2f}"))
             log_loss.append(muted(f" ± {number(standard_error(answer.by_fold.log_loss[i]), 2)}"))
         rows.append([s.name, accuracy, Bar(s.accuracy, tick=share), log_loss, _figure(s.auc)])
+        if s.mean_loss is not None:
+            rows[-1].append(number(s.mean_loss))
     rows.append(
         [muted(f"majority baseline: always {commonest}"), percent(share), Bar(share, tick=share), "", ""]
     )
-    return Grid(["", "accuracy", "", "log loss", "AUC" if answer.positive is not None else "mean AUC"], rows)
+    header = ["", "accuracy", "", "log loss", "AUC" if answer.positive is not None else "mean AUC"]
+    if answer.scores[0].mean_loss is not None:
+        header.append("mean loss")
+        rows[-1].append("")
+    return Grid(header, rows)
 
 
 def _confusion(answer: Evaluation) -> Grid:

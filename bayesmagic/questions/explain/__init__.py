@@ -15,6 +15,7 @@ from bayesmagic.inference import refuse_tuned
 from bayesmagic.language.syntax import Explain, Moment, Probability
 from bayesmagic.model.network import BayesianNetwork, JointDistribution
 from bayesmagic.questions import probability
+from bayesmagic.questions.decide import explain_utility
 from bayesmagic.questions.explain.causal import CausalFormula
 from bayesmagic.questions.explain.facts import FromFacts
 from bayesmagic.questions.explain.joint import sum_of_rows
@@ -24,6 +25,7 @@ from bayesmagic.questions.explain.trials import FindingsQuery, of_findings
 from bayesmagic.questions.explain.working import MOST_CASES, Working, folded, is_smoothed
 from bayesmagic.questions.probability.leaves import leaves_in, likelihood
 from bayesmagic.questions.shared.context import Context
+from bayesmagic.questions.shared.decisions import measure_in
 from bayesmagic.questions.shared.query import Given, Query, asks_for_trials, resolve, resolve_given
 from bayesmagic.questions.shared.result import Result
 from bayesmagic.render.document import MOST_ROWS, Block, Equation, Heading, Line, Note, message
@@ -117,6 +119,9 @@ class JeffreysRule(Working):
 
 
 def answer(statement: Explain, context: Context) -> Result:
+    if isinstance(statement.question, Moment) and (measure := measure_in(statement.question, context.model)):
+        return explain_utility(statement.question, measure, context)
+    context = context.acting()
     engine, question = context.engine, statement.question
     if isinstance(question, Moment):
         return explain_moment(question, context)

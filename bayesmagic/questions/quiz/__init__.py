@@ -8,7 +8,17 @@ from functools import cached_property
 
 from bayesmagic.common.wording import listing
 from bayesmagic.errors import QuestionError
-from bayesmagic.language.syntax import Arithmetic, Explain, Expression, Moment, Probability, Question, Quiz
+from bayesmagic.language.syntax import (
+    Arithmetic,
+    Decide,
+    Explain,
+    Expression,
+    Moment,
+    Probability,
+    Question,
+    Quiz,
+    Value,
+)
 from bayesmagic.questions import QUESTIONS, ask, single_answer_keywords
 from bayesmagic.questions.expect import answer_key
 from bayesmagic.questions.quiz.misconceptions import Misconception, misconceptions
@@ -67,7 +77,9 @@ class QuizItem(Result):
     def working_page(self) -> Page:
         """Each probability in the question explained, and then the question's own answer."""
         steps: list[Question] = [Explain(part, part.span) for part in _probabilities(self.question)]
-        if not isinstance(self.question, Probability | Moment):
+        if isinstance(self.question, Decide | Value):
+            steps.append(self.question._replace(explained=True))
+        elif not isinstance(self.question, Probability | Moment):
             steps.append(self.question)
         return Page([block for step in steps for block in ask(step, self.context).page().blocks])
 

@@ -15,12 +15,13 @@ from bayesmagic.errors import BayesError, Span
 from bayesmagic.inference import Engine
 from bayesmagic.language.syntax import Classify, Map, Moment, Probability, Question, Solve, Times
 from bayesmagic.model.evidence import And, Event, Evidence, Is, Not, Or, event_text, evidence_text, state_is
-from bayesmagic.model.network import JointDistribution
+from bayesmagic.model.network import BayesianNetwork, JointDistribution
 from bayesmagic.model.quantities import Compound, Constant, Quantity
 from bayesmagic.model.tabulation import at_rows
 from bayesmagic.questions import moment
 from bayesmagic.questions.expect import answer_key
 from bayesmagic.questions.probability import is_about_states
+from bayesmagic.questions.quiz.decision_slips import decision_slips
 from bayesmagic.questions.shared.context import Context
 from bayesmagic.questions.shared.keys import AnswerKey, NumberKey, StatesKey
 from bayesmagic.questions.shared.moments import leaves_of, moments_of
@@ -64,6 +65,11 @@ def _candidates(question: Question, context: Context, right: AnswerKey) -> Itera
             "That counts each kind of trial once. Every trial brings a factor of its own, so use a power."
         )
         yield _Candidate("one trial for many", message, lambda: answer_key(once, context))
+    yield from (_Candidate(*slip) for slip in decision_slips(question, context))
+    if isinstance(question, Classify) and isinstance(context.model, BayesianNetwork) and context.model.costs:
+        free = replace(context, engine=Engine(replace(context.model, costs={})))
+        message = "That is the likeliest class. Weigh each mistake by what it costs."
+        yield _Candidate("likeliest outcome", message, lambda: answer_key(question, free))
     match question, right:
         case Probability() as asked, NumberKey(value) if is_about_states(asked, context.model):
             yield from _of_probability(resolve(asked, context), value)

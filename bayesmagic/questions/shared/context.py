@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from bayesmagic.common.wording import listing
 from bayesmagic.compiler.evidence import resolve_event, resolve_evidence, variable_of
@@ -23,6 +23,12 @@ class Context:
     @property
     def model(self) -> CoreModel:
         return self.engine.model
+
+    def acting(self) -> Context:
+        """For the plain network in which each decision follows its best policy. A bare graph has none."""
+        if isinstance(self.model, BayesianNetwork) and self.model.decisions and not self.model.bare:
+            return replace(self, engine=self.engine.acting)
+        return self
 
     def variable(self, word: Word) -> int:
         return variable_of(self.model, word)

@@ -8,6 +8,7 @@ from bayesmagic.common.wording import listing
 from bayesmagic.model.cpd.base import CPD
 from bayesmagic.model.cpd.canonical import LogicalCPD, NoisyMaxCPD
 from bayesmagic.model.cpd.computed import ComputedCPD
+from bayesmagic.model.cpd.decision import DecisionCPD
 from bayesmagic.model.cpd.gaussian import GaussianCPD
 from bayesmagic.model.cpd.poisson import PoissonCPD
 from bayesmagic.model.cpd.tabular import TabularCPD
@@ -16,12 +17,14 @@ from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.render.cpds.base import CPDView
 from bayesmagic.render.cpds.canonical import LogicalView, NoisyMaxView
 from bayesmagic.render.cpds.computed import ComputedView
+from bayesmagic.render.cpds.decision import DecisionView
 from bayesmagic.render.cpds.discrete import DiscreteView
 from bayesmagic.render.cpds.gaussian import GaussianView
 from bayesmagic.render.cpds.poisson import PoissonView
 from bayesmagic.render.cpds.tabular import TabularView
 from bayesmagic.render.cpds.text import BagOfWordsView
 from bayesmagic.render.document import MOST_ROWS, Beside, Block, Note, typed
+from bayesmagic.render.utilities import utility_grids
 
 VIEWS: Mapping[type[CPD], Callable[[BayesianNetwork, int], CPDView]] = {
     TabularCPD: TabularView,
@@ -29,6 +32,7 @@ VIEWS: Mapping[type[CPD], Callable[[BayesianNetwork, int], CPDView]] = {
     LogicalCPD: LogicalView,
     ComputedCPD: ComputedView,
     PoissonCPD: PoissonView,
+    DecisionCPD: DecisionView,
     GaussianCPD: GaussianView,
     BagOfWordsCPD: BagOfWordsView,
 }
@@ -42,7 +46,8 @@ def view_of(network: BayesianNetwork, variable: int) -> CPDView:
 def tables_blocks(network: BayesianNetwork, most_tables: int, most_rows: int = MOST_ROWS) -> list[Block]:
     """The first few tables side by side, the class first."""
     order = sorted(range(len(network.variables)), key=lambda v: v != network.target)
-    blocks: list[Block] = [Beside([view_of(network, v).grid(most_rows) for v in order[:most_tables]])]
+    grids = [view_of(network, v).grid(most_rows) for v in order[:most_tables]]
+    blocks: list[Block] = [Beside([*grids, *utility_grids(network, most_rows)[:most_tables]])]
     if rest := [network.names[v] for v in order[most_tables:]]:
         blocks.append(
             Note([f"… and the tables of {listing(rest, 6)}: ", typed("show NAME"), " shows any one."])

@@ -1,0 +1,1 @@
+"""Influence diagrams: the best policy, and the value of information."""
