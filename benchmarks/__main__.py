@@ -4,14 +4,26 @@ from pathlib import Path
 
 from benchmarks.race import Race
 
-AREAS = ["inference", "classifiers", "streaming", "learning", "formats", "widgets", "startup", "sweep"]
+AREAS = [
+    "inference",
+    "classifiers",
+    "tuning",
+    "streaming",
+    "learning",
+    "formats",
+    "widgets",
+    "startup",
+    "sweep",
+]
 
 parser = argparse.ArgumentParser(
     prog="python -m benchmarks", description="Race bayesmagic against its peers."
 )
 parser.add_argument("areas", nargs="*", metavar="area", help=f"any of {', '.join(AREAS)}; all by default")
 parser.add_argument("--corpus", type=Path, required=True, help="the folder that holds bnlearn/ and data/")
-parser.add_argument("--only", nargs="+", default=[], metavar="NETWORK", help="run just these networks")
+parser.add_argument(
+    "--only", nargs="+", default=[], metavar="NAME", help="just these networks, or parts of tuning"
+)
 parser.add_argument("--quick", action="store_true", help="tiny sizes, to see that the benchmarks work")
 
 if __name__ == "__main__":

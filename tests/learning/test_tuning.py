@@ -72,12 +72,21 @@ def test_shuffled_labels_leave_nothing_to_find():
     assert figures["accuracy"] < 0.57
 
 
+def test_hundreds_of_useless_features_leave_the_prior():
+    """Choosing among them, or any bias in leaving a row out, would add up to a signal."""
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(300, 400)), rng.integers(0, 2, 300)
+    chances = NaiveBayesClassifier(tune=True).fit(X[:100], y[:100]).predict_proba(X[100:])
+    assert log_loss(y[100:], chances) < np.log(2) + 0.04
+
+
 def test_each_fold_is_tuned_as_a_table_of_the_other_rows_would_be():
-    frame = simulated(40)[0].drop(columns=["echo", "noise"])
-    held_out = tuned(frame, "gaussian x").ask("evaluate 40 folds").predictions()
+    frame = simulated(20)[0].drop(columns=["echo", "noise"])
+    held_out = tuned(frame, "gaussian x").ask("evaluate 20 folds").predictions()
     for row in (0, 17):
         alone = tuned(frame.drop(index=row), "gaussian x").predict_proba(frame.loc[[row]])
         assert sorted(held_out.loc[row].iloc[-2:]) == pytest.approx(sorted(alone.iloc[0]), abs=1e-4)
+        assert abs(alone["yes"].item() - (frame.y.drop(row) == "yes").mean()) > 0.01
 
 
 def test_the_discriminant_leaves_a_row_out_as_a_refit_would():

@@ -7,6 +7,7 @@ is still a sum with one term for each feature.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import compress, product
 
 import numpy as np
 
@@ -28,18 +29,32 @@ def _basis(feature: Feature, bends: bool) -> Floats:
     return np.asarray(columns - (columns @ feature.shares)[:, None])
 
 
-def discriminant(features: Sequence[Feature], tested: Rows, places: Ints) -> tuple[dict[int, Floats], Floats]:
+def _chosen_bases(features: Sequence[Feature]) -> list[tuple[Feature, Floats]]:
+    """All the features if they fit. Otherwise those that stand out: the merely lucky would look useful."""
+    clear = [feature for feature in features if feature.stands_out(len(features))][:_MOST_COLUMNS]
+    bases: list[tuple[Feature, Floats]] = []
+    for some, bends in product([features, clear], [True, False]):
+        if len(some) <= _MOST_COLUMNS:
+            bases = [(feature, _basis(feature, bends)) for feature in some]
+            if sum(len(basis) for _, basis in bases) <= _MOST_COLUMNS:
+                return bases
+    return list(compress(bases, np.cumsum([len(basis) for _, basis in bases]) <= _MOST_COLUMNS))
+
+
+def discriminant(
+    features: Sequence[Feature], tested: Rows, places: Ints
+) -> tuple[dict[int, Floats], Floats] | None:
     """(classes, steps) logs by variable, and their (classes, rows) sum with each row left out.
 
     Class c scores −½ (x − μ꜀)ᵀ Σ⁻¹ (x − μ꜀), where Σ is the covariance within the classes, plus a ridge.
     Leaving a row out moves one mean and takes k r rᵀ from the scatter, where r = x − μ; the
-    Sherman–Morrison formula gives the new inverse. Of very many `features`, the first are used.
+    Sherman–Morrison formula gives the new inverse.
     """
-    bases = [_basis(feature, bends=True) for feature in features[:_MOST_COLUMNS]]
-    if sum(map(len, bases)) > _MOST_COLUMNS:
-        bases = [_basis(feature, bends=False) for feature in features[:_MOST_COLUMNS]]
-    ends = np.cumsum([len(basis) for basis in bases])
-    used = list(zip(features, bases, ends[ends <= _MOST_COLUMNS], strict=False))
+    chosen = _chosen_bases(features)
+    if not chosen:
+        return None
+    ends = np.cumsum([len(basis) for _, basis in chosen])
+    used = [(feature, basis, end) for (feature, basis), end in zip(chosen, ends, strict=True)]
     steps = [feature.steps[places] for feature, _, _ in used]
     x = np.concatenate(
         [

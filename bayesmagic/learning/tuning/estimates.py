@@ -38,9 +38,18 @@ class LineEstimate(NamedTuple):
     held_out: Floats  # (classes, tested rows)
 
 
-def _log_ratio(counts: Floats, totals: Floats, shares: Floats, floor: float) -> Floats:
-    """log P(x | c) / P(x). The floor is the same in every class, so a rare x says little about any."""
-    likelihoods = (np.maximum(counts, 0) + shares / 2) / (np.maximum(totals, 0) + 1 / 2)
+def _log_ratio(
+    counts: Floats, totals: Floats, shares: Floats, floor: float, without: Floats | float = 0
+) -> Floats:
+    """log P(x | c) / P(x), where x has `counts` of the class's `totals` less `without`.
+
+    Half a row of the overall `shares` steadies a small class. Its part does not change when a row is left
+    out, or an empty cell would tell which class had lost one. The floor makes a rare x say little.
+    """
+    rest = totals - without
+    has_rows = rest > 1e-9 * totals
+    frequencies = np.where(has_rows, np.maximum(counts, 0) / np.where(has_rows, rest, 1), shares)
+    likelihoods = (totals * frequencies + shares / 2) / (totals + 1 / 2)
     return np.asarray(np.log((likelihoods + floor) / (shares + floor)))
 
 
@@ -55,12 +64,12 @@ def feature_estimates(feature: Feature, tested: Rows, steps: Ints) -> Iterator[L
         kernel = np.exp(-np.minimum((places[:, None] - places) ** 2, 100) / 2)
         versions = {"steps": feature.counts, "curve": feature.counts @ kernel}
     has_value = steps != MISSING
-    others = totals[tested.labels] - tested.units
+    own_totals, units = totals[tested.labels], tested.units
     for kind, counts in versions.items():
         shares, floor = counts.sum(axis=0) / total, _PSEUDOCOUNTS[kind] / total
         logs = _log_ratio(counts, totals[:, None], shares, floor)
         held_out = or_zero(logs).take(steps, axis=1)
-        own = _log_ratio(counts[tested.labels, steps] - tested.units, others, shares[steps], floor)
+        own = _log_ratio(counts[tested.labels, steps] - units, own_totals, shares[steps], floor, units)
         held_out.put(tested.own, np.where(has_value, own, 0))
         yield LineEstimate(kind, logs, held_out)
 
@@ -88,12 +97,12 @@ def word_estimates(counts: Floats, tested: Rows, holds: SparseMatrix) -> Iterato
     known = holds.copy()
     known.data = (mass[word] > unit * (1 + 1e-9)).astype(float)
     root = np.sqrt(np.maximum(known.sum(axis=1), 1))
-    own_counts, own_totals = counts[label, word] - unit, totals[label] - unit * lengths[text]
+    own_counts, own_totals = counts[label, word] - unit, totals[label]
     kinds: tuple[Kind, ...] = ("rare words", "common words", "telling words")
     for kind in kinds:
         shares, floor = mass / total, _PSEUDOCOUNTS[kind] / total
         logs = _log_ratio(counts, totals[:, None], shares, floor)
-        own = _log_ratio(own_counts, own_totals, shares[word], floor)
+        own = _log_ratio(own_counts, own_totals, shares[word], floor, unit * lengths[text])
         if kind == "telling words":
             logs, own = np.maximum(logs, 0) ** 3, np.maximum(own, 0) ** 3
         held_out = np.ascontiguousarray((known @ logs.T).T)

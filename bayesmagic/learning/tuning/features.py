@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -17,7 +18,7 @@ _QUANTILES = np.arange(1, 48) / 48
 _EVEN = np.linspace(0, 1, 32)
 _TAIL = 0.002  # the share of the rows at each end that may be wild
 _FARTHEST = 4.0  # standard deviations
-_GROUPS_OF_NUMBERS = 5
+_GROUPS_OF_NUMBERS = 6
 _GROUPS_OF_STATES = 16
 _MOST_RANKED_STATES = 32  # more states that look like numbers are codes
 
@@ -45,12 +46,12 @@ class Feature:
 
     @cached_property
     def groups(self) -> Ints:
-        """(steps,): fifths of the rows by rank; or the commonest states, and one group for the rest."""
+        """(steps,): sixths of the rows by rank; or the commonest states, and one group for the rest."""
         if self.scale is None:
             places = np.argsort(np.argsort(-self.shares.round(12), kind="stable"))
             return np.minimum(places, _GROUPS_OF_STATES - 1)
-        fifths = np.minimum(self.scale.ranks * _GROUPS_OF_NUMBERS + 1e-9, _GROUPS_OF_NUMBERS - 1).astype(int)
-        return np.asarray(np.cumsum(np.bincount(fifths) > 0)[fifths] - 1)
+        parts = np.minimum(self.scale.ranks * _GROUPS_OF_NUMBERS + 1e-9, _GROUPS_OF_NUMBERS - 1).astype(int)
+        return np.asarray(np.cumsum(np.bincount(parts) > 0)[parts] - 1)
 
     @cached_property
     def members(self) -> Floats:
@@ -63,8 +64,19 @@ class Feature:
         counts = self.counts @ self.members
         expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
         seen = counts > 0
-        chance = (len(counts) - 1) * (counts.shape[1] - 1) / 2
-        return max(float(counts[seen] @ np.log(counts[seen] / expected[seen])) - chance, 0.0)
+        return max(float(counts[seen] @ np.log(counts[seen] / expected[seen])) - self._freedom / 2, 0.0)
+
+    @property
+    def _freedom(self) -> int:
+        return (len(self.counts) - 1) * int(self.groups.max())
+
+    def stands_out(self, among: int) -> bool:
+        """Whether it is stronger than the luckiest of so many useless features would be.
+
+        Half a χ² of k degrees passes k/2 + √(k x) + x with a chance under e⁻ˣ (Laurent and Massart).
+        """
+        x = math.log(among)
+        return self.strength > math.sqrt(self._freedom * x) + x
 
 
 def features_of(table: EncodedData, rows: Rows) -> list[Feature]:

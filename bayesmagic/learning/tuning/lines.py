@@ -136,13 +136,15 @@ def _tested_rows(table: EncodedData, classes: int) -> int:
 
 def _add_features(blend: _Blend, features: Sequence[Feature], rows: Rows, tested: Rows, places: Ints) -> None:
     for rank, feature in enumerate(features):
+        # The lucky among the weak would look useful with a weight of their own.
+        shared = rank >= _OWN_WEIGHTS or not feature.stands_out(len(features))
         for estimate in feature_estimates(feature, tested, feature.steps[places]):
-            blend.add((feature.variable,), estimate, shared=rank >= _OWN_WEIGHTS)
+            blend.add((feature.variable,), estimate, shared)
     for first, second in choose_pairs(features, tested, places):
         first, second = sorted((first, second), key=lambda feature: feature.variable)
         blend.add((first.variable, second.variable), pair_estimate(first, second, rows, tested, places))
-    if features:
-        blend.add_discriminant(*discriminant(features, tested, places))
+    if fisher := discriminant(features, tested, places):
+        blend.add_discriminant(*fisher)
 
 
 def _add_texts(

@@ -17,7 +17,7 @@ MOST_PAIRS = 40
 _MOST_CANDIDATES = 32  # features
 _MOST_CELLS = 1 << 20  # classes × groups × groups, over all the candidates
 _PSEUDOCOUNTS = 5.0  # in each cell, over all the classes
-_LEAST_GAIN = 6.0  # of log-likelihood; the best of hundreds of useless pairs gains a few
+_LEAST_GAIN = 4.0  # of log-likelihood, beyond the log of how many pairs were tried
 
 
 def _if_independent(first: Floats, second: Floats, totals: Floats) -> Floats:
@@ -56,7 +56,9 @@ def choose_pairs(features: Sequence[Feature], tested: Rows, places: Ints) -> lis
     first, second = np.triu_indices(len(ends), 1)
     gains = np.add.reduceat(np.add.reduceat(by_cell, starts, axis=0), starts, axis=1)[first, second]
     best = np.argsort(-gains, kind="stable")[: min(3 * len(ends) // 2, MOST_PAIRS)]
-    return [(features[first[i]], features[second[i]]) for i in best if gains[i] > _LEAST_GAIN]
+    return [
+        (features[first[i]], features[second[i]]) for i in best if gains[i] > np.log(len(gains)) + _LEAST_GAIN
+    ]
 
 
 def pair_estimate(first: Feature, second: Feature, rows: Rows, tested: Rows, places: Ints) -> LineEstimate:

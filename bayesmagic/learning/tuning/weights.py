@@ -14,6 +14,7 @@ from bayesmagic.learning.tuning.rows import Rows
 
 _TOWARDS_KIND = 15.0
 _TOWARDS_ZERO = 1.0
+_PAIR_COST = 2.0  # for each unit of weight: a pair was chosen on these same rows, and looks better than it is
 _MOST_STEPS = 40
 _TOLERANCE = 1e-3  # of the loss, that a step must still save
 
@@ -27,12 +28,15 @@ def _penalty(kinds: Sequence[str], size: int) -> Floats:
 
 
 def fit_weights(scores: NDArray[np.float32], kinds: Sequence[str], least: Floats, rows: Rows) -> Floats:
-    """The w ≥ `least` that minimises −Σ log P(a row's class) + ½ wᵀ Q w, where P ∝ prior × exp(w · scores).
+    """The w ≥ `least` that minimises −Σ log P(a row's class) + ½ wᵀ Q w + what pairs cost.
 
-    `scores` is (weights, classes, rows), and `kinds` names the first of them. The loss is convex. Each of
-    Newton's steps minimises its quadratic model within the bounds, as non-negative least squares.
+    P ∝ prior × exp(w · scores). `scores` is (weights, classes, rows), and `kinds` names the first of
+    them. The loss is convex. Each of Newton's steps minimises its quadratic model within the bounds, as
+    non-negative least squares.
     """
     flat, penalty = scores.reshape(len(scores), -1), _penalty(kinds, len(scores))
+    costs = np.zeros(len(scores))
+    costs[: len(kinds)] = [_PAIR_COST if kind == "pair" else 0 for kind in kinds]
     log_prior = log(rows.totals)[:, None]
 
     def loss_at(w: Floats) -> tuple[float, Floats]:
@@ -41,7 +45,7 @@ def fit_weights(scores: NDArray[np.float32], kinds: Sequence[str], least: Floats
         chances = np.exp(logs)
         sums = chances.sum(axis=0)
         return float(
-            rows.weights @ (np.log(sums) - logs.take(rows.own)) + w @ penalty @ w / 2
+            rows.weights @ (np.log(sums) - logs.take(rows.own)) + w @ penalty @ w / 2 + costs @ w
         ), chances / sums
 
     w = np.zeros(len(scores))
@@ -49,7 +53,7 @@ def fit_weights(scores: NDArray[np.float32], kinds: Sequence[str], least: Floats
     for _ in range(_MOST_STEPS):
         errors = chances.copy()
         errors.put(rows.own, errors.take(rows.own) - 1)
-        gradient = flat @ (errors * rows.weights).astype(np.float32).ravel() + penalty @ w
+        gradient = flat @ (errors * rows.weights).astype(np.float32).ravel() + penalty @ w + costs
         step = _newton_step(_hessian(scores, chances, rows.weights) + penalty, gradient, w - least)
         for length in 0.5 ** np.arange(20):
             new_loss, chances = loss_at(w + length * step)
