@@ -315,7 +315,7 @@ def _engine_for(core: CoreModel, used: Model | None) -> Engine:
 
 
 def _has_tables(core: CoreModel) -> bool:
-    return isinstance(core, BayesianNetwork) and not core.bare
+    return isinstance(core, BayesianNetwork) and not core.bare and not core.rates
 
 
 def run_cell(

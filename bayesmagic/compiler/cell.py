@@ -67,6 +67,8 @@ def compile_cell(
         return model
 
     with at((rows or definitions[0]).span):
+        if rows or (base and base.learned):
+            _check_no_rates(definitions, base)
         model = with_decisions(definitions, base, compile_plain)
     seed = next((one.seed for one in settings if isinstance(one, s.SeedSetting)), 0)
     only_uses_a_name = len(definitions) == 1 and use is not None and use.source.kind == "python"
@@ -160,6 +162,17 @@ def _no_model(cell: s.ParsedCell, names: Mapping[str, object]) -> ModelError:
     return ModelError(
         "this cell defines no model", cell.questions[0].span if cell.questions else Span(1), hint
     )
+
+
+def _check_no_rates(definitions: Sequence[s.Definition], base: CoreModel | None) -> None:
+    tables = (one for one in definitions if isinstance(one, s.TableStatement))
+    spans = [row.span for table in tables for row in table.values if isinstance(row, s.Beta)]
+    if spans or (base and base.rates):
+        raise ModelError(
+            "an unknown rate learns from trials, and cannot stand in a model that is learned from data",
+            spans[0] if spans else None,
+            "give the counts as `7 times Heads`; or learn the table, and ask `interval P(…)`",
+        )
 
 
 def _check_needs_no_data(

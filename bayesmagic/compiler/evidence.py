@@ -374,6 +374,9 @@ def _leaf_value(variable: Variable, text: str) -> float | str:
     if variable.domain == "text":
         return text
     number = leaf_number(variable, text)
+    if variable.domain == "rate" and not 0 < number < 1:
+        hint = "a Beta has its density between 0 and 1, ends excluded"
+        raise ModelError(f"{variable.name} is a rate, and cannot be {text[:40]}", hint=hint)
     if variable.whole and (number < 0 or not number.is_integer()):
         hint = "a count is a whole number, 0 or more"
         raise ModelError(f"{variable.name} is a Poisson variable, and cannot be {text[:40]}", hint=hint)

@@ -71,7 +71,7 @@ def written_graph(
     position = model.spellings.exact
     for child, its_parents in parents.items():
         for parent in its_parents:
-            if not (leaf := model.variables[position[parent]]).discrete:
+            if (leaf := model.variables[position[parent]]).domain not in ("discrete", "rate"):
                 raise ModelError(
                     f"{parent} is a {leaf.adjective} variable, so it cannot be a parent of {child}",
                     families[child].span if child in families else symbols.arcs.get((parent, child)),

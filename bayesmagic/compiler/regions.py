@@ -7,7 +7,7 @@ import operator
 from collections.abc import Iterable
 from functools import reduce
 
-from bayesmagic.common.names import name_text
+from bayesmagic.common.names import name_text, spell
 from bayesmagic.common.numbers import try_number
 from bayesmagic.compiler.formulas import formula_in, leaves_after_splitting, relations_of
 from bayesmagic.errors import ModelError, QuestionError, Span, at
@@ -30,7 +30,7 @@ def leaves_named(model: CoreModel, terms: Iterable[s.Term]) -> list[int]:
 
 def ranged_leaf(model: CoreModel, term: s.Term) -> int | None:
     """The number without states that a term compares, if there is one."""
-    numbers = [v for v in leaves_named(model, [term]) if model.variables[v].domain == "continuous"]
+    numbers = [v for v in leaves_named(model, [term]) if model.variables[v].domain != "text"]
     is_name = isinstance(term, s.Bare) and formula_in(model, term) is None
     return numbers[0] if numbers and not is_name else None
 
@@ -60,11 +60,13 @@ def region_of(model: CoreModel, v: int, term: s.Term) -> Region:
 
 
 def _compared(variable: Variable, sign: str, number: float, span: Span) -> Region:
+    if variable.domain == "rate" and not 0 <= number <= 1:
+        raise ModelError(f"{variable.name} is a rate, from 0 to 1, and {spell(number)} is not one", span)
     if sign in ("=", "!="):
         if not variable.whole:
             name = name_text(variable.name)
             raise QuestionError(
-                f"{name} is a gaussian variable, so one value of it cannot be part of an event",
+                f"{name} is a {variable.adjective} variable, so one value of it cannot be part of an event",
                 span,
                 f"give it on its own between commas, P(… | {name} = …); or give a range, with < or >",
             )
@@ -94,6 +96,8 @@ def leaf_number(variable: Variable, text: str) -> float:
     if number is None or abs(value := float(number.value)) > float(most):
         example = "2" if variable.whole else "66.5"
         hint = f"write a plain number below {most}, as in {name_text(variable.name)} = {example}"
+        if variable.domain == "rate":
+            hint = "give a decimal or a fraction from 0 to 1"
         if variable.amounts and variable.amounts.unit:
             hint += f"; it is in {variable.amounts.unit}"
         raise ModelError(

@@ -37,6 +37,7 @@ class StateMentions:
     with_rest: set[Hashable] = field(default_factory=set)  # the tables that say `*` or `!=` of it
     uniform: s.Uniform | None = None  # one of its rows, if any is written so
     continuous: bool = False
+    rate: bool = False  # whether a row is `beta(…)`
     whole: bool = False  # whether a row is `poisson(…)`
     likelihoods: bool = False  # whether it has entries with conditions, which may name just the state seen
     conditions: int | None = None  # how many its whole rows have, if it has any

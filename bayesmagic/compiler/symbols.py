@@ -121,6 +121,8 @@ class SymbolTable:
             return replace(known, partial=False, cases=()) if known and is_same else declared
         if known:
             return known
+        if mentions.rate:
+            return Variable(name, domain="rate")
         if mentions.continuous:
             return Variable(name, domain="continuous", whole=mentions.whole)
         with at(self.places[name]):
@@ -214,6 +216,7 @@ class SymbolTable:
             mentions.own += [list(row.pairs) for row in rows if isinstance(row, s.Pairs)]
             mentions.conditions = len(given)
             mentions.continuous |= any(isinstance(row, s.Normal | s.Poisson) for row in rows)
+            mentions.rate |= any(isinstance(row, s.Beta) for row in rows)
             mentions.whole |= any(isinstance(row, s.Poisson) for row in rows)
             mentions.uniform = next((row for row in rows if isinstance(row, s.Uniform)), mentions.uniform)
             self._binomials[self.add(s.word_of(leaf))] += [row for row in rows if isinstance(row, s.Binomial)]

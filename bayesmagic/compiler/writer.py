@@ -22,6 +22,7 @@ from bayesmagic.inference import Engine
 from bayesmagic.model.cpd.base import CPD
 from bayesmagic.model.cpd.gaussian import GaussianCPD
 from bayesmagic.model.cpd.poisson import PoissonCPD
+from bayesmagic.model.cpd.rates import BetaCPD
 from bayesmagic.model.cpd.tabular import TabularCPD
 from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import BayesianNetwork, CoreModel, JointDistribution
@@ -76,7 +77,11 @@ def _write_cell(model: CoreModel, path: PathLike) -> tuple[str, ...]:
 
 def source_of(model: CoreModel) -> str:
     _refuse_tuned(model, "cell text")
-    declarations = [_declaration(variable) for variable in model.variables if not variable.whole]
+    declarations = [
+        _declaration(variable)
+        for variable in model.variables
+        if not variable.whole and variable.domain != "rate"
+    ]
     if isinstance(model, JointDistribution):
         parts = [declarations, [fact.text(model.variables) for fact in model.facts] or _joint(model)]
     elif model.bare:
@@ -193,6 +198,7 @@ def _poisson_rows(cpd: PoissonCPD) -> list[str]:
 
 # For each kind of CPD whose variable has no states, the text of its rows.
 _LEAF_ROWS: dict[type[CPD], Callable[[Any], list[str]]] = {
+    BetaCPD: lambda cpd: [cpd.row_text(row) for row in np.ndindex(cpd.a.shape)],
     PoissonCPD: _poisson_rows,
     GaussianCPD: _normal_rows,
 }

@@ -29,9 +29,12 @@ from bayesmagic.inference.facts import Bounds, FactInference
 from bayesmagic.inference.importance import Proposal
 from bayesmagic.inference.joint import JointInference
 from bayesmagic.inference.methods import Method, NetworkInference
+from bayesmagic.inference.rates import RateInference, rates_as_leaves
 from bayesmagic.inference.residues import posterior_residues
 from bayesmagic.inference.tuned import is_tuned, refuse_tuned, tuned_marginals, tuned_posterior
+from bayesmagic.model.beta import BetaMixture
 from bayesmagic.model.cpd.base import CPD
+from bayesmagic.model.cpd.rates import needs_tables
 from bayesmagic.model.diagram import with_policies
 from bayesmagic.model.evidence import (
     Event,
@@ -97,15 +100,19 @@ class Engine:
         return self._inference.last_method
 
     @cached_property
-    def _inference(self) -> NetworkInference | JointInference | FactInference:
+    def _inference(self) -> NetworkInference | JointInference | FactInference | RateInference:
         if isinstance(self.model, JointDistribution) and self.model.is_open:
             return FactInference(self.model.variables, self.model.facts)
         if isinstance(self.model, JointDistribution):
             return JointInference(self.model)
-        return self.acting._inference if self._diagram else NetworkInference(self.model, self.method)
+        if self._diagram:
+            return self.acting._inference
+        return RateInference(self.model) if self.model.rates else NetworkInference(self.model, self.method)
 
     @property
     def _network_inference(self) -> NetworkInference:
+        if self.model.rates:
+            raise needs_tables()
         if not isinstance(self._inference, NetworkInference):
             raise QuestionError("this needs arcs, and the model is a joint distribution")
         return self._inference
@@ -148,6 +155,25 @@ class Engine:
             )
         strategy = BackwardInduction(diagram, self.at_random.elimination, _NO_EVIDENCE).solve()
         return Engine(strategy.network, self.method)
+
+    @property
+    def _network(self) -> BayesianNetwork:
+        assert isinstance(self.model, BayesianNetwork), "only a network has leaves or rates"
+        return self.model
+
+    # Unknown rates.
+
+    def rate_posterior(self, rate: int, evidence: Evidence) -> BetaMixture:
+        self.require_possible(evidence)
+        return RateInference(self._network).posterior(rate, self.without_jeffrey(evidence))
+
+    def rates_as_leaves(self, targets: Collection[int], evidence: Evidence) -> tuple[Engine, Evidence]:
+        """An engine on tables alone, and evidence for it, under which the targets have the same posterior."""
+        if not self.model.rates:
+            return self, evidence
+        self.require_possible(evidence)
+        network, plain = rates_as_leaves(self._network, targets, self.without_jeffrey(evidence))
+        return Engine(network), plain
 
     # Interventions.
 
@@ -313,6 +339,9 @@ class Engine:
     ) -> tuple[tuple[Exact, ...], Floats]:
         """The values of a quantity, rising, and the probability of each."""
         variables = variables_of(quantity)
+        if self.model.rates:
+            collapsed, plain = self.rates_as_leaves(variables, evidence)
+            return collapsed.distribution(quantity, plain)
         engine = self.identified(variables, evidence)
         if len(variables) == 1 or (variables and isinstance(self.model, JointDistribution)):
             joint = engine.posterior(variables, evidence)
@@ -436,9 +465,11 @@ class Engine:
             raise self.impossible(evidence)
         numbers = {}
         for v in continuous:
-            network = self._network_inference.model
+            network = self._network
             parents = [codes[parent] for parent in network.parents[v]]
             numbers[v] = network.numeric(v).sample_given(evidence.leaf_values.get(v), parents, count, rng)
+        if leaves and isinstance(self._inference, RateInference):
+            numbers |= {v: self._inference.sample_rate(v, codes, evidence, rng) for v in model.rates}
         return Draws(codes, numbers)
 
     def weighted_sample(

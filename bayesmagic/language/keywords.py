@@ -254,7 +254,7 @@ _QUESTIONS = (
     Keyword(
         "interval",
         "question",
-        "`interval P(Cancer | Smoker)` or `interval 90% P(Cancer | Smoker)`",
+        "`interval Bias | 7 times Heads` or `interval 90% P(Cancer | Smoker)`",
         aliases="credible",
         follows=(Follow(r"(?:\S+%\s+)?", "P(", "variables"),),
         takes_probability=True,
@@ -383,7 +383,7 @@ ALIASES = {alias: keyword for keyword in KEYWORDS.values() for alias in keyword.
 
 # Words that stand inside a statement: in an event or evidence, and after the = of a table's entry.
 EVENT_WORDS = ("and", "or", "not", "in", "times", "do(", "likelihood(", "belief(")
-ROW_WORDS = ("uniform", "noisyor", "normal(", "binomial(", "poisson(")
+ROW_WORDS = ("uniform", "noisyor", "normal(", "binomial(", "poisson(", "beta(")
 # Other spellings that the editor colours, and Tab does not offer.
 NOTATION_WORDS = (
     "U(",
@@ -414,11 +414,12 @@ _CARD_OPENINGS: dict[tuple[str, StatementKind], tuple[CardLine, ...]] = {
         ("P(C | A) = noisyor A 0.4", "noisy-OR"),
         ("Either = Hose or Wet", "a logical variable"),
         ("Sum = D1 + D2", "a computed one"),
-        ("K ~ binomial(10, 0.5)", "or poisson, normal"),
+        ("K ~ binomial(10, 0.5)", "or poisson, normal, beta"),
     ),
     ("bayesnet", "question"): (
         ("P(Sky | Wet, not Hose)", "a posterior"),
         ("P(Wet | do(Hose))", "intervene"),
+        ("P(Bias | 7 times Heads)", "repeated trials"),
         ("E[Sum | D1 = 3]", "or Var, SD"),
     ),
     ("naivebayes", "definition"): (),

@@ -11,7 +11,9 @@ from typing import Self
 import numpy as np
 
 from bayesmagic.common.arrays import Floats, log, log_sum
+from bayesmagic.model.regions import EVERYWHERE, Region
 
+UNIT = Region(((0.0, 1.0),))
 MAX_BETA = 10**10  # for a or b; past this, log B(a, b) has too few right digits
 _NEGLIGIBLE = 1e-18  # of the heaviest component's weight
 _TIE = 1e-9  # between the logs of two peaks
@@ -65,82 +67,98 @@ def _log_between(low: float, high: float, a: float, b: float) -> float:
     return whole + math.log(-math.expm1(rest - whole)) if rest < whole else -math.inf
 
 
-def log_between(low: float, high: float, a: Floats, b: Floats) -> Floats:
-    """log P(low < θ < high), for each a and b."""
-    logs = [
-        _log_between(low, high, *pair) for pair in zip(a.ravel().tolist(), b.ravel().tolist(), strict=True)
+def log_within(region: Region, a: Floats, b: Floats) -> Floats:
+    """log P(θ is in the region), for each a and b."""
+    total = np.full(np.shape(a), -np.inf)
+    for low, high in region.intervals:
+        logs = [
+            _log_between(low, high, *pair)
+            for pair in zip(np.ravel(a).tolist(), np.ravel(b).tolist(), strict=True)
+        ]
+        total = np.logaddexp(total, np.reshape(logs, total.shape))
+    return np.asarray(np.minimum(total, 0))
+
+
+def central_moments(region: Region, a: Floats, b: Floats, order: int) -> tuple[Floats, Floats]:
+    """The mean of θ within a region that it can reach, and E[(θ − mean)^order] there, for an order from 1.
+
+    With n = a + b, m = a / n and y = θ − m, integrating by parts gives each Mₖ = E[yᵏ] from the last two:
+
+        (n + k) Mₖ₊₁ = k m (1 − m) Mₖ₋₁ + k (1 − 2m) Mₖ − [yᵏ θ (1 − θ) p(θ)], taken between the region's ends
+    """
+    n, log_scale = a + b, log_beta(a, b) + log_within(region, a, b)
+    m = a / n
+    edges = [
+        (x - m, sign * np.exp(log_kernel(x, a, b) - log_scale))
+        for interval in (region & UNIT).intervals
+        for sign, x in zip((-1, 1), interval, strict=True)
     ]
-    return np.array(logs).reshape(a.shape)
+    moments = [np.ones(np.shape(a))]
+    for k in range(order):
+        inside = k * (m * b / n * moments[k - 1] + (1 - 2 * m) * moments[k])
+        moments.append((inside - sum(y**k * height for y, height in edges)) / (n + k))
+    shift = moments[1]
+    terms = (math.comb(order, k) * moments[k] * (-shift) ** (order - k) for k in range(order + 1))
+    return np.asarray(m + shift), np.asarray(sum(terms))
 
 
 @dataclass(frozen=True, eq=False)
 class BetaMixture:
-    """p(θ) = Σₖ wₖ Beta(θ; aₖ, bₖ), where each Beta is cut to `low` < θ < `high` and scaled to make 1."""
+    """p(θ) = Σₖ wₖ Beta(θ; aₖ, bₖ), where each Beta is cut to the region and scaled to make 1."""
 
     weights: Floats  # (components,)
     a: Floats
     b: Floats
-    low: float = 0.0
-    high: float = 1.0
+    region: Region = UNIT
 
     @classmethod
-    def of(cls, weights: Floats, a: Floats, b: Floats, low: float = 0.0, high: float = 1.0) -> Self:
+    def single(cls, a: float, b: float) -> Self:
+        return cls(np.ones(1), np.array([a], dtype=float), np.array([b], dtype=float))
+
+    @classmethod
+    def of(cls, weights: Floats, a: Floats, b: Floats, region: Region = EVERYWHERE) -> Self:
         """From arrays of one shape. Components that are alike become one, and the heaviest come first."""
         pairs, which = np.unique(np.column_stack([a.ravel(), b.ravel()]), axis=0, return_inverse=True)
         shares = np.bincount(which.ravel(), weights.ravel())
         kept = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)]
-        return cls(shares[kept] / shares.sum(), pairs[kept, 0], pairs[kept, 1], max(low, 0.0), min(high, 1.0))
+        return cls(shares[kept] / shares.sum(), pairs[kept, 0], pairs[kept, 1], region & UNIT)
 
     @property
     def is_cut(self) -> bool:
-        return self.low > 0 or self.high < 1
+        return self.region != UNIT
 
     @cached_property
     def _log_scales(self) -> Floats:
         """(components,): of what multiplies each whole Beta."""
-        return np.asarray(log(self.weights) - log_between(self.low, self.high, self.a, self.b))
+        return np.asarray(log(self.weights) - log_within(self.region, self.a, self.b))
 
-    def log_chance(self, low: float, high: float) -> float:
-        """log P(low < θ < high)."""
-        inside = log_between(max(low, self.low), min(high, self.high), self.a, self.b)
-        return min(float(log_sum(self._log_scales + inside)), 0.0)
+    def log_chance(self, region: Region) -> float:
+        return min(float(log_sum(self._log_scales + log_within(region & self.region, self.a, self.b))), 0.0)
 
     def log_density(self, x: Floats) -> Floats:
         constants = self._log_scales - log_beta(self.a, self.b)
         logs = np.logaddexp.reduce(constants + log_kernel(x[:, None], self.a - 1, self.b - 1), axis=1)
-        return np.where((self.low <= x) & (x <= self.high), logs, -np.inf)
-
-    def moment(self, power: int) -> float:
-        """E[θᵏ] = a (a + 1) … (a + k − 1) / ((a + b) (a + b + 1) … (a + b + k − 1)), for one whole Beta."""
-        steps = np.arange(power)[:, None]
-        whole = ((self.a + steps) / (self.a + self.b + steps)).prod(axis=0)
-        return float(
-            whole @ np.exp(self._log_scales + log_between(self.low, self.high, self.a + power, self.b))
-        )
+        inside = np.any([(low <= x) & (x <= high) for low, high in self.region.intervals], axis=0)
+        return np.where(inside, logs, -np.inf)
 
     @property
     def mean(self) -> float:
-        return self.moment(1)
+        return float(self.weights @ central_moments(self.region, self.a, self.b, 1)[0])
 
     @property
     def variance(self) -> float:
-        """Of one whole Beta, it is mean (1 − mean) / (a + b + 1)."""
-        if self.is_cut:
-            return max(self.moment(2) - self.mean**2, 0.0)
-        total = self.a + self.b
-        return float(
-            self.weights @ (self.a * self.b / total**2 / (total + 1) + (self.a / total - self.mean) ** 2)
-        )
+        means, variances = central_moments(self.region, self.a, self.b, 2)
+        return max(float(self.weights @ (variances + (means - self.mean) ** 2)), 0.0)
 
     def quantile(self, share: float) -> float:
-        """The θ with this share of the probability below it, by bisection over the floats themselves."""
+        """The θ with this share of the probability below it, by bisection."""
         heavy = self.weights > _NEGLIGIBLE * self.weights[0]
-        main = BetaMixture(self.weights[heavy], self.a[heavy], self.b[heavy], self.low, self.high)
+        main = BetaMixture(self.weights[heavy], self.a[heavy], self.b[heavy], self.region)
         # Floats are in the order of their bits, so halving those reaches a θ of any size in 64 steps.
-        left, right = np.array([self.low, self.high], dtype=float).view(np.int64).tolist()
+        left, right = 0, int(np.float64(1).view(np.int64))
         while right - left > 16:
             middle = (left + right) // 2
-            if main.log_chance(0, float(np.int64(middle).view(float))) < math.log(share):
+            if main.log_chance(Region(((0, float(np.int64(middle).view(float))),))) < math.log(share):
                 left = middle
             else:
                 right = middle
@@ -154,12 +172,13 @@ class BetaMixture:
         """Enough values of θ to show the density's shape: they follow each component's own width."""
         a, b = self.a[:_MOST_DRAWN, None], self.b[:_MOST_DRAWN, None]
         near = (a + np.sqrt(a * b / (a + b + 1)) * np.linspace(-5, 5, 61)) / (a + b)
-        return np.unique(np.clip(np.append(near, np.linspace(self.low, self.high, 201)), self.low, self.high))
+        ends = np.add.outer(np.ravel(self.region.intervals), [-1e-9, 0, 1e-9] if self.is_cut else [0])
+        return np.unique(np.concatenate([near.ravel(), ends.ravel(), np.linspace(0, 1, 201)]).clip(0, 1))
 
     def mode(self) -> float | None:
         """Where the density is highest, if that is one place. Of one Beta, it is (a − 1) / (a + b − 2)."""
-        if len(self.weights) == 1 and min(self.a[0], self.b[0]) > 1:
-            return float(np.clip((self.a[0] - 1) / (self.a[0] + self.b[0] - 2), self.low, self.high))
+        if len(self.weights) == 1 and min(self.a[0], self.b[0]) > 1 and not self.is_cut:
+            return float((self.a[0] - 1) / (self.a[0] + self.b[0] - 2))
         x = self.points()
         logs = self.log_density(x)
         if logs.max() - logs.min() < _TIE:

@@ -143,7 +143,7 @@ class Evidence:
     def densities(self, variables: Sequence[Variable]) -> list[int]:
         """The leaves whose likelihood is a density, and no probability."""
         points = (v for v, reading in self.leaf_values.items() if not isinstance(reading, Region))
-        return [v for v in points if variables[v].domain == "continuous" and not variables[v].whole]
+        return [v for v in points if variables[v].domain != "text" and not variables[v].whole]
 
     @property
     def soft_scopes(self) -> tuple[tuple[int, ...], ...]:

@@ -23,6 +23,7 @@ from bayesmagic.errors import ModelError, QuestionError
 from bayesmagic.model import graph
 from bayesmagic.model.cpd.base import CPD, DiscreteCPD, LeafCPD
 from bayesmagic.model.cpd.numeric import NumericCPD
+from bayesmagic.model.cpd.rates import AtRateCPD, needs_tables
 from bayesmagic.model.evidence import Evidence, Is
 from bayesmagic.model.facts import Fact
 from bayesmagic.model.provenance import Provenance, SearchTrace
@@ -55,6 +56,11 @@ class _Model(PicklesFields):
     def discrete(self) -> tuple[int, ...]:
         """The variables that have states."""
         return tuple(v for v, variable in enumerate(self.variables) if variable.discrete)
+
+    @cached_property
+    def rates(self) -> tuple[int, ...]:
+        """The unknown rates."""
+        return tuple(v for v, variable in enumerate(self.variables) if variable.domain == "rate")
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -177,7 +183,8 @@ class BayesianNetwork(_Model):
             return self.target
         if len(self.variables) == 1:
             return 0 if self.discrete else None
-        return class_among(dict(enumerate(self.parents)))
+        implied = class_among(dict(enumerate(self.parents)))
+        return None if implied in self.rates else implied
 
     @property
     def is_diagram(self) -> bool:
@@ -204,6 +211,8 @@ class BayesianNetwork(_Model):
         """The CPD of a discrete variable."""
         self.require_tables()
         cpd = self.cpds[variable]
+        if isinstance(cpd, AtRateCPD):
+            raise needs_tables()
         if not isinstance(cpd, DiscreteCPD):
             leaf = self.variables[variable]
             raise QuestionError(f"{leaf.name} is a {leaf.adjective} variable, and has no table of states")
@@ -220,6 +229,8 @@ class BayesianNetwork(_Model):
         """The CPD of a variable without states."""
         self.require_tables()
         cpd = self.cpds[variable]
+        if variable in self.rates:
+            raise needs_tables()
         if not isinstance(cpd, LeafCPD):
             raise QuestionError(f"{self.names[variable]} has states, and so a table of them")
         return cpd
@@ -245,8 +256,9 @@ class BayesianNetwork(_Model):
 
     def with_findings(self, evidence: Evidence) -> tuple[graph.Links, set[int]]:
         """The graph with a known child for each event and likelihood, and all that is known in that graph."""
-        parents = [*self.parents, *evidence.soft_scopes]
-        return parents, evidence.fixed.union(range(len(self.parents), len(parents)))
+        ranged = set(evidence.ranges).intersection(self.rates)  # a range does not part a rate's children
+        parents = [*self.parents, *evidence.soft_scopes, *((rate,) for rate in sorted(ranged))]
+        return parents, (evidence.fixed - ranged).union(range(len(self.parents), len(parents)))
 
     def ancestral_set(self, evidence: Evidence, targets: Iterable[int] = ()) -> set[int]:
         """The targets, the evidence and their ancestors. The rest are barren: their tables sum to 1."""

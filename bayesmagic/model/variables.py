@@ -22,8 +22,8 @@ from bayesmagic.errors import ModelError
 from bayesmagic.model.amounts import AmountFormat
 from bayesmagic.model.dates import DatePart
 
-# What a variable's values are: states, real numbers or texts.
-Domain: TypeAlias = Literal["discrete", "continuous", "text"]
+# What a variable's values are: states, real numbers, texts, or the chances from 0 to 1 of an unknown rate.
+Domain: TypeAlias = Literal["discrete", "continuous", "text", "rate"]
 # What it is for. An auxiliary variable is a step inside another's CPD, and no user names it.
 # The last two are only in a graph that is drawn or exported: see `with_utility_nodes`.
 Role: TypeAlias = Literal["chance", "auxiliary", "decision", "utility"]
@@ -40,7 +40,7 @@ def simplest(value: Exact) -> Exact:
 
 @dataclass(frozen=True)
 class Variable(PicklesFields):
-    """Only a discrete variable has states, and only a discrete variable can be a parent."""
+    """Only a discrete variable has states, and only it or a rate can be a parent."""
 
     name: str
     states: tuple[str, ...] = ()

@@ -269,7 +269,7 @@ def _page(answer: Ranking) -> Page:
     else:
         blocks = [Line(f"{target} is already certain{given}.")]
     if answer.unranked:
-        blocks.append(Note(f"Text is not ranked: {names_of(model, answer.unranked)}."))
+        blocks.append(Note(f"Not ranked, having no states: {names_of(model, answer.unranked)}."))
     if answer.unsettled:
         names = names_of(model, answer.unsettled)
         blocks.append(Note(f"Not ranked, as the data does not settle what they tell under do(…): {names}."))

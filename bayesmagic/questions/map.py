@@ -15,6 +15,7 @@ from bayesmagic.errors import QuestionError
 from bayesmagic.inference import Engine
 from bayesmagic.language.syntax import Map
 from bayesmagic.model.evidence import And, Evidence, evidence_text, state_is
+from bayesmagic.questions.rates import mode_of
 from bayesmagic.questions.shared.context import Context
 from bayesmagic.questions.shared.keys import StatesKey
 from bayesmagic.questions.shared.result import Result
@@ -70,7 +71,10 @@ class MostProbable(Result):
         return Page(blocks)
 
 
-def answer(statement: Map, context: Context) -> MostProbable:
+def answer(statement: Map, context: Context) -> Result:
+    for word in statement.names:
+        if (v := context.variable(word)) in context.model.rates:
+            return mode_of(v, statement, context)
     engine, evidence = context.engine, context.evidence(statement.given)
     targets = list(dict.fromkeys(context.discrete(word) for word in statement.names))
     engine = engine.identified(targets or engine.model.discrete, evidence)

@@ -261,6 +261,7 @@ def entry_named(network: BayesianNetwork, query: Query) -> tuple[int, tuple[int,
             refusal, hint="name one state of one variable, with a state for each of its parents after the bar"
         )
     ((v, state),) = own.observed.items()
+    network.table(v)  # for its mistake, if the variable is drawn at a rate
     parents = network.parents[v]
     index = (*(given.observed.get(p, 0) for p in parents), state)
     name = abridged(_entry_name(network, v, index).text)

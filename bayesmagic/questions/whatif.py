@@ -10,6 +10,7 @@ from bayesmagic.language.syntax import WhatIf
 from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import CoreModel, JointDistribution
 from bayesmagic.questions.classify import classify
+from bayesmagic.questions.rates import ShownRates
 from bayesmagic.questions.shared.context import Context
 from bayesmagic.questions.shared.result import Result
 from bayesmagic.questions.shared.views import ShownGraph, ShownRows
@@ -20,7 +21,7 @@ from bayesmagic.render.page import Page
 if TYPE_CHECKING:
     import pandas as pd
 
-ViewKind: TypeAlias = Literal["network", "classifier", "joint"]
+ViewKind: TypeAlias = Literal["network", "classifier", "joint", "rates"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +52,8 @@ def view_kind(model: CoreModel, evidence: Evidence) -> ViewKind:
             raise no_one_joint()
         return "joint"
     model.require_tables()
+    if model.rates:
+        return "rates"
     if model.target is None or model.target in evidence.mentioned or model.parents[model.target]:
         return "network"
     return "classifier"
@@ -63,5 +66,7 @@ def still_view(engine: Engine, evidence: Evidence) -> Result:
             return ShownRows(rows_under(engine, evidence))
         case "classifier":
             return classify(engine, evidence)
+        case "rates":
+            return ShownRates(graph_under(engine, evidence))
         case "network":
             return ShownGraph(graph_under(engine, evidence))

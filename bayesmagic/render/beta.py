@@ -2,9 +2,17 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
 from bayesmagic.common.numbers import short
 from bayesmagic.model.beta import BetaMixture
+from bayesmagic.render.document import Picture
+from bayesmagic.render.plots import Series, plot_svg
 
+MOST_CURVES = 12
 _MOST_NAMED = 4  # components of a mixture
 
 
@@ -24,5 +32,44 @@ def mixture_text(mixture: BetaMixture) -> str:
         names = [f"{short(weight)} {name}" for weight, name in zip(mixture.weights, names, strict=False)]
     if more := len(mixture.weights) - len(names):
         names.append(f"{more:,} more")
-    cut = f", cut to lie between {short(mixture.low)} and {short(mixture.high)}" if mixture.is_cut else ""
-    return " + ".join(names) + cut
+    kept = " and ".join(f"{short(low)} to {short(high)}" for low, high in mixture.region.intervals)
+    return " + ".join(names) + (f", cut to {kept}" if mixture.is_cut else "")
+
+
+def density_picture(
+    curves: Sequence[tuple[str, BetaMixture]],
+    title: str,
+    name: str,
+    marks: Sequence[float] = (),
+    is_one: bool = False,
+) -> Picture:
+    """A labelled curve for each mixture, and an upright line up to the first one at each mark.
+
+    If the picture `is_one` mixture's, the others are only there to compare it with, and may be cut off.
+    """
+
+    def draw() -> str:
+        lines = []
+        for label, mixture in curves:
+            x = mixture.points()
+            lines.append(Series(label, x, np.exp(mixture.log_density(x))))
+        # A density may have no top at 0 or 1.
+        top = 1.08 * max(_height(mixture) for _, mixture in curves)
+        heights = np.exp(curves[0][1].log_density(np.array(marks, dtype=float))).clip(max=top)
+        lines += [Series("", [x, x], [0, y], guide=True) for x, y in zip(marks, heights, strict=True)]
+        return plot_svg(lines, title, name, "density", _span(curves[0][1]) if is_one else (0, 1), (0, top))
+
+    return Picture(draw, f"density curves of {title}")
+
+
+def _height(mixture: BetaMixture) -> float:
+    x, margin = mixture.points(), min(0.01, math.sqrt(mixture.variance))
+    return float(np.exp(mixture.log_density(x.clip(margin, 1 - margin))).max()) or 1.0
+
+
+def _span(mixture: BetaMixture) -> tuple[float, float]:
+    """0 to 1, unless the curve would be a mere spike there."""
+    reach = 8 * math.sqrt(mixture.variance)
+    if not 0 < reach < 0.04:
+        return 0, 1
+    return max(mixture.mean - reach, 0), min(mixture.mean + reach, 1)

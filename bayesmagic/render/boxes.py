@@ -133,7 +133,7 @@ class NodeBox:
         if self.compact:
             return f"{len(self.variable.states) - _COMPACT_ROWS:,} more states"
         if leaf_value is None:
-            return "a number" if self.variable.domain == "continuous" else "a text"
+            return {"continuous": "a number", "rate": "a rate"}.get(self.variable.domain, "a text")
         if isinstance(leaf_value, Region):
             return elided(leaf_value.text(self.variable), self.width - 2 * _PAD)
         return elided(f"= {value_text(leaf_value)}", self.width - 2 * _PAD)

@@ -10,6 +10,7 @@ from bayesmagic.compiler.cpds.canonical import logical_cpd, noisy_or_cpd
 from bayesmagic.compiler.cpds.context import CPDContext
 from bayesmagic.compiler.cpds.gaussian import gaussian_cpd
 from bayesmagic.compiler.cpds.poisson import poisson_cpd
+from bayesmagic.compiler.cpds.rates import at_rate_cpd, beta_cpd
 from bayesmagic.compiler.cpds.tabular import tabular_cpd
 from bayesmagic.errors import ModelError
 from bayesmagic.language import syntax as s
@@ -23,6 +24,7 @@ _BY_ROWS: dict[type, Callable[[CPDContext], CPD]] = {
     s.ParentRow: tabular_cpd,
     s.Binomial: tabular_cpd,
     s.Poisson: poisson_cpd,
+    s.Beta: beta_cpd,
     s.Normal: gaussian_cpd,
 }
 # A CPD that one line gives whole. Its builder also takes that line's syntax, whose type is the key.
@@ -36,6 +38,8 @@ def build_cpd(context: CPDContext) -> CPD:
     family = context.family
     if family.logical:
         return _WHOLE[type(family.logical)](context, family.logical)
+    if rates := [parent for parent in context.parents if parent in context.graph.rates]:
+        return at_rate_cpd(context, rates[0])
     rows = [row for head in family.heads for row in head.statement.values]
     whole = next((row for row in rows if type(row) in _WHOLE), None)
     if whole is None:

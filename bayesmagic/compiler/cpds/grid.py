@@ -76,7 +76,7 @@ class RowGrid(ABC, Generic[_Row]):
             kind = f"has the states {listing(variable.states)}"
         else:
             kind = f"is a {variable.adjective} variable"
-        hint = "a variable has either states, or normal(…) in every row, or poisson(…) in every row"
+        hint = "a variable has either states, or one of normal(…), poisson(…) and beta(…) in every row"
         return ModelError(
             f"{name_text(variable.name)} {kind}, so this cannot be one of its rows", row.span, hint
         )

@@ -11,6 +11,7 @@ from bayesmagic.formats.export import FileText, check_numbers, stored_numbers
 from bayesmagic.formats.json.codec import InvalidJson, Json
 from bayesmagic.formats.json.migrations import VERSION, migrate
 from bayesmagic.formats.json.models import model_from_json, model_to_json
+from bayesmagic.model.cpd.base import DiscreteCPD
 from bayesmagic.model.network import BayesianNetwork, CoreModel
 
 FORMAT = "bayesmagic"
@@ -20,7 +21,7 @@ _LONGEST_LINE = 200  # past this, a table or a setting gets a line for each key
 
 def write(model: CoreModel, title: str) -> FileText:
     if isinstance(model, BayesianNetwork) and not model.bare:
-        check_numbers(sum(stored_numbers(model.table(v)) for v in model.discrete))
+        check_numbers(sum(stored_numbers(cpd) for cpd in model.cpds if isinstance(cpd, DiscreteCPD)))
     data = {"format": FORMAT, "version": VERSION, **model_to_json(model)}
     try:
         return FileText(_laid_out(data, 0) + "\n")

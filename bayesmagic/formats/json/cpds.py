@@ -30,12 +30,14 @@ from bayesmagic.formats.json.codec import (
 from bayesmagic.formats.json.events import dump_event, load_event
 from bayesmagic.formats.json.quantities import dump_quantity, load_quantity
 from bayesmagic.formats.json.variables import SavedFamily, dump_states, load_states
+from bayesmagic.model.beta import MAX_BETA
 from bayesmagic.model.cpd.base import CPD
 from bayesmagic.model.cpd.canonical import LogicalCPD, NoisyMaxCPD
 from bayesmagic.model.cpd.computed import ComputedCPD
 from bayesmagic.model.cpd.decision import DecisionCPD
 from bayesmagic.model.cpd.gaussian import GaussianCPD
 from bayesmagic.model.cpd.poisson import MOST_MEAN, PoissonCPD
+from bayesmagic.model.cpd.rates import AtRateCPD, BetaCPD
 from bayesmagic.model.cpd.tabular import TabularCPD
 from bayesmagic.model.cpd.text import BagOfWordsCPD
 from bayesmagic.model.evidence import variables_in
@@ -220,6 +222,36 @@ def _load_poisson(saved: Fields, family: SavedFamily, path: str) -> PoissonCPD:
     return PoissonCPD(family.array(saved, "means", path), saved["origin"])
 
 
+# Unknown rates
+
+_BETA_KEYS = _keys({"a": AMOUNTS, "b": AMOUNTS}, {})
+_AT_RATE_KEYS = _keys({"successes": AMOUNTS}, {})
+
+
+def _dump_beta(cpd: BetaCPD, family: SavedFamily) -> Fields:
+    return {"a": cpd.a, "b": cpd.b}
+
+
+def _load_beta(saved: Fields, family: SavedFamily, path: str) -> BetaCPD:
+    for key in ("a", "b"):
+        fits = ((saved[key] > 0) & (saved[key] <= MAX_BETA)).all()
+        require(fits, f"{path}.{key}", f"must be above 0, and at most {MAX_BETA:,}")
+    return BetaCPD(family.array(saved, "a", path), family.array(saved, "b", path), saved["origin"])
+
+
+def _dump_at_rate(cpd: AtRateCPD, family: SavedFamily) -> Fields:
+    return {"successes": np.array(cpd.successes)}
+
+
+def _load_at_rate(saved: Fields, family: SavedFamily, path: str) -> AtRateCPD:
+    require([parent.domain for parent in family.parents] == ["rate"], path, "must have one parent, a rate")
+    each_once = sorted(saved["successes"]) == list(range(max(len(family.variable.states), 2)))
+    require(
+        each_once and family.variable.states[1:], f"{path}.successes", "needs each of 0, 1, … for one state"
+    )
+    return AtRateCPD(tuple(map(int, saved["successes"])), saved["origin"])
+
+
 # Bags of words
 
 _WORDS_KEYS = _keys({"words": TEXTS, "counts": AMOUNTS, "smoothing": FRACTION}, {"texts": AMOUNTS})
@@ -258,6 +290,8 @@ KINDS: dict[str, CPDCodec[Any]] = {
     "decision": CPDCodec(DecisionCPD, "discrete", _keys({}, {}), lambda cpd, family: {}, _load_decision),
     "gaussian": CPDCodec(GaussianCPD, "continuous", _GAUSSIAN_KEYS, _dump_gaussian, _load_gaussian),
     "poisson": CPDCodec(PoissonCPD, "continuous", _POISSON_KEYS, _dump_poisson, _load_poisson),
+    "beta": CPDCodec(BetaCPD, "rate", _BETA_KEYS, _dump_beta, _load_beta),
+    "at_rate": CPDCodec(AtRateCPD, "discrete", _AT_RATE_KEYS, _dump_at_rate, _load_at_rate),
     "words": CPDCodec(BagOfWordsCPD, "text", _WORDS_KEYS, _dump_words, _load_words),
 }
 _KIND_OF_TYPE = {codec.cpd_type: kind for kind, codec in KINDS.items()}
@@ -270,9 +304,10 @@ def dump_cpd(cpd: CPD, family: SavedFamily) -> Json:
 
 
 def load_cpd(value: Json, family: SavedFamily, path: str) -> CPD:
-    require(all(parent.discrete for parent in family.parents), path, "must have only discrete parents")
     require(isinstance(value, dict), path, "must be an object")
     require("kind" in value, f"{path}.kind", "is missing")
+    has_states_above = all(parent.discrete for parent in family.parents)
+    require(has_states_above or value["kind"] == "at_rate", path, "must have only discrete parents")
     fitting = [kind for kind, codec in KINDS.items() if codec.domain == family.variable.domain]
     codec: CPDCodec[CPD] = KINDS[one_of(*fitting).load(value["kind"], f"{path}.kind")]
     rest = {key: item for key, item in value.items() if key != "kind"}

@@ -40,7 +40,9 @@ _DATE_PART = record(
 _VARIABLE = record(
     Variable,
     name=Key("name", TEXT, required=True),
-    domain=Key("type", spelled({"discrete": "discrete", "gaussian": "continuous", "text": "text"})),
+    domain=Key(
+        "type", spelled({"discrete": "discrete", "gaussian": "continuous", "text": "text", "rate": "rate"})
+    ),
     states=Key("states", TEXTS),
     edges=Key("bin_edges", list_of(NUMBER)),
     whole=Key("whole", FLAG, omit_empty=True),

@@ -53,6 +53,14 @@ class Poisson(NamedTuple):
     span: Span
 
 
+class Beta(NamedTuple):
+    """`beta(2, 2)`."""
+
+    a: Parameter
+    b: Parameter
+    span: Span
+
+
 class Normal(NamedTuple):
     """`normal(73, 6.2)`."""
 
@@ -76,7 +84,7 @@ class NoisyOr(NamedTuple):
     span: Span
 
 
-RowValue: TypeAlias = Numbers | Pairs | Uniform | ParentRow | Binomial | Poisson | Normal | NoisyOr
+RowValue: TypeAlias = Numbers | Pairs | Uniform | ParentRow | Binomial | Poisson | Beta | Normal | NoisyOr
 
 
 def parents_in(row: RowValue) -> list[Word]:

@@ -76,7 +76,8 @@ class Sensitivity(NamedTuple):
 
 class Interval(NamedTuple):
     level: Fraction
-    question: Expression
+    question: Expression | Word  # a word names an unknown rate
+    given: tuple[Term, ...]  # of a rate
     span: Span
 
 

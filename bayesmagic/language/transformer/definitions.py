@@ -112,6 +112,9 @@ class DefinitionRules:
     def poisson(self, span: Span, mean: s.Parameter) -> s.Poisson:
         return s.Poisson(mean, span)
 
+    def beta(self, span: Span, a: s.Parameter, b: s.Parameter) -> s.Beta:
+        return s.Beta(a, b, span)
+
     def parent_row(self, span: Span, parent: s.Word) -> s.ParentRow:
         return s.ParentRow(parent, span)
 

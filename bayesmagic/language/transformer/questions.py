@@ -122,8 +122,10 @@ class QuestionRules:
     def sample(self, span: Span, count: s.Number, given: _TermsIfAny) -> s.Sample:
         return s.Sample(whole_number(count, "the number of rows", 0), given or (), span)
 
-    def interval(self, span: Span, level: s.Number | None, question: s.Expression) -> s.Interval:
-        return s.Interval(_level(level), question, span)
+    def interval(
+        self, span: Span, level: s.Number | None, question: s.Expression | s.Word, given: _TermsIfAny = None
+    ) -> s.Interval:
+        return s.Interval(_level(level), question, given or (), span)
 
     def ends(self, span: Span, low: s.Number, high: s.Number) -> _Ends:
         return _Ends(low, high, span)

@@ -11,6 +11,7 @@ from bayesmagic.notebook.widgets.classifier import ClassifierWidget
 from bayesmagic.notebook.widgets.joint import JointWidget
 from bayesmagic.notebook.widgets.network import NetworkWidget
 from bayesmagic.notebook.widgets.quiz import QuizWidget
+from bayesmagic.notebook.widgets.rates import RatesWidget
 from bayesmagic.notebook.widgets.steps import StepsWidget
 from bayesmagic.notebook.widgets.whatif import WhatIfWidget
 from bayesmagic.questions.quiz import QuizItem
@@ -21,6 +22,7 @@ _VIEWS: Mapping[ViewKind, type[WhatIfWidget]] = {
     "network": NetworkWidget,
     "classifier": ClassifierWidget,
     "joint": JointWidget,
+    "rates": RatesWidget,
 }
 
 

@@ -13,6 +13,7 @@ from bayesmagic.common.numbers import number
 from bayesmagic.errors import at
 from bayesmagic.inference import refuse_tuned
 from bayesmagic.language.syntax import Explain, Moment, Probability
+from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import BayesianNetwork, JointDistribution
 from bayesmagic.questions import probability
 from bayesmagic.questions.decide import explain_utility
@@ -21,6 +22,7 @@ from bayesmagic.questions.explain.facts import FromFacts
 from bayesmagic.questions.explain.joint import sum_of_rows
 from bayesmagic.questions.explain.moment import explain_moment
 from bayesmagic.questions.explain.network import by_elimination
+from bayesmagic.questions.explain.rates import AddedCounts, RateExplanation, rates_behind
 from bayesmagic.questions.explain.trials import FindingsQuery, of_findings
 from bayesmagic.questions.explain.working import MOST_CASES, Working, folded, is_smoothed
 from bayesmagic.questions.probability.leaves import leaves_in, likelihood
@@ -128,6 +130,10 @@ def answer(statement: Explain, context: Context) -> Result:
     with at(question.span):
         result = probability.answer(question, context)
     leaves = tuple(dict.fromkeys(leaves_in(question, context.model)))
+    if rates := [v for v in leaves if v in context.model.rates]:
+        return RateExplanation(
+            result, engine, context.network("explain"), rates, resolve_given(question.given, context)
+        )
     if asks_for_trials(question):
         given, leaves = resolve_given(question.given, context), ()
         query: Query = FindingsQuery(engine, (), None, given, context.evidence(question.targets))
@@ -170,6 +176,9 @@ def work(query: Query) -> Working:
         return JeffreysRule(query, evidence.jeffrey.variable, tuple(w for w, _ in cases), answers, parts)
     if isinstance(model, JointDistribution):
         return FromFacts(query, model) if model.facts and event else sum_of_rows(model, query)
+    findings = query.findings if isinstance(query, FindingsQuery) else Evidence()
+    if rates := rates_behind(model, [*query.variables, *findings.variables], evidence):
+        return AddedCounts(query, model, rates, findings)
     if isinstance(query, FindingsQuery):
         return of_findings(model, query)
     if query.engine.identified(query.variables, evidence).model is not model:

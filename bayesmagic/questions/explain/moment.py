@@ -15,8 +15,10 @@ from bayesmagic.common.numbers import number
 from bayesmagic.inference import Engine
 from bayesmagic.language import syntax as s
 from bayesmagic.model.evidence import Evidence, evidence_text
+from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.model.quantities import ValueOf
 from bayesmagic.questions import moment
+from bayesmagic.questions.explain.rates import moment_blocks
 from bayesmagic.questions.explain.working import MOST_CASES
 from bayesmagic.questions.moment import MomentAnswer, moment_phrase
 from bayesmagic.questions.shared.context import Context
@@ -77,7 +79,14 @@ class MomentExplanation(Result):
     def _working(self, evidence: Evidence, given: str, moments: Spread) -> Iterator[Block]:
         result = self.result
         subject, kind = result.subject, result.kind
-        if leaves_of(result.model, result.quantity):
+        model, leaves = result.model, leaves_of(result.model, result.quantity)
+        if isinstance(model, BayesianNetwork) and set(leaves).intersection(model.rates):
+            variance = None if kind == "E" else moment_phrase("Var", subject, given)
+            yield from moment_blocks(
+                self.engine, model, result.quantity, evidence, moment_phrase("E", subject, given), variance
+            )
+            return
+        if leaves:
             yield from self._by_cases(evidence, given, moments)
             return
         values, chances = self.engine.distribution(result.quantity, evidence)

@@ -44,6 +44,10 @@ def by_the_numbers(
 ) -> NumericalVerdict:
     """`given.each` has the variables that are given by name alone, leaves included."""
     engine = engine.identified(asked, graph.evidence)
+    for rate in set(asked).intersection(graph.network.rates):
+        for child in set(asked).intersection(graph.network.children[rate]):
+            if not given.each and np.count_nonzero(engine.posterior([child], given.evidence)) > 1:
+                return NumericalVerdict(False, None)  # a higher rate makes more successes likelier
     requisite = requisite_nodes(graph.parents, asked, graph.known)
     bearing = requisite.union(*(graph.parents[v] for v in requisite))
     each = [v for v in given.each if v in bearing and v not in given.forced]

@@ -57,7 +57,7 @@ def spread_of(expression: s.Expression, level: float, context: Context) -> Poste
         else:
             entry = engine.entry_posterior(*asked[0])
         if entry and max(entry) <= MAX_BETA:
-            beta = BetaMixture.of(np.ones(1), *np.array(entry)[:, None])
+            beta = BetaMixture.single(*entry)
             return PosteriorSpread(beta.interval(level), beta)
 
     count = max(DRAWS, math.ceil(2 * _IN_EACH_TAIL / (1 - level)))

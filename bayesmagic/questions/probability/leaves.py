@@ -21,8 +21,9 @@ from bayesmagic.language.syntax import Probability, conjuncts
 from bayesmagic.model.evidence import Evidence, evidence_text
 from bayesmagic.model.network import CoreModel
 from bayesmagic.model.regions import EVERYWHERE, Region
-from bayesmagic.questions.probability.counts import CountMixture, count_mixture
+from bayesmagic.questions.probability.counts import count_mixture
 from bayesmagic.questions.probability.discrete import Probabilities
+from bayesmagic.questions.rates import posterior_under
 from bayesmagic.questions.shared.context import Context
 from bayesmagic.questions.shared.moments import parents_posterior
 from bayesmagic.questions.shared.query import Cases, Given, each_case, resolve_given, whole_variable
@@ -78,7 +79,7 @@ def leaves_in(statement: Probability, model: CoreModel) -> list[int]:
     return leaves_named(model, statement.targets)
 
 
-def about_leaves(statement: Probability, context: Context) -> GaussianMixture | CountMixture | Probabilities:
+def about_leaves(statement: Probability, context: Context) -> Result:
     engine, network = context.engine, context.network("P(…)")
     given, parts = resolve_given(statement.given, context), list(conjuncts(statement.targets))
     leaves = leaves_in(statement, network)
@@ -87,6 +88,8 @@ def about_leaves(statement: Probability, context: Context) -> GaussianMixture | 
             raise QuestionError(f"{name_text(network.names[v])} is given, so it cannot also be asked for")
     gaussian = gaussian_view_of(network, leaves[0])
     if len(parts) == 1 and whole_variable(parts[0], network):
+        if leaves[0] in network.rates:
+            return posterior_under(engine, leaves[0], given)
         if network.variables[leaves[0]].whole:
             return count_mixture(engine, network, leaves[0], given)
         if leaves[0] in given.evidence.leaf_values:

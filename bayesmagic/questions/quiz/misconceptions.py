@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import partial
 from typing import NamedTuple, TypeVar, cast
 
 import numpy as np
@@ -22,6 +23,7 @@ from bayesmagic.questions import moment
 from bayesmagic.questions.expect import answer_key
 from bayesmagic.questions.probability import is_about_states
 from bayesmagic.questions.quiz.decision_slips import decision_slips
+from bayesmagic.questions.quiz.rates import mean_for_mode, mode_for_mean, without_prior_counts
 from bayesmagic.questions.shared.context import Context
 from bayesmagic.questions.shared.keys import AnswerKey, NumberKey, StatesKey
 from bayesmagic.questions.shared.moments import leaves_of, moments_of
@@ -30,6 +32,17 @@ from bayesmagic.render.math import Prob
 
 _Node = TypeVar("_Node")
 
+_OF_RATES: dict[str, tuple[str, Callable[[Question, Context, BayesianNetwork], AnswerKey | float | None]]] = {
+    "prior's counts left out": (
+        "That counts only the trials: add the prior's two counts to them first.",
+        without_prior_counts,
+    ),
+    "mode for mean": (
+        "That is the mode, where the density is highest. The mean of Beta(a, b) is a / (a + b).",
+        mode_for_mean,
+    ),
+    "mean for mode": ("That is the mean. The mode of Beta(a, b) is (a − 1) / (a + b − 2).", mean_for_mode),
+}
 _MOST_RIVALS = 100  # states; past this, "all the others" is one rival hypothesis
 
 
@@ -70,6 +83,9 @@ def _candidates(question: Question, context: Context, right: AnswerKey) -> Itera
         free = replace(context, engine=Engine(replace(context.model, costs={})))
         message = "That is the likeliest class. Weigh each mistake by what it costs."
         yield _Candidate("likeliest outcome", message, lambda: answer_key(question, free))
+    if isinstance(network := context.model, BayesianNetwork) and network.rates:
+        for name, (message, work_out) in _OF_RATES.items():
+            yield _Candidate(name, message, partial(work_out, question, context, network))
     match question, right:
         case Probability() as asked, NumberKey(value) if is_about_states(asked, context.model):
             yield from _of_probability(resolve(asked, context), value)

@@ -74,7 +74,7 @@ def _parts(statement: s.Question) -> Iterator[s.Question]:
         for operand in statement.operands:
             if not isinstance(operand, s.Number):
                 yield from _parts(operand)
-    elif inner := getattr(statement, "question", None):
+    elif (inner := getattr(statement, "question", None)) and not isinstance(inner, s.Word):
         yield from _parts(inner)
     else:
         yield statement

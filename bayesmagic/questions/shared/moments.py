@@ -13,9 +13,11 @@ import numpy as np
 from bayesmagic.common.arrays import Floats, Ints, aligned
 from bayesmagic.errors import LimitError
 from bayesmagic.inference import Engine, refuse_tuned
+from bayesmagic.model.beta import central_moments
 from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import BayesianNetwork, CoreModel
 from bayesmagic.model.quantities import Quantity, variables_of
+from bayesmagic.model.rates import prior_of
 from bayesmagic.model.regions import EVERYWHERE, Region
 from bayesmagic.questions.shared.polynomials import Polynomial, expanded, multiplied, plus
 
@@ -66,25 +68,39 @@ class ConditionalMoments(NamedTuple):
 
 @np.errstate(over="ignore", invalid="ignore")
 def conditional_moments(engine: Engine, quantity: Quantity, evidence: Evidence) -> ConditionalMoments:
-    network, named = engine.model, variables_of(quantity)
+    named = variables_of(quantity)
+    unknown = [
+        v for v in named if v in engine.model.rates and not isinstance(evidence.leaf_values.get(v), float)
+    ]
+    engine, evidence = engine.rates_as_leaves(named, evidence)
+    network = engine.model
     assert isinstance(network, BayesianNetwork), "only a network has leaves"
     leaves = leaves_of(network, quantity)
     scope = tuple(dict.fromkeys(u for v in named for u in (network.parents[v] if v in leaves else [v])))
     refuse_tuned(network, named, evidence, "arithmetic on the class and a feature")
     chances = _posterior(engine.untuned.identified(named, evidence), scope, evidence)
     codes: dict[int, Ints] = dict(zip(scope, np.indices(chances.shape, sparse=True), strict=True))
-    points = {v: leaf_distribution(network, v, evidence) for v in leaves}
+    points = {v: leaf_distribution(network, v, evidence) for v in leaves if v not in unknown}
     centres = {v: (values * weights).sum(axis=-1) for v, (values, weights) in points.items()}
     for v, (values, weights) in points.items():
         centres[v] = np.where(
             np.abs(centres[v]) <= _NOISE * (np.abs(values) * weights).sum(axis=-1), 0, centres[v]
         )
 
+    def of_rate(v: int, order: int) -> tuple[Floats, Floats]:
+        beta, region = prior_of(network, v), evidence.leaf_values[v]
+        assert isinstance(region, Region)
+        return central_moments(region, beta.a, beta.b, order)
+
+    centres |= {v: of_rate(v, 1)[0] for v in unknown}
+
     def spread_out(v: int, by_parents: Floats) -> Floats:
         return aligned((network.parents[v], np.asarray(by_parents)), scope)
 
     @cache
     def central_moment(v: int, order: int) -> Floats:
+        if v in unknown:
+            return spread_out(v, of_rate(v, order)[1])
         values, weights = points[v]
         terms = (values - centres[v][..., None]) ** order * weights
         moment = terms.sum(axis=-1)

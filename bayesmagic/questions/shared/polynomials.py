@@ -57,7 +57,7 @@ def _joined(a: Polynomial, sign: Operator, b: Polynomial) -> Polynomial:
             result = multiplied(result, a)
         return result
     raise QuestionError(
-        "a Gaussian or Poisson variable can be added, multiplied and raised to a power, and no more",
+        "a number without states can be added, multiplied and raised to a power, and no more",
         hint="ask for a range of it, as in E[X | X > 2]; or give it states",
     )
 

@@ -18,6 +18,7 @@ from bayesmagic.model.provenance import Provenance
 from bayesmagic.questions.probability.counts import count_mixture
 from bayesmagic.questions.probability.discrete import probabilities
 from bayesmagic.questions.probability.leaves import mixture
+from bayesmagic.questions.rates import posterior_under
 from bayesmagic.questions.shared.context import Context
 from bayesmagic.questions.shared.figure import box_contents
 from bayesmagic.questions.shared.query import Given, Query
@@ -222,6 +223,8 @@ def _one_variable(word: Word, context: Context, evidence: Evidence) -> Result:
         return ShownVariable(model, v)
     if model.variables[v].discrete:
         return ShownVariable(model, v, probabilities(Query(engine, (v,), None, given)))
+    if v in model.rates:
+        return ShownVariable(model, v, posterior_under(engine, v, given))
     if model.variables[v].whole:
         return ShownVariable(model, v, count_mixture(engine, model, v, given))
     gaussian = gaussian_view_of(model, v)

@@ -11,6 +11,7 @@ from bayesmagic.model.cpd.computed import ComputedCPD
 from bayesmagic.model.cpd.decision import DecisionCPD
 from bayesmagic.model.cpd.gaussian import GaussianCPD
 from bayesmagic.model.cpd.poisson import PoissonCPD
+from bayesmagic.model.cpd.rates import AtRateCPD, BetaCPD
 from bayesmagic.model.cpd.tabular import TabularCPD
 from bayesmagic.model.cpd.text import BagOfWordsCPD
 from bayesmagic.model.network import BayesianNetwork
@@ -21,6 +22,7 @@ from bayesmagic.render.cpds.decision import DecisionView
 from bayesmagic.render.cpds.discrete import DiscreteView
 from bayesmagic.render.cpds.gaussian import GaussianView
 from bayesmagic.render.cpds.poisson import PoissonView
+from bayesmagic.render.cpds.rates import AtRateView, BetaView
 from bayesmagic.render.cpds.tabular import TabularView
 from bayesmagic.render.cpds.text import BagOfWordsView
 from bayesmagic.render.document import MOST_ROWS, Beside, Block, Note, typed
@@ -33,6 +35,8 @@ VIEWS: Mapping[type[CPD], Callable[[BayesianNetwork, int], CPDView]] = {
     ComputedCPD: ComputedView,
     PoissonCPD: PoissonView,
     DecisionCPD: DecisionView,
+    BetaCPD: BetaView,
+    AtRateCPD: AtRateView,
     GaussianCPD: GaussianView,
     BagOfWordsCPD: BagOfWordsView,
 }
@@ -57,6 +61,7 @@ def tables_blocks(network: BayesianNetwork, most_tables: int, most_rows: int = M
 
 def discrete_view_of(network: BayesianNetwork, variable: int) -> DiscreteView:
     """For a variable with states."""
+    network.table(variable)  # for its mistake, if the variable is drawn at a rate
     view = view_of(network, variable)
     assert isinstance(view, DiscreteView)
     return view

@@ -1,0 +1,82 @@
+"""Rows of `beta(…)` to an unknown rate, and the one line of each of its children."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from bayesmagic.common.names import name_text
+from bayesmagic.compiler.cpds.context import CPDContext
+from bayesmagic.compiler.cpds.grid import UNWRITTEN, RowGrid
+from bayesmagic.compiler.cpds.parameters import number_in
+from bayesmagic.compiler.evidence import resolve_in_table
+from bayesmagic.errors import ModelError
+from bayesmagic.language import syntax as s
+from bayesmagic.language.literals import whole_number
+from bayesmagic.model.beta import MAX_BETA
+from bayesmagic.model.cpd.rates import AtRateCPD, BetaCPD
+from bayesmagic.model.quantities import numbers_of
+
+_LEAST = 1e-6
+
+
+class _BetaGrid(RowGrid[tuple[float, float]]):
+    def read(self, target: s.Condition, row: s.RowValue) -> tuple[float, float]:
+        if not isinstance(row, s.Beta) or self.variable.domain != "rate":
+            raise self.wrong_kind(row)
+        self.check_whole_row(target, row)
+        a, b = number_in(row.a), number_in(row.b)
+        for count in (a, b):
+            if not _LEAST <= float(count.value) <= MAX_BETA:
+                hint = "it takes imagined successes and failures, from 1e-6 to 1e10; beta(1, 1) is flat"
+                raise ModelError(f"a Beta cannot have a count of {count.text}", count.span, hint)
+        return float(a.value), float(b.value)
+
+
+def beta_cpd(context: CPDContext) -> BetaCPD:
+    grid = _BetaGrid(context, row_length=2)
+    a, b = (counts[grid.index] for counts in np.array(grid.rows).T)
+    if isinstance(context.inherited, BetaCPD):
+        a = np.where(grid.index == UNWRITTEN, context.inherited.a, a)
+        b = np.where(grid.index == UNWRITTEN, context.inherited.b, b)
+    return BetaCPD(np.asarray(a), np.asarray(b))
+
+
+def at_rate_cpd(context: CPDContext, rate: int) -> AtRateCPD:
+    graph, variable, heads = context.graph, context.variable, context.family.heads
+    name, rate_name = name_text(variable.name), name_text(graph.names[rate])
+    usage = (
+        f"a rate's child has one line, `P({name} | {rate_name}) = {rate_name}` or `binomial(10, {rate_name})`"
+    )
+    if len(context.parents) > 1:
+        hint = f"let the rate depend on the others, with a beta(…) for each of their states; {usage}"
+        raise ModelError(
+            f"{name} is drawn at the unknown rate {rate_name}, so it can have no other parent", hint=hint
+        )
+    line = heads[-1].statement
+    row, target, given = line.values[0], heads[-1].targets[0][1], heads[-1].given[0][1]
+    is_one_line = len(heads) == 1 and isinstance(line, s.Entry) and s.is_open(given)
+    named = [graph.spellings.get(word.text) for word in s.parents_in(row)]
+    if is_one_line and named == [rate] and isinstance(row, s.ParentRow):
+        if len(variable.states) == 2 and len(states := resolve_in_table(graph, target).states) == 1:
+            return AtRateCPD(tuple(int(state in states) for state in range(2)))
+        raise ModelError(
+            f"a rate is the chance of one state of two, and {name} has {len(variable.states)}",
+            row.span,
+            f"give it just two, as `{name}: heads, tails` does",
+        )
+    if (
+        is_one_line
+        and named == [rate]
+        and isinstance(row, s.Binomial)
+        and isinstance(row.trials, s.Number)
+        and s.is_open(target)
+    ):
+        draws, numbers = whole_number(row.trials, "the number of trials", 1), numbers_of(variable) or ()
+        if sorted(numbers) == list(range(draws + 1)):
+            return AtRateCPD(tuple(map(int, numbers)))
+        raise ModelError(
+            f"the states of {name} must be 0 to {draws}", row.span, "leave its states to the binomial"
+        )
+    raise ModelError(
+        f"{rate_name} is an unknown rate, so {name} cannot depend on it in this way", line.span, usage
+    )

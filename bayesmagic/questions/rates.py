@@ -1,0 +1,179 @@
+"""Questions about an unknown rate itself: its posterior, a range of it, and its mode."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from bayesmagic.common.names import name_text
+from bayesmagic.common.numbers import number
+from bayesmagic.errors import QuestionError
+from bayesmagic.inference import Engine
+from bayesmagic.language import syntax as s
+from bayesmagic.model.beta import BetaMixture
+from bayesmagic.model.evidence import Evidence
+from bayesmagic.questions.shared.context import Context
+from bayesmagic.questions.shared.query import Given, each_case, resolve_given
+from bayesmagic.questions.shared.result import Result
+from bayesmagic.render.beta import MOST_CURVES, density_picture, mixture_text
+from bayesmagic.render.document import (
+    MOST_ROWS,
+    Block,
+    Cell,
+    Grid,
+    Heading,
+    Line,
+    Note,
+    abridged,
+    muted,
+    strong,
+)
+from bayesmagic.render.labels import combination_index, names_of, state_names, states_text
+from bayesmagic.render.marginals import MarginalsOnGraph
+from bayesmagic.render.math import Prob
+from bayesmagic.render.page import Page
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_MOST_DRAWN = 4  # rates, in one view
+
+
+@dataclass(frozen=True, eq=False)
+class RatePosterior(Result):
+    engine: Engine
+    rate: int
+    given: Given
+    cases: dict[tuple[int, ...], BetaMixture | None]  # by the states of `given.each`; None where impossible
+
+    @property
+    def name(self) -> str:
+        return name_text(self.engine.model.names[self.rate])
+
+    @property
+    def question(self) -> Prob:
+        return Prob(self.name, abridged(self.given.text(self.engine.model)))
+
+    @property
+    def inside(self) -> str:
+        """`Bias | 7 times Heads`."""
+        return self.question.text[2:-1]
+
+    def one_case(self) -> BetaMixture:
+        posterior = self.cases.get(())
+        if posterior is None:
+            name = name_text(self.engine.model.names[self.given.each[0]])
+            message = f"{self.question.text} has a row for each state of {name}, and one is needed here"
+            raise QuestionError(message, hint=f"name a state, as in `{name} = …`")
+        return posterior
+
+    def frame(self) -> pd.DataFrame:
+        """A row for each Beta in each case's mixture."""
+        import pandas as pd
+
+        index = combination_index(self.engine.model, self.given.each)
+        parts = [
+            pd.DataFrame({"weight": one.weights, "a": one.a, "b": one.b}, index[[place] * len(one.a)])
+            for place, one in enumerate(self.cases.values())
+            if one
+        ]
+        return pd.concat(parts, ignore_index=not self.given.each)
+
+    def page(self) -> Page:
+        if not self.given.each:
+            return Page(self.density_blocks())
+        model, each = self.engine.model, self.given.each
+        rows: list[list[Cell]] = [
+            [*state_names(model, each, case), *(_summary(one) if one else [muted("impossible")])]
+            for case, one in islice(self.cases.items(), MOST_ROWS)
+        ]
+        grid = Grid(
+            [*(model.names[v] for v in each), "distribution", "mean", "sd"], rows, total=len(self.cases)
+        )
+        curves = [(states_text(model, each, case), one) for case, one in self.cases.items() if one]
+        blocks: list[Block] = [
+            Heading(self.question),
+            grid,
+            density_picture(curves[:MOST_CURVES], self.question.text, self.name),
+        ]
+        if len(curves) > MOST_CURVES:
+            blocks.append(Note(f"Only the first {MOST_CURVES} of {len(curves):,} curves are drawn."))
+        return Page(blocks)
+
+    def density_blocks(self, marks: Sequence[float] = ()) -> list[Block]:
+        """The one case by name, and drawn beside its prior. `marks` are values of the rate to point out."""
+        posterior = self.one_case()
+        name, mean, deviation = _summary(posterior)
+        line = Line([self.question, " = ", strong(name), muted(f"  (mean {mean}, sd {deviation})")])
+        curves = [(f"prior: {name}", posterior)]
+        if self.given.evidence:
+            prior = self.engine.rate_posterior(self.rate, Evidence())
+            curves = [(f"posterior: {name}", posterior), (f"prior: {mixture_text(prior)}", prior)]
+        return [line, density_picture(curves, self.question.text, self.name, marks, is_one=True)]
+
+
+def _summary(posterior: BetaMixture) -> list[str]:
+    return [mixture_text(posterior), number(posterior.mean), number(math.sqrt(posterior.variance))]
+
+
+def posterior_under(engine: Engine, rate: int, given: Given) -> RatePosterior:
+    return RatePosterior(
+        engine, rate, given, each_case(engine, given, lambda e: engine.rate_posterior(rate, e))
+    )
+
+
+def rate_posterior(rate: int, terms: Sequence[s.Term], context: Context) -> RatePosterior:
+    return posterior_under(context.engine, rate, resolve_given(terms, context))
+
+
+@dataclass(frozen=True, eq=False)
+class ShownRates(Result):
+    """What the live view of a model with rates shows: their densities, and the other variables."""
+
+    graph: MarginalsOnGraph
+
+    def frame(self) -> pd.DataFrame:
+        return self.graph.frame()
+
+    def page(self) -> Page:
+        engine, evidence, network = self.graph.engine, self.graph.evidence, self.graph.network
+        unknown = [rate for rate in network.rates if not isinstance(evidence.leaf_values.get(rate), float)]
+        densities = (posterior_under(engine, rate, Given(evidence)) for rate in unknown[:_MOST_DRAWN])
+        blocks = [block for one in densities for block in one.density_blocks()]
+        if rest := unknown[_MOST_DRAWN:]:
+            blocks.append(Note(f"Not drawn: {names_of(network, rest)}. `P(NAME | …)` draws any one."))
+        return Page([*blocks, *self.graph.blocks()])
+
+
+@dataclass(frozen=True, eq=False)
+class RateMode(Result):
+    posterior: RatePosterior
+    mode: float
+
+    @property
+    def number(self) -> float:
+        return self.mode
+
+    def page(self) -> Page:
+        line = Line(
+            [f"{self.posterior.name} = ", strong(number(self.mode)), muted(", where its density is highest")]
+        )
+        return Page([line, *self.posterior.density_blocks([self.mode])])
+
+
+def mode_of(rate: int, statement: s.Map, context: Context) -> RateMode:
+    result = rate_posterior(rate, statement.given, context)
+    if len(statement.names) > 1:
+        raise QuestionError(
+            f"{result.name} has a density and no states, so `map` takes it on its own",
+            hint="ask for each apart",
+        )
+    posterior = result.one_case()
+    mode = posterior.mode()
+    if mode is None:
+        hint = f"its mean is `E[{result.inside}]`"
+        raise QuestionError(f"{mixture_text(posterior)} has no single mode", hint=hint)
+    return RateMode(result, mode)
