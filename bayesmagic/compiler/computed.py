@@ -15,7 +15,7 @@ from bayesmagic.compiler.symbols import SymbolTable
 from bayesmagic.errors import ModelError, Span, at
 from bayesmagic.language import syntax as s
 from bayesmagic.model.network import CoreModel, unlinked
-from bayesmagic.model.quantities import Constant, Quantity, numbers_of
+from bayesmagic.model.quantities import Compound, Constant, Quantity, ValueOf, numbers_of
 from bayesmagic.model.tabulation import trial_chain
 from bayesmagic.model.variables import Exact, Variable
 
@@ -59,7 +59,8 @@ def computed_quantity(model: CoreModel, statement: s.Logical, formula: s.Formula
         if is_signed_name and model.variables[model.index(names[0].text)].exact_numbers is None:
             hint = f"write `not {names[0].span.typed}` for the opposite, or `-1 * {names[0].span.typed}`"
             raise ModelError("this sign could mean true or false, or arithmetic", formula.span, hint)
-    return quantity
+    # `Y = X` alone would read back as an event.
+    return Compound((Constant(1), quantity), ("*",)) if isinstance(quantity, ValueOf) else quantity
 
 
 def values_of(quantity: Quantity, span: Span) -> tuple[Exact, ...]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 from itertools import pairwise
-from typing import cast
+from typing import TypeAlias, cast
 
 from bayesmagic.common.names import as_number, name_text, quoted
 from bayesmagic.common.numbers import try_number
@@ -19,7 +19,9 @@ from bayesmagic.model.network import CoreModel
 from bayesmagic.model.quantities import Compound, Constant, Quantity, ValueOf, numbers_of, variables_of
 from bayesmagic.model.relations import MIRRORED, SIGNS, Relation, Sign
 from bayesmagic.model.tabulation import at_rows, trial_chain
-from bayesmagic.model.variables import Variable, simplest
+from bayesmagic.model.variables import Exact, Variable, simplest
+
+BinMeans: TypeAlias = Callable[[int], tuple[Exact, ...]]  # of a binned variable
 
 _HAS_SIGNS = re.compile(r"[-+−*/×÷·<>=≠≤≥²³]|^[0-9.]+[^\W\d]")
 
@@ -103,20 +105,24 @@ def _check_one_reading(model: CoreModel, name: s.Word) -> None:
         raise ModelError(f"{name.text} could be a variable, or a difference", name.span, hint)
 
 
-def resolve_quantity(model: CoreModel, typed: s.Quantity, leaves: bool = False) -> Quantity:
-    """With `leaves`, it may name variables that have numbers and no states."""
+def resolve_quantity(
+    model: CoreModel, typed: s.Quantity, leaves: bool = False, bin_means: BinMeans | None = None
+) -> Quantity:
+    """With `leaves`, it may name variables that have numbers and no states; with `bin_means`, binned ones."""
     if isinstance(typed, s.Number):
         return Constant(simplest(typed.value))
     if isinstance(typed, s.Word):
-        return _value_of(model, typed, leaves)
-    operation = Compound(tuple(resolve_quantity(model, one, leaves) for one in typed.operands), typed.signs)
+        return _value_of(model, typed, leaves, bin_means)
+    operation = Compound(
+        tuple(resolve_quantity(model, one, leaves, bin_means) for one in typed.operands), typed.signs
+    )
     if not all(isinstance(operand, Constant) for operand in operation.operands):
         return operation
     with at(typed.span):
         return Constant(at_rows(operation, [].__getitem__).values[0])
 
 
-def _value_of(model: CoreModel, word: s.Word, leaves: bool) -> ValueOf:
+def _value_of(model: CoreModel, word: s.Word, leaves: bool, bin_means: BinMeans | None) -> ValueOf:
     v = operand_of(model, word)
     _check_one_reading(model, word)
     variable, name = model.variables[v], name_text(model.names[v])
@@ -128,6 +134,14 @@ def _value_of(model: CoreModel, word: s.Word, leaves: bool) -> ValueOf:
             word.span,
             f"it can stand in a moment, E[2 * {name} + 1], or have a range in a question, P({name} > 2)",
         )
+    if variable.edges is not None:
+        if bin_means is None:
+            hint = f"compare it with an edge of its bins; E[{name}] takes each bin's mean"
+            raise ModelError(
+                f"{name} is cut into bins, so it has no exact number to compute with", word.span, hint
+            )
+        with at(word.span):
+            return ValueOf(v, bin_means(v))
     numbers = numbers_of(variable)
     if numbers is None:
         states = f"its states are {listing(variable.states)}" if variable.discrete else "it is a text"

@@ -5,6 +5,9 @@ from __future__ import annotations
 import math
 from collections.abc import Collection
 
+import numpy as np
+
+from bayesmagic.common.arrays import Floats
 from bayesmagic.common.config import check_memory
 from bayesmagic.inference.elimination import VariableElimination
 from bayesmagic.inference.factor_graph import FactorGraph
@@ -12,6 +15,7 @@ from bayesmagic.inference.factors import LOG_SUM_EXP, MAX_SUM, Factor
 from bayesmagic.inference.pareto import best_states_in_any_order
 from bayesmagic.inference.passes import forward, traceback
 from bayesmagic.inference.plan import WAY_OUT, Plan, make_plan
+from bayesmagic.model.network import BayesianNetwork
 
 _COSTLY = 1e6  # from here, summing first is worth a look at the other way
 
@@ -24,7 +28,7 @@ def best_states(
     `chained` says that some CPD came as a chain of factors, which summing first would undo.
     """
     free = {v for v in targets if v not in graph.fixed}
-    if free.issuperset(graph.table_at):
+    if free.issuperset(graph.table_at) or (chained and _rest_follows(elimination.network, graph, free)):
         planning = elimination.planning(graph, entry_cost=2)
         buckets = elimination.buckets(graph, planning)
         if found := buckets and buckets.best_states():
@@ -34,6 +38,16 @@ def best_states(
     else:
         states, log_total = _sums_then_maxima(graph, free, chained)
     return {v: states[v] if v in free else graph.fixed[v] for v in targets}, graph.log_scale + log_total
+
+
+def _rest_follows(network: BayesianNetwork, graph: FactorGraph, free: set[int]) -> bool:
+    """Whether the targets fix all else, as they do the steps of a sum. Its maximum is then its total."""
+    rest = graph.table_at.keys() - free
+    return all(_is_certain(network.table(v).values) for v in rest)
+
+
+def _is_certain(table: Floats) -> bool:
+    return bool((np.count_nonzero(table, axis=-1) == 1).all())
 
 
 def _sums_then_maxima(graph: FactorGraph, free: set[int], chained: bool) -> tuple[dict[int, int], float]:

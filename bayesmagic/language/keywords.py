@@ -385,7 +385,9 @@ ALIASES = {alias: keyword for keyword in KEYWORDS.values() for alias in keyword.
 EVENT_WORDS = ("and", "or", "not", "in", "times", "do(", "likelihood(", "belief(")
 ROW_WORDS = ("uniform", "noisyor", "normal(", "binomial(", "poisson(", "beta(")
 # Other spellings that the editor colours, and Tab does not offer.
+_NUMBER_WORDS = ("E[", "E(", "Var(", "SD(", "mean(", "max(", "min(", "abs(", "at least")
 NOTATION_WORDS = (
+    *_NUMBER_WORDS,
     "U(",
     "loss(",
     "EU(",

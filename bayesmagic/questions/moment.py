@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -17,15 +18,16 @@ from bayesmagic.inference import DecisionProblem
 from bayesmagic.language import syntax as s
 from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import CoreModel
-from bayesmagic.model.quantities import Constant, Quantity, quantity_text
+from bayesmagic.model.quantities import Constant, Quantity, quantity_text, variables_of
+from bayesmagic.model.variables import Exact
 from bayesmagic.questions.shared.context import Context
 from bayesmagic.questions.shared.decisions import Measure, diagram_context, measure_in
 from bayesmagic.questions.shared.moments import Spread, moments_of
 from bayesmagic.questions.shared.query import Given, each_case, resolve_given
 from bayesmagic.questions.shared.result import Result
-from bayesmagic.render.document import MOST_ROWS, Block, Cell, Grid, Heading, Line, muted
+from bayesmagic.render.document import MOST_ROWS, Block, Cell, Grid, Heading, Line, Note, muted
 from bayesmagic.render.figures import final_figure
-from bayesmagic.render.labels import combination_index, state_names
+from bayesmagic.render.labels import combination_index, names_of, state_names
 from bayesmagic.render.math import Equals, Phrase
 from bayesmagic.render.page import Page
 
@@ -75,7 +77,16 @@ class MomentAnswer(Result):
         return pd.DataFrame(column, combination_index(self.model, self.given.each)[possible])
 
     def page(self) -> Page:
-        return Page(list(self.blocks()), framed=bool(self.given.each))
+        return Page([*self.blocks(), *self.notes()], framed=bool(self.given.each))
+
+    def notes(self) -> list[Block]:
+        binned = [v for v in variables_of(self.quantity) if self.model.variables[v].edges is not None]
+        if not binned:
+            return []
+        lost = "" if self.kind == "E" else ", so the spread within a bin is left out"
+        return [
+            Note(f"Each bin of {names_of(self.model, binned)} counts as its mean in the training rows{lost}.")
+        ]
 
     def blocks(self) -> Iterator[Block]:
         if self.number is not None:
@@ -119,7 +130,14 @@ def answer(statement: s.Moment, context: Context) -> MomentAnswer:
         return _expected_utility(statement, measure, context)
     model, engine = context.model, context.engine
     formula = formula_in(model, statement.of) or statement.of
-    quantity = resolve_quantity(model, formula.sides[0], leaves=True)
+
+    @cache
+    def means_of(v: int) -> tuple[Exact, ...]:
+        from bayesmagic.questions.shared.training import bin_means  # a written cell does without learning
+
+        return bin_means(model, v)
+
+    quantity = resolve_quantity(model, formula.sides[0], leaves=True, bin_means=means_of)
     given = resolve_given(statement.given, context)
 
     def under(evidence: Evidence) -> Spread:

@@ -14,10 +14,11 @@ import numpy as np
 
 from bayesmagic.common.arrays import Floats
 from bayesmagic.common.config import settings
-from bayesmagic.common.numbers import number
+from bayesmagic.common.numbers import number, short
 from bayesmagic.model.evidence import Evidence, value_text
 from bayesmagic.model.regions import Reading, Region
 from bayesmagic.model.variables import Variable
+from bayesmagic.render.numeric import has_mean
 from bayesmagic.render.svg import BLUE, BORDER, MUTED, elided, elided_apart, text_width, xml_text
 
 EvidenceTag: TypeAlias = Literal["", "observed", "do"]  # the word in a box's corner
@@ -42,6 +43,7 @@ _WIDEST_NAME, _WIDEST_LABEL, _NARROWEST_INSIDE = 240, 120, 130
 _SHORT_BAR, _LONG_BAR = 40, 76
 
 _BOLD = 1.09  # how much wider bold text is
+_MOST_NUMBERS = 11  # as _MOST_ROWS, for numbers, whose shape matters: the sum of two dice fits
 _MOST_ROWS = 7  # a variable with more states is compact
 _COMPACT_ROWS = 4
 _MOST_MEASURED = 200  # states
@@ -56,6 +58,10 @@ def evidence_tag(v: int, evidence: Evidence) -> EvidenceTag:
 def fixed_state(v: int, evidence: Evidence) -> int | None:
     """The state in which the variable is observed or forced, if it is."""
     return evidence.do.get(v, evidence.observed.get(v))
+
+
+def _is_compact(variable: Variable) -> bool:
+    return len(variable.states) > (_MOST_NUMBERS if has_mean(variable) else _MOST_ROWS)
 
 
 class StateBar(NamedTuple):
@@ -88,7 +94,9 @@ class NodeBox:
         figures = math.ceil(text_width("0.000" + "0" * settings.digits)) + 2
         bar = _SHORT_BAR if short else _LONG_BAR
         inside = max(_name_width(variable) + _TAG_WIDTH, labels + bar + figures, _NARROWEST_INSIDE)
-        rows = _COMPACT_ROWS + 1 if len(variable.states) > _MOST_ROWS else max(len(variable.states), 1)
+        rows = (
+            _COMPACT_ROWS + 1 if _is_compact(variable) else max(len(variable.states), 1) + has_mean(variable)
+        )
         height = _TITLE_HEIGHT + rows * _ROW_HEIGHT + 5
         return cls(variable, title, inside + 2 * _PAD, height, labels, inside - labels - figures)
 
@@ -99,11 +107,11 @@ class NodeBox:
     @property
     def compact(self) -> bool:
         """Whether there are too many states to give each a row."""
-        return len(self.variable.states) > _MOST_ROWS
+        return _is_compact(self.variable)
 
     @property
     def has_note(self) -> bool:
-        return self.compact or not self.variable.discrete
+        return self.compact or not self.variable.discrete or has_mean(self.variable)
 
     def bars(self, posterior: Floats | None, prior: Floats | None, fixed: int | None) -> list[StateBar]:
         """With no posterior, only the `fixed` state has a bar."""
@@ -128,19 +136,27 @@ class NodeBox:
             states[-1] = fixed
         return states
 
-    def note(self, leaf_value: Reading | None) -> str:
-        """The line under the rows: what a compact box leaves out, or a leaf's value."""
-        if self.compact:
-            return f"{len(self.variable.states) - _COMPACT_ROWS:,} more states"
+    def note(self, leaf_value: Reading | None, posterior: Floats | None) -> str:
+        """The line under the rows: a number's mean, what a compact box leaves out, or a leaf's value."""
+        if self.variable.discrete:
+            parts = []
+            if posterior is not None and has_mean(self.variable):
+                values = np.array(self.variable.exact_numbers, dtype=float)
+                mean = float(values @ posterior)
+                is_noise = abs(mean) < 1e-13 * (np.abs(values) @ posterior)
+                parts.append(f"mean {short(0 if is_noise else mean)}")
+            if self.compact:
+                parts.append(
+                    f"{len(self.variable.states) - _COMPACT_ROWS:,} more{'' if parts else ' states'}"
+                )
+            return " · ".join(parts)
         if leaf_value is None:
             return {"continuous": "a number", "rate": "a rate"}.get(self.variable.domain, "a text")
         if isinstance(leaf_value, Region):
             return elided(leaf_value.text(self.variable), self.width - 2 * _PAD)
         return elided(f"= {value_text(leaf_value)}", self.width - 2 * _PAD)
 
-    def svg(
-        self, bars: Sequence[StateBar], tag: EvidenceTag, leaf_value: Reading | None, on_path: bool
-    ) -> str:
+    def svg(self, bars: Sequence[StateBar], tag: EvidenceTag, note: str, on_path: bool) -> str:
         outline = self._outline_svg(tag, on_path)
         name = xml_text(self.title)
         if not self.label_width:
@@ -149,7 +165,7 @@ class NodeBox:
         for i, bar in enumerate(bars):
             parts.append(self._bar_svg(bar, _TITLE_HEIGHT + i * _ROW_HEIGHT, _COLOURS[tag].bar))
         if self.has_note:
-            parts.append(self._note_svg(self.note(leaf_value), _TITLE_HEIGHT + len(bars) * _ROW_HEIGHT))
+            parts.append(self._note_svg(note, _TITLE_HEIGHT + len(bars) * _ROW_HEIGHT))
         return "".join(parts)
 
     def _outline_svg(self, tag: EvidenceTag, on_path: bool) -> str:

@@ -139,16 +139,17 @@ def boxes_svg(
     path_nodes = marked.union(path)
     for v in sorted(boxes, key=lambda v: _reading_order(layout.corners[place[v]], boxes[v])):
         box, (x, y) = boxes[v], layout.corners[place[v]]
-        bars = []
+        bars, posterior = [], None
         if box.has_bars:
             posterior = None if posteriors is None else posteriors.get(v)
             prior = None if priors is None else priors.get(v)
             bars = box.bars(posterior, prior, fixed_state(v, evidence))
         classes = "bm-w-node bm-w-marked" if v in marked else "bm-w-node"
+        note = box.note(evidence.leaf_values.get(v), posterior)
         parts.append(
             f'<g class="{classes}" data-v="{v}" transform="translate({x} {y})">'
             f"<title>{xml_text(box.variable.name)}</title>"
-            f"{box.svg(bars, evidence_tag(v, evidence), evidence.leaf_values.get(v), v in path_nodes)}</g>"
+            f"{box.svg(bars, evidence_tag(v, evidence), note, v in path_nodes)}</g>"
         )
     return "\n".join([*parts, "</svg>"])
 

@@ -9,13 +9,23 @@ import numpy as np
 
 from bayesmagic.common.arrays import Floats
 from bayesmagic.common.numbers import short
+from bayesmagic.model.variables import Variable
 from bayesmagic.render.document import Block, Line, Note, Picture, muted, strong
 from bayesmagic.render.plots import Series, plot_svg
 
 _FAINT = 1e-4  # of the tallest bar: lower ones at either end are not drawn
+_LARGEST_DRAWN = 10**14
 _MOST_SERIES = 6
 
 Mass = tuple[str, Floats, Floats]  # a label, some values, and the probability of each
+
+
+def has_mean(variable: Variable) -> bool:
+    """Whether it is shown as a distribution over numbers: three or more, which floats can tell apart."""
+    numbers = variable.exact_numbers if len(variable.states) > 2 else None
+    if not numbers or max(max(numbers), -min(numbers)) > _LARGEST_DRAWN:
+        return False
+    return len(set(map(float, numbers))) == len(numbers)
 
 
 def mean_line(mean: float, variance: float) -> Line:
@@ -29,7 +39,7 @@ def mass_blocks(masses: Sequence[Mass], title: str, name: str) -> list[Block]:
         shown = [(label, *_visible(x, p)) for label, x, p in masses[:_MOST_SERIES]]
         lines = [Series(label, x, p, dots=len(x) < 60, bars=len(masses) == 1) for label, x, p in shown]
         every = np.unique(np.concatenate([x for _, x, _ in shown]))
-        top = max(float(p.max()) for _, _, p in shown) * 1.08
+        top = max(float(p.max()) for _, _, p in shown) * 1.15
         if len(masses) == 1:
             mean = float(masses[0][1] @ masses[0][2])
             lines.append(Series("mean", [mean, mean], [0, top], guide=True))

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from itertools import accumulate, zip_longest
 from typing import Self
 
-from bayesmagic.model.regions import Reading
 from bayesmagic.render.boxes import EvidenceTag, NodeBox, StateBar
 from bayesmagic.render.document import Bar, Grid, Push
 from bayesmagic.render.svg import BORDER, MUTED, elided, elided_apart, text_width, xml_text
@@ -42,9 +41,7 @@ class TableBox(NodeBox):
         width = math.ceil(max(ends)) + _PAD
         return cls(name.variable, name.title, width, height, columns=columns, lefts=lefts, notes=notes)
 
-    def svg(
-        self, bars: Sequence[StateBar], tag: EvidenceTag, leaf_value: Reading | None, on_path: bool
-    ) -> str:
+    def svg(self, bars: Sequence[StateBar], tag: EvidenceTag, note: str, on_path: bool) -> str:
         def text(words: str, left: int, row: int, is_muted: bool) -> str:
             colour = f' fill="{MUTED}"' if is_muted else ""
             baseline = _TITLE_HEIGHT + row * _ROW_HEIGHT + (14 if row else 11)
@@ -55,5 +52,5 @@ class TableBox(NodeBox):
         for left, column in zip(self.lefts, self.columns, strict=True):
             parts += [text(cell, left, row, row == 0) for row, cell in enumerate(column)]
         below = max(map(len, self.columns), default=1)
-        parts += [text(note, _PAD, row, True) for row, note in enumerate(self.notes, below)]
+        parts += [text(remark, _PAD, row, True) for row, remark in enumerate(self.notes, below)]
         return "".join(parts)

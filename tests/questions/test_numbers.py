@@ -11,6 +11,7 @@ from scipy import stats
 
 import bayesmagic as bm
 from bayesmagic.api import run_cell
+from bayesmagic.render.document import Picture
 
 DICE = "D1, D2: 1..6\nP(D1) = uniform\nP(D2) = uniform\n"
 SHOP = """
@@ -300,3 +301,25 @@ def test_a_count_is_ranked_by_what_it_tells():
     bits = stats.entropy([0.25, 0.75], base=2) + stats.entropy(joint.sum(axis=0), base=2)
     bits -= stats.entropy(joint.ravel(), base=2)
     assert bm.bayesnet(SHOP).ask("informative Busy").to_pandas()["bits"]["Calls"] == pytest.approx(bits)
+
+
+def test_a_bin_counts_as_its_weighted_mean(tmp_path):
+    rows = "data:\n  age c n\n  10 a 1\n  14 a 3\n  40 a 1\n  50 b 1\n  ? b 1\n"
+    model = bm.bayesnet(rows + "weight n\nc -> age\nbins age at 18\nsmooth none")
+    assert float(model.ask("E[age | c = a]")) == pytest.approx(0.8 * 13 + 0.2 * 45)
+    model.save(tmp_path / "model.json")
+    with pytest.raises(bm.QuestionError, match="training rows"):
+        bm.load(tmp_path / "model.json").ask("E[age]")
+
+
+def test_the_likeliest_dice_behind_a_sum_are_found():
+    names = [f"D{i}" for i in range(15)]
+    dice = f"{', '.join(names)}: 1..3\n" + "".join(f"P({name}) = 0.2, 0.5, 0.3\n" for name in names)
+    best = bm.bayesnet(f"{dice}Sum = {' + '.join(names)}").ask("map | Sum = 33")
+    assert sorted(best[name] for name in names) == ["2"] * 12 + ["3"] * 3
+
+
+def test_a_box_in_the_graph_shows_the_mean():
+    graph = bm.bayesnet(DICE + "Sum = D1 + D2").ask("show graph | D1 = 6").result.graph
+    (picture,) = [block for block in graph.blocks(False) if isinstance(block, Picture)]
+    assert "mean 9.5" in (picture.svg if isinstance(picture.svg, str) else picture.svg())

@@ -159,7 +159,7 @@ class GraphWidget(WhatIfWidget):
         states, the state's name and its shortened label follow.
         """
         box, fixed = self._boxes[v], fixed_state(v, given)
-        rows = []
+        rows, posterior = [], None
         if box.has_bars:
             posterior = posteriors.get(v) if posteriors else None
             chances = posterior if fixed is None else alternatives.get(v)
@@ -171,7 +171,7 @@ class GraphWidget(WhatIfWidget):
                 if box.compact:
                     row += [box.variable.states[bar.state], bar.label]
                 rows.append(row)
-        note = box.note(given.leaf_values.get(v)) if box.has_note else ""
+        note = box.note(given.leaf_values.get(v), posterior)
         return [evidence_tag(v, given), fixed, note, rows]
 
     def _evidence_probability(self, given: Evidence, log_evidence: float) -> str:
@@ -218,7 +218,7 @@ class GraphWidget(WhatIfWidget):
         """What opens under a variable's name: here, a control for the evidence that its box cannot set."""
         variable = self._model.variables[v]
         panel: JsonObject = {"v": v, "name": variable.name}
-        if self._boxes[v].has_note or not self._causal:
+        if self._boxes[v].compact or not variable.discrete or not self._causal:
             panel["control"] = control(self._graph, v)
             panel["value"] = control_value(self._model, given, v)
             if not variable.discrete:

@@ -30,21 +30,20 @@ from bayesmagic.learning.evaluation.baselines import TITLES, baseline_posteriors
 from bayesmagic.learning.evaluation.cross_validation import fit_folds
 from bayesmagic.learning.evaluation.folds import are_counts, canonical_order, in_rows, stratified_folds
 from bayesmagic.learning.evaluation.metrics import Metrics, log_losses, predicted_classes, score
-from bayesmagic.learning.fit import training_rows
 from bayesmagic.learning.labels import labels_of
 from bayesmagic.learning.predict import encode
 from bayesmagic.learning.scored_rows import guesses
 from bayesmagic.learning.scorer import posteriors_of, unseen_in
-from bayesmagic.learning.snapshot import snapshot, was_learned_from
+from bayesmagic.learning.snapshot import snapshot
 from bayesmagic.learning.tuning import check_tunable
 from bayesmagic.model.diagram import costs_for
 from bayesmagic.model.network import BayesianNetwork
-from bayesmagic.model.provenance import Provenance
 from bayesmagic.model.tuning import TunedClassifier
 from bayesmagic.model.variables import Variable
 from bayesmagic.questions.evaluate.result import Evaluation, FoldScores
 from bayesmagic.questions.shared.context import Context
 from bayesmagic.questions.shared.result import Result as Result
+from bayesmagic.questions.shared.training import training
 from bayesmagic.render import plots as plots
 from bayesmagic.render.document import MOST_ROWS as MOST_ROWS
 from bayesmagic.render.document import Bar as Bar
@@ -76,22 +75,10 @@ def answer(statement: Evaluate, context: Context) -> Evaluation:
     return _on_table(model, target, statement.on, baselines, context)
 
 
-def _training(model: BayesianNetwork, purpose: str, way_out: str) -> tuple[Provenance, EncodedData]:
-    learned = model.learned
-    if learned is None or learned.source is None:
-        why = "keeps only its counts after `update` or `save`" if learned else "was written, not learned"
-        raise QuestionError(f"{purpose} the training rows, and this model {why}", hint=way_out)
-    table = training_rows(learned.spec, learned.source)
-    if not was_learned_from(model, table):
-        changed = f"{learned.source.description} has changed since the model was learned"
-        raise DataError(f"{purpose} the training rows, and {changed}", hint=way_out)
-    return learned, in_rows(table)
-
-
 def _across_folds(
     model: BayesianNetwork, target: int, asked: int | None, baselines: Sequence[str], seed: int
 ) -> Evaluation:
-    learned, table = _training(model, "folds need", "give the cell its `data`, or write `evaluate on TABLE`")
+    learned, table = training(model, "folds need", "give the cell its `data`, or write `evaluate on TABLE`")
     variable = model.variables[target]
     column = _column_of(variable, table)
     count, notes = _fold_count(_labelled(table, column), column, asked)
@@ -214,7 +201,7 @@ def _on_table(
     test = in_rows(whole.take(np.flatnonzero(whole.codes[target] != MISSING)))
     posteriors = [posteriors_of(context.engine, test, target)]
     if baselines:
-        _, train = _training(model, "`against` needs", "give the cell its `data`")
+        _, train = training(model, "`against` needs", "give the cell its `data`")
         train = canonical_order(_labelled(train, _column_of(variable, train))).under(model.variables)
         posteriors += baseline_posteriors(baselines, train, test, context.seed)
     notes = list(source.notes)

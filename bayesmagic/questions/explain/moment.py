@@ -74,7 +74,7 @@ class MomentExplanation(Result):
             blocks += [Details(summary, working)] if result.given.each else working
         if len(result.cases) > MOST_CASES:
             blocks.append(Note(f"At most {MOST_CASES} rows are worked out: name a state to see another."))
-        return Page(blocks)
+        return Page([*blocks, *result.notes()])
 
     def _working(self, evidence: Evidence, given: str, moments: Spread) -> Iterator[Block]:
         result = self.result

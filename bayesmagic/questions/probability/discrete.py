@@ -40,13 +40,12 @@ from bayesmagic.render.figures import as_counted
 from bayesmagic.render.joint import matching_rows
 from bayesmagic.render.labels import combination_index, state_headers, state_names
 from bayesmagic.render.math import Equals, FinalFigure, Math, Numeral, Prob
-from bayesmagic.render.numeric import mass_blocks, mean_line
+from bayesmagic.render.numeric import has_mean, mass_blocks, mean_line
 from bayesmagic.render.page import Page
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_LARGEST_DRAWN = 1e100
 _TRUSTED = 1e-200  # a smaller share of one joint table may have underflowed, so is asked on its own
 
 
@@ -111,11 +110,9 @@ class Probabilities(Result):
     def _as_numbers(self, chances: Floats) -> list[Block]:
         """The mean and a picture, of one variable whose states are three or more numbers."""
         variable = self.model.variables[self.targets[0]]
-        if len(self.targets) > 1 or len(variable.states) < 3 or not variable.exact_numbers:
+        if len(self.targets) > 1 or not has_mean(variable):
             return []
         values = np.array(variable.exact_numbers, dtype=float)
-        if np.abs(values).max() > _LARGEST_DRAWN or len(np.unique(values)) < len(values):
-            return []
         picture = mass_blocks([("", values, chances)], self.question.text, variable.name)
         return [mean_line(*moments_from(values, chances)), *picture]
 
