@@ -63,6 +63,11 @@ def against_sklearn(race: Race, label: str, frame: pd.DataFrame, cell: str, peer
     race.agree(label, np.abs(chances[fitted.classes_].to_numpy() - expected).max(), 1e-6)
     race.ratio(f"{label}: predict_proba", ours, {"scikit-learn": seconds})
 
+    row, their_row = features[:1], theirs[:1]
+    ours, _ = timed(lambda: model.predict(row), repeats)
+    seconds, _ = timed(lambda: fitted.predict(their_row), repeats)
+    race.ratio(f"{label}: predict one row", ours, {"scikit-learn": seconds})
+
 
 def run(race: Race) -> None:
     rng, scale = np.random.default_rng(0), 50 if race.quick else 1
@@ -77,6 +82,12 @@ def run(race: Race) -> None:
         (
             "Gaussian {:,} × 20",
             gaussian(500_000 // scale, rng),
+            "variance population",
+            lambda: GaussianNB(var_smoothing=0),
+        ),
+        (
+            "Gaussian {:,} × 20",
+            gaussian(150, rng),
             "variance population",
             lambda: GaussianNB(var_smoothing=0),
         ),

@@ -8,6 +8,7 @@ import multiprocessing
 import os
 import resource
 import time
+from contextlib import suppress
 from functools import partial
 
 import numpy as np
@@ -15,8 +16,9 @@ import pyagrum
 
 import bayesmagic as bm
 from bayesmagic.common.config import size_text
+from bayesmagic.inference import factors
 from benchmarks.peers import as_pgmpy, as_pyagrum, largest_gap
-from benchmarks.race import Race, peak_memory, timed
+from benchmarks.race import Race, duration, peak_memory, timed
 
 DENSEST = {"link", "munin1"}  # raced, but left out of the mean of `marginals`
 PEER_SECONDS, PEER_MEMORY = 8, 12 << 30  # for one case on those
@@ -134,6 +136,48 @@ def race_cases(race: Race, name: str, ours, theirs: list, asked: list, pgmpy=Non
     return race.ratio(name, seconds, peers, f"{len(asked)} cases, peak {memory}")
 
 
+def race_first(race: Race, name: str, path, peer) -> float:
+    """The median of three cases, each on a model and an engine of its own, with no products remembered."""
+    ours, theirs = [], []
+    for case in cases(bm.load(path), 1 if name in DENSEST else 3, seed=1):
+        model = bm.load(path)
+        factors._prepared.cache_clear()
+        seconds, found = timed(partial(our_marginals, model, *case))
+        ours.append(seconds)
+        fresh = partial(first_marginals, peer, range(len(model.variables)))
+        seconds, expected = (
+            apart(fresh, case, PEER_SECONDS) if name in DENSEST else timed(partial(fresh, *case))
+        )
+        theirs.append(seconds)
+        if expected:
+            race.agree(name, largest_gap(found, expected), 1e-9)
+    return race.ratio(name, float(np.median(ours)), {"pyAgrum": float(np.median(theirs))})
+
+
+def race_map(race: Race, name: str, model, peer) -> None:
+    """On the cases that pyAgrum's `mpe` can answer: on many it stops with "Empty tensor"."""
+
+    def ours(target, evidence, positions):
+        return model.ask("map | " + ", ".join(f'{v} = "{state}"' for v, state in evidence.items()))
+
+    def theirs(target, evidence, positions):
+        engine = pyagrum.LazyPropagation(peer)
+        engine.setNumberOfThreads(1)
+        engine.setEvidence(positions)
+        return engine.mpe()
+
+    asked = []
+    for case in cases(model, 50, seed=5):
+        with suppress(pyagrum.FatalError):
+            best = peer.jointProbability(theirs(*case))
+            found = model.probability({**case[1], **ours(*case).result.states})
+            race.agree(name, abs(found / best - 1), 1e-9)
+            asked.append(case)
+    if asked:
+        model = bm.Model(model.core)  # with no plans from the checks
+        race.ratio(name, each(ours, asked)[0], {"pyAgrum": each(theirs, asked)[0]}, f"{len(asked)} cases")
+
+
 def run(race: Race) -> None:
     from pgmpy.inference import VariableElimination
 
@@ -143,14 +187,15 @@ def run(race: Race) -> None:
     peers = {name: as_pyagrum(model) for name, model in models.items()}
     small = {name: as_pgmpy(model) for name, model in models.items() if len(model.variables) <= PGMPY_UP_TO}
 
-    race.heading("The first marginals of a model, compiling included")
+    race.heading("The first marginals of a freshly loaded model")
+    ratios = {name: race_first(race, name, path, peers[name]) for name, path in paths.items()}
+    race.summary("without link and munin1", [ratio for name, ratio in ratios.items() if name not in DENSEST])
+
+    race.heading("The second marginals, which compiles a tree")
     for name, model in models.items():
-        (case,) = cases(model, 1, seed=1)
-        ours, _ = timed(partial(our_marginals, model, *case))
-        nodes = range(len(model.variables))
-        fresh = partial(first_marginals, peers[name], nodes)
-        theirs = apart(fresh, case, PEER_SECONDS)[0] if name in DENSEST else timed(partial(fresh, *case))[0]
-        race.ratio(name, ours, {"pyAgrum": theirs})
+        first, second = cases(model, 2, seed=1)
+        our_marginals(model, *first)
+        race.note(name, duration(timed(partial(our_marginals, model, *second))[0]))
 
     race.heading("marginals under new evidence, every result read")
     ratios = {}
@@ -177,6 +222,11 @@ def run(race: Race) -> None:
         asked = list(cases(models[name], 50, seed=3))
         ratios[name] = race_cases(race, name, partial(our_posterior, bm.load(path)), theirs, asked, slow)
     race.summary("all", ratios.values())
+
+    race.heading("The most probable states of everything, from the question's text")
+    small_enough = [name for name in ("asia", "child", "alarm", "insurance") if name in models]
+    for name in small_enough:
+        race_map(race, name, models[name], peers[name])
 
     if "alarm" in models:
         race.heading("Rows of alarm")

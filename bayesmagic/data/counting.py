@@ -3,31 +3,53 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import TypeAlias
 
-from bayesmagic.data.encoded import EncodedData
+from bayesmagic.data.encoded import EncodedData, LeafColumn
+from bayesmagic.data.threads import map_over_table
 from bayesmagic.model.cpd.kinds import LEAF_KINDS
 from bayesmagic.model.cpd.statistics import RowGroups, SufficientStatistics
 from bayesmagic.model.cpd.tabular.statistics import count_states
 
 Families: TypeAlias = Mapping[int, tuple[int, ...]]  # the variables to count, and their parents
 
+_MOST_SIBLINGS = 10  # that one thread counts together
+
 
 def count(data: EncodedData, families: Families) -> dict[int, SufficientStatistics]:
     """Each family is counted over the rows that have all its cells."""
-    variables, leaves = data.variables, data.leaves
-    statistics: dict[int, SufficientStatistics] = {}
-    for parents, children in by_parents(families).items():
-        shape = [len(variables[parent].states) for parent in parents]
-        groups = RowGroups.of([data.codes[parent] for parent in parents], shape, data.rows, data.weights)
-        discrete = [v for v in children if variables[v].discrete]
-        sizes = [len(variables[v].states) for v in discrete]
-        counts = count_states([data.codes[v] for v in discrete], sizes, groups)
-        statistics.update(zip(discrete, counts, strict=True))
-        for domain, kind in LEAF_KINDS.items():
-            if siblings := [v for v in children if variables[v].domain == domain]:
-                columns = [leaves[v] for v in siblings]
-                statistics.update(zip(siblings, kind.count(columns, groups), strict=True))
+    parts = (
+        (parents, children[start : start + _MOST_SIBLINGS])
+        for parents, children in by_parents(families).items()
+        for start in range(0, len(children), _MOST_SIBLINGS)
+    )
+
+    @lru_cache(maxsize=1)
+    def groups_of(parents: tuple[int, ...]) -> RowGroups:
+        shape = [len(data.variables[parent].states) for parent in parents]
+        return RowGroups.of([data.codes[parent] for parent in parents], shape, data.rows, data.weights)
+
+    leaves, statistics = data.leaves, dict[int, SufficientStatistics]()
+    work = ((children, groups_of(parents)) for parents, children in parts)
+    for found in map_over_table(
+        lambda part: _of_siblings(data, leaves, *part), work, data.rows * len(families)
+    ):
+        statistics |= found
+    return statistics
+
+
+def _of_siblings(
+    data: EncodedData, leaves: Mapping[int, LeafColumn], children: list[int], groups: RowGroups
+) -> dict[int, SufficientStatistics]:
+    variables = data.variables
+    discrete = [v for v in children if variables[v].discrete]
+    sizes = [len(variables[v].states) for v in discrete]
+    counts = count_states([data.codes[v] for v in discrete], sizes, groups)
+    statistics: dict[int, SufficientStatistics] = dict(zip(discrete, counts, strict=True))
+    for domain, kind in LEAF_KINDS.items():
+        if siblings := [v for v in children if variables[v].domain == domain]:
+            statistics.update(zip(siblings, kind.count([leaves[v] for v in siblings], groups), strict=True))
     return statistics
 
 

@@ -16,6 +16,8 @@ from bayesmagic.data.majority import Vote
 from bayesmagic.data.profile import FEW_VALUES, FIRST_ROWS, MOST_NON_NUMERIC, PADDED, Depth, Profile
 from bayesmagic.model.cpd.text.documents import LETTERS_IN_A_WORD, ONE_BY_ONE, TWO_BY_TWO
 
+_FEW_FRACTIONS = 10  # no guess asks how many more there are
+
 
 def profile_of(column: MemoryColumn, depth: Depth, used: Mask | None, weights: Floats | None) -> Profile:
     """`used` marks the rows that learning will use, if not all. The `weights` of the others are 0."""
@@ -28,14 +30,18 @@ def profile_of(column: MemoryColumn, depth: Depth, used: Mask | None, weights: F
 def _are_many(column: MemoryColumn, numbers: Floats) -> bool:
     """Floats are slow to spell, so for those the first rows, which may be mostly zeros, are not enough."""
     are_floats = column.typed is not None and column.typed.dtype.kind == "f"
-    parts = [numbers[:FIRST_ROWS], numbers] if are_floats else [numbers[:FIRST_ROWS]]
-    return any(len(np.unique(part)) > FEW_VALUES + 1 for part in parts)  # NaN may be one of the values
+    for part in [numbers[:FIRST_ROWS], numbers] if are_floats else [numbers[:FIRST_ROWS]]:
+        distinct = np.unique(part)
+        most = _FEW_FRACTIONS if (np.floor(distinct) < distinct).any() else FEW_VALUES
+        if len(distinct) > most + 1:  # NaN may be one of the values
+            return True
+    return False
 
 
 def _by_value(column: MemoryColumn, depth: Depth, used: Mask | None, weights: Floats | None) -> Profile:
     """The arrays here have an entry for each distinct value."""
     indices, values = column.factorised
-    rows = np.bincount(indices, minlength=len(values))
+    rows = _rows_of_each(indices, len(values))
     rows_used = rows if used is None else np.bincount(indices[used], minlength=len(values))
     valid = as_mask(values.is_valid())
     missing, live = int(rows_used[~valid].sum()), valid & (rows > 0)
@@ -69,6 +75,13 @@ def _by_value(column: MemoryColumn, depth: Depth, used: Mask | None, weights: Fl
     weight = float(held[is_number].sum())
     majority = Vote.of(numbers, held[is_number], weight)
     return replace(profile, unique=whole and len(numbers) == profile.cells, weight=weight, majority=majority)
+
+
+def _rows_of_each(indices: Ints, count: int) -> Ints:
+    """`bincount`, which a few comparisons beat."""
+    if count > 8:
+        return np.bincount(indices, minlength=count)
+    return np.array([np.count_nonzero(indices == i) for i in range(count)], dtype=np.intp)
 
 
 def _of_numbers(

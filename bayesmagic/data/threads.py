@@ -1,7 +1,8 @@
-"""Work on a few blocks of a table at once. Arrow and numpy release the GIL, so threads are enough."""
+"""Work on a few blocks or columns of a table at once, in threads: Arrow and numpy release the GIL."""
 
 from __future__ import annotations
 
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -12,6 +13,7 @@ import pyarrow as pa
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
+_MANY_CELLS = 1 << 21  # from here, threads repay their start
 _MOST_THREADS = 4  # each holds a block in memory
 
 
@@ -29,6 +31,14 @@ def threaded_map(function: Callable[[_Item], _Result], items: Iterable[_Item]) -
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+
+
+def map_over_table(
+    function: Callable[[_Item], _Result], items: Iterable[_Item], cells: int
+) -> Iterator[_Result]:
+    """As `map`, over a table's columns: in threads if it is large, and is no thread's block already."""
+    is_main = threading.current_thread() is threading.main_thread()
+    return threaded_map(function, items) if is_main and cells >= _MANY_CELLS else map(function, items)
 
 
 class cached(Generic[_Result]):

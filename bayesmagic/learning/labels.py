@@ -64,8 +64,8 @@ def _is_spaced(source: Source, name: str) -> bool:
     """Whether a frame's column has a space before each cell, to judge by its first rows."""
     if not source.typed or not isinstance(source.frame, nw.DataFrame):
         return False
-    cells = source.frame[name].head(100).drop_nulls().to_list()
-    return bool(cells) and all(str(cell).startswith(" ") for cell in cells)
+    cells = [cell for cell in source.frame.get_column(name).head(100).to_list() if isinstance(cell, str)]
+    return bool(cells) and all(cell.startswith(" ") for cell in cells)
 
 
 def _as_pandas_reads(column: ColumnReport, has_gaps: bool) -> ValueType:

@@ -18,6 +18,7 @@ from bayesmagic.data.histogram import Histogram, Ranges, bin_keys
 from bayesmagic.data.profile import Depth, Survey
 from bayesmagic.data.profiling import profile_of
 from bayesmagic.data.schema import CellRules, DataSchema, RowRules, reads_numbers
+from bayesmagic.data.threads import map_over_table
 from bayesmagic.model.cpd.statistics import RowCounts, SufficientStatistics
 
 
@@ -50,9 +51,11 @@ class MemoryBackend:
             weights = np.where(np.isnan(cells) if used is None else np.isnan(cells) | ~used, 0.0, cells)
             weight = float(weights.sum())
         profiles = {}
+        columns = ((self.column(name, rules), depth) for name, depth in depths.items())
+        found = map_over_table(lambda pair: profile_of(*pair, used, weights), columns, rows * len(depths))
         with progress(DATA_PASS, len(depths)) as advance:
-            for name, depth in depths.items():
-                profiles[name] = profile_of(self.column(name, rules), depth, used, weights)
+            for name, profile in zip(depths, found, strict=True):
+                profiles[name] = profile
                 advance(1)
         return Survey(profiles, rows, weight, len(self.frame) - rows)
 
