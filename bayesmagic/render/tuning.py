@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from bayesmagic.common.numbers import number
+from bayesmagic.common.numbers import short
 from bayesmagic.common.wording import counted
 from bayesmagic.model.tuning import FeatureLine, PairLine, TextLine, TunedClassifier, Tuning
 from bayesmagic.render.document import Block, Grid, Note, strong
@@ -19,7 +19,7 @@ def tuning_blocks(network: TunedClassifier) -> list[Block]:
         [
             " with ".join(network.names[v] for v in line.variables),
             _read_as(line, tuning),
-            number(line.weight, 2),
+            short(line.weight, 2),
         ]
         for line in tuning.lines[:_MOST_LINES]
     ]

@@ -110,7 +110,7 @@ def test_the_weights_are_those_that_a_general_optimiser_finds(classes):
     rng = np.random.default_rng(classes)
     labels = rng.integers(0, classes, 300)
     signal = np.array([1, 0.5, -0.5, 0])[:, None, None] * np.eye(classes)[:, labels]
-    scores = (signal + rng.normal(size=signal.shape)).astype(np.float32)
+    scores = signal + rng.normal(size=signal.shape)
     rows, kinds = Rows(classes, labels, rng.uniform(0.5, 2, 300), np.ones(300)), list("abcc")
 
     def loss(w):

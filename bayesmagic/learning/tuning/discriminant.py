@@ -57,25 +57,22 @@ def discriminant(
     used = [(feature, basis, end) for (feature, basis), end in zip(chosen, ends, strict=True)]
     steps = [feature.steps[places] for feature, _, _ in used]
     x = np.concatenate(
-        [
-            or_zero(basis).astype(np.float32).take(its, axis=1)
-            for (_, basis, _), its in zip(used, steps, strict=True)
-        ]
+        [or_zero(basis).take(its, axis=1) for (_, basis, _), its in zip(used, steps, strict=True)]
     )  # (columns, rows)
 
     labels, total = tested.labels, tested.totals.sum()
-    shares = np.zeros((tested.classes, len(labels)), np.float32)
+    shares = np.zeros((tested.classes, len(labels)))
     shares.put(tested.own, tested.weights / tested.totals[labels])
     means = shares @ x.T  # (classes, columns)
     residuals = x - means.T.take(labels, axis=1)
-    weighted = residuals * np.sqrt(tested.weights / total, dtype=np.float32)
+    weighted = residuals * np.sqrt(tested.weights / total)
     ridge = max(0.2 / total**0.5, 1e-3)
     precision = np.linalg.inv(weighted @ weighted.T + ridge * np.eye(len(x)))
     slopes = means @ precision  # (classes, columns)
 
     # With d = x − μ꜀: each row's rᵀ Σ⁻¹ r, and for each class dᵀ Σ⁻¹ r and dᵀ Σ⁻¹ d.
-    r_r = np.einsum("jr,jr->r", precision.astype(np.float32) @ residuals, residuals).astype(float)
-    along = (slopes.astype(np.float32) @ residuals).astype(float)
+    r_r = np.einsum("jr,jr->r", precision @ residuals, residuals)
+    along = slopes @ residuals
     d_r = r_r + along.take(tested.own) - along
     between = slopes @ means.T
     apart = np.diag(between)[:, None] + np.diag(between) - 2 * between

@@ -62,7 +62,7 @@ class _Blend:
         """
         count = len(self._held_out)
         intercepts = rows.classes if rows.classes <= _MOST_INTERCEPTS else 0
-        scores = np.zeros((count + intercepts, rows.classes, len(filled)), np.float32)
+        scores = np.zeros((count + intercepts, rows.classes, len(filled)))
         for i, held_out in enumerate(self._held_out.values()):
             scores[i] = held_out
         scores[count + np.arange(intercepts), np.arange(intercepts)] = filled
@@ -129,7 +129,7 @@ def _tested_rows(table: EncodedData, classes: int) -> int:
     wanted = max(_TESTED, min(table.rows, MOST_COUNTED) // 5)
     size = max(min(wanted, _MOST_SCORES // (weights * classes)), 2 * classes)
     check_memory(
-        2 * weights * classes * min(size, table.rows), "`tune`", "group the classes, or keep fewer columns"
+        3 * weights * classes * min(size, table.rows), "`tune`", "group the classes, or keep fewer columns"
     )
     return size
 

@@ -37,12 +37,12 @@ def choose_pairs(features: Sequence[Feature], tested: Rows, places: Ints) -> lis
     if len(ends) < 2:
         return []
     starts = np.append(0, ends[:-1])
-    one_hot = np.empty((len(places), ends[-1]), np.float32)
+    one_hot = np.empty((len(places), ends[-1]))
     for feature, start, end in zip(features, starts, ends, strict=False):
-        one_hot[:, start:end] = or_zero(feature.members.T).T.astype(np.float32).take(feature.steps[places], 0)
-    one_hot *= np.sqrt(tested.weights, dtype=np.float32)[:, None]
+        one_hot[:, start:end] = or_zero(feature.members.T).T.take(feature.steps[places], 0)
+    one_hot *= np.sqrt(tested.weights)[:, None]
     by_class = (one_hot[tested.labels == c] for c in range(tested.classes))
-    counts = np.array([rows.T @ rows for rows in by_class], float)  # (classes, groups, groups)
+    counts = np.array([rows.T @ rows for rows in by_class])  # (classes, groups, groups)
     margins, totals = np.einsum("cgg->cg", counts), tested.totals[:, None, None]
 
     unit = np.average(tested.units, weights=tested.weights)

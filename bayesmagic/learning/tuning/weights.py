@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.linalg import solve_triangular
 from scipy.optimize import nnls
 
@@ -27,7 +26,7 @@ def _penalty(kinds: Sequence[str], size: int) -> Floats:
     return penalty
 
 
-def fit_weights(scores: NDArray[np.float32], kinds: Sequence[str], least: Floats, rows: Rows) -> Floats:
+def fit_weights(scores: Floats, kinds: Sequence[str], least: Floats, rows: Rows) -> Floats:
     """The w ≥ `least` that minimises −Σ log P(a row's class) + ½ wᵀ Q w + what pairs cost.
 
     P ∝ prior × exp(w · scores). `scores` is (weights, classes, rows), and `kinds` names the first of
@@ -40,7 +39,7 @@ def fit_weights(scores: NDArray[np.float32], kinds: Sequence[str], least: Floats
     log_prior = log(rows.totals)[:, None]
 
     def loss_at(w: Floats) -> tuple[float, Floats]:
-        logs = (w.astype(np.float32) @ flat).reshape(scores.shape[1:]) + log_prior
+        logs = (w @ flat).reshape(scores.shape[1:]) + log_prior
         logs -= logs.max(axis=0)
         chances = np.exp(logs)
         sums = chances.sum(axis=0)
@@ -53,7 +52,7 @@ def fit_weights(scores: NDArray[np.float32], kinds: Sequence[str], least: Floats
     for _ in range(_MOST_STEPS):
         errors = chances.copy()
         errors.put(rows.own, errors.take(rows.own) - 1)
-        gradient = flat @ (errors * rows.weights).astype(np.float32).ravel() + penalty @ w + costs
+        gradient = flat @ (errors * rows.weights).ravel() + penalty @ w + costs
         step = _newton_step(_hessian(scores, chances, rows.weights) + penalty, gradient, w - least)
         for length in 0.5 ** np.arange(20):
             new_loss, chances = loss_at(w + length * step)
@@ -67,23 +66,23 @@ def fit_weights(scores: NDArray[np.float32], kinds: Sequence[str], least: Floats
     return np.maximum(w, least)
 
 
-def _hessian(scores: NDArray[np.float32], chances: Floats, weights: Floats) -> Floats:
+def _hessian(scores: Floats, chances: Floats, weights: Floats) -> Floats:
     """The sum over rows of the scores' covariance, under each row's posterior."""
     if len(chances) == 2:
         spread = scores[:, 1] - scores[:, 0]
-        spread *= np.sqrt(weights * chances[0] * chances[1], dtype=np.float32)
+        spread *= np.sqrt(weights * chances[0] * chances[1])
     else:
-        chances = np.maximum(chances, 1e-12)  # smaller ones would be subnormal, and slow
-        spread = scores - np.einsum("wcr,cr->wr", scores, chances.astype(np.float32))[:, None]
-        spread *= np.sqrt(weights * chances, dtype=np.float32)
+        chances = np.maximum(chances, 1e-12)  # far smaller ones become subnormal, which is slow
+        spread = scores - np.einsum("wcr,cr->wr", scores, chances)[:, None]
+        spread *= np.sqrt(weights * chances)
         spread = spread.reshape(len(scores), -1)
-    return np.asarray(spread @ spread.T, float)
+    return np.asarray(spread @ spread.T)
 
 
 def _newton_step(hessian: Floats, gradient: Floats, room: Floats) -> Floats:
     """The d ≥ −room that minimises gᵀ d + ½ dᵀ H d."""
     scale = np.sqrt(np.diag(hessian))
-    # The small addition outweighs the rounding of single precision, so the matrix stays positive definite.
+    # Huge counts can swamp the penalty. The small addition keeps the matrix positive definite.
     lower = np.linalg.cholesky(hessian / np.outer(scale, scale) + 1e-4 * np.eye(len(scale)))
     wanted = lower.T @ (room * scale) - solve_triangular(
         lower, gradient / scale, lower=True, check_finite=False

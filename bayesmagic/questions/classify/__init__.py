@@ -130,6 +130,12 @@ class Classification(Result):
     def _likelihood(self) -> Prob | Phrase:
         return _ALL_LINES if isinstance(self.network, TunedClassifier) else _LIKELIHOOD
 
+    @property
+    def _product(self) -> Math:
+        if isinstance(self.network, TunedClassifier):
+            return Product([_ALL_LINES, _PRIOR], ["×"])
+        return Product([_LIKELIHOOD, _PRIOR])
+
     def key(self) -> StatesKey:
         return StatesKey(self.network, {self.target: self.best}, self._ties_with)
 
@@ -189,7 +195,7 @@ class Classification(Result):
         for line, push in zip(lines, pushes, strict=True):
             label: list[Inline] = [abridged(line.label, 80) + (f" ×{line.times}" if line.times > 1 else "")]
             if isinstance(line, WeightedLine):
-                label.append(muted(f"  weight {number(line.weight, 2)}"))
+                label.append(muted(f"  weight {short(line.weight, 2)}"))
             entries = [line.entry(c) if len(shown) <= _MOST_WIDE_CLASSES else line.entry(c)[0] for c in shown]
             rows.append([label, *entries, Push(math.copysign(1, push) if math.isinf(push) else push / scale)])
 
@@ -197,7 +203,7 @@ class Classification(Result):
         divisor = muted(["÷ ", Equals([total, Numeral(from_log(self.log_evidence))])])
         foot: list[Row | list[Cell]] = [
             [self._likelihood, *(from_log(log) for log in self.log_likelihoods[shown])],
-            [Product([self._likelihood, _PRIOR]), *(from_log(log) for log in self.log_products[shown])],
+            [self._product, *(from_log(log) for log in self.log_products[shown])],
             Row([strong(_POSTERIOR), *(strong(self.posterior_figure(c)) for c in shown), divisor], rule=True),
         ]
         if (losses := self.losses) is not None:

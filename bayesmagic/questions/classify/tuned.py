@@ -47,7 +47,7 @@ def unused_notes(network: TunedClassifier, evidence: Evidence) -> Iterator[str]:
     read = network.tuning.variables
     if idle := sorted(set(evidence.variables) - read):
         yield f"Given, but tuning found no use for: {names_of(network, idle)}."
-    if absent := sorted(read - evidence.mentioned):
+    if evidence and (absent := sorted(read - evidence.mentioned)):
         yield (
             f"Not given, so they add nothing: {names_of(network, absent)}. "
             "The weights suit rows as full as the training rows, so this answer is rougher."
