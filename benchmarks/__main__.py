@@ -10,6 +10,7 @@ AREAS = [
     "tuning",
     "streaming",
     "learning",
+    "intervals",
     "formats",
     "widgets",
     "startup",

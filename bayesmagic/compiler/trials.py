@@ -26,6 +26,10 @@ def trials_of(model: CoreModel, term: s.Times, event: Event) -> Trials:
     if not isinstance(model, BayesianNetwork):
         message = "`times` holds a variable's parents still, and a joint distribution has no arcs"
         raise QuestionError(message, term.span, afresh)
+    if v in model.decisions:
+        raise QuestionError(
+            f"{model.names[v]} is a decision, which is chosen and not drawn", term.span, "name it once"
+        )
     if not model.bare and isinstance(model.cpds[v], LogicalCPD | ComputedCPD):
         message = f"{model.names[v]} follows from other variables, which `times` would not draw again"
         raise QuestionError(message, term.span, afresh)
