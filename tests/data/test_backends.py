@@ -304,6 +304,17 @@ def test_dask_predictions_stay_lazy(classifier, dask_frame):
     assert classifier.log_likelihood(frame) == pytest.approx(classifier.log_likelihood(TABLE))
 
 
+def test_spark_tunes_on_a_sample_and_predicts_where_the_rows_are(spark_frame, monkeypatch):
+    monkeypatch.setattr("bayesmagic.learning.tuning.lines.MOST_COUNTED", 1000)
+    x = np.random.default_rng(0).normal(size=2000)
+    table = pd.DataFrame({"x": x, "y": np.where(x > 0, "up", "down")})
+    frame = spark_frame(table)
+    model = bm.naivebayes("data frame\ntune", frame=frame)
+    assert 900 < model.core.tuning.rows < 1100 and model.core.learned.report.rows == 2000
+    scored = model.predict(frame).toArrow().to_pandas()
+    assert (scored.prediction == scored.y).mean() > 0.97
+
+
 def test_spark_predictions_stay_lazy(classifier, spark_frame):
     frame = spark_frame(TABLE)
     best, chances = classifier.predict(frame), classifier.predict_proba(frame)
