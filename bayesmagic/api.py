@@ -36,6 +36,7 @@ from bayesmagic.language.syntax import (
     Sourced,
 )
 from bayesmagic.model.diagram import with_costs_of
+from bayesmagic.model.dynamic import DynamicNetwork
 from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import BayesianNetwork, CoreModel
 from bayesmagic.model.readings import check_one_reading
@@ -91,7 +92,10 @@ class Model(Displayed):
 
     def states(self, variable: str) -> tuple[str, ...]:
         """In order. A Gaussian or text variable has none."""
-        return self._core.variables[self._index(variable)].states
+        core = self._core
+        if isinstance(core, DynamicNetwork) and core.spellings.get(str(variable)) is None:
+            return core.processes.variables[core.processes.index(str(variable).partition("[")[0])].states
+        return core.variables[self._index(variable)].states
 
     def parents(self, variable: str) -> tuple[str, ...]:
         core, v = self._core, self._index(variable)
@@ -102,6 +106,8 @@ class Model(Displayed):
         import pandas as pd
 
         core, v = self._core, self._index(variable)
+        if isinstance(core, DynamicNetwork) and v in core.stand_ins:
+            v = core.tables[core.process_of[v], None]
         if isinstance(core, BayesianNetwork):
             from bayesmagic.render.cpds import view_of
 
@@ -120,6 +126,10 @@ class Model(Displayed):
 
     def posterior(self, variable: str, evidence: EvidenceArgument = None) -> Distribution:
         """P(variable | evidence). Evidence is a dict, or text as in a question."""
+        if isinstance(self._core, DynamicNetwork):
+            from bayesmagic.questions.time import python as over_time
+
+            return Distribution(*over_time.posterior(self._core, str(variable), evidence))
         core, v = self._core, self._index(variable)
         target = core.variables[v]
         if not target.discrete:
@@ -133,6 +143,11 @@ class Model(Displayed):
 
     def marginals(self, evidence: EvidenceArgument = None) -> Marginals:
         """The posterior of every discrete variable, from one propagation."""
+        if isinstance(self._core, DynamicNetwork):
+            from bayesmagic.questions.time import python as over_time
+
+            engine, given = over_time.unrolled_for(self._core, evidence)
+            return Marginals(engine.model, places_of(engine.model), engine.marginals(given).flat)
         core = self._core
         flat = self._engine.marginals(self._evidence(evidence, about=None)).flat
         flat.setflags(write=False)
@@ -140,6 +155,10 @@ class Model(Displayed):
 
     def probability(self, evidence: EvidenceArgument) -> float:
         """P(evidence): 0 if it is impossible, and a density if it holds a Gaussian reading."""
+        if isinstance(self._core, DynamicNetwork):
+            from bayesmagic.questions.time import python as over_time
+
+            return unlogged(over_time.log_probability(self._core, evidence))
         return unlogged(self._engine.log_probability(self._evidence(evidence)))
 
     def sample(self, n: int, evidence: EvidenceArgument = None, seed: int = 0) -> pd.DataFrame:
@@ -148,13 +167,21 @@ class Model(Displayed):
 
         if seed is not None and (not isinstance(seed, int | np.integer) or seed < 0):
             raise QuestionError(f"{seed} cannot be a seed", hint="give a whole number, 0 or more")
+        if isinstance(self._core, DynamicNetwork):
+            from bayesmagic.questions.time import python as over_time
+
+            return over_time.sample(self._core, n, evidence, seed)
         every = tuple(range(len(self._core.variables)))
         return draw(self._engine, n, self._evidence(evidence, every), seed).frame()
 
     def whatif(self, evidence: EvidenceArgument = None) -> LiveWidget:
         """The live view. Its `evidence` trait can be read, set and observed."""
-        from bayesmagic.notebook.widgets import model_widget
+        from bayesmagic.notebook.widgets import model_widget, strip_widget
 
+        if isinstance(self._core, DynamicNetwork):
+            from bayesmagic.questions.time import python as over_time
+
+            return strip_widget(self._core, over_time.checked_terms(self._core, evidence))
         return model_widget(self._engine, evidence_from(self._core, evidence))
 
     # Data: a frame of any engine, a path, a dict of columns or a list of records.
@@ -163,6 +190,10 @@ class Model(Displayed):
         """The most probable state of `target` (the class, by default) for each row."""
         from bayesmagic.learning.predict import predict
 
+        if isinstance(self._core, DynamicNetwork):
+            from bayesmagic.learning.sequences import predict as by_step
+
+            return by_step.predict(self._core, data, _name(target))
         best: pd.Series[Any] = predict(self._engine, data, _name(target))
         return best
 
@@ -170,6 +201,10 @@ class Model(Displayed):
         """The posterior of `target` (the class, by default) for each row, with a column for each state."""
         from bayesmagic.learning.predict import predict_proba
 
+        if isinstance(self._core, DynamicNetwork):
+            from bayesmagic.learning.sequences import predict as by_step
+
+            return by_step.predict_proba(self._core, data, _name(target))
         chances: pd.DataFrame = predict_proba(self._engine, data, _name(target))
         return chances
 
@@ -177,6 +212,10 @@ class Model(Displayed):
         """The sum over rows of the natural logarithm of each one's probability."""
         from bayesmagic.learning.predict import log_likelihood
 
+        if isinstance(self._core, DynamicNetwork):
+            from bayesmagic.learning.sequences import predict as by_step
+
+            return by_step.log_likelihood(self._core, data)
         return log_likelihood(self._engine, data)
 
     def fit(self, data: object) -> Model:
@@ -185,6 +224,8 @@ class Model(Displayed):
         from bayesmagic.learning.fit import fit
         from bayesmagic.learning.spec import spec_for
 
+        if isinstance(self._core, DynamicNetwork):
+            return bayesnet(f"use model\ndata rows\nseed {self._seed}", model=self, rows=data)
         fitted = fit(spec_for(self._core), open_for(self._core, data))
         return Model(with_costs_of(self._core, fitted), self._seed)
 
@@ -193,6 +234,8 @@ class Model(Displayed):
         from bayesmagic.learning.columns.matching import open_for
         from bayesmagic.learning.update import update
 
+        if isinstance(self._core, DynamicNetwork):
+            return bayesnet("use model\nupdate rows", model=self, rows=data)  # which says why it cannot
         return Model(with_costs_of(self._core, update(self._core, open_for(self._core, data))), self._seed)
 
     # Keeping. The file formats load only when they are needed.
@@ -315,7 +358,12 @@ def _engine_for(core: CoreModel, used: Model | None) -> Engine:
 
 
 def _has_tables(core: CoreModel) -> bool:
-    return isinstance(core, BayesianNetwork) and not core.bare and not core.rates
+    return (
+        isinstance(core, BayesianNetwork)
+        and not core.bare
+        and not isinstance(core, DynamicNetwork)
+        and not core.rates
+    )
 
 
 def run_cell(

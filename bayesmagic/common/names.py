@@ -10,6 +10,8 @@ from fractions import Fraction
 
 import numpy as np
 
+from bayesmagic.common.subscripts import subscripted
+
 YES_NO_PAIRS = (("yes", "no"), ("y", "n"), ("true", "false"), ("t", "f"), ("1", "0"))
 RESERVED = frozenset({"and", "or", "not", "is", "for"})
 MISSING_WORDS = ("", "?", "na", "n/a", "nan", "null")  # in any letter case
@@ -109,7 +111,9 @@ def quoted(text: str) -> str:
 
 def name_text(name: str) -> str:
     """A variable's name as it is typed in a cell."""
-    return name if _PLAIN_NAME.fullmatch(name) and name.lower() not in RESERVED else quoted(name)
+    is_plain = _PLAIN_NAME.fullmatch(name) and name.lower() not in RESERVED
+    place = subscripted(name)
+    return name if is_plain or (place and place.kind in ("step", "relative")) else quoted(name)
 
 
 def state_text(state: str) -> str:

@@ -23,12 +23,14 @@ from bayesmagic.compiler.network import known_in, written_graph, written_network
 from bayesmagic.compiler.settings import ESTIMATE_SETTINGS, check_said_once, settings_in
 from bayesmagic.compiler.sources import model_behind, open_data, path_of, python_value
 from bayesmagic.compiler.symbols import SymbolTable, declares
+from bayesmagic.compiler.time.words import is_about_time
 from bayesmagic.compiler.unnamed import with_names
 from bayesmagic.data.source import NUMBERED, Source
 from bayesmagic.errors import FormatError, ModelError, Span, at
 from bayesmagic.language import syntax as s
 from bayesmagic.language.literals import described
 from bayesmagic.language.parser import parse_cell
+from bayesmagic.model.dynamic import DynamicNetwork
 from bayesmagic.model.network import BayesianNetwork, CoreModel, JointDistribution
 
 _MAGIC_LINE = r"\s*?%%(bayesnet|naivebayes)\b.*"
@@ -69,7 +71,10 @@ def compile_cell(
     with at((rows or definitions[0]).span):
         if rows or (base and base.learned):
             _check_no_rates(definitions, base)
-        model = with_decisions(definitions, base, compile_plain)
+        if isinstance(base, DynamicNetwork) or is_about_time(definitions):
+            model: CoreModel = _over_time(definitions, classifier, base, rows, names)
+        else:
+            model = with_decisions(definitions, base, compile_plain)
     seed = next((one.seed for one in settings if isinstance(one, s.SeedSetting)), 0)
     only_uses_a_name = len(definitions) == 1 and use is not None and use.source.kind == "python"
     return CompiledCell(model, seed, shows_model=not only_uses_a_name)
@@ -140,12 +145,36 @@ def _open_model(source: s.DataSource, names: Mapping[str, object], open_files: S
 
 
 def _open_rows(
-    statement: s.Sourced, settings: Sequence[s.Setting], names: Mapping[str, object], base: CoreModel | None
+    statement: s.Sourced,
+    settings: Sequence[s.Setting],
+    names: Mapping[str, object],
+    base: CoreModel | None,
+    every_row: bool = False,
 ) -> Source:
     given = (one.words for one in settings if isinstance(one, s.ColumnsSetting))
     columns = next(([word.text for word in words] or NUMBERED for words in given), ())
     expected = base.learned.report if base and base.learned else ()
-    return open_data(statement.source, names, columns, expected)
+    return open_data(statement.source, names, columns, expected, "" if every_row else None)
+
+
+def _over_time(
+    definitions: Sequence[s.Definition],
+    classifier: bool,
+    base: CoreModel | None,
+    rows: s.Sourced | None,
+    names: Mapping[str, object],
+) -> DynamicNetwork:
+    from bayesmagic.compiler.time.template import check_can_change, written_over_time
+
+    earlier = check_can_change(definitions, classifier, base)
+    if rows:
+        from bayesmagic.compiler.time.learning import from_sequences  # loads pyarrow
+
+        source = _open_rows(rows, settings_in(definitions), names, None, every_row=True)
+        return from_sequences(definitions, earlier, source)
+    _check_needs_no_data([one for one in definitions if not isinstance(one, s.SequenceSetting)], None, None)
+    changes = [one for one in definitions if not isinstance(one, s.Sourced | s.SeedSetting)]
+    return earlier if earlier and not changes else written_over_time(changes, earlier)
 
 
 def _no_model(cell: s.ParsedCell, names: Mapping[str, object]) -> ModelError:

@@ -14,6 +14,7 @@ from bayesmagic.compiler.bare_words import states_called
 from bayesmagic.errors import ModelError, at
 from bayesmagic.language import syntax as s
 from bayesmagic.language.formulas import formula_at
+from bayesmagic.language.subscripts import hidden
 from bayesmagic.model.evidence import And, Event, Is
 from bayesmagic.model.network import CoreModel
 from bayesmagic.model.quantities import Compound, Constant, Quantity, ValueOf, numbers_of, variables_of
@@ -28,7 +29,7 @@ _HAS_SIGNS = re.compile(r"[-+−*/×÷·<>=≠≤≥²³]|^[0-9.]+[^\W\d]")
 
 def split_word(word: s.Word, is_name: Callable[[str], bool]) -> s.Formula | None:
     """A word such as `D1-D2` or `2<X<5` as a formula, if its pieces are variables and numbers."""
-    if word.quoted or not _HAS_SIGNS.search(word.text):
+    if word.quoted or not _HAS_SIGNS.search(hidden(word.text)):
         return None
     formula = formula_at(word.span, lambda text: text != word.text and is_name(text))
     names = s.names_in(formula.sides) if formula else []

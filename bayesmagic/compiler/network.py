@@ -38,7 +38,7 @@ def written_network(
         return replace(graph, target=target, notes=tuple(symbols.notes))
     if base:
         _check_connected(graph, symbols, base)
-    kept = {v: cpd for v in range(len(graph.names)) if (cpd := _inherited_cpd(graph, v, base))}
+    kept = {v: cpd for v in range(len(graph.names)) if (cpd := inherited_cpd(graph, v, base))}
     kept |= {d: decision_cpd(graph, d) for d in map(graph.index, decisions)}
     absent = [name for v, name in enumerate(graph.names) if name not in families and v not in kept]
     if absent:
@@ -99,7 +99,7 @@ def written_cpds(
     any_no_first = any(variable.yes == 1 for variable in graph.variables)
     for name, family in families.items():
         v = graph.spellings.exact[name]
-        context = CPDContext(graph, v, family, _inherited_cpd(graph, v, base), [])
+        context = CPDContext(graph, v, family, inherited_cpd(graph, v, base), [])
         with at(family.span):
             cpds[v] = build_cpd(context)
         notes += context.notes[:_MOST_NOTES]
@@ -161,7 +161,7 @@ def _check_not_states(model: BayesianNetwork, name: str, statement: s.Logical) -
         raise ModelError("states are declared with a colon", statement.span, hint)
 
 
-def _inherited_cpd(graph: BayesianNetwork, v: int, base: BayesianNetwork | None) -> CPD | None:
+def inherited_cpd(graph: BayesianNetwork, v: int, base: BayesianNetwork | None) -> CPD | None:
     """The CPD that `use` brought, while its axes are still the same. Its variables keep their positions."""
     if not base or base.bare or v >= len(base.variables) or graph.parents[v] != base.parents[v]:
         return None

@@ -14,6 +14,7 @@ import numpy as np
 from bayesmagic.common.files import PathLike, ending, write_text
 from bayesmagic.common.names import name_text, quoted, spell, state_text, without_zero_decimals
 from bayesmagic.common.numbers import exact
+from bayesmagic.common.subscripts import subscripted
 from bayesmagic.common.wording import listing, width
 from bayesmagic.errors import FormatError
 from bayesmagic.formats import write_model
@@ -24,6 +25,7 @@ from bayesmagic.model.cpd.gaussian import GaussianCPD
 from bayesmagic.model.cpd.poisson import PoissonCPD
 from bayesmagic.model.cpd.rates import BetaCPD
 from bayesmagic.model.cpd.tabular import TabularCPD
+from bayesmagic.model.dynamic import DynamicNetwork
 from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import BayesianNetwork, CoreModel, JointDistribution
 from bayesmagic.model.tuning import TunedClassifier
@@ -60,6 +62,8 @@ def _refuse_tuned(model: CoreModel, form: str) -> None:
 
 
 def has_guarded_effects(model: CoreModel) -> bool:
+    if isinstance(model, DynamicNetwork):
+        return model.unsettled_by is not None
     if isinstance(model, BayesianNetwork) and model.associational:
         return True
     if not isinstance(model, BayesianNetwork) or model.bare or not (model.learned or model.undirected):
@@ -79,7 +83,7 @@ def source_of(model: CoreModel) -> str:
     _refuse_tuned(model, "cell text")
     declarations = [
         _declaration(variable)
-        for variable in model.variables
+        for variable in (model.processes if isinstance(model, DynamicNetwork) else model).variables
         if not variable.whole and variable.domain != "rate"
     ]
     if isinstance(model, JointDistribution):
@@ -93,7 +97,10 @@ def source_of(model: CoreModel) -> str:
         tabulated = [v for v in model.discrete if v not in model.decisions and model.definition(v) is None]
         check_full_tables(model, tabulated, "cell text", RowLayout(12, labelled=True))
         caution = [f"# This text {_EFFECTS_UNGUARDED}."] if has_guarded_effects(model) else []
-        parts = [caution, declarations, *(cpd_lines(model, v) for v in range(len(model.variables)))]
+        nodes = model.tables.values() if isinstance(model, DynamicNetwork) else range(len(model.variables))
+        parts = [caution, declarations, *(cpd_lines(model, v) for v in nodes)]
+    if isinstance(model, DynamicNetwork) and model.sequence:
+        parts.append([f"sequence {_name(model.sequence)}"])
     if isinstance(model, BayesianNetwork):
         parts.append([f"decision {_name(model.names[d])}" for d in model.decisions])
         parts += [_utility_lines(model, utility) for utility in model.utilities]
@@ -118,7 +125,8 @@ def _states(variable: Variable) -> list[str]:
 
 
 def _declaration(variable: Variable) -> str:
-    name = _name(variable.name)
+    # In quotes, a name that ends in [t] makes no model over time.
+    name = quoted(variable.name) if subscripted(variable.name) else _name(variable.name)
     if variable.domain == "text":
         raise FormatError(
             f"{name} is a text variable, whose words cannot be written as tables", hint="save it as .json"

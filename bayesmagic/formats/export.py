@@ -18,6 +18,7 @@ from bayesmagic.errors import FormatError, LimitError
 from bayesmagic.formats import names
 from bayesmagic.model.cpd.base import DiscreteCPD
 from bayesmagic.model.cpd.canonical import as_noisy_max
+from bayesmagic.model.dynamic import DynamicNetwork
 from bayesmagic.model.network import BayesianNetwork, CoreModel, JointDistribution
 
 _SAMPLED_ROWS = 64
@@ -101,6 +102,8 @@ def discrete_network(model: CoreModel, title: str) -> BayesianNetwork:
     """The model, if it is what other programs' formats hold."""
     if isinstance(model, JointDistribution):
         cause = "a joint distribution, which has no arcs"
+    elif isinstance(model, DynamicNetwork):
+        cause = "a model over time, whose steps share their tables"
     elif model.bare:
         cause = "a bare graph, which has no tables"
     elif model.is_diagram:

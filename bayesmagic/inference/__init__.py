@@ -3,6 +3,10 @@
 from bayesmagic.inference.answers import Draws, Gradients, Posteriors
 from bayesmagic.inference.batch.expectation import Expectation, ExpectationStep
 from bayesmagic.inference.causal.formula import Conditional, Formula, Normalised, Summed
+from bayesmagic.inference.chain.findings import Column, Findings, Run, SoftFinding, StepTable, gap_of
+from bayesmagic.inference.chain.queries import MarkovChain
+from bayesmagic.inference.chain.states import StateSpace, state_count
+from bayesmagic.inference.chain.trellis import Layout, Trellis
 from bayesmagic.inference.decisions.induction import Strategy
 from bayesmagic.inference.decisions.problem import DecisionProblem
 from bayesmagic.inference.dirichlet import SMOOTH_HINT, Conditioned, dirichlet_draws
@@ -25,6 +29,7 @@ __all__ = [
     "PRIME",
     "SMOOTH_HINT",
     "Bounds",
+    "Column",
     "Conditional",
     "Conditioned",
     "DecisionProblem",
@@ -33,21 +38,31 @@ __all__ = [
     "Expectation",
     "ExpectationStep",
     "FactInference",
+    "Findings",
     "Formula",
     "Gradients",
+    "Layout",
     "LogFactor",
+    "MarkovChain",
     "Method",
     "Normalised",
     "Posteriors",
     "Proposal",
+    "Run",
+    "SoftFinding",
+    "StateSpace",
+    "StepTable",
     "Strategy",
     "Summed",
+    "Trellis",
     "dirichlet_draws",
     "elimination_order",
+    "gap_of",
     "is_tuned",
     "is_tuned_class",
     "no_one_joint",
     "refuse_tuned",
+    "state_count",
     "tuned_findings",
     "tuned_posteriors",
 ]

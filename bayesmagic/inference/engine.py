@@ -36,6 +36,7 @@ from bayesmagic.model.beta import BetaMixture
 from bayesmagic.model.cpd.base import CPD
 from bayesmagic.model.cpd.rates import needs_tables
 from bayesmagic.model.diagram import with_policies
+from bayesmagic.model.dynamic import DynamicNetwork
 from bayesmagic.model.evidence import (
     Event,
     Evidence,
@@ -105,6 +106,8 @@ class Engine:
             return FactInference(self.model.variables, self.model.facts)
         if isinstance(self.model, JointDistribution):
             return JointInference(self.model)
+        if isinstance(self.model, DynamicNetwork):
+            raise QuestionError("this model has no last step", hint="ask about numbered steps, such as X[3]")
         if self._diagram:
             return self.acting._inference
         return RateInference(self.model) if self.model.rates else NetworkInference(self.model, self.method)

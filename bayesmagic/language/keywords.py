@@ -187,6 +187,12 @@ _DEFINITIONS = (
         "`loss(guess = good, risk = bad) = 5`; a colon in place of = opens indented rows",
         naivebayes=(("loss(guess = no, play) = 5", "price a mistake"),),
     ),
+    Keyword(
+        "sequence",
+        "definition",
+        "`sequence`, or `sequence Patient` where a column tells the sequences apart",
+        bayesnet=(("sequence Patient", "rows are steps: X[t]"),),
+    ),
     Keyword("forbid", "definition", "`forbid A -> B`"),
     Keyword("parents", "definition", "`parents 3`"),
     Keyword("seed", "definition", "`seed 7`"),

@@ -15,6 +15,7 @@ from bayesmagic.language.grammar import lalr_parser
 from bayesmagic.language.hints import LOOKED_AT, Start, syntax_error
 from bayesmagic.language.literals import QUOTATION, SourceLine
 from bayesmagic.language.notation import normalize_notation, without_question_mark, would_be_misread
+from bayesmagic.language.subscripts import hidden
 from bayesmagic.language.table_rows import TypedRow
 from bayesmagic.language.transformer import Transformer
 from bayesmagic.language.transformer.questions import as_question
@@ -74,13 +75,13 @@ def parse_line(line: SourceLine, code: str, start: Start) -> object:
     """Raises lark's own error if the code is not in the language."""
     if code.count("(") > MAX_NESTING:
         _check_brackets(line, code)
-    tree = lalr_parser().parse(code, start)
+    tree = lalr_parser().parse(hidden(code), start)
     if blank := _BLANK_VALUE.search(code):
         raise syntax_error(line, code, blank.start(1), start)
     try:
         if len(code) > 2 * MAX_NESTING:
             _check_depth(tree)
-        return Transformer(line).transform(tree)
+        return Transformer(line, code).transform(tree)
     except Pointed as error:
         error.span = error.span or line.span(len(code) - len(code.lstrip()), len(code))
         raise

@@ -61,7 +61,7 @@ class SourceLine(NamedTuple):
                 inner = _ESCAPE.sub(lambda escape: {"n": "\n", "r": "\r"}.get(escape[1], escape[1]), inner)
             return Word(inner, span, quoted=True)
         if text[0] == "$" and _PYTHON.fullmatch(text):
-            value = self._python_value(text[1:], span)
+            value = self.python_value(text[1:], span)
             if not isinstance(value, str | numbers.Number | np.bool_):
                 raise ParseError(
                     f"{text} is {described(value)}, and a state is needed here",
@@ -81,7 +81,7 @@ class SourceLine(NamedTuple):
         if text[-1] in QUOTES:  # perhaps after Python's r
             return Word(text.lstrip("rR")[1:-1], span, quoted=True)
         if text[0] == "$":
-            value = self._python_value(text[1:], span)
+            value = self.python_value(text[1:], span)
             if isinstance(value, str | os.PathLike):
                 return Word(os.fspath(value), span, quoted=True)
         return Word(text.removeprefix("$"), span)
@@ -89,7 +89,7 @@ class SourceLine(NamedTuple):
     def read_number(self, text: str, start: int) -> Number:
         span = Span(self.number, start + 1, len(text), self.text, self.file)
         if text[0] == "$":
-            return _python_number(text, self._python_value(text[1:], span), span)
+            return _python_number(text, self.python_value(text[1:], span), span)
         return _typed_number(text, span)
 
     def numbers(self, text: str, start: int) -> Numbers:
@@ -111,7 +111,7 @@ class SourceLine(NamedTuple):
             _check_not_two_numbers(*each[0], span)
         return Pairs(tuple(each), span)
 
-    def _python_value(self, name: str, span: Span) -> object:
+    def python_value(self, name: str, span: Span) -> object:
         if name not in self.names:
             hint = did_you_mean_name(name, self.names) or f"run the cell that sets {name} first"
             raise ParseError(f"there is no Python variable named {name}", span, hint)

@@ -10,6 +10,7 @@ import re
 from typing import NamedTuple
 
 from bayesmagic.language.literals import masked
+from bayesmagic.language.subscripts import hidden
 
 _LONGEST = 2000  # each statement of a line is padded to the line's length
 _LIST = r"[^{}<>\[\]()]*"
@@ -91,7 +92,7 @@ def normalize_notation(code: str) -> list[str]:
     """The statements of a line, each in its own columns."""
     if len(code) > _LONGEST:
         return [code]
-    unquoted = masked(code)
+    unquoted = masked(hidden(code, "\0")).replace("\0", '"')
     cuts = [0, *(offset for match in re.finditer(_BETWEEN, unquoted) for offset in match.span()), len(code)]
     statements = []
     for start, end in zip(cuts[::2], cuts[1::2], strict=True):

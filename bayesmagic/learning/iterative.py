@@ -135,7 +135,7 @@ def _learn_in_order(data: TrainingSet) -> tuple[TrainingSet, dict[int, Sufficien
     for hidden in data.hidden:
         affected = [v for v in range(len(data.variables)) if hidden in data.family(v)]
         if _states_are_interchangeable(data, hidden) and all(v in statistics for v in affected):
-            moves = np.argsort(_natural_order(data, hidden, counts))
+            moves = np.argsort(natural_order(data, hidden, counts))
             for v in affected:
                 statistics[v] = statistics[v].restated(data.family(v).index(hidden), moves, len(moves))
     return data, statistics, FitHistory(trace, search)
@@ -159,7 +159,7 @@ def _states_are_interchangeable(data: TrainingSet, hidden: int) -> bool:
     return not data.earlier and hidden not in data.fixed and len(set(data.settings[hidden].shares)) <= 1
 
 
-def _natural_order(data: TrainingSet, hidden: int, counts: Mapping[int, Floats]) -> Ints:
+def natural_order(data: TrainingSet, hidden: int, counts: Mapping[int, Floats]) -> Ints:
     """An order of a hidden variable's states that no seed changes. Every order fits the data equally well.
 
     Its yes is the state that makes its yes/no children likelier. Failing that, the commonest comes first.

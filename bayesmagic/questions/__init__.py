@@ -13,6 +13,7 @@ from typing import NamedTuple
 from bayesmagic.errors import at
 from bayesmagic.language import syntax
 from bayesmagic.language.keywords import KEYWORDS
+from bayesmagic.model.dynamic import DynamicNetwork
 from bayesmagic.questions.shared.assumptions import check_readings, check_repeats
 from bayesmagic.questions.shared.context import Context
 from bayesmagic.questions.shared.result import Result
@@ -53,6 +54,14 @@ QUESTIONS: Mapping[type[syntax.Question], QuestionKind] = {
 
 
 def ask(statement: syntax.Question, context: Context) -> Result:
+    if not isinstance(context.model, DynamicNetwork):
+        return _answer(statement, context)
+    with at(statement.span):
+        result: Result = import_module(f"{__name__}.time").answer(statement, context, _answer)
+    return result
+
+
+def _answer(statement: syntax.Question, context: Context) -> Result:
     kind = QUESTIONS[type(statement)]
     module = import_module(f"{__name__}.{kind.module}")
     with at(statement.span):

@@ -72,6 +72,9 @@ class MostProbable(Result):
 
 
 def answer(statement: Map, context: Context) -> Result:
+    if statement.explained:
+        hint = "ask it without `explain`, or explain the P(…) of the same variables"
+        raise QuestionError("`explain map` shows a trellis, and only a model over time has one", hint=hint)
     for word in statement.names:
         if (v := context.variable(word)) in context.model.rates:
             return mode_of(v, statement, context)

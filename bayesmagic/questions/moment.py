@@ -16,6 +16,7 @@ from bayesmagic.compiler.formulas import formula_in, resolve_quantity
 from bayesmagic.errors import QuestionError, at
 from bayesmagic.inference import DecisionProblem
 from bayesmagic.language import syntax as s
+from bayesmagic.model.dynamic import DynamicNetwork
 from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import CoreModel
 from bayesmagic.model.quantities import Constant, Quantity, quantity_text, variables_of
@@ -23,6 +24,7 @@ from bayesmagic.model.variables import Exact
 from bayesmagic.questions.shared.context import Context
 from bayesmagic.questions.shared.decisions import Measure, diagram_context, measure_in
 from bayesmagic.questions.shared.moments import Spread, moments_of
+from bayesmagic.questions.shared.over_time import number_over_time
 from bayesmagic.questions.shared.query import Given, each_case, resolve_given
 from bayesmagic.questions.shared.result import Result
 from bayesmagic.render.document import MOST_ROWS, Block, Cell, Grid, Heading, Line, Note, muted
@@ -148,6 +150,8 @@ def answer(statement: s.Moment, context: Context) -> MomentAnswer:
 
 
 def number_of_moment(statement: s.Moment, context: Context) -> float:
+    if isinstance(context.model, DynamicNetwork):
+        return number_over_time(statement, context)
     with at(statement.span):
         result = answer(statement, context)
         if result.number is None:

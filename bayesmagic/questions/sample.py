@@ -100,8 +100,12 @@ def answer(statement: Sample, context: Context) -> DrawnRows:
     return draw(context.engine, statement.rows, context.evidence(statement.given), context.seed)
 
 
-def draw(engine: Engine, count: int, evidence: Evidence, seed: int) -> DrawnRows:
-    if isinstance(count, bool) or not isinstance(count, Integral) or count < 0:
+def check_rows(count: object) -> None:
+    if isinstance(count, bool) or not isinstance(count, Integral) or int(count) < 0:
         raise QuestionError(f"cannot draw {count!r} rows", hint="give a whole number of rows, such as 100")
+
+
+def draw(engine: Engine, count: int, evidence: Evidence, seed: int) -> DrawnRows:
+    check_rows(count)
     codes, numbers = engine.sample(count, evidence, np.random.default_rng(seed))
     return DrawnRows(engine.model, evidence, seed, codes, numbers, engine.drawable(evidence))

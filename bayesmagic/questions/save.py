@@ -8,6 +8,7 @@ from bayesmagic.common.files import ending, replacing, write_text
 from bayesmagic.compiler.writer import save_model
 from bayesmagic.errors import QuestionError, at
 from bayesmagic.language.syntax import Save, Word
+from bayesmagic.model.dynamic import DynamicNetwork
 from bayesmagic.model.evidence import Evidence
 from bayesmagic.questions.shared.context import Context
 from bayesmagic.questions.shared.figure import box_contents
@@ -17,6 +18,7 @@ from bayesmagic.render.graph import graph_dot
 from bayesmagic.render.images import FIGURE_ENDINGS, figure_bytes
 from bayesmagic.render.marginals import MarginalsOnGraph
 from bayesmagic.render.page import Page
+from bayesmagic.render.time import steps_svg
 
 
 @dataclass(frozen=True)
@@ -39,10 +41,7 @@ def answer(statement: Save, context: Context) -> Saved:
 def save(context: Context, path: str, option: Word | None = None) -> Saved:
     kind = ending(path)
     if kind in FIGURE_ENDINGS:
-        contents = box_contents(option, context.network(f"save {kind}"))
-        figure = figure_bytes(
-            MarginalsOnGraph(context.engine, Evidence(), contents=contents).whole_svg(), kind
-        )
+        figure = figure_bytes(_figure(context, kind, option), kind)
         with replacing(path) as file:
             file.write(figure)
     elif option is not None:
@@ -52,3 +51,16 @@ def save(context: Context, path: str, option: Word | None = None) -> Saved:
     else:
         return Saved(path, save_model(context.model, path))
     return Saved(path)
+
+
+def _figure(context: Context, kind: str, option: Word | None) -> str:
+    network = context.network(f"save {kind}")
+    if not isinstance(network, DynamicNetwork):
+        return MarginalsOnGraph(
+            context.engine, Evidence(), contents=box_contents(option, network)
+        ).whole_svg()
+    if option is not None and option.text != "names":
+        raise QuestionError(
+            "the figure of a model over time holds names alone", option.span, "leave out `with`"
+        )
+    return steps_svg(network)

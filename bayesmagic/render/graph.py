@@ -131,7 +131,7 @@ def boxes_svg(
     for a, b in arcs:
         curve = layout.curves[place[a], place[b]]
         on_path = frozenset((a, b)) in path_steps or marked.issuperset((a, b))
-        parts.append(_arc_svg(a, b, curve, on_path, cut=b in evidence.do, dashed=(a, b) in dashed))
+        parts.append(arc_svg(a, b, curve, on_path, cut=b in evidence.do, dashed=(a, b) in dashed))
     curves = {(a, b): layout.curves[place[a], place[b]] for a, b in arcs}
     parts += _support_labels(network.search, curves) if network.search and network.search.resamples else []
 
@@ -160,7 +160,7 @@ def _reading_order(corner: PixelPoint, box: NodeBox) -> tuple[float, float]:
     return (top + box.height / 2 + 2) // 20, left
 
 
-def _arc_svg(
+def arc_svg(
     parent: int, child: int, curve: Sequence[PixelPoint], on_path: bool, cut: bool, dashed: bool
 ) -> str:
     """An arc is `cut` by an intervention on its child."""

@@ -6,6 +6,7 @@ from collections import Counter
 
 from bayesmagic.common.wording import counted
 from bayesmagic.inference import Engine
+from bayesmagic.model.dynamic import DynamicNetwork
 from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import BayesianNetwork, CoreModel, JointDistribution
 from bayesmagic.model.tuning import TunedClassifier
@@ -16,6 +17,7 @@ from bayesmagic.render.learning import learning_blocks
 from bayesmagic.render.marginals import graph_under
 from bayesmagic.render.page import Page
 from bayesmagic.render.report import brief_blocks, smoothing_text
+from bayesmagic.render.time import picture_blocks, table_blocks, title
 from bayesmagic.render.tuning import tuning_blocks
 
 _MOST_TABLES = 12  # a larger network leaves its tables to `show`
@@ -27,6 +29,8 @@ _KINDS = {"discrete": "categorical", "gaussian": "Gaussian", "text": "text"}
 
 def model_page(engine: Engine) -> Page:
     model = engine.model
+    if isinstance(model, DynamicNetwork):
+        return Page(dynamic_blocks(model))
     blocks: list[Block] = [_title(model)]
     if isinstance(model, JointDistribution):
         blocks += [Line(fact.text(model.variables), 1) for fact in model.facts]
@@ -43,6 +47,11 @@ def model_page(engine: Engine) -> Page:
         if not model.bare and len(model.variables) <= _MOST_TABLES:
             blocks.append(Details("Tables", tables_blocks(model, _MOST_TABLES, _MOST_ROWS)))
     return Page([*blocks, *report_blocks(model)])
+
+
+def dynamic_blocks(network: DynamicNetwork) -> list[Block]:
+    tables = [] if network.bare else [Details("Tables", table_blocks(network, most_rows=_MOST_ROWS))]
+    return [title(network), *picture_blocks(network), *tables, *report_blocks(network)]
 
 
 def classifier_blocks(classifier: BayesianNetwork) -> list[Block]:

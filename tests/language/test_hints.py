@@ -27,6 +27,7 @@ GRAYS = A + "P(C = gray | A) = 0.2\nP(C = ‹grey› | not A) = 0.3"
 NAMES = {"lung": bm.example("lung"), "rows": {"a": ["x", "y"]}, "p": 0.3}
 
 OFFERS = [
+    ("P(A[t]) = 0.2\nP(‹A›)", "A[1]"),
     # Words and numbers
     ("P(A) = ‹1/1,000›", "1/1000"),
     ("P(A) = ‹0,1›", "0, 1"),

@@ -36,6 +36,7 @@ from bayesmagic.formats.json.tuning import TUNING, dump_tuning, load_tuning
 from bayesmagic.formats.json.variables import VARIABLE, SavedFamily
 from bayesmagic.model.cpd.base import CPD
 from bayesmagic.model.cpd.statistics import RowCounts, SufficientStatistics
+from bayesmagic.model.dynamic import DynamicNetwork, check_first_tables, check_template
 from bayesmagic.model.facts import MAX_FACT_VARIABLES, MAX_FACTS, Fact
 from bayesmagic.model.network import BayesianNetwork, CoreModel, JointDistribution
 from bayesmagic.model.provenance import Provenance
@@ -55,9 +56,10 @@ _TRAINING = fields(
 )
 _HEADER: Keys = {"model": one_of("network", "joint"), "variables": list_of(VARIABLE)}
 _COMMON: Keys = {"notes": TEXTS, "training": _TRAINING}
+_TIME = fields({}, {"stand_ins": TEXTS, "sequence": TEXT, "unsettled_by": TEXT})
 _NETWORK = fields(
     {**_HEADER, "parents": by_name(TEXTS)},
-    {"class": TEXT, "tables": by_name(RAW), **DECISION_KEYS, "tuning": TUNING, **_COMMON},
+    {"class": TEXT, "tables": by_name(RAW), **DECISION_KEYS, "tuning": TUNING, "time": _TIME, **_COMMON},
 )
 _FACT = fields({"event": RAW, "probability": FRACTION}, {"given": RAW})
 _JOINT = fields(
@@ -90,6 +92,13 @@ def model_to_json(model: CoreModel) -> dict[str, Json]:
         saved["tables"] = {name: dump_cpd(cpd, families[name]) for name, cpd in cpds}
     if isinstance(model, TunedClassifier):
         saved["tuning"] = dump_tuning(model.tuning, model.names)
+    if isinstance(model, DynamicNetwork):
+        stand_ins = [model.names[v] for v in sorted(model.stand_ins)]
+        saved["time"] = {
+            "stand_ins": stand_ins,
+            "sequence": model.sequence,
+            "unsettled_by": model.unsettled_by,
+        }
     return dict(_NETWORK.dump(saved | dump_decisions(model)))
 
 
@@ -118,8 +127,27 @@ def model_from_json(data: dict[str, Json]) -> CoreModel:
     require(0 < len(names) == len(saved["variables"]), "variables", "must have different names")
     if joint:
         return _load_joint(saved)
+    if "time" in saved:
+        return _over_time(_load_network(saved), saved["time"])
     network = with_saved_decisions(_load_network(saved), saved)
     return load_tuning(saved["tuning"], network) if "tuning" in saved else network
+
+
+def _over_time(template: BayesianNetwork, saved: Fields) -> DynamicNetwork:
+    network = DynamicNetwork(
+        variables=template.variables,
+        parents=template.parents,
+        cpds=template.cpds,
+        notes=template.notes,
+        learned=template.learned,
+        stand_ins=frozenset(_positions(saved.get("stand_ins", ()), template.variables, "time.stand_ins")),
+        sequence=saved.get("sequence"),
+        unsettled_by=saved.get("unsettled_by"),
+    )
+    require(network.changing, "time", "needs a variable with a subscript")
+    check_template(network, {})
+    check_first_tables(network, {})
+    return network
 
 
 def _families(variables: Sequence[Variable], parents: Sequence[Sequence[int]]) -> list[SavedFamily]:

@@ -55,6 +55,7 @@ class Map(NamedTuple):
     names: tuple[Word, ...]
     given: tuple[Term, ...]
     span: Span
+    explained: bool = False
 
 
 class Independent(NamedTuple):

@@ -58,6 +58,12 @@ class HiddenSetting(Setting):
     keyword = "hidden"
 
 
+class SequenceSetting(Setting):
+    """The rows are steps. Its word, if it has one, is the column that tells the sequences apart."""
+
+    keyword = "sequence"
+
+
 class WeightSetting(Setting):
     keyword = "weight"
 

@@ -10,6 +10,8 @@ from __future__ import annotations
 from lark import Token, Tree
 
 from bayesmagic.language.grammar import lalr_parser
+from bayesmagic.language.literals import SourceLine
+from bayesmagic.language.subscripts import hidden
 from bayesmagic.language.transformer.decisions import DecisionRules
 from bayesmagic.language.transformer.events import EventRules
 from bayesmagic.language.transformer.formulas import FormulaRules
@@ -22,13 +24,18 @@ LIST_RULES = frozenset({"names", "keys", "pair"})
 
 
 class Transformer(Terminals, EventRules, FormulaRules, QuestionRules, DecisionRules, SettingRules):
+    def __init__(self, line: SourceLine, code: str) -> None:
+        """The tree is of the code with its subscripts hidden."""
+        super().__init__(line)
+        self._code = code
+
     def transform(self, tree: Tree[Token] | Token) -> object:
         if isinstance(tree, Token):
-            return getattr(self, tree.type)(tree.value, tree.start_pos)
+            return getattr(self, tree.type)(self._code[tree.start_pos : tree.end_pos], tree.start_pos)
         return self._transform(tree)[0]
 
     def FORMULA(self, text: str, start: int) -> object:
-        return self.transform(lalr_parser().parse(" " * start + text, "formula"))
+        return self.transform(lalr_parser().parse(" " * start + hidden(text), "formula"))
 
     def _transform(self, tree: Tree[Token]) -> tuple[object, int, int]:
         """What a rule turns into, and the offsets where it starts and ends."""
@@ -44,7 +51,7 @@ class Transformer(Terminals, EventRules, FormulaRules, QuestionRules, DecisionRu
             else:
                 offset, end = child.start_pos or 0, child.end_pos or 0
                 if read := getattr(self, child.type, None):
-                    parts.append(read(child.value, offset))
+                    parts.append(read(self._code[offset:end], offset))
             if start is None:
                 start = offset
         assert start is not None, "every rule has a part that is not optional"

@@ -104,6 +104,9 @@ class QuestionRules:
     def map(self, span: Span, names: tuple[s.Word, ...] | None, given: _TermsIfAny) -> s.Map:
         return s.Map(names or (), given or (), span)
 
+    def explain_map(self, span: Span, names: tuple[s.Word, ...] | None, given: _TermsIfAny) -> s.Map:
+        return s.Map(names or (), given or (), span, explained=True)
+
     def independent(self, span: Span, names: tuple[s.Word, ...], given: _TermsIfAny) -> s.Independent:
         if len(names) < 2:
             hint = "write `independent A, B` or `independent A, B | C`"

@@ -76,6 +76,9 @@ class SettingRules:
         setting = s.SeedSetting if keyword.text == "seed" else s.ParentsSetting
         return setting(span, (), whole_number(number, f"`{keyword.text}`", 0))
 
+    def sequence(self, span: Span, column: s.Word | None) -> s.Setting:
+        return s.SequenceSetting(span, (column,) if column else ())
+
     def tune(self, span: Span) -> s.Setting:
         return s.TuneSetting(span, ())
 

@@ -9,6 +9,7 @@ from bayesmagic.errors import Span
 from bayesmagic.language import syntax as s
 from bayesmagic.language.commas import marked_number_error
 from bayesmagic.language.literals import SourceLine
+from bayesmagic.language.subscripts import read_run, with_plain_subscripts
 
 _SIGNS = {"==": "=", "≠": "!=", "≤": "<=", "≥": ">=", "−": "-", "×": "*", "·": "*", "÷": "/"}
 
@@ -26,13 +27,16 @@ class Terminals:
         self.line = line
 
     def NAME(self, text: str, start: int) -> s.Word:
-        return self.line.word(text, start)
+        return with_plain_subscripts(self.line.word(text, start), self.line)
 
     STATE = WORD = SUBJECT = PROMPT = STAR = DEBIT = PARENT = LAST_PARENT = DISTRIBUTED = NAME
 
     def TERM(self, text: str, start: int) -> s.Word:
         """As it was typed: a second reading of a formula hides the hyphens of its names from the lexer."""
-        return self.line.word(self.line.text[start : start + len(text)], start)
+        return self.NAME(self.line.text[start : start + len(text)], start)
+
+    def RUN(self, text: str, start: int) -> s.Comparison:
+        return read_run(self.line, text, start)
 
     def IN_STATE(self, text: str, start: int) -> s.Word:
         state = text.lstrip("=").lstrip()
@@ -73,7 +77,7 @@ class Terminals:
         return NumberRange(first, last, self._span(text, start))
 
     def COMPLEMENTED(self, text: str, start: int) -> s.Negation:
-        word = self.line.word(re.sub(r"(\^c|.)$", "", text), start)
+        word = self.NAME(re.sub(r"(\^c|.)$", "", text), start)
         return s.Negation(s.Bare(word, word.span), self._span(text, start))
 
     def SIGN(self, text: str, start: int) -> s.Word:

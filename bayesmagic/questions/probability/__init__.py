@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from bayesmagic.errors import QuestionError, at
 from bayesmagic.language.syntax import Probability
+from bayesmagic.model.dynamic import DynamicNetwork
 from bayesmagic.model.network import CoreModel
 from bayesmagic.questions.probability.bounds import bounded
 from bayesmagic.questions.probability.discrete import probabilities
 from bayesmagic.questions.probability.leaves import about_leaves, leaves_in, likelihood
 from bayesmagic.questions.shared.context import Context
+from bayesmagic.questions.shared.over_time import number_over_time
 from bayesmagic.questions.shared.query import asks_for_trials, resolve, resolve_given
 from bayesmagic.questions.shared.result import Result
 
@@ -30,6 +32,8 @@ def is_about_states(statement: Probability, model: CoreModel) -> bool:
 
 def number_of(statement: Probability, context: Context) -> float:
     """The one number that the question stands for, with none of the table or prior that its page shows."""
+    if isinstance(context.model, DynamicNetwork):
+        return number_over_time(statement, context)
     with at(statement.span):
         if is_about_states(statement, context.model):
             query = resolve(statement, context)

@@ -19,6 +19,7 @@ from bayesmagic.language.syntax import (
     Quiz,
     Value,
 )
+from bayesmagic.model.dynamic import DynamicNetwork
 from bayesmagic.questions import QUESTIONS, ask, single_answer_keywords
 from bayesmagic.questions.expect import answer_key
 from bayesmagic.questions.quiz.misconceptions import Misconception, misconceptions
@@ -54,6 +55,8 @@ class QuizItem(Result):
 
     @cached_property
     def misconceptions(self) -> list[Misconception]:
+        if isinstance(self.context.model, DynamicNetwork):
+            return []
         return misconceptions(self.question, self.context, self.right)
 
     def check(self, typed: str) -> Verdict:

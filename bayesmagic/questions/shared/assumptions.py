@@ -13,6 +13,7 @@ from bayesmagic.compiler.formulas import formula_in
 from bayesmagic.compiler.trials import check_trials
 from bayesmagic.errors import at
 from bayesmagic.language import syntax as s
+from bayesmagic.model.dynamic import DynamicNetwork
 from bayesmagic.model.network import BayesianNetwork, CoreModel
 from bayesmagic.model.readings import check_one_reading, unlinked_among
 
@@ -55,6 +56,8 @@ def _is_about_each(question: s.Question, model: CoreModel) -> bool:
 
 def independence_note(statement: s.Question, model: CoreModel) -> str | None:
     """For an answer that joins variables between which no path of arcs runs."""
+    if isinstance(model, DynamicNetwork):
+        return None
     # A check is no answer, and a quiz must not give its working away.
     if isinstance(statement, s.Expect | s.Quiz) or not isinstance(model, BayesianNetwork) or model.bare:
         return None

@@ -13,8 +13,9 @@ from bayesmagic.common.names import as_number, name_text, state_text, truth
 from bayesmagic.common.numbers import try_number, without_commas
 from bayesmagic.common.wording import listing
 from bayesmagic.compiler.evidence import evidence_from, resolve_evidence
+from bayesmagic.compiler.time.words import step_by_step
 from bayesmagic.errors import BayesError, QuestionError
-from bayesmagic.language.syntax import Bare, Expect
+from bayesmagic.language.syntax import Bare, Do, Expect
 from bayesmagic.model.network import CoreModel
 from bayesmagic.render.labels import pair_text
 
@@ -178,13 +179,7 @@ class StatesKey(AnswerKey):
 
     def accepts(self, typed: str) -> bool | None:
         """Reads `yes`, `A = a, B = b`, `A, not B`, or a state for each variable in order."""
-        parts = typed.split(",") if len(self.best) > 1 else [typed]
-        in_order = {
-            v: state
-            for v, part in zip(self.best, parts, strict=False)
-            if (state := self.model.variables[v].lookup(part.strip())) is not None
-        }
-        if len(in_order) == len(parts) == len(self.best):
+        if in_order := self._in_order(typed):
             return self._agrees(in_order)
         try:
             named = evidence_from(self.model, typed)
@@ -193,6 +188,16 @@ class StatesKey(AnswerKey):
         if named.observed.keys() != self.best.keys() or len(named.terms()) != len(self.best):
             return None
         return self._agrees(named.observed)
+
+    def _in_order(self, typed: str) -> dict[int, int] | None:
+        """A state for each variable, with commas between them and perhaps brackets around."""
+        parts = typed.removeprefix("(").removesuffix(")").split(",") if len(self.best) > 1 else [typed]
+        states = {
+            v: state
+            for v, part in zip(self.best, parts, strict=False)
+            if (state := self.model.variables[v].lookup(part.strip())) is not None
+        }
+        return states if len(states) == len(parts) == len(self.best) else None
 
     def _agrees(self, states: Mapping[int, int]) -> bool:
         return states.items() <= self.best.items() or (self.ties_with is not None and self.ties_with(states))
@@ -204,7 +209,10 @@ class StatesKey(AnswerKey):
             variable = model.variables[v]
             if variable.lookup(word) is not None or model.spellings.get(word) != v:
                 return {v: variable.find(word)}
-        wanted = resolve_evidence(model, statement.terms)
+        typed = statement.value_span.typed
+        if typed.startswith("(") and (in_order := self._in_order(typed)):
+            return in_order
+        wanted = resolve_evidence(model, step_by_step(Do(statement.terms, statement.span)).parts)
         if wanted.events or not wanted.observed or not wanted.observed.keys() <= self.best.keys():
             names = listing([name_text(model.names[v]) for v in self.best])
             raise QuestionError(

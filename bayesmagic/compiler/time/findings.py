@@ -1,0 +1,190 @@
+"""Evidence on numbered steps, resolved against a dynamic network's processes with no step unrolled."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from bayesmagic.common.arrays import MISSING, log
+from bayesmagic.common.names import name_text, spell
+from bayesmagic.common.subscripts import Subscripted, at_step, subscripted
+from bayesmagic.compiler.evidence import resolve_evidence, variable_of
+from bayesmagic.compiler.time.words import is_run, subscripts_of, words_of
+from bayesmagic.errors import ImpossibleEvidence, ModelError, QuestionError, Span
+from bayesmagic.inference import Findings, Run, SoftFinding
+from bayesmagic.language import syntax as s
+from bayesmagic.language.literals import described
+from bayesmagic.language.parser import parse_evidence
+from bayesmagic.language.subscripts import is_gap, python_run, run_of
+from bayesmagic.model.dynamic import DynamicNetwork
+from bayesmagic.model.evidence import Evidence, Is
+
+
+def steps_in(network: DynamicNetwork, node: object) -> list[tuple[int, Subscripted]]:
+    """The process and the subscript of each name that has one. Mistakes in them are raised here."""
+    for leaf in s.leaves(_terms_in(node)):
+        word = s.word_of(leaf)
+        if network.processes.spellings.exact.get(word.text) in network.changing:
+            hint = f"give it a step, as in {at_step(word.text, 1)}"
+            raise ModelError(f"{word.text} changes from step to step", word.span, hint)
+    found = []
+    for place, word in subscripts_of(node):
+        if word.quoted and network.processes.spellings.get(place.name) is None:
+            continue
+        process = variable_of(network.processes, s.Word(place.name, word.span))
+        if process in network.static:
+            raise ModelError(f"{place.name} is the same at all times", word.span, "leave out its subscript")
+        if place.kind not in ("relative", "limit") and place.step < network.first:
+            message = f"step {place.step} is before the first step, which is {network.first}"
+            raise ModelError(message, word.span, f"start from {at_step(place.name, network.first)}")
+        if place.last < place.step and place.kind == "range":
+            raise ModelError(f"{word.text} is not a range of steps", word.span, "put the earlier step first")
+        found.append((process, place))
+    return found
+
+
+def _terms_in(node: object) -> Iterator[s.Term]:
+    if isinstance(node, s.Do):
+        yield from node.parts
+    elif isinstance(node, s.Condition):
+        yield node
+    elif isinstance(node, tuple | list) and not isinstance(node, Span | s.Expect):
+        for part in node:
+            yield from _terms_in(part)
+
+
+def without_subscripts(node: s.Term) -> s.Term:
+    """A finding on one variable, as one on its process."""
+
+    def plain(word: s.Word) -> s.Word:
+        place = subscripted(word.text)
+        return replace(word, text=place.name, quoted=True) if place else word
+
+    if isinstance(node, s.Bare):
+        return node._replace(word=plain(node.word))
+    if isinstance(node, s.Comparison | s.Soft):
+        return node._replace(name=plain(node.name))
+    if isinstance(node, s.Negation) and isinstance(part := without_subscripts(node.part), s.Condition):
+        return node._replace(part=part)
+    return node
+
+
+def findings_of(network: DynamicNetwork, terms: Sequence[s.Term]) -> Findings | None:
+    """None if some term ties several variables together, or is not a plain finding."""
+    runs: dict[int, list[Run]] = defaultdict(list)
+    soft: list[SoftFinding] = []
+    for term in s.conjuncts(terms):
+        for part in s.conjuncts(term.parts) if isinstance(term, s.Do) else [term]:
+            found = _finding(network, part, forced=isinstance(term, s.Do))
+            if found is None:
+                return None
+            if isinstance(found, list):
+                soft += found
+            else:
+                runs[found[0]].append(found[1])
+    return Findings({process: _merged(network, process, its) for process, its in runs.items()}, tuple(soft))
+
+
+def _finding(
+    network: DynamicNetwork, term: s.Term, forced: bool
+) -> tuple[int, Run] | list[SoftFinding] | None:
+    inner = term.part if isinstance(term, s.Negation) else term
+    places = [place for place, _ in subscripts_of(term)]
+    if not isinstance(inner, s.Leaf | s.Soft) or len(places) > 1:
+        return None
+    word = next(words_of(inner))
+    if (places and not subscripted(word.text)) or (is_run(inner) and inner is not term):
+        return None
+    first, last = (places[0].step, places[0].last) if places else (network.first, network.first)
+    if isinstance(term, s.Comparison) and is_run(term):
+        return _run(network, term, first, forced)
+    if isinstance(inner, s.Comparison) and inner.values[0].wildcard:
+        return None
+    named = network.processes.spellings.get(places[0].name if places else word.text)
+    if isinstance(inner, s.Bare) and named is not None and network.processes.variables[named].yes is None:
+        return None
+    evidence = resolve_evidence(network.processes, [without_subscripts(term)])
+    if not places and not network.static.issuperset(evidence.mentioned):
+        return None  # a bare state, which says no step
+    steps = np.arange(first, last + 1)
+    for process, value in (*evidence.observed.items(), *evidence.leaf_values.items()):
+        if not isinstance(value, int | float) or (forced and process in evidence.leaf_values):
+            return None
+        values = np.full(len(steps), value, float if process in evidence.leaf_values else np.int32)
+        return process, Run(steps, values, np.full(len(steps), forced))
+    return None if forced else _weighted(network, evidence, steps.tolist())
+
+
+def _weighted(network: DynamicNetwork, evidence: Evidence, steps: Sequence[int]) -> list[SoftFinding] | None:
+    for weights in evidence.likelihoods:
+        return [SoftFinding(weights.variable, step, weights.logs) for step in steps]
+    for event in evidence.events:
+        if isinstance(event, Is):
+            holds = np.isin(np.arange(network.processes.sizes[event.variable]), list(event.states))
+            return [SoftFinding(event.variable, step, log(holds.astype(float))) for step in steps]
+    return None
+
+
+def _run(network: DynamicNetwork, run: s.Comparison, first: int, forced: bool) -> tuple[int, Run] | None:
+    name = next(words_of(without_subscripts(run._replace(values=()))))
+    process = variable_of(network.processes, name)
+    discrete = network.processes.variables[process].discrete
+    if forced and not discrete:
+        return None
+    gap = MISSING if discrete else np.nan
+    meanings: dict[tuple[str, bool], float] = {}
+
+    def meaning(word: s.Word) -> float:
+        key = word.text, word.quoted
+        if key not in meanings:
+            meanings[key] = gap if is_gap(word) else _value(network, process, name, word)
+        return meanings[key]
+
+    values = np.array(list(map(meaning, run.values)), np.int32 if discrete else float)
+    known = np.flatnonzero(values != MISSING if discrete else ~np.isnan(values))
+    return process, Run(known + first, values[known], np.full(len(known), forced))
+
+
+def _value(network: DynamicNetwork, process: int, name: s.Word, word: s.Word) -> float:
+    word = replace(word, quoted=not word.wildcard)
+    evidence = resolve_evidence(network.processes, [s.Comparison(name, "=", (word,), word.span)])
+    value = {**evidence.observed, **evidence.leaf_values}.get(process)
+    if not isinstance(value, int | float):
+        raise ModelError(f"{word.text} is not one value of {name_text(name.text)}", word.span)
+    return float(value)
+
+
+def _merged(network: DynamicNetwork, process: int, runs: Sequence[Run]) -> Run:
+    if len(runs) == 1:
+        return runs[0]
+    steps, values, forced = (np.concatenate(parts) for parts in zip(*runs, strict=True))
+    order = np.lexsort([~forced, steps])
+    steps, values, forced = steps[order], values[order], forced[order]
+    repeated = np.append(False, steps[1:] == steps[:-1])[: len(steps)]
+    for step in steps[repeated & (values != np.roll(values, 1))].tolist():
+        raise ImpossibleEvidence(f"{network.name_at(process, step)} is given two different values")
+    return Run(steps[~repeated], values[~repeated], forced[~repeated])
+
+
+def terms_from(given: object) -> tuple[s.Term, ...]:
+    """From Python: nothing, text as in a question, or a mapping, in which a range takes a list."""
+    if given is None or isinstance(given, str):
+        return parse_evidence(given or "")
+    if not hasattr(given, "items"):
+        hint = 'pass a dict such as {"Umbrella[1..2]": ["yes", "no"]}, or text as in a question'
+        raise QuestionError(f"evidence cannot be {described(given)}", hint=hint)
+    terms: list[s.Term] = []
+    for key, value in given.items():
+        text = spell(key).replace(":", "..") if spell(key).endswith("]") else spell(key)
+        span = Span(1, 1, len(text), text)
+        name, place = s.Word(text, span), subscripted(text)
+        if place and place.kind == "range":
+            terms.append(run_of(name, python_run(value, span), span))
+        elif isinstance(value, list | tuple | set | frozenset):
+            terms.append(s.Comparison(name, "in", python_run(list(value), span), span))
+        elif not is_gap((word := python_run([value], span))[0]):
+            terms.append(s.Comparison(name, "=", word, span))
+    return tuple(terms)

@@ -1,0 +1,128 @@
+"""A cell with `data` and `sequence`: the columns become processes, and their tables are learned."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from bayesmagic.common.names import Lookup
+from bayesmagic.compiler.settings import settings_in, with_settings
+from bayesmagic.compiler.symbols import declares
+from bayesmagic.compiler.time.template import nodes_in, process_name, template_of
+from bayesmagic.data.source import Source
+from bayesmagic.errors import ModelError
+from bayesmagic.language import syntax as s
+from bayesmagic.learning.sequences.fit import fit_sequences
+from bayesmagic.learning.sequences.rows import read_for_learning
+from bayesmagic.model.dynamic import DynamicNetwork
+from bayesmagic.model.provenance import Bins, LearningSpec
+
+_NOT_OVER_TIME = (
+    s.WeightSetting, s.SearchSetting, s.ForbidSetting, s.ParentsSetting, s.PriorSetting, s.ClassSetting,
+    s.DateSetting, s.TextSetting, s.PresenceSetting, s.PairsSetting, s.KeepSetting, s.TuneSetting,
+)  # fmt: skip
+
+
+def from_sequences(
+    definitions: Sequence[s.Definition], base: DynamicNetwork | None, source: Source
+) -> DynamicNetwork:
+    said = [one for one in settings_in(definitions) if isinstance(one, s.SequenceSetting)]
+    if not said and base is None:
+        hint = "add `sequence` if all the rows are one run, or `sequence Patient` to name the column of runs"
+        raise ModelError("nothing says which rows are the steps of one sequence", hint=hint)
+    settings = [_by_process(one) for one in settings_in(definitions) if one not in said]
+    for setting in settings:
+        if isinstance(setting, _NOT_OVER_TIME):
+            raise ModelError(
+                f"`{setting.keyword}` does not apply to sequences", setting.span, "remove this line"
+            )
+    spec = with_settings(_starting_spec(base), settings, str)
+    names = _process_names(definitions, base)
+    columns = Lookup(source.names)
+    written = {process_name(word.text) for one in definitions for word in _defined_by(one)}
+    states = {
+        process_name(word.text): one.states
+        for one in definitions
+        if isinstance(one, s.Declaration)
+        for word in one.names
+    }
+    places = {("variables", process_name(n)): w.span for n, w in nodes_in(definitions, base).items() if w}
+    hidden = Lookup(spec.hidden)
+    tables = [one for one in definitions if isinstance(one, s.TableStatement)]
+    numeric = {
+        process_name(word.text)
+        for one in tables
+        for word in _defined_by(one)
+        if isinstance(one.values[0], s.Normal | s.Poisson)
+    }
+    # What has a written table may have no column; anything else must have one, or be called hidden.
+    seen = [n for n in names if hidden.get(n) is None and (columns.get(n) is not None or n not in written)]
+    reading = replace(
+        spec,
+        keep=tuple(seen),
+        variables=tuple(seen),
+        hidden=(),
+        smoothing_of={},
+        kinds={**spec.kinds, **dict.fromkeys(numeric.intersection(seen), "gaussian")},
+        states={name: its for name, its in {**spec.states, **states}.items() if name in seen},
+        places={**spec.places, **places},
+    )
+    sequence = base.sequence if base else None
+    if said:
+        sequence = next((word.text for word in said[0].words), None)
+    rows, report = read_for_learning(reading, source, sequence, said[0].span if said else None)
+    read = Lookup(variable.name for variable in rows.variables)
+    in_data = {
+        name: rows.variables[v] for name in seen if (v := read.get(name)) is not None and name not in numeric
+    }
+    graph, cpds, _ = template_of(definitions, base, in_data)
+    for v, variable in enumerate(graph.variables):
+        if variable.whole and v not in cpds:
+            hint = "write its poisson(…) rows in the cell that has the data, which holds them fixed"
+            raise ModelError(
+                f"the Poisson distribution of {variable.name} is not learned from data", hint=hint
+            )
+    return fit_sequences(spec, graph, cpds, rows, report)
+
+
+def _by_process(setting: s.Setting) -> s.Setting:
+    """`hidden Rain[t]` is `hidden Rain`."""
+    if isinstance(setting, s.ColumnsSetting | s.MissingSetting):
+        return setting
+    return replace(
+        setting, words=tuple(replace(word, text=process_name(word.text)) for word in setting.words)
+    )
+
+
+def _starting_spec(base: DynamicNetwork | None) -> LearningSpec:
+    """The states and the settings that `use` brings."""
+    if base is None:
+        return LearningSpec("network")
+    spec = base.learned.spec if base.learned else LearningSpec("network")
+    variables = [one for one in base.processes.variables if not base.bare or one.states != ("yes", "no")]
+    return replace(
+        spec,
+        written={},
+        columns=(),
+        hidden=tuple(name for name in spec.hidden if name in base.processes.names),
+        smoothing_of={process_name(name): how for name, how in spec.smoothing_of.items()},
+        states={one.name: one.states for one in variables if one.discrete and one.edges is None},
+        bins={one.name: Bins(one.edges) for one in variables if one.edges},
+        kinds={one.name: "gaussian" for one in variables if not one.discrete},
+    )
+
+
+def _defined_by(statement: s.Definition) -> list[s.Word]:
+    if isinstance(statement, s.TableStatement):
+        return [s.word_of(leaf) for leaf in s.leaves(statement.head.targets)]
+    return [statement.name] if isinstance(statement, s.Logical) else []
+
+
+def _process_names(definitions: Sequence[s.Definition], base: DynamicNetwork | None) -> list[str]:
+    names = [*(base.names if base else ()), *nodes_in(definitions, base)]
+    for one in definitions:
+        words = [*declares(one), *(one.words if isinstance(one, s.Arcs) else ()), *_defined_by(one)]
+        if isinstance(one, s.TableBlock):
+            words += [s.word_of(leaf) for leaf in s.leaves(one.head.given)]
+        names += [word.text for word in words]
+    return list(dict.fromkeys(map(process_name, names)))

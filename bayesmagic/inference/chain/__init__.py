@@ -1,0 +1,1 @@
+"""A dynamic network as one Markov chain, for runs of any length."""

@@ -1,0 +1,216 @@
+"""Passing a message along a chain, with few and large numpy calls.
+
+    forward:   αₜ ∝ wₜ ⊙ (Aₜᵀ αₜ₋₁)        backward:   βₜ₋₁ ∝ Aₜ (wₜ ⊙ βₜ)
+
+Aₜ is the transition matrix into step t, and wₜ the likelihood of its findings. The steps are cut into lanes,
+which all advance at once. Most chains forget where they started, so each lane starts from a guess. The
+pass stands only if every lane began with the message that the one before it ended with, entry by entry.
+Otherwise the starts are worked out in full.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Literal, NamedTuple, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bayesmagic.common.arrays import Floats, Ints, log, log_sum, shift_of
+
+Arithmetic: TypeAlias = Literal["scaled", "log", "max"]  # sum-product, log-sum-exp or max-sum
+_Scalar = TypeVar("_Scalar", bound=np.generic)
+
+_WARM_UP = 64  # steps from which a lane's start is guessed
+_ATTEMPTS = 3
+_AGREEMENT = 1e-12  # relative
+_MOST_TRANSFER_STATES = 16  # with more, one lane after another is cheaper than a pass for each state
+_IN_CACHE = 1 << 16  # numbers
+PADDING = -1  # the kind of the steps that fill the last lane, and change nothing
+
+
+class Lanes:
+    """Step `lane * length + i` has the place `i * width + lane`. Kind 0 is the usual kind of step."""
+
+    def __init__(self, kinds: Ints) -> None:
+        self.steps = steps = len(kinds)
+        shortest = max(_WARM_UP, math.isqrt(steps) // 2)
+        lengths = range(shortest, shortest + 32) if steps > 3 * _WARM_UP else [steps]
+        self.length = min(lengths, key=lambda length: -steps % length)
+        self.width = -(-steps // self.length)
+        self.kinds = self.laid_out(kinds, PADDING)
+        # For each i: the other kinds of step that some lanes take there, and those lanes.
+        self.unusual: list[list[tuple[int, Ints]]] = [[] for _ in range(self.length)]
+        self.places: dict[int, Ints] = {}
+        others = np.flatnonzero(self.kinds)
+        for kind in np.unique(self.kinds[others]).tolist():
+            self.places[kind] = places = others[self.kinds[others] == kind]
+            rows, firsts = np.unique(places // self.width, return_index=True)
+            for i, lanes in zip(rows.tolist(), np.split(places % self.width, firsts[1:]), strict=True):
+                self.unusual[i].append((kind, lanes))
+
+    def laid_out(self, values: NDArray[_Scalar], fill: float) -> NDArray[_Scalar]:
+        """From (steps,) to (places,)."""
+        padded = np.full(self.length * self.width, fill, values.dtype)
+        padded[: self.steps] = values
+        return padded.reshape(self.width, self.length).T.ravel()
+
+    def in_order(self, values: NDArray[_Scalar]) -> NDArray[_Scalar]:
+        """From (rows, places) to (rows, steps)."""
+        grid = values.reshape(len(values), self.length, self.width)
+        return grid.transpose(0, 2, 1).reshape(len(values), -1)[:, : self.steps]
+
+
+class Sweep(NamedTuple):
+    messages: Floats  # (states, places): α, or β; each up to a factor
+    totals: Floats  # (places,): what each message was divided by
+    end: Floats  # (states,): the message that leaves the chain
+
+
+def log_product(matrix: Floats, columns: Floats, best: bool = False) -> Floats:
+    """`matrix @ columns` for logarithms. With `best`, the greatest term takes the place of the sum."""
+    result = np.empty((len(matrix), columns.shape[1]))
+    some = max(_IN_CACHE // matrix.size, 1)
+    if best and some < columns.shape[1]:  # whole rows at a time are quicker than short pieces of them
+        terms = np.empty_like(result)
+        np.add(matrix[:, :1], columns[0], out=result)
+        for k in range(1, len(columns)):
+            np.maximum(result, np.add(matrix[:, k, None], columns[k], out=terms), out=result)
+        return result
+    for start in range(0, columns.shape[1], some):
+        terms = matrix.T[:, :, None] + columns[:, None, start : start + some]
+        result[:, start : start + some] = terms.max(axis=0) if best else log_sum(terms, 0)
+    return result
+
+
+class Sweeper:
+    """One direction, in one arithmetic. `weights` is (states, places); unless scaled, it holds logarithms."""
+
+    def __init__(
+        self, lanes: Lanes, matrices: Sequence[Floats], weights: Floats, how: Arithmetic, backward: bool
+    ) -> None:
+        self._lanes, self._how, self._backward = lanes, how, backward
+        self._size = len(weights)
+        turned = [matrix if backward else matrix.T for matrix in matrices]
+        self._matrices = [np.ascontiguousarray(one if how == "scaled" else log(one)) for one in turned]
+        self._weights = weights.reshape(self._size, lanes.length, lanes.width)
+        self._order = range(lanes.length)[:: -1 if backward else 1]
+        self._lane_order = range(lanes.width)[:: -1 if backward else 1]
+        self._product: Callable[[Floats, Floats], Floats] = np.matmul
+        if how != "scaled":
+            self._product = lambda matrix, columns: log_product(matrix, columns, best=how == "max")
+
+    @np.errstate(divide="ignore", invalid="ignore", over="ignore")
+    def sweep(self, start: Floats) -> Sweep | None:
+        """None if scaled numbers will not do. In logarithms, impossible findings give a total of −∞."""
+        lanes, scaled = self._lanes, self._how == "scaled"
+        messages, totals = np.empty(self._weights.shape), np.empty((lanes.length, lanes.width))
+        ends = np.full((self._size, lanes.width), 1 / self._size if scaled else 0.0)
+        if lanes.width > 1:
+            ends = self._run(ends, self._order[-_WARM_UP:], totals)
+        for _ in range(_ATTEMPTS):
+            starts = self._handed_on(start, ends)
+            ends = self._run(starts, self._order, totals, messages)
+            if scaled and not totals.min() > 0:
+                return None
+            if totals.min() == -np.inf or self._agree(starts, self._handed_on(start, ends)):
+                break
+        else:
+            if scaled:
+                return None
+            ends = self._run(self._exact_starts(start), self._order, totals, messages)
+        return Sweep(messages.reshape(self._size, -1), totals.ravel(), ends[:, self._lane_order[-1]].copy())
+
+    def _handed_on(self, start: Floats, ends: Floats) -> Floats:
+        return np.column_stack([ends[:, 1:], start] if self._backward else [start, ends[:, :-1]])
+
+    def _agree(self, guessed: Floats, found: Floats) -> bool:
+        scale = found if self._how == "scaled" else np.clip(-found, 1, 100)
+        return bool(((guessed == found) | (np.abs(guessed - found) <= _AGREEMENT * scale)).all())
+
+    def _exact_starts(self, start: Floats) -> Floats:
+        """In logarithms: by each lane's transfer matrix or, with many states, one lane after another."""
+        size, lanes = self._size, self._lanes
+        starts, totals = np.empty((size, lanes.width)), np.empty((lanes.length, lanes.width))
+        transfers = np.empty((size, size if size <= _MOST_TRANSFER_STATES else 0, lanes.width))
+        for state in range(transfers.shape[1]):
+            starts[:] = log(np.eye(size)[:, state, None])
+            transfers[:, state] = self._run(starts, self._order, totals) + totals.sum(axis=0)
+        message = start[:, None]
+        for lane in self._lane_order:
+            starts[:, lane] = message[:, 0]
+            if transfers.size:
+                message = self._product(transfers[:, :, lane], message)
+            else:
+                message = self._run(message, self._order, totals[:, :1], lane=lane)
+            message = message - shift_of(message, 0)  # as `_run` leaves α, so that its totals still add up
+        return starts
+
+    def _run(
+        self,
+        message: Floats,
+        order: range,
+        totals: Floats,
+        kept: Floats | None = None,
+        lane: int | None = None,
+    ) -> Floats:
+        """Takes (states, lanes) through these steps of every lane, or of just one."""
+        weights = self._weights if lane is None else self._weights[:, :, lane : lane + 1]
+        work, ones = np.empty(message.shape), np.ones(self._size)
+        for i in order:
+            if not self._backward:
+                message = self._moved(message, i, lane)
+            elif kept is not None:
+                kept[:, i] = message
+            if self._how == "scaled":
+                np.multiply(message, weights[:, i], out=work)
+                work *= 1 / np.matmul(ones, work, out=totals[i])
+            else:
+                np.add(message, weights[:, i], out=work)
+                work -= np.maximum(work.max(axis=0, out=totals[i]), -1e308)
+            message = self._moved(work, i, lane) if self._backward else work
+            if kept is not None and not self._backward:
+                kept[:, i] = message
+        return message
+
+    def _moved(self, message: Floats, i: int, lane: int | None) -> Floats:
+        if lane is not None:
+            kind = self._lanes.kinds[i * self._lanes.width + lane]
+            return message.copy() if kind == PADDING else self._product(self._matrices[kind], message)
+        moved = self._product(self._matrices[0], message)
+        for kind, lanes in self._lanes.unusual[i]:
+            some = message.take(lanes, axis=1)
+            moved[:, lanes] = some if kind == PADDING else self._product(self._matrices[kind], some)
+        return moved
+
+
+def best_path(lanes: Lanes, matrices: Sequence[Floats], scores: Floats, last: int) -> Ints:
+    """(steps,): Viterbi's way back from the state `last`, xₜ₋₁ = argmaxᵢ δₜ₋₁(i) + log Aₜ(i, xₜ).
+
+    `scores` is δ, (states, places). Each lane starts from its own best state, and goes again, as far as its
+    path changes, if the next lane leads back to another.
+    """
+    size = len(scores)
+    logs = [log(matrix) for matrix in (*matrices, np.eye(size))]  # PADDING picks the last
+    grid = scores.reshape(size, lanes.length, lanes.width)
+    before_first = np.roll(grid[:, -1], 1, axis=1)
+    path = np.full((lanes.length, lanes.width), -1)
+
+    def previous(i: int, states: Ints) -> Ints:
+        arcs = logs[0].take(states, axis=1)
+        for kind, some in lanes.unusual[i]:
+            arcs[:, some] = logs[kind].take(states[some], axis=1)
+        arcs += grid[:, i - 1] if i else before_first
+        return np.asarray(arcs.argmax(axis=0))
+
+    states = np.append(grid[:, -1, :-1].argmax(axis=0), last)
+    while not np.array_equal(states, path[-1]):
+        for i in reversed(range(lanes.length)):
+            if np.array_equal(states, path[i]):
+                break
+            path[i] = states
+            if i:
+                states = previous(i, states)
+        states = np.append(previous(0, path[0])[1:], last)
+    return lanes.in_order(path.reshape(1, -1)).ravel()

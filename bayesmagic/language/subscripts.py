@@ -1,0 +1,112 @@
+"""Subscripts as they are typed, and runs of findings: `Umbrella[1..3] = (yes, ?, no)`.
+
+A subscript is hidden from the lexer behind as many underscores, so it may follow a name wherever one stands.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Set
+from dataclasses import replace
+
+from bayesmagic.common.names import spell
+from bayesmagic.common.subscripts import subscripted
+from bayesmagic.common.wording import counted
+from bayesmagic.errors import ParseError, Span
+from bayesmagic.language import syntax as s
+from bayesmagic.language.literals import QUOTATION, SourceLine, described, whole_number
+
+GAP = "?"
+
+_PYTHON = r"\$[^\W\d]\w*+"
+_END = rf"(?:-?[0-9]++|{_PYTHON})"
+_ONE = rf"\[ *+(?:{_END}|∞|inf|t(?: *+[-+−] *+{_END})?) *+\]"
+_RANGE = rf"\[ *+{_END} *+(?:\.\.|:) *+(?:{_END}|t) *+\]"
+# A range before `=` opens a run, which is a terminal of the grammar.
+_HIDDEN = re.compile(rf"{QUOTATION}|(?<=\w)({_ONE}|{_RANGE}(?!\s*=))")
+_SUBSCRIPT = re.compile(rf"(?<=\w)(?:{_ONE}|{_RANGE})")
+_VALUE = re.compile(rf"\s*+((?:{QUOTATION}|[^,])*+)(,?)")
+
+
+def hidden(code: str, mask: str = "_") -> str:
+    if "[" not in code:
+        return code
+    return _HIDDEN.sub(lambda match: mask * len(match[0]) if match[1] else match[0], code)
+
+
+def with_plain_subscripts(word: s.Word, line: SourceLine) -> s.Word:
+    """Each in its one spelling, with the value of any `$n`."""
+    if word.quoted or "[" not in word.text:
+        return word
+
+    def plain(match: re.Match[str]) -> str:
+        def value(python: re.Match[str]) -> str:
+            start = word.span.column - 1 + match.start() + python.start()
+            return str(whole_number(line.read_number(python[0], start), "a step", 0))
+
+        text = re.sub(_PYTHON, value, match[0])
+        return text.replace(" ", "").replace(":", "..").replace("inf", "∞").replace("−", "-")
+
+    return replace(word, text=_SUBSCRIPT.sub(plain, word.text))
+
+
+def read_run(line: SourceLine, text: str, start: int) -> s.Comparison:
+    """A comparison of a range with a value for each of its steps."""
+    end = text.index("]") + 1
+    name = with_plain_subscripts(line.word(text[:end], start), line)
+    typed = text[end:].lstrip().lstrip("=").lstrip()
+    offset = start + len(text) - len(typed)
+    span = line.span(offset, offset + len(typed))
+    if typed.startswith("$"):
+        values = python_run(line.python_value(typed[1:], span), span)
+    elif typed[0] in "([":
+        values = _typed_run(line, typed[1:-1], offset + 1)
+    else:
+        values = (line.word(typed, offset),)
+    return run_of(name, values, line.span(start, start + len(text)))
+
+
+def run_of(name: s.Word, values: tuple[s.Word, ...], span: Span) -> s.Comparison:
+    steps = subscripted(name.text)
+    if steps is None or steps.last < steps.step:
+        raise ParseError(f"{name.text} is not a range of steps", name.span, "put the earlier step first")
+    if not values:
+        raise ParseError("this run has no values", span, "give one for each step, with ? for a gap")
+    needed = steps.last - steps.step + 1
+    if steps.kind == "range" and len(values) != needed:
+        raise ParseError(
+            f"{name.text} is {counted(needed, 'step')}, and the run has {counted(len(values), 'value')}",
+            span,
+            "a range includes both its ends; give a value for each step, with ? for a gap",
+        )
+    return s.Comparison(name, "=", values, span)
+
+
+def is_gap(word: s.Word) -> bool:
+    return word.text in (GAP, "None") and not word.quoted
+
+
+def python_run(values: object, span: Span) -> tuple[s.Word, ...]:
+    """From a list, an array or a Series, in which None, NaN and "?" are gaps."""
+    if (
+        isinstance(values, str | Mapping | Set)
+        or getattr(values, "ndim", 1) != 1
+        or not hasattr(values, "__iter__")
+    ):
+        hint = "give a list with a value for each step"
+        raise ParseError(f"this is {described(values)}, and a run of values is needed here", span, hint)
+    texts = [GAP if one is None else spell(one) for one in getattr(values, "tolist", values.__iter__)()]
+    words = {text: s.Word(text, span, quoted=True) for text in set(texts)}
+    words |= dict.fromkeys((GAP, "nan", "<NA>", "NaT"), s.Word(GAP, span))
+    return tuple(map(words.__getitem__, texts))
+
+
+def _typed_run(line: SourceLine, text: str, start: int) -> tuple[s.Word, ...]:
+    words = []
+    for match in _VALUE.finditer(text):
+        if value := match[1].rstrip():
+            words.append(line.word(value, start + match.start(1)))
+        elif match[2]:
+            span = line.span(start + match.start(2), start + match.end(2))
+            raise ParseError("a value is missing before this comma", span, "write ? for a gap")
+    return tuple(words)

@@ -1,0 +1,151 @@
+"""One number or one distribution, at a far step, after a long run, or in the long run."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from bayesmagic.common.arrays import Floats, unlogged
+from bayesmagic.common.numbers import from_log, number
+from bayesmagic.compiler.time.findings import findings_of
+from bayesmagic.compiler.time.words import subscripts_of
+from bayesmagic.errors import ImpossibleEvidence, QuestionError
+from bayesmagic.inference import MarkovChain
+from bayesmagic.language import syntax as s
+from bayesmagic.model.dynamic import DynamicNetwork
+from bayesmagic.model.quantities import numbers_of
+from bayesmagic.model.variables import Variable
+from bayesmagic.questions.shared.result import Result
+from bayesmagic.questions.time.series import StepSubject, subject_of
+from bayesmagic.questions.time.unrolling import chain_for, last_step
+from bayesmagic.render.distributions import entries_grid
+from bayesmagic.render.document import Block, Heading, Line, Note, abridged
+from bayesmagic.render.math import Equals, FinalFigure, Numeral, Phrase
+from bayesmagic.render.page import Page
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False)
+class ChainAnswer(Result):
+    question: str
+    value: float | None = None
+    log: float | None = None  # in place of the value, which may be past a float's range
+    variable: Variable | None = None
+    distribution: Floats | None = None
+    notes: tuple[str, ...] = ()
+    settles: bool = True  # not if this is only the average of a cycle
+
+    @property
+    def number(self) -> float | None:
+        return self.value if self.log is None else unlogged(self.log)
+
+    def frame(self) -> pd.DataFrame:
+        import pandas as pd
+
+        if self.variable is None:
+            return super().frame() if self.log is None else pd.DataFrame([{"log": self.log}])
+        return pd.DataFrame(
+            {"probability": self.distribution}, pd.Index(self.variable.states, name=self.variable.name)
+        )
+
+    def page(self) -> Page:
+        question, figure = abridged(self.question), None
+        if self.log is not None:
+            figure = from_log(self.log)
+        elif self.value is not None:
+            figure = number(self.value)
+        blocks: list[Block] = [
+            Line(Equals([Phrase(question), FinalFigure(Numeral(figure))])) if figure else Heading(question)
+        ]
+        if self.variable and self.distribution is not None:
+            blocks.append(entries_grid([self.variable], self.distribution, None))
+        return Page([*blocks, *map(Note, self.notes)], framed=self.variable is not None)
+
+
+def _subject(network: DynamicNetwork, question: s.Probability | s.Moment) -> StepSubject | None:
+    if isinstance(question, s.Probability):
+        return subject_of(network, question.targets)
+    word = question.of.sides[0]
+    subject = subject_of(network, [s.Bare(word, word.span)]) if isinstance(word, s.Word) else None
+    return subject if subject and numbers_of(network.processes.variables[subject.process]) else None
+
+
+def _answer(
+    network: DynamicNetwork,
+    question: s.Probability | s.Moment,
+    subject: StepSubject,
+    values: Floats,
+    *notes: str,
+) -> ChainAnswer:
+    variable, text = network.processes.variables[subject.process], question.span.typed
+    if isinstance(question, s.Moment):
+        numbers = np.array(numbers_of(variable), dtype=float)
+        mean = float(values @ numbers)
+        variance = float(values @ (numbers - mean) ** 2)
+        return ChainAnswer(
+            text, {"E": mean, "Var": variance, "SD": math.sqrt(variance)}[question.kind], notes=notes
+        )
+    entry = subject.entry(network, values)
+    value = None if entry is None else float(entry)
+    named = replace(variable, name=question.targets[0].span.typed) if subject.states is None else None
+    return ChainAnswer(text, value, None, named, values, notes)
+
+
+def far_answer(network: DynamicNetwork, question: s.Probability | s.Moment) -> ChainAnswer | None:
+    """None if it is about neither one variable nor some findings, or its evidence is more than findings."""
+    last = last_step(network, question)
+    if subject := _subject(network, question):
+        if not (found := chain_for(network, question.given, last)):
+            return None
+        return _answer(
+            network, question, subject, found[0].posterior(subject.process, subject.step, found[1])
+        )
+    if isinstance(question, s.Moment) or (given := findings_of(network, question.given)) is None:
+        return None
+    try:
+        found = chain_for(network, (*question.targets, *question.given), last)
+    except ImpossibleEvidence:  # the question contradicts itself, or its evidence
+        found, log_both = (MarkovChain(network, given.touched), given), -math.inf
+    else:
+        log_both = found[0].log_probability(found[1]) if found else math.nan
+    if found is None:
+        return None
+    log_given = found[0].log_probability(given)
+    if log_given == -math.inf:
+        raise ImpossibleEvidence("these findings are impossible together")
+    asked = (network.processes.index(place.name) for place, _ in subscripts_of(question.targets))
+    is_density = any(network.processes.variables[process].domain == "continuous" for process in asked)
+    notes = ("This is a density, not a probability: it can be above 1.",) if is_density else ()
+    return ChainAnswer(question.span.typed, log=log_both - log_given, notes=notes)
+
+
+def long_run(network: DynamicNetwork, question: s.Probability | s.Moment) -> ChainAnswer:
+    subject, findings = _subject(network, question), findings_of(network, question.given)
+    in_evidence = any(
+        place.kind in ("limit", "relative", "so_far") for place, _ in subscripts_of(question.given)
+    )
+    if subject is None or findings is None or in_evidence:
+        hint = (
+            f"write P({network.processes.names[network.changing[0]]}[∞]), with any findings at numbered steps"
+        )
+        raise QuestionError("the long run is asked of one variable with states", hint=hint)
+    average, settles, depends_on_start = MarkovChain(network, findings.touched).long_run(
+        subject.process, findings
+    )
+    notes = (
+        ["This depends on the start: from another first state, the long run differs."]
+        if depends_on_start
+        else []
+    )
+    if settles:
+        return _answer(network, question, subject, average, *notes)
+    cycles = "There is no long run: the chain goes round in a cycle. These are the shares of all steps."
+    variable = network.processes.variables[subject.process]
+    return ChainAnswer(
+        question.span.typed, variable=variable, distribution=average, notes=(cycles, *notes), settles=False
+    )

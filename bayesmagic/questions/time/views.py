@@ -1,0 +1,40 @@
+"""`show`, for what all steps share: the picture, the tables, and how the data was read."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bayesmagic.language.syntax import Show
+from bayesmagic.model.dynamic import DynamicNetwork
+from bayesmagic.questions.shared.result import Result
+from bayesmagic.render.document import Block
+from bayesmagic.render.learning import learning_blocks
+from bayesmagic.render.page import Page
+from bayesmagic.render.report import reading_blocks
+from bayesmagic.render.time import picture_blocks, table_blocks
+
+
+@dataclass(frozen=True, eq=False)
+class ShownTemplate(Result):
+    blocks: Sequence[Block]
+
+    has_frame = False
+
+    def page(self) -> Page:
+        return Page(self.blocks)
+
+
+def shown(network: DynamicNetwork, statement: Show) -> ShownTemplate | None:
+    """None for what is about numbered steps."""
+    if statement.given or statement.contents:
+        return None
+    subject = "" if statement.what.quoted else statement.what.text
+    if subject == "tables":
+        return ShownTemplate(table_blocks(network))
+    if subject == "data" and network.learned:
+        return ShownTemplate([*reading_blocks(network.learned), *learning_blocks(network)])
+    process = network.processes.spellings.get(statement.what.text.removesuffix("[t]"))
+    if subject == "graph" or (subject in ("network", "arcs") and process is None):
+        return ShownTemplate(picture_blocks(network))
+    return None if process is None else ShownTemplate(table_blocks(network, process))

@@ -1,0 +1,145 @@
+"""A dynamic network as a picture of neighbouring steps, and probabilities that change from step to step."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from bayesmagic.common.arrays import Floats
+from bayesmagic.common.subscripts import at_lag
+from bayesmagic.common.wording import counted
+from bayesmagic.model.dynamic import DynamicNetwork, Lagged
+from bayesmagic.model.graph import topological_order
+from bayesmagic.model.variables import Variable
+from bayesmagic.render.boxes import NodeBox, box_titles
+from bayesmagic.render.cpds import view_of
+from bayesmagic.render.document import MOST_ROWS, Beside, Block, Line, Note, Picture, muted, strong
+from bayesmagic.render.graph import MOST_WHOLE, arc_svg
+from bayesmagic.render.layered import ARROW, PixelPoint
+from bayesmagic.render.plots import Series, plot_svg
+from bayesmagic.render.svg import INK, MUTED, xml_text
+
+_MOST_TABLES = 24
+_MOST_LAGS = 6
+_MOST_DOTS = 40
+_MARGIN, _ROW, _BETWEEN, _BOW = 14, 72, 60, 26  # pixels
+
+
+def title(network: DynamicNetwork) -> Line:
+    processes, readings = len(network.processes.names), len(network.readings)
+    is_simple = (
+        not network.static
+        and len(network.changing) - readings == 1
+        and max(map(network.reach, network.changing)) == 1
+    )
+    kind = "Dynamic Bayesian network"
+    if is_simple and all(network.reach(process) == 0 for process in network.readings):
+        kind = "Hidden Markov model" if readings else "Markov chain"
+    parts = [counted(network.learned.report.rows, "row")] if network.learned else []
+    parts += [counted(processes, "variable"), "no tables" if network.bare else f"from step {network.first}"]
+    return Line([strong(kind), muted("".join(f" · {part}" for part in parts))])
+
+
+def table_blocks(network: DynamicNetwork, only: int | None = None, most_rows: int = MOST_ROWS) -> list[Block]:
+    """Of every process, or of just one. A step's own table comes before the shared one."""
+    keys = sorted(network.tables, key=lambda key: (key[0], key[1] is None, key[1] or 0))
+    nodes = [network.tables[key] for key in keys if only in (None, key[0])]
+    blocks: list[Block] = [Beside([view_of(network, v).grid(most_rows) for v in nodes[:_MOST_TABLES]])]
+    if len(nodes) > _MOST_TABLES:
+        blocks.append(
+            Note(f"… and {counted(len(nodes) - _MOST_TABLES, 'more table')}: `show NAME` shows any.")
+        )
+    return blocks
+
+
+def picture_blocks(network: DynamicNetwork) -> list[Block]:
+    arcs = [f"{network.names[a]} -> {network.names[b]}" for a, b in network.arcs]
+    if len(network.processes.names) > MOST_WHOLE:
+        return [Note(f"A step of {len(network.processes.names):,} variables is too large to draw.")]
+    return [Picture(lambda: steps_svg(network), "Neighbouring steps, drawn side by side", "\n".join(arcs))]
+
+
+def steps_svg(network: DynamicNetwork) -> str:
+    """A column for each step that the shared tables reach, a row for each process, and static ones on top."""
+    shared = [network.inputs[network.tables[p, None]] for p in range(len(network.processes.names))]
+    order = topological_order([[one.process for one in inputs if not one.lag] for inputs in shared])
+    rows = sorted(order, key=lambda process: process not in network.static)
+    lags = sorted({0, 1, *(one.lag for inputs in shared for one in inputs)}, reverse=True)[-_MOST_LAGS:]
+    nodes = [Lagged(p, lag) for p in rows for lag in ([0] if p in network.static else lags)]
+    names = network.processes.names
+    variables = [Variable(names[p] if p in network.static else at_lag(names[p], lag)) for p, lag in nodes]
+    boxes = dict(zip(nodes, map(NodeBox.name_only, variables, box_titles(variables)), strict=True))
+    column = max(box.width for box in boxes.values()) + 2 * _BOW
+    width = 2 * _MARGIN + len(lags) * (column + _BETWEEN) - _BETWEEN
+    height, top = 2 * _MARGIN + len(rows) * _ROW, _MARGIN + len(network.static) * _ROW
+
+    def centre(node: Lagged) -> PixelPoint:
+        x = _MARGIN + lags.index(node.lag) * (column + _BETWEEN) + column / 2
+        return width / 2 if node.process in network.static else x, _MARGIN + (
+            rows.index(node.process) + 0.4
+        ) * _ROW
+
+    parts = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}"'
+        f' viewBox="0 0 {width} {height}"'
+        f' fill="{INK}" font-size="12" font-family="Arial, Helvetica, Liberation Sans, sans-serif">',
+        f'<rect width="{width}" height="{height}" rx="6" fill="#fff"/>',
+    ]
+    for i, lag in enumerate(lags):
+        left = _MARGIN + i * (column + _BETWEEN)
+        parts.append(
+            f'<rect x="{left}" y="{top}" width="{column}" height="{height - top - _MARGIN}"'
+            ' rx="8" fill="#f3f5f8"/>'
+        )
+        label = f"step t − {lag}" if lag else "step t"
+        parts.append(
+            f'<text x="{left + column / 2}" y="{height - _MARGIN - 8}"'
+            f' text-anchor="middle" fill="{MUTED}">{label}</text>'
+        )
+    for b, child in enumerate(nodes):
+        for process, lag in shared[child.process]:
+            parent = Lagged(process, 0 if process in network.static else child.lag + lag)
+            if parent in boxes:
+                curve = _curve(centre(parent), boxes[parent], centre(child), boxes[child], column + _BETWEEN)
+                parts.append(arc_svg(nodes.index(parent), b, curve, on_path=False, cut=False, dashed=False))
+    for node, box in boxes.items():
+        x, y = centre(node)
+        parts.append(
+            f'<g transform="translate({x - box.width / 2} {y - box.height / 2})">'
+            f"<title>{xml_text(box.variable.name)}</title>{box.svg([], '', '', False)}</g>"
+        )
+    return "\n".join([*parts, "</svg>"])
+
+
+def _curve(
+    start: PixelPoint, parent: NodeBox, end: PixelPoint, child: NodeBox, pitch: float
+) -> list[PixelPoint]:
+    """One Bézier curve. It bows where a straight arc would cross a box."""
+    (x0, y0), (x1, y1) = start, end
+    if x0 == x1 and y1 - y0 > 1.5 * _ROW:
+        x0, x1 = x0 - parent.width / 2, x1 - child.width / 2 - ARROW
+        bow = min(x0, x1) - _BOW
+        return [(x0, y0), (bow, y0), (bow, y1), (x1, y1)]
+    if abs(x1 - x0) < 0.75 * pitch and y1 - y0 < 1.5 * _ROW:
+        y0, y1 = y0 + parent.height / 2, y1 - child.height / 2 - ARROW
+        return [(x0, y0), (x0, (y0 + y1) / 2), (x1, (y0 + y1) / 2), (x1, y1)]
+    if abs(x1 - x0) < 0.75 * pitch:  # from a static variable, down between the steps
+        side = x1 + np.sign(x0 - x1) * (child.width / 2 + ARROW)
+        return [(x0, y0 + parent.height / 2), (x0, y1), (x0, y1), (side, y1)]
+    rise = _BOW * 1.6 if x1 - x0 > 1.25 * pitch else 0
+    x0, x1 = x0 + parent.width / 2, x1 - child.width / 2 - ARROW
+    return [(x0, y0 - rise / 4), (x0 + _BETWEEN, y0 - rise), (x1 - _BETWEEN, y1 - rise), (x1, y1 - rise / 4)]
+
+
+def over_time(heading: str, lines: Mapping[str, Floats]) -> Picture:
+    """Each line holds a probability for steps 1, 2 and so on."""
+
+    def drawing() -> str:
+        series = [
+            Series(label, np.arange(1.0, len(y) + 1), y, len(y) <= _MOST_DOTS) for label, y in lines.items()
+        ]
+        steps = max(len(one.y) for one in series)
+        return plot_svg(series, heading, "step", "probability", (1, max(steps, 5)), (0, 1), (460, 160))
+
+    return Picture(drawing, f"{heading}, plotted against the step")
