@@ -22,7 +22,7 @@ _TRUTH = {word: word == pair[0] for pair in YES_NO_PAIRS for word in pair}
 _NUMBER = re.compile(DECIMAL)
 _RUNS = re.compile(r"([0-9]{1,300}(?:\.[0-9]+)?)")
 _PLAIN_NAME = re.compile(r"[^\W\d][\w.]*(?:-[\w.]+)*")
-_PLAIN_STATE = re.compile(r"""(?![#$~¬!=≠≤≥])(?:(?!->)[^\s"'“”‘’,:|()&^∧∨→*\\])+""")
+_PLAIN_STATE = re.compile(r"""(?![#$~¬!=≠≤≥])(?:(?!->|[-+/]\$[^\W\d])[^\s"'“”‘’,:|()&^∧∨→*\\])+""")
 
 
 def spell(value: object) -> str:
