@@ -523,7 +523,7 @@ class Engine:
         if evidence.jeffrey is None:
             return evidence
         variable, rest = evidence.jeffrey.variable, replace(evidence, jeffrey=None)
-        before = self.posterior([variable], rest)
+        before = self.untuned.posterior([variable], rest)
         ratios = []
         for state, wanted in enumerate(evidence.jeffrey.values):
             chance = Fraction(float(before[state]))

@@ -78,7 +78,14 @@ def test_the_form_shows_the_same_working(model):
 
 @pytest.mark.parametrize(
     "question",
-    ["P(a = p | y = low)", "P(a = p | x = 1)", "P(x > 0 | a = p)", "P(a = p, b = r)", "P(y = low)"],
+    [
+        "P(a = p | y = low)",
+        "P(a = p | x = 1)",
+        "P(x > 0 | a = p)",
+        "P(a = p, b = r)",
+        "P(a = p | x = 1, belief(y: low 0.5, mid 0.5, top 0))",
+        "P(y = low)",
+    ],
 )
 def test_other_answers_do_not_change(model, plain, question):
     assert float(model.ask(question)) == pytest.approx(float(plain.ask(question)), abs=1e-12)
