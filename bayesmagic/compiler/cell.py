@@ -15,6 +15,7 @@ from bayesmagic.common.config import MAX_NESTING
 from bayesmagic.common.files import ending, read_text
 from bayesmagic.common.wording import listing
 from bayesmagic.compiler import examples
+from bayesmagic.compiler.cpds.rates import check_beside_rates
 from bayesmagic.compiler.decisions import with_decisions
 from bayesmagic.compiler.evidence import variable_of
 from bayesmagic.compiler.facts import are_all_facts, has_formula, written_facts
@@ -69,8 +70,7 @@ def compile_cell(
         return model
 
     with at((rows or definitions[0]).span):
-        if rows or (base and base.learned):
-            _check_no_rates(definitions, base)
+        check_beside_rates(definitions, base, is_learned=bool(rows or (base and base.learned)))
         if isinstance(base, DynamicNetwork) or is_about_time(definitions):
             model: CoreModel = _over_time(definitions, classifier, base, rows, names)
         else:
@@ -191,17 +191,6 @@ def _no_model(cell: s.ParsedCell, names: Mapping[str, object]) -> ModelError:
     return ModelError(
         "this cell defines no model", cell.questions[0].span if cell.questions else Span(1), hint
     )
-
-
-def _check_no_rates(definitions: Sequence[s.Definition], base: CoreModel | None) -> None:
-    tables = (one for one in definitions if isinstance(one, s.TableStatement))
-    spans = [row.span for table in tables for row in table.values if isinstance(row, s.Beta)]
-    if spans or (base and base.rates):
-        raise ModelError(
-            "an unknown rate learns from trials, and cannot stand in a model that is learned from data",
-            spans[0] if spans else None,
-            "give the counts as `7 times Heads`; or learn the table, and ask `interval P(…)`",
-        )
 
 
 def _check_needs_no_data(

@@ -195,3 +195,10 @@ def test_nonsense_is_refused_at_its_line(line, says):
         run_cell(COIN + line, "bayesnet", {})
     assert caught.value.line == 3
     assert says in str(caught.value)
+
+
+@pytest.mark.parametrize("more", ["data example weather", "decision Bet\nU(Bet) = 1\nU(not Bet) = 0"])
+def test_a_rate_is_refused_beside_data_and_decisions(more):
+    with pytest.raises(BayesError, match="cannot stand beside") as caught:
+        bayesnet(COIN + more)
+    assert caught.value.line == 1

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from bayesmagic.common.names import name_text
@@ -14,6 +16,7 @@ from bayesmagic.language import syntax as s
 from bayesmagic.language.literals import whole_number
 from bayesmagic.model.beta import MAX_BETA
 from bayesmagic.model.cpd.rates import AtRateCPD, BetaCPD
+from bayesmagic.model.network import BayesianNetwork, CoreModel
 from bayesmagic.model.quantities import numbers_of
 
 _LEAST = 1e-6
@@ -80,3 +83,20 @@ def at_rate_cpd(context: CPDContext, rate: int) -> AtRateCPD:
     raise ModelError(
         f"{rate_name} is an unknown rate, so {name} cannot depend on it in this way", line.span, usage
     )
+
+
+def check_beside_rates(definitions: Sequence[s.Definition], base: CoreModel | None, is_learned: bool) -> None:
+    """Learning and deciding both work on tables, which a rate's children lack."""
+    tables = (one for one in definitions if isinstance(one, s.TableStatement))
+    span = next((row.span for table in tables for row in table.values if isinstance(row, s.Beta)), None)
+    if span is None and not (base and base.rates):
+        return
+    if is_learned:
+        hint = "give the counts as `7 times Heads`; or learn the table, and ask `interval P(…)`"
+        raise ModelError("an unknown rate learns from trials, and cannot stand beside data", span, hint)
+    deciding = [one.span for one in definitions if isinstance(one, s.Decision | s.UtilityTable)]
+    if deciding or (isinstance(base, BayesianNetwork) and base.is_diagram):
+        hint = "give the rate a few states, as in `Bias: 0.25, 0.5, 0.75`"
+        raise ModelError(
+            "an unknown rate cannot stand beside decisions or utilities", span or deciding[0], hint
+        )
