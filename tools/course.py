@@ -31,7 +31,6 @@ _METADATA = {
     "language_info": {"name": "python"},
 }
 _WIDGET = "application/vnd.jupyter.widget-view+json"
-_VIEW_ID = re.compile(r' data-view="\w+"')
 _MARKED = re.compile(r"^(?P<indent>[ \t]*)(?P<code>\S.*?)[ \t]+# solution[ \t]*$", re.MULTILINE)
 # What stays of a marked line: `P(A | B = b) = `, `smooth m = `, or a row's `yes, no: `.
 _LEFT_SIDE = re.compile(r"P\(.*\) = |smooth .*?= |[^:()]+: +")
@@ -62,8 +61,6 @@ def tidy(book: NotebookNode) -> NotebookNode:
             for output in cell.outputs:
                 # nbval pairs outputs by their place, so the widget's empty text stays.
                 output.get("data", {}).pop(_WIDGET, None)
-                if html := output.get("data", {}).get("text/html"):
-                    output.data["text/html"] = _VIEW_ID.sub("", html)
     return book
 
 

@@ -47,7 +47,7 @@ def show_with_widget(shell: InteractiveShell, page: Page, model_id: str) -> None
 
     style = " ".join(asset("static_fallback.css").split())
     bundle = page.bundle()
-    html = f'<div class="bm-static" data-view="{model_id}">{style_html(style)}{bundle["text/html"]}</div>'
+    html = f'<div class="bm-static">{style_html(style)}{bundle["text/html"]}</div>'
     view = {"version_major": 2, "version_minor": 0, "model_id": model_id}
     shell.display_pub.publish({**bundle, "text/html": html})
     shell.display_pub.publish({**_NOTHING_TO_PRINT, _WIDGET_VIEW: view})

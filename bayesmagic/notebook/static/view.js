@@ -19,7 +19,7 @@ function makeView(model, el, label) {
     { class: "bm-live tex2jax_ignore mathjax_ignore", role: "group", "aria-label": label, tabindex: -1 },
     [banner, body, foot, about, problem],
   );
-  const staticFormHider = h("style", {}, `.bm-static[data-view="${model.get("view_id")}"] { display: none; }`);
+  let staticForm;
   let paint = () => {};
   let onSettled = [];
 
@@ -53,14 +53,16 @@ function makeView(model, el, label) {
       const unguard = guardKeys(root, escape);
       // Exports and saved widget state draw views too. With no kernel to answer, the static form stays.
       line.ask({ action: "greet" }, "greet", () => {
-        el.append(root, staticFormHider);
+        el.append(root);
+        staticForm = staticFormBefore(el);
+        staticForm?.toggleAttribute("hidden", true);
         fill(about, model.get("about") ?? "");
       });
       return () => {
         line.close();
         unguard();
         root.remove();
-        staticFormHider.remove();
+        staticForm?.toggleAttribute("hidden", false);
       };
     },
   };
@@ -123,6 +125,19 @@ function makeView(model, el, label) {
     onSettled = [];
   }
   return view;
+}
+
+// The output just above, if it is a static form. It has no id, which would make a saved notebook differ from run to run.
+function staticFormBefore(el) {
+  const isAbove = (form) => form.compareDocumentPosition(el) === Node.DOCUMENT_POSITION_FOLLOWING;
+  const form = [...document.querySelectorAll(".bm-static")].findLast(isAbove);
+  if (!form) return null;
+  const gap = new Range();
+  gap.setStartAfter(form);
+  gap.setEndBefore(el);
+  const between = gap.cloneContents();
+  for (const unseen of between.querySelectorAll("style, script")) unseen.remove();
+  return between.textContent.trim() ? null : form;
 }
 
 function makeResetButton(view, text = "Reset", message = { action: "reset" }) {

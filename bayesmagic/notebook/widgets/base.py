@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 from anywidget import AnyWidget
 from IPython.core.getipython import get_ipython
-from traitlets import Dict, Unicode
+from traitlets import Dict
 
 from bayesmagic.common.progress import listening
 from bayesmagic.errors import BayesError
@@ -47,12 +47,10 @@ class LiveWidget(AnyWidget):  # type: ignore[misc]
 
     frame = Dict().tag(sync=True)
     reply = Dict().tag(sync=True)
-    view_id = Unicode().tag(sync=True)  # by which the browser finds the static form, to hide it
     _css = outputs.asset("live.css")
 
     def __init__(self) -> None:
         super().__init__()
-        self.view_id = self.model_id
         self.on_msg(self._received)
 
     def page(self) -> Page:
