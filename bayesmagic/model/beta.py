@@ -11,11 +11,13 @@ from typing import Self
 import numpy as np
 
 from bayesmagic.common.arrays import Floats, log, log_sum
+from bayesmagic.common.config import check_memory
 from bayesmagic.model.regions import EVERYWHERE, Region
 
 UNIT = Region(((0.0, 1.0),))
 MAX_BETA = 10**10  # for a or b; past this, log B(a, b) has too few right digits
 _NEGLIGIBLE = 1e-18  # of the heaviest component's weight
+_PANELS, _NODES = 64, 16
 _TIE = 1e-9  # between the logs of two peaks
 _MOST_DRAWN = 60  # components that get points of their own
 
@@ -80,26 +82,47 @@ def log_within(region: Region, a: Floats, b: Floats) -> Floats:
 
 
 def central_moments(region: Region, a: Floats, b: Floats, order: int) -> tuple[Floats, Floats]:
-    """The mean of θ within a region that it can reach, and E[(θ − mean)^order] there, for an order from 1.
+    """The mean of θ within a region, and E[(θ − mean)^order] there.
 
-    With n = a + b, m = a / n and y = θ − m, integrating by parts gives each Mₖ = E[yᵏ] from the last two:
+    For a whole Beta, with n = a + b and m = a / n, integrating by parts gives each from the last two:
 
-        (n + k) Mₖ₊₁ = k m (1 − m) Mₖ₋₁ + k (1 − 2m) Mₖ − [yᵏ θ (1 − θ) p(θ)], taken between the region's ends
+        (n + k) Mₖ₊₁ = k m (1 − m) Mₖ₋₁ + k (1 − 2m) Mₖ
     """
-    n, log_scale = a + b, log_beta(a, b) + log_within(region, a, b)
-    m = a / n
-    edges = [
-        (x - m, sign * np.exp(log_kernel(x, a, b) - log_scale))
-        for interval in (region & UNIT).intervals
-        for sign, x in zip((-1, 1), interval, strict=True)
-    ]
+    if (region := region & UNIT) != UNIT:
+        parts = zip(*(_quadrature(low, high, a, b) for low, high in region.intervals), strict=True)
+        values, logs = (np.concatenate(part, axis=-1) for part in parts)
+        weights = np.exp(logs - log_sum(logs, -1)[..., None])
+        mean = np.asarray((weights * values).sum(axis=-1))
+        return mean, np.asarray((weights * (values - mean[..., None]) ** order).sum(axis=-1))
+    n = a + b
     moments = [np.ones(np.shape(a))]
     for k in range(order):
-        inside = k * (m * b / n * moments[k - 1] + (1 - 2 * m) * moments[k])
-        moments.append((inside - sum(y**k * height for y, height in edges)) / (n + k))
-    shift = moments[1]
-    terms = (math.comb(order, k) * moments[k] * (-shift) ** (order - k) for k in range(order + 1))
-    return np.asarray(m + shift), np.asarray(sum(terms))
+        moments.append(k * (a * b / n**2 * moments[k - 1] + (b - a) / n * moments[k]) / (n + k))
+    return np.asarray(a / n), np.asarray(moments[order])
+
+
+def _quadrature(low: float, high: float, a: Floats, b: Floats) -> tuple[Floats, Floats]:
+    """Values of θ and log weights, both (…, points), that stand for θᵃ⁻¹ (1 − θ)ᵇ⁻¹ on an interval.
+
+    In z = logit θ that is smooth, with one peak. Gauss–Legendre panels run over u, where
+    z = peak + width · sinh u, so that they follow a narrow peak and still reach the end of a long tail.
+    """
+    check_memory(
+        8 * np.size(a) * _PANELS * _NODES, "the moments of this rate", "observe more of its children"
+    )
+    a, b = np.asarray(a)[..., None], np.asarray(b)[..., None]
+    first, last = log(np.array([low, high])) - log(1 - np.array([low, high]))
+    peak = np.clip(np.log(a / b), first, last)
+    rate = 1 / (1 + np.exp(-peak))
+    width = 1 / (1 + np.abs(a - (a + b) * rate) + np.sqrt((a + b) * rate * (1 - rate)))
+    reach = 100 / np.minimum(np.minimum(a, b), 1)
+    start, end = (np.arcsinh(np.clip(z - peak, -reach, reach) / width) for z in (first, last))
+    nodes, weights = np.polynomial.legendre.leggauss(_NODES)
+    u = start + (end - start) * np.add.outer(np.arange(_PANELS), (nodes + 1) / 2).ravel() / _PANELS
+    z = peak + width * np.sinh(u)
+    log_rates, log_rests = -np.logaddexp(0, -z), -np.logaddexp(0, z)
+    lengths = (end - start) * width * np.cosh(u) * np.tile(weights, _PANELS)
+    return np.exp(log_rates), a * log_rates + b * log_rests + log(lengths)
 
 
 @dataclass(frozen=True, eq=False)
@@ -191,8 +214,11 @@ class BetaMixture:
         return float(best[0]) if np.ptp(best) < 1e-6 else None
 
     def _peak_between(self, left: float, right: float) -> float:
+        ends = np.array([left, right])
         for _ in range(8):
             x = np.linspace(left, right, 21)
             best = int(self.log_density(x).argmax())
             left, right = x[max(best - 1, 0)], x[min(best + 1, 20)]
-        return float(x[best])
+        # At 0 or 1 the density may be flat to the last digit.
+        at_end = np.isin(ends, [0, 1]) & (self.log_density(ends) >= self.log_density(x)[best] - 1e-12)
+        return float(ends[at_end][0] if at_end.any() else x[best])

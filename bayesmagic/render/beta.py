@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from bayesmagic.common.arrays import Floats
 from bayesmagic.common.numbers import short
 from bayesmagic.model.beta import BetaMixture
 from bayesmagic.render.document import Picture
@@ -52,19 +53,23 @@ def density_picture(
         lines = []
         for label, mixture in curves:
             x = mixture.points()
-            lines.append(Series(label, x, np.exp(mixture.log_density(x))))
+            lines.append(Series(label, x, _density(mixture, x)))
         # A density may have no top at 0 or 1.
         top = 1.08 * max(_height(mixture) for _, mixture in curves)
-        heights = np.exp(curves[0][1].log_density(np.array(marks, dtype=float))).clip(max=top)
+        heights = _density(curves[0][1], np.array(marks, dtype=float))
         lines += [Series("", [x, x], [0, y], guide=True) for x, y in zip(marks, heights, strict=True)]
         return plot_svg(lines, title, name, "density", _span(curves[0][1]) if is_one else (0, 1), (0, top))
 
     return Picture(draw, f"density curves of {title}")
 
 
+def _density(mixture: BetaMixture, x: Floats) -> Floats:
+    return np.asarray(np.exp(mixture.log_density(x).clip(max=100)))  # higher is off the picture anyway
+
+
 def _height(mixture: BetaMixture) -> float:
     x, margin = mixture.points(), min(0.01, math.sqrt(mixture.variance))
-    return float(np.exp(mixture.log_density(x.clip(margin, 1 - margin))).max()) or 1.0
+    return float(_density(mixture, x.clip(margin, 1 - margin)).max()) or 1.0
 
 
 def _span(mixture: BetaMixture) -> tuple[float, float]:

@@ -103,6 +103,15 @@ def test_a_million_trials_do_not_underflow():
     )
 
 
+def test_a_far_or_narrow_range_keeps_its_digits():
+    """Cut below c, Beta(a, 1) is c times Beta(a, 1); and over a narrow range, a density is flat."""
+    for a in (0.001, 0.5, 7, 1_000_001):
+        model, peer = bayesnet(f"Bias ~ beta({a}, 1)"), stats.beta(a, 1, scale=0.2)
+        assert float(model.ask("E[Bias | Bias < 0.2]")) == pytest.approx(peer.mean(), rel=1e-10)
+        assert float(model.ask("SD(Bias | Bias < 0.2)")) == pytest.approx(peer.std(), rel=1e-8)
+    assert float(bayesnet(COIN).ask("SD(Bias | 0.3 < Bias < 0.300001)")) == pytest.approx(1e-6 / 12**0.5)
+
+
 def test_the_mode_of_a_mixture_and_at_an_end():
     θ = np.linspace(0, 1, 100_001)
     density = 0.7 * stats.beta.pdf(θ, 8, 3) + 0.3 * stats.beta.pdf(θ, 3, 9)
@@ -110,6 +119,7 @@ def test_the_mode_of_a_mixture_and_at_an_end():
         θ[density.argmax()], abs=1e-5
     )
     assert float(bayesnet(COIN.replace("2, 2", "1, 1")).ask("map Bias | 3 times Heads")) == 1
+    assert float(bayesnet("B ~ beta(1, 1)\nK ~ binomial(200, B)").ask("map B | K < 3")) == 0
     assert float(bayesnet(COIN).ask("map Bias | Bias > 0.7")) == pytest.approx(0.7)
 
 
