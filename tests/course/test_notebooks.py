@@ -84,7 +84,7 @@ def test_what_a_marked_line_keeps(tool, line, blanked):
 def test_every_cell_is_saved_as_run_and_none_escapes_nbval(tool, path):
     book = nbformat.read(path, 4)
     assert book == tool.tidy(nbformat.read(path, 4)), "run: python tools/course.py"
-    assert path.stat().st_size < 200_000
+    assert path.stat().st_size < 600_000  # a figure is saved four times, for the screen and for print
     for count, cell in enumerate(code_cells(book), 1):
         assert cell.execution_count == count
         assert set(cell.metadata.get("tags", ())) <= {"solution"}
