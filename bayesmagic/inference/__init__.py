@@ -13,6 +13,7 @@ from bayesmagic.inference.dirichlet import SMOOTH_HINT, Conditioned, dirichlet_d
 from bayesmagic.inference.engine import Engine
 from bayesmagic.inference.evidence import LogFactor
 from bayesmagic.inference.facts import Bounds, FactInference, no_one_joint
+from bayesmagic.inference.gibbs import Gibbs, GibbsBlock
 from bayesmagic.inference.importance import Proposal
 from bayesmagic.inference.methods import Method
 from bayesmagic.inference.ordering import elimination_order
@@ -24,6 +25,7 @@ from bayesmagic.inference.tuned import (
     tuned_findings,
     tuned_posteriors,
 )
+from bayesmagic.inference.whole_cases import WholeCases
 
 __all__ = [
     "PRIME",
@@ -40,6 +42,8 @@ __all__ = [
     "FactInference",
     "Findings",
     "Formula",
+    "Gibbs",
+    "GibbsBlock",
     "Gradients",
     "Layout",
     "LogFactor",
@@ -55,6 +59,7 @@ __all__ = [
     "Strategy",
     "Summed",
     "Trellis",
+    "WholeCases",
     "dirichlet_draws",
     "elimination_order",
     "gap_of",

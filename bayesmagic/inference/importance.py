@@ -23,6 +23,7 @@ import numpy as np
 from bayesmagic.common.arrays import Floats, Ints, aligned, draw_states, log_sum, shift_of
 from bayesmagic.common.config import settings
 from bayesmagic.common.indexing import flat_index
+from bayesmagic.errors import ImpossibleEvidence
 from bayesmagic.inference.evidence import LogFactor, by_scope
 from bayesmagic.inference.factor_graph import FactorGraph
 from bayesmagic.inference.ordering import find_ordering
@@ -45,6 +46,13 @@ class Proposal:
         total = float(log_sum(logs))
         self.log_posterior = logs.ravel() - (total if total > -math.inf else 0)
         self.chances = _defended(self.log_posterior, 0.5)  # of being drawn, as plain numbers
+
+    def require_possible(self) -> None:
+        if self.log_posterior.max() == -np.inf:
+            raise ImpossibleEvidence(
+                "no sample can carry any weight: the evidence is impossible",
+                hint="drop `approximate` to see which of its terms conflict",
+            )
 
     def draw(self, count: int, rng: np.random.Generator) -> tuple[Ints, Floats]:
         """(count,) entries, and their log weights up to a constant."""
@@ -74,7 +82,17 @@ class LookAhead(Proposal):
         super().__init__(logs)
         self.variables = len(order) + len(targets)
 
+    def draw_whole(self, count: int, rng: np.random.Generator) -> tuple[dict[int, Ints], Floats]:
+        """As `draw`, but with (count,) states of each variable in place of the entries."""
+        entries = rng.choice(len(self.chances), count, p=self.chances)
+        states, logs = self._completed(entries, rng)
+        return states, logs - np.log(self.chances[entries])
+
     def _log_weights(self, entries: Ints, rng: np.random.Generator) -> Floats:
+        return self._completed(entries, rng)[1]
+
+    def _completed(self, entries: Ints, rng: np.random.Generator) -> tuple[dict[int, Ints], Floats]:
+        """Draws the other variables, for each entry."""
         count = len(entries)
         logs = np.where(self.log_posterior[entries] > -np.inf, 0, -np.inf)
         shape = [self._sizes[v] for v in self._targets]
@@ -97,7 +115,7 @@ class LookAhead(Proposal):
             states[v] = drawn.astype(np.min_scalar_type(-len(ahead)))
         for scope, values in self._factors:
             logs += values.take(places(scope))
-        return logs
+        return states, logs
 
     def _eliminate(self, order: Sequence[int]) -> tuple[list[tuple[int, list[LogFactor]]], list[LogFactor]]:
         """Each variable with the factors that it is summed out of, and the factors that are left."""

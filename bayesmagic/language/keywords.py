@@ -33,6 +33,12 @@ class Keyword(NamedTuple):
 
 
 _BEFORE_PROBABILITY = Follow("", "P(")
+_SAMPLER_FOLLOWS = (
+    Follow(r"(?:\d+\s+)?", "P("),
+    Follow(r".*\)\s+", "by using"),
+    Follow(r".*\sby\s+", "rejection weighting gibbs"),
+    Follow(r".*\sby\s+\w+\s+", "using"),
+)
 _SMOOTH_CARD = ("smooth none", "or laplace, 0.5, m = 4")
 
 # In the order of the cards.
@@ -209,7 +215,12 @@ _QUESTIONS = (
         "explain",
         "question",
         "`explain P(Cancer | Positive)`",
-        follows=(Follow("", "P( decide value"),),
+        follows=(
+            Follow("", "P( approximate decide value"),
+            *(one._replace(after=rf"approximate\s+{one.after}") for one in _SAMPLER_FOLLOWS),
+            Follow(r".*\seliminating\s+(?:[^,]+,\s*)*", also="variables"),
+            Follow(r".*\)\s+", "eliminating"),
+        ),
         takes_probability=True,
         bayesnet=(("explain P(Hose | Wet)", "the working"),),
         naivebayes=(("explain P(play | windy)", "Bayes' rule"),),
@@ -277,10 +288,10 @@ _QUESTIONS = (
     Keyword(
         "approximate",
         "question",
-        "`approximate P(A | B)` or `approximate 50000 P(A | B)`",
-        follows=(Follow(r"(?:\d+\s+)?", "P("),),
+        "`approximate 50000 P(A | B)`, `approximate P(A) by gibbs` or `approximate P(A) using 0.31, 0.58`",
+        follows=_SAMPLER_FOLLOWS,
         takes_probability=True,
-        bayesnet=(("approximate P(Wet)", "by sampling"),),
+        bayesnet=(("approximate P(Wet)", "or by gibbs"),),
     ),
     Keyword(
         "evaluate",

@@ -188,7 +188,7 @@ class Equation:
 
     left: Math
     sides: Sequence[Math]
-    relation: Literal["=", "∝"] = "="
+    relation: Literal["=", "∝", "≈"] = "="
 
 
 SimpleBlock: TypeAlias = Heading | Line | Note | Verbatim | Grid | Picture | Details | Beside

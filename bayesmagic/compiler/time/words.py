@@ -55,7 +55,8 @@ def step_by_step(node: _Node) -> _Node:
         return cast(_Node, tuple(map(step_by_step, node)))
     fields = (
         _spliced(part)
-        if name in ("targets", "given", "names") or (isinstance(node, s.Do | s.AtLeast) and name == "parts")
+        if name in ("targets", "given", "names", "order")
+        or (isinstance(node, s.Do | s.AtLeast) and name == "parts")
         else step_by_step(part)
         for name, part in zip(names, node, strict=True)
     )

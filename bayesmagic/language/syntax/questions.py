@@ -18,6 +18,7 @@ from bayesmagic.language.syntax.terms import (
     Word,
 )
 
+SamplerName: TypeAlias = Literal["rejection", "weighting", "gibbs"]
 MomentKind: TypeAlias = Literal["E", "Var", "SD"]
 
 
@@ -49,6 +50,7 @@ class Classify(NamedTuple):
 class Explain(NamedTuple):
     question: Probability | Moment
     span: Span
+    order: tuple[Word, ...] = ()  # after `eliminating`
 
 
 class Map(NamedTuple):
@@ -124,6 +126,9 @@ class Approximate(NamedTuple):
     samples: int | None
     question: Probability
     span: Span
+    method: SamplerName | None = None
+    numbers: tuple[Number, ...] = ()  # after `using`
+    explained: bool = False
 
 
 class Evaluate(NamedTuple):

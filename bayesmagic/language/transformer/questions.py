@@ -12,7 +12,9 @@ from bayesmagic.language import syntax as s
 from bayesmagic.language.commas import WITH_COMMA, marked_number_error, plain
 from bayesmagic.language.literals import whole_number
 from bayesmagic.language.transformer.formulas import extreme_signs
+from bayesmagic.language.transformer.settings import choice
 
+_SAMPLERS: tuple[s.SamplerName, ...] = ("rejection", "weighting", "gibbs")
 _TermsIfAny: TypeAlias = tuple[s.Term, ...] | None
 
 
@@ -91,15 +93,40 @@ class QuestionRules:
     def whatif(self, span: Span, given: _TermsIfAny) -> s.WhatIf:
         return s.WhatIf(given or (), span)
 
-    def explain(self, span: Span, question: s.Probability | s.Moment) -> s.Explain:
-        return s.Explain(question, span)
+    def explain(
+        self, span: Span, question: s.Probability | s.Moment, order: tuple[s.Word, ...] | None
+    ) -> s.Explain:
+        if order and isinstance(question, s.Moment):
+            hint = "explain the probabilities behind it, as in `explain P(X) eliminating A, B`"
+            raise ParseError("`eliminating` follows a probability", question.span, hint)
+        return s.Explain(question, span, order or ())
+
+    def explain_samples(self, span: Span, question: s.Approximate) -> s.Approximate:
+        return question._replace(span=span, explained=True)
 
     def sensitivity(self, span: Span, question: s.Probability) -> s.Sensitivity:
         return s.Sensitivity(question, span)
 
-    def approximate(self, span: Span, count: s.Number | None, question: s.Probability) -> s.Approximate:
+    def approximate(
+        self,
+        span: Span,
+        count: s.Number | None,
+        question: s.Probability,
+        how: s.Word | None,
+        numbers: tuple[s.Number, ...] | None,
+    ) -> s.Approximate:
         samples = whole_number(count, "the number of samples", 1) if count else None
-        return s.Approximate(samples, question, span)
+        method = choice(how, _SAMPLERS, "by") if how else None
+        return s.Approximate(samples, question, span, method, numbers or ())
+
+    def random_numbers(self, span: Span, *numbers: s.Number) -> tuple[s.Number, ...]:
+        for number in numbers:
+            if not 0 <= number.value < 1:
+                hint = "write numbers such as 0.31, 0.58, with a point for the decimals"
+                raise ParseError(
+                    f"a random number is from 0 to below 1, not {number.text}", number.span, hint
+                )
+        return numbers
 
     def map(self, span: Span, names: tuple[s.Word, ...] | None, given: _TermsIfAny) -> s.Map:
         return s.Map(names or (), given or (), span)

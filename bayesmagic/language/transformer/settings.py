@@ -50,7 +50,7 @@ class SettingRules:
             hint = f"write `{keyword.text} {names[0].text}`"
             raise ParseError(f"`{keyword.text}` takes one word", names[1].span, hint)
         if keyword.text == "variance":
-            return s.VarianceSetting(span, (), _choice(names[0], _VARIANCES, "variance"))
+            return s.VarianceSetting(span, (), choice(names[0], _VARIANCES, "variance"))
         return _LISTINGS[keyword.text](span, names)
 
     def missing(self, span: Span, spellings: _Names) -> s.MissingSetting:
@@ -61,14 +61,14 @@ class SettingRules:
 
     def date(self, span: Span, names: _Names, parts: _Names) -> s.DateSetting:
         return s.DateSetting(
-            span, names, tuple(dict.fromkeys(_choice(part, PART_NAMES, "as") for part in parts))
+            span, names, tuple(dict.fromkeys(choice(part, PART_NAMES, "as") for part in parts))
         )
 
     def text(self, span: Span, names: _Names, how: s.Word | None) -> s.KindSetting:
         if how is None:
             return s.TextSetting(span, names)
         setting = (
-            s.PresenceSetting if _choice(how, ["presence", "pairs"], "as") == "presence" else s.PairsSetting
+            s.PresenceSetting if choice(how, ["presence", "pairs"], "as") == "presence" else s.PairsSetting
         )
         return setting(span, names)
 
@@ -95,7 +95,7 @@ class SettingRules:
         return _bins(span, names, Bins(count=count))
 
     def bins_by(self, span: Span, names: _Names, how: s.Word) -> s.Setting:
-        _choice(how, ["class"], "by")
+        choice(how, ["class"], "by")
         return _bins(span, names, Bins())
 
     def prior(self, span: Span, row: s.Pairs | s.Uniform) -> s.PriorSetting:
@@ -117,15 +117,15 @@ class SettingRules:
         resamples = whole_number(count, "the number of resamples", 2) if count else 0
         with at(span):
             check_count(resamples, _MOST_RESAMPLES, "resamples", "a few hundred are enough")
-        match _choice(what, ["tables", "structure", "tree"], "learn"):
+        match choice(what, ["tables", "structure", "tree"], "learn"):
             case "tables":
                 if count:
                     hint = "for how sure an answer is, ask `interval P(…)`"
                     raise ParseError("resamples are for `learn structure`", count.span, hint)
-                method = _choice(how, _METHODS, "learn tables by") if how else _METHODS[0]
+                method = choice(how, _METHODS, "learn tables by") if how else _METHODS[0]
                 return s.MethodSetting(span, (), method)
             case "structure":
-                score = _choice(how, _SCORES, "learn structure by") if how else _SCORES[0]
+                score = choice(how, _SCORES, "learn structure by") if how else _SCORES[0]
                 return s.SearchSetting(span, (), score, resamples)
         if how:
             raise ParseError("`learn tree` takes no method", how.span, "write just `learn tree`")
@@ -149,7 +149,7 @@ def _for_every_column(span: Span, keyword: s.Word, star: s.Word) -> s.Setting:
     raise ParseError(f"* cannot follow `{keyword.text}`", star.span, hint)
 
 
-def _choice(word: s.Word, options: Sequence[_Option], after: str) -> _Option:
+def choice(word: s.Word, options: Sequence[_Option], after: str) -> _Option:
     """The option that a word spells, in any letter case."""
     for option in options:
         if option == word.text.lower():

@@ -16,14 +16,22 @@ from bayesmagic.common.progress import progress
 from bayesmagic.common.wording import listing
 from bayesmagic.errors import QuestionError, Unidentified
 from bayesmagic.inference import refuse_tuned
-from bayesmagic.language.syntax import Approximate
+from bayesmagic.language.syntax import Approximate, SamplerName
 from bayesmagic.model.network import BayesianNetwork
-from bayesmagic.questions.approximate.estimation import FEWEST_EFFECTIVE, Estimate, estimate
+from bayesmagic.questions.approximate.estimation import (
+    FEWEST_EFFECTIVE,
+    METHOD_NAMES,
+    Estimate,
+    automatically,
+    estimate,
+)
+from bayesmagic.questions.approximate.samplers import by_gibbs, by_rejection, by_weighting
+from bayesmagic.questions.approximate.worked import work_samples
 from bayesmagic.questions.shared.context import Context
 from bayesmagic.questions.shared.query import Query, all_yes, resolve
 from bayesmagic.questions.shared.result import Result
 from bayesmagic.render.document import MOST_ROWS, Bar, Block, Cell, Grid, Line, Note, Row, Text, muted, strong
-from bayesmagic.render.labels import state_names, states_text
+from bayesmagic.render.labels import names_of, state_names, states_text
 from bayesmagic.render.page import Page
 
 if TYPE_CHECKING:
@@ -32,6 +40,7 @@ if TYPE_CHECKING:
 
 DEFAULT_SAMPLES = 100_000
 MAX_SAMPLES = 10**10
+_METHODS = {None: automatically, "rejection": by_rejection, "weighting": by_weighting, "gibbs": by_gibbs}
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +50,7 @@ class Approximation(Result):
     seed: int
     rows: dict[tuple[int, ...], Estimate]  # by the states of `query.given.each`
     unsampled: tuple[tuple[int, ...], ...] = ()  # the rows in which too few samples carry weight
+    method: SamplerName | None = None  # if the question names one
 
     @property
     def marked(self) -> tuple[int, ...] | None:
@@ -98,15 +108,23 @@ class Approximation(Result):
     def _notes(self) -> Iterator[str]:
         model = self.query.model
         effective = min(estimate.effective for estimate in self.rows.values())
-        method = (
-            "by likelihood weighting" if isinstance(model, BayesianNetwork) else "from the joint distribution"
-        )
+        method = METHOD_NAMES[self.method or "weighting"]
+        if not isinstance(model, BayesianNetwork):
+            method = "from the joint distribution"
         if any(estimate.guided for estimate in self.rows.values()):
             method = "by importance sampling, to reach the rare cases"
         samples, size = f"{self.samples:,} samples", f"{round(effective):,}"
         if len(self.rows) > 1:
             samples, size = f"{samples} a row", f"at least {size}"
-        yield f"{samples} {method} · effective sample size {size} · seed {self.seed}"
+        worth = (
+            f"{size} kept"
+            if self.method == "rejection" and not self.query.evidence.jeffrey
+            else f"effective sample size {size}"
+        )
+        yield f"{samples} {method} · {worth} · seed {self.seed}"
+        if tied := dict.fromkeys(block for estimate in self.rows.values() for block in estimate.tied):
+            blocks = listing([f"({names_of(model, block)})" for block in tied], 4)
+            yield f"Tied together by zeros in the tables, and so redrawn as one: {blocks}."
         if self.unsampled:
             cases = [f"({states_text(model, self.query.given.each, case)})" for case in self.unsampled]
             yield f"Left out, as impossible or too rare to sample: {listing(cases, 6)}."
@@ -119,7 +137,11 @@ def _states_of(query: Query, case: tuple[int, ...], entry: tuple[int, ...]) -> l
     )
 
 
-def answer(statement: Approximate, context: Context) -> Approximation:
+def answer(statement: Approximate, context: Context) -> Result:
+    if statement.explained or statement.numbers:
+        return work_samples(statement, context)
+    if statement.method:
+        context.network(f"approximate … by {statement.method}")
     query, model = resolve(statement.question, context), context.model
     samples = DEFAULT_SAMPLES if statement.samples is None else statement.samples
     if samples < FEWEST_EFFECTIVE:
@@ -139,7 +161,14 @@ def answer(statement: Approximate, context: Context) -> Approximation:
         for states, evidence in rows:
             try:
                 estimates[states] = estimate(
-                    context.engine, query.targets, query.event, evidence, samples, rng, advance
+                    context.engine,
+                    query.targets,
+                    query.event,
+                    evidence,
+                    samples,
+                    rng,
+                    advance,
+                    _METHODS[statement.method],
                 )
             except Unidentified:
                 raise
@@ -147,4 +176,4 @@ def answer(statement: Approximate, context: Context) -> Approximation:
                 failures[states] = error
     if not estimates:
         raise next(iter(failures.values()))
-    return Approximation(query, samples, context.seed, estimates, tuple(failures))
+    return Approximation(query, samples, context.seed, estimates, tuple(failures), statement.method)

@@ -10,13 +10,19 @@ from functools import partial
 import numpy as np
 
 from bayesmagic.common.arrays import Floats, Ints, log, log_sum
+from bayesmagic.common.indexing import flat_index
 from bayesmagic.common.progress import Advance, progress
 from bayesmagic.common.wording import counted
-from bayesmagic.errors import ImpossibleEvidence, QuestionError
+from bayesmagic.errors import QuestionError
 from bayesmagic.inference import Engine
 from bayesmagic.model.evidence import Event, Evidence, holds, variables_in
 from bayesmagic.model.network import BayesianNetwork
 
+METHOD_NAMES = {
+    "rejection": "by rejection",
+    "weighting": "by likelihood weighting",
+    "gibbs": "by Gibbs sampling",
+}
 FEWEST_EFFECTIVE = 30  # below this, the standard error is itself a guess
 _NO_WEIGHT = -1e300  # a log weight that is safe to subtract from −∞
 _BATCH = 1 << 23  # states drawn at once, over all variables
@@ -30,6 +36,15 @@ class Estimate:
     errors: Floats
     effective: float  # Kish's effective sample size
     guided: bool = False  # by importance sampling
+    tied: tuple[tuple[int, ...], ...] = ()  # the sets of variables that Gibbs sampling redrew as one
+
+
+def automatically(sampler: Sampler, evidence: Evidence, count: int, advance: Advance) -> Estimate:
+    """By likelihood weighting where that is sound, and otherwise by importance sampling."""
+    sums = sampler.weighted_sums(evidence, count, advance)
+    if sampler.is_sound(sums, evidence):
+        return Estimate(sums.shares, sums.errors, sums.effective)
+    return sampler.by_importance(evidence, count)
 
 
 def estimate(
@@ -40,72 +55,73 @@ def estimate(
     samples: int,
     rng: np.random.Generator,
     advance: Advance = lambda amount: None,
+    method: Callable[[Sampler, Evidence, int, Advance], Estimate] = automatically,
 ) -> Estimate:
     """The table over `targets` or, with none, of `event`. A belief's states share the samples evenly."""
-    sampler = _Sampler(engine, targets, None if targets else event, rng)
+    sampler = Sampler(engine, targets, None if targets else event, rng)
     cases = evidence.cases()
-    parts = []
-    for place, (share, given) in enumerate(cases):
-        count = (samples + place) // len(cases)
-        part = sampler.by_weighting(given, count, advance) or sampler.by_importance(given, count)
-        parts.append((float(share), part))
+    parts = [
+        (float(share), method(sampler, given, (samples + place) // len(cases), advance))
+        for place, (share, given) in enumerate(cases)
+    ]
     values = np.sum([share * part.values for share, part in parts], axis=0)
     errors = np.hypot.reduce([share * part.errors for share, part in parts], axis=0)
     effective = 1 / sum(share**2 / part.effective for share, part in parts)
     guided = any(part.guided for _, part in parts)
-    return Estimate(values.reshape(sampler.shape), errors.reshape(sampler.shape), effective, guided)
+    tied = tuple(dict.fromkeys(block for _, part in parts for block in part.tied))
+    return Estimate(values.reshape(sampler.shape), errors.reshape(sampler.shape), effective, guided, tied)
 
 
-class _Sampler:
+class Sampler:
     """Its estimates are flat: a number for each entry of the targets' table, or for false and true."""
 
     def __init__(
         self, engine: Engine, targets: tuple[int, ...], event: Event | None, rng: np.random.Generator
     ) -> None:
-        self._engine, self._targets, self._event, self._rng = engine, targets, event, rng
+        self.engine, self.targets, self.event, self.rng = engine, targets, event, rng
+        self.wanted = set(variables_in(event) if event else targets)
         self.shape = [engine.model.sizes[v] for v in targets] or [2]
+        self.size = math.prod(self.shape)
 
-    def by_weighting(self, evidence: Evidence, count: int, advance: Advance) -> Estimate | None:
-        """None unless it is sound: one more sample, of the greatest weight possible, would move it little.
+    def entries(self, codes: Ints) -> Ints:
+        """(rows,): the entry in which each of (variables, rows) states lies."""
+        if self.event:
+            return holds(self.event, codes.__getitem__).astype(np.intp)
+        return flat_index((codes[v] for v in self.targets), self.shape, codes.shape[1])
+
+    def weighted_sums(self, evidence: Evidence, count: int, advance: Advance) -> WeightSums:
+        """By likelihood weighting or, from a joint distribution, by exact draws."""
+        engine = self.engine
+
+        def draw(size: int) -> tuple[Ints, Floats]:
+            if isinstance(engine.model, BayesianNetwork):
+                codes, logs = engine.weighted_sample(size, evidence, self.rng, self.wanted)
+            else:
+                codes, logs = engine.sample(size, evidence, self.rng, leaves=False).codes, np.zeros(size)
+            return self.entries(codes), logs
+
+        return self.summed(draw, count, len(engine.model.variables), advance)
+
+    def is_sound(self, sums: WeightSums, evidence: Evidence) -> bool:
+        """Whether one more sample, of the greatest weight possible, would move these sums little.
 
         A case that was never drawn is unlikely to be worth more than a few such samples.
         """
-        engine, event = self._engine, self._event
-        wanted = set(variables_in(event) if event else self._targets)
-        is_network = isinstance(engine.model, BayesianNetwork)
-
-        def draw(size: int) -> tuple[Ints, Floats]:
-            if is_network:
-                codes, logs = engine.weighted_sample(size, evidence, self._rng, wanted)
-            else:
-                codes, logs = engine.sample(size, evidence, self._rng, leaves=False).codes, np.zeros(size)
-            if event:
-                return holds(event, codes.__getitem__).astype(np.intp), logs
-            return np.ravel_multi_index(tuple(codes[v] for v in self._targets), self.shape), logs
-
-        sums = self._summed(draw, count, len(engine.model.variables), advance)
         if sums.effective < FEWEST_EFFECTIVE:
-            return None
-        heaviest = engine.heaviest_weight(evidence, wanted) if is_network else 0.0
+            return False
+        is_network = isinstance(self.engine.model, BayesianNetwork)
+        heaviest = self.engine.heaviest_weight(evidence, self.wanted) if is_network else 0.0
         most_moved = math.exp(min(heaviest - sums.log_total, 0))
-        return (
-            Estimate(sums.shares, sums.errors, sums.effective)
-            if 3 * most_moved <= sums.errors.min()
-            else None
-        )
+        return bool(3 * most_moved <= sums.errors.min())
 
     def by_importance(self, evidence: Evidence, count: int) -> Estimate:
-        proposal = self._engine.proposal(self._targets, self._event, evidence)
+        proposal = self.engine.proposal(self.targets, self.event, evidence)
+        proposal.require_possible()
         possible = proposal.log_posterior > -np.inf
-        if not possible.any():
-            raise ImpossibleEvidence(
-                "no sample can carry any weight: the evidence is impossible",
-                hint="drop `approximate` to see which of its terms conflict",
-            )
         with progress("sampling again, for rare cases", count) as advance:
-            sums = self._summed(partial(proposal.draw, rng=self._rng), count, proposal.variables, advance)
+            sums = self.summed(partial(proposal.draw, rng=self.rng), count, proposal.variables, advance)
         if not proposal.exact:
-            _require_weight(count, sums.effective)
+            require_weight(count, sums.effective)
         expected, errors = np.exp(proposal.log_posterior), sums.errors
         thin = possible & (sums.hits < FEWEST_EFFECTIVE)
         if proposal.exact:  # so few hits say little of their own spread: allow for two more
@@ -113,15 +129,15 @@ class _Sampler:
         else:
             # An entry matters if it is not small, or if it is the question's one number.
             matters = thin & ((np.maximum(expected, sums.shares) * sums.effective > 1) | (len(thin) == 2))
-            _require_weight(count, float(sums.hits[matters].min(initial=np.inf)), " for one of the answers")
+            require_weight(count, float(sums.hits[matters].min(initial=np.inf)), " for one of the answers")
             errors[thin] = np.maximum(errors[thin], 1.5 / sums.effective)  # twice this is the rule of three
         return Estimate(sums.shares, errors, sums.effective, guided=True)
 
-    def _summed(
+    def summed(
         self, draw: Callable[[int], tuple[Ints, Floats]], count: int, variables: int, advance: Advance
-    ) -> _WeightSums:
-        sums = _WeightSums(math.prod(self.shape))
-        batch = min(max(_BATCH // max(variables, *self._engine.model.sizes), 1), 1 << 16)
+    ) -> WeightSums:
+        sums = WeightSums(self.size)
+        batch = min(max(_BATCH // max(variables, *self.engine.model.sizes), 1), 1 << 16)
         for start in range(0, count, batch):
             size = min(batch, count - start)
             sums.add(*draw(size))
@@ -129,7 +145,7 @@ class _Sampler:
         return sums
 
 
-class _WeightSums:
+class WeightSums:
     """Each entry's sum of weights and of their squares, in units of its own largest weight so far.
 
     With weights wₛ, an entry's estimate is p = Σ wₛ [s is in it] / Σ wₛ. Its variance, by the delta method,
@@ -181,18 +197,18 @@ class _WeightSums:
         return np.asarray(self.shares / np.sqrt(np.maximum(self.hits, 1)))
 
 
-def _require_weight(samples: int, effective: float, whose: str = "") -> None:
+def require_weight(samples: int, effective: float, whose: str = "", by: str = "") -> None:
     drawn = counted(samples, "sample")
     if not effective:
         raise QuestionError(
             f"none of the {drawn} carries any weight{whose}: that is impossible, or too rare to sample",
-            hint=f"drop `approximate` to find out which, or try `approximate {samples * 100} P(…)`",
+            hint=f"drop `approximate` to find out which, or try `approximate {samples * 100} P(…){by}`",
         )
     if effective < FEWEST_EFFECTIVE:
         enough = 10 ** math.ceil(math.log10(samples * 3 * FEWEST_EFFECTIVE / effective))
         raise QuestionError(
             f"too few samples carry weight{whose}: the effective sample size of the {drawn} is "
             f"{effective:.1f}, and an estimate needs {FEWEST_EFFECTIVE}",
-            hint=f"try `approximate {enough} P(…)`, give less evidence, "
+            hint=f"try `approximate {enough} P(…){by}`, give less evidence, "
             "or drop `approximate` for the exact answer",
         )

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import cached_property
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -22,6 +23,7 @@ from bayesmagic.questions.explain.facts import FromFacts
 from bayesmagic.questions.explain.joint import sum_of_rows
 from bayesmagic.questions.explain.moment import explain_moment
 from bayesmagic.questions.explain.network import by_elimination
+from bayesmagic.questions.explain.ordered import OrderedElimination, in_order
 from bayesmagic.questions.explain.rates import AddedCounts, RateExplanation, rates_behind
 from bayesmagic.questions.explain.trials import FindingsQuery, of_findings
 from bayesmagic.questions.explain.working import MOST_CASES, Working, folded, is_smoothed
@@ -30,6 +32,7 @@ from bayesmagic.questions.shared.context import Context
 from bayesmagic.questions.shared.decisions import measure_in
 from bayesmagic.questions.shared.query import Given, Query, asks_for_trials, resolve, resolve_given
 from bayesmagic.questions.shared.result import Result
+from bayesmagic.questions.shared.steps import Walkthrough
 from bayesmagic.render.document import MOST_ROWS, Block, Equation, Heading, Line, Note, message
 from bayesmagic.render.figures import figure, final_figure
 from bayesmagic.render.labels import names_of
@@ -56,8 +59,22 @@ class Explanation(Result):
     def frame(self) -> pd.DataFrame:
         return self.result.frame()
 
+    @cached_property
+    def walkthrough(self) -> Walkthrough | None:
+        match self.workings:
+            case (OrderedElimination() as working,):
+                return working.walkthrough(self._answer(), list(self._smoothing_note()))
+        return None
+
     def page(self) -> Page:
-        return Page([*self._blocks(), *self._smoothing_note()])
+        if self.walkthrough:
+            return Page(self.walkthrough.blocks())
+        return Page([*self._answer(), *self._blocks(), *self._smoothing_note()])
+
+    def _answer(self) -> Sequence[Block]:
+        if self.number is not None and len(self.query.targets) <= 1 and not self.leaves:
+            return [Line(Equals([self.query.question, final_figure(self.number)]))]
+        return self.result.page().blocks
 
     def _smoothing_note(self) -> Iterator[Block]:
         model = self.query.model
@@ -68,10 +85,6 @@ class Explanation(Result):
 
     def _blocks(self) -> Iterator[Block]:
         query = self.query
-        if self.number is not None and len(query.targets) <= 1 and not self.leaves:
-            yield Line(Equals([query.question, final_figure(self.number)]))
-        else:
-            yield from self.result.page().blocks
         if self.leaves:
             leaves, parents = names_of(query.model, self.leaves), names_of(query.model, query.targets)
             if not self.workings:
@@ -129,6 +142,9 @@ def answer(statement: Explain, context: Context) -> Result:
         return explain_moment(question, context)
     with at(question.span):
         result = probability.answer(question, context)
+    if statement.order:
+        working = in_order(question, statement.order, context)
+        return Explanation(working.query, result, (working,))
     leaves = tuple(dict.fromkeys(leaves_in(question, context.model)))
     if rates := [v for v in leaves if v in context.model.rates]:
         return RateExplanation(

@@ -67,21 +67,52 @@ class Derivation:
         return None if view.is_written else view.cpd.ratio(_index(self.network.family(v), self.known, states))
 
 
-def derive(model: BayesianNetwork, targets: tuple[int, ...], evidence: Evidence) -> Derivation:
-    """The evidence must be possible, and hold no belief."""
+def factorised(network: BayesianNetwork, evidence: Evidence) -> Derivation:
+    """The factors of every variable with states and of the evidence, with nothing dropped or summed out."""
+    known = {**evidence.observed, **evidence.do}
+    variables = {*network.discrete, *evidence.leaf_values}.difference(evidence.do)
+    sources = _factors(network, [v for v in network.order if v in variables], evidence, known)
+    worked = {factor for factor, source in sources.items() if _fits_a_fraction(network, source, evidence)}
+    factors = tuple(sources)
+    return Derivation(
+        network=network,
+        decomposed=(),
+        targets=(),
+        evidence=evidence,
+        known=known,
+        barren=(),
+        sources=sources,
+        cancelled=(),
+        kept=factors,
+        steps=(),
+        left=factors,
+        worked=worked,
+        products={},
+    )
+
+
+def derive(
+    model: BayesianNetwork, targets: tuple[int, ...], evidence: Evidence, first: Sequence[int] = ()
+) -> Derivation:
+    """The evidence must be possible, and hold no belief.
+
+    The variables of `first` are summed out before any other, in that order, even if they cannot matter.
+    """
     known = {v: state for v, state in {**evidence.observed, **evidence.do}.items() if v not in targets}
-    needed = model.ancestral_set(evidence, [*targets, *evidence.do])
+    needed = model.ancestral_set(evidence, [*targets, *first, *evidence.do])
     barren = tuple(v for v in model.order if v not in needed)
     drawn_on = sorted(needed - evidence.do.keys())
     decomposed = tuple(v for v in drawn_on if _needs_decomposing(model, v, known))
     network = _with_small_factors(model, decomposed)
     skipped = {*barren, *evidence.do}
     sources = _factors(network, [v for v in network.order if v not in skipped], evidence, known)
-    kept = _tied_to(targets, list(sources), len(network.variables))
+    kept = _tied_to([*targets, *first], list(sources), len(network.variables)) if targets else list(sources)
     cancelled = sources.keys() - kept
 
-    order = elimination_order(network.sizes, [factor.scope for factor in kept], targets)
-    steps, left = eliminate(kept, order, network.sizes)
+    steps, left = eliminate(kept, first, network.sizes)
+    order = elimination_order(network.sizes, [factor.scope for factor in left], targets)
+    later_steps, left = eliminate(left, order, network.sizes)
+    steps += later_steps
     # The target's own table, which is its prior, leads the last product as it does in Bayes' rule.
     left.sort(key=lambda factor: sources.get(factor) not in targets)
 
@@ -159,8 +190,6 @@ def _with_small_factors(network: BayesianNetwork, large: Sequence[int]) -> Bayes
 
 def _tied_to(targets: Sequence[int], factors: list[ExactFactor], variables: int) -> list[ExactFactor]:
     """The factors that a chain of shared variables ties to a target. Any other is a constant."""
-    if not targets:
-        return factors
     # A graph whose nodes are the variables, and then the factors.
     links: list[list[int]] = [[] for _ in range(variables)] + [list(factor.scope) for factor in factors]
     for node, factor in enumerate(factors, variables):

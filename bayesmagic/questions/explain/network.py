@@ -29,6 +29,7 @@ from bayesmagic.questions.explain.elimination import EliminationStep, assignment
 from bayesmagic.questions.explain.factor_math import MOST_FACTORS, FactorWriter, cut_short
 from bayesmagic.questions.explain.working import Working, is_smoothed
 from bayesmagic.questions.shared.query import Query
+from bayesmagic.questions.shared.steps import Step
 from bayesmagic.render.cpds import discrete_view_of
 from bayesmagic.render.document import (
     MOST_ROWS,
@@ -60,15 +61,20 @@ _MOST_TERMS = 8  # in the last sum
 _MOST_COLUMNS = 6  # of factors, in the last product
 
 
-def by_elimination(network: BayesianNetwork, query: Query) -> NetworkWorking:
+def asked_by_hand(query: Query) -> tuple[tuple[int, ...], Evidence]:
+    """The targets and the evidence of its derivation."""
     targets, evidence = query.variables, query.evidence
     if query.event and len(targets) > 1 and not replace(evidence, do={}):
         # With nothing to divide by, a conjunction is a plain product: fill its states into the tables.
         filled = evidence.also(query.event)
         small_table = query.targets and len(targets) <= 3
         if not (filled.events or small_table or filled.observed.keys() & evidence.do.keys()):
-            targets, evidence = (), filled
-    derivation = derive(network, targets, evidence)
+            return (), filled
+    return targets, evidence
+
+
+def by_elimination(network: BayesianNetwork, query: Query) -> NetworkWorking:
+    derivation = derive(network, *asked_by_hand(query))
     if _is_bayes_rule(derivation):
         return BayesRule(query, network, derivation)
     return EliminationSteps(query, network, derivation)
@@ -232,24 +238,33 @@ class EliminationSteps(NetworkWorking):
     """Factorise; drop what cannot matter; sum out each hidden variable; multiply and normalise."""
 
     def blocks(self) -> Iterator[Block]:
-        derivation = self.derivation
-        stages: list[tuple[str, list[Block]]] = [("Factorise", [self._factorisation()])]
-        if derivation.barren or derivation.cancelled or derivation.evidence.do:
-            stages.append(("Drop what cannot matter", list(self._dropped())))
-        if derivation.decomposed:
-            stages.append(("Break up the large tables", list(self._broken_up())))
-        stages[-1][1].extend(self._goal())
+        derivation, stages = self.derivation, self.opening_stages()
         if derivation.steps:
             hidden = names_of(derivation.network, [step.variable for step in derivation.steps], 4)
-            stages.append((f"Sum out {hidden}", list(self._sums())))
+            stages.append(Step(f"Sum out {hidden}", list(self._sums())))
+        for place, stage in enumerate([*stages, *self.closing_stages()], 1):
+            yield Heading(f"{place}. {stage.title}")
+            yield from stage.blocks
+        yield from self.notes()
+
+    def opening_stages(self) -> list[Step]:
+        derivation, stages = self.derivation, [Step("Factorise", [self._factorisation()])]
+        if derivation.barren or derivation.cancelled or derivation.evidence.do:
+            stages.append(Step("Drop what cannot matter", list(self._dropped()), derivation.barren))
+        if derivation.decomposed:
+            stages.append(Step("Break up the large tables", list(self._broken_up()), derivation.decomposed))
+        stages[-1] = replace(stages[-1], blocks=[*stages[-1].blocks, *self._goal()])
+        return stages
+
+    def closing_stages(self) -> list[Step]:
+        derivation = self.derivation
         last_step_answers = derivation.steps and len(derivation.left) <= 1 and len(self.hits) <= 1
         if derivation.products and (self.normalised or not last_step_answers):
-            stages.append((self._last_title(), list(self._last_product())))
+            return [Step(self._last_title(), list(self._last_product()), derivation.targets)]
+        return []
 
-        for place, (title, blocks) in enumerate(stages, 1):
-            yield Heading(f"{place}. {title}")
-            yield from blocks
-        if not derivation.products:
+    def notes(self) -> Iterator[Block]:
+        if not self.derivation.products:
             done = "multiplied and normalised" if self.normalised else "multiplied"
             yield Note(f"The rest is too long to write out. What is left is {done} to give the answer above.")
         yield from self._legend()
@@ -299,17 +314,20 @@ class EliminationSteps(NetworkWorking):
             side = SumOver(listing([name_text(names[step.variable]) for step in derivation.steps], 6), side)
         yield Equation(self._question(subject), [side], "∝" if self.normalised else "=")
 
+    def summed_out(self, step: EliminationStep, is_open: bool) -> Block:
+        write, network = self.write, self.derivation.network
+        summed = SumOver(name_text(network.names[step.variable]), write.product(step.inputs))
+        formula = Equals([write.name(step.result), summed])
+        if step.result in self.derivation.worked:
+            return Details(formula, [self._step_grid(step)], open=is_open)
+        size = math.prod(network.sizes[v] for v in step.result.scope)
+        table = f"a table of {counted(size, 'number')}" if size < 10**15 else "a vast table"
+        return Line([formula, f", {table}"], 1)
+
     def _sums(self) -> Iterator[Block]:
-        write, network, steps = self.write, self.derivation.network, self.derivation.steps
+        steps = self.derivation.steps
         for step in steps[:_MOST_STEPS]:
-            summed = SumOver(name_text(network.names[step.variable]), write.product(step.inputs))
-            formula = Equals([write.name(step.result), summed])
-            if step.result in self.derivation.worked:
-                yield Details(formula, [self._step_grid(step)], open=len(steps) <= _MOST_OPEN_STEPS)
-            else:
-                size = math.prod(network.sizes[v] for v in step.result.scope)
-                table = f"a table of {counted(size, 'number')}" if size < 10**15 else "a vast table"
-                yield Line([formula, f", {table}"], 1)
+            yield self.summed_out(step, is_open=len(steps) <= _MOST_OPEN_STEPS)
         if len(steps) > _MOST_STEPS:
             yield Line(f"… and {counted(len(steps) - _MOST_STEPS, 'more step')} of the same kind.", 1)
 

@@ -9,6 +9,7 @@ from functools import cached_property
 from bayesmagic.common.wording import listing
 from bayesmagic.errors import QuestionError
 from bayesmagic.language.syntax import (
+    Approximate,
     Arithmetic,
     Decide,
     Explain,
@@ -18,6 +19,7 @@ from bayesmagic.language.syntax import (
     Question,
     Quiz,
     Value,
+    Word,
 )
 from bayesmagic.model.dynamic import DynamicNetwork
 from bayesmagic.questions import QUESTIONS, ask, single_answer_keywords
@@ -46,6 +48,7 @@ class QuizItem(Result):
     question: Question
     context: Context
     right: AnswerKey
+    order: tuple[Word, ...] = ()  # in which the working eliminates
 
     has_frame = False
 
@@ -79,8 +82,10 @@ class QuizItem(Result):
 
     def working_page(self) -> Page:
         """Each probability in the question explained, and then the question's own answer."""
-        steps: list[Question] = [Explain(part, part.span) for part in _probabilities(self.question)]
-        if isinstance(self.question, Decide | Value):
+        steps: list[Question] = [
+            Explain(part, part.span, self.order) for part in _probabilities(self.question)
+        ]
+        if isinstance(self.question, Approximate | Decide | Value):
             steps.append(self.question._replace(explained=True))
         elif not isinstance(self.question, Probability | Moment):
             steps.append(self.question)
@@ -89,10 +94,19 @@ class QuizItem(Result):
 
 def answer(statement: Quiz, context: Context) -> QuizItem:
     question = statement.question
+    order: tuple[Word, ...] = ()
     if isinstance(question, Explain):
+        if order := question.order:
+            ask(question, context)  # a mistake in the order is the author's to see, and not the student's
         question = question.question
     kind = QUESTIONS[type(question)]
-    if not kind.single_answer:
+    if isinstance(question, Approximate):
+        if not question.numbers:
+            hint = "give the random numbers, as in `approximate 2 P(A) using 0.31, 0.58`"
+            raise QuestionError(
+                "`approximate` has no single answer for a student to type", question.span, hint
+            )
+    elif not kind.single_answer:
         taken = listing(["P(…)", "arithmetic on it", *single_answer_keywords()], most=100, last=" or ")
         raise QuestionError(
             f"`{kind.module}` has no single answer for a student to type",
@@ -104,7 +118,7 @@ def answer(statement: Quiz, context: Context) -> QuizItem:
         raise QuestionError(
             "no number answers this question", question.span, "ask it without `quiz` to see why"
         )
-    return QuizItem(statement.prompt, question, context, right)
+    return QuizItem(statement.prompt, question, context, right, order)
 
 
 def _probabilities(question: Question | Expression) -> Iterator[Probability | Moment]:

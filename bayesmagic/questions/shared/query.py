@@ -17,10 +17,11 @@ from bayesmagic.compiler.evidence import resolve_targets
 from bayesmagic.compiler.repeats import check_named_once, check_one_trial
 from bayesmagic.compiler.trials import check_trials
 from bayesmagic.errors import ImpossibleEvidence, QuestionError
-from bayesmagic.inference import Engine
+from bayesmagic.inference import Engine, refuse_tuned
 from bayesmagic.language.syntax import Bare, Comparison, Do, Probability, Term, Times, Word, conjuncts
+from bayesmagic.model.cpd.rates import needs_tables
 from bayesmagic.model.evidence import And, Event, Evidence, event_text, evidence_text, state_is, variables_in
-from bayesmagic.model.network import CoreModel
+from bayesmagic.model.network import BayesianNetwork, CoreModel
 from bayesmagic.questions.shared.context import Context
 from bayesmagic.render.math import Prob
 
@@ -114,6 +115,29 @@ class Query:
                 f"{self.text} has a row for each state of {variable.name}, and one is needed here",
                 hint=f"name a state, as in `{example}`",
             )
+
+    def network_by_hand(self, what: str) -> BayesianNetwork:
+        """The model, for an algorithm that is followed through its tables under one set of evidence."""
+        model, evidence = self.model, self.evidence
+        self._require_one_case()
+        if not isinstance(model, BayesianNetwork):
+            hint = "write arcs such as `A -> B` beside the data, or `learn structure`"
+            raise QuestionError(f"{what} needs arcs, and this model is a joint distribution", hint=hint)
+        model.require_tables()
+        if model.rates:
+            raise needs_tables()
+        if evidence.jeffrey:
+            hint = "give each state as evidence in turn, and weigh the answers by the belief"
+            raise QuestionError(
+                f"{what} follows one run, and `belief(…)` takes one for each state", hint=hint
+            )
+        refuse_tuned(model, self.variables, evidence, what)
+        if self.engine.identified(self.variables, evidence).model is not model:
+            raise QuestionError(
+                f"{what} works on the tables, and this effect comes from the data by a formula",
+                hint="`explain P(…)` alone shows the formula",
+            )
+        return model
 
     def one_event(self) -> Event:
         """The event, for a question that needs a single number."""

@@ -65,6 +65,8 @@ def _on_the_chain(network: DynamicNetwork, statement: s.Question, context: Conte
         return drawn_run(network, statement.rows, statement.given, context.seed)
     if isinstance(statement, s.Map):
         return likeliest_path(network, statement)
+    if isinstance(statement, s.Explain) and statement.order:
+        return None
     question = statement.question if isinstance(statement, s.Explain) else statement
     if not isinstance(question, s.Probability | s.Moment):
         return None
