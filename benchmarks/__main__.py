@@ -15,6 +15,7 @@ AREAS = [
     "widgets",
     "startup",
     "sweep",
+    "decisions",
 ]
 
 parser = argparse.ArgumentParser(

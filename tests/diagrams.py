@@ -67,3 +67,47 @@ def by_every_policy(diagram, observed=None, made=None, learned=None, most=3000):
     ]
     weights = (chances * np.all(masks, axis=0) for masks in itertools.product(*follows))
     return max(float(its @ gains / its.sum()) for its in weights)
+
+
+def by_the_whole_tree(diagram):
+    """Σ max Σ … over every world, with nothing pruned."""
+    worlds, known = np.indices(diagram.sizes), known_at(diagram)
+    tree = sum(its.gains[tuple(worlds[p] for p in its.parents)] for its in diagram.utilities)
+    for v, cpd in enumerate(diagram.cpds):
+        if v not in diagram.decisions:
+            tree = tree * cpd.values[tuple(worlds[u] for u in diagram.family(v))]
+    order = list(dict.fromkeys([*(v for d in diagram.decisions for v in (*known[d], d)), *diagram.discrete]))
+    tree = tree.transpose(order)
+    for v in reversed(order):
+        tree = tree.max(axis=-1) if v in diagram.decisions else tree.sum(axis=-1)
+    return float(tree)
+
+
+OUTING = """P(Weather) = sun 0.7, rain 0.3
+P(Forecast | Weather):
+    sun:  good 0.8, bad 0.2
+    rain: good 0.1, bad 0.9
+decision Umbrella: take, leave
+U(Umbrella, Weather):
+    leave, sun:  100
+    leave, rain: 0
+    take,  sun:  20
+    take,  rain: 70
+"""
+WILDCAT = """P(Oil) = dry 0.5, wet 0.3, soaking 0.2
+decision Test
+decision Drill
+Result: closed, open, diffuse, none
+P(Result | Test, Oil):
+    yes, dry:     0.1, 0.3, 0.6, 0
+    yes, wet:     0.3, 0.4, 0.3, 0
+    yes, soaking: 0.5, 0.4, 0.1, 0
+    no,  *:       0, 0, 0, 1
+Result -> Drill
+loss(Test) = yes 10, no 0
+utility Payoff(Drill, Oil):
+    yes, dry:     -70
+    yes, wet:     50
+    yes, soaking: 200
+    no,  *:       0
+"""

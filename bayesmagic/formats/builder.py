@@ -26,7 +26,7 @@ from bayesmagic.model.graph import find_cycle
 from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.model.variables import Variable
 
-ONLY_DISCRETE = "only networks of discrete chance variables can be read"
+ONLY_DISCRETE = "only discrete variables, decisions and tables of utilities can be read"
 AGRUM_ORDER = "This file is from pyAgrum, which lists a table's parents in reverse: they were put right."
 
 
@@ -77,7 +77,7 @@ class NetworkBuilder:
         self._numbered = 0  # states that were named here, because the file only counts them
 
     def refuse(self, name: str, kind: str, place: int) -> FormatError:
-        """`kind` is, say, "a decision node"."""
+        """`kind` is, say, "a continuous node"."""
         return self.error(f"{name} is {kind}", place, ONLY_DISCRETE)
 
     def check_count(self, count: int, limit: int, what: str, place: int) -> None:

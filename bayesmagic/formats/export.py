@@ -6,6 +6,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Container, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ from bayesmagic.errors import FormatError, LimitError
 from bayesmagic.formats import names
 from bayesmagic.model.cpd.base import DiscreteCPD
 from bayesmagic.model.cpd.canonical import as_noisy_max
+from bayesmagic.model.diagram import remembered, with_utility_nodes
 from bayesmagic.model.dynamic import DynamicNetwork
 from bayesmagic.model.network import BayesianNetwork, CoreModel, JointDistribution
 
@@ -37,7 +39,11 @@ class RowLayout(NamedTuple):
 
 
 class Export:
-    """A network of discrete variables, with `names` and `states` as the format can hold them."""
+    """A network of discrete variables, with `names` and `states` as the format can hold them.
+
+    Its utilities follow the variables, in those and in `graph`. There a decision has an arc from all that it
+    remembers, since not every program assumes that.
+    """
 
     def __init__(
         self,
@@ -49,17 +55,26 @@ class Export:
         without_table: Container[int] = (),
     ) -> None:
         """`name` and `state` match what the format allows."""
-        check_full_tables(network, [v for v in network.discrete if v not in without_table], title, rows)
+        tabled = [v for v in network.discrete if v not in without_table and v not in network.decisions]
+        check_full_tables(network, tabled, title, rows)
         self.title = title
         self.network = network
-        self.names = names.fitted(network.names, name, "v")
-        self.states = [names.fitted(variable.states, state, "s") for variable in network.variables]
+        known = remembered(network)
+        parents = tuple(known.get(v, own) for v, own in enumerate(network.parents))
+        self.graph = with_utility_nodes(replace(network, parents=parents)) if network.is_diagram else network
+        self.names = names.fitted(self.graph.names, name, "v")
+        self.states = [names.fitted(variable.states, state, "s") for variable in self.graph.variables]
+
+    def table(self, v: int) -> Floats:
+        """The probabilities of a chance variable, or the gains of a utility."""
+        count = len(self.network.names)
+        return self.network.table(v).values if v < count else self.network.utilities[v - count].gains
 
     def positions(self) -> list[tuple[int, int]]:
         """Each variable in the row below its parents, so that an editor does not pile them up."""
         depths = [0] * len(self.names)
-        for v in self.network.order:
-            depths[v] = max((depths[parent] + 1 for parent in self.network.parents[v]), default=0)
+        for v in self.graph.order:
+            depths[v] = max((depths[parent] + 1 for parent in self.graph.parents[v]), default=0)
         filled: Counter[int] = Counter()
         spots = []
         for depth in depths:
@@ -70,7 +85,7 @@ class Export:
     def finish(self, lines: list[str], comment: str) -> FileText:
         """The file's text and the notes for the user. `comment` wraps one line as a comment."""
         changes = []
-        for variable, name, states in zip(self.network.variables, self.names, self.states, strict=True):
+        for variable, name, states in zip(self.graph.variables, self.names, self.states, strict=True):
             lines += map(comment.format, names.comments(variable, name, states))
             if name != variable.name:
                 changes.append(f"{name_text(variable.name)} as {name}")
@@ -86,7 +101,10 @@ class Export:
                 f"{listing(changes, 30, ' and ')}. Comments at the end of the file list them all, and "
                 "loading it here restores them."
             )
+        if any(utility.is_loss for utility in self.network.utilities):
+            notes.append(f"{self.title} has no losses, so each is written as a negative utility.")
         extras = {
+            "costs": bool(self.network.costs),
             "counts": self.network.learned is not None,
             "class": self.network.target is not None,
             "bin edges": any(variable.edges is not None for variable in self.network.variables),
@@ -98,7 +116,7 @@ class Export:
         return FileText("\n".join(lines) + "\n", tuple(notes))
 
 
-def discrete_network(model: CoreModel, title: str) -> BayesianNetwork:
+def discrete_network(model: CoreModel, title: str, diagrams: bool = True) -> BayesianNetwork:
     """The model, if it is what other programs' formats hold."""
     if isinstance(model, JointDistribution):
         cause = "a joint distribution, which has no arcs"
@@ -106,7 +124,7 @@ def discrete_network(model: CoreModel, title: str) -> BayesianNetwork:
         cause = "a model over time, whose steps share their tables"
     elif model.bare:
         cause = "a bare graph, which has no tables"
-    elif model.is_diagram:
+    elif model.is_diagram and not diagrams:
         cause = "decisions or utilities"
     elif leaf := next((variable for variable in model.variables if not variable.discrete), None):
         cause = f"the {leaf.adjective.replace('gaussian', 'Gaussian')} variable {leaf.name}"

@@ -6,7 +6,9 @@ import re
 
 import numpy as np
 
+from bayesmagic.common.arrays import Floats
 from bayesmagic.formats.builder import NetworkBuilder
+from bayesmagic.formats.diagrams import DiagramBuilder
 from bayesmagic.formats.document import Document
 from bayesmagic.formats.export import Export, FileText, RowLayout, discrete_network, row_texts
 from bayesmagic.formats.names import identifiers
@@ -16,9 +18,6 @@ from bayesmagic.model.network import BayesianNetwork, CoreModel
 _COMMENTS = re.compile(rf"{STRING}?|%[^\n]*")
 _KINDS = {
     "continuous node": "a continuous node",
-    "decision": "a decision node",
-    "discrete decision": "a decision node",
-    "utility": "a utility node",
     "function": "a function node",
     "discrete function": "a function node",
 }
@@ -32,7 +31,7 @@ _STATE = re.compile(r'(?:(?!["\\])[ -~])+')
 
 def read(document: Document) -> BayesianNetwork:
     scanned = re.search(r"^[ \t]*+instance\s+(\w+)\s*+:", document.text, re.M)
-    builder = NetworkBuilder(document, any_weights=True)  # Hugin normalises whatever a row holds
+    builder = DiagramBuilder(document, any_weights=True)  # Hugin normalises whatever a row holds
     if scanned:
         raise builder.refuse(scanned[1], "an instance of another network", scanned.start(1))
     wanted = "a block of Hugin's NET language (net, node or potential)"
@@ -50,6 +49,10 @@ def read(document: Document) -> BayesianNetwork:
             if any(key.startswith("temporal") for key in block.fields):
                 raise builder.refuse(name, "a temporal node", block.place)
             builder.declare(name, _states(builder, name, block), block.place)
+        elif kind in ("decision", "discrete decision"):
+            builder.declare_decision(name, _states(builder, name, block), block.place)
+        elif kind == "utility":
+            builder.declare_utility(name, block.place)
         elif kind in _KINDS or "temporal" in kind:
             raise builder.refuse(name, _KINDS.get(kind, "a temporal node"), block.place)
         elif not kind and name.lower() == "potential":
@@ -74,41 +77,51 @@ def _states(builder: NetworkBuilder, name: str, block: BraceBlock) -> list[str]:
     return [label or str(i) for i, label in enumerate(labels)]
 
 
-def _potential(builder: NetworkBuilder, block: BraceBlock) -> None:
+def _potential(builder: DiagramBuilder, block: BraceBlock) -> None:
     head, _, given = block.brackets.replace(",", " ").partition("|")
     if len(children := builder.names_in(head)) != 1:
         raise builder.error("a potential must have exactly one variable before its |", block.place)
-    family = builder.family(children[0], builder.names_in(given), block.place)
-    name, data = family.variable.name, block.fields.get("data")
+    name, parents, data = children[0], builder.names_in(given), block.fields.get("data")
+    if name in builder.decisions:
+        return builder.put_decision(name, parents, block.place, data is not None)
+    family = None if name in builder.utilities else builder.family(name, parents, block.place)
     numbers = data.numbers(builder.document) if data else np.ones(0)
     if block.items("model_data"):
-        # Until Hugin has worked the expressions out, `data` is absent or holds the ones it started with.
-        if (numbers == 1).all():
+        # Until Hugin has worked the expressions out, `data` is absent or holds what it started with.
+        if (numbers == (1 if family else 0)).all():
             raise builder.error(
                 f"the table of {name} is given only as expressions",
                 block.fields["model_data"].place,
                 "in Hugin, switch the table from expressions to manual, and save it again",
             )
         builder.notes.append(f"Read the numbers saved for {name}, and not its expressions.")
-    if data:
+    if data and family:
         builder.put_flat(family, numbers, data.place)
+    elif data:
+        builder.put_utility(name, parents, numbers, data.place)
 
 
 def write(model: CoreModel, title: str) -> FileText:
     export = Export(discrete_network(model, title), title, _NAME, _STATE, RowLayout(12))
-    network, names = export.network, export.names
+    graph, names = export.graph, export.names
     lines = ["net", "{", "    node_size = (100 40);", "}"]
     spots = export.positions()
     top = max(y for _, y in spots)  # Hugin's y runs upwards
-    for name, states, (x, y) in zip(names, export.states, spots, strict=True):
+    kinds = ["node" if variable.role == "chance" else variable.role for variable in graph.variables]
+    for name, kind, states, (x, y) in zip(names, kinds, export.states, spots, strict=True):
         listed = " ".join(f'"{state}"' for state in states)
-        lines += ["", f"node {name}", "{", f'    label = "{name}";', f"    position = ({x} {top - y});"]
-        lines += [f"    states = ({listed});", "}"]
-    for v, parents in enumerate(network.parents):
-        values = network.table(v).values
-        rows = [f"({row})" for row in row_texts(values, " ")]
-        for size in reversed(values.shape[:-1]):
-            rows = ["(" + "\n        ".join(rows[i : i + size]) + ")" for i in range(0, len(rows), size)]
+        lines += ["", f"{kind} {name}", "{", f'    label = "{name}";', f"    position = ({x} {top - y});"]
+        lines += [f"    states = ({listed});", "}"] if states else ["}"]
+    for v, parents in enumerate(graph.parents):
         given = f" | {' '.join(names[parent] for parent in parents)}" if parents else ""
-        lines += ["", f"potential ({names[v]}{given})", "{", f"    data = {rows[0]};", "}"]
+        data = [] if kinds[v] == "decision" else [f"    data = {_nested(export.table(v))};"]
+        lines += ["", f"potential ({names[v]}{given})", "{", *data, "}"]
     return export.finish(lines, "% {}")
+
+
+def _nested(values: Floats) -> str:
+    """With a pair of brackets for each axis."""
+    rows = [f"({row})" for row in row_texts(values, " ")]
+    for size in reversed(values.shape[:-1]):
+        rows = ["(" + "\n        ".join(rows[i : i + size]) + ")" for i in range(0, len(rows), size)]
+    return rows[0]

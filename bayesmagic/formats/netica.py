@@ -11,6 +11,7 @@ import numpy as np
 from bayesmagic.common.names import as_number
 from bayesmagic.common.wording import listing
 from bayesmagic.formats.builder import DeclaredFamily, NetworkBuilder
+from bayesmagic.formats.diagrams import DiagramBuilder
 from bayesmagic.formats.document import Document
 from bayesmagic.formats.scanner import STRING, BraceBlock, FieldValue, parse_blocks
 from bayesmagic.model.network import BayesianNetwork
@@ -25,7 +26,7 @@ _INNERMOST = re.compile(r"\([^()]*+\)")
 
 
 def read(document: Document) -> BayesianNetwork:
-    builder = NetworkBuilder(document)
+    builder = DiagramBuilder(document)
     outermost = parse_blocks(document, _COMMENTS, "a Netica bnet block", _ONCE)
     nets = [block for block in outermost if block.words[0].lower() == "bnet"]
     if len(nets) != 1:
@@ -38,11 +39,16 @@ def read(document: Document) -> BayesianNetwork:
         if kind in ("constant", "assume"):
             constants.append(name)
             continue
-        if kind != "nature":
+        if kind not in ("nature", "decision", "utility"):
             raise builder.refuse(name, f"a {kind} node", node.place)
         if any(as_number(delay) != 0 for delay in node.items("delays")):
             raise builder.refuse(name, "a temporal node, with a time delay on a link", node.place)
-        builder.declare(name, _states(builder, name, node), node.place)
+        if kind == "utility":
+            builder.declare_utility(name, node.place)
+        elif kind == "decision":
+            builder.declare_decision(name, _states(builder, name, node), node.place)
+        else:
+            builder.declare(name, _states(builder, name, node), node.place)
         nodes[name] = node
     for name, node in nodes.items():
         parents = node.items("parents")
@@ -50,9 +56,14 @@ def read(document: Document) -> BayesianNetwork:
             (parent for parent in parents if parent not in nodes and parent in constants), None
         ):
             raise builder.refuse(constant, f"a constant, and a parent of {name}", node.place)
-        _table(builder, builder.family(name, parents, node.place), node)
+        if name in builder.decisions:
+            builder.put_decision(name, parents, node.place, "functable" in node.fields)
+        elif name not in builder.utilities:
+            _table(builder, builder.family(name, parents, node.place), node)
+        elif table := _whole_table(builder, name, node):
+            builder.put_utility(name, parents, table.numbers(document), table.place)
     findings = [name for name, node in nodes.items() if _FINDINGS & node.fields.keys()]
-    ranges = [name for name, node in nodes.items() if _continuous(node)]
+    ranges = [name for name, node in nodes.items() if _continuous(node) and name not in builder.utilities]
     for names, note in (
         (constants, "Left out the constants and captions, which are not variables: {}."),
         (findings, "The findings saved in the file, on {}, are not applied: give them as evidence."),
@@ -107,8 +118,8 @@ def _states(builder: NetworkBuilder, name: str, node: BraceBlock) -> list[str]:
     return named if len(set(named)) == count else numbered
 
 
-def _table(builder: NetworkBuilder, family: DeclaredFamily, node: BraceBlock) -> None:
-    name, size = family.variable.name, family.shape[-1]
+def _whole_table(builder: NetworkBuilder, name: str, node: BraceBlock) -> FieldValue | None:
+    """None if the node has no table, and no equation for one."""
     table = node.fields.get("probs") or node.fields.get("functable")
     if table is None:
         if "equation" in node.fields:
@@ -117,11 +128,19 @@ def _table(builder: NetworkBuilder, family: DeclaredFamily, node: BraceBlock) ->
                 node.fields["equation"].place,
                 "in Netica, choose Table > Equation to Table, and save it again",
             )
-        return
+        return None
     if gap := _UNDEFINED.search(table.text):
         hint = "fill in every row in Netica, and save it again"
         what = "entries marked impossible" if gap[0] == "@imposs" else "missing entries"
         raise builder.error(f"the table of {name} has {what}", table.place + gap.start(), hint)
+    return table
+
+
+def _table(builder: NetworkBuilder, family: DeclaredFamily, node: BraceBlock) -> None:
+    name, size = family.variable.name, family.shape[-1]
+    table = _whole_table(builder, name, node)
+    if table is None:
+        return
     if "probs" not in node.fields:
         words = table.items
         levels = builder.levels(name, node.items("levels"), node.place)

@@ -13,6 +13,7 @@ from bayesmagic.common.wording import counted, listing
 from bayesmagic.errors import FormatError
 from bayesmagic.formats import xml
 from bayesmagic.formats.builder import AGRUM_ORDER, DeclaredFamily, NetworkBuilder
+from bayesmagic.formats.diagrams import DiagramBuilder
 from bayesmagic.formats.document import Document
 from bayesmagic.formats.export import Export, FileText, RowLayout, discrete_network, row_texts
 from bayesmagic.formats.names import identifiers
@@ -26,13 +27,11 @@ _DEFINITIONS = {
     "cpt": ("probabilities",),
     "deterministic": ("resultingstates",),
     "noisymax": ("strengths", "parameters"),
+    "decision": (),
+    "utility": ("utilities",),
+    "mau": ("weights", "expression"),
 }
-_KINDS = {
-    "decision": "a decision node",
-    "utility": "a utility node",
-    "mau": "a multi-attribute utility node",
-    "equation": "a continuous equation node",
-}
+_KINDS = {"equation": "a continuous equation node"}
 _NO_EFFECT = ("extensions", "properties", "property", "cases", "obscosts", "observationcost", "costs")
 _NAME = identifiers("")
 _APP = "bayesmagic"
@@ -45,7 +44,7 @@ _LAST_REVERSED = (3, 3, 1)  # the newest aGrUM that is known to reverse the pare
 
 def read(document: Document) -> BayesianNetwork:
     root = xml.parse(document, "smile")
-    builder = NetworkBuilder(document)
+    builder = DiagramBuilder(document)
     nodes = root.one(document, "nodes").children
     for node in (*(arc for dynamic in root.all("dynamic") for arc in dynamic.children), *nodes):
         name = node.attributes.get("id", "")
@@ -67,17 +66,45 @@ def read(document: Document) -> BayesianNetwork:
     if app == _APP:  # the nodes must be written parents first, so the layout keeps the model's own order
         ranks = {node.attributes.get("id"): rank for rank, node in enumerate(layout.children)}
         nodes = sorted(nodes, key=lambda node: ranks.get(node.attributes.get("id"), len(ranks)))
+    weights = _utility_weights(builder, nodes)
+    nodes = [node for node in nodes if node.tag != "mau"]
     for node in nodes:
-        builder.declare(node.attributes.get("id", ""), _states(builder, node), node.place)
+        name = node.attributes.get("id", "")
+        if node.tag == "utility":
+            builder.declare_utility(name, node.place)
+        elif node.tag == "decision":
+            builder.declare_decision(name, _states(builder, node), node.place)
+        else:
+            builder.declare(name, _states(builder, node), node.place)
     agrum = _AGRUM.match(app)
     reverse = bool(agrum and tuple(map(int, agrum.groups())) <= _LAST_REVERSED)
     for node in nodes:
-        _table(builder, node, reverse)
+        _table(builder, node, reverse, weights)
     if agrum:
         doubt = "This file is from pyAgrum, whose older versions reverse the parents: .bif is safer."
         builder.note_on_parents(AGRUM_ORDER if reverse else doubt)
     network = _with_state_orders(builder.network(), _original_state_orders(builder))
     return _with_gates(network)
+
+
+def _utility_weights(builder: NetworkBuilder, nodes: Sequence[Element]) -> dict[str, float]:
+    """How much each utility counts, where multi-attribute nodes add them up with weights."""
+    document, weights = builder.document, dict[str, float]()
+    pending = {node.attributes.get("id", "") for node in nodes if node.tag in ("utility", "mau")}
+    for node in reversed([node for node in nodes if node.tag == "mau"]):  # each follows its parents
+        name = node.attributes.get("id", "")
+        pending.discard(name)
+        if node.all("expression"):
+            raise builder.refuse(name, "a multi-attribute utility node with an expression", node.place)
+        parents, own = node.one(document, "parents").content(document).split(), node.one(document, "weights")
+        numbers = document.numbers(own.content(document), own.place)
+        if len(numbers) != len(parents) or not pending.issuperset(parents):
+            raise builder.refuse(name, "a multi-attribute utility node that is no weighted sum", node.place)
+        for parent, weight in zip(parents, numbers.tolist(), strict=True):
+            weights[parent] = weights.get(parent, 0) + weight * weights.get(name, 1)
+    if weighted := [name for name, weight in weights.items() if weight != 1 and name in pending]:
+        builder.notes.append(f"These tables are multiplied by their weights: {listing(weighted)}.")
+    return weights
 
 
 def _states(builder: NetworkBuilder, node: Element) -> list[str]:
@@ -88,16 +115,18 @@ def _states(builder: NetworkBuilder, node: Element) -> list[str]:
     return states
 
 
-def _table(builder: NetworkBuilder, node: Element, reverse: bool) -> None:
+def _table(builder: DiagramBuilder, node: Element, reverse: bool, weights: Mapping[str, float]) -> None:
     document = builder.document
     parents = node.optional(document, "parents")
     names = builder.names_in(parents.content(document)) if parents else []
-    family = builder.family(
-        node.attributes["id"],
-        names[::-1] if reverse else names,
-        node.place,
-        full_table=node.tag != "noisymax",
-    )
+    name, names = node.attributes["id"], names[::-1] if reverse else names
+    if node.tag == "decision":
+        return builder.put_decision(name, names, node.place)
+    if node.tag == "utility":
+        gains = node.one(document, "utilities")
+        numbers = weights.get(name, 1) * document.numbers(gains.content(document), gains.place)
+        return builder.put_utility(name, names, numbers, gains.place)
+    family = builder.family(name, names, node.place, full_table=node.tag != "noisymax")
     table = node.one(document, _DEFINITIONS[node.tag][-1])
     if node.tag == "deterministic":
         builder.put_deterministic(family, table.content(document).split(), table.place)
@@ -183,7 +212,13 @@ def _with_state_orders(network: BayesianNetwork, orders: Mapping[int, Sequence[i
         family = network.family(v)
         if any(member in orders for member in family):
             cpds[v] = cpd.reordered([np.array(orders.get(u, range(network.sizes[u]))) for u in family])
-    return replace(network, variables=tuple(variables), cpds=tuple(cpds))
+    utilities = (
+        replace(
+            its, values=its.values[np.ix_(*(orders.get(p, range(network.sizes[p])) for p in its.parents))]
+        )
+        for its in network.utilities
+    )
+    return replace(network, variables=tuple(variables), cpds=tuple(cpds), utilities=tuple(utilities))
 
 
 def _with_gates(network: BayesianNetwork) -> BayesianNetwork:
@@ -211,7 +246,7 @@ def write(model: CoreModel, title: str) -> FileText:
     export = Export(network, title, _NAME, _NAME, RowLayout(), without_table=noisy)
 
     lines = ['<?xml version="1.0" encoding="UTF-8"?>', '<smile version="1.0" id="model">', "  <nodes>"]
-    for v in network.order:
+    for v in export.graph.order:
         lines += _node_lines(export, v, noisy.get(v))
     lines += ["  </nodes>", *_layout_lines(export), "</smile>"]
     for v, order in moved.items():
@@ -239,14 +274,16 @@ def _noisy_nodes(network: BayesianNetwork) -> dict[int, NoisyMaxCPD]:
 
 
 def _node_lines(export: Export, v: int, noisy: NoisyMaxCPD | None) -> list[str]:
-    network = export.network
+    tag: str = export.graph.variables[v].role
     parts = {}
-    if network.parents[v]:
-        parts["parents"] = [export.names[parent] for parent in network.parents[v]]
-    if noisy is None:
+    if export.graph.parents[v]:
+        parts["parents"] = [export.names[parent] for parent in export.graph.parents[v]]
+    if tag == "utility":
+        parts["utilities"] = row_texts(export.table(v), " ")
+    elif tag == "chance" and noisy is None:
         tag = "cpt"
-        parts["probabilities"] = row_texts(network.table(v).values, " ")
-    else:
+        parts["probabilities"] = row_texts(export.table(v), " ")
+    elif noisy:
         tag = "noisymax"
         parts["strengths"], parts["parameters"] = [], []
         for link, present in zip(noisy.links, noisy.present, strict=True):

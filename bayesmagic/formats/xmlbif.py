@@ -10,6 +10,7 @@ import numpy as np
 from bayesmagic.common.arrays import Floats
 from bayesmagic.formats import xml
 from bayesmagic.formats.builder import DeclaredFamily, NetworkBuilder
+from bayesmagic.formats.diagrams import DiagramBuilder
 from bayesmagic.formats.document import Document
 from bayesmagic.formats.export import Export, FileText, RowLayout, discrete_network, row_texts
 from bayesmagic.formats.xml import Element
@@ -42,7 +43,7 @@ def read(document: Document) -> BayesianNetwork:
     root = xml.parse(document, "bif")
     network = root.one(document, "network")
     network.allow(document, "name", "property", "variable", "definition", "probability")
-    builder = NetworkBuilder(document)
+    builder = DiagramBuilder(document)
     for variable in network.all("variable"):
         _variable(builder, variable)
     modern = root.attributes.get("version", "").strip() == "0.3"
@@ -51,27 +52,39 @@ def read(document: Document) -> BayesianNetwork:
     return builder.network()
 
 
-def _variable(builder: NetworkBuilder, element: Element) -> None:
+def _variable(builder: DiagramBuilder, element: Element) -> None:
     document = builder.document
     name = element.one(document, "name").content(document)
-    for kind in (element.attributes.get("type", "nature"), *(kind.text for kind in element.all("type"))):
-        if kind.lower() not in _CHANCE:
-            raise builder.refuse(name, f"a {kind.lower()} node", element.place)
+    written = (element.attributes.get("type", "nature"), *(kind.text for kind in element.all("type")))
+    kinds = {kind.lower() for kind in written}.difference(_CHANCE)
+    if kinds not in (set(), {"decision"}, {"utility"}):
+        raise builder.refuse(name, f"a {' '.join(sorted(kinds))} node", element.place)
     element.allow(document, "name", "type", "outcome", "value", "property", "observed")
     if element.all("observed"):
         builder.notes.append(
             f"The observation of {name} saved in the file is not applied: give it as evidence."
         )
-    builder.declare(
-        name, [state.content(document) for state in element.all("outcome", "value")], element.place
-    )
+    states = [state.content(document) for state in element.all("outcome", "value")]
+    if "utility" in kinds:
+        builder.declare_utility(name, element.place)
+    elif "decision" in kinds:
+        builder.declare_decision(name, states, element.place)
+    else:
+        builder.declare(name, states, element.place)
 
 
-def _table(builder: NetworkBuilder, element: Element, child_slowest: bool) -> None:
+def _table(builder: DiagramBuilder, element: Element, child_slowest: bool) -> None:
     document = builder.document
     element.allow(document, "for", "given", "table", "entry", "default", "property")
     parents = [given.content(document) for given in element.all("given")]
-    family = builder.family(element.one(document, "for").content(document), parents, element.place)
+    name = element.one(document, "for").content(document)
+    if name in builder.decisions:
+        return builder.put_decision(name, parents, element.place, bool(element.all("table")))
+    if name in builder.utilities:
+        gains = element.one(document, "table")
+        numbers = document.numbers(gains.content(document).replace(",", " "), gains.place)
+        return builder.put_utility(name, parents, numbers, gains.place)
+    family = builder.family(name, parents, element.place)
     entries, default = element.all("entry"), element.optional(document, "default")
     if not entries and not default:
         table = element.optional(document, "table")
@@ -106,13 +119,16 @@ def write(model: CoreModel, title: str) -> FileText:
         "<NETWORK>",
         "<NAME>model</NAME>",
     ]
-    for name, states, (x, y) in zip(names, export.states, export.positions(), strict=True):
-        lines += ['<VARIABLE TYPE="nature">', f"  <NAME>{name}</NAME>"]
+    roles = [variable.role for variable in export.graph.variables]
+    for name, role, own, (x, y) in zip(names, roles, export.states, export.positions(), strict=True):
+        states = own or ["0"]  # pyAgrum gives a utility one outcome
+        lines += [f'<VARIABLE TYPE="{"nature" if role == "chance" else role}">', f"  <NAME>{name}</NAME>"]
         lines += [f"  <OUTCOME>{escape(state, quote=False)}</OUTCOME>" for state in states]
         lines += [f"  <PROPERTY>position = ({x}, {y})</PROPERTY>", "</VARIABLE>"]
-    for v, parents in enumerate(export.network.parents):
+    for v, parents in enumerate(export.graph.parents):
         lines += ["<DEFINITION>", f"  <FOR>{names[v]}</FOR>"]
         lines += [f"  <GIVEN>{names[parent]}</GIVEN>" for parent in parents]
-        rows = row_texts(export.network.table(v).values, " ")
-        lines += ["  <TABLE>", *(f"    {row}" for row in rows), "  </TABLE>", "</DEFINITION>"]
+        if roles[v] != "decision":
+            lines += ["  <TABLE>", *(f"    {row}" for row in row_texts(export.table(v), " ")), "  </TABLE>"]
+        lines.append("</DEFINITION>")
     return export.finish([*lines, "</NETWORK>", "</BIF>"], "<!-- {} -->")

@@ -25,6 +25,16 @@ def decision_order(parents: graph.Links, declared: Sequence[int]) -> tuple[int, 
     return tuple(order)
 
 
+def remembered(diagram: BayesianNetwork) -> dict[int, tuple[int, ...]]:
+    """At each decision: its parents, and all that earlier ones knew and chose, in the order learned."""
+    known, so_far = {}, dict[int, None]()
+    for d in diagram.decisions:
+        so_far.update(dict.fromkeys(diagram.parents[d]))
+        known[d] = tuple(so_far)
+        so_far[d] = None
+    return known
+
+
 def decision_cpd(network: BayesianNetwork, decision: int) -> DecisionCPD:
     return DecisionCPD(tuple(network.sizes[v] for v in network.family(decision)))
 

@@ -16,9 +16,6 @@ REFUSED = {
     "alarm_lisp_not_hugin.net": "Hugin",
     "continuous_equation.xdsl": "equation",
     "rs_latch_dynamic.xdsl": "temporal",
-    "cost_of_testing_id.dne": "decision",
-    "bunces_farm_id.xdsl": "decision",
-    "umbrella_id.xdsl": "decision",
     "carpo_dxpress.bif": "noisy-MAX",
     "pedigree1_merlin.uai": "sum to 1",
 }

@@ -24,7 +24,11 @@ def read(document: Document) -> BayesianNetwork:
 
 def write(model: CoreModel, title: str) -> FileText:
     export = Export(
-        discrete_network(model, title), title, _WRITTEN_NAME, _WRITTEN_STATE, RowLayout(6, labelled=True)
+        discrete_network(model, title, diagrams=False),
+        title,
+        _WRITTEN_NAME,
+        _WRITTEN_STATE,
+        RowLayout(6, labelled=True),
     )
     names, states = export.names, export.states
     lines = ["network model {", "}"]

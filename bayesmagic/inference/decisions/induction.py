@@ -25,7 +25,7 @@ from bayesmagic.errors import LimitError
 from bayesmagic.inference.elimination import VariableElimination
 from bayesmagic.inference.factor_graph import FactorGraph
 from bayesmagic.model import graph
-from bayesmagic.model.diagram import with_policies
+from bayesmagic.model.diagram import remembered, with_policies
 from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import BayesianNetwork
 
@@ -101,14 +101,9 @@ class BackwardInduction:
 
     @cached_property
     def known(self) -> dict[int, tuple[int, ...]]:
-        """At each decision: its parents, and all that earlier ones knew and chose, in the order learned."""
-        known, so_far = {}, dict[int, None]()
-        for d in self.diagram.decisions:
-            so_far.update(dict.fromkeys(p for p in self.diagram.parents[d] if p not in self.fixed))
-            known[d] = tuple(so_far)
-            if d not in self.fixed:
-                so_far[d] = None
-        return known
+        """What each decision knows, beyond the evidence."""
+        memory = remembered(self.diagram).items()
+        return {d: tuple(v for v in known if v not in self.fixed) for d, known in memory}
 
     @cached_property
     def payoffs(self) -> list[Payoff]:
