@@ -15,8 +15,9 @@ from bayesmagic.inference.evidence import LogFactor
 from bayesmagic.inference.facts import Bounds, FactInference, no_one_joint
 from bayesmagic.inference.gibbs import Gibbs, GibbsBlock
 from bayesmagic.inference.importance import Proposal
+from bayesmagic.inference.junction_tree.cliques import clique_tree, top_down
 from bayesmagic.inference.methods import Method
-from bayesmagic.inference.ordering import elimination_order
+from bayesmagic.inference.ordering import elimination_order, least_fill
 from bayesmagic.inference.residues import PRIME
 from bayesmagic.inference.tuned import (
     is_tuned,
@@ -60,14 +61,17 @@ __all__ = [
     "Summed",
     "Trellis",
     "WholeCases",
+    "clique_tree",
     "dirichlet_draws",
     "elimination_order",
     "gap_of",
     "is_tuned",
     "is_tuned_class",
+    "least_fill",
     "no_one_joint",
     "refuse_tuned",
     "state_count",
+    "top_down",
     "tuned_findings",
     "tuned_posteriors",
 ]

@@ -61,6 +61,11 @@ def elimination_order(
     return order + sorted({v for scope in scopes for v in scope}.difference(order, keep))
 
 
+def least_fill(sizes: Sequence[int], scopes: Sequence[Collection[int]]) -> Ordering:
+    """Weighted min-fill alone, as it is done by hand. It adds no link to a graph that needs none."""
+    return _greedy(sizes, scopes, (), by_fill=True)
+
+
 def _greedy(
     sizes: Sequence[int],
     scopes: Sequence[Collection[int]],

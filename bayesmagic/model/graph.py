@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import combinations
 from typing import TypeAlias
 
@@ -81,10 +81,16 @@ def components(links: Mapping[int, Iterable[int]]) -> list[set[int]]:
 
 def open_path(parents: Links, a: int, b: int, given: Collection[int]) -> list[int] | None:
     """A shortest path from `a` to `b` that `given` leaves open, or None if they are d-separated."""
-    if a in given or b in given:
-        return None
-    before = _open_steps(parents, (a, False), set(given))
-    place = next((place for place in before if place[0] == b), None)
+    return open_path_between(parents, [a], [b], given)
+
+
+def open_path_between(
+    parents: Links, sources: Iterable[int], targets: Iterable[int], given: Collection[int]
+) -> list[int] | None:
+    """As `open_path`, from any of the sources to any of the targets."""
+    ends = set(targets).difference(given)
+    before = _open_steps(parents, [(v, False) for v in sources if v not in given], set(given))
+    place = next((place for place in before if place[0] in ends), None)
     path = []
     while place is not None:
         path.append(place[0])
@@ -94,14 +100,14 @@ def open_path(parents: Links, a: int, b: int, given: Collection[int]) -> list[in
 
 def influenced_by(parents: Links, v: int, given: Collection[int]) -> set[int]:
     """The variables whose posteriors can change with the table of `v`."""
-    return {other for other, _ in _open_steps(parents, (v, True), set(given)) if other not in given}
+    return {other for other, _ in _open_steps(parents, [(v, True)], set(given)) if other not in given}
 
 
-def _open_steps(parents: Links, start: _Place, given: set[int]) -> dict[_Place, _Place | None]:
+def _open_steps(parents: Links, starts: Iterable[_Place], given: set[int]) -> dict[_Place, _Place | None]:
     """Every place that an open path reaches, nearest first, with the place before it."""
     children = children_of(parents)
     opens_collider = reachable(parents, given)
-    before: dict[_Place, _Place | None] = {start: None}
+    before: dict[_Place, _Place | None] = dict.fromkeys(starts)
     waiting = deque(before)
     while waiting:
         v, along = place = waiting.popleft()
@@ -130,6 +136,14 @@ def requisite_nodes(parents: Links, targets: Collection[int], observed: Collecti
                 requisite.add(v)
                 waiting += (*parents[v], v)
     return requisite
+
+
+def v_structures(parents: Links, children: Iterable[int] | None = None) -> Iterator[tuple[int, int, int]]:
+    """Each a → child ← b in which no arc joins a and b."""
+    for child in range(len(parents)) if children is None else children:
+        for a, b in combinations(sorted(parents[child]), 2):
+            if a not in parents[b] and b not in parents[a]:
+                yield a, child, b
 
 
 def reversible_arcs(parents: Links, known: Callable[[int, int], bool]) -> list[tuple[int, int]]:

@@ -158,6 +158,12 @@ class BayesianNetwork(_Model):
         return self.learned.history.structure if self.learned and self.learned.history else None
 
     @cached_property
+    def hidden(self) -> frozenset[int]:
+        """The variables that no row of its data shows."""
+        unseen = self.learned.hidden if self.learned else ()
+        return frozenset(v for v, name in enumerate(self.names) if name in unseen)
+
+    @cached_property
     def undirected(self) -> tuple[tuple[int, int], ...]:
         """The learned arcs that could point the other way, and fit the data as well."""
         if self.learned is None:

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from importlib import import_module
 from typing import NamedTuple
 
-from bayesmagic.errors import at
+from bayesmagic.errors import QuestionError, at
 from bayesmagic.language import syntax
 from bayesmagic.language.keywords import KEYWORDS
 from bayesmagic.model.dynamic import DynamicNetwork
@@ -23,6 +23,7 @@ class QuestionKind(NamedTuple):
     module: str  # in this folder; also the question's keyword, if it has one
     single_answer: bool = False  # whether its result has a `key` that a student could type
     reads_tables: bool = False  # if so, an influence diagram's decisions get their best policies as tables
+    whole_graph: bool = False  # if so, the first few steps of a model over time would give another answer
 
 
 QUESTIONS: Mapping[type[syntax.Question], QuestionKind] = {
@@ -33,6 +34,12 @@ QUESTIONS: Mapping[type[syntax.Question], QuestionKind] = {
     syntax.Classify: QuestionKind("classify", single_answer=True, reads_tables=True),
     syntax.Map: QuestionKind("map", single_answer=True),
     syntax.Independent: QuestionKind("independent", single_answer=True, reads_tables=True),
+    syntax.Blanket: QuestionKind("blanket", single_answer=True, whole_graph=True),
+    syntax.Parameters: QuestionKind("parameters", single_answer=True, whole_graph=True),
+    syntax.Equivalent: QuestionKind("equivalent", single_answer=True, whole_graph=True),
+    syntax.Score: QuestionKind("score", single_answer=True, whole_graph=True),
+    syntax.Adjust: QuestionKind("adjust", single_answer=True, whole_graph=True),
+    syntax.ShowDerived: QuestionKind("derived", single_answer=True, whole_graph=True),
     syntax.Interval: QuestionKind("interval", single_answer=True),
     syntax.Decide: QuestionKind("decide", single_answer=True),
     syntax.Value: QuestionKind("value", single_answer=True),
@@ -57,6 +64,11 @@ def ask(statement: syntax.Question, context: Context) -> Result:
     if not isinstance(context.model, DynamicNetwork):
         return _answer(statement, context)
     with at(statement.span):
+        if QUESTIONS[type(statement)].whole_graph:
+            hint = "write out the steps that you need as plain variables, such as Rain1 -> Rain2"
+            raise QuestionError(
+                "this question is about a whole graph, and this model has no last step", hint=hint
+            )
         result: Result = import_module(f"{__name__}.time").answer(statement, context, _answer)
     return result
 

@@ -13,11 +13,12 @@ from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.model.provenance import SearchTrace
 from bayesmagic.render.boxes import NodeBox, box_titles, evidence_tag, fixed_state
 from bayesmagic.render.layered import ARROW, PixelPoint
-from bayesmagic.render.layout import lay_out
+from bayesmagic.render.layout import GraphLayout, lay_out
 from bayesmagic.render.svg import BLUE, INK, xml_text
 
 MOST_WHOLE = 40  # variables; a larger network opens on a part of itself
 NEIGHBOURS = 12  # variables in such a part
+GREY = "#8a94a3"  # of an arc
 _MOST_WITH_LONG_BARS = 10  # variables
 
 
@@ -119,12 +120,7 @@ def boxes_svg(
     layout = lay_out(
         tuple((box.width, box.height) for box in boxes.values()), tuple((place[a], place[b]) for a, b in arcs)
     )
-    parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{layout.width}" height="{layout.height}"'
-        f' viewBox="0 0 {layout.width} {layout.height}" fill="{INK}" font-size="12"'
-        ' font-family="Arial, Helvetica, Liberation Sans, sans-serif">',
-        f'<rect class="bm-w-paper" width="{layout.width}" height="{layout.height}" rx="6" fill="#fff"/>',
-    ]
+    parts = svg_opening(layout)
 
     marked = set(marked)
     path_steps, dashed = {frozenset(step) for step in pairwise(path)}, set(undirected)
@@ -154,6 +150,16 @@ def boxes_svg(
     return "\n".join([*parts, "</svg>"])
 
 
+def svg_opening(layout: GraphLayout) -> list[str]:
+    """The opening tag, and the paper."""
+    return [
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{layout.width}" height="{layout.height}"'
+        f' viewBox="0 0 {layout.width} {layout.height}" fill="{INK}" font-size="12"'
+        ' font-family="Arial, Helvetica, Liberation Sans, sans-serif">',
+        f'<rect class="bm-w-paper" width="{layout.width}" height="{layout.height}" rx="6" fill="#fff"/>',
+    ]
+
+
 def _reading_order(corner: PixelPoint, box: NodeBox) -> tuple[float, float]:
     """By row and then from the left. The boxes of a row share a middle, to within a few pixels."""
     left, top = corner
@@ -164,19 +170,29 @@ def arc_svg(
     parent: int, child: int, curve: Sequence[PixelPoint], on_path: bool, cut: bool, dashed: bool
 ) -> str:
     """An arc is `cut` by an intervention on its child."""
-    colour, thickness, dashes = "#8a94a3", 1.3, ""
+    colour, thickness, dashes = GREY, 1.3, ""
     if cut:
-        colour, dashes = "#d5d9df", ' stroke-dasharray="2 4"'
+        colour, dashes = "#d5d9df", "2 4"
     elif dashed:
-        dashes = ' stroke-dasharray="6 4"'
+        dashes = "6 4"
     if on_path:
         colour, thickness = BLUE, 2.5
-    return (
-        f'<g class="bm-w-arc" data-from="{parent}" data-to="{child}">'
-        f'<path d="M{_points(curve[:1])}C{_points(curve[1:])}" fill="none" stroke="{colour}"'
-        f' stroke-width="{thickness}"{dashes}/>'
-        f'<polygon points="{_points(_arrowhead(curve))}" fill="{colour}"/></g>'
+    line = curve_svg(curve, colour, thickness, dashes)
+    return f'<g class="bm-w-arc" data-from="{parent}" data-to="{child}">{line}</g>'
+
+
+def curve_svg(
+    curve: Sequence[PixelPoint], colour: str, thickness: float, dashes: str, headed: bool = True
+) -> str:
+    """With no arrowhead, the line runs on to where its tip would be."""
+    head = _arrowhead(curve)
+    pattern = f' stroke-dasharray="{dashes}"' if dashes else ""
+    rest = "" if headed else f"L{_points(head[:1])}"
+    line = (
+        f'<path d="M{_points(curve[:1])}C{_points(curve[1:])}{rest}" fill="none" stroke="{colour}"'
+        f' stroke-width="{thickness}"{pattern}/>'
     )
+    return f'{line}<polygon points="{_points(head)}" fill="{colour}"/>' if headed else line
 
 
 def _support_labels(search: SearchTrace, curves: Mapping[tuple[int, int], Sequence[PixelPoint]]) -> list[str]:

@@ -18,7 +18,7 @@ from bayesmagic.model.provenance import Provenance
 class SettledTables:
     def __init__(self, network: BayesianNetwork, learned: Provenance) -> None:
         self._network = network
-        self.hidden = frozenset(v for v, name in enumerate(network.names) if name in learned.hidden)
+        self.hidden = network.hidden
         origins = [cpd.origin for cpd in network.cpds]
         self.written = {v for v, origin in enumerate(origins) if origin not in ("counted", "fitted")}
         # Given other numbers since the data was fitted: by a cell or, with the origin "file", by a slider.

@@ -27,7 +27,7 @@ def top_down(root: Clique) -> list[Clique]:
 
 def junction_tree(sizes: Sequence[int], ordering: Ordering) -> Clique:
     """The root of a shallow tree in which a large clique has few children."""
-    root = _centred(ordering)
+    root = clique_tree(ordering)
     _add_hubs(sizes, root)
     _flatten(sizes, root)
     return root
@@ -37,7 +37,7 @@ def _entries(sizes: Sequence[int], members: Collection[int]) -> int:
     return math.prod(map(sizes.__getitem__, members))
 
 
-def _centred(ordering: Ordering) -> Clique:
+def clique_tree(ordering: Ordering) -> Clique:
     """The maximal cliques of an elimination, each connected part hung from its centre."""
     position = {v: i for i, v in enumerate(ordering.order)}
     home: dict[int, Clique] = {}

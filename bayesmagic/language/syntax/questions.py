@@ -20,6 +20,7 @@ from bayesmagic.language.syntax.terms import (
 
 SamplerName: TypeAlias = Literal["rejection", "weighting", "gibbs"]
 MomentKind: TypeAlias = Literal["E", "Var", "SD"]
+DerivedGraph: TypeAlias = Literal["moral graph", "junction tree", "equivalence class"]
 
 
 class Moment(NamedTuple):
@@ -61,7 +62,38 @@ class Map(NamedTuple):
 
 
 class Independent(NamedTuple):
-    names: tuple[Word, ...]  # two or more
+    sides: tuple[tuple[Word, ...], ...]  # two or more sets; a name without braces is a set of one
+    given: tuple[Term, ...]
+    span: Span
+
+
+class Blanket(NamedTuple):
+    name: Word
+    span: Span
+
+
+class Parameters(NamedTuple):
+    span: Span
+
+
+class Equivalent(NamedTuple):
+    links: tuple[tuple[tuple[Word, ...], tuple[Word, ...]], ...]  # as those of `Arcs`
+    span: Span
+
+
+class Score(NamedTuple):
+    by: Word | None
+    span: Span
+
+
+class Adjust(NamedTuple):
+    cause: Word
+    effect: Word
+    span: Span
+
+
+class ShowDerived(NamedTuple):
+    what: DerivedGraph
     given: tuple[Term, ...]
     span: Span
 
@@ -198,6 +230,12 @@ Question: TypeAlias = (
     | Explain
     | Map
     | Independent
+    | Blanket
+    | Parameters
+    | Equivalent
+    | Score
+    | Adjust
+    | ShowDerived
     | Informative
     | Sensitivity
     | Interval

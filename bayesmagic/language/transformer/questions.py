@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 from fractions import Fraction
-from typing import NamedTuple, TypeAlias, cast
+from typing import NamedTuple, TypeAlias, cast, get_args
 
 from bayesmagic.common.numbers import short, try_number
 from bayesmagic.errors import ParseError, Span
@@ -15,6 +15,7 @@ from bayesmagic.language.transformer.formulas import extreme_signs
 from bayesmagic.language.transformer.settings import choice
 
 _SAMPLERS: tuple[s.SamplerName, ...] = ("rejection", "weighting", "gibbs")
+_Side: TypeAlias = tuple[s.Word, ...]
 _TermsIfAny: TypeAlias = tuple[s.Term, ...] | None
 
 
@@ -134,14 +135,39 @@ class QuestionRules:
     def explain_map(self, span: Span, names: tuple[s.Word, ...] | None, given: _TermsIfAny) -> s.Map:
         return s.Map(names or (), given or (), span, explained=True)
 
-    def independent(self, span: Span, names: tuple[s.Word, ...], given: _TermsIfAny) -> s.Independent:
-        if len(names) < 2:
-            hint = "write `independent A, B` or `independent A, B | C`"
-            raise ParseError("`independent` needs two variables", span, hint)
-        return s.Independent(names, given or (), span)
+    def side(self, span: Span, names: s.Word | _Side) -> _Side:
+        return (names,) if isinstance(names, s.Word) else names
 
-    def perpendicular(self, span: Span, first: s.Word, second: s.Word, given: _TermsIfAny) -> s.Independent:
+    def sides(self, span: Span, *sides: _Side) -> tuple[_Side, ...]:
+        return sides
+
+    def independent(self, span: Span, sides: tuple[_Side, ...], given: _TermsIfAny) -> s.Independent:
+        if len(sides) < 2:
+            hint = "write `independent A, B`, `independent A, B | C` or `independent {A, B}, {C, D}`"
+            raise ParseError("`independent` needs two variables, or two sets", span, hint)
+        return s.Independent(sides, given or (), span)
+
+    def perpendicular(self, span: Span, first: _Side, second: _Side, given: _TermsIfAny) -> s.Independent:
         return s.Independent((first, second), given or (), span)
+
+    def blanket(self, span: Span, name: s.Word) -> s.Blanket:
+        return s.Blanket(name, span)
+
+    def parameters(self, span: Span) -> s.Parameters:
+        return s.Parameters(span)
+
+    def equivalent(self, span: Span, *parts: s.Arcs) -> s.Equivalent:
+        return s.Equivalent(tuple(link for part in parts for link in part.links), span)
+
+    def score(self, span: Span, by: s.Word | None) -> s.Score:
+        return s.Score(by, span)
+
+    def adjust(self, span: Span, left: s.Word, arrow: s.Word, right: s.Word) -> s.Adjust:
+        return s.Adjust(right, left, span) if arrow.text[0] in "<←" else s.Adjust(left, right, span)
+
+    def show_derived(self, span: Span, what: s.Word, given: _TermsIfAny) -> s.ShowDerived:
+        by_initial = {name[0]: name for name in get_args(s.DerivedGraph)}
+        return s.ShowDerived(by_initial[what.text[0]], given or (), span)
 
     def informative(self, span: Span, name: s.Word | None, given: _TermsIfAny) -> s.Informative:
         return s.Informative(name, given or (), span)

@@ -76,6 +76,11 @@ class Terminals:
         first, last = self.NUMBER(low, start), self.NUMBER(high, start + len(text) - len(high))
         return NumberRange(first, last, self._span(text, start))
 
+    def SETS(self, text: str, start: int) -> tuple[s.Bare]:
+        """As one word, since `{a}` may as well be a state."""
+        span = self._span(text, start)
+        return (s.Bare(s.Word(text, span), span),)
+
     def COMPLEMENTED(self, text: str, start: int) -> s.Negation:
         word = self.NAME(re.sub(r"(\^c|.)$", "", text), start)
         return s.Negation(s.Bare(word, word.span), self._span(text, start))
@@ -90,7 +95,7 @@ class Terminals:
         """A word of the language whose rule must know which one it was, in lower case."""
         return s.Word(text.lower(), self._span(text, start))
 
-    UTILITY = LISTING
+    UTILITY = DERIVED = LISTING
     SOURCED = COUNTING = EXAMPLE = METHOD = IN = SOFT = NORMAL = SPREAD = SQUARED = MOMENT = EXTREME = LISTING
 
     def _span(self, text: str, start: int) -> Span:

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
 
-from bayesmagic.common.wording import counted
+from bayesmagic.common.wording import counted, listing
 from bayesmagic.errors import LimitError, QuestionError
 from bayesmagic.language.syntax import Independent
 from bayesmagic.model.network import BayesianNetwork, CoreModel, JointDistribution
 from bayesmagic.questions.independent.comparison import Factorisation, compare
 from bayesmagic.questions.independent.network import by_the_numbers
-from bayesmagic.questions.independent.separation import Separation, separate
+from bayesmagic.questions.independent.separation import Separation, Sides, separate
 from bayesmagic.questions.shared.context import Context
 from bayesmagic.questions.shared.keys import TruthKey
 from bayesmagic.questions.shared.query import Given, resolve_given, whole_variable
 from bayesmagic.questions.shared.result import Result
+from bayesmagic.questions.shared.set_keys import set_text
 from bayesmagic.render.document import Block, Line, Note, abridged, strong
 from bayesmagic.render.labels import names_of
 from bayesmagic.render.page import Page
@@ -24,7 +26,7 @@ from bayesmagic.render.page import Page
 @dataclass(frozen=True, eq=False)
 class Independence(Result):
     model: CoreModel
-    asked: tuple[int, ...]
+    sides: Sides
     given: Given
     independent: bool
     graph: Separation | None = None  # of a network
@@ -43,12 +45,16 @@ class Independence(Result):
         return TruthKey(self.truth, f"Not right. {advice}")
 
     def page(self) -> Page:
-        claim = f"{names_of(self.model, self.asked, 12)} are {'' if self.truth else 'not '}independent"
+        model = self.model
+        names = [set_text(model, side) if len(side) > 1 else names_of(model, side) for side in self.sides]
+        claim = f"{listing(names, last=' and ')} are {'' if self.truth else 'not '}independent"
         if given := self.given.text(self.model, starred=False):
             claim += f" given {abridged(given)}"
         verdict = Line([strong("Yes" if self.truth else "No"), f": {claim}."])
         if self.graph and not self.graph.path:
-            return Page([verdict, Note("No path between them is open: they are d-separated.")], framed=False)
+            paths = self.graph.path_blocks()
+            note = Note("No path between them is open: they are d-separated.")
+            return Page([verdict, *paths, note], framed=bool(paths))
         return Page([verdict, *self._reasons(), *self._chance_note()])
 
     def _reasons(self) -> Iterator[Block]:
@@ -58,9 +64,8 @@ class Independence(Result):
         if graph is None:
             return
         if self.truth:
-            yield from graph.path_blocks(
-                "The numbers show it, and the graph alone does not. This path is open: "
-            )
+            yield Line("The numbers show it, and the graph alone does not.")
+            yield from graph.path_blocks()
             return
         yield from graph.path_blocks()
         if graph.network.bare:
@@ -86,35 +91,37 @@ class Independence(Result):
 
 def answer(statement: Independent, context: Context) -> Independence:
     asked: list[int] = []
-    for word in statement.names:
+    for word in chain(*statement.sides):
         if (v := context.variable(word)) in asked:
             raise QuestionError(f"{word.text} is named twice", word.span, "name different variables")
         asked.append(v)
+    sides = [tuple(map(context.variable, side)) for side in statement.sides]
     if isinstance(context.model, JointDistribution):
-        return _in_joint(statement, context, tuple(asked))
-    return _in_network(statement, context, context.model, tuple(asked))
+        return _in_joint(statement, context, sides)
+    return _in_network(statement, context, context.model, sides)
 
 
-def _refuse_given(statement: Independent, asked: tuple[int, ...], known: set[int]) -> None:
-    for word, v in zip(statement.names, asked, strict=True):
+def _refuse_given(statement: Independent, sides: Sides, known: set[int]) -> None:
+    for word, v in zip(chain(*statement.sides), chain(*sides), strict=True):
         if v in known:
             raise QuestionError(
                 f"{word.text} is both asked about and given", word.span, "keep it on one side of the bar"
             )
 
 
-def _in_joint(statement: Independent, context: Context, asked: tuple[int, ...]) -> Independence:
+def _in_joint(statement: Independent, context: Context, sides: Sides) -> Independence:
     given = resolve_given(statement.given, context, yes_no_too=True)
     if given.forced:
         context.network("do")
-    _refuse_given(statement, asked, {*given.each, *given.evidence.observed})
-    comparison = compare(context.engine, asked, given)
-    return Independence(context.model, asked, given, comparison.agrees, comparison=comparison)
+    _refuse_given(statement, sides, {*given.each, *given.evidence.observed})
+    comparison = compare(context.engine, sides, given)
+    return Independence(context.model, sides, given, comparison.agrees, comparison=comparison)
 
 
 def _in_network(
-    statement: Independent, context: Context, network: BayesianNetwork, asked: tuple[int, ...]
+    statement: Independent, context: Context, network: BayesianNetwork, sides: Sides
 ) -> Independence:
+    asked = tuple(chain(*sides))
     words = [whole_variable(term, network, states_first=False) for term in statement.given]
     whole = [context.variable(word) for word in words if word]
     given = resolve_given(
@@ -133,16 +140,16 @@ def _in_network(
         observed={**dict.fromkeys(whole, 0), **evidence.observed},
         do={**evidence.do, **dict.fromkeys(given.forced, 0)},
     )
-    _refuse_given(statement, asked, any_case.fixed)
-    graph = separate(network, asked, any_case)
+    _refuse_given(statement, sides, any_case.fixed)
+    graph = separate(network, sides, any_case)
     if network.bare or not graph.path:
         if network.undirected:  # under do(…), which way they point can matter
             context.engine.identified(asked, any_case)
-        return Independence(network, asked, given, not graph.path, graph)
+        return Independence(network, sides, given, not graph.path, graph)
     try:
         independent, comparison = by_the_numbers(context.engine, asked, given, graph)
     except LimitError as error:
         message = f"a path between them is open, so the numbers decide; but {error.message}"
         hint = "give fewer variables by name alone, or raise the limit with %config BayesMagics.memory_limit"
         raise LimitError(message, hint=hint) from None
-    return Independence(network, asked, given, independent, graph, comparison)
+    return Independence(network, sides, given, independent, graph, comparison)

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
@@ -16,6 +18,7 @@ from bayesmagic.common.numbers import number
 from bayesmagic.inference import Engine
 from bayesmagic.model.evidence import Evidence, event_text, evidence_text, state_is
 from bayesmagic.model.network import CoreModel, JointDistribution
+from bayesmagic.questions.independent.separation import Sides
 from bayesmagic.questions.shared.query import Given
 from bayesmagic.render.distributions import likeliest
 from bayesmagic.render.document import (
@@ -27,7 +30,7 @@ from bayesmagic.render.document import (
     Row,
     abridged,
 )
-from bayesmagic.render.math import Equals, Numeral, Prob, side_by_side
+from bayesmagic.render.math import Equals, Math, Numeral, Prob, side_by_side
 
 MOST_LISTED = 4096  # combinations; past this, those that never occur in a joint are left out
 
@@ -37,11 +40,20 @@ class Factorisation:
     """Variables are independent given Z if P(X, Y | Z) = P(X | Z) P(Y | Z), in each combination of states."""
 
     model: CoreModel
-    asked: tuple[int, ...]
+    sides: Sides
     given: Given
     codes: Ints  # (the variables of `given.each` and then `asked`, combinations)
     together: Floats  # P(asked | given); 0 where what is given is impossible
-    product: Floats  # of each asked variable's own P(variable | given)
+    product: Floats  # of each side's own P(side | given)
+
+    @property
+    def asked(self) -> tuple[int, ...]:
+        return tuple(chain(*self.sides))
+
+    def _product(self, texts: Sequence[str], given: str) -> Math:
+        """P(X | Z) P(Y | Z), with a text for each asked variable."""
+        text_of = dict(zip(self.asked, texts, strict=True))
+        return side_by_side(Prob(", ".join(text_of[v] for v in side), given) for side in self.sides)
 
     @property
     def agrees(self) -> bool:
@@ -69,7 +81,7 @@ class Factorisation:
             states = [variable.states[s] for variable, s in zip(scope, self.codes[:, i], strict=True)]
             rows.append(Row([*states, number(self.together[i]), number(self.product[i])], marked=i == widest))
         together = Prob(", ".join(names), given)
-        product = side_by_side(Prob(name, given) for name in names)
+        product = self._product(names, given)
         blocks: list[Block] = [
             Grid([*(variable.name for variable in scope), together, product], rows, total=gaps.size),
             Note(
@@ -94,14 +106,13 @@ class Factorisation:
         together, product = self.together[row], self.product[row]
         digits = max(settings.digits, 2 + int(math.log10(max(together, product) / self.gaps[row])))
         left = Equals([Prob(", ".join(events), given), Numeral(number(together, digits))])
-        right = Equals(
-            [side_by_side(Prob(event, given) for event in events), Numeral(number(product, digits))]
-        )
+        right = Equals([self._product(events, given), Numeral(number(product, digits))])
         return Line([left, ", but ", right])
 
 
-def compare(engine: Engine, asked: tuple[int, ...], given: Given) -> Factorisation:
-    codes, weights = _combinations(engine, (*given.each, *asked), given.evidence)
+def compare(engine: Engine, sides: Sides, given: Given) -> Factorisation:
+    scope = (*given.each, *chain(*sides))
+    codes, weights = _combinations(engine, scope, given.evidence)
     conditions = list(range(len(given.each)))
 
     def pooled(rows: list[int]) -> Floats:
@@ -112,9 +123,9 @@ def compare(engine: Engine, asked: tuple[int, ...], given: Given) -> Factorisati
     totals = pooled(conditions)
     totals[totals == 0] = 1
     product = np.ones(len(weights))
-    for row in range(len(conditions), len(codes)):
-        product *= pooled([*conditions, row]) / totals
-    return Factorisation(engine.model, asked, given, codes, weights / totals, product)
+    for side in sides:
+        product *= pooled([*conditions, *map(scope.index, side)]) / totals
+    return Factorisation(engine.model, sides, given, codes, weights / totals, product)
 
 
 def _combinations(engine: Engine, scope: tuple[int, ...], evidence: Evidence) -> tuple[Ints, Floats]:

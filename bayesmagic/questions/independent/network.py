@@ -10,6 +10,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -26,7 +27,7 @@ from bayesmagic.model.graph import requisite_nodes
 from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.model.variables import Variable
 from bayesmagic.questions.independent.comparison import MOST_LISTED, Factorisation, compare
-from bayesmagic.questions.independent.separation import Separation
+from bayesmagic.questions.independent.separation import Separation, Sides
 from bayesmagic.questions.shared.query import Given
 
 _TRIED_CASES = 16  # of what is given, before all are compared at once
@@ -45,7 +46,8 @@ def by_the_numbers(
     """`given.each` has the variables that are given by name alone, leaves included."""
     engine = engine.identified(asked, graph.evidence)
     for rate in set(asked).intersection(graph.network.rates):
-        for child in set(asked).intersection(graph.network.children[rate]):
+        own = next(side for side in graph.sides if rate in side)
+        for child in set(asked).difference(own).intersection(graph.network.children[rate]):
             if not given.each and np.count_nonzero(engine.posterior([child], given.evidence)) > 1:
                 return NumericalVerdict(False, None)  # a higher rate makes more successes likelier
     requisite = requisite_nodes(graph.parents, asked, graph.known)
@@ -57,21 +59,21 @@ def by_the_numbers(
         engine, evidence = _with_states(engine, leaves, asked, evidence)
     conditions = tuple(v for v in each if v not in leaves)
 
-    ends = graph.path[0], graph.path[-1]
+    ends = graph.path[:1], graph.path[-1:]
     for _, case in Given(evidence, tuple(sorted(given.forced)), given.forced).cases(engine.model):
         whole, table = Given(case, conditions), None
         if math.prod(engine.model.sizes[v] for v in (*conditions, *asked)) <= MOST_LISTED:
-            table = compare(engine, asked, whole)
+            table = compare(engine, graph.sides, whole)
         for comparison in [table] if table else _single_cases(engine, ends, whole):
             if not comparison.agrees:
                 return NumericalVerdict(False, None if leaves else comparison)
-        independent = _factorises(engine.residues((*conditions, *asked), case), len(asked))
+        independent = _factorises(engine.residues((*conditions, *asked), case), list(map(len, graph.sides)))
         if not independent:
             break
     return NumericalVerdict(independent, None if leaves else table)
 
 
-def _single_cases(engine: Engine, pair: tuple[int, int], given: Given) -> Iterator[Factorisation]:
+def _single_cases(engine: Engine, pair: Sides, given: Given) -> Iterator[Factorisation]:
     """In place of a large table: two of the variables under a few cases of what is given."""
     engine.require_possible(given.evidence)
     codes, logs = engine.weighted_sample(_TRIED_CASES, given.evidence, np.random.default_rng(0), given.each)
@@ -79,9 +81,11 @@ def _single_cases(engine: Engine, pair: tuple[int, int], given: Given) -> Iterat
         yield compare(engine, pair, Given(given.case(states)))
 
 
-def _factorises(weights: Ints, count: int) -> bool:
-    """Whether w(z, x₁ … xₙ) w(z)ⁿ⁻¹ = ∏ᵢ w(z, xᵢ), for residues whose last n axes are the x."""
-    axes = tuple(range(-count, 0))
+def _factorises(weights: Ints, widths: Sequence[int]) -> bool:
+    """Whether w(z, x₁ … xₙ) w(z)ⁿ⁻¹ = ∏ᵢ w(z, xᵢ), for residues whose last axes are the x, by `widths`."""
+    bounds = list(accumulate(widths, initial=weights.ndim - sum(widths)))
+    sizes = [math.prod(weights.shape[start:end]) for start, end in pairwise(bounds)]
+    weights, axes = weights.reshape(-1, *sizes), tuple(range(-len(widths), 0))
     left, right = weights, np.ones_like(weights)
     for axis in axes:
         right = right * (weights.sum(tuple(set(axes) - {axis}), keepdims=True) % PRIME) % PRIME

@@ -223,10 +223,14 @@ class StatesKey(AnswerKey):
         return wanted.observed
 
 
-def _single_word(statement: Expect) -> str | None:
-    """The expected value, if it is one word."""
+def refuse_margin(statement: Expect) -> None:
     if statement.within is not None:
         raise QuestionError("`within` is for numbers, and this answer is not one", statement.within.span)
+
+
+def _single_word(statement: Expect) -> str | None:
+    """The expected value, if it is one word."""
+    refuse_margin(statement)
     if len(statement.terms) == 1 and isinstance(statement.terms[0], Bare):
         return statement.terms[0].word.text
     return None if statement.terms else statement.value_span.typed

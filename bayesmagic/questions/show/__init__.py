@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from bayesmagic.common.wording import did_you_mean, listing
+from bayesmagic.common.wording import did_you_mean
 from bayesmagic.errors import ModelError, QuestionError
 from bayesmagic.language.syntax import Show, Word
 from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import BayesianNetwork, CoreModel, JointDistribution
 from bayesmagic.model.provenance import Provenance
+from bayesmagic.questions.blanket import MarkovBlanket
 from bayesmagic.questions.probability.counts import count_mixture
 from bayesmagic.questions.probability.discrete import probabilities
 from bayesmagic.questions.probability.leaves import mixture
@@ -26,8 +26,7 @@ from bayesmagic.questions.shared.result import Result
 from bayesmagic.questions.shared.views import ShownGraph, ShownRows
 from bayesmagic.questions.show.arcs import ShownArcs
 from bayesmagic.render.cpds import gaussian_view_of, tables_blocks, view_of
-from bayesmagic.render.document import Block, Heading, Line, Note, Picture, muted
-from bayesmagic.render.graph import MOST_WHOLE, graph_svg
+from bayesmagic.render.document import Block
 from bayesmagic.render.joint import rows_under
 from bayesmagic.render.learning import learning_blocks
 from bayesmagic.render.marginals import MarginalsOnGraph, graph_under
@@ -96,40 +95,11 @@ class ShownVariable(Result):
         elif not network.bare:
             blocks += view_of(network, v).details(_MOST_ROWS)
         if network.bare or network.variables[v].discrete:
-            blocks += _blanket_blocks(network, v)
+            blocks += MarkovBlanket(network, v).summary()
         return Page(blocks)
 
     def frame(self) -> pd.DataFrame:
         return self.posterior.frame() if self.posterior else view_of(self.network, self.variable).frame()
-
-
-def _blanket_blocks(network: BayesianNetwork, v: int) -> list[Block]:
-    """The Markov blanket: the variable's parents, its children, and its children's other parents."""
-    name, parents, children = network.names[v], network.parents[v], network.children[v]
-    spouses = sorted({p for child in children for p in network.parents[child]} - {v, *parents, *children})
-    members = [v, *parents, *children, *spouses]
-    if len(members) == 1:
-        return [Note(f"{name} has no arcs, so it is independent of everything else.")]
-    if len(members) == 2:  # as for a classifier's feature; there is nothing to draw
-        other = network.names[members[1]]
-        return [Note(f"The Markov blanket of {name} is {other}: given that, nothing else bears on {name}.")]
-
-    blocks: list[Block] = [Heading(f"The Markov blanket of {name}")]
-    for label, kin in (
-        ("parents", parents),
-        ("children", children),
-        ("its children's other parents", spouses),
-    ):
-        if kin:
-            blocks.append(Line([muted(f"{label}: "), listing([network.names[other] for other in kin], 30)]))
-    # The smaller groups first, so that hundreds of parents do not crowd out the children.
-    groups = sorted([parents, children, tuple(spouses)], key=len)
-    drawn = sorted([v, *chain(*groups)][:MOST_WHOLE])
-    alt = f"{name} and its Markov blanket, drawn"
-    blocks.append(Picture(lambda: graph_svg(network, path=[v], only=drawn), alt))
-    if len(drawn) < len(members):
-        blocks.append(Note(f"Only {len(drawn)} of these {len(members):,} variables are drawn."))
-    return [*blocks, Note(f"Given these, {name} is independent of every other variable.")]
 
 
 def _graph(context: Context, evidence: Evidence, option: Word | None = None) -> Result:

@@ -1,0 +1,66 @@
+"""Graphs that are made from a network's, whose edges need have no arrow: moral graphs, classes and trees."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Literal, NamedTuple, TypeAlias
+
+from bayesmagic.model.network import BayesianNetwork
+from bayesmagic.render.boxes import NodeBox
+from bayesmagic.render.document import Block, Note, Picture
+from bayesmagic.render.graph import GREY, curve_svg, node_boxes, opening, svg_opening
+from bayesmagic.render.layout import lay_out
+from bayesmagic.render.svg import BLUE, xml_text
+
+EdgeKind: TypeAlias = Literal["plain", "marriage", "fill-in", "arc"]
+Edges: TypeAlias = Mapping[tuple[int, int], EdgeKind]  # the first end is drawn above the second
+
+
+class _Stroke(NamedTuple):
+    colour: str
+    thickness: float
+    dashes: str = ""
+
+
+# Dashes tell the kinds apart in black and white too.
+_STROKES: dict[EdgeKind, _Stroke] = {
+    "plain": _Stroke(GREY, 1.3),
+    "marriage": _Stroke("#c26f08", 2, "6 4"),
+    "fill-in": _Stroke("#8a5cb0", 2.2, "2 3"),
+    "arc": _Stroke(BLUE, 2),
+}
+
+
+def edges_svg(
+    boxes: Mapping[int, NodeBox], edges: Edges, marked: Collection[int] = (), bare: Collection[int] = ()
+) -> str:
+    """The edges between these boxes. Those that are `bare` are shaded labels, as a separator is."""
+    place = {v: i for i, v in enumerate(boxes)}
+    drawn = {(place[a], place[b]): kind for (a, b), kind in edges.items() if a in place and b in place}
+    layout = lay_out(tuple((box.width, box.height) for box in boxes.values()), tuple(drawn))
+    parts = svg_opening(layout)
+    for ends, kind in drawn.items():
+        parts.append(curve_svg(layout.curves[ends], *_STROKES[kind], headed=kind == "arc"))
+    for (v, box), (x, y) in zip(boxes.items(), layout.corners, strict=True):
+        inside = _label_svg(box, v in marked) if v in bare else box.svg([], "", "", v in marked)
+        parts.append(
+            f'<g transform="translate({x} {y})"><title>{xml_text(box.variable.name)}</title>{inside}</g>'
+        )
+    return "\n".join([*parts, "</svg>"])
+
+
+def _label_svg(box: NodeBox, marked: bool) -> str:
+    return (
+        f'<rect width="{box.width}" height="{box.height}" fill="{"#cfe0f7" if marked else "#eef0f3"}"/>'
+        f'<text x="{box.width / 2}" y="{box.height / 2 + 4}" text-anchor="middle">'
+        f"{xml_text(box.title)}</text>"
+    )
+
+
+def edges_blocks(network: BayesianNetwork, edges: Edges, alt: str, around: Sequence[int] = ()) -> list[Block]:
+    """Of a large network, only a part is drawn."""
+    only = opening(network, around)
+    picture = Picture(lambda: edges_svg(node_boxes(network, only, bars=False), edges), alt)
+    if only is None:
+        return [picture]
+    return [picture, Note(f"Only {len(only)} of the {len(network.variables):,} variables are drawn.")]
