@@ -12,6 +12,7 @@ AREAS = [
     "learning",
     "intervals",
     "formats",
+    "sequences",
     "widgets",
     "startup",
     "sweep",

@@ -17,10 +17,12 @@ from bayesmagic.formats.diagrams import DiagramBuilder
 from bayesmagic.formats.document import Document
 from bayesmagic.formats.export import Export, FileText, RowLayout, discrete_network, row_texts
 from bayesmagic.formats.names import identifiers
+from bayesmagic.formats.xdsl_time import Plate
 from bayesmagic.formats.xml import Element
 from bayesmagic.model.cpd.base import DiscreteCPD
 from bayesmagic.model.cpd.canonical import NoisyMaxCPD, as_gate, as_noisy_max
 from bayesmagic.model.cpd.tabular import TabularCPD
+from bayesmagic.model.dynamic import stand_in_table
 from bayesmagic.model.network import BayesianNetwork, CoreModel
 
 _DEFINITIONS = {
@@ -46,10 +48,9 @@ def read(document: Document) -> BayesianNetwork:
     root = xml.parse(document, "smile")
     builder = DiagramBuilder(document)
     nodes = root.one(document, "nodes").children
-    for node in (*(arc for dynamic in root.all("dynamic") for arc in dynamic.children), *nodes):
+    temporal = [table for dynamic in root.all("dynamic") for table in dynamic.children]
+    for node in (*temporal, *nodes):
         name = node.attributes.get("id", "")
-        if "order" in node.attributes or node.attributes.get("dynamic", "normal") != "normal":
-            raise builder.refuse(name, "a temporal node of a dynamic network", node.place)
         if node.tag in _KINDS:
             raise builder.refuse(name, _KINDS[node.tag], node.place)
         if node.tag not in _DEFINITIONS:
@@ -59,8 +60,14 @@ def read(document: Document) -> BayesianNetwork:
             document, "state", "parents", "property", "intervals", "pointvalues", *_DEFINITIONS[node.tag]
         )
     root.allow(document, "nodes", "dynamic", *_NO_EFFECT)
-    for dynamic in root.all("dynamic"):
-        dynamic.allow(document)
+    if ordered := next((node for node in nodes if "order" in node.attributes), None):
+        raise builder.error("a temporal table belongs inside <dynamic>", ordered.place)
+    plate = None
+    if temporal or any(
+        node.attributes.get("dynamic", "normal") not in ("normal", "anchor") for node in nodes
+    ):
+        plate = Plate(builder, nodes, temporal)
+        nodes = plate.nodes
     layout = next((genie for part in root.all("extensions") for genie in part.all("genie")), root)
     app = layout.attributes.get("app", "")
     if app == _APP:  # the nodes must be written parents first, so the layout keeps the model's own order
@@ -79,12 +86,16 @@ def read(document: Document) -> BayesianNetwork:
     agrum = _AGRUM.match(app)
     reverse = bool(agrum and tuple(map(int, agrum.groups())) <= _LAST_REVERSED)
     for node in nodes:
-        _table(builder, node, reverse, weights)
+        if plate and node.attributes["id"] in plate.stand_ins:
+            family = builder.family(node.attributes["id"], [], node.place)
+            builder.put_cpd(family, stand_in_table(family.variable))
+        else:
+            _table(builder, node, reverse, weights)
     if agrum:
         doubt = "This file is from pyAgrum, whose older versions reverse the parents: .bif is safer."
         builder.note_on_parents(AGRUM_ORDER if reverse else doubt)
     network = _with_state_orders(builder.network(), _original_state_orders(builder))
-    return _with_gates(network)
+    return plate.network(_with_gates(network)) if plate else _with_gates(network)
 
 
 def _utility_weights(builder: NetworkBuilder, nodes: Sequence[Element]) -> dict[str, float]:

@@ -15,7 +15,6 @@ REFUSED = {
     "continuous_hugin.net": "continuous",
     "alarm_lisp_not_hugin.net": "Hugin",
     "continuous_equation.xdsl": "equation",
-    "rs_latch_dynamic.xdsl": "temporal",
     "carpo_dxpress.bif": "noisy-MAX",
     "pedigree1_merlin.uai": "sum to 1",
 }

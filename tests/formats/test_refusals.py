@@ -64,7 +64,7 @@ MISTAKES = [
     ("garden.net", "data = ( 0.5 0.3 0.2 )", "model_data = (Binomial (2, 0.5))", 14, "expressions"),
     ("garden.net", "( 0.5 0.3 0.2 )", "(1 1 1); model_data = (Binomial (2, 0.5))", 14, "expressions"),
     ("garden.net", "experience", "data", 18, "given twice"),
-    ("garden.xdsl", 'cpt id="Rain"', 'cpt id="Rain" dynamic="plate"', 9, "Rain is a temporal node"),
+    ("garden.xdsl", 'cpt id="Rain"', 'cpt id="Rain" dynamic="terminal"', 9, "Rain is a terminal node"),
     (
         "garden.xdsl",
         "</nodes>",

@@ -8,8 +8,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from bayesmagic.common.config import check_memory
 from bayesmagic.common.arrays import MISSING, log
+from bayesmagic.common.config import check_memory
 from bayesmagic.common.names import name_text, spell
 from bayesmagic.common.subscripts import Subscripted, at_step, subscripted
 from bayesmagic.compiler.evidence import resolve_evidence, variable_of
@@ -112,7 +112,9 @@ def _finding(
     evidence = resolve_evidence(network.processes, [without_subscripts(term)])
     if not places and not network.static.issuperset(evidence.mentioned):
         return None  # a bare state, which says no step
-    check_memory(_PER_FINDING * (last - first), f"a finding at each of {last + 1 - first:,} steps", "give fewer")
+    check_memory(
+        _PER_FINDING * (last - first), f"a finding at each of {last + 1 - first:,} steps", "give fewer"
+    )
     steps = np.arange(first, last + 1)
     for process, value in (*evidence.observed.items(), *evidence.leaf_values.items()):
         if not isinstance(value, int | float) or (forced and process in evidence.leaf_values):

@@ -37,8 +37,10 @@ def from_sequences(
                 f"`{setting.keyword}` does not apply to sequences", setting.span, "remove this line"
             )
     spec = with_settings(_starting_spec(base), settings, str)
-    names = _process_names(definitions, base)
-    columns = Lookup(source.names)
+    columns, parents = Lookup(source.names), _parent_names(definitions, base)
+    # A bare word after a table's bar may be a state.
+    names = [*_process_names(definitions, base), *(name for name in parents if name in columns.exact)]
+    names = list(dict.fromkeys(names))
     written = {process_name(word.text) for one in definitions for word in _defined_by(one)}
     states = {
         process_name(word.text): one.states
@@ -70,7 +72,7 @@ def from_sequences(
     sequence = base.sequence if base else None
     if said:
         sequence = next((word.text for word in said[0].words), None)
-    rows, report = read_for_learning(reading, source, sequence, said[0].span if said else None)
+    rows, report = read_for_learning(reading, parents, source, sequence, said[0].span if said else None)
     read = Lookup(variable.name for variable in rows.variables)
     in_data = {
         name: rows.variables[v] for name in seen if (v := read.get(name)) is not None and name not in numeric
@@ -126,3 +128,14 @@ def _process_names(definitions: Sequence[s.Definition], base: DynamicNetwork | N
             words += [s.word_of(leaf) for leaf in s.leaves(one.head.given)]
         names += [word.text for word in words]
     return list(dict.fromkeys(map(process_name, names)))
+
+
+def _parent_names(definitions: Sequence[s.Definition], base: DynamicNetwork | None) -> list[str]:
+    names = [base.names[parent] for parent, _ in base.arcs] if base else []
+    for one in definitions:
+        if isinstance(one, s.Arcs):
+            names += [word.text for tails, _ in one.links for word in tails]
+        elif isinstance(one, s.TableStatement | s.Logical):
+            terms = [one.event] if isinstance(one, s.Logical) else one.head.given
+            names += [s.word_of(leaf).text for leaf in s.leaves(terms)]
+    return list(map(process_name, names))

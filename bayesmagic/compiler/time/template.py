@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from bayesmagic.common.names import casefold
 from bayesmagic.common.subscripts import at_lag, at_step, subscripted
 from bayesmagic.compiler.network import inherited_cpd, known_in, written_cpds, written_graph
 from bayesmagic.compiler.symbols import SymbolTable, declares
@@ -27,6 +28,11 @@ class Template(NamedTuple):
 def process_name(name: str) -> str:
     place = subscripted(name)
     return place.name if place else name
+
+
+def _key(name: str) -> str:
+    """Letter case tells only the shortest names apart."""
+    return casefold(name) if len(name) > 2 else name
 
 
 class _SharedStates(SymbolTable):
@@ -64,7 +70,9 @@ def nodes_in(definitions: Sequence[s.Definition], base: DynamicNetwork | None) -
     nodes: dict[str, s.Word | None] = {
         name: None for name in (base.names if base else ()) if subscripted(name)
     }
-    for place, word in subscripts_of(definitions):
+    spellings = {_key(name): name for name in (base.processes.names if base else ())}
+    for typed, word in subscripts_of(definitions):
+        place = typed._replace(name=spellings.setdefault(_key(typed.name), typed.name))
         if place.kind not in ("step", "relative"):
             hint = "a table is for [t], or for one step"
             raise ModelError(f"{word.text} belongs in a question", word.span, hint)
@@ -99,11 +107,18 @@ def template_of(
     # A formula's variables are not entered by reading it, so each node is also named as the head of no arc.
     typed = tuple(word for word in nodes.values() if word)
     named = [s.Arcs((((), (word,)),), word.span) for word in typed]
-    symbols = _SharedStates(
-        [*(_for_every_step(one, nodes) for one in definitions), *named],
-        {name: (one := settled.get(process_name(name))) and replace(one, name=name) for name in known},
-    )
+    statements = [*named, *(_for_every_step(one, nodes) for one in definitions)]
+    states = {name: (one := settled.get(process_name(name))) and replace(one, name=name) for name in known}
+    symbols = _SharedStates(statements, states)
     graph, families = written_graph(symbols, base)
+    # A computed variable's states are known only now, and its other steps must have them too.
+    computed = {process_name(name): graph.variables[graph.index(name)] for name, _ in symbols.logical}
+    if steps := [
+        name for name in nodes if process_name(name) in computed and name not in dict(symbols.logical)
+    ]:
+        states |= {name: replace(computed[process_name(name)], name=name) for name in steps}
+        symbols = _SharedStates(statements, states)
+        graph, families = written_graph(symbols, base)
     places = {**symbols.places, **{child: span for (_, child), span in symbols.arcs.items()}}
     places |= {name: family.span for name, family in families.items()}
     needs_tables = columns is None and bool(families or (base and not base.bare))
@@ -124,11 +139,11 @@ def template_of(
         stand_ins=stand_ins,
         sequence=base.sequence if base and sequence is None else next((w.text for w in sequence or ()), None),
     )
+    check_template(network, places)
     if not network.changing:
         raise ModelError(
             "no variable changes from step to step", hint="write an arc such as `X[t-1] -> X[t]`"
         )
-    check_template(network, places)
     written, notes = written_cpds(graph, families, symbols, base)
     return Template(replace(network, notes=tuple(notes)), written, places)
 
@@ -138,7 +153,8 @@ def _for_every_step(statement: s.Definition, nodes: Mapping[str, object]) -> s.D
     words = tuple(
         s.Word(name, word.span)
         for word in declares(statement)
-        for name in [node for node in nodes if process_name(node) == process_name(word.text)] or [word.text]
+        for name in [node for node in nodes if _key(process_name(node)) == _key(process_name(word.text))]
+        or [word.text]
     )
     if isinstance(statement, s.Declaration):
         return statement._replace(names=words)

@@ -23,6 +23,7 @@ Arithmetic: TypeAlias = Literal["scaled", "log", "max"]  # sum-product, log-sum-
 _Scalar = TypeVar("_Scalar", bound=np.generic)
 
 _WARM_UP = 64  # steps from which a lane's start is guessed
+_LENGTHS_TRIED = 32  # for the one that needs the least padding
 _ATTEMPTS = 3
 _AGREEMENT = 1e-12  # relative
 _MOST_TRANSFER_STATES = 16  # with more, one lane after another is cheaper than a pass for each state
@@ -36,7 +37,7 @@ class Lanes:
     def __init__(self, kinds: Ints) -> None:
         self.steps = steps = len(kinds)
         shortest = max(_WARM_UP, math.isqrt(steps) // 2)
-        lengths = range(shortest, shortest + 32) if steps > 3 * _WARM_UP else [steps]
+        lengths = range(shortest, shortest + _LENGTHS_TRIED) if steps > 3 * _WARM_UP else [steps]
         self.length = min(lengths, key=lambda length: -steps % length)
         self.width = -(-steps // self.length)
         self.kinds = self.laid_out(kinds, PADDING)

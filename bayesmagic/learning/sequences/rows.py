@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -22,7 +23,7 @@ from bayesmagic.learning.distributed import is_distributed
 from bayesmagic.learning.labels import with_value_types
 from bayesmagic.learning.spec import no_column
 from bayesmagic.model.dynamic import DynamicNetwork
-from bayesmagic.model.provenance import DataReport, LearningSpec
+from bayesmagic.model.provenance import ColumnKind, DataReport, LearningSpec
 from bayesmagic.model.variables import Variable
 
 
@@ -111,10 +112,15 @@ def as_sequences(
 
 
 def read_for_learning(
-    spec: LearningSpec, source: Source, sequence: str | None, span: Span | None
+    spec: LearningSpec, parents: Collection[str], source: Source, sequence: str | None, span: Span | None
 ) -> tuple[SequenceRows, DataReport]:
+    """Numbers with no children are Gaussian readings, unless they were given bins."""
     backend = loaded(source)
-    schema = infer_schema(spec, source, backend)
+    schema, cut = infer_schema(spec, source, backend), Lookup([*parents, *spec.bins])
+    readings = [one.name for one in schema.variables if one.edges is not None and cut.get(one.name) is None]
+    if readings and spec.every_column is None:
+        kinds: dict[str, ColumnKind] = {**spec.kinds, **dict.fromkeys(readings, "gaussian")}
+        schema = infer_schema(replace(spec, kinds=kinds), source, backend)
     report = with_value_types(schema.report, schema.data, source)
     rows = as_sequences(backend.encode(schema.data), backend, sequence, span)
     used = [

@@ -54,12 +54,24 @@ def answer(statement: s.Question, context: Context, ordinary: Ask) -> Result:
     if isinstance(statement, s.Map) and statement.explained:
         hint = "name every variable that is unknown in those steps and has children, or ask without `explain`"
         raise QuestionError("these states are not a path through the trellis", hint=hint)
-    return ordinary(*unrolled(network, statement, context))
+    return ordinary(*unrolled(network, statement, context, _steps_needed(network, statement)))
+
+
+def _steps_needed(network: DynamicNetwork, statement: s.Question) -> int:
+    """Later steps change no probability. A question about the graph needs each named variable's children."""
+    is_numeric = isinstance(
+        statement, s.Probability | s.Moment | s.Explain | s.Map | s.Approximate | s.Sensitivity | s.Solve
+    )
+    if is_numeric or (isinstance(statement, s.Show) and not steps_in(network, statement.what)):
+        return 0
+    return last_step(network, statement) + max(
+        (one.lag for inputs in network.inputs for one in inputs), default=0
+    )
 
 
 def _on_the_chain(network: DynamicNetwork, statement: s.Question, context: Context) -> Result | None:
     kinds = {place.kind for _, place in steps_in(network, statement)}
-    if isinstance(statement, s.WhatIf):
+    if isinstance(statement, s.WhatIf) and kinds.isdisjoint({"relative", "limit"}):
         return Strip.of(network, statement.given)
     if isinstance(statement, s.Sample):
         return drawn_run(network, statement.rows, statement.given, context.seed)
@@ -75,6 +87,6 @@ def _on_the_chain(network: DynamicNetwork, statement: s.Question, context: Conte
         result = long_run(network, question)
     elif isinstance(question, s.Probability) and "relative" in kinds:
         result = step_series(network, question)
-    elif network.unrolled_size(last_step(network, question)) > SHORT:
+    elif kinds <= {"step", "range"} and network.unrolled_size(last_step(network, question)) > SHORT:
         result = far_answer(network, question)
     return explained(network, question, result) if isinstance(statement, s.Explain) else result

@@ -1,0 +1,118 @@
+"""Learning from rows that are steps."""
+
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+import pytest
+from over_time import hmm_text, peer_for
+
+import bayesmagic as bm
+
+START, TRANSITION = np.array([0.9, 0.1]), np.array([[0.9, 0.1], [0.3, 0.7]])
+EMISSIONS = {"table": np.array([[0.8, 0.15, 0.05], [0.1, 0.2, 0.7]]), "gaussian": np.array([0.0, 3.0])}
+HIDDEN = "data rows\nsequence who\nX: s0, s1\nhidden X\nX[t-1] -> X[t] -> Y[t]\nsmooth none\n"
+
+
+def simulated(emission, sequences, steps):
+    rng = np.random.default_rng(1)
+    states = [rng.random(sequences) < START[1]]
+    for _ in range(steps - 1):
+        states.append(rng.random(sequences) < TRANSITION[states[-1].astype(int), 1])
+    path = np.array(states).T.ravel().astype(int)
+    if emission.ndim == 1:
+        seen = rng.normal(emission[path])
+    else:
+        seen = (emission[path].cumsum(axis=1) < rng.random((len(path), 1))).sum(axis=1)
+    return pd.DataFrame({"who": np.repeat(np.arange(sequences), steps), "Y": seen})
+
+
+@pytest.mark.parametrize("kind", EMISSIONS)
+def test_baum_welch_recovers_a_simulated_model_and_is_at_hmmlearns_optimum(kind, tmp_path):
+    emission = EMISSIONS[kind]
+    rows = simulated(emission, 1000, 12)
+    model = bm.bayesnet(HIDDEN + "variance population", rows=rows)
+    np.testing.assert_allclose(model.table("X[1]").to_numpy()[0], START, atol=0.05)
+    np.testing.assert_allclose(model.table("X[t]"), TRANSITION, atol=0.04)
+    learned = model.table("Y[t]")
+    np.testing.assert_allclose(learned["mean"] if kind == "gaussian" else learned, emission, atol=0.05)
+
+    peer = peer_for(pytest.importorskip("hmmlearn.hmm"), START, TRANSITION, emission)
+    peer.set_params(init_params="", n_iter=30, implementation="scaling").fit(rows[["Y"]], [12] * 1000)
+    assert model.log_likelihood(rows) > peer.score(rows[["Y"]], [12] * 1000) - 0.1
+
+    model.save(tmp_path / "a.json")
+    for copy in (bm.load(tmp_path / "a.json"), bm.bayesnet(model.source)):
+        assert copy.log_likelihood(rows) == pytest.approx(model.log_likelihood(rows))
+    with pytest.raises(bm.QuestionError, match="X is hidden"):
+        bm.load(tmp_path / "a.json").ask("P(X[2] | do(X[1] = s0))")
+
+
+def test_no_step_is_counted_from_one_sequence_into_the_next():
+    rows = pd.DataFrame({"who": np.repeat(np.arange(40), 3), "Y": np.repeat(["a", "b"] * 20, 3)})
+    for text in (HIDDEN, "data rows\nsequence who\nY[t-1] -> Y[t]\nsmooth none"):
+        model = bm.bayesnet(text, rows=rows)
+        assert float(model.ask("P(Y[2] = b | Y[1] = a)")) < 1e-6
+        assert model.log_likelihood(rows) == pytest.approx(40 * np.log(0.5), abs=1e-3)
+
+
+def test_counts_with_two_lags_and_a_static_parent():
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame({"who": rng.integers(30, size=600), "X": rng.choice(["a", "b"], 600)})
+    rows["Kind"] = np.where(rows.who < 12, "p", "q")
+    model = bm.bayesnet("data rows\nsequence who\nKind, X[t-1], X[t-2] -> X[t]\nsmooth none", rows=rows)
+    by = rows.groupby("who").X
+    third = rows.X[(rows.Kind == "p") & (by.shift(1) == "a") & (by.shift(2) == "b")]
+    second = rows.X[(rows.Kind == "q") & (by.shift(1) == "a") & (by.cumcount() == 1)]
+    assert float(model.ask("P(X[5] = a | Kind = p, X[3..4] = (b, a))")) == pytest.approx(
+        (third == "a").mean()
+    )
+    assert float(model.ask("P(X[2] = a | Kind = q, X[1] = a)")) == pytest.approx((second == "a").mean())
+    assert float(model.ask("P(Kind = p)")) == pytest.approx(12 / 30)
+    assert model.fit(rows.assign(Kind="q")).posterior("Kind")["q"] == 1
+    with pytest.raises(bm.DataError, match="Kind changes within a sequence"):
+        model.fit(rows.assign(who=1))
+
+
+def test_gaps_are_steps_and_em_climbs_the_likelihood(tmp_path):
+    cells = ["a", "a", "", "b", "b", "b", "a", "", "a", "b", "a", "a"]
+    (tmp_path / "a.csv").write_text("X,n\n" + "".join(f"{cell},\n" for cell in cells))
+    model = bm.bayesnet("data $path\nsequence\nX[t-1] -> X[t]\nsmooth none", path=tmp_path / "a.csv")
+    rows = pd.DataFrame({"X": [cell or None for cell in cells]})
+
+    def log_likelihood(aa, ba):
+        step, seen = (
+            np.array([[aa, 1 - aa], [ba, 1 - ba]]),
+            [(t, "ab".index(x)) for t, x in enumerate(cells) if x],
+        )
+        return sum(np.log(np.linalg.matrix_power(step, u - t)[x, y]) for (t, x), (u, y) in pairwise(seen))
+
+    grid = np.linspace(0.02, 0.98, 25)
+    best = max(log_likelihood(aa, ba) for aa in grid for ba in grid)
+    assert model.log_likelihood(rows) == pytest.approx(log_likelihood(*model.table("X[t]")["a"]), abs=1e-6)
+    assert model.log_likelihood(rows) > best - 1e-6
+
+
+def test_written_tables_stay_and_step_0_is_before_the_rows():
+    rng = np.random.default_rng(0)
+    rain = "P(Rain[0]) = 0.5\nP(Calls[t] | Rain[t]) = poisson(9)\nP(Calls[t] | not Rain[t]) = poisson(1)\n"
+    truth = bm.bayesnet(rain + "P(Rain[t] | Rain[t-1]) = 0.8\nP(Rain[t] | not Rain[t-1]) = 0.1")
+    rows = truth.sample(2000, seed=int(rng.integers(9)))[["Calls"]]
+    model = bm.bayesnet(rain + "data rows\nsequence\nhidden Rain\nRain[t-1] -> Rain[t]", rows=rows)
+    assert list(model.table("Rain[t]")["yes"]) == pytest.approx([0.8, 0.1], abs=0.04)
+    assert list(model.table("Rain[0]")["yes"]) == [0.5]
+    smoothed = model.ask("P(Rain[t] | Calls[1..2000] = $seen)", seen=rows.Calls).to_pandas()
+    np.testing.assert_allclose(model.predict_proba(rows), smoothed, atol=1e-12)
+
+
+def test_em_in_logarithms_finds_the_two_stretches():
+    transition = np.array([[0.99, 0.01], [0.0, 1.0]])
+    numbers = np.array([1.0, 0.0]), transition, np.array([0.0, 40.0])
+    rows = bm.bayesnet(hmm_text(*numbers)).sample(400)
+    written = hmm_text(*numbers).partition("P(Y")[0]
+    model = bm.bayesnet(
+        written + "data rows\nsequence\nX[t] -> Y[t]", rows=rows.assign(X=rows.X.where(rows.index % 9 == 0))
+    )
+    np.testing.assert_allclose(
+        model.table("Y[t]")["mean"], rows.groupby("X", observed=True).Y.mean(), atol=1e-6
+    )
