@@ -12,7 +12,7 @@ import bayesmagic
 PACKAGE = Path(bayesmagic.__file__).parent
 # A folder may import from those after it. "" stands for the top-level modules.
 LAYERS = [
-    {"notebook"},
+    {"notebook", "exercises"},
     {""},
     {"questions"},
     {"render"},

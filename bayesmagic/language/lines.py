@@ -21,7 +21,7 @@ from bayesmagic.language.transformer import Transformer
 from bayesmagic.language.transformer.questions import as_question
 
 # An exercise's blank in place of a line's value, which the grammar would read as a variable's name.
-_BLANK_VALUE = re.compile(r"[=:]\s*(_{3,})\s*$")
+_BLANK_VALUE = re.compile(r"(?:[=:]|\sis\s)\s*(_{3,})\s*$")
 
 
 def read_statements(line: SourceLine, code: str) -> list[s.Statement]:

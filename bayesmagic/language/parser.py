@@ -18,6 +18,8 @@ from bayesmagic.language.table_rows import table_of
 
 # In another letter case, `Data: a, b` declares a variable.
 _OPENS_DATA = re.compile(r"\s*(?P<opener>(?:data|update)\s*:|(?i:data|update)\s*:$)")
+# A whole line that an exercise leaves to the student: ours, or nbgrader's. Among rows it would pass for data.
+_BLANK_LINE = re.compile(r"\s*(___|raise NotImplementedError\(\))\s*")
 _NO_NAMES: Mapping[str, object] = {}
 
 
@@ -78,6 +80,7 @@ def _statements(lines: Sequence[str], names: Mapping[str, object], file: str | N
         code = without_comment(line.text)
         if not code:
             continue
+        _check_filled_in(lines, done - 1, code, file)
         inline = _inline_data(line, code)
         for statement in [inline] if inline else read_statements(line, code):
             if isinstance(statement, s.TableBlock):
@@ -100,6 +103,20 @@ def _statements(lines: Sequence[str], names: Mapping[str, object], file: str | N
                     blocks.check_opens_no_table(line, statement.span)
                 yield statement
         margin = indent(line.text)
+
+
+def _check_filled_in(lines: Sequence[str], index: int, code: str, file: str | None) -> None:
+    """Looks at a statement's line, and at the rows below it if it opens a table."""
+    for at in range(index, len(lines) if code.endswith(":") else index + 1):
+        text = lines[at]
+        if blank := _BLANK_LINE.fullmatch(text):
+            raise ParseError(
+                "this blank is still to be filled in",
+                Span(at + 1, blank.start(1) + 1, len(blank[1]), text, file),
+                f"replace {blank[1]} with your answer, and run the cell again",
+            )
+        if at > index and without_comment(text) and indent(text) <= indent(code):
+            return
 
 
 def _inline_data(line: SourceLine, code: str) -> s.Sourced | None:

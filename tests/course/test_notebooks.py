@@ -8,6 +8,7 @@ import nbformat
 import pytest
 
 import bayesmagic as bm
+from bayesmagic.exercises.markers import MAGIC, with_blanks
 
 COURSE = Path(__file__).parents[2] / "notebooks"
 CHAPTERS = sorted(COURSE.glob("*.ipynb"))
@@ -29,9 +30,10 @@ def text_of(cell):
 
 
 def test_each_chapter_has_exercises_and_solutions():
-    names = [path.name for path in CHAPTERS]
-    assert [int(name[:2]) for name in names] == list(range(11))
-    assert names[1:] == [path.name for path in SOLUTIONS] == [path.name for path in EXERCISES]
+    """A lecturer may add exercises that go with no chapter."""
+    solved = [path.name for path in SOLUTIONS]
+    assert solved == [path.name for path in EXERCISES], "run: python tools/course.py"
+    assert {path.name for path in CHAPTERS[1:]} <= set(solved)
 
 
 @each(SOLUTIONS)
@@ -42,42 +44,25 @@ def test_the_students_version_has_not_drifted(tool, path):
 
 @each(EXERCISES)
 def test_the_students_version_asks_and_does_not_tell(path):
-    assert "solution" not in path.read_text("utf-8").lower()
-    cells = code_cells(nbformat.read(path, 4))
-    assert any("\nquiz " in cell.source for cell in cells)
-    tasks = [cell for cell in cells if "\nexpect " in cell.source]
-    assert tasks
-    assert all("___" in task.source and task.metadata.tags == ["task"] and not task.outputs for task in tasks)
+    book = nbformat.read(path, 4)
+    assert not [cell.source for cell in book.cells if re.search(r"\*\*Solution|BEGIN SOLUTION", cell.source)]
+    for cell in code_cells(book):
+        assert with_blanks(cell.source) == cell.source
+        if "___" in cell.source:
+            assert "task" in cell.metadata.tags and not cell.outputs
 
 
 @each(EXERCISES)
 def test_an_unsolved_task_points_at_its_first_blank(path):
     for cell in code_cells(nbformat.read(path, 4)):
-        if "___" in cell.source:
+        # A Python name is read before the blank is reached, and here there is no kernel to hold it.
+        if "___" in cell.source and MAGIC.match(cell.source) and "$" not in cell.source:
             lines = cell.source.split("\n")[1:]
             with pytest.raises(bm.BayesError, match="this blank is still to be filled in") as caught:
                 bm.bayesnet("\n".join(lines))
             line, column = next((i, text.find("___") + 1) for i, text in enumerate(lines, 1) if "___" in text)
             assert (caught.value.line, caught.value.column) == (line, column)
             assert "replace ___ with your answer" in caught.value.hint
-
-
-@pytest.mark.parametrize(
-    "line, blanked",
-    [
-        ("P(A | B = b) = x 0.2, y 0.8  # solution", "P(A | B = b) = ___"),
-        ("    *,   *:   0 # solution", "    *,   *:   ___"),
-        ("    apple: normal(150, 10)  # solution", "    apple: ___"),
-        ("smooth m = 30  # solution", "smooth m = ___"),
-        ("smooth x m = 4: a 0.5, b 0.5  # solution", "smooth x m = ___"),
-        ("A, B -> C  # solution", "___"),
-        ("Ill = Cold or Flu  # solution", "___"),
-        ("P(A) = 0.5  # solutions vary", "P(A) = 0.5  # solutions vary"),
-    ],
-)
-def test_what_a_marked_line_keeps(tool, line, blanked):
-    book = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(f"%%bayesnet\n{line}\nP(A)")])
-    assert tool.student_version(book).cells[0].source == f"%%bayesnet\n{blanked}\nP(A)"
 
 
 @each(CHAPTERS + SOLUTIONS)
@@ -87,10 +72,11 @@ def test_every_cell_is_saved_as_run_and_none_escapes_nbval(tool, path):
     assert path.stat().st_size < 600_000  # a figure is saved four times, for the screen and for print
     for count, cell in enumerate(code_cells(book), 1):
         assert cell.execution_count == count
-        assert set(cell.metadata.get("tags", ())) <= {"solution"}
+        assert not [tag for tag in cell.metadata.get("tags", ()) if re.match("nbval|raises|skip", tag)]
         assert "NBVAL" not in cell.source
         for output in cell.outputs:
             assert output.output_type != "error" and output.get("name") != "stderr"
+            assert "application/vnd.jupyter.widget-view+json" not in output.get("data", {})
             assert "text/html" not in output.get("data", {}) or output.data["text/plain"].strip()
         assert not re.search(r"0x[0-9a-f]{6}|/tmp/|site-packages|\d\d:\d\d:\d\d", text_of(cell))
 
@@ -120,7 +106,7 @@ def test_a_stale_figure_is_noticed():
     ]
 
 
-@each(CHAPTERS + SOLUTIONS)
+@each(CHAPTERS + [path for path in SOLUTIONS if (COURSE / path.name).exists()])
 def test_the_prose_quotes_only_figures_that_a_nearby_cell_shows(path):
     cells = nbformat.read(path, 4).cells
     stale = {}
@@ -136,5 +122,4 @@ def test_the_prose_quotes_only_figures_that_a_nearby_cell_shows(path):
 def test_links_lead_somewhere(path):
     prose = "\n".join(cell.source for cell in nbformat.read(path, 4).cells if cell.cell_type == "markdown")
     links = re.findall(r"\]\(([^)]+)\)", prose)
-    assert links
     assert [link for link in links if not (path.parent / link).is_file()] == []

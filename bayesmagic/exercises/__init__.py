@@ -1,0 +1,1 @@
+"""The command that writes students' notebooks from a folder of solutions."""
