@@ -14,14 +14,17 @@ from bayesmagic.common.arrays import Floats
 from bayesmagic.render.svg import BLUE, INK, MUTED, elided, elided_apart, xml_text
 
 AxisRange: TypeAlias = tuple[float, float]
+Ticks: TypeAlias = list[tuple[float, str]]  # each one's place and label
 
 # An image cannot see the notebook's theme, so it brings its own paper; page.css turns it dark.
 _PAPER, _GRID = "#fff", "#e8ebf0"
 _COLOURS = (BLUE, "#c26f08", "#8a5cb0", "#1b8a6b", "#c8443c", "#4a9db5", "#7d7d22", "#c2549a")
 _DASHES = ("none", "7 3", "2 3")
 _LEFT, _TOP, _BOTTOM, _RIGHT = 62, 32, 44, 16
+_DOT = 'fill="none" stroke-width="5.2" stroke-linecap="round"'  # a line of no length, which is all cap
 _LEGEND_ROW = 17
 _MOST_POINTS = 400
+_TOLERANCE = 0.25  # pixels that a line may stray from a point that it leaves out
 _WIDEST_BAR = 40
 _MOST_TICKS = 7
 _MOST_TICK_CHARACTERS = 40  # along one axis
@@ -68,17 +71,13 @@ def plot_svg(
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{total_wide}" height="{total_high}" role="img" '
         f'viewBox="0 0 {total_wide} {total_high}" font-family="Helvetica, Arial, sans-serif" font-size="12">',
         f'<rect width="100%" height="100%" rx="6" fill="{_PAPER}"/>',
-        _text(_LEFT, 20, elided(title, wide / 1.05), "start", INK, 'font-weight="bold"'),
-        _text(_LEFT + wide / 2, _TOP + high + 34, elided(x_label, wide), "middle", INK),
-        _text(-_TOP - high / 2, 14, elided(y_label, high + _TOP), "middle", INK, 'transform="rotate(-90)"'),
+        _text(_LEFT, 20, elided(title, wide / 1.05), "start", 'font-weight="bold"'),
+        _text(_LEFT + wide / 2, _TOP + high + 34, elided(x_label, wide), "middle"),
+        _text(-_TOP - high / 2, 14, elided(y_label, high + _TOP), "middle", 'transform="rotate(-90)"'),
     ]
-    for value, label in _ticks(x0, x1):
-        parts.append(f'<path d="M{across(value):.1f} {_TOP}v{high}" stroke="{_GRID}"/>')
-        parts.append(_text(float(across(value)), _TOP + high + 16, label, "middle", MUTED, 'font-size="11"'))
-    for value, label in _ticks(y0, y1):
-        parts.append(f'<path d="M{_LEFT} {down(value):.1f}h{wide}" stroke="{_GRID}"/>')
-        parts.append(_text(_LEFT - 5, float(down(value)) + 4, label, "end", MUTED, 'font-size="11"'))
-    parts.append(f'<path d="M{_LEFT} {_TOP}v{high}h{wide}" fill="none" stroke="{MUTED}"/>')
+    x_ticks = [(float(across(value)), label) for value, label in _ticks(x0, x1)]
+    y_ticks = [(float(down(value)), label) for value, label in _ticks(y0, y1)]
+    parts += _axes(x_ticks, y_ticks, wide, high)
 
     pens = list(_pens(lines))
     for line, (x, y), (colour, pen) in zip(lines, points, pens, strict=True):
@@ -86,15 +85,31 @@ def plot_svg(
             parts.append(_bars(across(x), down(y), float(down(0)), colour))
             continue
         places = _thinned(np.column_stack([across(x), down(y)]))
-        parts.append(f'<polyline points="{" ".join(f"{a:.1f},{b:.1f}" for a, b in places)}" {pen}/>')
+        corners = " ".join(f"{a:.1f},{b:.1f}" for a, b in _corners(places))
+        parts.append(f'<polyline points="{corners}" {pen}/>')
         if line.dots or len(places) == 1:
-            parts += [f'<circle cx="{a:.1f}" cy="{b:.1f}" r="2.6" fill="{colour}"/>' for a, b in places]
+            dots = "".join(f"M{a:.1f} {b:.1f}h0" for a, b in places)
+            parts.append(f'<path d="{dots}" stroke="{colour}" {_DOT}/>')
     legend = elided_apart([lines[i].label for i in labelled], wide - 14)
     for row, i in enumerate(labelled):
         level = _TOP + high + _BOTTOM + _LEGEND_ROW * row + 7
         parts.append(f'<path d="M{_LEFT} {level}h20" {pens[i][1]}/>')
-        parts.append(_text(_LEFT + 26, level + 4, legend[row], "start", INK))
+        parts.append(_text(_LEFT + 26, level + 4, legend[row], "start"))
     return "".join([*parts, "</svg>"])
+
+
+def _axes(x_ticks: Ticks, y_ticks: Ticks, wide: int, high: int) -> list[str]:
+    """With their grid. The ticks are in pixels."""
+    grid = [f"M{x:.1f} {_TOP}v{high}" for x, _ in x_ticks] + [f"M{_LEFT} {y:.1f}h{wide}" for y, _ in y_ticks]
+    return [
+        f'<path d="{"".join(grid)}" fill="none" stroke="{_GRID}"/>',
+        f'<path d="M{_LEFT} {_TOP}v{high}h{wide}" fill="none" stroke="{MUTED}"/>',
+        f'<g font-size="11" fill="{MUTED}"><g text-anchor="middle">',
+        *(f'<text x="{x:.1f}" y="{_TOP + high + 16}">{label}</text>' for x, label in x_ticks),
+        '</g><g text-anchor="end">',
+        *(f'<text x="{_LEFT - 5}" y="{y + 4:.1f}">{label}</text>' for y, label in y_ticks),
+        "</g></g>",
+    ]
 
 
 def _bars(across: Floats, tops: Floats, floor: float, colour: str) -> str:
@@ -122,7 +137,7 @@ def _extent(values: Sequence[Floats], margin: float) -> AxisRange:
     return start, high + pad
 
 
-def _ticks(low: float, high: float) -> list[tuple[float, str]]:
+def _ticks(low: float, high: float) -> Ticks:
     """Round values, each labelled with just enough digits to tell it from its neighbours."""
     power = math.floor(math.log10((high - low) / _MOST_TICKS))
     step = next(m * 10.0**power for m in (1, 2, 5, 10) if (high - low) / (m * 10.0**power) <= _MOST_TICKS)
@@ -142,6 +157,28 @@ def _thinned(places: Floats) -> Floats:
     return places.take(np.unique(np.clip([*after, *(after - 1)], 0, len(places) - 1)), axis=0)
 
 
+def _corners(places: Floats) -> Floats:
+    """The points that shape a line, by Ramer, Douglas and Peucker.
+
+    A stretch is split at the point furthest from its chord, until all lie within `_TOLERANCE` of theirs.
+    """
+    if len(places) < 3:
+        return places
+    points = places[:, 0] + 1j * places[:, 1]
+    kept, stretches = [0], [(0, len(points) - 1)]
+    while stretches:
+        first, last = stretches.pop()
+        offsets, chord = points[first : last + 1] - points[first], points[last] - points[first]
+        nearest = chord * np.clip((offsets / chord).real, 0, 1) if abs(chord) > 1e-9 else 0
+        distances = np.abs(offsets - nearest)
+        if distances.max() > _TOLERANCE:
+            furthest = first + int(distances.argmax())
+            stretches += [(furthest, last), (first, furthest)]
+        else:
+            kept.append(last)
+    return places.take(kept, axis=0)
+
+
 def _pens(lines: Sequence[Series]) -> Iterator[tuple[str, str]]:
     """Each line's colour, and the attributes that draw it."""
     styles = cycle(product(_DASHES, _COLOURS))
@@ -151,6 +188,6 @@ def _pens(lines: Sequence[Series]) -> Iterator[tuple[str, str]]:
         yield colour, f'fill="none" stroke="{colour}" stroke-width="{thickness}" stroke-dasharray="{dashes}"'
 
 
-def _text(x: float, y: float, text: str, anchor: str, colour: str, more: str = "") -> str:
+def _text(x: float, y: float, text: str, anchor: str, more: str = "") -> str:
     place = f'x="{x:.1f}" y="{y:.1f}" text-anchor="{anchor}"'
-    return f'<text {place} fill="{colour}" {more}>{xml_text(text)}</text>'
+    return f'<text {place} fill="{INK}" {more}>{xml_text(text)}</text>'

@@ -131,9 +131,10 @@ def _painted(steps: list[Step], look: Attributes, frame: _Frame) -> list[str]:
     words = [*fill, "rg"] if fill else []
     if stroke:
         dashes = " ".join(_NUMBER.findall(look.get("stroke-dasharray", "")))
-        words += [*stroke, "RG", look.get("stroke-width", "1"), "w", f"[{dashes}] 0 d"]
+        cap = "1 J" if look.get("stroke-linecap") == "round" else "0 J"
+        words += [*stroke, "RG", look.get("stroke-width", "1"), "w", f"[{dashes}] 0 d", cap]
     for operator, points in steps:
-        words += [f"{at.real:.1f} {at.imag:.1f}" for at in map(frame.place, points)]
+        words += [f"{at.real:.1f} {at.imag:.1f}".replace(".0", "") for at in map(frame.place, points)]
         words.append(operator)
     paint = "B" if fill else "S"
     return [" ".join([*words, paint if stroke else "f"])]
