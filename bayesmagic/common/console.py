@@ -11,6 +11,7 @@ _IN_ASCII = {
     for entry in """
         ─- ━- ═= █# ░. ◂< ◀< ▸> ▶> −- –- —-- ×x ·- …... ÷/ ±+/- ≤<= ≥>= ≠!= ≈~ ∼~ ∝~ ⊥_|_ ⫫_|_ ∣| ∞inf
         →-> ⟶-> ←<- ↔<-> ⇒=> ¬~ ∧& ∨or ∩& ∪or ∈in Σsum ∑sum ∏prod √sqrt ∂d ✓ok ✗X ′' ‘' ’' “" ”" ⟨< ⟩>
+        ↑^ ↓v ●* ★* ∅{} ≡== ⊆<= ⊗x ‖|| │| ├+ └`
     """.split()  # noqa: SIM905
 }
 _SUPERSCRIPTS = re.compile("[⁰¹²³⁴-⁹⁻]+")
@@ -51,4 +52,5 @@ def _in_ascii(character: str) -> str:
         return _IN_ASCII[character]
     if greek := re.fullmatch(r"GREEK \w+ LETTER (\w+)", unicodedata.name(character, "")):
         return greek[1].title() if character.isupper() else greek[1].lower()
-    return unicodedata.normalize("NFKC", character).encode("ascii", "backslashreplace").decode()
+    plain = "".join(_IN_ASCII.get(part, part) for part in unicodedata.normalize("NFKC", character))
+    return plain.encode("ascii", "backslashreplace").decode()

@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 from html import unescape
+from pathlib import Path
 
 import mistune
 import pytest
@@ -17,6 +18,7 @@ from bayesmagic.common.console import encodable
 from bayesmagic.render.document import Equation, Grid, Heading, Line, Picture, Row, code, strong
 from bayesmagic.render.math import Call, Numeral, Power, Prob, Quotient, Ratio, Sum, SumOver, Symbol
 from bayesmagic.render.page import Page
+from bayesmagic.render.printed.characters import runs
 from bayesmagic.render.printed.formulas import formula
 
 ODD = [r"a_b%c$d\e&f|g", "*x* **y** `z` <i> [a](b) #{~^}", "1. one", "- a -- b", r"\input{x}", "$5 to $10"]
@@ -41,6 +43,20 @@ def words_of(html):
 )
 def test_a_formula(node, tex):
     assert formula(node).replace(" ", "") == tex
+
+
+@pytest.mark.parametrize("relation, tex", [("=", "="), ("∝", r"\propto"), ("≈", r"\approx")])
+def test_an_equation_sets_its_relation_as_tex(relation, tex):
+    assert f"& {tex} 1" in Page([Equation(Prob("A"), [Numeral("1")], relation)]).latex()
+
+
+def test_every_sign_that_a_page_is_written_with_can_be_printed():
+    package = Path(bm.__file__).parent
+    files = [*package.glob("questions/**/*.py"), *package.glob("render/**/*.py")]
+    signs = {sign for file in files if file.name != "characters.py" for sign in file.read_text("utf-8")}
+    escaped = {sign for sign in signs - {"\\"} if "\\" in encodable(sign, "cp1252")}
+    unset = {sign for sign in signs if not (sign.encode("cp1252", "ignore") or next(runs(sign))[0])}
+    assert not escaped and unset <= set("│├└━═")  # which only plain text has
 
 
 def test_a_fraction_too_wide_for_the_page_is_broken_and_loses_no_term():
@@ -77,7 +93,7 @@ def test_a_drawing_goes_into_latex_as_shapes_and_labels():
         '<text x="0" y="10">50%</text><rect width="5" height="5" visibility="hidden"/></g></svg>'
     )
     latex = Page([Picture(svg, "a triangle")]).latex()
-    assert " cm\n1 0 0 rg 10.0 20.0 m 20.0 20.0 l 20.0 30.0 l h f\nQ" in latex
+    assert " cm\n1 0 0 rg 10 20 m 20 20 l 20 30 l h f\nQ" in latex
     assert re.search(r"\\put\(10.0,-30.0\).*{1,0,0}50\\%", latex)
 
 

@@ -32,7 +32,7 @@ _IN_FORMULAS = _commands(r"""
 _ALL_SIGNS = _SIGNS | _IN_FORMULAS
 _SCRIPTS = {"<sub>": "_", "<super>": "^"}
 _OPERATOR = re.compile(r"( (?:[=<>≤≥≠|]|!=|<=|>=) |, )")
-_OPERATORS = {",": ", ", "|": r" \mid ", "!=": r" \ne ", "<=": r" \le ", ">=": r" \ge "}
+_OPERATORS = {",": ", ", "|": r"\mid ", "!=": r"\ne ", "<=": r"\le ", ">=": r"\ge ", "<": "< ", ">": "> "}
 _LIGATURE = re.compile("(?<=-)(?=-)|(?<=')(?=')|(?<=,)(?=,)")
 
 
@@ -72,8 +72,9 @@ def words(text: str) -> str:
 def event(text: str) -> str:
     """`A = a, B`, with its signs spaced as mathematics. A line can break after a comparison."""
     parts = _OPERATOR.split(text)
-    return "".join(_operator(part.strip()) if i % 2 else words(part) for i, part in enumerate(parts))
+    return "".join(operator(part.strip()) if i % 2 else words(part) for i, part in enumerate(parts))
 
 
-def _operator(sign: str) -> str:
-    return _OPERATORS.get(sign) or f" {_SIGNS.get(sign, sign)} "
+def operator(sign: str) -> str:
+    """A sign between two parts of a formula."""
+    return _OPERATORS.get(sign) or _ALL_SIGNS.get(sign, f"{sign} ")

@@ -31,14 +31,14 @@ from bayesmagic.render.math import (
     binding,
     operand,
 )
-from bayesmagic.render.printed.characters import event, words
+from bayesmagic.render.printed.characters import event, operator, words
 from bayesmagic.render.text import plain
 
 _LINE = 76  # characters that fit across a page
 _WIDEST_PIECE = _LINE - 6  # after an indent and a sign
 _MOST_ROWS = 12  # of one display, which cannot break across pages
 _NUMBER = re.compile(r"([-−+]?[0-9][0-9.,]*)(?:e\+?([-−]?)0*([0-9]+))?")
-_SIGNS = {"×": r"\times ", "−": "- ", "∝": r"\propto ", "": r"\, "}
+_THIN_SPACE = r"\, "  # between factors with no sign
 
 
 class Piece(NamedTuple):
@@ -73,8 +73,8 @@ def _filled(pieces: Sequence[Piece], start: str) -> list[str]:
     for piece in pieces:
         if rows[-1] and _width([*rows[-1], piece]) > _WIDEST_PIECE:
             rows.append([])
-            if piece.tex.startswith(_SIGNS[""]):
-                piece = Piece(_SIGNS["×"] + piece.tex, piece.width + 2)
+            if piece.tex.startswith(_THIN_SPACE):
+                piece = Piece(operator("×") + piece.tex, piece.width + 2)
         rows[-1].append(piece)
     first, *rest = (_whole(row).tex for row in rows)
     return [f"{start} {first}", *(rf"{start} \qquad {{}} {row}" for row in rest)]
@@ -168,7 +168,7 @@ def _joined(parts: Sequence[Math], signs: Sequence[str], node: Math) -> list[Pie
 
 
 def _after(sign: str, pieces: Sequence[Piece]) -> list[Piece]:
-    return _within(_SIGNS.get(sign, f"{sign} "), pieces, "", 3 if sign else 1)
+    return _within(operator(sign), pieces, "", 3) if sign else _within(_THIN_SPACE, pieces, "", 1)
 
 
 def _within(start: str, pieces: Sequence[Piece], end: str, width: int = 2) -> list[Piece]:
