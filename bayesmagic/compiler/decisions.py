@@ -123,6 +123,8 @@ def _written_diagram(
     places = {symbols.spelled(word.text): word.span for one in decisions for word in one.names}
     associational = base.associational if base else frozenset()
     if base:
+        if base.costs:
+            symbols.notes.append("The classifier's costs are left out: only the utilities count here.")
         if base.learned and has_guarded_effects(base):
             associational = frozenset(base.discrete)
         base = _with_roots(base, places, associational, symbols.notes)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from fractions import Fraction
 
 import numpy as np
 
@@ -115,15 +116,25 @@ def _utility(
             message = f"{name} has another head on line {first.span.line}"
             raise ModelError(message, table.head.span, "give each table a name of its own")
         given = tuple((network.names[v], part) for v, part in parts)
-        heads.append(TableHead(_with_single_numbers(table), (("", table.table.head.targets[0]),), given))
+        heads.append(
+            TableHead(
+                _with_single_numbers(table, network.variables[parents[0]]),
+                (("", table.table.head.targets[0]),),
+                given,
+            )
+        )
     with at(tables[0].span):
         return replace(utility, values=_UtilityGrid(network, utility, heads, old, notes).values())
 
 
-def _with_single_numbers(table: s.UtilityTable) -> s.TableStatement:
-    """`U(Sky) = sun 10, rain 0` is a block of two rows."""
+def _with_single_numbers(table: s.UtilityTable, first: Variable) -> s.TableStatement:
+    """`U(Sky) = sun 10, rain 0` is a block of two rows, and `U(Gain) = Gain` has one for each number."""
     statement, parts = table.table, table.head.parts
     is_one_variable = len(parts) == 1 and s.is_open(parts[0])
+    if is_one_variable and isinstance(statement, s.Entry) and _is_own_number(statement.row, first):
+        span, numbers = statement.row.span, zip(first.states, first.exact_numbers or (), strict=True)
+        own = tuple((s.Word(state, span, True), s.Number(Fraction(n), state, span)) for state, n in numbers)
+        statement = statement._replace(row=s.Pairs(own, span))
     if is_one_variable and isinstance(statement, s.Entry) and isinstance(statement.row, s.Pairs):
         pairs = statement.row.pairs
         rows = tuple(s.TableRow((word,), s.Numbers((n,), n.span), word.span) for word, n in pairs)
@@ -133,6 +144,11 @@ def _with_single_numbers(table: s.UtilityTable) -> s.TableStatement:
             hint = "give each combination of states a row of its own, and write 1000 for 1,000"
             raise ModelError("a utility is one number", row.span, hint)
     return statement
+
+
+def _is_own_number(row: s.RowValue, variable: Variable) -> bool:
+    is_named = isinstance(row, s.ParentRow) and casefold(row.chance.text) == casefold(variable.name)
+    return is_named and variable.exact_numbers is not None
 
 
 class _UtilityGrid(RowGrid[float]):

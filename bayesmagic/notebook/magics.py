@@ -171,7 +171,12 @@ class BayesMagics(Magics):
 
     def _show_model(self, model: Model, live: bool) -> None:
         page = model.page()
-        if not live or model.core.is_open or (isinstance(model.core, BayesianNetwork) and model.core.bare):
+        core = model.core
+        if (
+            not live
+            or core.is_open
+            or (isinstance(core, BayesianNetwork) and (core.bare or core.is_undecided))
+        ):
             outputs.show(self.shell, page)
             return
 

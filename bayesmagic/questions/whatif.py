@@ -5,23 +5,25 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
-from bayesmagic.inference import Engine, no_one_joint
+from bayesmagic.errors import QuestionError
+from bayesmagic.inference import DecisionProblem, Engine, no_one_joint
 from bayesmagic.language.syntax import WhatIf
 from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import CoreModel, JointDistribution
 from bayesmagic.questions.classify import classify
+from bayesmagic.questions.decide import Choice
 from bayesmagic.questions.rates import ShownRates
 from bayesmagic.questions.shared.context import Context
 from bayesmagic.questions.shared.result import Result
 from bayesmagic.questions.shared.views import ShownGraph, ShownRows
 from bayesmagic.render.joint import rows_under
-from bayesmagic.render.marginals import graph_under
+from bayesmagic.render.marginals import MarginalsOnGraph, graph_under
 from bayesmagic.render.page import Page
 
 if TYPE_CHECKING:
     import pandas as pd
 
-ViewKind: TypeAlias = Literal["network", "classifier", "joint", "rates"]
+ViewKind: TypeAlias = Literal["network", "diagram", "classifier", "joint", "rates"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +37,23 @@ class WhatIfStart(Result):
 
     def frame(self) -> pd.DataFrame:
         return self.still.frame()
+
+
+@dataclass(frozen=True, eq=False)
+class ShownDiagram(Result):
+    """The beliefs and the choices of someone who knows the evidence."""
+
+    problem: DecisionProblem
+
+    @property
+    def graph(self) -> MarginalsOnGraph:
+        return MarginalsOnGraph(self.problem.acting, self.problem.evidence, diagram=self.problem.diagram)
+
+    def page(self) -> Page:
+        return Page([*self.graph.blocks(), *Choice(self.problem, tuple(self.problem.open)).policy_blocks()])
+
+    def frame(self) -> pd.DataFrame:
+        return self.graph.frame()
 
 
 def answer(statement: WhatIf, context: Context) -> WhatIfStart:
@@ -52,6 +71,10 @@ def view_kind(model: CoreModel, evidence: Evidence) -> ViewKind:
             raise no_one_joint()
         return "joint"
     model.require_tables()
+    if model.is_undecided:
+        raise QuestionError("this model has no utilities to decide by", hint="add a table, `U(…):`")
+    if model.utilities:
+        return "diagram"
     if model.rates:
         return "rates"
     if model.target is None or model.target in evidence.mentioned or model.parents[model.target]:
@@ -68,5 +91,7 @@ def still_view(engine: Engine, evidence: Evidence) -> Result:
             return classify(engine, evidence)
         case "rates":
             return ShownRates(graph_under(engine, evidence))
+        case "diagram":
+            return ShownDiagram(DecisionProblem(engine, evidence))
         case "network":
             return ShownGraph(graph_under(engine, evidence))

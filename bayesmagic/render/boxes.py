@@ -92,6 +92,8 @@ class NodeBox:
         widest_state = max(map(text_width, variable.states[:_MOST_MEASURED]), default=0)
         labels = math.ceil(min(widest_state, _WIDEST_LABEL)) + 6
         figures = math.ceil(text_width("0.000" + "0" * settings.digits)) + 2
+        if variable.role == "decision":  # room for a mark beside a utility
+            figures += _PAD
         bar = _SHORT_BAR if short else _LONG_BAR
         inside = max(_name_width(variable) + _TAG_WIDTH, labels + bar + figures, _NARROWEST_INSIDE)
         rows = (
@@ -171,6 +173,11 @@ class NodeBox:
     def _outline_svg(self, tag: EvidenceTag, on_path: bool) -> str:
         colours = _COLOURS[tag]
         stroke = f'stroke="{BLUE}" stroke-width="2"' if on_path and not tag else f'stroke="{colours.border}"'
+        if self.variable.role == "decision":
+            return (
+                f'<rect class="bm-w-box bm-w-decision" width="{self.width}" height="{self.height}"'
+                f' fill="{colours.fill}" stroke="{colours.tag}" stroke-width="2"/>'
+            )
         return (
             f'<rect class="bm-w-box" width="{self.width}" height="{self.height}" rx="7"'
             f' fill="{colours.fill}" {stroke}/>'

@@ -8,10 +8,13 @@ from itertools import pairwise
 from typing import Protocol
 
 from bayesmagic.common.arrays import Floats
+from bayesmagic.model.diagram import with_utility_nodes
 from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.model.provenance import SearchTrace
+from bayesmagic.model.variables import Variable
 from bayesmagic.render.boxes import NodeBox, box_titles, evidence_tag, fixed_state
+from bayesmagic.render.diamonds import Diamond, reaching
 from bayesmagic.render.layered import ARROW, PixelPoint
 from bayesmagic.render.layout import GraphLayout, lay_out
 from bayesmagic.render.svg import BLUE, INK, xml_text
@@ -20,6 +23,7 @@ MOST_WHOLE = 40  # variables; a larger network opens on a part of itself
 NEIGHBOURS = 12  # variables in such a part
 GREY = "#8a94a3"  # of an arc
 _MOST_WITH_LONG_BARS = 10  # variables
+_DOT_SHAPES = {"decision": "box", "utility": "diamond"}
 
 
 class PosteriorLookup(Protocol):
@@ -50,10 +54,14 @@ def neighbourhood(network: BayesianNetwork, around: Iterable[int], most: int = N
 def hub(network: BayesianNetwork) -> int:
     """The variable to look at first.
 
-    That is the class, or the effect of very many causes, or the best connected one whose neighbours all fit.
+    That is the class, a decision, the effect of very many causes, or the best connected one whose neighbours
+    all fit.
     """
     if network.target is not None:
         return network.target
+    roles = [variable.role for variable in network.variables]
+    if network.decisions or "decision" in roles:
+        return network.decisions[0] if network.decisions else roles.index("decision")
     causes = [len(parents) for parents in network.parents]
     if max(causes) >= NEIGHBOURS:
         return causes.index(max(causes))
@@ -76,10 +84,14 @@ def node_boxes(network: BayesianNetwork, only: Sequence[int] | None, bars: bool)
     """A box for each of these variables, or for all."""
     drawn = range(len(network.variables)) if only is None else only
     titles = dict(zip(drawn, box_titles([network.variables[v] for v in drawn]), strict=True))
-    if not bars:
-        return {v: NodeBox.name_only(network.variables[v], titles[v]) for v in drawn}
     short = len(drawn) > _MOST_WITH_LONG_BARS
-    return {v: NodeBox.with_bars(network.variables[v], titles[v], short) for v in drawn}
+
+    def box(variable: Variable, title: str) -> NodeBox:
+        if variable.role == "utility":
+            return Diamond.around(variable, title)
+        return NodeBox.with_bars(variable, title, short) if bars else NodeBox.name_only(variable, title)
+
+    return {v: box(network.variables[v], titles[v]) for v in drawn}
 
 
 def graph_svg(
@@ -125,7 +137,7 @@ def boxes_svg(
     marked = set(marked)
     path_steps, dashed = {frozenset(step) for step in pairwise(path)}, set(undirected)
     for a, b in arcs:
-        curve = layout.curves[place[a], place[b]]
+        curve = reaching(layout.curves[place[a], place[b]], boxes[b], layout.corners[place[b]])
         on_path = frozenset((a, b)) in path_steps or marked.issuperset((a, b))
         parts.append(arc_svg(a, b, curve, on_path, cut=b in evidence.do, dashed=(a, b) in dashed))
     curves = {(a, b): layout.curves[place[a], place[b]] for a, b in arcs}
@@ -232,6 +244,7 @@ def _points(points: Sequence[PixelPoint]) -> str:
 
 def graph_dot(network: BayesianNetwork) -> str:
     """The names and arcs, for Graphviz and the programs that read its language."""
+    network = with_utility_nodes(network)
     ids = [
         '"' + name.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'
         for name in network.names
@@ -240,5 +253,8 @@ def graph_dot(network: BayesianNetwork) -> str:
     for name, node in zip(network.names, ids, strict=True):
         # Graphviz reads `&lt;` in a label as `<`.
         lines.append(f"  {node} [label={node.replace('&', '&amp;')}];" if "&" in name else f"  {node};")
+    for variable, node in zip(network.variables, ids, strict=True):
+        if variable.role in _DOT_SHAPES:
+            lines.append(f"  {node} [shape={_DOT_SHAPES[variable.role]}, style=solid];")
     lines += [f"  {ids[parent]} -> {ids[child]};" for parent, child in network.arcs]
     return "\n".join([*lines, "}", ""])

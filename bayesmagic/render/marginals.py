@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Literal, TypeAlias
 from bayesmagic.common.wording import listing
 from bayesmagic.errors import LimitError
 from bayesmagic.inference import Engine, Posteriors
+from bayesmagic.model.diagram import with_utility_nodes
 from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.render.cpds import view_of
@@ -43,11 +44,12 @@ class MarginalsOnGraph:
     insist: bool = False  # work them out however long they take, or refuse at the limit
     log_evidence: float | None = None
     contents: BoxContents = "beliefs"
+    diagram: BayesianNetwork | None = None  # to draw, if the engine's network follows its policies
 
     @property
     def network(self) -> BayesianNetwork:
         assert isinstance(self.engine.model, BayesianNetwork)
-        return self.engine.model
+        return self.diagram or self.engine.model
 
     @property
     def has_beliefs(self) -> bool:
@@ -95,13 +97,18 @@ class MarginalsOnGraph:
         self, posteriors: Posteriors | None, priors: Posteriors | None, only: Sequence[int] | None
     ) -> str:
         network = self.network
-        boxes = node_boxes(network, only, bars=posteriors is not None)
+        graph = with_utility_nodes(network)
+        if only is not None:
+            utilities = range(len(network.names), len(graph.names))
+            only = [*only, *(u for u in utilities if set(graph.parents[u]) <= set(only))]
+        boxes = node_boxes(graph, only, bars=posteriors is not None)
         if self.contents == "tables":
-            boxes = {
+            boxes |= {
                 v: TableBox.holding(box, self._table(v), plain(view_of(network, v).title))
                 for v, box in boxes.items()
+                if v < len(network.names)
             }
-        return boxes_svg(network, boxes, posteriors, priors, self.evidence, undirected=network.undirected)
+        return boxes_svg(graph, boxes, posteriors, priors, self.evidence, undirected=network.undirected)
 
     def _table(self, v: int) -> Grid:
         return view_of(self.network, v).grid(_MOST_ROWS)

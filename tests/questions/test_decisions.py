@@ -55,6 +55,11 @@ def answers(text, magic="bayesnet"):
             "U(B, X):\n yes, yes: 1\n no, no: 1\n *, *: 0\n",
             "E[utility] is 1",
         ),
+        (
+            "decision Stock: 1..3\nP(Demand) = 1 0.2, 2 0.5, 3 0.3\n"
+            "Profit = 3 * min(Stock, Demand) - 2 * Stock\nU(Profit) = Profit\n",
+            "decide is 2; E[utility] is 1.4; value Demand is 0.7",
+        ),
         ("P(A) = 0.2\nU(A) = yes 10, no -5\n", "E[utility] is -2; E[utility | A] is 10"),
         (
             "loss: 0, 4\nP(loss) = uniform\nP(U | loss = *) = 0.5\nU(U) = yes 8, no 0\n",
@@ -81,6 +86,7 @@ def test_figures(model, checks):
         ("decision D\nP(A | D = *) = 0.5\n‹A -> D›", "cycle"),
         ("P(A) = 0.5\ndecision D\n‹U(D, A):›\n yes, *: 1\n no, no: 2", "no row for D = no, A = yes"),
         ("decision D\n‹U(D) = 1›", r"add U\(not D\)"),
+        ("decision D\n‹U(D)›\n yes: 1\n no: 0", "ends with a colon"),
         ("decision D\nU(D) = ‹1, 2›", "one number"),
         ("decision D\nU(D) = 1\nU(not D) = 0\n‹U(D) = 2›", "line 2 already gave"),
         ("decision D\nU(‹Dee›) = 1", "Dee"),

@@ -27,7 +27,7 @@ function makeSearch(names, onFound, onMissing) {
 }
 
 function render({ model, el }) {
-  const causal = model.get("drawing").causal;
+  const { causal, decisions } = model.get("drawing");
   const view = makeView(model, el, causal ? "What-if graph" : "What-if joint table");
   const names = model.get("names");
   const stage = makeStage();
@@ -63,6 +63,8 @@ function render({ model, el }) {
   const observeMode = button("observe", () => setMode(false), { title: "A click observes the state" });
   const doMode = button("do", () => setMode(true), { title: "A click forces the state, and cuts the arcs into it" });
 
+  const worth = button("worth", () => view.ask({ action: "worth" }), { title: "Show what each variable is worth knowing" });
+
   function setMode(intervene) {
     intervening = intervene;
     view.dropEntries();
@@ -94,6 +96,7 @@ function render({ model, el }) {
       h(
         "span.tools",
         {},
+        decisions && worth,
         causal && h("span.switch", { role: "group", "aria-label": "What a click does" }, observeMode, doMode),
         makeResetButton(view),
       ),
@@ -116,7 +119,7 @@ function render({ model, el }) {
     h("div.scene", {}, h("div.stage-and-panel", {}, stage.element, panel.element)),
     table,
   );
-  view.foot.append(h("span.hint", {}, `the tick is the prior${causal ? " · click a name for its table" : ""}`));
+  view.foot.append(h("span.hint", {}, `${decisions ? "an option shows its expected value, and ✓ is best · " : ""}the tick is the prior${causal ? " · click a name for its table" : ""}`));
   stage.element.addEventListener("keydown", (event) => onNodeKey(event, drawn.svg));
 
   function draw(drawing) {
@@ -171,9 +174,10 @@ function render({ model, el }) {
     for (const arc of drawn.arcs) arc.classList.toggle("bm-w-cut", frame.nodes[arc.dataset.to]?.[0] === "do");
     put(observeMode, "aria-pressed", !intervening);
     put(doMode, "aria-pressed", intervening);
+    put(worth, "aria-pressed", Boolean(frame.worth));
     chips.draw(frame.chips);
     say(weight, frame.weight);
-    const invitation = `Click a state to ${intervening ? "force" : "observe"} it.`;
+    const invitation = `${decisions && frame.weight ? "· " : ""}Click a state to ${intervening ? "force" : "observe"} it.`;
     say(hint, frame.chips.length ? "" : invitation);
     notice.hidden = !frame.paused;
     compute.hidden = !frame.paused?.offer;

@@ -32,7 +32,7 @@ function livenState(element, box, tabbed, onPress) {
     say(number, text);
     say(tooltip, blocked ? `${event} is impossible, given the evidence` : event);
     put(element, "aria-label", event);
-    put(element, "aria-description", text && `probability ${text}`);
+    put(element, "aria-description", text && `${box.measure} ${text}`);
     put(element, "aria-pressed", state === fixed);
     put(element, "aria-disabled", blocked || null);
   };
@@ -58,13 +58,13 @@ function livenNode(group, box, { tabbed, open, click }) {
   );
 
   let painted;
-  return ([tag, fixed, note, rows], edited, opened, intervening) => {
-    const wanted = JSON.stringify([tag, fixed, note, rows, edited, opened, intervening]);
+  return ([tag, fixed, note, rows, words], edited, opened, intervening) => {
+    const wanted = JSON.stringify([tag, fixed, note, rows, words, edited, opened, intervening]);
     if (wanted === painted) return;
     painted = wanted;
     put(group, "data-kind", tag);
     put(title, "aria-expanded", opened);
-    say(corner, cornerText(tag, edited, box.beyond));
+    say(corner, words || cornerText(tag, edited, box.beyond));
     if (more) say(more.lastElementChild, note);
     rows.forEach((row, i) => repaintStates[i](row, fixed, intervening));
   };

@@ -1,10 +1,10 @@
 // One variable's panel: its CPD as panel.py describes it, and a control if the box cannot show all its states.
 
 // A slider and a box for one number of a table.
-function makeTableEntry(view, address, { name, label }) {
+function makeTableEntry(view, address, { name, label, range = { min: 0, max: 1, step: 0.01 } }) {
   const { slider, box, complaint, show } = makeEntry(view, {
     label: `${label} as a number`,
-    range: { min: 0, max: 1, step: 0.01, "aria-label": label },
+    range: { ...range, "aria-label": label },
     request: (value, how) => ({ action: "slide", ...address, value, ...how }),
   });
   return {

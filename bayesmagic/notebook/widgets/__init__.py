@@ -10,6 +10,7 @@ from bayesmagic.model.dynamic import DynamicNetwork
 from bayesmagic.model.evidence import Evidence
 from bayesmagic.notebook.widgets.base import LiveWidget
 from bayesmagic.notebook.widgets.classifier import ClassifierWidget
+from bayesmagic.notebook.widgets.diagram import DiagramWidget
 from bayesmagic.notebook.widgets.joint import JointWidget
 from bayesmagic.notebook.widgets.network import NetworkWidget
 from bayesmagic.notebook.widgets.quiz import QuizWidget
@@ -24,6 +25,7 @@ from bayesmagic.questions.whatif import ViewKind, WhatIfStart, view_kind
 
 _VIEWS: Mapping[ViewKind, type[WhatIfWidget]] = {
     "network": NetworkWidget,
+    "diagram": DiagramWidget,
     "classifier": ClassifierWidget,
     "joint": JointWidget,
     "rates": RatesWidget,

@@ -5,7 +5,9 @@ from __future__ import annotations
 import itertools
 from collections.abc import Mapping
 
-from bayesmagic.common.names import name_text, state_text
+import numpy as np
+
+from bayesmagic.common.names import name_text, spell, state_text
 from bayesmagic.common.numbers import lossless
 from bayesmagic.compiler.sources import model_behind
 from bayesmagic.compiler.writer import cpd_lines, source_of
@@ -25,7 +27,7 @@ def cell_text(edits: Edits, namespace: dict[str, object], needs_data: bool) -> s
     A network that cannot be written out is bound to a new name. So is one whose figures, with
     `needs_data`, depend on how its tables were learned: written out, they would claim more.
     """
-    if not edits.cpds:
+    if not edits.nodes:
         return ""
     if (
         needs_data
@@ -36,7 +38,15 @@ def cell_text(edits: Edits, namespace: dict[str, object], needs_data: bool) -> s
     if _name_of(edits.original, namespace) is None and _can_write_whole(edits.network):
         return source_of(edits.network).rstrip()
     changes = (line for v in sorted(edits.cpds) for line in _changed_lines(edits, v))
-    return "\n".join([_use(edits.original, namespace), *changes])
+    return "\n".join([_use(edits.original, namespace), *changes, *_changed_utilities(edits)])
+
+
+def _changed_utilities(edits: Edits) -> list[str]:
+    return [
+        f"{utility.entry_text(edits.original.variables, index)} = {spell(utility.values.item(tuple(index)))}"
+        for i, utility in sorted(edits.utilities.items())
+        for index in np.argwhere(utility.values != edits.original.utilities[i].values).tolist()
+    ]
 
 
 def _name_of(network: BayesianNetwork, namespace: Mapping[str, object]) -> str | None:

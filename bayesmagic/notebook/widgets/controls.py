@@ -29,7 +29,7 @@ def control(network: BayesianNetwork, v: int) -> JsonObject:
         return common | {"kind": "word"}
     if usual := network.cpds[v].usual_range():
         low, high = _extent_of_data(network, variable) or usual
-        scale = {"low": low, "high": high, "step": 1} if variable.whole else _slider_scale(low, high)
+        scale = {"low": low, "high": high, "step": 1} if variable.whole else slider_scale(low, high)
         return common | {"kind": "number"} | scale
     return common | {"kind": "text"}
 
@@ -40,7 +40,7 @@ def _extent_of_data(network: BayesianNetwork, variable: Variable) -> tuple[float
     return extent if extent and extent[0] < extent[1] else None
 
 
-def _slider_scale(low: float, high: float) -> JsonObject:
+def slider_scale(low: float, high: float) -> JsonObject:
     """From 100 to 1,000 steps of a power of ten, between round ends that take in this range."""
     places = 2 - math.floor(math.log10(high - low or 1))
     step = 10.0**-places

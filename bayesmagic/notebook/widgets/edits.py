@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Context
 from fractions import Fraction
 from functools import cached_property
@@ -15,6 +15,7 @@ from bayesmagic.common.numbers import try_number, without_commas
 from bayesmagic.errors import ModelError
 from bayesmagic.model.cpd.base import DiscreteCPD
 from bayesmagic.model.network import BayesianNetwork
+from bayesmagic.model.utilities import Utility
 
 _SIX_DIGITS = Context(prec=6)
 _LONGEST_TYPED = 10**15  # as a denominator
@@ -82,10 +83,18 @@ class Edits:
     original: BayesianNetwork
     cpds: Mapping[int, DiscreteCPD] = field(default_factory=dict)  # those that have changed
     rows: Mapping[RowAddress, EditedRow] = field(default_factory=dict)
+    utilities: Mapping[int, Utility] = field(default_factory=dict)  # those that have changed
+
+    @property
+    def nodes(self) -> list[int]:
+        """What has changed, by its position in the drawing, where utilities follow the variables."""
+        return sorted([*self.cpds, *(len(self.original.names) + i for i in self.utilities)])
 
     @cached_property
     def network(self) -> BayesianNetwork:
-        return self.original.with_cpds(self.cpds) if self.cpds else self.original
+        return (
+            self.original.with_cpds(self.cpds).with_utilities(self.utilities) if self.nodes else self.original
+        )
 
     def with_entry(self, address: RowAddress, state: int, value: Fraction, typed: bool) -> Edits:
         """One entry set. The row's typed entries stay, and the rest keep their proportions."""
@@ -102,10 +111,11 @@ class Edits:
         displaced = tuple(s for s in held if s not in kept)
         edited = EditedRow(entries, (*kept, state) if typed else tuple(kept), displaced)
         changed = cpd.with_parameters(table, values)
-        return Edits(self.original, {**self.cpds, v: changed}, {**self.rows, address: edited})
+        return replace(self, cpds={**self.cpds, v: changed}, rows={**self.rows, address: edited})
 
     def restored(self, v: int) -> Edits:
-        """Without the changes to one variable's CPD."""
+        """Without the changes to one variable's CPD, or to one utility."""
         cpds = {other: cpd for other, cpd in self.cpds.items() if other != v}
         rows = {address: row for address, row in self.rows.items() if address.variable != v}
-        return Edits(self.original, cpds, rows)
+        utilities = {i: its for i, its in self.utilities.items() if len(self.original.names) + i != v}
+        return Edits(self.original, cpds, rows, utilities)

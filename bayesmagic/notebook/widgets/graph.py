@@ -46,6 +46,7 @@ class GraphWidget(WhatIfWidget):
 
     _esm = script("controls.js", "stage.js", "panel.js", "nodes.js", "graph.js")
     _causal: ClassVar[bool]  # whether the model has arcs to cut and tables to open
+    _has_decisions: ClassVar[bool] = False
 
     drawing = Dict().tag(sync=True)
     names: List[str] = List().tag(sync=True)  # to search, when the graph is large
@@ -97,6 +98,7 @@ class GraphWidget(WhatIfWidget):
                 str(v): {
                     "name": box.variable.name,
                     "states": () if box.compact else box.variable.states,
+                    "measure": "expected value" if box.variable.role == "decision" else "probability",
                     "beyond": sum(u not in boxes for u in (*network.parents[v], *network.children[v])),
                 }
                 for v, box in boxes.items()
@@ -105,6 +107,7 @@ class GraphWidget(WhatIfWidget):
             "whole": only is None,
             "drawable": len(network.names) <= _MOST_DRAWN,
             "causal": self._causal,
+            "decisions": self._has_decisions,
         }
 
     def _frame(self, given: Evidence) -> JsonObject:
@@ -124,7 +127,7 @@ class GraphWidget(WhatIfWidget):
         if self._last and self._last.engine is engine and self._last.evidence == given:
             return self._last.posteriors
         self._cost = engine.cost(given)
-        if self._cost > _MOST_UNASKED and not self._ignoring_cost:
+        if self._must_wait():
             return None
         posteriors = engine.settled_marginals(given)
         if engine is self._engine and not given:
@@ -133,6 +136,9 @@ class GraphWidget(WhatIfWidget):
             self._priors = self._engine.marginals()
         self._last = _Propagation(engine, given, posteriors)
         return posteriors
+
+    def _must_wait(self) -> bool:
+        return self._cost > _MOST_UNASKED and not self._ignoring_cost
 
     def _alternatives(self, given: Evidence) -> dict[int, Floats | None]:
         """For each observed variable, P(it | the other evidence), which says what else it could be.

@@ -47,7 +47,7 @@ class NetworkWidget(GraphWidget):
     def _frame(self, given: Evidence) -> JsonObject:
         if self._model.has_cases:
             check_one_reading(self._model, given.mentioned, with_any_other=True)
-        return {**super()._frame(given), "edited": sorted(self._edits.cpds), "edits": self._cell_text(given)}
+        return {**super()._frame(given), "edited": self._edits.nodes, "edits": self._cell_text(given)}
 
     def _cell_text(self, given: Evidence) -> str:
         shell = get_ipython()
@@ -55,7 +55,7 @@ class NetworkWidget(GraphWidget):
 
     def cell_finished(self) -> None:
         """The cell may have given the network a name, or given its name to another."""
-        if self._edits.cpds:
+        if self._edits.nodes:
             self.frame = {**self.frame, "edits": self._cell_text(self._given)}
 
     def _panel(self, v: int, given: Evidence, posteriors: Posteriors | None) -> JsonObject:
@@ -69,7 +69,7 @@ class NetworkWidget(GraphWidget):
     def _apply(self, edits: Edits, given: Evidence) -> None:
         """Edits that would make the evidence impossible are refused."""
         before = self._edits, self._edited_engine
-        self._edited_engine = self._engine.with_cpds(edits.cpds) if edits.cpds else self._engine
+        self._edited_engine = self._engine.for_network(edits.network) if edits.nodes else self._engine
         self._edits = edits
         try:
             self._show(given)
@@ -94,11 +94,14 @@ class NetworkWidget(GraphWidget):
         edits, address = self._before_attempt, RowAddress(v, table, tuple(row))
         try:
             if value.strip():
-                edits = edits.with_entry(address, state, probability_from(value), typed=not dragged)
+                edits = self._with_entry(edits, address, state, value, typed=not dragged)
             self._apply(edits, self._given)
         except BayesError:
             self._apply(self._before_attempt, self._given)
             raise
+
+    def _with_entry(self, edits: Edits, address: RowAddress, state: int, text: str, typed: bool) -> Edits:
+        return edits.with_entry(address, state, probability_from(text), typed)
 
     def _on_pick(self, v: int, row: list[int]) -> None:
         self._picked_rows[v] = tuple(row)

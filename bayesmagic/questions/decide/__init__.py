@@ -111,25 +111,24 @@ class Choice(Result):
         return pd.DataFrame(rows, columns=["decision", "given", "option", self.measure.name, "best"])
 
     def page(self) -> Page:
-        problem, diagram = self.problem, self.problem.diagram
-        total = Equals(
-            [self.measure.phrase(diagram, problem.given), FinalFigure(Numeral(short(self.number)))]
-        )
-        blocks: list[Block] = []
+        problem, blocks = self.problem, list[Block]()
         if len(self.decisions) == 1 and self.best[self.decisions[0]]:
-            (d,) = self.decisions
-            blocks += [given_line(diagram, problem.given, None)] if problem.given else []
-            blocks += self._option_blocks(d)
+            blocks += [given_line(problem.diagram, problem.given, None)] if problem.given else []
+            blocks += self._option_blocks(self.decisions[0])
         else:
-            blocks.append(Line([total, muted(" under the best policy")]))
-            for d in self.decisions[:_MOST_POLICIES]:
-                is_plain = d == problem.open[0] and not problem.strategy.policies[d].given
-                blocks += self._option_blocks(d) if is_plain else self._policy_blocks(d)
-            if rest := self.decisions[_MOST_POLICIES:]:
-                blocks.append(
-                    Note(f"… and {counted(len(rest), 'more decision')}: `decide NAME` shows any one.")
-                )
+            blocks += self.policy_blocks()
         return Page([*blocks, *self._working()] if self.explained else blocks)
+
+    def policy_blocks(self) -> Iterator[Block]:
+        problem = self.problem
+        question = self.measure.phrase(problem.diagram, problem.given)
+        how = muted(" under the best policy" if problem.open else "")
+        yield Line([Equals([question, FinalFigure(Numeral(short(self.number)))]), how])
+        for d in self.decisions[:_MOST_POLICIES]:
+            is_plain = d == problem.open[0] and not problem.strategy.policies[d].given
+            yield from self._option_blocks(d) if is_plain else self._policy_table(d)
+        if rest := self.decisions[_MOST_POLICIES:]:
+            yield Note(f"… and {counted(len(rest), 'more decision')}: `decide NAME` shows any one.")
 
     def _reported(self, gains: Floats) -> Floats:
         return 0.0 - gains if self.measure.name == "loss" else gains
@@ -151,7 +150,7 @@ class Choice(Result):
         ]
         yield Grid([variable.name, f"expected {self.measure.name}"], rows, total=len(values))
 
-    def _policy_blocks(self, d: int) -> Iterator[Block]:
+    def _policy_table(self, d: int) -> Iterator[Block]:
         diagram, policy = self.problem.diagram, self.problem.strategy.policies[d]
         options, possible = diagram.variables[d].states, self.problem.possible_rows(d)
         columns = range(len(options) if len(options) <= MOST_COLUMNS else 0)
