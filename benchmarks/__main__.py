@@ -6,6 +6,7 @@ from benchmarks.race import Race
 
 AREAS = [
     "inference",
+    "sampling",
     "classifiers",
     "tuning",
     "streaming",

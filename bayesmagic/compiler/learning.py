@@ -9,7 +9,7 @@ from typing import Literal
 from bayesmagic.common.names import Lookup, name_text
 from bayesmagic.compiler.bare_words import is_anothers_state, states_called
 from bayesmagic.compiler.evidence import resolve_event
-from bayesmagic.compiler.fixed import with_fixed_cpds, with_notes
+from bayesmagic.compiler.fixed import with_fixed_cpds, with_notes, with_start_from
 from bayesmagic.compiler.formulas import leaves_after_splitting
 from bayesmagic.compiler.joint import with_logical
 from bayesmagic.compiler.network import known_in
@@ -48,7 +48,7 @@ def from_data(
         symbols = SymbolTable(definitions, symbols.known)
         spec = _starting_spec(symbols, settings, classifier, base)
     families = families_of(symbols, _inputs(symbols, settings, source))
-    spec = with_settings(spec, settings, symbols.spelled)
+    spec = with_start_from(base, with_settings(spec, settings, symbols.spelled))
     spec = _with_declarations(_with_graph(spec, symbols, families, base), symbols, families)
     check_applies(spec, settings)
     if not families:
@@ -60,7 +60,10 @@ def _starting_spec(
     symbols: SymbolTable, settings: Sequence[s.Setting], classifier: bool, base: CoreModel | None
 ) -> LearningSpec:
     """The kind of model, and whatever `use` brings, before the cell's settings and arcs."""
-    needs_arcs = any(isinstance(one, s.MethodSetting | s.SearchSetting | s.HiddenSetting) for one in settings)
+    needs_arcs = any(
+        isinstance(one, s.MethodSetting | s.SearchSetting | s.HiddenSetting | s.StepsSetting)
+        for one in settings
+    )
     shape: Literal["classifier", "network", "joint"] = "joint"
     if classifier:
         shape = "classifier"

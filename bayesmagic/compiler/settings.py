@@ -67,6 +67,12 @@ def check_applies(spec: LearningSpec, settings: Sequence[s.Setting]) -> None:
         if isinstance(setting, s.ForbidSetting | s.ParentsSetting) and spec.search is None:
             message = f"`{setting.keyword}` restricts a search for arcs"
             raise ModelError(message, setting.span, "add `learn structure`")
+        if isinstance(setting, s.StepsSetting) and (spec.search == "tree" or spec.method == "gradient"):
+            message = "`steps` counts the steps of plain EM, or the moves of `learn structure`"
+            raise ModelError(message, setting.span, "remove this line")
+        if isinstance(setting, s.MethodSetting) and setting.from_written and spec.search:
+            message = "a search changes the arcs, so written tables cannot be its start"
+            raise ModelError(message, setting.span, "remove `from written`, or the search")
         prior_of_nothing = isinstance(setting, s.PriorSetting) and not has_class
         if prior_of_nothing or (isinstance(setting, s.ClassSetting) and spec.shape == "joint"):
             message = f"`{setting.keyword}` is for a classifier, and this is a {spec.shape}"
@@ -160,7 +166,9 @@ class _SpecEditor:
             case s.VarianceSetting():
                 return "variance", replace(spec, variance=setting.variance)
             case s.MethodSetting():
-                return "method", replace(spec, method=setting.method)
+                return "method", replace(spec, method=setting.method, from_written=setting.from_written)
+            case s.StepsSetting():
+                return "steps", replace(spec, steps=setting.count)
             case s.SearchSetting():
                 return "search", replace(spec, search=setting.search, resamples=setting.resamples)
             case s.TuneSetting():

@@ -155,11 +155,13 @@ _DEFINITIONS = (
     Keyword(
         "learn",
         "definition",
-        "`learn structure`, `learn tree` or `learn tables by em`",
+        "`learn structure`, `learn tree` or `learn tables by em from written`",
         follows=(
             Follow("", "structure tables tree"),
             Follow(r"structure\s+", "by with"),
-            Follow(r"tables\s+", "by"),
+            Follow(r"tables\s+", "by from"),
+            Follow(r"tables\s+by\s+\w+\s+", "from"),
+            Follow(r".*\sfrom\s+", "written"),
             Follow(r"(?:tree|structure\s+by\s+\w+)\s+", "with"),
             Follow(r".*\swith\s+\S+\s+", "resamples"),
             Follow(r"structure\s+by\s+", "bic bdeu"),
@@ -201,6 +203,7 @@ _DEFINITIONS = (
     ),
     Keyword("forbid", "definition", "`forbid A -> B`"),
     Keyword("parents", "definition", "`parents 3`"),
+    Keyword("steps", "definition", "`steps 1`", aliases="iterations"),
     Keyword("seed", "definition", "`seed 7`"),
 )
 
@@ -355,7 +358,7 @@ _QUESTIONS = (
         "`show graph`, `show tables`, `show joint`, `show data` or `show Grade`",
         aliases="plot draw print display",
         follows=(
-            Follow("", "graph tables joint data arcs moral junction equivalence", "variables"),
+            Follow("", "graph tables joint data arcs steps moral junction equivalence", "variables"),
             Follow(r"moral\s+", "graph"),
             Follow(r"junction\s+", "tree"),
             Follow(r"equivalence\s+", "class"),

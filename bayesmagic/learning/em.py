@@ -32,6 +32,7 @@ from bayesmagic.common.config import check_memory
 from bayesmagic.inference import Engine, Expectation, LogFactor
 from bayesmagic.learning.likelihood import leaf_log_likelihoods
 from bayesmagic.learning.training_set import TrainingSet
+from bayesmagic.model.cpd.base import CPD
 from bayesmagic.model.cpd.kinds import LEAF_KINDS
 from bayesmagic.model.cpd.parameters import LeafData, LeafParameters, ParameterBlock
 from bayesmagic.model.cpd.statistics import SufficientStatistics
@@ -129,10 +130,12 @@ class Objective:
             totals[parents] = totals[parents] + logs if parents in totals else logs
         return [(parents, totals[parents]) for parents in self._scopes]
 
+    def cpds(self, x: Floats) -> dict[int, CPD]:
+        """Of the learned variables."""
+        return {v: cpd for block, part in self._parts(x) for v, cpd in block.cpds(part).items()}
+
     def network(self, x: Floats) -> BayesianNetwork:
-        data, cpds = self.data, dict(self.data.fixed)
-        for block, part in self._parts(x):
-            cpds |= block.cpds(part)
+        data, cpds = self.data, {**self.data.fixed, **self.cpds(x)}
         in_order = tuple(cpds[v] for v in range(len(data.variables)))
         return BayesianNetwork(variables=data.variables, parents=data.parents, cpds=in_order)
 
@@ -158,13 +161,18 @@ class Objective:
     # Where to start.
 
     def start(self, counts: Mapping[int, Floats] | None = None) -> Floats:
-        """From these counts, or else from the rows that show each table's whole family."""
+        """As written; or else from these counts, or from the rows that show each table's whole family."""
         counts = dict(self._complete_counts if counts is None else counts)
         for v in self._without_counts(counts):
             counts[v] = self.data.counts([v])  # the same in every row of its table
         parts = [self._tables.start(self._tables.flat(counts))]
         parts += [leaves.start(self._even_responsibilities(parents)) for parents, leaves in self._leaves]
-        return np.concatenate(parts)
+        return self._with_written_start(np.concatenate(parts))
+
+    def _with_written_start(self, x: Floats) -> Floats:
+        if not self.data.start:
+            return x
+        return np.concatenate([block.started_at(part, self.data.start) for block, part in self._parts(x)])
 
     def unanchored(self) -> list[int]:
         """The variables whose CPDs `start` leaves alike for all their parents' states.
@@ -176,14 +184,14 @@ class Objective:
         for parents, leaves in self._leaves:
             if not leaves.has_earlier and set(parents).intersection(data.hidden):
                 variables += leaves.variables
-        return variables
+        return [v for v in variables if v not in data.start]
 
     def randomized(
         self, x: Floats, variables: Collection[int], rng: np.random.Generator, spread: float
     ) -> Floats:
         """A copy with the CPDs of these variables moved at random."""
         parts = [block.randomized(part, variables, rng, spread) for block, part in self._parts(x)]
-        return np.concatenate(parts)
+        return self._with_written_start(np.concatenate(parts))
 
     def without_zeros(self, x: Floats) -> Floats:
         return np.concatenate([block.without_zeros(part) for block, part in self._parts(x)])

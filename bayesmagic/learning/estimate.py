@@ -142,6 +142,18 @@ def fixed_cpds(spec: LearningSpec, graph: BayesianNetwork) -> dict[int, CPD]:
     return fixed
 
 
+def starting_cpds(spec: LearningSpec, graph: BayesianNetwork) -> dict[int, CPD]:
+    """Those of `spec.start` whose variable is still in the graph, with the same parents."""
+    starting = {}
+    for name, written in spec.start.items():
+        v = graph.spellings.get(name)
+        if v is not None and graph.parents[v] == tuple(
+            graph.spellings.get(one.name) for one in written.parents
+        ):
+            starting[v] = _in_graph_order(written, graph)
+    return starting
+
+
 def _in_graph_order(written: FixedCPD, graph: BayesianNetwork) -> CPD:
     orders = []
     for theirs in (*written.parents, written.variable):

@@ -27,6 +27,7 @@ from bayesmagic.learning.joint import estimate_joint
 from bayesmagic.learning.labels import with_value_types
 from bayesmagic.learning.snapshot import snapshot
 from bayesmagic.learning.spec import place, written_parents, written_variables
+from bayesmagic.learning.start import with_start
 from bayesmagic.learning.tuning import check_tunable
 from bayesmagic.learning.weights import with_shares
 from bayesmagic.model.cpd.statistics import SufficientStatistics
@@ -52,7 +53,8 @@ def fit(spec: LearningSpec, source: Source) -> CoreModel:
 def fit_schema(schema: Schema, source: Source, backend: Backend) -> CoreModel:
     """As `fit`, where the schema is known already."""
     schema = replace(schema, report=with_shares(schema.report, schema.data, source))
-    spec = schema.spec
+    spec = with_start(schema.spec, schema.report.names)
+    schema = replace(schema, spec=spec)
     if spec.tune:
         check_tunable(spec)
     if spec.shape == "joint":
@@ -113,7 +115,7 @@ def counting_suffices(
     spec: LearningSpec, graph: BayesianNetwork, incomplete: Collection[int], unobserved: Collection[int]
 ) -> bool:
     """Whether counting gives the best CPDs. It does unless a cell is evidence about a missing ancestor."""
-    if spec.search or spec.hidden:
+    if spec.search or spec.hidden or (spec.steps and any(graph.variables[v].discrete for v in incomplete)):
         return False
     observed = (v for v in range(len(graph.variables)) if v not in unobserved)
     ancestors = reachable(graph.parents, (parent for v in observed for parent in graph.parents[v]))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
@@ -13,7 +14,13 @@ from bayesmagic.data.counting import add_statistics, count
 from bayesmagic.data.encoded import EncodedData
 from bayesmagic.errors import DataError, ModelError
 from bayesmagic.learning.em import Objective
-from bayesmagic.learning.estimate import NetworkStatistics, estimate_cpd, fixed_cpds, learned_families
+from bayesmagic.learning.estimate import (
+    NetworkStatistics,
+    estimate_cpd,
+    fixed_cpds,
+    learned_families,
+    starting_cpds,
+)
 from bayesmagic.learning.observed import observed_counts
 from bayesmagic.learning.optimize import maximize
 from bayesmagic.learning.smoothing import estimation_settings
@@ -25,7 +32,9 @@ from bayesmagic.learning.training_set import TrainingSet
 from bayesmagic.model.cpd.statistics import SufficientStatistics, in_units
 from bayesmagic.model.graph import reachable
 from bayesmagic.model.network import BayesianNetwork
-from bayesmagic.model.provenance import DataReport, FitHistory, LearningSpec, SearchTrace
+from bayesmagic.model.provenance import DataReport, EMStep, FitHistory, LearningSpec, SearchTrace
+
+_Value = TypeVar("_Value")
 
 
 def iterative_statistics(
@@ -73,6 +82,9 @@ def iterative_statistics(
             texts={v: column for v, column in data.texts.items() if v in evidence},
             settings={v: its for v, its in settings.items() if v not in fixed},
             fixed=fixed,
+            start={}
+            if earlier
+            else {v: cpd for v, cpd in starting_cpds(spec, graph).items() if v not in fixed},
             earlier=in_rows({v: own for v, own in earlier.items() if v not in fixed}),
             observed=in_rows(add_statistics(count(data, gaussians), earlier)),
             forbid=tuple(
@@ -98,17 +110,28 @@ def learn(data: TrainingSet) -> NetworkStatistics:
     def restored(arcs: Iterable[tuple[int, int]]) -> tuple[tuple[int, int], ...]:
         return tuple((order[parent], order[child]) for parent, child in arcs)
 
+    def rekeyed(values: Mapping[int, _Value]) -> dict[int, _Value]:
+        return {order[v]: value for v, value in values.items()}
+
     if search := history.structure:
         leaves = tuple(v for v, variable in enumerate(data.variables) if not variable.discrete)
         arcs, undirected = restored(search.arcs), restored(search.undirected)
-        search = replace(search, arcs=arcs, undirected=undirected, unlinked=leaves)
+        moves = tuple(
+            move._replace(parent=order[move.parent], child=order[move.child]) for move in search.moves
+        )
+        search = replace(search, arcs=arcs, undirected=undirected, unlinked=leaves, moves=moves)
         if data.spec.resamples:
             found = arc_support(data.reordered(order), _search_alone)
             support = tuple(replace(arc, parent=order[arc.parent], child=order[arc.child]) for arc in found)
             search = replace(search, resamples=data.spec.resamples, support=support)
         history = replace(history, structure=search)
+    if fit := history.tables:
+        steps = tuple(
+            EMStep(rekeyed(one.before), rekeyed(one.counts), rekeyed(one.after)) for one in fit.steps
+        )
+        history = replace(history, tables=replace(fit, steps=steps))
     parents = tuple(tuple(order[parent] for parent in by_name.parents[i]) for i in np.argsort(order))
-    statistics = {order[v]: own for v, own in statistics.items()}
+    statistics = rekeyed(statistics)
     graph = BayesianNetwork(variables=data.variables, parents=parents, target=data.target)
     return NetworkStatistics(graph, statistics, frozenset(statistics), history)
 
@@ -125,6 +148,11 @@ def _learn_in_order(data: TrainingSet) -> tuple[TrainingSet, dict[int, Sufficien
         return data, {}, FitHistory(structure=search)
 
     if data.spec.search:
+        if data.spec.steps:
+            message = (
+                "`steps` could count the moves of the search or the steps of EM, and this data needs both"
+            )
+            raise ModelError(message, place(data.spec, "steps"), "remove this line, or write the arcs")
         optimum, search = structural_em(data.merged())
     else:
         data = data.merged()
@@ -156,6 +184,8 @@ def _check_hidden(data: TrainingSet) -> None:
 
 def _states_are_interchangeable(data: TrainingSet, hidden: int) -> bool:
     """Whether no earlier rows, written table or uneven prior give a hidden variable's states a meaning."""
+    if data.start or data.spec.steps:  # so do the tables that the steps began at
+        return False
     return not data.earlier and hidden not in data.fixed and len(set(data.settings[hidden].shares)) <= 1
 
 

@@ -14,14 +14,18 @@ import numpy as np
 
 from bayesmagic.common.arrays import Floats
 from bayesmagic.common.progress import Advance, progress
+from bayesmagic.common.wording import counted
+from bayesmagic.errors import DataError
 from bayesmagic.learning.em import Iterate, Objective
-from bayesmagic.model.provenance import FitTrace
+from bayesmagic.learning.spec import place
+from bayesmagic.model.provenance import EMStep, FitTrace
 
 MOST_STEPS = 1000
 STARTS = 10
 _TRIAL_STEPS = 20  # that every start takes, before the best few go on
 _FINALISTS = 2
 _SAMPLE_ROWS = 4000
+_MOST_RECORDED = 20  # of the steps that are counted
 _MEMORY = 8  # past steps that shape the next
 
 
@@ -179,6 +183,10 @@ def maximize(objective: Objective, start: Floats | None = None, rough: bool = Fa
     """
     data = objective.data
     method, tolerance = data.spec.method, _tolerance(data.row_weights, rough)
+    if data.start and start is None:
+        _check_start(objective)
+    if data.spec.steps:
+        return _plain_em(objective, data.spec.steps, tolerance)
     unanchored = objective.unanchored() if start is None else []
     if unanchored:
         starts = _random_starts(objective, unanchored)
@@ -210,6 +218,41 @@ def maximize(objective: Objective, start: Floats | None = None, rough: bool = Fa
         impossible=best.iterate.impossible,
     )
     return Optimum(objective, best.iterate, trace)
+
+
+def _plain_em(objective: Objective, count: int, tolerance: float) -> Optimum:
+    """Just so many E and M steps, from one start. The last M-step is left for whoever estimates the model."""
+    x = objective.start()
+    if unanchored := objective.unanchored():
+        x = objective.randomized(x, unanchored, np.random.default_rng(objective.data.spec.seed), spread=1)
+    last = current = objective.e_step(x)
+    log_likelihoods, values, steps = [current.log_likelihood], [current.value], list[EMStep]()
+    with progress("learning tables by EM", count) as advance:
+        for _ in range(count):
+            last, current = current, objective.e_step(objective.m_step(current))
+            log_likelihoods.append(current.log_likelihood)
+            values.append(current.value)
+            if len(steps) < _MOST_RECORDED:
+                before = steps[-1].after if steps else objective.cpds(last.x)
+                steps.append(EMStep(before, objective.expected_counts(last), objective.cpds(current.x)))
+            advance(1)
+    converged = current.gain_over(last) < tolerance
+    trace = FitTrace("em", tuple(log_likelihoods), tuple(values), converged, 1, last.impossible, tuple(steps))
+    return Optimum(objective, last, trace)
+
+
+def _check_start(objective: Objective) -> None:
+    """A row of probability 0 has no posterior, and so would count for nothing."""
+    x = objective.start()
+    if ruled_out := objective.e_step(x).impossible:
+        ruled_out -= objective.e_step(objective.without_zeros(x)).impossible
+    if ruled_out > 0:
+        rows = counted(ruled_out, "row")
+        raise DataError(
+            f"the written tables give {rows} probability 0, so learning cannot start there",
+            place(objective.data.spec, "method"),
+            "write a small number in place of each 0",
+        )
 
 
 def _tolerance(weights: Floats, rough: bool) -> float:

@@ -9,6 +9,7 @@ from typing import Literal, TypeVar
 from bayesmagic.common.names import Lookup, casefold, name_text
 from bayesmagic.common.wording import did_you_mean, listing
 from bayesmagic.errors import DataError, ModelError, Span
+from bayesmagic.model.cpd.base import CPD
 from bayesmagic.model.cpd.tabular import TabularCPD
 from bayesmagic.model.network import BayesianNetwork, CoreModel
 from bayesmagic.model.provenance import Bins, ColumnKind, FixedCPD, LearningSpec
@@ -162,18 +163,24 @@ def spec_for(model: CoreModel) -> LearningSpec:
         }
         | too_wide,
         smoothing_of={name: how for name, how in settings.smoothing_of.items() if name in names},
+        start={},
+        steps=None,
         search=None,
         resamples=0,
         forbid=(),
     )
 
 
+def as_fixed(network: BayesianNetwork, v: int, cpd: CPD) -> FixedCPD:
+    """A CPD for this variable, with what its axes mean in this network."""
+    return FixedCPD(network.variables[v], tuple(network.variables[u] for u in network.parents[v]), cpd)
+
+
 def _too_wide_to_learn(network: BayesianNetwork) -> dict[str, FixedCPD]:
     """The CPDs that follow from a rule, such as a noisy-OR, and whose full tables could not be counted."""
-    variables, fixed = network.variables, {}
+    fixed = {}
     for v in () if network.bare else network.discrete:
         cpd = network.table(v)
         if not isinstance(cpd, TabularCPD) and cpd.entries >= _TOO_MANY_ENTRIES:
-            parents = tuple(variables[parent] for parent in network.parents[v])
-            fixed[variables[v].name] = FixedCPD(variables[v], parents, cpd)
+            fixed[network.names[v]] = as_fixed(network, v, cpd)
     return fixed

@@ -25,7 +25,7 @@ _Value = TypeVar("_Value")
 class TrainingSet:
     """Mappings are by variable. A leaf without states has a column, or is fixed, or both."""
 
-    spec: LearningSpec  # read for method, search, max_parents, hidden, seed and places alone
+    spec: LearningSpec  # read for method, steps, search, max_parents, hidden, seed and places alone
     variables: tuple[Variable, ...]  # hidden ones included
     parents: tuple[tuple[int, ...], ...]  # in a classifier, the class is every feature's first
     codes: Ints  # (variables, rows); all MISSING for a variable that is hidden or has no states
@@ -34,6 +34,7 @@ class TrainingSet:
     texts: Mapping[int, Documents] = field(default_factory=dict)
     settings: Mapping[int, EstimationSettings]  # of every variable that is not fixed
     fixed: Mapping[int, CPD] = field(default_factory=dict)
+    start: Mapping[int, CPD] = field(default_factory=dict)  # where EM begins, for some that are not fixed
     earlier: Mapping[int, SufficientStatistics] = field(default_factory=dict)  # of rows seen before
     # Of each of `numbers`: the earlier rows, and the present ones that show all its parents.
     observed: Mapping[int, SufficientStatistics] = field(default_factory=dict)
@@ -99,6 +100,7 @@ class TrainingSet:
             texts=moved(self.texts),
             settings=moved(self.settings),
             fixed=moved(self.fixed),
+            start=moved(self.start),
             earlier=moved(self.earlier),
             observed=moved(self.observed),
             forbid=tuple((position[a], position[b]) for a, b in self.forbid),

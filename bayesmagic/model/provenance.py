@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from bayesmagic.common.arrays import Floats
 from bayesmagic.errors import Span
@@ -94,6 +94,9 @@ class LearningSpec:
 
     # How to iterate, where counting is not enough.
     method: Literal["em", "gradient"] = "em"
+    start: Mapping[str, FixedCPD] = field(default_factory=dict)  # where EM begins; these are learned
+    from_written: bool = field(default=False, compare=False)  # until learning moves `written` to `start`
+    steps: int | None = None  # this many of plain EM, or at most this many greedy moves of a search
     search: Literal["bic", "bdeu", "tree"] | None = None
     resamples: int = 0  # on each of which the search runs again
     forbid: tuple[tuple[str, str], ...] = ()
@@ -109,6 +112,14 @@ class LearningSpec:
         return self.smoothing or (NO_SMOOTHING if self.shape == "joint" else Smoothing())
 
 
+class EMStep(NamedTuple):
+    """Each is by learned variable."""
+
+    before: Mapping[int, CPD]
+    counts: Mapping[int, Floats]  # expected under those, for the variables with states
+    after: Mapping[int, CPD]
+
+
 @dataclass(frozen=True)
 class FitTrace:
     """One fitting of tables to incomplete data: the best of `starts` runs."""
@@ -119,6 +130,7 @@ class FitTrace:
     converged: bool
     starts: int = 1
     impossible: float = 0.0  # the weight of rows that the written tables rule out
+    steps: tuple[EMStep, ...] = field(default=(), compare=False)  # the first few, if counted; never saved
 
 
 @dataclass(frozen=True)
@@ -127,6 +139,15 @@ class ArcSupport:
     child: int
     support: float  # the share of resamples whose graph joins the two, either way
     direction: float  # the share of those that point this way
+
+
+class ArcMove(NamedTuple):
+    """A restart reverses the arc, and removes the other learned arcs into its two ends."""
+
+    action: Literal["add", "remove", "reverse", "restart"]
+    parent: int
+    child: int
+    gain: float
 
 
 @dataclass(frozen=True)
@@ -141,6 +162,8 @@ class SearchTrace:
     unlinked: tuple[int, ...] = ()  # Gaussian and text features, which gain no arcs
     resamples: int = 0
     support: tuple[ArcSupport, ...] = ()
+    moves: tuple[ArcMove, ...] = ()  # from the written arcs to the result; none under structural EM
+    climbed: bool = False  # if not, the search was exact, and `moves` only adds up its result
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,13 @@ from bayesmagic.model.provenance import FitTrace, Provenance, SearchTrace
 from bayesmagic.render.document import Block, Line, Note, Picture, Styled, message, muted, strong, typed
 from bayesmagic.render.plots import Series, plot_svg
 
-_METHODS = {"em": "EM", "gradient": "Gradient ascent", "bic": "BIC", "bdeu": "BDeu", "tree": "log-likelihood"}
+METHOD_NAMES = {
+    "em": "EM",
+    "gradient": "Gradient ascent",
+    "bic": "BIC",
+    "bdeu": "BDeu",
+    "tree": "log-likelihood",
+}
 
 
 def learning_blocks(model: CoreModel) -> list[Block]:
@@ -28,7 +34,7 @@ def learning_blocks(model: CoreModel) -> list[Block]:
 
 
 def _nothing_learned(fit: FitTrace | None) -> list[Block]:
-    aside = f" · log-likelihood {_score(fit.log_likelihoods[-1])}" if fit else ""
+    aside = f" · log-likelihood {score_text(fit.log_likelihoods[-1])}" if fit else ""
     advice = (
         "Leave out the tables that the data should decide. "
         "To start EM from these, and learn them, write `learn tables by em from written`."
@@ -56,17 +62,17 @@ def _no_steps(network: BayesianNetwork, learned: Provenance) -> list[Block]:
     return [Note(f"{reason}, so counting gives at once the tables that {name} would converge to.")]
 
 
-def _score(value: float) -> str:
+def score_text(value: float) -> str:
     """Scores are compared by their differences, so a large one keeps its decimals."""
     return f"{value:,.{2 if abs(value) >= 100 else 4}f}".replace("-", "−")
 
 
 def _search_blocks(search: SearchTrace, network: BayesianNetwork) -> list[Block]:
     names = network.names
-    how, score = "", _METHODS[search.method]
+    how, score = "", METHOD_NAMES[search.method]
     if search.method == "tree":
         how = ", as a Chow–Liu tree" if network.target is None else ", as a tree among the features"
-    aside = "" if search.unlinked else f" · {score} {_score(search.score)}"  # it would leave those out
+    aside = "" if search.unlinked else f" · {score} {score_text(search.score)}"  # it would leave those out
     learned = counted(len(search.arcs), "arc") if search.arcs else "no arcs"
     blocks: list[Block] = [Line([strong(f"Learned {learned}"), how if search.arcs else "", muted(aside)])]
 
@@ -103,19 +109,25 @@ def _search_blocks(search: SearchTrace, network: BayesianNetwork) -> list[Block]
 
 
 def _fit_blocks(fit: FitTrace, network: BayesianNetwork, hidden: tuple[str, ...]) -> list[Block]:
-    method, trail = _METHODS[fit.method], fit.log_likelihoods
+    method, trail = METHOD_NAMES[fit.method], fit.log_likelihoods
     steps = counted(max(len(trail) - 1, 1), "step")  # a first step that gains nothing is not recorded
     verdict: list[str | Styled] = [strong(f"{method} converged"), f" in {steps}"]
-    if not fit.converged:
+    if network.learned and network.learned.spec.steps:
+        verdict = [
+            strong(f"{method} took {steps}"),
+            ", as asked",
+            "" if fit.converged else ", and was still gaining",
+        ]
+    elif not fit.converged:
         verdict = [Styled(f"{method} did not converge", "bad"), f" in {steps}, and was still gaining"]
-    blocks: list[Block] = [Line([*verdict, muted(f" · log-likelihood {_score(trail[-1])}")])]
+    blocks: list[Block] = [Line([*verdict, muted(f" · log-likelihood {score_text(trail[-1])}")])]
     if len(trail) > 1:
         curve = Series("", range(len(trail)), trail, dots=len(trail) <= 40)
         draw = partial(
             plot_svg, [curve], f"{method}, step by step", "step", "log-likelihood", size=(340, 120)
         )
         blocks.append(
-            Picture(draw, f"log-likelihood by step, from {_score(trail[0])} to {_score(trail[-1])}")
+            Picture(draw, f"log-likelihood by step, from {score_text(trail[0])} to {score_text(trail[-1])}")
         )
     notes = ["Every row counts: what a row leaves unknown is summed out."]
     if fit.impossible:

@@ -118,14 +118,14 @@ def test_search_finds_the_best_of_all_small_graphs(method):
     for seed in range(30):
         scores = FamilyScores(CrossTabs(*drawn(seed, 4)), method)
         best = max(total(scores, graph) for graph in graphs)
-        assert total(scores, hill_climb(scores, free(4))) == pytest.approx(best, abs=1e-6), seed
+        assert total(scores, hill_climb(scores, free(4)).graph) == pytest.approx(best, abs=1e-6), seed
 
 
 @pytest.mark.parametrize("seed", range(15))
 def test_no_permitted_change_of_one_arc_improves_the_result(seed):
     scores = FamilyScores(CrossTabs(*drawn(seed, 6)), "bic")
     rules = random_rules(np.random.default_rng(seed), 6)
-    graph = hill_climb(scores, rules)
+    graph = hill_climb(scores, rules).graph
     assert obeys(graph, rules)
     for a, b in itertools.permutations(range(6), 2):
         other = list(graph)
@@ -149,7 +149,7 @@ def test_an_arc_between_variables_that_look_unrelated_is_still_found():
     codes = (rng.random((16, 4000)) < 0.5).astype(np.int8)
     codes[0] = rng.random(4000) < 0.2
     codes[2] = codes[0] ^ codes[1]  # says nothing about variable 0 until variable 1 is known
-    graph = hill_climb(FamilyScores(CrossTabs(codes, [2] * 16), "bic"), free(16))
+    graph = hill_climb(FamilyScores(CrossTabs(codes, [2] * 16), "bic"), free(16)).graph
     assert any(graph[v] | 1 << v == 0b111 for v in range(3))
 
 

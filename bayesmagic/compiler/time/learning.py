@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from bayesmagic.common.names import Lookup
-from bayesmagic.compiler.settings import settings_in, with_settings
+from bayesmagic.compiler.fixed import with_start_from
+from bayesmagic.compiler.settings import check_applies, settings_in, with_settings
 from bayesmagic.compiler.symbols import declares
 from bayesmagic.compiler.time.template import nodes_in, process_name, template_of
 from bayesmagic.data.source import Source
@@ -36,7 +37,8 @@ def from_sequences(
             raise ModelError(
                 f"`{setting.keyword}` does not apply to sequences", setting.span, "remove this line"
             )
-    spec = with_settings(_starting_spec(base), settings, str)
+    spec = with_start_from(base, with_settings(_starting_spec(base), settings, str))
+    check_applies(spec, settings)
     columns, parents = Lookup(source.names), _parent_names(definitions, base)
     # A bare word after a table's bar may be a state.
     names = [*_process_names(definitions, base), *(name for name in parents if name in columns.exact)]
@@ -105,6 +107,8 @@ def _starting_spec(base: DynamicNetwork | None) -> LearningSpec:
     return replace(
         spec,
         written={},
+        start={},
+        steps=None,
         columns=(),
         hidden=tuple(name for name in spec.hidden if name in base.processes.names),
         smoothing_of={process_name(name): how for name, how in spec.smoothing_of.items()},

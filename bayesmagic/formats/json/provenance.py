@@ -30,6 +30,7 @@ from bayesmagic.formats.json.cpds import dump_cpd, load_cpd
 from bayesmagic.formats.json.variables import VARIABLE, SavedFamily
 from bayesmagic.model.dates import PART_NAMES
 from bayesmagic.model.provenance import (
+    ArcMove,
     ArcSupport,
     Bins,
     ColumnReport,
@@ -104,6 +105,8 @@ LEARNING_SPEC = record(
     smoothing_of=Key("smooth_each", by_name(_SMOOTHING)),
     variance=Key("variance", one_of("sample", "population")),
     method=Key("learn_tables", _METHOD),
+    start=Key("from_written", by_name(Codec(_dump_fixed, _load_fixed)), omit_empty=True),
+    steps=Key("steps", WHOLE, omit_empty=True),
     search=Key("learn_structure", _SEARCH),
     resamples=Key("resamples", WHOLE, omit_empty=True),
     forbid=Key("forbid", _ARCS),
@@ -165,6 +168,13 @@ _ARC_SUPPORT = record(
     support=Key("support", NUMBER, required=True),
     direction=Key("direction", NUMBER, required=True),
 )
+_ARC_MOVE = record(
+    ArcMove,
+    action=Key("move", one_of("add", "remove", "reverse", "restart"), required=True),
+    parent=Key("parent", WHOLE, required=True),
+    child=Key("child", WHOLE, required=True),
+    gain=Key("gain", NUMBER, required=True),
+)
 _SEARCH_TRACE = record(
     SearchTrace,
     method=Key("method", _SEARCH, required=True),
@@ -175,6 +185,8 @@ _SEARCH_TRACE = record(
     unlinked=Key("unlinked", list_of(WHOLE)),
     resamples=Key("resamples", WHOLE, omit_empty=True),
     support=Key("support", list_of(_ARC_SUPPORT), omit_empty=True),
+    moves=Key("moves", list_of(_ARC_MOVE), omit_empty=True),
+    climbed=Key("climbed", FLAG, omit_empty=True),
 )
 
 FIT_HISTORY = record(FitHistory, tables=Key("tables", _FIT_TRACE), structure=Key("structure", _SEARCH_TRACE))

@@ -148,6 +148,15 @@ class MethodSetting(Setting):
 
     keyword = "learn tables"
     method: Literal["em", "gradient"]
+    from_written: bool = False
+
+
+@dataclass(frozen=True)
+class StepsSetting(Setting):
+    """How many steps of plain EM to take, or the most greedy moves of a search."""
+
+    keyword = "steps"
+    count: int
 
 
 @dataclass(frozen=True)

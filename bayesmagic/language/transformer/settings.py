@@ -33,8 +33,8 @@ _LISTINGS: dict[str, type[s.Setting]] = {
     )
 }
 _VARIANCES: tuple[Literal["sample", "population"], ...] = ("sample", "population")
+_MOST_RESAMPLES = _MOST_STEPS = 10_000
 # The first of each is the default.
-_MOST_RESAMPLES = 10_000
 _METHODS: tuple[Literal["em", "gradient"], ...] = ("em", "gradient")
 _SCORES: tuple[Literal["bic", "bdeu"], ...] = ("bic", "bdeu")
 
@@ -73,6 +73,13 @@ class SettingRules:
         return setting(span, names)
 
     def counting(self, span: Span, keyword: s.Word, number: s.Number) -> s.Setting:
+        if keyword.text == "steps":
+            steps = whole_number(number, "`steps`", 1)
+            with at(span):
+                check_count(
+                    steps, _MOST_STEPS, "steps", "leave `steps` out, to go on until nothing is gained"
+                )
+            return s.StepsSetting(span, (), steps)
         setting = s.SeedSetting if keyword.text == "seed" else s.ParentsSetting
         return setting(span, (), whole_number(number, f"`{keyword.text}`", 0))
 
@@ -113,7 +120,13 @@ class SettingRules:
     ) -> s.SmoothSetting:
         return s.SmoothSetting(span, names or (), amount, spread=True, shares=shares)
 
-    def learn(self, span: Span, what: s.Word, how: s.Word | None, count: s.Number | None) -> s.Setting:
+    def learn(
+        self, span: Span, what: s.Word, how: s.Word | None, start: s.Word | None, count: s.Number | None
+    ) -> s.Setting:
+        if start and what.text.lower() != "tables":
+            raise ParseError(
+                "only `learn tables` takes `from`", start.span, "write `learn tables from written`"
+            )
         resamples = whole_number(count, "the number of resamples", 2) if count else 0
         with at(span):
             check_count(resamples, _MOST_RESAMPLES, "resamples", "a few hundred are enough")
@@ -123,7 +136,7 @@ class SettingRules:
                     hint = "for how sure an answer is, ask `interval P(…)`"
                     raise ParseError("resamples are for `learn structure`", count.span, hint)
                 method = choice(how, _METHODS, "learn tables by") if how else _METHODS[0]
-                return s.MethodSetting(span, (), method)
+                return s.MethodSetting(span, (), method, bool(start and choice(start, ["written"], "from")))
             case "structure":
                 score = choice(how, _SCORES, "learn structure by") if how else _SCORES[0]
                 return s.SearchSetting(span, (), score, resamples)

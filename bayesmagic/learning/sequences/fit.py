@@ -19,18 +19,19 @@ from bayesmagic.data.encoded import EncodedData, blank_codes
 from bayesmagic.errors import DataError, ImpossibleEvidence, ModelError, at
 from bayesmagic.inference import Column, Expectation, Layout, StateSpace, StepTable, Trellis, gap_of
 from bayesmagic.learning.em import Objective
-from bayesmagic.learning.estimate import NetworkStatistics, check_sizes, estimate_network
+from bayesmagic.learning.estimate import NetworkStatistics, check_sizes, estimate_network, starting_cpds
 from bayesmagic.learning.iterative import natural_order
 from bayesmagic.learning.optimize import Optimum, maximize
 from bayesmagic.learning.sequences.rows import SequenceRows
 from bayesmagic.learning.smoothing import estimation_settings
-from bayesmagic.learning.spec import place
+from bayesmagic.learning.spec import as_fixed, place
+from bayesmagic.learning.start import can_start, starting_at
 from bayesmagic.learning.training_set import TrainingSet
 from bayesmagic.model.cpd.base import CPD
 from bayesmagic.model.cpd.statistics import SufficientStatistics
 from bayesmagic.model.cpd.tabular.statistics import StateCounts
 from bayesmagic.model.dynamic import DynamicNetwork, Lagged, stand_in_table, steps_without_tables
-from bayesmagic.model.provenance import DataReport, FitHistory, FixedCPD, LearningSpec
+from bayesmagic.model.provenance import DataReport, FitHistory, LearningSpec
 
 _TRIAL_STEPS = 4000  # on which random starts compete
 _TRIAL_PIECES = 20
@@ -44,17 +45,25 @@ def fit_sequences(
     report: DataReport,
 ) -> DynamicNetwork:
     graph = _with_first_tables(graph)
-    fixed = {**written, **{v: stand_in_table(graph.variables[v]) for v in graph.stand_ins}}
-    spec, table = _by_node(spec, graph, fixed), rows.table(graph)
+    stand_ins = {v: stand_in_table(graph.variables[v]) for v in graph.stand_ins}
+    table = rows.table(graph)
+    if spec.from_written:
+        spec = _with_start(spec, graph, table, written)
+        written = {v: cpd for v, cpd in written.items() if not can_start(cpd)}
+    fixed = {**written, **stand_ins}
+    spec = _by_node(spec, graph, fixed)
     check_sizes(spec, graph)
     learned = [v for v in range(len(graph.names)) if v not in fixed]
-    if _counting_suffices(graph, table, learned):
+    has_gaps = any(table.values[p].min() == MISSING for p in graph.processes.discrete if p in table.values)
+    if _counting_suffices(graph, table, learned) and not (spec.steps and has_gaps):
         data, parents = _families(graph, table, learned)
         gathered = NetworkStatistics(graph, count(data, {v: parents[v] for v in learned}))
     else:
         _check_informed(spec, graph, table, learned)
         objective, iterate, trace = _baum_welch(spec, graph, fixed, table, report)
-        statistics = _in_natural_order(spec, graph, table, objective.statistics(iterate))
+        statistics = objective.statistics(iterate)
+        if not (spec.start or spec.steps):  # or else the first tables gave the states their meaning
+            statistics = _in_natural_order(spec, graph, table, statistics)
         gathered = NetworkStatistics(graph, statistics, frozenset(statistics), FitHistory(trace))
     runs = f"The rows are the steps of {counted(len(rows.lengths), 'sequence')}."
     network = estimate_network(spec, gathered, replace(report, notes=(*report.notes, runs)))
@@ -65,6 +74,15 @@ def fit_sequences(
         if p not in table.values and p not in graph.readings
     )
     return replace(network, unsettled_by=next(hidden, None) if learned else None)
+
+
+def _with_start(
+    spec: LearningSpec, graph: DynamicNetwork, table: StepTable, written: Mapping[int, CPD]
+) -> LearningSpec:
+    """For `from written`. A process that has no column is hidden, once its table is no longer fixed."""
+    start = {graph.names[v]: as_fixed(graph, v, cpd) for v, cpd in written.items() if can_start(cpd)}
+    unseen = (graph.processes.names[p] for v in written if (p := graph.process_of[v]) not in table.values)
+    return starting_at(replace(spec, hidden=tuple(dict.fromkeys([*spec.hidden, *unseen]))), start)
 
 
 def _with_first_tables(graph: DynamicNetwork) -> DynamicNetwork:
@@ -104,12 +122,7 @@ def _by_node(spec: LearningSpec, graph: DynamicNetwork, fixed: Mapping[int, CPD]
             for name, p in zip(graph.names, graph.process_of, strict=True)
             if p in smoothing
         },
-        written={
-            graph.names[v]: FixedCPD(
-                graph.variables[v], tuple(graph.variables[u] for u in graph.parents[v]), cpd
-            )
-            for v, cpd in fixed.items()
-        },
+        written={graph.names[v]: as_fixed(graph, v, cpd) for v, cpd in fixed.items()},
     )
 
 
@@ -202,6 +215,7 @@ class SequenceObjective(Objective):
             numbers=data.numbers,
             settings={v: estimation_settings(spec, graph.variables[v], report) for v in learned},
             fixed={**fixed, **{v: stand_in_table(data.variables[v]) for v in copies}},
+            start={v: cpd for v, cpd in starting_cpds(spec, graph).items() if v not in fixed},
             observed=count(data, {v: parents[v] for v in data.numbers}),
         )
         super().__init__(training)
@@ -232,7 +246,7 @@ def _baum_welch(
 ) -> Optimum:
     """With many steps, the random starts compete on pieces from all along the table."""
     objective = SequenceObjective(spec, graph, fixed, table, report)
-    if len(table.steps) <= 2 * _TRIAL_STEPS:
+    if len(table.steps) <= 2 * _TRIAL_STEPS or spec.steps:
         return maximize(objective)
     if not objective.unanchored():
         return maximize(objective, objective.start())

@@ -7,7 +7,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple, Self
+from itertools import islice
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -16,20 +17,26 @@ from bayesmagic.common.progress import Advance, progress
 from bayesmagic.learning.structure.constraints import MOST_CELLS, ArcConstraints, ParentSets, as_set, members
 from bayesmagic.learning.structure.scores import FamilyScores
 from bayesmagic.model.graph import topological_order
+from bayesmagic.model.provenance import ArcMove
 
 _FEW_VARIABLES = 12  # up to here, restarts are cheap enough to try with every arc allowed
 
 
-class ArcMove(NamedTuple):
-    action: Literal["add", "remove", "reverse"]
-    parent: int
-    child: int
-    gain: float
+class FoundGraph(NamedTuple):
+    graph: ParentSets
+    moves: tuple[ArcMove, ...] | None = None  # that led to it, if the search was a climb
+
+
+def greedy_climb(scores: FamilyScores, constraints: ArcConstraints, most_moves: int) -> FoundGraph:
+    """The plain algorithm: every arc is allowed from the start, and there is no restart."""
+    current = _ScoredGraph.of(constraints.kept, _MoveCache(scores, constraints))
+    moves = tuple(islice(current.steps(), most_moves))
+    return FoundGraph(current.graph, moves)
 
 
 def hill_climb(
     scores: FamilyScores, constraints: ArcConstraints, start: ParentSets | None = None
-) -> ParentSets:
+) -> FoundGraph:
     """A graph that no added, removed or reversed arc improves.
 
     It first keeps to pairs that are related on their own. Otherwise a wrongly directed arc gets patched
@@ -37,12 +44,13 @@ def hill_climb(
     """
     with progress("searching for arcs") as advance:
         screened = _MoveCache(scores, _related_pairs(scores, constraints))
-        graph = _with_restarts(_ScoredGraph.of(start or constraints.kept, screened), advance).graph
-        current = _ScoredGraph.of(graph, _MoveCache(scores, constraints))
-        if len(graph) <= _FEW_VARIABLES:
-            return _with_restarts(current, advance).graph
-        current.climb(advance)
-        return current.graph
+        first = _with_restarts(_ScoredGraph.of(start or constraints.kept, screened), advance)
+        current = _ScoredGraph.of(first.graph, _MoveCache(scores, constraints))
+        if len(first.graph) <= _FEW_VARIABLES:
+            current = _with_restarts(current, advance)
+        else:
+            current.climb(advance)
+        return FoundGraph(current.graph, first.moves + current.moves)
 
 
 def _related_pairs(scores: FamilyScores, constraints: ArcConstraints) -> ArcConstraints:
@@ -120,6 +128,7 @@ class _ScoredGraph:
     graph: ParentSets
     ancestors: list[int]  # each variable's set, by which a move that would close a cycle is known
     families: list[_FamilyMoves]
+    moves: tuple[ArcMove, ...] = ()  # that led here
 
     @classmethod
     def of(cls, graph: ParentSets, cache: _MoveCache) -> Self:
@@ -142,7 +151,8 @@ class _ScoredGraph:
             yield move
 
     def climb(self, advance: Advance, tabu: tuple[int, int] | None = None) -> None:
-        for _ in self.steps(tabu):
+        for move in self.steps(tabu):
+            self.moves += (move,)
             advance(1)
 
     def _best_move(self, tabu: tuple[int, int] | None) -> ArcMove | None:
@@ -202,6 +212,8 @@ class _ScoredGraph:
         if trial.ancestors[child] >> parent & 1:
             return None
         trial._set_parents(parent, parents)
+        gain = sum(trial.families[v].score - self.families[v].score for v in (parent, child))
+        trial.moves = (*self.moves, ArcMove("restart", parent, child, gain))
         return trial
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Literal
 
@@ -16,29 +17,45 @@ from bayesmagic.learning.structure.chow_liu import best_tree
 from bayesmagic.learning.structure.constraints import MOST_CELLS, ArcConstraints, ParentSets, as_set, members
 from bayesmagic.learning.structure.counts import CrossTabs
 from bayesmagic.learning.structure.exact import best_graph, exact_is_feasible
-from bayesmagic.learning.structure.hill_climbing import hill_climb
+from bayesmagic.learning.structure.hill_climbing import FoundGraph, greedy_climb, hill_climb
 from bayesmagic.learning.structure.scores import FamilyScores
 from bayesmagic.learning.training_set import TrainingSet
-from bayesmagic.model.graph import reversible_arcs
-from bayesmagic.model.provenance import SearchTrace
+from bayesmagic.model.graph import reversible_arcs, topological_order
+from bayesmagic.model.provenance import ArcMove, SearchTrace
 
 
 def search_arcs(data: TrainingSet) -> tuple[TrainingSet, SearchTrace]:
     """The same rows under the best graph that the search finds."""
     constraints, scores = arc_constraints(data), family_scores(data, data.spec.search or "bic")
-    graph = best_arcs(scores, constraints, data.target)
+    if data.spec.steps:
+        graph, moves = greedy_climb(scores, constraints, data.spec.steps)
+    else:
+        graph, moves = best_arcs(scores, constraints, data.target)
     data = with_arcs(data, graph)
     score = sum(scores.family(v, parents) for v, parents in enumerate(graph))
-    return data, search_trace(data, constraints, score)
+    trace = search_trace(data, constraints, score)
+    if moves is None:
+        return data, replace(trace, moves=tuple(_one_by_one(scores, constraints, graph)))
+    return data, replace(trace, moves=moves, climbed=True)
+
+
+def _one_by_one(scores: FamilyScores, constraints: ArcConstraints, graph: ParentSets) -> Iterator[ArcMove]:
+    """A graph's learned arcs, parents first, with what each adds to the score."""
+    for child in topological_order([members(parents) for parents in graph]):
+        before = constraints.kept[child]
+        for parent in members(graph[child] & ~before):
+            after = before | 1 << parent
+            yield ArcMove("add", parent, child, scores.family(child, after) - scores.family(child, before))
+            before = after
 
 
 def best_arcs(
     scores: FamilyScores, constraints: ArcConstraints, target: int | None, start: ParentSets | None = None
-) -> ParentSets:
+) -> FoundGraph:
     if scores.criterion.method == "tree":
-        return best_tree(scores, constraints, target)
+        return FoundGraph(best_tree(scores, constraints, target))
     if exact_is_feasible(scores):
-        return best_graph(scores, constraints)
+        return FoundGraph(best_graph(scores, constraints))
     return hill_climb(scores, constraints, start)
 
 

@@ -51,7 +51,7 @@ def structural_em(data: TrainingSet) -> tuple[Optimum, SearchTrace]:
 
     def next_round(last: _Round, score: Literal["bic", "bdeu", "tree"], row_weight: float = 1) -> _Round:
         scores = family_scores(last.filled, score, row_weight)
-        graph = best_arcs(scores, constraints, data.target, last.graph)
+        graph = best_arcs(scores, constraints, data.target, last.graph).graph
         return last if graph == last.graph else _Round(unsmoothed, graph, criterion, rng, last)
 
     with progress("structural EM") as advance:

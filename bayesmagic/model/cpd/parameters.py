@@ -10,7 +10,7 @@ shared among the groups by the posterior.
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -66,6 +66,10 @@ class ParameterBlock(ABC):
         self, x: Floats, variables: Collection[int], rng: np.random.Generator, spread: float
     ) -> Floats:
         """A random start for these variables, further from `x` for a larger `spread`. The others stay."""
+
+    def started_at(self, x: Floats, cpds: Mapping[int, CPD]) -> Floats:
+        """A copy with these CPDs, where they are of the block's variables. Not every kind can be written."""
+        return x
 
     def without_zeros(self, x: Floats) -> Floats:
         """A copy with no probability at 0, which no step could move."""

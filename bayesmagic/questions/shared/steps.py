@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from bayesmagic.common.wording import counted
 from bayesmagic.model.evidence import Evidence
@@ -49,12 +50,12 @@ class Walkthrough:
         return [*(cut if self.left_out else ()), *self.after]
 
     def picture(self, place: int) -> Picture:
-        """Of a large network, only the part around the step."""
         network, step = self.network, self.steps[place]
-
-        def marked() -> str:
-            boxes = node_boxes(network, opening(network, step.touched), bars=False)
-            return boxes_svg(network, boxes, evidence=self.evidence, marked=step.touched)
-
         alt = f"The graph, with {names_of(network, step.touched)} marked" if step.touched else "The graph"
-        return Picture(step.drawing or marked, alt)
+        return Picture(step.drawing or partial(marked_svg, network, step.touched, self.evidence), alt)
+
+
+def marked_svg(network: BayesianNetwork, touched: Sequence[int], evidence: Evidence | None = None) -> str:
+    """Of a large network, only the part around what is touched."""
+    boxes = node_boxes(network, opening(network, touched), bars=False)
+    return boxes_svg(network, boxes, evidence=evidence, marked=touched)

@@ -137,6 +137,12 @@ def _arcs(context: Context, evidence: Evidence) -> Result:
     return ShownArcs(context.network("show arcs"))
 
 
+def _steps(context: Context, evidence: Evidence) -> Result:
+    from bayesmagic.questions.show.steps import shown_steps  # loads pyarrow
+
+    return shown_steps(context.model)
+
+
 class Subject(NamedTuple):
     show: Callable[[Context, Evidence], Result]
     takes_evidence: bool = True
@@ -148,6 +154,7 @@ SUBJECTS: Mapping[str, Subject] = {
     "network": Subject(_graph),
     "tables": Subject(_tables, takes_evidence=False, reserved=True),
     "arcs": Subject(_arcs, takes_evidence=False),
+    "steps": Subject(_steps, takes_evidence=False),
     "joint": Subject(_joint, reserved=True),
     "data": Subject(_data, takes_evidence=False, reserved=True),
 }

@@ -25,7 +25,7 @@ class ShownTemplate(Result):
         return Page(self.blocks)
 
 
-def shown(network: DynamicNetwork, statement: Show) -> ShownTemplate | None:
+def shown(network: DynamicNetwork, statement: Show) -> Result | None:
     """None for what is about numbered steps."""
     if statement.given or statement.contents:
         return None
@@ -37,4 +37,8 @@ def shown(network: DynamicNetwork, statement: Show) -> ShownTemplate | None:
     process = network.processes.spellings.get(statement.what.text.removesuffix("[t]"))
     if subject == "graph" or (subject in ("network", "arcs") and process is None):
         return ShownTemplate(picture_blocks(network))
+    if subject == "steps" and process is None:
+        from bayesmagic.questions.show.steps import shown_steps  # loads pyarrow
+
+        return shown_steps(network)
     return None if process is None else ShownTemplate(table_blocks(network, process))

@@ -121,6 +121,17 @@ class GaussianParameters(LeafParameters):
         mean, root = self.m_step(self.expected(responsibilities)).reshape(self._shape)
         return np.ravel([mean, root + 0.01])  # at r = 0 the gradient vanishes
 
+    def started_at(self, x: Floats, cpds: Mapping[int, CPD]) -> Floats:
+        """A floor that is above a written variance is lowered."""
+        mean, root = x.reshape(self._shape).copy()
+        for i, v in enumerate(self.variables):
+            if isinstance(cpd := cpds.get(v), GaussianCPD):
+                variance = cpd.variance.ravel() / self._unit[i] ** 2
+                self._floor[:, i] = np.minimum(self._floor[:, i], variance / 2)
+                mean[:, i] = (cpd.mean.ravel() - self._centre[i]) / self._unit[i]
+                root[:, i] = np.sqrt(variance - self._floor[:, i])
+        return np.ravel([mean, root])
+
     def randomized(
         self, x: Floats, variables: Collection[int], rng: np.random.Generator, spread: float
     ) -> Floats:

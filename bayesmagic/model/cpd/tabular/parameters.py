@@ -10,7 +10,7 @@ import numpy as np
 from bayesmagic.common.arrays import Floats
 from bayesmagic.common.config import check_memory
 from bayesmagic.model.cpd.additive import leaning_pseudocounts
-from bayesmagic.model.cpd.base import CPD
+from bayesmagic.model.cpd.base import CPD, DiscreteCPD
 from bayesmagic.model.cpd.parameters import LEAST_PROBABILITY, ParameterBlock
 from bayesmagic.model.cpd.statistics import EstimationSettings, SufficientStatistics
 from bayesmagic.model.cpd.tabular import TabularCPD
@@ -124,6 +124,13 @@ class TableParameters(ParameterBlock):
         for v, roots in self.split(x).items():
             if v in variables:
                 roots *= np.exp(rng.normal(0, spread / 2, roots.shape))
+        return x
+
+    def started_at(self, x: Floats, cpds: Mapping[int, CPD]) -> Floats:
+        x = x.copy()
+        for v, roots in self.split(x).items():
+            if isinstance(cpd := cpds.get(v), DiscreteCPD):
+                roots[...] = np.sqrt(cpd.values)
         return x
 
     def without_zeros(self, x: Floats) -> Floats:
