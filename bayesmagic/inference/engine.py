@@ -20,7 +20,7 @@ from bayesmagic.errors import ImpossibleEvidence, LimitError, QuestionError, Uni
 from bayesmagic.inference import dirichlet, sampling
 from bayesmagic.inference.answers import Draws, Gradients, Posteriors
 from bayesmagic.inference.batch.expectation import ExpectationStep
-from bayesmagic.inference.causal.formula import Formula
+from bayesmagic.inference.causal.formula import Conditional, Formula
 from bayesmagic.inference.conflict import conflict_error
 from bayesmagic.inference.decisions.induction import BackwardInduction
 from bayesmagic.inference.elimination import VariableElimination
@@ -239,6 +239,10 @@ class Engine:
     def formula(self, targets: Collection[int], evidence: Evidence) -> Formula:
         """P(targets | evidence) in terms of what is observed or written. The evidence only fixes states."""
         return self._effects.formula(targets, evidence)
+
+    def counted(self, term: Conditional, states: Mapping[int, int]) -> float | None:
+        """A formula's P(v | given) in these states, if the model keeps the counts of all its variables."""
+        return self._effects.counted(term, states)
 
     def drawable(self, evidence: Evidence) -> list[int]:
         """The variables that a sample has: all but any hidden ones that a formula takes the place of."""

@@ -49,6 +49,7 @@ _REWRITES = (
     _Rewrite(r"(?:\)|\)\s*=\s*[0-9./%]*[0-9%])\s*([.,?])\s*$", " "),
     # Val(Sky) = {sunny, cloudy}
     _Rewrite(
+        r"^(?!\s*(?i:expect)\s)"
         rf"^\s*((?:(?i:val|dom|domain)\s*\()?)[^(){{}}=:∈]+?(\)?)\s*([=:∈]|\bin\b)\s*(\{{){_LIST}(\}})\s*$",
         "  :  ",
     ),

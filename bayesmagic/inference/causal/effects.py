@@ -6,7 +6,7 @@ could as well hold other numbers. Either leaves its answers to observations alon
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import TypeAlias
@@ -17,7 +17,7 @@ from bayesmagic.common.arrays import Floats, Mask
 from bayesmagic.errors import Unidentified
 from bayesmagic.inference.causal import refusals
 from bayesmagic.inference.causal.directions import doubtful_arcs
-from bayesmagic.inference.causal.estimation import EstimatedTable, estimated_tables
+from bayesmagic.inference.causal.estimation import EstimatedTable, counted_table, estimated_tables
 from bayesmagic.inference.causal.formula import Conditional, Formula, normalised, summed
 from bayesmagic.inference.causal.identification import Hedge, identify
 from bayesmagic.inference.causal.positivity import Positivity
@@ -108,6 +108,14 @@ class Effects:
         asked = requisite.intersection(targets) - evidence.fixed
         terms = summed(requisite - asked - evidence.fixed - (replaced & self.hidden), terms)
         return normalised(asked, terms) if requisite & evidence.fixed else terms
+
+    def counted(self, term: Conditional, states: Mapping[int, int]) -> float | None:
+        """One probability of a formula, from the kept counts. NaN if no row has its case."""
+        for scope, counts in self._learned.observed.items() if self._learned else ():
+            if term.free.issubset(scope):
+                table = counted_table(term, scope, counts, self._pseudocounts)
+                return float(table[tuple(states[v] if v in term.free else 0 for v in scope)])
+        return None
 
     def estimated(
         self, factors: Factors, targets: Collection[int], evidence: Evidence

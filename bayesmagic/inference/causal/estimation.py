@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,16 @@ class EstimatedTable(NamedTuple):
     undefined: Mask  # (*parents): the rows that rest on no row of the data. They are filled in evenly.
 
 
+def counted_table(
+    term: Conditional, scope: tuple[int, ...], counts: Floats, pseudocounts: Callable[[int], Floats]
+) -> Floats:
+    """With an axis for each of `scope`, as `counts` has, of length 1 where the term does not name it."""
+    axis = scope.index(term.variable)
+    own = counts.sum(tuple(i for i, v in enumerate(scope) if v not in term.free), keepdims=True)
+    added = np.expand_dims(pseudocounts(term.variable), [i for i in range(len(scope)) if i != axis])
+    return shares(own + added, (axis,))
+
+
 def estimated_tables(
     formula: Formula,
     members: set[int],
@@ -30,13 +41,7 @@ def estimated_tables(
 
     `counts` has an axis for each of `scope`. Each P(v | …) is smoothed as a table of v would be.
     """
-
-    def table(term: Conditional) -> Floats:
-        axis = scope.index(term.variable)
-        own = counts.sum(tuple(i for i, v in enumerate(scope) if v not in term.free), keepdims=True)
-        added = np.expand_dims(pseudocounts(term.variable), [i for i in range(len(scope)) if i != axis])
-        return shares(own + added, (axis,))
-
+    table = partial(counted_table, scope=scope, counts=counts, pseudocounts=pseudocounts)
     factor, free = evaluate(formula, scope, table), free_variables(formula)
     left = [v for v in order if v in free]
     factor = factor.transpose([scope.index(v) for v in (*left, *(set(scope) - free))])

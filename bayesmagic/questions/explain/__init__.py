@@ -18,7 +18,7 @@ from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import BayesianNetwork, JointDistribution
 from bayesmagic.questions import probability
 from bayesmagic.questions.decide import explain_utility
-from bayesmagic.questions.explain.causal import CausalFormula
+from bayesmagic.questions.explain.causal import CausalFormula, with_named_formula
 from bayesmagic.questions.explain.facts import FromFacts
 from bayesmagic.questions.explain.joint import sum_of_rows
 from bayesmagic.questions.explain.moment import explain_moment
@@ -198,5 +198,5 @@ def work(query: Query) -> Working:
     if isinstance(query, FindingsQuery):
         return of_findings(model, query)
     if query.engine.identified(query.variables, evidence).model is not model:
-        return CausalFormula(query, model)
-    return by_elimination(model, query)
+        return with_named_formula(model, CausalFormula(query, model))
+    return with_named_formula(model, by_elimination(model, query))
