@@ -18,7 +18,8 @@ from bayesmagic.render.cpds import VIEWS
 def test_every_statement_has_a_module_and_every_module_a_statement():
     assert set(QUESTIONS) == set(get_args(syntax.Question))
     present = {path.stem for path in Path(questions.__file__).parent.iterdir() if path.name[0].isalpha()}
-    assert present - {"shared"} == {kind.module for kind in QUESTIONS.values()}
+    helpers = {"shared", "rates", "time"}  # the last two answer other modules' statements on their own models
+    assert present - helpers == {kind.module for kind in QUESTIONS.values()}
 
 
 @pytest.mark.parametrize("statement", QUESTIONS, ids=lambda statement: statement.__name__)
@@ -33,7 +34,8 @@ def test_each_module_takes_its_statement_and_gives_a_result(statement):
 def test_every_kind_of_cpd_has_a_view():
     def kinds(base):
         for kind in base.__subclasses__():
-            if not inspect.isabstract(kind) and kind.__module__.startswith("bayesmagic."):
+            is_public = kind.__module__.startswith("bayesmagic.") and not kind.__name__.startswith("_")
+            if is_public and not inspect.isabstract(kind):
                 yield kind
             yield from kinds(kind)
 
