@@ -66,7 +66,7 @@ def viterbi(race: Race, label: str, model, peer, rows: pd.DataFrame) -> None:
     theirs, (best, _) = timed(partial(peer("log").decode, seen[:, None]), 3)
     found = model.log_likelihood(rows.assign(X=path.X.to_numpy()))
     race.agree(label, abs(found / best - 1), 1e-9)
-    race.ratio(label, ours, {"hmmlearn": theirs}, "ours also gives the path's posterior")
+    race.ratio(label, ours, {"hmmlearn": theirs})
 
 
 def training(race: Race, label: str, size: int, sequences: int, steps: int, gaussian: bool) -> None:

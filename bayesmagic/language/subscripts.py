@@ -6,9 +6,13 @@ A subscript is hidden from the lexer behind as many underscores, so it may follo
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import replace
+from typing import overload
 
+import numpy as np
+
+from bayesmagic.common.arrays import Floats, Ints
 from bayesmagic.common.names import spell
 from bayesmagic.common.subscripts import subscripted
 from bayesmagic.common.wording import counted
@@ -17,6 +21,8 @@ from bayesmagic.language import syntax as s
 from bayesmagic.language.literals import QUOTATION, SourceLine, described, whole_number
 
 GAP = "?"
+_GAPS = (GAP, "nan", "<NA>", "NaT")
+_NUMBERS = {int, float, np.float64, np.int64, type(None)}
 
 _PYTHON = r"\$[^\W\d]\w*+"
 _END = rf"(?:-?[0-9]++|{_PYTHON})"
@@ -58,7 +64,7 @@ def read_run(line: SourceLine, text: str, start: int) -> s.Comparison:
     offset = start + len(text) - len(typed)
     span = line.span(offset, offset + len(typed))
     if typed.startswith("$"):
-        values = python_run(line.python_value(typed[1:], span), span)
+        values: Sequence[s.Word] = PythonRun(line.python_value(typed[1:], span), span)
     elif typed[0] in "([":
         values = _typed_run(line, typed[1:-1], offset + 1)
     else:
@@ -66,7 +72,7 @@ def read_run(line: SourceLine, text: str, start: int) -> s.Comparison:
     return run_of(name, values, line.span(start, start + len(text)))
 
 
-def run_of(name: s.Word, values: tuple[s.Word, ...], span: Span) -> s.Comparison:
+def run_of(name: s.Word, values: Sequence[s.Word], span: Span) -> s.Comparison:
     steps = subscripted(name.text)
     if steps is None or steps.last < steps.step:
         raise ParseError(f"{name.text} is not a range of steps", name.span, "put the earlier step first")
@@ -86,19 +92,51 @@ def is_gap(word: s.Word) -> bool:
     return word.text in (GAP, "None") and not word.quoted
 
 
-def python_run(values: object, span: Span) -> tuple[s.Word, ...]:
+class PythonRun(Sequence[s.Word]):
     """From a list, an array or a Series, in which None, NaN and "?" are gaps."""
-    if (
-        isinstance(values, str | Mapping | Set)
-        or getattr(values, "ndim", 1) != 1
-        or not hasattr(values, "__iter__")
-    ):
-        hint = "give a list with a value for each step"
-        raise ParseError(f"this is {described(values)}, and a run of values is needed here", span, hint)
-    texts = [GAP if one is None else spell(one) for one in getattr(values, "tolist", values.__iter__)()]
-    words = {text: s.Word(text, span, quoted=True) for text in set(texts)}
-    words |= dict.fromkeys((GAP, "nan", "<NA>", "NaT"), s.Word(GAP, span))
-    return tuple(map(words.__getitem__, texts))
+
+    def __init__(self, values: object, span: Span) -> None:
+        if (
+            not isinstance(values, Iterable)
+            or isinstance(values, str | Mapping | Set)
+            or getattr(values, "ndim", 1) != 1
+        ):
+            hint = "give a list with a value for each step"
+            raise ParseError(f"this is {described(values)}, and a run of values is needed here", span, hint)
+        self.array = np.asarray(values) if hasattr(values, "dtype") else np.fromiter(values, object)
+        self.span = span
+
+    def __len__(self) -> int:
+        return len(self.array)
+
+    @overload
+    def __getitem__(self, index: int) -> s.Word: ...
+    @overload
+    def __getitem__(self, index: slice) -> PythonRun: ...
+    def __getitem__(self, index: int | slice) -> s.Word | PythonRun:
+        if isinstance(index, slice):
+            return PythonRun(self.array[index], self.span)
+        text = GAP if self.array[index] is None else spell(self.array[index])
+        return s.Word(GAP, self.span) if text in _GAPS else s.Word(text, self.span, quoted=True)
+
+    def distinct(self) -> tuple[PythonRun, Ints]:
+        """Its different values, and which of them stands at each step."""
+        array = self.array
+        if array.dtype.kind in "iu" and 0 <= array.min() <= array.max() < len(array):
+            counts = np.bincount(array.astype(np.intp, copy=False))
+            return PythonRun(np.flatnonzero(counts), self.span), (np.cumsum(counts > 0) - 1).take(array)
+        if array.dtype != object:
+            values, codes = np.unique(array, return_inverse=True)
+            return PythonRun(values, self.span), codes
+        found: dict[str, int] = {}
+        texts = (GAP if one is None else spell(one) for one in array.tolist())
+        codes = np.array([found.setdefault(text, len(found)) for text in texts])
+        return PythonRun(list(found), self.span), codes
+
+    def numbers(self) -> Floats | None:
+        """With NaN for a gap. None unless all are numbers already."""
+        is_numeric = self.array.dtype.kind in "iuf" or set(map(type, self.array)) <= _NUMBERS
+        return self.array.astype(float) if is_numeric else None
 
 
 def _typed_run(line: SourceLine, text: str, start: int) -> tuple[s.Word, ...]:

@@ -19,10 +19,11 @@ from bayesmagic.inference import Findings, Run, SoftFinding
 from bayesmagic.language import syntax as s
 from bayesmagic.language.literals import described
 from bayesmagic.language.parser import parse_evidence
-from bayesmagic.language.subscripts import is_gap, python_run, run_of
+from bayesmagic.language.subscripts import PythonRun, is_gap, run_of
 from bayesmagic.model.dynamic import DynamicNetwork
 from bayesmagic.model.evidence import Evidence, Is
 
+_PLAIN = 1e100  # no number below this is too large to be a reading
 _PER_FINDING = 24  # numbers that one may take up
 
 
@@ -149,9 +150,22 @@ def _run(network: DynamicNetwork, run: s.Comparison, first: int, forced: bool) -
             meanings[key] = gap if is_gap(word) else _value(network, process, name, word)
         return meanings[key]
 
-    values = np.array(list(map(meaning, run.values)), np.int32 if discrete else float)
+    words, kind = run.values, np.int32 if discrete else float
+    if not isinstance(words, PythonRun):
+        values = np.array(list(map(meaning, words)), kind)
+    elif discrete or (numbers := words.numbers()) is None:
+        distinct, codes = words.distinct()
+        values = np.array(list(map(meaning, distinct)), kind).take(codes)
+    else:
+        values, doubtful = numbers, np.abs(numbers) > _PLAIN
+        if network.processes.variables[process].whole:
+            doubtful |= (numbers < 0) | (numbers % 1 > 0)
+        for row in np.flatnonzero(doubtful).tolist():
+            values[row] = meaning(words[row])  # for its mistake
     known = np.flatnonzero(values != MISSING if discrete else ~np.isnan(values))
-    return process, Run(known + first, values[known], np.full(len(known), forced))
+    if len(known) < len(values):
+        values = values[known]
+    return process, Run(known + first, values, np.full(len(known), forced))
 
 
 def _value(network: DynamicNetwork, process: int, name: s.Word, word: s.Word) -> float:
@@ -188,9 +202,9 @@ def terms_from(given: object) -> tuple[s.Term, ...]:
         span = Span(1, 1, len(text), text)
         name, place = s.Word(text, span), subscripted(text)
         if place and place.kind == "range":
-            terms.append(run_of(name, python_run(value, span), span))
+            terms.append(run_of(name, PythonRun(value, span), span))
         elif isinstance(value, list | tuple | set | frozenset):
-            terms.append(s.Comparison(name, "in", python_run(list(value), span), span))
-        elif not is_gap((word := python_run([value], span))[0]):
-            terms.append(s.Comparison(name, "=", word, span))
+            terms.append(s.Comparison(name, "in", tuple(PythonRun(list(value), span)), span))
+        elif not is_gap(word := PythonRun([value], span)[0]):
+            terms.append(s.Comparison(name, "=", (word,), span))
     return tuple(terms)

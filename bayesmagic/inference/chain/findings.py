@@ -55,7 +55,8 @@ class Findings:
 
     @property
     def last(self) -> int:
-        return int(self.steps.max(initial=0))
+        ends = [int(run.steps[-1]) for run in self.runs.values() if len(run.steps)]
+        return max([0, *ends, *(finding.step for finding in self.soft)])
 
     @property
     def touched(self) -> set[int]:
@@ -67,7 +68,8 @@ class Findings:
         values, forced = {}, {}
         for process, run in self.runs.items():
             inside = slice(*np.searchsorted(run.steps, [first, last + 1]))
-            rows = run.steps[inside] - first
+            steps = run.steps[inside]
+            rows = slice(None) if len(steps) == last + 1 - first else steps - first
             values[process] = np.full(last + 1 - first, gap_of(run.values), run.values.dtype)
             values[process][rows] = run.values[inside]
             if run.forced[inside].any():

@@ -25,6 +25,8 @@ _Scalar = TypeVar("_Scalar", bound=np.generic)
 _WARM_UP = 64  # steps from which a lane's start is guessed
 _LENGTHS_TRIED = 32  # for the one that needs the least padding
 _ATTEMPTS = 3
+_RESCALED_EVERY = 8  # steps, unless a message shrinks below the next in between
+_LEAST_TOTAL = 1e-100
 _AGREEMENT = 1e-12  # relative
 _MOST_TRANSFER_STATES = 16  # with more, one lane after another is cheaper than a pass for each state
 _IN_CACHE = 1 << 16  # numbers
@@ -44,7 +46,7 @@ class Lanes:
         # For each i: the other kinds of step that some lanes take there, and those lanes.
         self.unusual: list[list[tuple[int, Ints]]] = [[] for _ in range(self.length)]
         self.places: dict[int, Ints] = {}
-        others = np.flatnonzero(self.kinds)
+        others = np.flatnonzero(self.kinds != 0)
         for kind in np.unique(self.kinds[others]).tolist():
             self.places[kind] = places = others[self.kinds[others] == kind]
             rows, firsts = np.unique(places // self.width, return_index=True)
@@ -65,7 +67,8 @@ class Lanes:
 
 class Sweep(NamedTuple):
     messages: Floats  # (states, places): α, or β; each up to a factor
-    totals: Floats  # (places,): what each message was divided by
+    rescaled: Ints  # the positions in each lane at which they were divided by something
+    totals: Floats  # (rescaled, lanes): by what
     end: Floats  # (states,): the message that leaves the chain
 
 
@@ -92,7 +95,7 @@ class Sweeper:
         self, lanes: Lanes, matrices: Sequence[Floats], weights: Floats, how: Arithmetic, backward: bool
     ) -> None:
         self._lanes, self._how, self._backward = lanes, how, backward
-        self._size = len(weights)
+        self._size, self._interval = len(weights), _RESCALED_EVERY
         turned = [matrix if backward else matrix.T for matrix in matrices]
         self._matrices = [np.ascontiguousarray(one if how == "scaled" else log(one)) for one in turned]
         self._weights = weights.reshape(self._size, lanes.length, lanes.width)
@@ -102,11 +105,25 @@ class Sweeper:
         if how != "scaled":
             self._product = lambda matrix, columns: log_product(matrix, columns, best=how == "max")
 
-    @np.errstate(divide="ignore", invalid="ignore", over="ignore")
     def sweep(self, start: Floats) -> Sweep | None:
         """None if scaled numbers will not do. In logarithms, impossible findings give a total of −∞."""
+        self._interval = _RESCALED_EVERY
+        sweep = self._sweep(start)
+        if self._how == "scaled" and not (sweep and sweep.totals.min() > _LEAST_TOTAL):
+            self._interval = 1
+            sweep = self._sweep(start)
+        return sweep
+
+    def _rescaled(self) -> Ints:
+        """The positions in a lane at which a message is rescaled. The last in either direction is one."""
+        length = self._lanes.length
+        return np.union1d(np.arange(0, length, self._interval), [length - 1])
+
+    @np.errstate(divide="ignore", invalid="ignore", over="ignore")
+    def _sweep(self, start: Floats) -> Sweep | None:
         lanes, scaled = self._lanes, self._how == "scaled"
-        messages, totals = np.empty(self._weights.shape), np.empty((lanes.length, lanes.width))
+        messages, rescaled = np.empty(self._weights.shape), self._rescaled()
+        totals = np.empty((len(rescaled), lanes.width))
         ends = np.full((self._size, lanes.width), 1 / self._size if scaled else 0.0)
         if lanes.width > 1:
             ends = self._run(ends, self._order[-_WARM_UP:], totals)
@@ -121,7 +138,7 @@ class Sweeper:
             if scaled:
                 return None
             ends = self._run(self._exact_starts(start), self._order, totals, messages)
-        return Sweep(messages.reshape(self._size, -1), totals.ravel(), ends[:, self._lane_order[-1]].copy())
+        return Sweep(messages.reshape(self._size, -1), rescaled, totals, ends[:, self._lane_order[-1]].copy())
 
     def _handed_on(self, start: Floats, ends: Floats) -> Floats:
         return np.column_stack([ends[:, 1:], start] if self._backward else [start, ends[:, :-1]])
@@ -133,7 +150,7 @@ class Sweeper:
     def _exact_starts(self, start: Floats) -> Floats:
         """In logarithms: by each lane's transfer matrix or, with many states, one lane after another."""
         size, lanes = self._size, self._lanes
-        starts, totals = np.empty((size, lanes.width)), np.empty((lanes.length, lanes.width))
+        starts, totals = np.empty((size, lanes.width)), np.empty((len(self._rescaled()), lanes.width))
         transfers = np.empty((size, size if size <= _MOST_TRANSFER_STATES else 0, lanes.width))
         for state in range(transfers.shape[1]):
             starts[:] = log(np.eye(size)[:, state, None])
@@ -158,21 +175,20 @@ class Sweeper:
     ) -> Floats:
         """Takes (states, lanes) through these steps of every lane, or of just one."""
         weights = self._weights if lane is None else self._weights[:, :, lane : lane + 1]
-        work, ones = np.empty(message.shape), np.ones(self._size)
+        spare, ones, scaled = np.empty(message.shape), np.ones(self._size), self._how == "scaled"
+        rows = {i: row for row, i in enumerate(self._rescaled().tolist())}
         for i in order:
+            work = spare
             if not self._backward:
-                message = self._moved(message, i, lane)
+                message, work = self._moved(message, i, lane), spare if kept is None else kept[:, i]
             elif kept is not None:
                 kept[:, i] = message
-            if self._how == "scaled":
-                np.multiply(message, weights[:, i], out=work)
-                work *= 1 / np.matmul(ones, work, out=totals[i])
-            else:
-                np.add(message, weights[:, i], out=work)
-                work -= np.maximum(work.max(axis=0, out=totals[i]), -1e308)
+            (np.multiply if scaled else np.add)(message, weights[:, i], out=work)
+            if i in rows and scaled:
+                work *= 1 / np.matmul(ones, work, out=totals[rows[i]])
+            elif i in rows:
+                work -= np.maximum(work.max(axis=0, out=totals[rows[i]]), -1e308)
             message = self._moved(work, i, lane) if self._backward else work
-            if kept is not None and not self._backward:
-                kept[:, i] = message
         return message
 
     def _moved(self, message: Floats, i: int, lane: int | None) -> Floats:
@@ -196,14 +212,16 @@ def best_path(lanes: Lanes, matrices: Sequence[Floats], scores: Floats, last: in
     logs = [log(matrix) for matrix in (*matrices, np.eye(size))]  # PADDING picks the last
     grid = scores.reshape(size, lanes.length, lanes.width)
     before_first = np.roll(grid[:, -1], 1, axis=1)
-    path = np.full((lanes.length, lanes.width), -1)
+    path = np.full((lanes.length, lanes.width), -1, np.min_scalar_type(-size))
+    ranks = np.arange(size, 0, -1, dtype=np.min_scalar_type(size))[:, None]
 
     def previous(i: int, states: Ints) -> Ints:
         arcs = logs[0].take(states, axis=1)
         for kind, some in lanes.unusual[i]:
             arcs[:, some] = logs[kind].take(states[some], axis=1)
         arcs += grid[:, i - 1] if i else before_first
-        return np.asarray(arcs.argmax(axis=0))
+        # The highest of some small ranks is quicker to find than an argmax across rows.
+        return np.asarray(size - ((arcs == arcs.max(axis=0)) * ranks).max(axis=0), dtype=np.intp)
 
     states = np.append(grid[:, -1, :-1].argmax(axis=0), last)
     while not np.array_equal(states, path[-1]):

@@ -63,16 +63,20 @@ class MarkovChain:
         return self.trellis(findings.table(step, step)).marginals(process, _normalised(logs)[:, None])[:, 0]
 
     def path(self, first: int, last: int, findings: Findings) -> tuple[dict[int, Ints], float]:
-        """The likeliest states of all that the chain carries in these steps, and their log posterior."""
+        """The likeliest states of all that the chain carries in these steps, and log P(them, findings).
+
+        That is less a constant, which `path_evidence` is less too.
+        """
         entering, leaving = self.forward(findings, first - 1)[0], self.backward(findings, last)
-        trellis = self.trellis(findings.table(first, last))
-        passed = trellis.passed(entering)
-        log_evidence = passed.log_scale + float(log_sum(passed.log_end + leaving))
-        if log_evidence == -math.inf:
+        path, log_weight = self.trellis(findings.table(first, last)).viterbi(entering, leaving)
+        if not log_weight > -math.inf:
             raise _impossible()
-        path, log_weight = trellis.viterbi(entering, leaving)
-        states = {process: self.space.codes[Lagged(process, 0)][path] for process in self.space.carried}
-        return states, min(log_weight - log_evidence, 0.0)
+        codes = {p: self.space.codes[Lagged(p, 0)].astype(path.dtype) for p in self.space.carried}
+        return {process: its.take(path) for process, its in codes.items()}, log_weight
+
+    def path_evidence(self, first: int, last: int, findings: Findings) -> float:
+        passed = self.trellis(findings.table(first, last)).passed(self.forward(findings, first - 1)[0])
+        return passed.log_scale + float(log_sum(passed.log_end + self.backward(findings, last)))
 
     def long_run(self, process: int, findings: Findings) -> LongRun:
         """The limit of P(process at step n | findings). The lazy chain (I + A) / 2 always has one."""

@@ -2,7 +2,7 @@
 
     P(xₜ | findings) ∝ αₜ(xₜ) βₜ(xₜ)        P(xₜ₋₁, xₜ | findings) ∝ αₜ₋₁(xₜ₋₁) Aₜ(xₜ₋₁, xₜ) wₜ(xₜ) βₜ(xₜ)
 
-Messages are rescaled at each step. Where a state could still underflow and matter later, which takes a zero
+Messages are rescaled as they go. Where a state could still underflow and matter later, which takes a zero
 in a transition matrix, they are passed as logarithms.
 """
 
@@ -33,7 +33,9 @@ class Layout:
         check_memory(5 * space.size * len(table.steps), f"a run of {len(table.steps):,} steps", "use fewer")
         self.space, self.table = space, table
         self.kinds = [StepKind()]
-        codes = np.zeros(len(table.steps), dtype=np.int32)
+        codes = np.zeros(
+            len(table.steps), dtype=np.int32 if table.forced or len(network.own_steps) > 99 else np.int8
+        )
         for step in network.own_steps:
             if (rows := table.steps == step).any():
                 codes[rows] = len(self.kinds)
@@ -43,6 +45,7 @@ class Layout:
             codes[forced] = len(self.kinds) + new
             self.kinds += [StepKind(self.kinds[k].step, self.kinds[k].forced | {process}) for k in before]
         check_memory(3 * len(self.kinds) * space.size**2, "the steps' transition matrices", "force fewer")
+        self.codes = codes  # each row's kind
         self.lanes = lanes = Lanes(codes)
         self.values = {p: lanes.laid_out(column, gap_of(column)) for p, column in table.values.items()}
         # For each node of a process that is no part of the state: its values where that node's table holds.
@@ -177,7 +180,7 @@ class Trellis:
             logs = forward.logs + backward.logs if backward else forward.logs
             beliefs = np.exp(logs - shift_of(logs, 0))
         totals = np.ones(len(beliefs)) @ beliefs
-        if not totals.all():
+        if not totals.min() > 0:
             raise ImpossibleEvidence("these findings are impossible together")
         beliefs *= np.reciprocal(totals, out=totals)
         return beliefs
@@ -204,9 +207,7 @@ class Trellis:
         """
         lanes = self.lanes
         into_first = log_sum(entering[:, None] + log(self.matrices[lanes.kinds[0]]), 0)
-        kinds = lanes.in_order(lanes.kinds[None])[0].copy()
-        kinds[0] = PADDING
-        lanes = Lanes(kinds)
+        lanes = Lanes(np.concatenate([np.array([PADDING], lanes.kinds.dtype), self.layout.codes[1:]]))
         sweep = Sweeper(lanes, self.matrices, self.log_weights, "max", backward=False).sweep(into_first)
         assert sweep is not None
         ends = sweep.end + leaving
@@ -215,7 +216,8 @@ class Trellis:
 
     def _possible(self, passed: Passed) -> Passed:
         if passed.log_scale == -math.inf:
-            row = int(self.lanes.in_order(passed.sweep.totals[None])[0].argmin())
+            lane, k = divmod(int(passed.sweep.totals.T.argmin()), len(passed.sweep.rescaled))
+            row = min(lane * self.lanes.length + passed.sweep.rescaled[k], self.lanes.steps - 1)
             step = self.layout.table.steps[row]
             raise ImpossibleEvidence(f"these findings are impossible together, at or near step {step:,}")
         return passed
@@ -263,7 +265,8 @@ class Trellis:
         inverse = 1 / (np.ones(len(beliefs)) @ beliefs)
         beliefs *= inverse
         later *= self._weights[0]
-        later *= inverse / forward.sweep.totals
+        inverse.reshape(self.lanes.length, -1)[forward.sweep.rescaled] /= forward.sweep.totals
+        later *= inverse
         moves = [np.zeros(matrix.shape) for matrix in self.matrices]
         for kind, places in self.lanes.places.items():
             if kind != PADDING:

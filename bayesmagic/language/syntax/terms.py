@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Literal, NamedTuple, TypeAlias
@@ -70,11 +70,11 @@ class Bare(NamedTuple):
 
 
 class Comparison(NamedTuple):
-    """`X = a`, `X in (a, b)`, `X < 3`, `X = Y`. Only `in` has more than one value."""
+    """`X = a`, `X in (a, b)`, `X < 3`, `X = Y`. Only `in` and a run have more than one value."""
 
     name: Word
     sign: Sign
-    values: tuple[Word, ...]
+    values: Sequence[Word]
     span: Span
 
 

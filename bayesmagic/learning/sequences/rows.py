@@ -40,8 +40,10 @@ class SequenceRows:
     @cached_property
     def steps(self) -> Ints:
         """Of each row in `order`."""
-        starts = np.cumsum(self.lengths) - self.lengths
-        return np.arange(1, self.data.rows + 1) - np.repeat(starts, self.lengths)
+        steps = np.arange(1, self.data.rows + 1, dtype=np.int32)
+        if len(self.lengths) > 1:
+            steps -= np.repeat((np.cumsum(self.lengths) - self.lengths).astype(np.int32), self.lengths)
+        return steps
 
     def table(self, network: DynamicNetwork) -> StepTable:
         """If the model has a step 0, each sequence gains an empty row for it."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -37,7 +38,13 @@ class LikeliestPath(Result):
     steps: range
     asked: Sequence[int]
     path: Mapping[int, Ints]  # of every process that the chain carries
-    log_posterior: float
+    log_weight: float
+
+    @cached_property
+    def log_posterior(self) -> float:
+        return min(
+            self.log_weight - self.chain.path_evidence(self.steps[0], self.steps[-1], self.findings), 0.0
+        )
 
     @property
     def _nodes(self) -> list[tuple[int, int, int]]:
@@ -127,5 +134,5 @@ def likeliest_path(network: DynamicNetwork, statement: s.Map) -> LikeliestPath |
     for process, lag in chain.space.slots:
         if not is_known(process, first - lag, first - 1 if process in asked else last):
             return None
-    path, log_posterior = chain.path(first, last, findings)
-    return LikeliestPath(statement, chain, findings, range(first, last + 1), asked, path, log_posterior)
+    path, log_weight = chain.path(first, last, findings)
+    return LikeliestPath(statement, chain, findings, range(first, last + 1), asked, path, log_weight)
