@@ -11,7 +11,8 @@ Otherwise the starts are worked out in full.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Literal, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
@@ -31,6 +32,16 @@ _AGREEMENT = 1e-12  # relative
 _MOST_TRANSFER_STATES = 16  # with more, one lane after another is cheaper than a pass for each state
 _IN_CACHE = 1 << 16  # numbers
 PADDING = -1  # the kind of the steps that fill the last lane, and change nothing
+
+
+@contextmanager
+def unbuffered() -> Iterator[None]:
+    """numpy copies rows that are shorter than its buffer, which here doubles the time."""
+    size = np.setbufsize(256)
+    try:
+        yield
+    finally:
+        np.setbufsize(size)
 
 
 class Lanes:
@@ -105,6 +116,7 @@ class Sweeper:
         if how != "scaled":
             self._product = lambda matrix, columns: log_product(matrix, columns, best=how == "max")
 
+    @unbuffered()
     def sweep(self, start: Floats) -> Sweep | None:
         """None if scaled numbers will not do. In logarithms, impossible findings give a total of −∞."""
         self._interval = _RESCALED_EVERY
@@ -202,6 +214,7 @@ class Sweeper:
         return moved
 
 
+@unbuffered()
 def best_path(lanes: Lanes, matrices: Sequence[Floats], scores: Floats, last: int) -> Ints:
     """(steps,): Viterbi's way back from the state `last`, xₜ₋₁ = argmaxᵢ δₜ₋₁(i) + log Aₜ(i, xₜ).
 
@@ -216,7 +229,7 @@ def best_path(lanes: Lanes, matrices: Sequence[Floats], scores: Floats, last: in
     ranks = np.arange(size, 0, -1, dtype=np.min_scalar_type(size))[:, None]
 
     def previous(i: int, states: Ints) -> Ints:
-        arcs = logs[0].take(states, axis=1)
+        arcs = logs[0].take(states, axis=1, mode="clip")
         for kind, some in lanes.unusual[i]:
             arcs[:, some] = logs[kind].take(states[some], axis=1)
         arcs += grid[:, i - 1] if i else before_first

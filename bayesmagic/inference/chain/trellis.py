@@ -33,7 +33,7 @@ class Layout:
         check_memory(5 * space.size * len(table.steps), f"a run of {len(table.steps):,} steps", "use fewer")
         self.space, self.table = space, table
         self.kinds = [StepKind()]
-        codes = np.zeros(
+        codes: Ints = np.zeros(
             len(table.steps), dtype=np.int32 if table.forced or len(network.own_steps) > 99 else np.int8
         )
         for step in network.own_steps:
