@@ -34,7 +34,7 @@ QUESTIONS: Mapping[type[syntax.Question], QuestionKind] = {
     syntax.Classify: QuestionKind("classify", single_answer=True, reads_tables=True),
     syntax.Map: QuestionKind("map", single_answer=True),
     syntax.Independent: QuestionKind("independent", single_answer=True, reads_tables=True),
-    syntax.Blanket: QuestionKind("blanket", single_answer=True, whole_graph=True),
+    syntax.Blanket: QuestionKind("blanket", single_answer=True),
     syntax.Parameters: QuestionKind("parameters", single_answer=True, whole_graph=True),
     syntax.Equivalent: QuestionKind("equivalent", single_answer=True, whole_graph=True),
     syntax.Score: QuestionKind("score", single_answer=True, whole_graph=True),

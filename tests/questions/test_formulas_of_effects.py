@@ -64,7 +64,7 @@ def checked_titles(network, hidden):
         assert value(formula, observed, fixed) == pytest.approx(truth, rel=1e-9)
         text = shown(answer)
         assert title in text
-        assert "may differ" not in text
+        assert float(answer) == pytest.approx(truth, rel=1e-6)
         assert "cannot. The tables" not in text
         titles.add(title)
     return titles

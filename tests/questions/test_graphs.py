@@ -242,6 +242,12 @@ def test_the_message_that_is_sent_is_the_textbooks():
         assert figure in shown(walkthrough)
 
 
+def test_a_blanket_over_time_reaches_the_next_step():
+    chain = "P(X[0]) = 0.5\nP(X[t] | X[t-1]) = 0.7\nP(X[t] | not X[t-1]) = 0.3\n"
+    model = bm.bayesnet(chain + "P(E[t] | X[t]) = 0.9\nP(E[t] | not X[t]) = 0.2")
+    assert model.ask("expect blanket X[3] is X[2], X[4], E[3]")
+
+
 def test_names_stay_text():
     model = bm.bayesnet('"<i>", "<u>" -> "<s>" -> B\n"<i>" -> B')
     for question in (
@@ -269,6 +275,7 @@ ROWS = "data:\n  A B\n  yes yes\n  no no\n  yes no\n"
         ("A -> B", "independent {A, B}", "two sets"),
         ("A -> B", "equivalent A -> B -> A", "cycle"),
         ("A -> B", "equivalent A -> C", "not a variable"),
+        ("A -> B", "show junction", "`show junction tree`"),
         ("A -> B", "show moral graph | A", "no evidence"),
         ("A -> B", "expect blanket A is C", "not a variable"),
         ("use example asia", "show junction tree | do(lung)", "plain observations"),

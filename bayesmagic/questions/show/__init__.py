@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, get_args
 
 import numpy as np
 
 from bayesmagic.common.wording import did_you_mean
 from bayesmagic.errors import ModelError, QuestionError
-from bayesmagic.language.syntax import Show, Word
+from bayesmagic.language.syntax import DerivedGraph, Show, Word
 from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import BayesianNetwork, CoreModel, JointDistribution
 from bayesmagic.model.provenance import Provenance
@@ -191,6 +191,7 @@ def _one_variable(word: Word, context: Context, evidence: Evidence) -> Result:
         v = context.variable(word)
     except ModelError as error:
         subjects = [name for name, subject in SUBJECTS.items() if subject.reserved]
+        subjects += get_args(DerivedGraph)
         guess = did_you_mean(word.text, subjects, lambda name: f"`show {name}`", f"If not, {error.hint}")
         error.hint = guess or error.hint
         raise

@@ -46,6 +46,8 @@ def answer(statement: s.Question, context: Context, ordinary: Ask) -> Result:
     names_static = any(
         network.processes.spellings.get(word.text) in network.static for word in words_of(statement)
     )
+    if isinstance(statement, s.Blanket) and names_static:
+        raise QuestionError(f"{statement.name.text} has no step, so its blanket may run through all of them")
     if not (steps_in(network, statement) or names_static or isinstance(statement, s.Show | s.Probability)):
         example = network.name_at(network.changing[0], 3)
         raise QuestionError(
