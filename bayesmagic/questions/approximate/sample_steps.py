@@ -17,11 +17,11 @@ from bayesmagic.questions.shared.query import Query
 from bayesmagic.questions.shared.steps import Step
 from bayesmagic.render.document import Block, Cell, Equation, Grid, Inline, Line, Row, Text, muted, strong
 from bayesmagic.render.figures import as_written, figure
-from bayesmagic.render.labels import names_of, state_names, states_text
+from bayesmagic.render.labels import names_of, state_names
 from bayesmagic.render.math import Math, Phrase, Prob
 
 _MOST_DRAWS = 12  # that are listed, of one sample
-_MOST_OPTIONS = 6  # whose chances are listed, of one draw
+_MOST_OPTIONS = 4  # whose chances are listed, of one draw
 _MOST_COLUMNS = 10
 
 
@@ -79,21 +79,21 @@ class SampleWriter:
     def _draw_row(self, draw: Draw) -> list[Cell]:
         choice = draw.choice
         drawn = as_written(draw.number) if isinstance(draw.number, Fraction) else number(draw.number)
-        picked = states_text(self._network, choice.variables, choice.options[draw.picked])
+        picked = ", ".join(state_names(self._network, choice.variables, choice.options[draw.picked]))
         return [self._distribution(choice), self._chances(draw), drawn, strong(picked)]
 
     def _distribution(self, choice: DrawChoice) -> Prob:
         network = self._network
         subject = listing([name_text(network.names[v]) for v in choice.variables], 6)
         given = [event_text(state_is(v, state), network.variables) for v, state in choice.given.items()]
-        return Prob(subject, "the rest" if choice.factors else listing(given, 4))
+        return Prob(subject, "rest" if choice.factors else listing(given, 4))
 
     def _chances(self, draw: Draw) -> Text:
         """Of many options, only the range of numbers that picks this one."""
         choice, bounds = draw.choice, [Fraction(0), *draw.choice.totals]
-        if len(choice.options) > _MOST_OPTIONS:
+        if len(choice.options) * len(choice.variables) > _MOST_OPTIONS:
             return [
-                muted("this from "),
+                muted("its share is "),
                 figure(bounds[draw.picked]),
                 muted(" to "),
                 figure(bounds[draw.picked + 1]),
