@@ -35,7 +35,7 @@ def student_version(solution: NotebookNode) -> NotebookNode:
         cell.source = asked
         if cell.cell_type != "code":
             continue
-        if asked != shown or not unknown.isdisjoint(_words(asked)):
+        if asked != shown or not unknown.isdisjoint(names_used(asked)):
             unknown |= bound
             cell.metadata.tags = [*cell.metadata.get("tags", ()), "task" if asked != shown else "after-task"]
             is_changed = True
@@ -75,7 +75,7 @@ def in_cell(number: int) -> Iterator[None]:
         raise BayesError(f"cell {number}, {error}") from None
 
 
-def _words(source: str) -> list[str]:
+def names_used(source: str) -> list[str]:
     """Those that may be Python names. In a magic, a name follows `$` or a keyword that takes a source."""
     if MAGIC.match(source):
         return re.findall(r"(?i)(?:\$|\b(?:use|data|update|predict|on)\s+)(\w+)", source)

@@ -8,6 +8,9 @@ TEST = "P(Cancer) = 0.008\nP(Positive | Cancer) = 0.98\nP(Positive | not Cancer)
 ILL = (TEST, "P(Cancer | Positive)")
 SMOOTHED = ("age -> buys_computer\ndata example buys_computer", "P(buys_computer | age <= 30)")
 LUNG, LAWN = "use example lung", "use example sprinkler"
+CLINIC = (TEST.replace("0.008", "0.1"), "P(Cancer | Positive)")
+CALL = ("use example burglary", "P(JohnCalls | Burglary, not Earthquake)")
+SUN = "P(Sun) = 0.5\nP(Ice | Sun) = 0.8\nP(Ice | not Sun) = 0.2\nP(Burn | Sun) = 0.4\nP(Burn | not Sun) = 0.1"
 
 
 def quiz(cell, question):
@@ -46,6 +49,13 @@ def test_right_answers(asked, typed):
         (ILL, "0.0078", "not normalised"),
         (ILL, "0.79", "complement"),
         (ILL, "0.008", "evidence ignored"),
+        (CLINIC, "10%", "evidence ignored"),
+        (CLINIC, "0.10", "evidence ignored"),
+        (CLINIC, "0.098", "not normalised"),
+        ((SUN, "P(Sun | Burn)"), "0.2", "not normalised or complement"),
+        (CALL, "0.846", "branch forgotten"),
+        ((SUN, "P(Burn | do(Ice)) - P(Burn | do(not Ice))"), "0.18", "seeing for doing"),
+        ((SUN, "2 * max(0, P(Burn | do(Ice, Sun)) - P(Burn | do(Ice)))"), "0.12", "seeing for doing"),
         (SMOOTHED, "2/5", "smoothing left out"),
         ((TEST, "map Cancer | Positive"), "yes", "prior ignored"),
         ((LAWN, "P(WetGrass | do(Sprinkler))"), "0.927", "seeing for doing"),
@@ -73,6 +83,39 @@ def test_other_wrong_answers(typed, says):
     assert not verdict.correct and verdict.misconception is None
     assert says in verdict.message
     assert "0.2" not in verdict.message
+
+
+def test_smoothing_the_prior_too_is_named():
+    model = bm.naivebayes("data example weather\nsmooth laplace")
+    item = model.ask("quiz P(play | outlook = overcast)").result
+    assert item.check("50/59").misconception == "prior smoothed too"  # 10/16 × 5/12 against 6/16 × 1/8
+
+
+@pytest.mark.parametrize(
+    "answer, right, too_rough",
+    [
+        ("0.952", ["0.95", "95%"], ["1.0", "1"]),
+        ("0.0952", ["0.095"], ["0.10", "10%"]),
+        ("0.0998", ["0.10"], ["0.1"]),
+        ("0.996", ["0.996"], ["1.0", "1.00", "100%"]),
+        ("0.99999", ["1.0000"], ["1.0"]),
+    ],
+)
+def test_rounding_up_adds_no_digit(answer, right, too_rough):
+    item = quiz(f"P(A) = {answer}", "P(A)").result
+    assert all(item.check(typed).correct for typed in right)
+    assert not any(item.check(typed).correct for typed in too_rough)
+
+
+def test_a_figure_that_a_slip_also_rounds_to_needs_more_digits():
+    item = quiz(*CALL).result  # 0.849, and 0.846 without the silent alarm
+    assert "more digits" in item.check("0.85").message and item.check("0.849").correct
+
+
+def test_a_near_miss_is_not_blamed_on_rounding():
+    assert (
+        quiz(*ILL).result.check("0.206").message == "Close, but not right. Try again, or look at the working."
+    )
 
 
 def test_only_the_working_shows_the_answer():

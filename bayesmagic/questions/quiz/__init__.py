@@ -36,7 +36,7 @@ from bayesmagic.render.page import Page
 class Verdict:
     correct: bool
     message: str
-    misconception: str | None = None  # the name of the one that leads to this answer
+    misconception: str | None = None  # the name of each that leads to this answer, with "or" between
     readable: bool = True  # False if the text was no answer at all, and so no attempt
 
 
@@ -68,12 +68,23 @@ class QuizItem(Result):
         correct = self.right.accepts(typed)
         if correct is None:
             return Verdict(False, f"Type {self.placeholder}.", readable=False)
-        if correct:
+        if correct and self.right.is_exactly(typed):
             return Verdict(True, "Correct.")
-        for misconception in self.misconceptions:
-            if misconception.key.accepts(typed):
-                return Verdict(False, misconception.message, misconception.name)
-        return Verdict(False, self.right.advice(typed))
+        slips = [slip for slip in self.misconceptions if slip.key.accepts(typed)]
+        if correct and all(self.right.is_told_from(slip.key, typed) for slip in slips):
+            return Verdict(True, "Correct.")
+        if correct:
+            return Verdict(False, "That is too rough to tell from a slip: give more digits, or a fraction.")
+        if not slips:
+            return Verdict(False, self.right.advice(typed))
+        slips = [slip for slip in slips if slip.key.is_exactly(typed)] or slips
+        # The first message of each name, since one slip may be worked out in several ways.
+        named = {slip.name: slip.message for slip in reversed(slips)}
+        names = list(dict.fromkeys(slip.name for slip in slips))
+        if len(names) == 1:
+            return Verdict(False, named[names[0]], names[0])
+        causes = " ".join(f"({i}) {named[name]}" for i, name in enumerate(names, 1))
+        return Verdict(False, f"More than one slip leads there. {causes}", " or ".join(names))
 
     def page(self) -> Page:
         """The prompt alone, which is all that a saved notebook holds."""

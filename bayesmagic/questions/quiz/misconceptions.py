@@ -8,13 +8,14 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import partial
-from typing import NamedTuple, TypeVar, cast
+from typing import NamedTuple
 
 import numpy as np
 
-from bayesmagic.errors import BayesError, Span
+from bayesmagic.errors import BayesError
 from bayesmagic.inference import Engine
-from bayesmagic.language.syntax import Classify, Map, Moment, Probability, Question, Solve, Times
+from bayesmagic.language.syntax import Classify, Map, Moment, Probability, Question, Solve
+from bayesmagic.model.cpd.tabular import TabularCPD
 from bayesmagic.model.evidence import And, Event, Evidence, Is, Not, Or, event_text, evidence_text, state_is
 from bayesmagic.model.network import BayesianNetwork, JointDistribution
 from bayesmagic.model.quantities import Compound, Constant, Quantity
@@ -24,13 +25,12 @@ from bayesmagic.questions.expect import answer_key
 from bayesmagic.questions.probability import is_about_states
 from bayesmagic.questions.quiz.decision_slips import decision_slips
 from bayesmagic.questions.quiz.rates import mean_for_mode, mode_for_mean, without_prior_counts
+from bayesmagic.questions.quiz.rewritten import with_seeing_for_doing, with_single_trials
 from bayesmagic.questions.shared.context import Context
 from bayesmagic.questions.shared.keys import AnswerKey, NumberKey, StatesKey
 from bayesmagic.questions.shared.moments import leaves_of, moments_of
 from bayesmagic.questions.shared.query import Query, resolve
 from bayesmagic.render.math import Prob
-
-_Node = TypeVar("_Node")
 
 _OF_RATES: dict[str, tuple[str, Callable[[Question, Context, BayesianNetwork], AnswerKey | float | None]]] = {
     "prior's counts left out": (
@@ -43,6 +43,7 @@ _OF_RATES: dict[str, tuple[str, Callable[[Question, Context, BayesianNetwork], A
     ),
     "mean for mode": ("That is the mean. The mode of Beta(a, b) is (a − 1) / (a + b − 2).", mean_for_mode),
 }
+_MOST_BRANCHES = 6
 _MOST_RIVALS = 100  # states; past this, "all the others" is one rival hypothesis
 
 
@@ -73,11 +74,14 @@ def misconceptions(question: Question, context: Context, right: AnswerKey) -> li
 
 def _candidates(question: Question, context: Context, right: AnswerKey) -> Iterator[_Candidate]:
     """A question with misconceptions of its own has a case here."""
-    if (once := _with_single_trials(question)) != question:
+    if (once := with_single_trials(question)) != question:
         message = (
             "That counts each kind of trial once. Every trial brings a factor of its own, so use a power."
         )
         yield _Candidate("one trial for many", message, lambda: answer_key(once, context))
+    if (seen := with_seeing_for_doing(question)) != question:
+        message = "That treats do(…) as an observation. An intervention cuts the arcs into its variable."
+        yield _Candidate("seeing for doing", message, lambda: answer_key(seen, context))
     yield from (_Candidate(*slip) for slip in decision_slips(question, context))
     if isinstance(question, Classify) and isinstance(context.model, BayesianNetwork) and context.model.costs:
         free = replace(context, engine=Engine(replace(context.model, costs={})))
@@ -105,16 +109,11 @@ def _candidates(question: Question, context: Context, right: AnswerKey) -> Itera
         "That leaves the smoothing out: add the imagined counts to each numerator and denominator.",
         lambda: _without_smoothing(question, context),
     )
-
-
-def _with_single_trials(node: _Node) -> _Node:
-    """The same question, or part of one, with 1 as the count of each `times`."""
-    if isinstance(node, Times):
-        return cast(_Node, node._replace(repeats=min(node.repeats, 1)))
-    if not isinstance(node, tuple) or isinstance(node, Span):
-        return node
-    parts = map(_with_single_trials, node)
-    return cast(_Node, tuple(parts) if type(node) is tuple else type(node)(*parts))
+    yield _Candidate(
+        "prior smoothed too",
+        "That smooths the prior too. Here only the likelihoods are smoothed, and the prior is a plain share.",
+        lambda: _with_smoothed_prior(question, context),
+    )
 
 
 def _of_probability(query: Query, right: float) -> Iterator[_Candidate]:
@@ -144,12 +143,6 @@ def _of_probability(query: Query, right: float) -> Iterator[_Candidate]:
         )
     message = "That is the complement: the probability that it does not happen."
     yield _Candidate("complement", message, lambda: 1 - right)
-    if evidence.do:
-        yield _Candidate(
-            "seeing for doing",
-            "That treats do(…) as an observation. An intervention cuts the arcs into its variable.",
-            lambda: engine.probability(event, replace(seen, observed={**seen.observed, **evidence.do})),
-        )
     if evidence:
         message = f"That is the prior P({subject}): it leaves the evidence out."
         yield _Candidate("evidence ignored", message, lambda: engine.probability(event))
@@ -159,6 +152,27 @@ def _of_probability(query: Query, right: float) -> Iterator[_Candidate]:
     if isinstance(event, And):
         message = "That multiplies the separate probabilities, which holds only for independent events."
         yield _Candidate("independence assumed", message, lambda: math.prod(map(chance, event.parts)))
+    for v, state in _branches(query):
+        message = f"That leaves out a branch: add a term for every state of {variables[v].name}."
+        others = And((event, Not(state_is(v, state))))
+        yield _Candidate("branch forgotten", message, partial(_if_possible, chance, others))
+
+
+def _branches(query: Query) -> list[tuple[int, int]]:
+    """Each state of each parent that total probability sums over, if there are few enough to do by hand."""
+    model, event, evidence = query.model, query.one_event(), query.evidence
+    if not isinstance(model, BayesianNetwork) or not isinstance(event, Is):
+        return []
+    known = {*evidence.observed, *evidence.do}
+    parents = [v for v in model.parents[event.variable] if v not in known]
+    if sum(model.sizes[v] for v in parents) > _MOST_BRANCHES:
+        return []
+    return [(v, state) for v in parents for state in range(model.sizes[v])]
+
+
+def _if_possible(chance: Callable[[Event], float], event: Event) -> float | None:
+    """None for 0, which says nothing of how a student came to it."""
+    return chance(event) or None
 
 
 def _of_moment(question: Moment, context: Context) -> Iterator[_Candidate]:
@@ -240,6 +254,24 @@ def _maximum_likelihood(engine: Engine, v: int, evidence: Evidence) -> StatesKey
     if np.isclose(lift, lift.max()).sum() > 1:
         return None
     return StatesKey(engine.model, {v: int(lift.argmax())})
+
+
+def _with_smoothed_prior(question: Question, context: Context) -> AnswerKey | None:
+    """The answer if each counted root had the imagined counts of the other tables, or else Laplace's."""
+    model = context.model
+    if not isinstance(model, BayesianNetwork) or all(cpd.without_smoothing() is cpd for cpd in model.cpds):
+        return None
+    tables = {v: cpd for v, cpd in enumerate(model.cpds) if isinstance(cpd, TabularCPD)}
+    added = {count for table in tables.values() for count in table.pseudocounts if count}
+    each = added.pop() if len(added) == 1 else Fraction(1)
+    changes = {
+        v: TabularCPD.from_counts(table.counts, [each] * model.sizes[v])
+        for v, table in tables.items()
+        if table.counts is not None and not model.parents[v] and not table.is_smoothed
+    }
+    if not changes:
+        return None
+    return answer_key(question, replace(context, engine=context.engine.with_cpds(changes)))
 
 
 def _without_smoothing(question: Question, context: Context) -> AnswerKey | None:

@@ -23,7 +23,7 @@ _RELATIVE = Fraction(1, 10**9)  # how near an exact number must be
 _NOISE = Fraction(1, 10**12)  # keeps an inclusive margin inclusive in floats
 _NOISE_OF_ZERO = 1e-15
 _BY_HAND = 5e-4  # relative: what rounding each step to four digits can do to an answer
-_NEAR = 0.02  # relative: a wrong number this near was probably rounded too early
+_NEAR = 0.02  # relative: a wrong number this near is called close, whatever its cause
 _TRY_AGAIN = "Not right. Try again, or look at the working."
 
 
@@ -45,6 +45,14 @@ class AnswerKey(ABC):
     @abstractmethod
     def accepts(self, typed: str) -> bool | None:
         """Whether a student's text is this answer. None if it does not have the form."""
+
+    def is_exactly(self, typed: str) -> bool:
+        """Whether the text is this answer with no rounding."""
+        return bool(self.accepts(typed))
+
+    def is_told_from(self, other: AnswerKey, typed: str) -> bool:
+        """False if an accepted text is so rounded that it may as well stand for the other answer."""
+        return True
 
     def advice(self, typed: str) -> str:
         """For an answer that has the form and is wrong. It must never give the right one away."""
@@ -71,15 +79,27 @@ class TypedNumber:
     def is_rounding_of(self, number: float) -> bool:
         return abs(self.value - number) <= self.half_unit + self._noise(number)
 
-    def means(self, number: float) -> bool:
-        """Whether this is the number: exactly, as worked by hand, or to at least two significant digits."""
-        gap = abs(self.value - number)
-        if gap <= self._noise(number):
-            return True
-        if self.half_unit and gap <= _BY_HAND * min(abs(number), abs(1 - number)):
-            return True
-        has_two_digits = abs(self.value) >= 19.9 * self.half_unit  # 10 units, less the floats' error
-        return has_two_digits and self.is_rounding_of(number)
+    def is_exactly(self, number: float) -> bool:
+        return abs(self.value - number) <= self._noise(number)
+
+    def is_by_hand(self, number: float) -> bool:
+        """Whether this is the number, exactly or with each step rounded to four digits."""
+        margin = _BY_HAND * min(abs(number), abs(1 - number)) if self.half_unit else 0
+        return self.is_exactly(number) or abs(self.value - number) <= margin
+
+    def has_digits_of(self, number: float, digits: int) -> bool:
+        """Whether this rounds the number to that many significant digits, or more.
+
+        They are the number's own digits: 1.0 has one digit of 0.952, and two of 0.996.
+        """
+        if not number or not math.isfinite(number) or not self.is_rounding_of(number):
+            return False
+        last_place = 10.0 ** (math.floor(math.log10(abs(number))) + 1 - digits)
+        # 1.99 is 2, less the floats' error.
+        is_long_enough = (
+            abs(self.value) >= 1.99 * 10 ** (digits - 1) * self.half_unit
+        )
+        return is_long_enough and abs(self.value - number) <= last_place / 2 + self._noise(number)
 
     def _noise(self, number: float) -> float:
         return float(_RELATIVE) * abs(number) + (0 if self.value else _NOISE_OF_ZERO)
@@ -115,19 +135,36 @@ class NumberKey(AnswerKey):
 
     def accepts(self, typed: str) -> bool | None:
         attempt = TypedNumber.read(typed)
-        return None if attempt is None else attempt.means(self.value)
+        if attempt is None:
+            return None
+        claims_certainty = self.is_probability and attempt.value == 1
+        return attempt.is_by_hand(self.value) or attempt.has_digits_of(
+            self.value, 4 if claims_certainty else 2
+        )
+
+    def is_exactly(self, typed: str) -> bool:
+        attempt = TypedNumber.read(typed)
+        return attempt is not None and attempt.is_exactly(self.value)
+
+    def is_told_from(self, other: AnswerKey, typed: str) -> bool:
+        attempt = TypedNumber.read(typed)
+        if attempt is None or attempt.is_by_hand(self.value) or not other.accepts(typed):
+            return True
+        return attempt.has_digits_of(self.value, 3) and not other.is_exactly(typed)
 
     def advice(self, typed: str) -> str:
         attempt = TypedNumber.read(typed)
         assert attempt is not None
         if attempt.is_rounding_of(self.value):
+            if attempt.value == 1 and self.is_probability and attempt.half_unit:
+                return "That is too rough to mark: 1 means certain. Give more digits, or a fraction."
             return "That is too rough to mark: give at least two significant digits."
         if self.is_probability and not 0 <= attempt.value <= 1:
             if 1 < attempt.value <= 100 and not attempt.is_percentage:
                 return "A probability lies between 0 and 1. For a percentage, add the % sign."
             return "A probability lies between 0 and 1."
         if abs(attempt.value - self.value) <= _NEAR * abs(self.value):
-            return "Close, but not quite. Keep more digits in each step, and round only at the end."
+            return "Close, but not right. Try again, or look at the working."
         return _TRY_AGAIN
 
 
