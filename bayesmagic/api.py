@@ -32,6 +32,7 @@ from bayesmagic.language.syntax import (
     Predict,
     Probability,
     Question,
+    Quiz,
     Save,
     Sourced,
 )
@@ -301,7 +302,7 @@ Magic: TypeAlias = Literal["bayesnet", "naivebayes"]
 @dataclass(frozen=True)
 class CellRun:
     model: Model
-    shows_model: bool  # whether the cell defines anything, and so first shows the model
+    shows_model: bool  # if the cell defines anything, and sets no quiz that the model would give away
     answers: Iterable[Answer]
 
 
@@ -319,7 +320,8 @@ def start_cell(
         with blaming_slips(text, partial(_runs, magic, names, question)):
             return Answer(question, ask(question, context), built.model)
 
-    return CellRun(model, built.shows_model, (answer(q) for q in cell.questions if isinstance(q, only)))
+    shows_model = built.shows_model and not any(isinstance(q, Quiz) for q in cell.questions)
+    return CellRun(model, shows_model, (answer(q) for q in cell.questions if isinstance(q, only)))
 
 
 def _runs(magic: Magic, names: Mapping[str, object], question: Question | None, text: str) -> bool:

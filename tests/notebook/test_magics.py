@@ -52,7 +52,7 @@ def test_the_text_is_the_same_with_and_without_widgets(kernel):
         kernel.run_cell_magic("bayesnet", line, ASKED + '\nwhatif Positive\nquiz "Ill?" P(Cancer)')
         texts.append([data["text/plain"] for data in kernel.shown if data["text/plain"]])
     assert texts[0] == texts[1]
-    assert len(texts[0]) == 4
+    assert len(texts[0]) == 3
 
 
 @pytest.mark.parametrize(

@@ -198,7 +198,7 @@ def test_the_slopes_are_those_of_the_sums():
         (INFORMED, "E[utility]", "70", "deciding before seeing"),
         (OUTING, "decide | bad", "leave", "deciding before seeing"),
         (OUTING, "value Forecast", "77.7", "with, not less without"),
-        ("use weather\n", "classify sunny, cool, high, windy", "no", "likeliest outcome"),
+        ("use weather\n", "classify sunny, cool, high, windy", "no", "likeliest outcome or prior ignored"),
     ],
 )
 def test_a_quiz_knows_the_slip(model, question, typed, slip):

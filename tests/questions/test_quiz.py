@@ -3,6 +3,7 @@
 import pytest
 
 import bayesmagic as bm
+from bayesmagic.api import run_cell
 
 TEST = "P(Cancer) = 0.008\nP(Positive | Cancer) = 0.98\nP(Positive | not Cancer) = 0.03"
 ILL = (TEST, "P(Cancer | Positive)")
@@ -138,3 +139,10 @@ def test_the_working_of_arithmetic_explains_each_part():
 def test_advice_on_a_joint_table_speaks_of_no_paths():
     model = bm.bayesnet("P(A, B):\n  yes, yes: 0.5\n  no, no: 0.5")
     assert "products" in model.ask("quiz independent A, B").result.check("yes").message
+
+
+@pytest.mark.parametrize("magic, cell", [("bayesnet", TEST), ("naivebayes", "data example weather")])
+def test_a_cell_that_sets_a_quiz_does_not_show_its_model(magic, cell):
+    question = "P(Positive)" if magic == "bayesnet" else "P(play)"
+    assert run_cell(f"{cell}\n{question}", magic, {}).shows_model
+    assert not run_cell(f"{cell}\nquiz {question}", magic, {}).shows_model

@@ -145,7 +145,7 @@ def test_the_working_adds_the_counts():
         (f"E[Bias | {SEEN}]", "2/3", "mode for mean"),
         (f"P(not Heads | {SEEN})", "1/3", "mode for mean"),
         (f"map Bias | {SEEN}", "9/14", "mean for mode"),
-        (f"E[Bias | {SEEN}]", "1/2", "one trial for many"),
+        (f"E[Bias | {SEEN}]", "1/2", "one trial for many or evidence ignored"),
     ],
 )
 def test_a_quiz_knows_the_slips(question, typed, slip):

@@ -96,9 +96,7 @@ class TypedNumber:
             return False
         last_place = 10.0 ** (math.floor(math.log10(abs(number))) + 1 - digits)
         # 1.99 is 2, less the floats' error.
-        is_long_enough = (
-            abs(self.value) >= 1.99 * 10 ** (digits - 1) * self.half_unit
-        )
+        is_long_enough = abs(self.value) >= 1.99 * 10 ** (digits - 1) * self.half_unit
         return is_long_enough and abs(self.value - number) <= last_place / 2 + self._noise(number)
 
     def _noise(self, number: float) -> float:
