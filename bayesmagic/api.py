@@ -321,7 +321,12 @@ def start_cell(
             return Answer(question, ask(question, context), built.model)
 
     shows_model = built.shows_model and not any(isinstance(q, Quiz) for q in cell.questions)
-    return CellRun(model, shows_model, (answer(q) for q in cell.questions if isinstance(q, only)))
+    return CellRun(model, shows_model, (answer(q) for q in cell.questions if issubclass(_kind(q), only)))
+
+
+def _kind(question: Question) -> type:
+    """`expect quiz …` runs wherever `expect` does."""
+    return Expect if isinstance(question, Quiz) and question.is_marked else type(question)
 
 
 def _runs(magic: Magic, names: Mapping[str, object], question: Question | None, text: str) -> bool:

@@ -18,11 +18,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="python -m bayesmagic.exercises", description=__doc__)
     parser.add_argument("solutions", type=Path, help="the folder to read")
     parser.add_argument("students", type=Path, help="the folder to write")
+    parser.add_argument("--nbgrader", action="store_true", help="write nbgrader's source notebooks instead")
     options = parser.parse_args(arguments)
     if not (find_spec("nbclient") and find_spec("ipykernel")):
         parser.error("this needs Jupyter to run the notebooks: pip install nbclient ipykernel")
 
     from bayesmagic.exercises import folders
+    from bayesmagic.exercises.marks import nbgrader_source
     from bayesmagic.exercises.students import student_version
 
     source, target = options.solutions.resolve(), options.students.resolve()
@@ -31,11 +33,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     paths = [p for p in folders.files_in(source) if p.suffix == ".ipynb" and not p.is_relative_to(target)]
     if not paths:
         parser.error(f"{options.solutions} is not a folder with notebooks in it")
+    version = nbgrader_source if options.nbgrader else student_version
     failed = False
     for path in paths:
         written = options.students / path.relative_to(source)
         try:
-            book = student_version(folders.execute(folders.read_notebook(path), path.parent))
+            book = version(folders.execute(folders.read_notebook(path), path.parent))
             print(f"{folders.save(book, written):8} {written}", flush=True)
             for data in folders.copy_data(book, path.parent, written.parent):
                 print(f"copied   {data}")

@@ -35,6 +35,21 @@ def has_region(source: str, region: str) -> bool:
     return f"BEGIN {region}" in source
 
 
+def lines_in(source: str, region: str) -> set[int]:
+    """The positions of the regions' lines, with those of their markers."""
+    inside, found = False, set()
+    for position, line in enumerate(source.split("\n")):
+        inside = inside or f"BEGIN {region}" in line
+        if inside:
+            found.add(position)
+        inside = inside and f"END {region}" not in line
+    return found
+
+
+def is_marked(line: str) -> bool:
+    return next(_marked(line))[1] is not None
+
+
 def without_regions(source: str, region: str, stub: str | None = None) -> str:
     """With the stub in place of the lines from each `### BEGIN region` to its `### END region`."""
     kept = []

@@ -29,6 +29,8 @@ QUOTATION = (
 
 _COMMENT = rf"{QUOTATION}|(?<!\S)(#)"
 _PYTHON = re.compile(r"\$[^\W\d]\w*")
+# A dollar sign with a backslash, or a formula between two of them, is text.
+_IN_PROMPT = re.compile(rf"\\\$|\$[^\s$](?:[^$]*[^\s$])?\$(?!\w)|(?<!\w)(?P<name>{_PYTHON.pattern})")
 _ESCAPE = re.compile(r"""\\([\\"'nr])""")
 _IN_NUMBERS = re.compile(r"[^\s,<>\[\]()⟨⟩](?:[^,<>\[\]()⟨⟩]*[^\s,<>\[\]()⟨⟩])?")
 _IN_WORDS = re.compile(r"[^\s,]+")
@@ -70,6 +72,23 @@ class SourceLine(NamedTuple):
                 )
             return Word(spell(value), span, quoted=True)
         return Word(text, span)
+
+    def prompt(self, text: str, start: int) -> Word:
+        """A quotation, with the value of each `$name` in it."""
+        word = self.word(text, start)
+
+        def filled(match: re.Match[str]) -> str:
+            if not (name := match["name"]):
+                return match[0].removeprefix("\\")
+            span = self.span(start + text.find(name), start + text.find(name) + len(name))
+            value = self.python_value(name[1:], span)
+            if isinstance(value, str | bool | np.bool_):
+                return spell(value)
+            number = _python_number(name, value, span)
+            # Twelve digits leave out a float's noise, as in 0.30000000000000004.
+            return number.text if isinstance(value, numbers.Rational) else f"{float(number.value):.12g}"
+
+        return Word(_IN_PROMPT.sub(filled, word.text), word.span, quoted=True)
 
     def words(self, text: str, start: int) -> tuple[Word, ...]:
         """`yes, low`, without quotes."""

@@ -191,7 +191,8 @@ class BayesMagics(Magics):
 
         page = answer.page()
         with at(answer.statement.span):
-            if not live or not (isinstance(answer.statement, WhatIf | Quiz) or answer.result.walkthrough):
+            is_box = isinstance(answer.statement, Quiz) and answer.statement.typed is None
+            if not live or not (is_box or isinstance(answer.statement, WhatIf) or answer.result.walkthrough):
                 outputs.show(self.shell, page)
                 return
 

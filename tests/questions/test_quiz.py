@@ -1,5 +1,7 @@
 """Each wrong answer here is worked out by hand, the way a student who made that slip would."""
 
+from fractions import Fraction
+
 import pytest
 
 import bayesmagic as bm
@@ -146,3 +148,46 @@ def test_a_cell_that_sets_a_quiz_does_not_show_its_model(magic, cell):
     question = "P(Positive)" if magic == "bayesnet" else "P(play)"
     assert run_cell(f"{cell}\n{question}", magic, {}).shows_model
     assert not run_cell(f"{cell}\nquiz {question}", magic, {}).shows_model
+
+
+@pytest.mark.parametrize(
+    "prompt, shown",
+    [
+        ("A share $p, or $third/$n of $who.", "A share 0.3, or 1/3/12 of Ann's."),
+        (r"Is $P(A)$ worth $5, US$p or \$p?", "Is $P(A)$ worth $5, US$p or $p?"),
+    ],
+)
+def test_a_prompt_shows_python_values(prompt, shown):
+    names = {"p": 0.1 + 0.2, "third": Fraction(1, 3), "n": 12, "who": "Ann's"}
+    (answer,) = run_cell(f'P(A) = $p\nquiz "{prompt}" P(A)', "bayesnet", names).answers
+    assert answer.result.prompt == shown
+
+
+def test_a_prompt_points_at_an_unknown_name():
+    with pytest.raises(bm.BayesError, match="no Python variable named q") as caught:
+        bm.bayesnet('P(A) = 0.5\nquiz "Is it $q?" P(A)')
+    assert caught.value.span.typed == "$q"
+
+
+def test_a_kept_answer_is_shown_without_a_verdict():
+    right, wrong, unread = (repr(quiz(TEST, f"P(Cancer | Positive) is {a}")) for a in ("21%", "98%", "low"))
+    assert "Your answer: 21%" in right and right.replace("21%", "98%") == wrong
+    assert "cannot be read" in unread and "cannot be read" not in right
+
+
+@pytest.mark.parametrize(
+    "cell, question, right, wrong",
+    [
+        (*ILL, "0,21", "0.2"),
+        (*ILL, 49 / 235, ""),
+        (LAWN, "map Sprinkler, Rain | WetGrass", "no, yes", "yes, no"),
+        (LUNG, "independent Smoker, FamilyHistory", "yes", "no"),
+        (TEST, "solve P(Cancer) for P(Cancer | Positive) = 0.5", "3/101", "0.5"),
+        ("P(R[0]) = 1\nP(R[t] | R[t-1]) = 0.7\nP(R[t] | not R[t-1]) = 0.3", "P(R[2])", "0.58", "0.7"),
+    ],
+)
+def test_expect_marks_a_kept_answer_as_the_box_would(cell, question, right, wrong):
+    text = f'{cell}\nexpect quiz "What is it?" {question} is $typed'
+    bm.bayesnet(text, typed=right)
+    with pytest.raises(AssertionError, match=r"not accepted|no answer yet"):
+        bm.bayesnet(text, typed=wrong)

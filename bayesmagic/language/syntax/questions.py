@@ -220,6 +220,8 @@ class Quiz(NamedTuple):
     prompt: str
     question: Question
     span: Span
+    typed: Word | None = None  # the student's answer, where the notebook keeps it
+    is_marked: bool = False  # by `expect`, so that a wrong answer fails the cell
 
 
 Question: TypeAlias = (

@@ -220,7 +220,7 @@ class QuestionRules:
         value: s.Number | _Ends | tuple[s.Condition, ...],
         within: s.Number | None,
     ) -> s.Expect:
-        if isinstance(question, s.Expect | s.Quiz):
+        if isinstance(question, s.Expect):
             raise ParseError("`expect` needs a plain question", question.span, "write `expect P(A) is 0.5`")
         if within and within.value < 0:
             raise ParseError("a margin cannot be negative", within.span, "remove the minus sign")
@@ -236,8 +236,15 @@ class QuestionRules:
             raise marked_number_error(value_span, mended, could_be_list=False)
         return s.Expect(as_question(question), None, value, within, value_span, span)
 
-    def quiz(self, span: Span, prompt: s.Word | None, question: s.Question | s.Number) -> s.Quiz:
-        if isinstance(question, s.Expect | s.Quiz):
+    def quiz(
+        self, span: Span, prompt: s.Word | None, question: s.Question | s.Number, typed: s.Word | None
+    ) -> s.Quiz:
+        if isinstance(question, s.Expect):
             hint = 'write `quiz "How likely?" P(A | B)`'
             raise ParseError("`quiz` needs a plain question", question.span, hint)
-        return s.Quiz(prompt.text if prompt else "", as_question(question), span)
+        return s.Quiz(prompt.text if prompt else "", as_question(question), span, typed)
+
+    def marked_quiz(
+        self, span: Span, prompt: s.Word | None, question: s.Question | s.Number, typed: s.Word
+    ) -> s.Quiz:
+        return self.quiz(span, prompt, question, typed)._replace(is_marked=True)

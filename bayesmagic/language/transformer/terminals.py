@@ -29,7 +29,13 @@ class Terminals:
     def NAME(self, text: str, start: int) -> s.Word:
         return with_plain_subscripts(self.line.word(text, start), self.line)
 
-    STATE = WORD = SUBJECT = PROMPT = STAR = DEBIT = PARENT = LAST_PARENT = DISTRIBUTED = NAME
+    STATE = WORD = SUBJECT = STAR = DEBIT = PARENT = LAST_PARENT = DISTRIBUTED = NAME
+
+    def PROMPT(self, text: str, start: int) -> s.Word:
+        return self.line.prompt(text, start)
+
+    def ANSWER(self, text: str, start: int) -> s.Word:
+        return self.line.word(text, start)
 
     def TERM(self, text: str, start: int) -> s.Word:
         """As it was typed: a second reading of a formula hides the hyphens of its names from the lexer."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from bayesmagic.common.wording import listing
-from bayesmagic.errors import QuestionError
+from bayesmagic.errors import ExpectationFailed, QuestionError
 from bayesmagic.language.syntax import (
     Approximate,
     Arithmetic,
@@ -23,12 +23,12 @@ from bayesmagic.language.syntax import (
 )
 from bayesmagic.model.dynamic import DynamicNetwork
 from bayesmagic.questions import QUESTIONS, ask, single_answer_keywords
-from bayesmagic.questions.expect import answer_key
+from bayesmagic.questions.expect import PassedCheck, answer_key
 from bayesmagic.questions.quiz.misconceptions import Misconception, misconceptions
 from bayesmagic.questions.shared.context import Context
-from bayesmagic.questions.shared.keys import AnswerKey
+from bayesmagic.questions.shared.keys import AnswerKey, NumberKey
 from bayesmagic.questions.shared.result import Result
-from bayesmagic.render.document import Line, Note, strong
+from bayesmagic.render.document import Block, Line, Note, strong
 from bayesmagic.render.page import Page
 
 
@@ -49,6 +49,7 @@ class QuizItem(Result):
     context: Context
     right: AnswerKey
     order: tuple[Word, ...] = ()  # in which the working eliminates
+    typed: str | None = None  # the answer that the notebook keeps
 
     has_frame = False
 
@@ -87,9 +88,23 @@ class QuizItem(Result):
         return Verdict(False, f"More than one slip leads there. {causes}", " or ".join(names))
 
     def page(self) -> Page:
-        """The prompt alone, which is all that a saved notebook holds."""
+        """The prompt, and any answer that is kept. A saved notebook holds no verdict."""
+        if self.typed is not None:
+            return self._kept_page(self.typed.strip())
         live = Note(f"Run this cell in a live notebook to answer: {self.placeholder}.")
         return Page([Line([strong("Quiz. "), self.prompt]), live])
+
+    def _kept_page(self, typed: str) -> Page:
+        blocks: list[Block] = [Line([strong("Quiz. "), self.prompt or self.question.span.typed])]
+        if typed:
+            blocks.append(Line(["Your answer: ", strong(typed)]))
+        if not typed or self.right.accepts(typed) is None:
+            blocks.append(
+                Note(f"{'That cannot be read' if typed else 'No answer yet'}: type {self.placeholder}.")
+            )
+        if isinstance(self.right, NumberKey):
+            blocks.append(Note("If you round, keep four significant digits."))
+        return Page(blocks)
 
     def working_page(self) -> Page:
         """Each probability in the question explained, and then the question's own answer."""
@@ -103,7 +118,7 @@ class QuizItem(Result):
         return Page([block for step in steps for block in ask(step, self.context).page().blocks])
 
 
-def answer(statement: Quiz, context: Context) -> QuizItem:
+def answer(statement: Quiz, context: Context) -> QuizItem | PassedCheck:
     question = statement.question
     order: tuple[Word, ...] = ()
     if isinstance(question, Explain):
@@ -129,7 +144,17 @@ def answer(statement: Quiz, context: Context) -> QuizItem:
         raise QuestionError(
             "no number answers this question", question.span, "ask it without `quiz` to see why"
         )
-    return QuizItem(statement.prompt, question, context, right, order)
+    typed = statement.typed.text if statement.typed else None
+    item = QuizItem(statement.prompt, question, context, right, order, typed)
+    return _marked(item, statement.typed) if statement.is_marked and statement.typed else item
+
+
+def _marked(item: QuizItem, typed: Word) -> PassedCheck:
+    verdict = item.check(typed.text)
+    if not verdict.correct:
+        message = f"the answer {typed.text} is not accepted" if typed.text else "this quiz has no answer yet"
+        raise ExpectationFailed(message, typed.span, verdict.message)
+    return PassedCheck(item.question.span.typed, typed.text, None)
 
 
 def _probabilities(question: Question | Expression) -> Iterator[Probability | Moment]:

@@ -30,4 +30,5 @@ def _rewritten(node: _Node, change: Callable[[object], tuple[object, ...]]) -> _
     if not isinstance(node, tuple) or isinstance(node, Span):
         return node
     parts = [new for part in node for new in change(_rewritten(part, change))]
-    return cast(_Node, tuple(parts) if type(node) is tuple else type(node)(*parts))
+    kind: Callable[..., object] = type(node)
+    return cast(_Node, tuple(parts) if kind is tuple else kind(*parts))
