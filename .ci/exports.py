@@ -19,6 +19,7 @@ from concurrent.futures import ThreadPoolExecutor
 from html import unescape
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import unquote
 
 import nbformat
 from playwright.sync_api import sync_playwright
@@ -32,12 +33,15 @@ SCRIPTS = {
     "require.min.js": ("requirejs@2", "require.js"),
     "anywidget": ("anywidget@0", "dist/index.js"),
 }
+# And these, each a folder of modules, to draw a sanitised export's graphs.
+MODULES = {"mermaid": "mermaid@11", "mermaid-layout-elk": "@mermaid-js/layout-elk@0.1"}
 
 
 class Output(NamedTuple):
     numbers: Counter  # outside its pictures
     labels: list  # the words and numbers in its pictures
     pictures: int
+    graphs: int  # those of its pictures that have boxes and edges
 
 
 def run(*command):
@@ -68,7 +72,7 @@ def read(data):
     drawings = [base64.b64decode(code).decode() for code in re.findall(r'base64,([^"]*)', html)]
     labels = [unescape(label) for svg in drawings for label in re.findall(r">([^<]+)</text>", svg)]
     numbers = numbers_in(re.sub("<[^>]*>", " ", html))
-    return Output(numbers, labels, len(drawings))
+    return Output(numbers, labels, len(drawings), sum("<title>" in svg for svg in drawings))
 
 
 def squeezed(text):
@@ -142,12 +146,18 @@ def by_quarto(outputs):
     check_tex_log("pdf/book.log")
 
 
-def widget_scripts():
-    scripts = {}
-    for name, (package, path) in SCRIPTS.items():
-        with tarfile.open(run("npm", "pack", "--silent", package).split()[-1]) as archive:
-            scripts[name] = archive.extractfile(f"package/{path}").read()
-    return scripts
+def npm_files(package):
+    with tarfile.open(run("npm", "pack", "--silent", package).split()[-1]) as archive:
+        scripts = (member for member in archive if member.name.endswith("js"))
+        return {member.name.partition("/")[2]: archive.extractfile(member).read() for member in scripts}
+
+
+def check_graphs(page, outputs):
+    """Those that a sanitised export draws itself."""
+    drawn = [unquote(image.get_attribute("src")) for image in page.locator(".jp-Mermaid img:visible").all()]
+    assert len(drawn) == sum(output.graphs for output in outputs), f"{len(drawn)} graphs are drawn"
+    labels = unescape(re.sub("<[^>]*>", " ", "".join(drawn)))
+    assert all(name in labels for name in ("PositiveXRay", ODD_NAMES[0], "^e~<f>"))
 
 
 def in_a_browser(outputs):
@@ -155,12 +165,15 @@ def in_a_browser(outputs):
     run(*to_html, "executed")
     run(*to_html, "sanitised", "--sanitize-html")  # as JupyterLab's menu does by default
     pages = ["executed.html", quarto("html", "book.html"), "sanitised.html"]
-    scripts = widget_scripts()
+    scripts = {name: npm_files(package)[path] for name, (package, path) in SCRIPTS.items()}
+    modules = {name: npm_files(package) for name, package in MODULES.items()}
     quartos = Path(pages[1])  # npm's require.js is not the minified file whose hash this page gives
     quartos.write_text(re.sub(r' integrity="[^"]*"', "", quartos.read_text("utf-8")), "utf-8")
 
     def serve(route):
         found = [script for name, script in scripts.items() if name in route.request.url]
+        if module := re.search(r"/(mermaid[a-z-]*)/[0-9.]+/(.*)", route.request.url):
+            found = [modules[module[1]][f"dist/{module[2]}"]]
         if found:
             headers = {"Access-Control-Allow-Origin": "*"}
             route.fulfill(body=found[0], content_type="text/javascript; charset=utf-8", headers=headers)
@@ -174,7 +187,11 @@ def in_a_browser(outputs):
             page.route(re.compile("^http"), serve)
             page.goto(Path(name).resolve().as_uri())
             is_sanitised = name == "sanitised.html"
-            if not is_sanitised:
+            if is_sanitised:
+                page.wait_for_function("!document.querySelector('.jp-Mermaid:not(.jp-RenderedMermaid)')")
+                check_graphs(page, outputs)
+            else:
+                assert page.locator(".jp-Mermaid:visible").count() == 0, f"{name} shows a graph twice"
                 page.locator(".widget-subarea > *").first.wait_for(state="attached")
                 page.wait_for_timeout(2000)  # for a view that would draw itself
                 page.evaluate("document.querySelectorAll('details').forEach(part => part.open = true)")

@@ -40,11 +40,13 @@ def edges_svg(
     layout = lay_out(tuple((box.width, box.height) for box in boxes.values()), tuple(drawn))
     parts = svg_opening(layout)
     for ends, kind in drawn.items():
-        parts.append(curve_svg(layout.curves[ends], *_STROKES[kind], headed=kind == "arc"))
+        line = curve_svg(layout.curves[ends], *_STROKES[kind], headed=kind == "arc")
+        parts.append(f'<g data-from="{ends[0]}" data-to="{ends[1]}">{line}</g>')
     for (v, box), (x, y) in zip(boxes.items(), layout.corners, strict=True):
         inside = _label_svg(box, v in marked) if v in bare else box.svg([], "", "", v in marked)
         parts.append(
-            f'<g transform="translate({x} {y})"><title>{xml_text(box.variable.name)}</title>{inside}</g>'
+            f'<g data-v="{place[v]}" transform="translate({x} {y})">'
+            f"<title>{xml_text(box.variable.name)}</title>{inside}</g>"
         )
     return "\n".join([*parts, "</svg>"])
 

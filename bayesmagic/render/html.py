@@ -35,6 +35,7 @@ from bayesmagic.render.document import (
     Verbatim,
     message,
 )
+from bayesmagic.render.flowchart import flowchart
 from bayesmagic.render.linear import LinearWriter, with_equations_as_lines
 from bayesmagic.render.math import Binding, Math, binding
 from bayesmagic.render.svg import BAR_COLOURS, data_uri
@@ -53,7 +54,7 @@ _CARD = (
 )
 # The export's own style sheet hides this class. Anywhere else, an inline style shows it.
 _HIDDEN_IN_EXPORT = "jp-LastModified-hidden"
-_NO_PICTURE = "This is a picture in an export that is not sanitised."
+_NO_PICTURE = "Export this without sanitising to see its picture."
 _UNSTYLED = '<span style="display:none">{}</span>'  # shows only once styles are stripped
 _STACKED = (
     '<span style="display:inline-block;vertical-align:middle;text-align:center">'
@@ -104,7 +105,7 @@ def _block(block: SimpleBlock) -> str:
         case Verbatim(text):
             return f"<pre>{escape(text)}</pre>"
         case Picture():
-            return _or_text(_picture(block.drawing, block.alt), block)
+            return _export_picture(block.drawing) + _or_text(_picture(block.drawing, block.alt), block)
         case Details(summary, blocks, is_open):
             inside = f"<summary>{text_html(summary)}</summary>{_blocks(blocks)}"
             return _or_text(f"<details{' open' if is_open else ''}>{inside}</details>", block)
@@ -117,9 +118,15 @@ def _block(block: SimpleBlock) -> str:
 
 def _or_text(html: str, block: Block) -> str:
     """The HTML; or, in an export that would print its tags, the block as plain text."""
-    remark = _NO_PICTURE if isinstance(block, Picture) else ""
-    text = f"<div hidden><pre><code>{escape(page_text([block]))}</code></pre>{remark}</div>"
+    text = f"<div hidden><pre><code>{escape(page_text([block]))}</code></pre></div>"
     return f'<div class="{_HIDDEN_IN_EXPORT}" style="display:block">{html}</div>{text}'
+
+
+def _export_picture(svg: str) -> str:
+    """Shows only once sanitised. The export's own script draws a graph from Mermaid, and hides its source."""
+    source = flowchart(svg)
+    inside = f'<div class="jp-Mermaid"><pre class="mermaid">{escape(source)}</pre></div>'
+    return f"<div hidden>{inside if source else _NO_PICTURE}</div>"
 
 
 def _picture(svg: str, alt: str) -> str:

@@ -103,10 +103,10 @@ def steps_svg(network: DynamicNetwork) -> str:
             if parent in boxes:
                 curve = _curve(centre(parent), boxes[parent], centre(child), boxes[child], column + _BETWEEN)
                 parts.append(arc_svg(nodes.index(parent), b, curve, on_path=False, cut=False, dashed=False))
-    for node, box in boxes.items():
+    for v, (node, box) in enumerate(boxes.items()):
         x, y = centre(node)
         parts.append(
-            f'<g transform="translate({x - box.width / 2} {y - box.height / 2})">'
+            f'<g data-v="{v}" transform="translate({x - box.width / 2} {y - box.height / 2})">'
             f"<title>{xml_text(box.variable.name)}</title>{box.svg([], '', '', False)}</g>"
         )
     return "\n".join([*parts, "</svg>"])

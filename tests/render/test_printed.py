@@ -107,10 +107,22 @@ def test_a_sanitised_page_still_reads_rightly():
     model = bm.bayesnet(scenes.TEST)
     html = clean_html(model._repr_html_() + model.ask("explain P(Cancer | Positive)")._repr_html_())
     page = BeautifulSoup(html, "html.parser")
+    assert page.select_one(".jp-Mermaid > pre.mermaid").text.split("\n")[1:] == [
+        'n0("Cancer")',
+        'n1("Positive")',
+        "n0 --> n1",
+    ]
     for hidden in page.select(".jp-LastModified-hidden"):
         hidden.extract()
     assert "0.00784 / 0.0376" in page.text and "Cancer -> Positive" in page.text
     assert not re.search("<[a-z]|base64|[{}]", page.text)
+
+
+def test_a_flowchart_keeps_names_as_text_and_edges_as_they_are_drawn():
+    model = bm.bayesnet('A -> "*c_$<"\nB -> "*c_$<"')
+    chart = BeautifulSoup(model.ask("show moral graph")._repr_html_(), "html.parser").select_one(".mermaid")
+    assert '("#42;c#95;#36;#60;")' in chart.text
+    assert sorted(re.findall(r"n\d (\S+) n\d", chart.text)) == ["---", "---", "-.-"]
 
 
 @pytest.mark.parametrize(
