@@ -34,7 +34,7 @@ SCRIPTS = {
     "anywidget": ("anywidget@0", "dist/index.js"),
 }
 # And these, each a folder of modules, to draw a sanitised export's graphs.
-MODULES = {"mermaid": "mermaid@11", "mermaid-layout-elk": "@mermaid-js/layout-elk@0.1"}
+MODULES = {"mermaid": "mermaid", "mermaid-layout-elk": "@mermaid-js/layout-elk"}
 
 
 class Output(NamedTuple):
@@ -166,7 +166,8 @@ def in_a_browser(outputs):
     run(*to_html, "sanitised", "--sanitize-html")  # as JupyterLab's menu does by default
     pages = ["executed.html", quarto("html", "book.html"), "sanitised.html"]
     scripts = {name: npm_files(package)[path] for name, (package, path) in SCRIPTS.items()}
-    modules = {name: npm_files(package) for name, package in MODULES.items()}
+    versions = dict(re.findall(r"/(mermaid[a-z-]*)/([0-9.]+)/", Path(pages[0]).read_text("utf-8")))
+    modules = {name: npm_files(f"{package}@{versions[name]}") for name, package in MODULES.items()}
     quartos = Path(pages[1])  # npm's require.js is not the minified file whose hash this page gives
     quartos.write_text(re.sub(r' integrity="[^"]*"', "", quartos.read_text("utf-8")), "utf-8")
 

@@ -20,6 +20,7 @@ from bayesmagic.render.graph import boxes_svg, node_boxes, opening
 from bayesmagic.render.labels import names_of
 from bayesmagic.render.table_boxes import TableBox
 from bayesmagic.render.text import page_text, plain
+from bayesmagic.render.utilities import utility_grid, utility_grids
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -68,7 +69,9 @@ class MarginalsOnGraph:
 
         def picture(only: Sequence[int] | None) -> Picture:
             drawn = only or range(count)
-            tables = [self._table(v) for v in drawn if self.contents == "tables"]
+            tables = []
+            if self.contents == "tables":
+                tables = [*map(self._table, drawn), *utility_grids(network, _MOST_ROWS)]
             return Picture(
                 lambda: self._svg(posteriors, priors, only),
                 f"the graph of {listing([network.names[v] for v in drawn])}",
@@ -108,6 +111,10 @@ class MarginalsOnGraph:
                 for v, box in boxes.items()
                 if v < len(network.names)
             }
+            for v, utility in enumerate(network.utilities, len(network.names)):
+                if v in boxes:
+                    grid = utility_grid(network, utility, _MOST_ROWS)
+                    boxes[v] = TableBox.holding(boxes[v], grid, plain(grid.title))
         return boxes_svg(graph, boxes, posteriors, priors, self.evidence, undirected=network.undirected)
 
     def _table(self, v: int) -> Grid:

@@ -90,3 +90,10 @@ def test_a_bare_graph_has_only_names():
     assert "A -> B" in repr(graph.ask("show graph with names"))
     with pytest.raises(bm.QuestionError, match="bare graph"):
         graph.ask("show graph with tables")
+
+
+def test_an_exam_figure_of_a_decision_holds_its_utilities(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    bm.bayesnet("decision Go: in, out\nU(Go):\n  in: 17\n  out: 43").ask('save "exam.svg" with tables')
+    svg = (tmp_path / "exam.svg").read_text("utf-8")
+    assert ">17<" in svg and ">43<" in svg
