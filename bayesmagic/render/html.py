@@ -47,7 +47,8 @@ _SMALLEST_SCALE = 0.82  # of a picture: text of 12 px is then near 10
 _SVG_WIDTH = re.compile(r'<svg[^>]* width="([0-9.]+)"')
 _LEFT = 'style="text-align:left"'
 _CENTRE = 'style="text-align:center"'
-_TABLE = 'style="margin-left:0" data-quarto-disable-processing="true"'
+# With double quotes, which JSON escapes, Quarto would rewrite the table inside a widget's saved state.
+_TABLE = "style='margin-left:0' data-quarto-disable-processing='true'"
 _CARD = (
     ' style="display:inline-block;box-sizing:border-box;max-width:100%;margin:4px 0;padding:8px 14px;'
     'border:1px solid rgba(128,140,160,0.33);border-radius:10px"'
