@@ -154,7 +154,10 @@ def npm_files(package):
 
 def check_graphs(page, outputs):
     """Those that a sanitised export draws itself."""
-    drawn = [unquote(image.get_attribute("src")) for image in page.locator(".jp-Mermaid img:visible").all()]
+    drawn = []
+    for image in page.locator(".jp-Mermaid img").all():
+        image.wait_for(state="visible")
+        drawn.append(unquote(image.get_attribute("src")))
     assert len(drawn) == sum(output.graphs for output in outputs), f"{len(drawn)} graphs are drawn"
     labels = unescape(re.sub("<[^>]*>", " ", "".join(drawn)))
     assert all(name in labels for name in ("PositiveXRay", ODD_NAMES[0], "^e~<f>"))
