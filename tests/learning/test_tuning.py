@@ -132,6 +132,16 @@ def test_neither_order_nor_units_matter_and_a_count_is_so_many_rows():
     assert found.to_numpy() == pytest.approx(expected.to_numpy(), abs=2e-3)
 
 
+@pytest.mark.parametrize(("least", "most", "decimals"), [(50, 500, 1), (1, 6, 9)])
+def test_copies_of_rows_do_not_make_it_memorise(least, most, decimals):
+    frame = simulated(600)[0].round(decimals).drop_duplicates()
+    copies = np.random.default_rng(0).integers(least, most, len(frame))
+    new, _ = simulated(200, seed=1)
+    expected = tuned(frame.assign(n=copies / 7), "weight n").predict_proba(new)
+    for model in tuned(frame.assign(n=copies), "weight n"), tuned(frame.loc[frame.index.repeat(copies)]):
+        np.testing.assert_allclose(model.predict_proba(new), expected, atol=1e-6)
+
+
 def test_a_wild_value_and_gaps_do_little_harm():
     frame, _ = simulated(3000)
     frame.loc[0, ["x", "echo"]] = 1e12

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import zlib
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -55,8 +56,14 @@ def stratified_folds(table: EncodedData, target: int, count: int, seed: int) -> 
 
 def canonical_order(table: EncodedData) -> EncodedData:
     """Sorted by a digest of each row. Rows that tie are alike, so their order cannot matter."""
+    digest = digests(table, range(len(table.variables)))
+    return table.take(np.argsort(digest) if table.weights is None else np.lexsort((table.weights, digest)))
+
+
+def digests(table: EncodedData, variables: Iterable[int]) -> NDArray[np.uint64]:
+    """(rows,): equal where the rows agree in these variables."""
     digest = np.zeros(table.rows, dtype=np.uint64)
-    for v in sorted(range(len(table.variables)), key=lambda v: casefold(table.variables[v].name)):
+    for v in sorted(variables, key=lambda v: casefold(table.variables[v].name)):
         if v in table.numbers:
             values = np.nan_to_num(table.numbers[v] + 0.0, nan=np.inf).view(np.uint64)
         elif v in table.texts:
@@ -66,7 +73,7 @@ def canonical_order(table: EncodedData) -> EncodedData:
         else:
             values = table.codes[v].astype(np.int64).view(np.uint64)
         digest = _scrambled(digest + values)
-    return table.take(np.argsort(digest) if table.weights is None else np.lexsort((table.weights, digest)))
+    return digest
 
 
 def _scrambled(bits: NDArray[np.uint64]) -> NDArray[np.uint64]:

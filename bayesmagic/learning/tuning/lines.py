@@ -11,7 +11,7 @@ import numpy as np
 from bayesmagic.common.arrays import MISSING, Floats, Ints, Mask
 from bayesmagic.common.config import check_memory
 from bayesmagic.data.encoded import EncodedData
-from bayesmagic.learning.evaluation.folds import canonical_order, in_rows
+from bayesmagic.learning.evaluation.folds import canonical_order
 from bayesmagic.learning.tuning.discriminant import discriminant
 from bayesmagic.learning.tuning.estimates import (
     Kind,
@@ -22,7 +22,7 @@ from bayesmagic.learning.tuning.estimates import (
 )
 from bayesmagic.learning.tuning.features import Feature, features_of
 from bayesmagic.learning.tuning.pairs import MOST_PAIRS, choose_pairs, pair_estimate
-from bayesmagic.learning.tuning.rows import Rows, stratified_sample
+from bayesmagic.learning.tuning.rows import Rows, as_sampled, stratified_sample
 from bayesmagic.learning.tuning.weights import fit_weights
 from bayesmagic.model.tuning import FeatureLine, PairLine, TextLine, Tuning
 
@@ -87,7 +87,7 @@ class _Text:
 
 def tuning_of(table: EncodedData) -> Tuning:
     """Every row of `table` has a class."""
-    table = in_rows(table)
+    table = as_sampled(table)
     whole = Rows.of(table)
     size = _tested_rows(table, whole.classes)
     if table.rows > size:
