@@ -19,7 +19,7 @@ from bayesmagic.compiler.cell import compile_cell, example_model, load_model
 from bayesmagic.compiler.evidence import evidence_from
 from bayesmagic.compiler.trials import check_trials
 from bayesmagic.errors import BayesError, ExpectationFailed, FormatError, ParseError, QuestionError
-from bayesmagic.inference import Engine
+from bayesmagic.inference import Engine, refuse_tuned
 from bayesmagic.language.parser import parse_cell, parse_question
 from bayesmagic.language.slips import blaming_slips
 from bayesmagic.language.syntax import (
@@ -160,7 +160,10 @@ class Model(Displayed):
             from bayesmagic.questions.time import python as over_time
 
             return unlogged(over_time.log_probability(self._core, evidence))
-        return unlogged(self._engine.log_probability(self._evidence(evidence)))
+        asked = self._evidence(evidence)
+        joint = "the probability of the class and a feature"
+        refuse_tuned(self._core, asked.variables, Evidence(do=asked.do), joint)
+        return unlogged(self._engine.log_probability(asked))
 
     def sample(self, n: int, evidence: EvidenceArgument = None, seed: int = 0) -> pd.DataFrame:
         """`n` rows drawn from the model under the evidence."""

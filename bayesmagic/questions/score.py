@@ -18,6 +18,7 @@ from bayesmagic.model.cpd.statistics import RowGroups
 from bayesmagic.model.cpd.tabular.statistics import StateCounts
 from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.model.provenance import Provenance
+from bayesmagic.model.tuning import TunedClassifier
 from bayesmagic.questions.shared.context import Context
 from bayesmagic.questions.shared.result import Result
 from bayesmagic.questions.shared.training import training
@@ -73,6 +74,8 @@ class GraphScore(Result):
                 "BDeu is the log of the data's probability, under a prior that spreads "
                 f"{counted(EQUIVALENT_SAMPLE_SIZE, 'imagined row')} evenly over each table."
             )
+        if isinstance(network, TunedClassifier):
+            how += " This scores the plain tables: `evaluate` judges what `tune` adds."
         header = ["family", "log-likelihood", "parameters", name]
         return Page(
             [

@@ -188,3 +188,16 @@ def test_evaluate_offers_tune_only_where_the_probabilities_are_poor(frame):
 
     echoes = pd.DataFrame({f"x{i}": frame.x for i in range(6)}).assign(y=frame.y)
     assert offers(echoes) and not offers(echoes, "tune") and not offers(frame[["x", "y"]])
+
+
+def test_a_score_says_that_it_is_the_plain_tables(frame):
+    plain, tuned = (bm.naivebayes(f"data df\nkeep a, b, y\n{more}", df=frame) for more in ("", "tune"))
+    assert float(tuned.ask("score")) == float(plain.ask("score"))
+    assert "plain tables" in repr(tuned.ask("score"))
+
+
+def test_python_s_probability_refuses_the_class_with_a_feature(model, plain):
+    for alone in {"y": "low"}, {"a": "p", "b": "r"}:
+        assert model.probability(alone) == plain.probability(alone)
+    with pytest.raises(BayesError, match="tuned model"):
+        model.probability({"y": "low", "a": "p"})
