@@ -59,6 +59,8 @@ def _as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """With an apostrophe before each cell that a spreadsheet would otherwise run."""
     if pa.types.is_dictionary(column.type):
         column = column.cast(column.type.value_type)
+    if pa.types.is_duration(column.type):  # Arrow would write a count, with no unit
+        column = pa.chunked_array([pa.array(column.to_pandas().astype("string"))])
     if pa.types.is_primitive(column.type) or pa.types.is_decimal(column.type):
         return column
     column = column.cast(pa.large_string())

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 import narwhals as nw
@@ -42,9 +43,8 @@ def scored_blocks(engine: Engine, source: Source, target: int, most: int | None 
     predictor, unseen = predictor_for(engine, source, target, None), UnseenCells()
     step = most or max(_BLOCK_CELLS // (len(source.names) + len(predictor.variable.states)), 1)
     with progress("predicting", source.about_rows) as advance:
-        for block in _blocks(source, step):
+        for block, own in _blocks(source, step, most):
             source.check_numbers(predictor.schema.numeric)
-            own = _as_arrow(block)
             index = pd.RangeIndex(unseen.rows, unseen.rows + len(block))
             posteriors, its_unseen = predictor.predict(block, index)
             added = guesses(engine.model, target, posteriors.to_numpy().T, own.column_names)
@@ -59,26 +59,33 @@ def scored_blocks(engine: Engine, source: Source, target: int, most: int | None 
     warn_of_unseen(unseen.to_warn_of)
 
 
-def _blocks(source: Source, step: int) -> Iterator[nw.DataFrame[Any]]:
+def _blocks(source: Source, step: int, most: int | None) -> Iterator[tuple[nw.DataFrame[Any], pa.Table]]:
+    """Each as it is, and in Arrow. A whole part is converted at once, so that its blocks agree in type."""
     lazy = isinstance(source.frame, nw.LazyFrame)
     for part in [in_memory(source, source.names).frame] if lazy else source.parts():
         assert isinstance(part, nw.DataFrame)
-        for start in range(0, max(len(part), 1), step):
-            yield part[start : start + step]
+        own = _as_arrow(part.head(most) if most else part)
+        for start in range(0, max(len(own), 1), step):
+            yield part[start : start + step], own.slice(start, step)
 
 
-def _as_arrow(block: nw.DataFrame[Any]) -> pa.Table:
-    """A named index is among the columns. A column of mixed Python objects becomes text."""
-    native = block.to_native()
+def _as_arrow(part: nw.DataFrame[Any]) -> pa.Table:
+    """A named index is among the columns."""
+    native = part.to_native()
     if not isinstance(native, pd.DataFrame):
-        return block.to_arrow()
+        return part.to_arrow()
     if named := [name for name in native.index.names if name is not None and name not in native.columns]:
         native = native.reset_index(named)
-    loose = [name for name, dtype in native.dtypes.items() if _has_no_file_type(native[name], dtype)]
-    return pa.Table.from_pandas(native.astype(dict.fromkeys(loose, "string")), preserve_index=False)
+    return pa.table({str(name): _as_array(column) for name, column in native.items()})
 
 
-def _has_no_file_type(column: pd.Series[Any], dtype: Any) -> bool:
-    values = dtype.categories if isinstance(dtype, pd.CategoricalDtype) else column
-    kind = pd.api.types.infer_dtype(values)
-    return kind in ("mixed", "mixed-integer", "empty", "interval", "period")
+def _as_array(column: pd.Series[Any]) -> pa.Array:
+    """What files have no type for, such as mixed Python objects, becomes text."""
+    dtype = column.dtype
+    if isinstance(dtype, pd.SparseDtype):
+        return _as_array(pd.Series(column.to_numpy()))
+    kind = pd.api.types.infer_dtype(dtype.categories if isinstance(dtype, pd.CategoricalDtype) else column)
+    if kind not in ("mixed", "mixed-integer", "empty", "interval", "period"):
+        with suppress(pa.ArrowException, OverflowError):
+            return pa.array(column)
+    return pa.array(column.astype("string"))

@@ -91,3 +91,25 @@ def test_a_cell_run_from_python_writes_its_file(model, new):
 def test_an_unknown_ending_is_refused(model, new):
     with pytest.raises(bm.BayesError, match=r"\.parquet"):
         model.ask('predict "new.csv" into "out.xlsx"')
+
+
+def test_row_labels_without_a_name_stay_beside_their_predictions(model, new):
+    new.set_index("id").rename_axis(None).to_csv("labelled.csv")
+    scored = model.ask('predict "labelled.csv"').to_pandas()
+    assert scored.unnamed.tolist() == new.id.tolist()
+    assert scored.guess.tolist() == model.predict(new).tolist()
+
+
+def test_a_column_has_one_type_in_all_blocks(model, new, monkeypatch):
+    monkeypatch.setattr(scored_rows, "_BLOCK_CELLS", 200)
+    late = {"code": [1] * 239 + ["A7"], "rate": [None] * 239 + [3.5]}
+    rows = new.join(pd.DataFrame(late, dtype=object))
+    model.ask('predict rows into "out.parquet"', rows=rows)
+    for scored in pd.read_parquet("out.parquet"), model.ask("predict rows", rows=rows).to_pandas():
+        assert (scored.code[0], scored.code[239], scored.rate[239]) == ("1", "A7", 3.5)
+
+
+def test_columns_that_arrow_lacks_or_would_garble_are_written(model, new):
+    odd = {"long": [2**70], "sparse": pd.arrays.SparseArray([4]), "wait": pd.to_timedelta(["1 day"])}
+    model.ask('predict rows into "out.csv"', rows=new.head(1).assign(**odd))
+    assert pd.read_csv("out.csv", dtype=str)[list(odd)].iloc[0].tolist() == [str(2**70), "4", "1 days"]

@@ -63,6 +63,7 @@ def join_parts(parts: Sequence[Part], description: str, most_bytes: float, optio
 class _JoinedParts:
     def __init__(self, parts: Sequence[Part], options: ReadOptions) -> None:
         self.parts, self.every_row = parts, options.every_row
+        self.keeps_labels = bool(options.optional)  # predictions are matched to their rows by them
         self.notes: list[str] = []  # filled at the end of each pass
         self.renames = self._match_columns()  # for each part, the source's name for each column that is kept
         types: dict[str, list[pa.DataType]] = {name: [] for name in self.renames[0].values()}
@@ -139,14 +140,15 @@ class _JoinedParts:
 
     @cached_property
     def _first_name(self) -> str | None:
-        """For a first column that has none; None if it holds row labels, as pandas and R write them."""
+        """For a first column that has none; None to leave out row labels, as pandas and R write them."""
         cells: list[str] = []
         unnamed = (part for part in self.parts if part.handwriting and UNNAMED in part.schema.names)
         for batch in (batch for part in unnamed for batch in part.batches(Notes())):
             cells += _without_empty_rows(batch)[UNNAMED][: _LABEL_SAMPLE - len(cells)].to_pylist()
             if len(cells) == _LABEL_SAMPLE:
                 break
-        if len(set(cells)) == len(cells) or not any(cells) or _counts_rows(cells):
+        are_labels = len(set(cells)) == len(cells) or _counts_rows(cells)
+        if not any(cells) or (are_labels and not self.keeps_labels):
             return None
         return "unnamed_" if "unnamed" in self.parts[0].schema.names else "unnamed"
 
