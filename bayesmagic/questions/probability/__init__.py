@@ -7,7 +7,7 @@ from bayesmagic.language.syntax import Probability
 from bayesmagic.model.dynamic import DynamicNetwork
 from bayesmagic.model.network import CoreModel
 from bayesmagic.questions.probability.bounds import bounded
-from bayesmagic.questions.probability.discrete import probabilities
+from bayesmagic.questions.probability.discrete import Probabilities, probabilities
 from bayesmagic.questions.probability.leaves import about_leaves, leaves_in, likelihood
 from bayesmagic.questions.shared.context import Context
 from bayesmagic.questions.shared.over_time import number_over_time
@@ -45,3 +45,11 @@ def number_of(statement: Probability, context: Context) -> float:
                 hint="give each variable a value or a bound, as in `P(Temp < 70 | Play = yes)`",
             )
         return number
+
+
+def log_of(statement: Probability, context: Context) -> float | None:
+    """The logarithm of that number, if it is worked out as one: that of trials, a range or a density is."""
+    if isinstance(context.model, DynamicNetwork) or is_about_states(statement, context.model):
+        return None
+    result = answer(statement, context)
+    return result.log if isinstance(result, Probabilities) else None
