@@ -8,13 +8,14 @@ from fractions import Fraction
 from typing import TypeVar
 
 from bayesmagic.common.names import name_text, spell, state_text
+from bayesmagic.common.numbers import try_number
 from bayesmagic.common.wording import listing, nearest
 from bayesmagic.compiler.bare_words import states_called, states_meant_in
 from bayesmagic.compiler.comparisons import relation_in
 from bayesmagic.compiler.dates import date_findings, no_variable_itself, parts_of
 from bayesmagic.compiler.formulas import formula_event, formula_in
 from bayesmagic.compiler.probabilities import completed, named_row
-from bayesmagic.compiler.regions import leaf_number, ranged_leaf, region_of
+from bayesmagic.compiler.regions import leaf_number, leaves_named, ranged_leaf, region_of
 from bayesmagic.compiler.repeats import check_one_trial
 from bayesmagic.compiler.trials import check_trials, pooled, trials_of
 from bayesmagic.compiler.unknown_words import check_not_ambiguous, likely_event, name_alone
@@ -42,6 +43,7 @@ from bayesmagic.model.relations import Relation
 from bayesmagic.model.variables import Variable
 
 _Value = TypeVar("_Value")
+_EACH_READING = "repeat a variable with states, or give each reading a variable of its own"
 
 
 def variable_of(model: CoreModel, word: s.Word) -> int:
@@ -66,6 +68,9 @@ def state_of(variable: Variable, word: s.Word) -> int:
     state = variable.lookup(word.text)
     if state is not None:
         return state
+    numbers = variable.exact_numbers or ()
+    if "%" not in word.text and (number := try_number(word.text)) and numbers.count(number.value) == 1:
+        return numbers.index(number.value)  # 7/2 for 3.5, or 0.25 for 1/4
     with at(word.span):
         return variable.find(word.text)  # for its mistake
 
@@ -162,6 +167,7 @@ def resolve_evidence(model: CoreModel, terms: Sequence[s.Term]) -> Evidence:
                 v, state = _intervention(model, part)
                 _set_once(model, do, v, state, part.span)
         elif isinstance(term, s.Times):
+            _check_has_states(model, term.part, "`times` cannot repeat it", _EACH_READING)
             repeated.append(trials_of(model, term, resolve_event(model, term.part)))
         elif isinstance(term, s.Soft) and term.kind == "likelihood":
             likelihoods.append(_weights(model, term))
@@ -397,8 +403,17 @@ def _set_reading(
     _set_once(model, readings, v, value, span)
 
 
+def _check_has_states(model: CoreModel, condition: s.Condition, otherwise: str, hint: str) -> None:
+    for v in leaves_named(model, [condition]):
+        message = f"{name_text(model.names[v])} is a {model.variables[v].adjective} variable, so {otherwise}"
+        raise QuestionError(message, condition.span, hint)
+
+
 def _intervention(model: CoreModel, term: s.Term) -> tuple[int, int]:
     assert isinstance(term, s.Condition), "the grammar lets only events into do(…)"
+    _check_has_states(
+        model, term, "do(…) cannot set it", "set a variable with states, or give this one as evidence"
+    )
     event = resolve_event(model, term)
     if not isinstance(event, Is) or len(event.states) != 1:
         hint = "write do(X = a), or do(X) or do(not X) for a yes/no variable"

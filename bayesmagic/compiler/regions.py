@@ -53,6 +53,8 @@ def region_of(model: CoreModel, v: int, term: s.Term) -> Region:
         raise _not_a_range(variable, term.span)
     regions = []
     for word in term.values:
+        if word.text in model.spellings.exact and try_number(word.text) is None:
+            raise _not_a_range(variable, term.span)
         with at(word.span), blaming_commas(word):
             number = leaf_number(variable, word.text)
         regions.append(_compared(variable, "=" if term.sign == "in" else term.sign, number, term.span))
@@ -80,6 +82,12 @@ def _compared(variable: Variable, sign: str, number: float, span: Span) -> Regio
 
 def _not_a_range(variable: Variable, span: Span) -> QuestionError:
     name = name_text(variable.name)
+    if variable.domain == "rate":
+        return QuestionError(
+            f"{name} is a rate, so here it can only be compared with numbers",
+            span,
+            f"give it a range, 0.2 < {name} < 0.5; or ask of two rates alone, P({name} > Other | …)",
+        )
     return QuestionError(
         f"{name} is a {variable.adjective} variable, so it can only be compared with numbers",
         span,
@@ -91,7 +99,7 @@ def leaf_number(variable: Variable, text: str) -> float:
     """The number that a variable without states is given, or compared with."""
     plain = variable.amounts.plain(text.strip()) if variable.amounts else text
     # A column of plain numbers may hold 50% as 50, so for that a percentage would be ambiguous.
-    number = None if "%" in plain else try_number(plain)
+    number = None if "%" in plain and variable.domain != "rate" else try_number(plain)
     most = "1e15" if variable.whole else "1e150"
     if number is None or abs(value := float(number.value)) > float(most):
         example = "2" if variable.whole else "66.5"

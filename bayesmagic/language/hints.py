@@ -94,7 +94,8 @@ def _no_statement(line: SourceLine, code: str, span: Span) -> ParseError | None:
         hint = "if it heads a table of rows, write `data:` above it, and indent the whole table"
         return ParseError("this line is only a list of names", line.span(0, len(code)), hint)
     first = re.match(r"\s*([^\W\d]\w*)(?![^\s(])(?!\s*([,:=→]|->))", code)
-    if first and first[1].lower() not in (*KEYWORDS, "p", "pr"):
+    is_moment = re.match(r"\s*([E𝔼]|(?i:mean|var|sd))\s*[(\[]", code)
+    if first and first[1].lower() not in (*KEYWORDS, "p", "pr") and not is_moment:
         hint = _first_word_hint(first[1], unquoted)
         return ParseError(f"{first[1]} does not start a statement", line.span(*first.span(1)), hint)
     return None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import count
 from typing import Self
 
@@ -101,28 +101,69 @@ def central_moments(region: Region, a: Floats, b: Floats, order: int) -> tuple[F
     return np.asarray(a / n), np.asarray(moments[order])
 
 
-def _quadrature(low: float, high: float, a: Floats, b: Floats) -> tuple[Floats, Floats]:
-    """Values of θ and log weights, both (…, points), that stand for θᵃ⁻¹ (1 − θ)ᵇ⁻¹ on an interval.
+def _stretch(low: float, high: float, a: Floats, b: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+    """The peak, the width, and the first and last u, for a Beta on an interval.
 
-    In z = logit θ that is smooth, with one peak. Gauss–Legendre panels run over u, where
-    z = peak + width · sinh u, so that they follow a narrow peak and still reach the end of a long tail.
+    In z = logit θ a Beta is smooth, with one peak. Even steps in u, where z = peak + width · sinh u,
+    follow a narrow peak and still reach the end of a long tail.
     """
-    check_memory(
-        8 * np.size(a) * _PANELS * _NODES, "the moments of this rate", "observe more of its children"
-    )
-    a, b = np.asarray(a)[..., None], np.asarray(b)[..., None]
     first, last = log(np.array([low, high])) - log(1 - np.array([low, high]))
     peak = np.clip(np.log(a / b), first, last)
     rate = 1 / (1 + np.exp(-peak))
     width = 1 / (1 + np.abs(a - (a + b) * rate) + np.sqrt((a + b) * rate * (1 - rate)))
     reach = 100 / np.minimum(np.minimum(a, b), 1)
     start, end = (np.arcsinh(np.clip(z - peak, -reach, reach) / width) for z in (first, last))
+    return peak, width, start, end
+
+
+@cache
+def _gauss_legendre() -> tuple[Floats, Floats]:
+    """Nodes and weights for an integral from 0 to 1."""
     nodes, weights = np.polynomial.legendre.leggauss(_NODES)
-    u = start + (end - start) * np.add.outer(np.arange(_PANELS), (nodes + 1) / 2).ravel() / _PANELS
+    return (nodes + 1) / 2, weights / 2
+
+
+def _log_in_logits(z: Floats, a: Floats | float, b: Floats | float) -> Floats:
+    """log θᵃ (1 − θ)ᵇ, to which the density of z = logit θ is in proportion."""
+    return np.asarray(-a * np.logaddexp(0, -z) - b * np.logaddexp(0, z))
+
+
+def _quadrature(low: float, high: float, a: Floats, b: Floats) -> tuple[Floats, Floats]:
+    """Values of θ and log weights, both (…, points), that stand for θᵃ⁻¹ (1 − θ)ᵇ⁻¹ on an interval."""
+    check_memory(
+        8 * np.size(a) * _PANELS * _NODES, "the moments of this rate", "observe more of its children"
+    )
+    a, b = np.asarray(a)[..., None], np.asarray(b)[..., None]
+    peak, width, start, end = _stretch(low, high, a, b)
+    nodes, weights = _gauss_legendre()
+    u = start + (end - start) * np.add.outer(np.arange(_PANELS), nodes).ravel() / _PANELS
     z = peak + width * np.sinh(u)
-    log_rates, log_rests = -np.logaddexp(0, -z), -np.logaddexp(0, z)
     lengths = (end - start) * width * np.cosh(u) * np.tile(weights, _PANELS)
-    return np.exp(log_rates), a * log_rates + b * log_rests + log(lengths)
+    return np.exp(-np.logaddexp(0, -z)), _log_in_logits(z, a, b) + log(lengths)
+
+
+def chance_above(a: float, b: float, c: float, d: float) -> float:
+    """P(X > Y) = ∫ p(y) P(X > y) dy, for X ~ Beta(a, b) and Y ~ Beta(c, d) that are independent.
+
+    The panels, in logits, follow both peaks and the gap between them. P(X > y) is the mass of X in the
+    panels above y, and in the rest of y's own.
+    """
+    peaks, widths, starts, ends = _stretch(0, 1, np.array([a, c]), np.array([b, d]))
+    around = peaks + widths * np.sinh(np.linspace(starts, ends, _PANELS + 1))
+    edges = np.unique(np.append(around, np.linspace(peaks[0], peaks[1], _PANELS // 2)))
+    nodes, weights = _gauss_legendre()
+
+    def points(low: Floats, high: Floats) -> tuple[Floats, Floats]:
+        lengths = np.maximum(high - low, 0)[..., None]
+        return low[..., None] + lengths * nodes, log(lengths * weights)
+
+    y, log_lengths = points(edges[:-1], edges[1:])  # (panels, nodes)
+    x, log_rests = points(y, edges[1:, None])  # (panels, nodes, nodes)
+    of_y, of_x = _log_in_logits(y, c, d) + log_lengths, log_sum(_log_in_logits(y, a, b) + log_lengths, -1)
+    from_each = np.logaddexp.accumulate(of_x[::-1])[::-1]
+    above = np.append(from_each[1:], -np.inf)[:, None]
+    tails = np.logaddexp(above, log_sum(_log_in_logits(x, a, b) + log_rests, -1)) - from_each[0]
+    return min(math.exp(log_sum((of_y + tails).ravel()) - log_sum(of_y.ravel())), 1.0)
 
 
 @dataclass(frozen=True, eq=False)

@@ -323,3 +323,33 @@ def test_a_box_in_the_graph_shows_the_mean():
     graph = bm.bayesnet(DICE + "Sum = D1 + D2").ask("show graph | D1 = 6").result.graph
     (picture,) = [block for block in graph.blocks(False) if isinstance(block, Picture)]
     assert "mean 9.5" in (picture.svg if isinstance(picture.svg, str) else picture.svg())
+
+
+def test_arithmetic_keeps_probabilities_that_a_float_would_lose():
+    model = bm.bayesnet("P(Heads) = 1/2")
+    assert float(model.ask("P(1000000 times Heads) / P(1000003 times Heads)")) == pytest.approx(8)
+    assert float(model.ask("P(1080 times Heads) * 2^1000")) == pytest.approx(2.0**-80, rel=1e-9, abs=0)
+    assert "8.710e-603" in repr(model.ask("P(Heads)^2000"))
+
+
+def test_a_state_that_is_a_number_may_be_spelled_as_a_fraction_or_a_decimal():
+    model = bm.bayesnet("X: 1/4, 0.5, 3\nP(X) = 0.2, 0.3, 0.5")
+    assert float(model.ask("P(X = 0.25)")) == pytest.approx(0.2)
+    assert float(model.ask("P(X in (1/2, 6/2))")) == pytest.approx(0.8)
+
+
+@pytest.mark.parametrize(
+    ("question", "cause"),
+    [
+        ("E[Calls | belief(A = 0.5)]", "= was not expected"),
+        ("sqrt(Var(Calls))", "written as a power"),
+        ("P(at most 1 of A, B)", "only `at least`"),
+        ("P(A | 2 times (Calls = 1))", "`times` cannot repeat it"),
+        ("P(A | do(Calls = 1))", "cannot set it"),
+        ("P(A > Calls)", "cannot be compared"),
+        ("P(Calls > A)", "only be compared with numbers"),
+    ],
+)
+def test_a_student_is_told_the_real_cause(question, cause):
+    with pytest.raises(bm.BayesError, match=cause):
+        bm.bayesnet("P(A) = 0.5; P(B) = 0.5; Calls ~ poisson(2)").ask(question)

@@ -49,6 +49,8 @@ if TYPE_CHECKING:
 _THETA = Symbol("θ")
 _MOST_TERMS = 4
 _MOST_RATES = 4
+_AREA = "The answer is the area under that density over the range or, for one value, its height."
+_VOLUME = "The answer is the integral of the rates' joint density over the values that are asked about."
 
 
 def rates_behind(network: BayesianNetwork, asked: Sequence[int], evidence: Evidence) -> list[int]:
@@ -286,10 +288,5 @@ class RateExplanation(Result):
                 else working
             )
         if self.number is not None:
-            blocks.append(
-                Line(
-                    "The answer is the area under that density over the range or, for one value, its height.",
-                    1,
-                )
-            )
+            blocks.append(Line(_AREA if len(self.rates) == 1 else _VOLUME, 1))
         return Page(blocks)

@@ -23,6 +23,7 @@ from bayesmagic.model.network import CoreModel
 from bayesmagic.model.regions import EVERYWHERE, Region
 from bayesmagic.questions.probability.counts import count_mixture
 from bayesmagic.questions.probability.discrete import Probabilities
+from bayesmagic.questions.probability.two_rates import one_above_other, rates_compared
 from bayesmagic.questions.rates import posterior_under
 from bayesmagic.questions.shared.context import Context
 from bayesmagic.questions.shared.moments import parents_posterior
@@ -76,12 +77,14 @@ class GaussianMixture(Result):
 
 def leaves_in(statement: Probability, model: CoreModel) -> list[int]:
     """The variables without states that stand before the bar, once for each mention."""
-    return leaves_named(model, statement.targets)
+    return list(rates_compared(model, statement.targets) or leaves_named(model, statement.targets))
 
 
 def about_leaves(statement: Probability, context: Context) -> Result:
     engine, network = context.engine, context.network("P(…)")
     given, parts = resolve_given(statement.given, context), list(conjuncts(statement.targets))
+    if rates := rates_compared(network, statement.targets):
+        return one_above_other(engine, rates, given)
     leaves = leaves_in(statement, network)
     for v in leaves:
         if not isinstance(given.evidence.leaf_values.get(v, EVERYWHERE), Region):
