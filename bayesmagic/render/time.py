@@ -101,7 +101,14 @@ def steps_svg(network: DynamicNetwork) -> str:
         for process, lag in shared[child.process]:
             parent = Lagged(process, 0 if process in network.static else child.lag + lag)
             if parent in boxes:
-                curve = _curve(centre(parent), boxes[parent], centre(child), boxes[child], column + _BETWEEN)
+                curve = _curve(
+                    centre(parent),
+                    boxes[parent],
+                    centre(child),
+                    boxes[child],
+                    column + _BETWEEN,
+                    process in network.static,
+                )
                 parts.append(arc_svg(nodes.index(parent), b, curve, on_path=False, cut=False, dashed=False))
     for v, (node, box) in enumerate(boxes.items()):
         x, y = centre(node)
@@ -113,7 +120,7 @@ def steps_svg(network: DynamicNetwork) -> str:
 
 
 def _curve(
-    start: PixelPoint, parent: NodeBox, end: PixelPoint, child: NodeBox, pitch: float
+    start: PixelPoint, parent: NodeBox, end: PixelPoint, child: NodeBox, pitch: float, from_above: bool
 ) -> list[PixelPoint]:
     """One Bézier curve. It bows where a straight arc would cross a box."""
     (x0, y0), (x1, y1) = start, end
@@ -121,12 +128,13 @@ def _curve(
         x0, x1 = x0 - parent.width / 2, x1 - child.width / 2 - ARROW
         bow = min(x0, x1) - _BOW
         return [(x0, y0), (bow, y0), (bow, y1), (x1, y1)]
-    if abs(x1 - x0) < 0.75 * pitch and y1 - y0 < 1.5 * _ROW:
+    if (x0 == x1 or from_above) and y1 - y0 < 1.5 * _ROW:
         y0, y1 = y0 + parent.height / 2, y1 - child.height / 2 - ARROW
         return [(x0, y0), (x0, (y0 + y1) / 2), (x1, (y0 + y1) / 2), (x1, y1)]
-    if abs(x1 - x0) < 0.75 * pitch:  # from a static variable, down between the steps
-        side = x1 + np.sign(x0 - x1) * (child.width / 2 + ARROW)
-        return [(x0, y0 + parent.height / 2), (x0, y1), (x0, y1), (side, y1)]
+    if from_above:  # down the gap between two steps
+        towards, y0 = np.sign(x0 - x1), y0 + parent.height / 2
+        gap = x1 + towards * pitch / 2
+        return [(x0, y0), (gap, y0 + _BOW), (gap, y1), (x1 + towards * (child.width / 2 + ARROW), y1)]
     rise = _BOW * 1.6 if x1 - x0 > 1.25 * pitch else 0
     x0, x1 = x0 + parent.width / 2, x1 - child.width / 2 - ARROW
     return [(x0, y0 - rise / 4), (x0 + _BETWEEN, y0 - rise), (x1 - _BETWEEN, y1 - rise), (x1, y1 - rise / 4)]

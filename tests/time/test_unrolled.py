@@ -26,7 +26,7 @@ def chances(answer):
 @pytest.fixture
 def small_lanes(monkeypatch):
     """So that nine steps take several lanes, stretches and jumps."""
-    monkeypatch.setattr(lanes, "_WARM_UP", 2)
+    monkeypatch.setattr(lanes, "_SHORTEST", 2)
     monkeypatch.setattr(lanes, "_LENGTHS_TRIED", 1)
     monkeypatch.setattr(queries, "_LONG_GAP", 2)
 

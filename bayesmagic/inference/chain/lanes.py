@@ -3,9 +3,9 @@
     forward:   αₜ ∝ wₜ ⊙ (Aₜᵀ αₜ₋₁)        backward:   βₜ₋₁ ∝ Aₜ (wₜ ⊙ βₜ)
 
 Aₜ is the transition matrix into step t, and wₜ the likelihood of its findings. The steps are cut into lanes,
-which all advance at once. Most chains forget where they started, so each lane starts from a guess. The
-pass stands only if every lane began with the message that the one before it ended with, entry by entry.
-Otherwise the starts are worked out in full.
+which all advance at once. Most chains forget where they started, so each lane starts from a guess, and
+then again from where the lane before it ended, until the two runs agree entry by entry. If they never do,
+the starts are worked out in full.
 """
 
 from __future__ import annotations
@@ -23,9 +23,10 @@ from bayesmagic.common.arrays import Floats, Ints, log, log_sum, shift_of
 Arithmetic: TypeAlias = Literal["scaled", "log", "max"]  # sum-product, log-sum-exp or max-sum
 _Scalar = TypeVar("_Scalar", bound=np.generic)
 
-_WARM_UP = 64  # steps from which a lane's start is guessed
+_SHORTEST = 64  # steps in a lane
 _LENGTHS_TRIED = 32  # for the one that needs the least padding
 _ATTEMPTS = 3
+_COMPARED_EVERY = 16  # steps; a multiple of the next
 _RESCALED_EVERY = 8  # steps, unless a message shrinks below the next in between
 _LEAST_TOTAL = 1e-100
 _AGREEMENT = 1e-12  # relative
@@ -49,8 +50,8 @@ class Lanes:
 
     def __init__(self, kinds: Ints) -> None:
         self.steps = steps = len(kinds)
-        shortest = max(_WARM_UP, math.isqrt(steps) // 2)
-        lengths = range(shortest, shortest + _LENGTHS_TRIED) if steps > 3 * _WARM_UP else [steps]
+        shortest = max(_SHORTEST, math.isqrt(steps) // 2)
+        lengths = range(shortest, shortest + _LENGTHS_TRIED) if steps > 3 * _SHORTEST else [steps]
         self.length = min(lengths, key=lambda length: -steps % length)
         self.width = -(-steps // self.length)
         self.kinds = self.laid_out(kinds, PADDING)
@@ -136,20 +137,20 @@ class Sweeper:
         lanes, scaled = self._lanes, self._how == "scaled"
         messages, rescaled = np.empty(self._weights.shape), self._rescaled()
         totals = np.empty((len(rescaled), lanes.width))
-        ends = np.full((self._size, lanes.width), 1 / self._size if scaled else 0.0)
-        if lanes.width > 1:
-            ends = self._run(ends, self._order[-_WARM_UP:], totals)
-        for _ in range(_ATTEMPTS):
-            starts = self._handed_on(start, ends)
-            ends = self._run(starts, self._order, totals, messages)
+        guesses = np.full((self._size, lanes.width), 1 / self._size if scaled else 0.0)
+        starts = self._handed_on(start, guesses)
+        ends = self._run(starts, totals, messages)
+        for attempt in range(_ATTEMPTS + 1):
             if scaled and not totals.min() > 0:
                 return None
-            if totals.min() == -np.inf or self._agree(starts, self._handed_on(start, ends)):
+            if totals.min() == -np.inf or self._agree(starts, starts := self._handed_on(start, ends)):
                 break
-        else:
-            if scaled:
+            if attempt < _ATTEMPTS:
+                ends = self._run(starts, totals, messages, earlier_ends=ends)
+            elif scaled:
                 return None
-            ends = self._run(self._exact_starts(start), self._order, totals, messages)
+            else:
+                ends = self._run(self._exact_starts(start), totals, messages)
         return Sweep(messages.reshape(self._size, -1), rescaled, totals, ends[:, self._lane_order[-1]].copy())
 
     def _handed_on(self, start: Floats, ends: Floats) -> Floats:
@@ -166,33 +167,34 @@ class Sweeper:
         transfers = np.empty((size, size if size <= _MOST_TRANSFER_STATES else 0, lanes.width))
         for state in range(transfers.shape[1]):
             starts[:] = log(np.eye(size)[:, state, None])
-            transfers[:, state] = self._run(starts, self._order, totals) + totals.sum(axis=0)
+            transfers[:, state] = self._run(starts, totals) + totals.sum(axis=0)
         message = start[:, None]
         for lane in self._lane_order:
             starts[:, lane] = message[:, 0]
             if transfers.size:
                 message = self._product(transfers[:, :, lane], message)
             else:
-                message = self._run(message, self._order, totals[:, :1], lane=lane)
+                message = self._run(message, totals[:, :1], lane=lane)
             message = message - shift_of(message, 0)  # as `_run` leaves α, so that its totals still add up
         return starts
 
     def _run(
         self,
         message: Floats,
-        order: range,
         totals: Floats,
         kept: Floats | None = None,
         lane: int | None = None,
+        earlier_ends: Floats | None = None,
     ) -> Floats:
-        """Takes (states, lanes) through these steps of every lane, or of just one."""
+        """Takes (states, lanes) through every lane, or just one. A second run stops where it meets the first."""
         weights = self._weights if lane is None else self._weights[:, :, lane : lane + 1]
         spare, ones, scaled = np.empty(message.shape), np.ones(self._size), self._how == "scaled"
         rows = {i: row for row, i in enumerate(self._rescaled().tolist())}
-        for i in order:
-            work = spare
+        for i in self._order:
+            compares = kept is not None and earlier_ends is not None and i % _COMPARED_EVERY == 0
+            work = spare if kept is None or self._backward or compares else kept[:, i]
             if not self._backward:
-                message, work = self._moved(message, i, lane), spare if kept is None else kept[:, i]
+                message = self._moved(message, i, lane)
             elif kept is not None:
                 kept[:, i] = message
             (np.multiply if scaled else np.add)(message, weights[:, i], out=work)
@@ -201,7 +203,12 @@ class Sweeper:
             elif i in rows:
                 work -= np.maximum(work.max(axis=0, out=totals[rows[i]]), -1e308)
             message = self._moved(work, i, lane) if self._backward else work
-        return message
+            place = i - 1 if self._backward else i  # where this message is kept
+            if kept is not None and earlier_ends is not None and compares and place >= 0:
+                if self._agree(kept[:, place], message):
+                    return earlier_ends
+                kept[:, place] = message
+        return message.copy()
 
     def _moved(self, message: Floats, i: int, lane: int | None) -> Floats:
         if lane is not None:
