@@ -186,7 +186,7 @@ class Sweeper:
         lane: int | None = None,
         earlier_ends: Floats | None = None,
     ) -> Floats:
-        """Takes (states, lanes) through every lane, or just one. A second run stops where it meets the first."""
+        """Takes (states, lanes) through every lane, or one. A second run stops on meeting the first."""
         weights = self._weights if lane is None else self._weights[:, :, lane : lane + 1]
         spare, ones, scaled = np.empty(message.shape), np.ones(self._size), self._how == "scaled"
         rows = {i: row for row, i in enumerate(self._rescaled().tolist())}

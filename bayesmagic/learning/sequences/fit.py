@@ -6,7 +6,7 @@ Baum-Welch is the EM of `em.py`, with the forward-backward algorithm for its E-s
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -29,12 +29,15 @@ from bayesmagic.learning.start import can_start, starting_at
 from bayesmagic.learning.training_set import TrainingSet
 from bayesmagic.model.cpd.base import CPD
 from bayesmagic.model.cpd.statistics import SufficientStatistics
+from bayesmagic.model.cpd.tabular import TabularCPD
 from bayesmagic.model.cpd.tabular.statistics import StateCounts
 from bayesmagic.model.dynamic import DynamicNetwork, Lagged, stand_in_table, steps_without_tables
 from bayesmagic.model.provenance import DataReport, FitHistory, LearningSpec
 
-_TRIAL_STEPS = 4000  # on which random starts compete
-_TRIAL_PIECES = 20
+_TRIAL_STEPS = 3072  # on which random starts compete
+_TRIAL_PIECES = 48  # so that each fills one lane
+_LASTING_STARTS = 0.7  # the share of random starts in which states tend to last
+_FLOOR = 1e-20  # of a learned probability in the E-step; a smaller one would call for logarithms
 
 
 def fit_sequences(
@@ -221,10 +224,23 @@ class SequenceObjective(Objective):
         super().__init__(training)
         self._has_run = False
 
+    def randomized(
+        self, x: Floats, variables: Collection[int], rng: np.random.Generator, spread: float
+    ) -> Floats:
+        """Where all moves are about as likely, the steps say little of each other, and EM crawls."""
+        x, graph = super().randomized(x, variables, rng, spread), self._graph
+        if rng.random() < _LASTING_STARTS:
+            for v, roots in self._tables.split(x).items():
+                if v in variables and (before := Lagged(graph.process_of[v], 1)) in graph.inputs[v]:
+                    moves = np.moveaxis(roots, graph.inputs[v].index(before), -2)
+                    moves *= np.sqrt(1 + 3 * graph.sizes[v] * np.eye(graph.sizes[v]))
+        return x
+
     def _expectation(self, x: Floats) -> Expectation:
         cpds = dict(self.data.fixed)
         for block, part in self._parts(x):
             cpds |= block.cpds(part)
+        cpds |= {v: TabularCPD(np.maximum(table, _FLOOR)) for v, table in self.tables(x).items()}
         network = replace(self._graph, cpds=tuple(cpds[v] for v in range(len(self._graph.names))))
         try:
             log_likelihood, counts, groups = Trellis(network, self._layout).expectation(self._nodes)
@@ -262,7 +278,7 @@ def _pieces(graph: DynamicNetwork, fixed: Mapping[int, CPD], table: StepTable) -
         step is None or v not in fixed for (_, step), v in graph.tables.items()
     )
     starts = np.arange(len(table.steps)) if is_free else openings
-    starts = starts[np.unique(np.linspace(0, len(starts) - 1, _TRIAL_PIECES).astype(int))]
+    starts = starts[np.unique(np.linspace(0, len(starts), _TRIAL_PIECES, endpoint=False).astype(int))]
     ends = np.minimum(starts + _TRIAL_STEPS // len(starts), np.append(starts[1:], len(table.steps)))
     rows = np.concatenate([np.arange(start, end) for start, end in zip(starts, ends, strict=True)])
     steps = np.minimum(table.steps[rows], rows - np.repeat(starts, ends - starts) + graph.first)
