@@ -16,6 +16,7 @@ from bayesmagic.language.syntax import Arithmetic, Expression, Moment, Number, O
 from bayesmagic.questions.moment import number_of_moment
 from bayesmagic.questions.probability import log_of, number_of
 from bayesmagic.questions.shared.context import Context
+from bayesmagic.questions.shared.moments import too_large
 from bayesmagic.questions.shared.result import Result
 from bayesmagic.render.document import Line
 from bayesmagic.render.linear import math_text
@@ -36,7 +37,6 @@ from bayesmagic.render.math import (
 from bayesmagic.render.page import Page
 
 _SIGNS = {"+": "+", "-": "−", "*": "×", "/": "/"}
-_TOO_LARGE = "the result is too large to hold: it is past 1e308"
 _WIDE = decimal.Context(50, Emin=decimal.MIN_EMIN, Emax=decimal.MAX_EMAX)  # holds 0.5^1000000000
 _NOISE = Decimal("1e-14")  # a difference this much smaller than its terms is rounding error
 
@@ -85,14 +85,14 @@ def answer(statement: Arithmetic, context: Context) -> Calculation:
             try:
                 total = _OPERATIONS[sign](total, value)
             except Overflow:
-                raise QuestionError(_TOO_LARGE) from None
+                raise too_large() from None
             if sign in "+-" and total.copy_abs() < _WIDE.multiply(_NOISE, value.copy_abs()):
                 total = Decimal(0)
         return total or Decimal(0)  # never -0
 
     total = value_of(statement)
     if math.isinf(float(total)):
-        raise QuestionError(_TOO_LARGE)
+        raise too_large()
     return Calculation(statement, probabilities, total)
 
 

@@ -29,11 +29,15 @@ class Spread(NamedTuple):
     variance: float
 
 
+def too_large() -> LimitError:
+    return LimitError("the result is too large to hold: it is past 1e308", hint="scale the numbers down")
+
+
 def total(terms: Floats) -> float:
     """Their sum, which is exactly 0 if they cancel."""
     amount = float(terms.sum())
     if not math.isfinite(amount):
-        raise LimitError("the result is too large to hold: it is past 1e308", hint="scale the numbers down")
+        raise too_large()
     return 0.0 if abs(amount) <= _NOISE * np.abs(terms).sum() else amount
 
 
