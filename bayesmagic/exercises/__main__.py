@@ -38,7 +38,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for path in paths:
         written = options.students / path.relative_to(source)
         try:
-            book = version(folders.execute(folders.read_notebook(path), path.parent))
+            solution = folders.read_notebook(path)
+            version(solution)  # a misplaced marker is clearer than the failure that it causes
+            book = version(folders.execute(solution, path.parent))
             print(f"{folders.save(book, written):8} {written}", flush=True)
             for data in folders.copy_data(book, path.parent, written.parent):
                 print(f"copied   {data}")

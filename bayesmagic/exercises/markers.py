@@ -17,10 +17,12 @@ SOLUTION, HIDDEN_TESTS = "SOLUTION", "HIDDEN TESTS"  # nbgrader's regions, betwe
 
 MAGIC = re.compile(r"\s*%%(?P<magic>bayesnet|naivebayes)\b(?P<options>.*)")
 _MARKER = re.compile(r"(?i)#+\s*solution\b")
+_OPENS_DATA = re.compile(r"(?i)\s*(?:data|update)\s*:")
 # What stays of a marked line, found once its brackets and quotations are masked.
 _LEFT_SIDE = re.compile(
     r"""(?ix)\s*(?:
         (?:expect|quiz)\b.*?\sis\s+
+      | prior\s+(?![\s:=])
       | smooth\b[^=:]*=\s*
       | [^=:(]*\(_*\)\s*==?\s*
       | [^=:(~∼]+[~∼]\s*
@@ -106,7 +108,9 @@ def left_side(code: str) -> str:
 def _marked(source: str) -> Iterator[tuple[str, str | None]]:
     """Each line, and its code if it is marked."""
     for number, line in enumerate(source.split("\n"), 1):
-        quoted = [range(*q.span()) for q in re.finditer(QUOTATION, line) if q[0][-1] in QUOTES]
+        quoted = [
+            range(*q.span()) for q in re.finditer(QUOTATION, without_comment(line)) if q[0][-1] in QUOTES
+        ]
         markers = (m for m in _MARKER.finditer(line) if not any(m.start() in q for q in quoted))
         marker = next(markers, None)
         if marker is None:
@@ -124,7 +128,16 @@ def _marked(source: str) -> Iterator[tuple[str, str | None]]:
 def _magic_lines(source: str) -> Iterator[str]:
     """Marking the head of a table marks each of its rows."""
     head: str | None = None
-    for line, code in _marked(source):
+    data: str | None = None  # the line that opens the typed rows which are being read
+    for number, (line, code) in enumerate(_marked(source), 1):
+        if line.strip() and (data is None or indent(line) <= indent(data)):
+            data = line if _OPENS_DATA.fullmatch(without_comment(line)) else None
+        if data and code:
+            raise ParseError(
+                "typed data cannot be marked so, since a row has no comments",
+                Span(number, 1, len(line), line),
+                "put the rows between `### BEGIN SOLUTION` and `### END SOLUTION`",
+            )
         if head is not None and (not line.strip() or indent(line) > indent(head)):
             if row := code or without_comment(line):
                 yield left_side(row) + BLANK

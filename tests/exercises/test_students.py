@@ -21,6 +21,8 @@ def asked(source):
         ("P(A) = 0.2  # Solution", "P(A) = ___"),
         ("P(A) = 0.2  # solution: it's 1 in 5", "P(A) = ___"),
         ("P(A) = 0.2  # 1 in 5  ## SOLUTION", "P(A) = ___"),
+        ("P(A) = 0.2  # the 'odd # solution'", "P(A) = ___"),
+        ("prior yes: 0.3, no: 0.7  # solution", "prior ___"),
         ("P(A|B=b)=0.2 # solution", "P(A|B=b)=___"),
         ("P(A)      =   0.2 # solution", "P(A)      =   ___"),
         ("P(A, B) = P(A) P(B | A) # solution", "P(A, B) = ___"),
@@ -80,6 +82,7 @@ def test_a_python_blank_does_not_run(line, blanked):
         ("### BEGIN SOLUTION\np = 0.2", "no `### END SOLUTION`"),
         ("p = 0.2\n### END SOLUTION", "no `### BEGIN SOLUTION`"),
         ("# begin solution\np = 0.2\n# end solution", "would not see"),
+        ("%%naivebayes\ndata:\n  a,b\n  x,y  # solution", "line 4: typed data cannot be marked"),
         ("p = max(  # solution\n    1, 2)", "only part of a Python statement"),
     ],
 )
