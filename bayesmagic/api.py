@@ -25,9 +25,11 @@ from bayesmagic.language.slips import blaming_slips
 from bayesmagic.language.syntax import (
     Arithmetic,
     Classify,
+    Decide,
     Expect,
     Explain,
     Map,
+    Moment,
     ParsedCell,
     Predict,
     Probability,
@@ -35,6 +37,7 @@ from bayesmagic.language.syntax import (
     Quiz,
     Save,
     Sourced,
+    Value,
 )
 from bayesmagic.model.diagram import with_costs_of
 from bayesmagic.model.dynamic import DynamicNetwork
@@ -334,7 +337,9 @@ def _kind(question: Question) -> type:
 
 def _runs(magic: Magic, names: Mapping[str, object], question: Question | None, text: str) -> bool:
     """Whether the text makes a model that answers the question. One that is slow or writes is not tried."""
-    if question and not isinstance(question, Expect | Explain | Probability | Arithmetic | Classify | Map):
+    if question and not isinstance(
+        question, Expect | Explain | Probability | Arithmetic | Classify | Map | Moment | Decide | Value
+    ):
         return False
     try:
         model = compile_cell(parse_cell(text, names), magic, names).model
