@@ -44,8 +44,9 @@ def edges_svg(
         parts.append(f'<g data-from="{ends[0]}" data-to="{ends[1]}">{line}</g>')
     for (v, box), (x, y) in zip(boxes.items(), layout.corners, strict=True):
         inside = _label_svg(box, v in marked) if v in bare else box.svg([], "", "", v in marked)
+        classes = ' class="bm-w-marked"' if v in marked else ""
         parts.append(
-            f'<g data-v="{place[v]}" transform="translate({x} {y})">'
+            f'<g{classes} data-v="{place[v]}" transform="translate({x} {y})">'
             f"<title>{xml_text(box.variable.name)}</title>{inside}</g>"
         )
     return "\n".join([*parts, "</svg>"])
