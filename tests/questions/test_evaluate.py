@@ -90,6 +90,17 @@ def test_a_table_of_counts_scores_as_its_rows_do(people):
     )
 
 
+@pytest.mark.parametrize("as_weights", [False, True])
+def test_copies_of_a_row_do_not_let_a_tree_memorise_noise(as_weights):
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame(
+        {"x": rng.normal(size=300), "y": rng.choice(["a", "b"], 300), "n": rng.integers(5, 9, 300)}
+    )
+    data = rows if as_weights else rows.loc[rows.index.repeat(rows.n), ["x", "y"]]
+    model = bm.naivebayes("data data\nclass y\n" + ("weight n" if as_weights else ""), data=data)
+    assert figures(model, "evaluate against tree").loc["decision tree", "accuracy"] < 0.6
+
+
 def test_huge_counts_are_shared_among_the_folds():
     cell = "data:\n  x y n\n  p a 6000000003\n  p b 1000000001\n  q a 1000000002\n  q b 2000000000\nweight n"
     assert float(bm.naivebayes(cell).ask("evaluate")) == pytest.approx(0.8)

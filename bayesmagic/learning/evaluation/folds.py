@@ -5,6 +5,7 @@ from __future__ import annotations
 import zlib
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,14 @@ from bayesmagic.data.encoded import EncodedData
 from bayesmagic.model.cpd.statistics import in_units
 
 _MOST_UNROLLED = 1_000_000  # a table of counts is dealt one observation at a time, up to this many
+_FEWEST_DISTINCT = 50  # rows; a shorter table may well list every kind of case
+_LEAST_COPIES = 1.2  # of a row, on average; fewer do no harm
+_MOSTLY = 0.8
+
+
+class Copies(NamedTuple):
+    first: Ints  # (distinct rows,): a row of each, in an order that the table's own does not change
+    original: Ints  # (rows,): which of those each row is a copy of
 
 
 def are_counts(table: EncodedData) -> bool:
@@ -33,9 +42,48 @@ def in_rows(table: EncodedData) -> EncodedData:
     return replace(table, weights=None if (weights == 1).all() else weights)
 
 
+def copies_in(table: EncodedData, target: int | None) -> Copies | None:
+    """None unless its equal rows are no coincidence, as a survey's whole weights and oversampling make them.
+
+    A row that is held out must take such copies along, or memorising would seem to pay.
+    """
+    if table.weights is not None and not are_counts(table):
+        return None
+    everything = range(len(table.variables))
+    _, first, original = np.unique(digests(table, everything), return_index=True, return_inverse=True)
+    copies = np.bincount(original, table.row_weights)
+    if len(first) < _FEWEST_DISTINCT or copies.mean() < _LEAST_COPIES:
+        return None
+    distinct = table.take(first)
+
+    def told_apart_by(variables: Iterable[int]) -> float:
+        return len(np.unique(digests(distinct, variables))) / distinct.rows
+
+    # Rows that agree by chance often differ in class, leave some rows single, and hold no exact reading.
+    if told_apart_by(v for v in everything if v != target) < _MOSTLY:
+        return None
+    are_copies = copies.min() > 1 or any(told_apart_by([v]) > 1 / 2 for v in table.numbers)
+    return Copies(first, original) if are_copies else None
+
+
+def folds_of_copies(table: EncodedData, copies: Copies, target: int, count: int, seed: int) -> Ints:
+    """(rows,): the fold of each, which is that of all its copies."""
+    folds = np.empty(len(copies.first), dtype=np.intp)
+    folds[_shuffled_by_class(table.codes[target, copies.first], seed)] = np.arange(len(folds)) % count
+    return folds[copies.original]
+
+
+def _shuffled_by_class(labels: Ints, seed: int) -> Ints:
+    """An order in which dealing to the folds in turn gives each its share of each class."""
+    order = np.random.default_rng(seed).permutation(len(labels))
+    return order[np.argsort(labels[order], kind="stable")]
+
+
 def stratified_folds(table: EncodedData, target: int, count: int, seed: int) -> tuple[EncodedData, Ints]:
-    """The rows, shuffled, and the fold of each. Each fold gets its share of each class, to within one."""
-    table = canonical_order(table)
+    """The rows, shuffled, and the fold of each. Each fold gets its share of each class, to within one.
+
+    The table is in its `canonical_order`.
+    """
     rows, shared_rows = np.arange(table.rows), None
     if table.weights is not None and are_counts(table):
         counts = table.weights.astype(np.int64)
@@ -44,8 +92,7 @@ def stratified_folds(table: EncodedData, target: int, count: int, seed: int) -> 
             shared_rows = np.repeat(np.flatnonzero(counts >= count), count)
             shared_weights, counts = counts[shared_rows] // count, counts % count
         rows, table = np.repeat(rows, counts), replace(table, weights=None)
-    rows = np.random.default_rng(seed).permutation(rows)
-    rows = rows[np.argsort(table.codes[target, rows], kind="stable")]
+    rows = rows[_shuffled_by_class(table.codes[target, rows], seed)]
     folds = np.arange(len(rows)) % count
     if shared_rows is None:
         return table.take(rows), folds

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,37 +9,16 @@ import numpy as np
 
 from bayesmagic.common.arrays import Floats, Ints
 from bayesmagic.data.encoded import EncodedData
-from bayesmagic.learning.evaluation.folds import are_counts, digests, in_rows
-
-_FEWEST_DISTINCT = 50  # rows; a shorter table may well list every kind of case
-_LEAST_COPIES = 1.2  # of a row, on average; fewer do no harm
-_MOSTLY = 0.8
+from bayesmagic.learning.evaluation.folds import are_counts, copies_in, in_rows
 
 
 def as_sampled(table: EncodedData) -> EncodedData:
-    """As `in_rows`, but copies of a row become one row with a fractional weight, if they are no coincidence.
-
-    A survey's whole weights and oversampling make such copies. A row that is left out would leave them
-    behind, and memorising would seem to pay.
-    """
+    """As `in_rows`, but the copies of a row become one row with a fractional weight, to go as one."""
     table = in_rows(table)
-    if table.weights is not None and not are_counts(table):
+    if (copies := copies_in(table, table.target)) is None:
         return table
-    everything = range(len(table.variables))
-    _, first, kind = np.unique(digests(table, everything), return_index=True, return_inverse=True)
-    copies = np.bincount(kind, table.row_weights)
-    if len(first) < _FEWEST_DISTINCT or copies.mean() < _LEAST_COPIES:
-        return table
-    distinct = replace(table.take(first), weights=copies / copies.mean())
-
-    def told_apart_by(variables: Iterable[int]) -> float:
-        return len(np.unique(digests(distinct, variables))) / distinct.rows
-
-    # Rows that agree by chance often differ in class, leave some rows single, and hold no exact reading.
-    if told_apart_by(v for v in everything if v != table.target) < _MOSTLY:
-        return table
-    are_copies = copies.min() > 1 or any(told_apart_by([v]) > 1 / 2 for v in table.numbers)
-    return distinct if are_copies else table
+    weights = np.bincount(copies.original, table.row_weights)
+    return replace(table.take(copies.first), weights=weights / weights.mean())
 
 
 def stratified_sample(labels: Ints, size: int) -> Ints:

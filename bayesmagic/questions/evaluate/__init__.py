@@ -28,7 +28,14 @@ from bayesmagic.language.syntax import DataSource, Evaluate, Word
 from bayesmagic.learning.columns.matching import match_variables
 from bayesmagic.learning.evaluation.baselines import TITLES, baseline_posteriors
 from bayesmagic.learning.evaluation.cross_validation import fit_folds
-from bayesmagic.learning.evaluation.folds import are_counts, canonical_order, in_rows, stratified_folds
+from bayesmagic.learning.evaluation.folds import (
+    are_counts,
+    canonical_order,
+    copies_in,
+    folds_of_copies,
+    in_rows,
+    stratified_folds,
+)
 from bayesmagic.learning.evaluation.metrics import Metrics, log_losses, predicted_classes, score
 from bayesmagic.learning.labels import labels_of
 from bayesmagic.learning.predict import encode
@@ -81,14 +88,13 @@ def _across_folds(
     learned, table = training(model, "folds need", "give the cell its `data`, or write `evaluate on TABLE`")
     variable = model.variables[target]
     column = _column_of(variable, table)
-    count, notes = _fold_count(_labelled(table, column), column, asked)
-    table, folds = stratified_folds(table, column, count, seed)
+    table, folds, notes = _dealt(table, column, asked, seed)
     shape = (1 + len(baselines), len(variable.states), table.rows)
     check_memory(float(np.prod(shape)), "`evaluate`", "evaluate on a sample of the rows")
     posteriors, known = np.zeros(shape), table.codes[column] != MISSING
     unseen: Counter[str] = Counter()
     needs_smoothing = False
-    with progress("evaluating", count) as advance:
+    with progress("evaluating", int(folds.max()) + 1) as advance:
         for held_out, fitted in fit_folds(learned.spec, table, folds, column):
             tested = held_out[known[held_out]]
             test = table.take(tested)
@@ -169,6 +175,21 @@ def _predictions(
     frame.insert(0, name, labels_of(model, target).array.take(truth))
     native = None if source.frame is None else source.frame.to_native()
     return frame.set_axis(native.index[rows] if isinstance(native, pd.DataFrame) else rows)
+
+
+def _dealt(
+    table: EncodedData, target: int, asked: int | None, seed: int
+) -> tuple[EncodedData, Ints, tuple[str, ...]]:
+    """The rows, the fold of each, and what needs saying about those."""
+    table = canonical_order(table)
+    copies = copies_in(table, target)
+    if copies is None:
+        count, notes = _fold_count(_labelled(table, target), target, asked)
+        return *stratified_folds(table, target, count, seed), notes
+    distinct = replace(table.take(copies.first), weights=None)
+    count, notes = _fold_count(_labelled(distinct, target), target, asked)
+    together = f"These are copies of {distinct.rows:,} different rows, and a row's copies share its fold."
+    return table, folds_of_copies(table, copies, target, count, seed), (together, *notes)
 
 
 def _fold_count(table: EncodedData, target: int, asked: int | None) -> tuple[int, tuple[str, ...]]:
