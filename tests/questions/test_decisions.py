@@ -207,6 +207,14 @@ def test_a_quiz_knows_the_slip(model, question, typed, slip):
     assert answer.result.working_page().text()
 
 
+@pytest.mark.parametrize("option, right", [("take", "35"), ("leave", "70")])
+def test_a_quiz_marks_the_utility_of_any_option(option, right):
+    (answer,) = answers(f"{OUTING}quiz E[utility | Umbrella = {option}]")
+    assert answer.result.check(right).correct
+    verdict = answer.result.check("0")
+    assert not verdict.correct and not verdict.misconception
+
+
 @pytest.fixture(scope="module")
 def loans():
     rng = np.random.default_rng(0)

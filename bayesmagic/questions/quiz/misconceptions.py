@@ -27,6 +27,7 @@ from bayesmagic.questions.quiz.decision_slips import decision_slips
 from bayesmagic.questions.quiz.rates import mean_for_mode, mode_for_mean, without_prior_counts
 from bayesmagic.questions.quiz.rewritten import with_seeing_for_doing, with_single_trials
 from bayesmagic.questions.shared.context import Context
+from bayesmagic.questions.shared.decisions import measure_in
 from bayesmagic.questions.shared.keys import AnswerKey, NumberKey, StatesKey
 from bayesmagic.questions.shared.moments import leaves_of, moments_of
 from bayesmagic.questions.shared.query import Query, resolve
@@ -93,7 +94,7 @@ def _candidates(question: Question, context: Context, right: AnswerKey) -> Itera
     match question, right:
         case Probability() as asked, NumberKey(value) if is_about_states(asked, context.model):
             yield from _of_probability(resolve(asked, context), value)
-        case Moment() as asked, NumberKey():
+        case Moment() as asked, NumberKey() if not measure_in(asked, context.model):
             yield from _of_moment(asked, context)
         case Solve(), NumberKey(value):
             message = "That is the complement: it is what the rest of that row adds up to."
