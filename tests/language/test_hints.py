@@ -24,10 +24,24 @@ NUMBERS = "data:\n  n c\n  1.5 yes\n  2.5 yes\n  3.5 no\n  5.5 no\n"
 URNS = "P(Urn1) = 0.3\nP(Urn2) = 0.7\nP(Urn2 | Urn1)"
 DICE = "X, Y: 1..3\nP(X) = uniform\nP(Y) = uniform\n"
 GRAYS = A + "P(C = gray | A) = 0.2\nP(C = ‹grey› | not A) = 0.3"
+CHOICE = A + "decision D: x, y\nU(D) = x 1, y 2\n"
+CHAIN = "P(X[1]) = 0.5\nP(X[t] | X[t-1] = *) = 0.7\n"
+GUARD = "P(Rain[t]) = 0.5\nP(Umbrella[t] | Rain[t] = *) = 0.7\n"
 NAMES = {"lung": bm.example("lung"), "rows": {"a": ["x", "y"]}, "p": 0.3}
 
 OFFERS = [
     ("P(A[t]) = 0.2\nP(‹A›)", "A[1]"),
+    # Decisions, time and learning
+    (A + "‹decide› D: x, y\nU(D) = x 1, y 2", "decision"),
+    (CHOICE + "‹best D given A›", "decide"),
+    (CHOICE + "‹MEU›", "E[utility]"),
+    (CHAIN + "‹stationary distribution›", "P(X[inf])"),
+    (GUARD + "‹viterbi Umbrella = yes, yes, no›", "map Rain[1..3] | Umbrella[1..3] = (yes, yes, no)"),
+    ("P(‹X(0)›) = 0.5\nP(X[t] | X[t-1] = *) = 0.7", "X[0]"),
+    ("P(‹X_0) = 0.5\nP(X_t | X_{t-1}›) = 0.7", "X[t-1]", "X[0]) = 0.5\nP(X[t] | X[t-1] = *"),
+    (ROWS + "P(b) = 0.5\n‹EM 1 step›", "learn tables by em from written"),
+    ("‹| a | b |\n|---|---|\n| x | y |›", "data:", "data:\n  | a | b |\n  |---|---|\n  | x | y |"),
+    ("‹text, label\nfun, good›", "data:", "data:\n  text, label\n  fun, good\n  dull, bad"),
     # Words and numbers
     ("P(A) = ‹1/1,000›", "1/1000"),
     ("P(A) = ‹0,1›", "0, 1"),
