@@ -102,7 +102,7 @@ from IPython import InteractiveShell
 shell = InteractiveShell.instance()
 shell.run_line_magic("load_ext", "bayesmagic")
 shell.run_cell_magic("bayesnet", "", "P(A) = 0.2\\nP(B | A) = 0.9\\nP(B | not A) = 0.1\\nexplain P(A | B)")
-print(sorted({"pandas", "pyarrow", "scipy", "narwhals", "sklearn"} & set(sys.modules)))
+print(sorted({"pandas", "pyarrow", "scipy", "narwhals", "sklearn", "bayesmagic.formats"} & set(sys.modules)))
 """
     output = subprocess.run(
         [sys.executable, "-c", program], capture_output=True, text=True, check=True

@@ -12,7 +12,6 @@ from bayesmagic.compiler.states import YES_NO
 from bayesmagic.compiler.symbols import SymbolTable, declares
 from bayesmagic.compiler.unnamed import with_names
 from bayesmagic.compiler.utilities import prices_guesses, with_costs, with_utilities
-from bayesmagic.compiler.writer import has_guarded_effects
 from bayesmagic.errors import ModelError, Span
 from bayesmagic.language import syntax as s
 from bayesmagic.model import graph
@@ -123,6 +122,8 @@ def _written_diagram(
     places = {symbols.spelled(word.text): word.span for one in decisions for word in one.names}
     associational = base.associational if base else frozenset()
     if base:
+        from bayesmagic.compiler.writer import has_guarded_effects  # which loads every file format
+
         if base.costs:
             symbols.notes.append("The classifier's costs are left out: only the utilities count here.")
         if base.learned and has_guarded_effects(base):

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, NamedTuple
 from IPython.core.completer import SimpleCompletion, context_matcher
 
 from bayesmagic.common.names import casefold, name_text, opposite, state_text, truth
-from bayesmagic.compiler.cell import example_model
 from bayesmagic.compiler.examples import example_names
 from bayesmagic.compiler.sources import model_behind
 from bayesmagic.errors import BayesError
@@ -152,6 +151,8 @@ class Completer:
         value = self._names.get(name)
         if keyword == "use" and name == "example" and rest:
             try:
+                from bayesmagic.compiler.cell import example_model  # loading the extension does without
+
                 return _states_in(example_model(rest[0]))
             except BayesError:
                 return {}

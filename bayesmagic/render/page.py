@@ -8,8 +8,6 @@ from dataclasses import dataclass
 from bayesmagic.common.console import for_console
 from bayesmagic.render.document import Block
 from bayesmagic.render.html import page_html
-from bayesmagic.render.printed.latex import page_latex
-from bayesmagic.render.printed.markdown import page_markdown
 from bayesmagic.render.text import page_text
 
 
@@ -30,9 +28,13 @@ class Page:
         return for_console(self.text())
 
     def latex(self) -> str:
+        from bayesmagic.render.printed.latex import page_latex  # a terminal does without
+
         return page_latex(self.blocks)
 
     def markdown(self, for_quarto: bool = False) -> str:
+        from bayesmagic.render.printed.markdown import page_markdown
+
         return page_markdown(self.blocks, for_quarto)
 
     def bundle(self) -> dict[str, str]:

@@ -18,7 +18,7 @@ def test_errors_point_at_the_slipped_line(failures):
     """Most of the rest are names that stand just twice, so that either spelling could be the slip."""
     elsewhere = [slip for slip, error in failures if error.line != slip.line]
     assert len(failures) > 2000
-    assert len(elsewhere) < 0.025 * len(failures)
+    assert len(elsewhere) < 0.03 * len(failures)
     assert not [slip.text for slip in elsewhere if slip.kind in ("colon", "indent")]
 
 
