@@ -76,6 +76,9 @@ def nodes_in(definitions: Sequence[s.Definition], base: DynamicNetwork | None) -
         if place.kind not in ("step", "relative"):
             hint = "a table is for [t], or for one step"
             raise ModelError(f"{word.text} belongs in a question", word.span, hint)
+        if place.kind == "step" and place.step < 0:
+            hint = "steps start at 0 or 1, and the step before t is [t-1]"
+            raise ModelError(f"{word.text} is before the first step", word.span, hint)
         if place.kind == "step":
             name = at_step(place.name, place.step)
         else:
