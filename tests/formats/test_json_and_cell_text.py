@@ -225,6 +225,19 @@ def test_version_1_keeps_the_line_that_defined_a_table():
 VERSION_2 = {
     "noisy_max": ("P(Fever)", 1 - 0.99 * (1 - 0.1 * 0.4) * (1 - 0.8 / 30)),
     "logical": ("P(Win)", 1 - 0.9 * (1 - 0.5 * 0.3)),
+    "computed": ("E[Sum] + P(Top)", 0.71 + 0.44),
+    "poisson": ("P(A | N = 0)", 0.3 / (0.3 + 0.7 * np.e**2)),
+    "rate": ("P(A | K = 4)", 7 / 14),
+    "facts": ("P(A | B)", 27 / 41),
+    "decision": ("E[utility]", 0.27 * 5 - 0.14 * 3),
+    "costs": ("E[loss]", 9 / 14),
+    "time": ("P(A[2])", 0.3 * 0.7 + 0.7 * 0.1),
+    "sequences": ("P(A[2] | A[1])", 3 / 5),
+    "resampled": ("P(B | A)", 15 / 19),
+    "tuned": (
+        'P(y | a = p, b = v, x = 1, t = "win")',
+        0.8799634252256883,
+    ),  # as it answered when it was saved
 }
 
 
