@@ -76,9 +76,21 @@ def network_jobs(book: Notebook, source: str, last: str) -> Iterator[Job]:
         f'quiz "How likely?" {one}',
         f"expect {one} is 0.5 within 0.5",
         f"whatif {seen}",
+        f"P(V0 | 5 times ({seen}))",
+        f"explain {one} eliminating V1",
+        *(f"approximate 2000 P(V0 | {last} != s1) by {how}" for how in ("rejection", "weighting", "gibbs")),
+        f"explain approximate 3 {one}",
+        f"explain P({seen} | do(V1 = s0))",
+        f"adjust V1 -> {last}",
+        "blanket V1",
+        "parameters",
+        *(f"show {what}" for what in ("arcs", "moral graph", "junction tree", "equivalence class")),
         *(f"show {what}" for what in ("graph", "tables", "V1")),
         *(f'save "net.{ending}"' for ending in ("svg", "dot")),
     )
+    diagram = "use model\ndecision Act\nV1 -> Act\nU(Act, V0):\n  yes, s0: 3\n  no, s1: 2\n  *, *: 0"
+    for question in ("decide", f"value {last}", "value", "explain decide Act | V1 = s0"):
+        yield book.cell(question[:40], f"{diagram}\n{question}")
     for ending in ("bif", "xml", "net", "xdsl", "json", "bayes"):
         yield from book.questions(f'save "net.{ending}"')
         yield book.cell(f'use "net.{ending}"', f'use "net.{ending}"', name="--quiet")
@@ -143,6 +155,36 @@ def lines(book: Notebook, n: int) -> Iterator[Job]:
     )
 
 
+def terms(book: Notebook, n: int) -> Iterator[Job]:
+    """The values of a sum of n dice grow with n too."""
+    dice = [f"D{i}" for i in range(n)]
+    source = f"{', '.join(dice)}: 1..6\n" + "".join(f"P({die}) = uniform\n" for die in dice)
+    yield book.cell("a sum", f"{source}Sum = {' + '.join(dice)}", name="model", growth=1000)
+    for question in ("P(Sum)", f"E[D0 | Sum >= {4 * n}]", "explain Var(Sum)"):
+        yield book.cell(question, f"use model\n{question}", growth=1000)
+    yield book.cell("a rate", f"R ~ beta(2, 2)\nP(Hit | R) = R\nK ~ binomial({10 * n}, R)", name="model")
+    yield from book.questions(f"P(R | {1000 * n} times Hit)", f"interval R | K = {n}", "P(K | Hit)")
+
+
+def steps(book: Notebook, n: int) -> Iterator[Job]:
+    source = "P(X[1]) = 0.5\nP(X[t] | X[t-1]) = 0.7\nP(X[t] | not X[t-1]) = 0.2\n"
+    yield book.cell("over time", f"{source}P(Y[t] | X[t]) = 0.9\nP(Y[t] | not X[t]) = 0.2", name="model")
+    model = book.names["model"]
+    rows = model.sample(n)
+    book.names.update(seen=rows.Y.tolist(), n=n, rows=rows, shown=rows[["Y"]])
+    yield from book.questions(
+        "P(X[t] | Y[1..$n] = $seen)",
+        "P(X[t] | Y[1..t] = $seen)",
+        "explain P(X[$n] | Y[1..$n] = $seen)",
+        "map X[1..$n] | Y[1..$n] = $seen",
+        "P(X[$n])",
+        "sample $n",
+    )
+    yield book.cell("sequence", "data rows\nsequence\nX[t-1] -> X[t] -> Y[t]")
+    yield book.cell("Baum–Welch", "data shown\nsequence\nhidden X\nX[t-1] -> X[t] -> Y[t]")
+    yield Job("Python: predict_proba", lambda: model.predict_proba(book.names["shown"], "X"))
+
+
 def simulated(rows: int = 1000, columns: int = 6, classes: int = 3, words: int = 200) -> pd.DataFrame:
     """States c0…, numbers x0… and a text, which all depend on the label."""
     rng = np.random.default_rng(0)
@@ -171,6 +213,10 @@ def table_jobs(book: Notebook, frame: pd.DataFrame, pairs: int = 10) -> Iterator
     yield book.cell("weight", "data weighed\nweight n\nclass label", "naivebayes")
     yield book.cell("learn tree", "data plain\nlearn tree", "naivebayes", growth=pairs)
     yield book.cell("learn structure", "data plain\nlearn structure", growth=pairs)
+    yield book.cell("resamples", "data plain\nlearn structure with 3 resamples", name="net", growth=pairs)
+    for question in ("score", "interval P(label = k0 | c0 = a)", "evaluate 3 folds for c0"):
+        yield book.cell(question[:40], f"use net\n{question}", growth=pairs)
+    yield book.cell("tune", "data frame\ntext note\ntune", "naivebayes", growth=pairs)
     yield book.cell("a joint, counted", "data plain\nP(label | c0 = a or c1 = b)")
     features = ", ".join(plain.columns[:-1])
     for method in ("em", "gradient"):
@@ -190,6 +236,8 @@ def table_jobs(book: Notebook, frame: pd.DataFrame, pairs: int = 10) -> Iterator
         "informative",
         "evaluate 3 folds",
         "evaluate on frame",
+        'predict "rows.csv" into "scored.csv"',
+        "loss(guess = k0, label = k1) = 5",
         *(f"show {what}" for what in ("data", "tables", "x0", "note")),
         'save "model.json"',
     )
@@ -208,6 +256,8 @@ AXES: list[tuple[str, int, int, Callable[[Notebook, int], Iterator[Job]]]] = [
     ("variables", 150, 4, variables),
     ("states", 300, 4, states),
     ("lines in a cell", 150, 4, lines),
+    ("terms of a sum", 10, 2, terms),
+    ("steps in time", 5000, 20, steps),
     ("rows", 10_000, 100, lambda book, n: table_jobs(book, simulated(rows=n))),
     ("columns", 20, 4, lambda book, n: table_jobs(book, simulated(columns=n), pairs=100)),
     ("classes", 10, 2, lambda book, n: table_jobs(book, simulated(rows=3000, classes=n))),

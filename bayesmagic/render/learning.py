@@ -7,6 +7,7 @@ from functools import partial
 from itertools import pairwise
 
 from bayesmagic.common.wording import counted, listing
+from bayesmagic.model.dynamic import DynamicNetwork
 from bayesmagic.model.network import BayesianNetwork, CoreModel
 from bayesmagic.model.provenance import FitTrace, Provenance, SearchTrace
 from bayesmagic.render.document import Block, Line, Note, Picture, Styled, message, muted, strong, typed
@@ -140,7 +141,9 @@ def _fit_blocks(fit: FitTrace, network: BayesianNetwork, hidden: tuple[str, ...]
     if hidden:
         whose = listing(hidden, last=" or ")
         notes.append(f"The data never shows {whose}: read what each state means from the tables.")
-    if loose := [name for name in hidden if _has_too_few_effects(network, network.index(name))]:
+    # Over time, the readings of the neighbouring steps tell of a hidden variable too.
+    alone = () if isinstance(network, DynamicNetwork) else hidden
+    if loose := [name for name in alone if _has_too_few_effects(network, network.index(name))]:
         whose = listing(loose, last=" and ")
         blocks.append(Line(f"Other tables for {whose} fit just as well: too few columns depend on it."))
     return [*blocks, Note(" ".join(notes))] if notes else blocks

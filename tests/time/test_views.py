@@ -35,3 +35,9 @@ def test_the_working_has_the_books_messages():
 
 def test_a_blanket_reaches_into_the_next_step():
     assert "Rain[3]" in repr(bm.bayesnet(GUARD).ask("show Rain[2]"))
+
+
+def test_a_model_learned_around_a_hidden_variable_shows_how_em_went():
+    rows = bm.bayesnet(GUARD).sample(60)[["Umbrella"]]
+    cell = "data rows\nsequence\nhidden Rain\nRain[t-1] -> Rain[t] -> Umbrella[t]"
+    assert "The data never shows Rain" in bm.bayesnet(cell, rows=rows)._repr_html_()
