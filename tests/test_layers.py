@@ -4,6 +4,7 @@ import ast
 import subprocess
 import sys
 from collections import Counter
+from functools import cache
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -34,16 +35,24 @@ def room_of(module):
     return first if first in RANK else ""
 
 
+@cache
+def trees():
+    files = PACKAGE.rglob("*.py")
+    return {path.relative_to(PACKAGE).as_posix(): ast.parse(path.read_bytes()) for path in files}
+
+
+@cache
 def imports():
-    for path in PACKAGE.rglob("*.py"):
-        name = path.relative_to(PACKAGE).as_posix()
+    found = []
+    for name, tree in trees().items():
         room = room_of(name.replace("/", "."))
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        for node in ast.walk(tree):
             if isinstance(node, ast.Import):
-                yield from ((name, room, alias.name) for alias in node.names)
+                found += [(name, room, alias.name) for alias in node.names]
             elif isinstance(node, ast.ImportFrom):
                 assert not node.level, f"{name} has a relative import"
-                yield from ((name, room, f"{node.module}.{alias.name}") for alias in node.names)
+                found += [(name, room, f"{node.module}.{alias.name}") for alias in node.names]
+    return found
 
 
 def test_every_folder_has_its_place():
@@ -83,8 +92,8 @@ def test_inference_has_one_door():
 
 
 def test_no_two_public_types_share_a_name():
-    trees = (ast.parse(path.read_text(encoding="utf-8")) for path in PACKAGE.rglob("*.py"))
-    names = Counter(node.name for tree in trees for node in tree.body if isinstance(node, ast.ClassDef))
+    nodes = (node for tree in trees().values() for node in tree.body)
+    names = Counter(node.name for node in nodes if isinstance(node, ast.ClassDef))
     assert not [name for name, count in names.items() if count > 1 and not name.startswith("_")]
 
 
@@ -96,8 +105,6 @@ def test_only_the_notebook_folder_imports_jupyter():
 def test_a_written_cell_loads_no_heavy_library():
     program = """
 import sys
-from collections import Counter
-from graphlib import TopologicalSorter
 from IPython import InteractiveShell
 shell = InteractiveShell.instance()
 shell.run_line_magic("load_ext", "bayesmagic")
