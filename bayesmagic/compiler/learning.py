@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Literal
@@ -20,7 +21,7 @@ from bayesmagic.compiler.symbols import SymbolTable
 from bayesmagic.compiler.unnamed import with_owners
 from bayesmagic.data.backends import backend_for
 from bayesmagic.data.source import Source
-from bayesmagic.errors import ModelError
+from bayesmagic.errors import DataError, ModelError
 from bayesmagic.language import syntax as s
 from bayesmagic.learning.columns.dates import asked_parts
 from bayesmagic.learning.columns.schema import infer_schema
@@ -31,6 +32,8 @@ from bayesmagic.model.network import BayesianNetwork, CoreModel, JointDistributi
 from bayesmagic.model.provenance import Bins, LearningSpec
 from bayesmagic.model.relations import Relation
 from bayesmagic.model.variables import Variable
+
+_COUNT_NAMES = frozenset({"n", "count", "counts", "freq", "frequency"})
 
 
 def from_data(
@@ -51,9 +54,35 @@ def from_data(
     spec = with_start_from(base, with_settings(spec, settings, symbols.spelled))
     spec = _with_declarations(_with_graph(spec, symbols, families, base), symbols, families)
     check_applies(spec, settings)
-    if not families:
-        return fit(spec, source)
-    return _fit_beside_tables(definitions, spec, symbols, families, base, source)
+    if families:
+        model = _fit_beside_tables(definitions, spec, symbols, families, base, source)
+    else:
+        model = fit(spec, source)
+    _check_not_counts(spec, model)
+    return model
+
+
+def _check_not_counts(spec: LearningSpec, model: CoreModel) -> None:
+    """Stop at an unmentioned column such as `count`, if the others have about one row for each combination.
+
+    It may count the rows or measure something, and the two readings give different answers.
+    """
+    if spec.weight is not None or spec.keep or model.learned is None:
+        return
+    report = model.learned.report
+    mentioned = Lookup(
+        {*spec.variables, *spec.ignore, *spec.kinds, *spec.bins, *spec.states, spec.target or ""}
+    )
+    for name in (column.name for column in report.columns if column.name.lower() in _COUNT_NAMES):
+        others = {column.name for column in report.columns if column.is_variable} - {name}
+        sizes = [len(variable.states) for variable in model.variables if variable.name in others]
+        is_grid = report.rows <= math.prod(sizes) < 2 * report.rows
+        if len(sizes) > 1 and is_grid and mentioned.get(name) is None:
+            text, kind = name_text(name), "categorical" if spec.shape == "joint" else "gaussian"
+            raise DataError(
+                f"the column {text} may say how many cases each row stands for",
+                hint=f"if so, add `weight {text}`; if not, add `ignore {text}` or `{kind} {text}`",
+            )
 
 
 def _starting_spec(

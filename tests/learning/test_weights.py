@@ -68,3 +68,25 @@ def test_whole_weights_stay_counts():
     model = bm.naivebayes("data rows\nclass A\nweight p\ngaussian x", rows=rows)
     assert model.table("B").loc["a", "u"] == pytest.approx(10 / 12)
     assert model.table("x").loc["a", "sd"] == pytest.approx(np.std([1.5] * 9 + [2.5], ddof=1))
+
+
+COUNTS = "data:\n  A B count\n  a u 20\n  a v 10\n  b u 5\n  b v 15\nsmooth none\n"
+
+
+@pytest.mark.parametrize(
+    "magic, line", [(bm.bayesnet, "A -> B"), (bm.bayesnet, "learn structure"), (bm.naivebayes, "class B")]
+)
+def test_a_table_of_counts_is_not_taken_for_four_cases(magic, line):
+    with pytest.raises(bm.BayesError, match="how many cases") as caught:
+        magic(COUNTS + line)
+    assert "`weight count`" in caught.value.hint and "`ignore count`" in caught.value.hint
+    for answer, expected in [("weight count", 2 / 3), ("ignore count", 1 / 2)]:
+        model = magic(f"{COUNTS}{line}\n{answer}")
+        assert float(model.ask("P(B = u | A = a)")) == pytest.approx(expected)
+    assert "mean" in magic(f"{COUNTS}{line}\ngaussian count").table("count").to_string()
+
+
+def test_a_count_beside_repeated_rows_is_a_measurement():
+    rows = pd.DataFrame({"A": [*"aabb"] * 3, "B": [*"uvuv"] * 3, "count": range(12)})
+    assert float(bm.bayesnet("data rows\nA -> B\nsmooth none", rows=rows).ask("P(B = u | A = a)")) == 0.5
+    assert NaiveBayesClassifier().fit(rows[["A", "count"]][:4], rows["B"][:4]).n_features_in_ == 2
