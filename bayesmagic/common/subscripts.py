@@ -45,3 +45,10 @@ def at_step(name: str, step: int) -> str:
 
 def at_lag(name: str, lag: int) -> str:
     return f"{name}[t-{lag}]" if lag else f"{name}[t]"
+
+
+def step_hint(text: str) -> str | None:
+    """For a step of time as books write it: X_t, X_t+1 or X_{t-1}."""
+    if re.search(r"_\{?t\b", text):
+        return "a step of time takes square brackets: X[0], X[t] and X[t-1]"
+    return None

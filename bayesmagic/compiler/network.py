@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from bayesmagic.common.names import name_text, natural_order, shared_stem, state_text
+from bayesmagic.common.subscripts import step_hint
 from bayesmagic.common.wording import did_you_mean, listing, nearest
 from bayesmagic.compiler.bare_words import states_called
 from bayesmagic.compiler.cases import with_cases_marked
@@ -27,8 +27,6 @@ from bayesmagic.model.quantities import variables_of
 from bayesmagic.model.variables import Variable
 
 _MOST_NOTES = 5  # on one table
-
-_STEP_IN_A_NAME = re.compile(r"_\{?t([-+]\d+)?\}?$")  # as books write it: X_t, X_{t-1}
 
 
 def written_network(
@@ -204,8 +202,8 @@ def _no_table(
     if name in inherited:
         message = f"the parents or states in the table of {name} have changed, so it needs a new one"
         return ModelError(message, places[0], hint)
-    if _STEP_IN_A_NAME.search(name):
-        hint = "a step of time takes square brackets: X[0], X[t] and X[t-1]"
+    if of_time := step_hint(name):
+        hint = of_time
     elif meant:
         hint = f"did you mean {name_text(meant)} for {name_text(name)}? If not, {hint}"
     elif not given and len(families) == 1 and len(graph.arcs) <= 1:

@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeAlias
 
 from bayesmagic.common.config import MAX_STATES, MAX_VARIABLES, check_count
 from bayesmagic.common.names import casefold, name_text, truth
+from bayesmagic.common.subscripts import step_hint
 from bayesmagic.common.wording import listing
 from bayesmagic.compiler.bare_words import NamedState, states_meant
 from bayesmagic.compiler.states import Mention, StateMentions, is_closed, variable_from
@@ -347,7 +348,8 @@ def _parts(terms: Sequence[s.Term]) -> Iterator[tuple[s.Leaf, s.Condition]]:
             raise ModelError(
                 "a table entry is about one state of each variable, so this cannot stand in it",
                 term.span,
-                "give P(A) and P(B | A) entry by entry; `or`, do(…) and the like belong in questions, "
+                step_hint(term.span.typed)
+                or "give P(A) and P(B | A) entry by entry; `or`, do(…) and the like belong in questions, "
                 "without =",
             )
         yield leaf, term

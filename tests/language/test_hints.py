@@ -39,6 +39,7 @@ OFFERS = [
     (GUARD + "‹viterbi Umbrella = yes, yes, no›", "map Rain[1..3] | Umbrella[1..3] = (yes, yes, no)"),
     ("P(‹X(0)›) = 0.5\nP(X[t] | X[t-1] = *) = 0.7", "X[0]"),
     ("P(‹X_0) = 0.5\nP(X_t | X_{t-1}›) = 0.7", "X[t-1]", "X[0]) = 0.5\nP(X[t] | X[t-1] = *"),
+    ("P(‹X_0) = 0.5\nP(X_t+1 = yes | X_t = no›) = 0.7", "X[t]", "X[0]) = 0.5\nP(X[t] | X[t-1] = *"),
     (ROWS + "P(b) = 0.5\n‹EM 1 step›", "learn tables by em from written"),
     ("‹| a | b |\n|---|---|\n| x | y |›", "data:", "data:\n  | a | b |\n  |---|---|\n  | x | y |"),
     ("‹text, label\nfun, good›", "data:", "data:\n  text, label\n  fun, good\n  dull, bad"),
