@@ -54,7 +54,8 @@ def edges_svg(
 
 def _label_svg(box: NodeBox, marked: bool) -> str:
     return (
-        f'<rect width="{box.width}" height="{box.height}" fill="{"#cfe0f7" if marked else "#eef0f3"}"/>'
+        f'<rect class="bm-w-track" width="{box.width}" height="{box.height}"'
+        f' fill="{"#cfe0f7" if marked else "#eef0f3"}"/>'
         f'<text x="{box.width / 2}" y="{box.height / 2 + 4}" text-anchor="middle">'
         f"{xml_text(box.title)}</text>"
     )
