@@ -1,24 +1,27 @@
 """The three samplers, against pyAgrum's, at the same error.
 
-Each side answers the same questions, one variable given a few findings, for a fixed number of samples.
-An error falls as 1 / √time, so the time to reach a given error is in proportion to time × mean squared error.
-That does not hold for a chain that is stuck, so read each ratio beside the errors that were reached.
+Each side answers the same questions, one variable given a few findings. Its samples are doubled until its
+root mean square error is small enough, and that last run is timed. Nothing is extrapolated: a side that runs
+out of time, as a stuck chain does, is reported with the error that it had, and gets no ratio.
 """
 
+import math
 import time
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pyagrum as gum
 
 import bayesmagic as bm
+from bayesmagic.errors import QuestionError
 from benchmarks.peers import as_pyagrum
-from benchmarks.race import Race
+from benchmarks.race import Race, duration
 
 NETWORKS = ["alarm", "hepar2"]
 PEERS = {"rejection": gum.MonteCarloSampling, "weighting": gum.WeightedSampling, "gibbs": gum.GibbsSampling}
 FINDINGS = 4
-ERROR = 0.001  # the root mean square error for which times are given
+FIRST_SAMPLES = 250
 
 
 def questions(model, count):
@@ -63,28 +66,54 @@ def theirs(model, peers, method, samples, question):
     return sampler.posterior(target).toarray()
 
 
-def time_to_error(answer, asked, truths):
-    """CPU seconds for a question, and the error that was in fact reached."""
-    answer(asked[0])  # pays for imports
-    start = time.process_time()
-    estimates = [answer(question) for question in asked]
-    seconds = (time.process_time() - start) / len(asked)
-    squared = np.mean([np.mean((a - b) ** 2) for a, b in zip(estimates, truths, strict=False)])
-    return seconds * squared / ERROR**2, squared**0.5
+class Run(NamedTuple):
+    samples: int
+    seconds: float  # of CPU, for a question
+    error: float
+
+    def text(self) -> str:
+        return f"{self.error:.4f} with {self.samples:,} samples"
+
+
+def run_to_error(answer, asked, truths, error, patience):
+    """The first run that reaches the error, or else the last that fits in `patience` seconds in all."""
+    samples, began = FIRST_SAMPLES, time.process_time()
+    while True:
+        start = time.process_time()
+        try:
+            estimates = [answer(samples, question) for question in asked]
+        except QuestionError:  # we refuse an estimate from too few samples
+            reached = math.inf
+        else:
+            squares = [np.mean((a - b) ** 2) for a, b in zip(estimates, truths, strict=True)]
+            reached = math.sqrt(np.mean(squares))
+        end = time.process_time()
+        if reached <= error or (end - began) + 2 * (end - start) > patience:
+            return Run(samples, (end - start) / len(asked), reached)
+        samples *= 2
 
 
 def run(race: Race) -> None:
-    race.heading(f"Sampling: CPU time to an error of {ERROR}, scaled from the errors that were reached")
+    count, error, patience = (3, 0.02, 0.5) if race.quick else (12, 0.01, 7)
+    race.heading(f"Sampling: CPU time for a question, to a root mean square error of {error}")
     gum.initRandom(1)
     for name in race.only or NETWORKS:
         model = bm.load(race.corpus / "bnlearn" / f"{name}.bif.gz")
-        asked = questions(model, 3 if race.quick else 30)
+        asked = questions(model, count)
         peers = {question[2]: without_barren(model, question) for question in asked}
         truths = [model.ask(text).to_pandas()["probability"].to_numpy() for _, _, text in asked]
         for method in PEERS:
-            few = asked[:8] if method == "gibbs" else asked  # pyAgrum's takes seconds for each
-            our_time, our_error = time_to_error(partial(ours, model, method, 100_000), few, truths)
-            their_answer = partial(theirs, model, peers, method, 500 if race.quick else 3000)
-            their_time, their_error = time_to_error(their_answer, few, truths)
-            reached = f"errors reached {our_error:.4f} and {their_error:.4f}"
-            race.ratio(f"{name} by {method}", our_time, {"pyAgrum": their_time}, reached)
+            ours(model, method, 10_000, asked[0])  # pays for imports
+            sides = {"ours": partial(ours, model, method), "pyAgrum": partial(theirs, model, peers, method)}
+            runs = {side: run_to_error(one, asked, truths, error, patience) for side, one in sides.items()}
+            label = f"{name} by {method}"
+            if all(one.error <= error for one in runs.values()):
+                errors = "errors " + " and ".join(one.text() for one in runs.values())
+                race.ratio(label, runs["ours"].seconds, {"pyAgrum": runs["pyAgrum"].seconds}, errors)
+                continue
+            outcomes = [
+                f"{side} {'reaches' if one.error <= error else 'does not reach'} it: "
+                f"{one.text()}, in {duration(one.seconds)}"
+                for side, one in runs.items()
+            ]
+            race.note(label, "no ratio  " + "; ".join(outcomes))
