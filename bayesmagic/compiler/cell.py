@@ -53,9 +53,12 @@ def compile_cell(
     settings = settings_in(definitions)
     check_said_once(settings)
     use, rows = _only(definitions, "use"), _only(definitions, "data", "update")
-    if all(isinstance(one, s.SeedSetting) for one in definitions):
+    if all(isinstance(one, s.SeedSetting | s.HiddenSetting) for one in definitions):
         raise _no_model(cell, names)
     base = _open_model(use.source, names, open_files) if use else None
+    over_time = isinstance(base, DynamicNetwork) or is_about_time(definitions)
+    is_learned = bool(rows or (base and base.learned))
+    marks = [] if is_learned or over_time else [one for one in settings if isinstance(one, s.HiddenSetting)]
 
     def compile_plain(plain: Sequence[s.Definition]) -> CoreModel:
         if rows and rows.keyword == "data":
@@ -70,11 +73,12 @@ def compile_cell(
         return model
 
     with at((rows or definitions[0]).span):
-        check_beside_rates(definitions, base, is_learned=bool(rows or (base and base.learned)))
-        if isinstance(base, DynamicNetwork) or is_about_time(definitions):
+        check_beside_rates(definitions, base, is_learned=is_learned)
+        if over_time:
             model: CoreModel = _over_time(definitions, classifier, base, rows, names)
         else:
-            model = with_decisions(definitions, base, compile_plain)
+            model = with_decisions([one for one in definitions if one not in marks], base, compile_plain)
+            model = model if is_learned else _with_unmeasured(model, marks, base)
     seed = next((one.seed for one in settings if isinstance(one, s.SeedSetting)), 0)
     only_uses_a_name = len(definitions) == 1 and use is not None and use.source.kind == "python"
     return CompiledCell(model, seed, shows_model=not only_uses_a_name)
@@ -276,6 +280,18 @@ def _check_keeps_counts(written: Sequence[s.Definition], base: BayesianNetwork) 
     if graph.parents != base.parents:
         # Only for its mistakes: a name that connects to nothing, or a missing table.
         written_network(symbols, base)
+
+
+def _with_unmeasured(model: CoreModel, marks: Sequence[s.HiddenSetting], base: CoreModel | None) -> CoreModel:
+    """Without data, `hidden` only keeps a variable out of adjustment sets and causal formulas."""
+    if not isinstance(model, BayesianNetwork):
+        if marks:
+            raise ModelError("`hidden` needs arcs, and this model is a joint distribution", marks[0].span)
+        return model
+    unmeasured = frozenset(variable_of(model, word) for mark in marks for word in mark.words)
+    if isinstance(base, BayesianNetwork):
+        unmeasured |= base.unmeasured  # its variables keep their positions
+    return model if unmeasured == model.unmeasured else replace(model, unmeasured=unmeasured)
 
 
 def _with_class(

@@ -102,6 +102,7 @@ def source_of(model: CoreModel) -> str:
     if isinstance(model, DynamicNetwork) and model.sequence:
         parts.append([f"sequence {_name(model.sequence)}"])
     if isinstance(model, BayesianNetwork):
+        parts.append([f"hidden {_name(model.names[v])}" for v in sorted(model.unmeasured)])
         parts.append([f"decision {_name(model.names[d])}" for d in model.decisions])
         parts += [_utility_lines(model, utility) for utility in model.utilities]
         parts.append(_cost_lines(model))

@@ -3,6 +3,7 @@
 from bayesmagic.inference.answers import Draws, Gradients, Posteriors
 from bayesmagic.inference.batch.expectation import Expectation, ExpectationStep
 from bayesmagic.inference.causal.formula import Conditional, Formula, Normalised, Summed
+from bayesmagic.inference.causal.identification import formula_from_arcs
 from bayesmagic.inference.chain.findings import Column, Findings, Run, SoftFinding, StepTable, gap_of
 from bayesmagic.inference.chain.queries import MarkovChain
 from bayesmagic.inference.chain.states import StateSpace, state_count
@@ -64,6 +65,7 @@ __all__ = [
     "clique_tree",
     "dirichlet_draws",
     "elimination_order",
+    "formula_from_arcs",
     "gap_of",
     "is_tuned",
     "is_tuned_class",

@@ -127,6 +127,7 @@ def spec_for(model: CoreModel) -> LearningSpec:
     undirected: tuple[tuple[str, str], ...] = ()
     kinds: dict[str, ColumnKind] = {}
     too_wide: dict[str, FixedCPD] = {}
+    unmeasured: list[str] = []
     if isinstance(model, BayesianNetwork):
         shape = "network" if model.target is None else "classifier"
         target = None if model.target is None else names[model.target]
@@ -136,6 +137,7 @@ def spec_for(model: CoreModel) -> LearningSpec:
             if not variable.discrete:
                 kinds[variable.name] = "gaussian" if model.bare else model.leaf(v).column_kind
         too_wide = _too_wide_to_learn(model)
+        unmeasured = [names[v] for v in sorted(model.unmeasured)]
         if model.bare:  # its yes/no states are only a default, and the data knows better
             variables = tuple(variable for variable in variables if variable.states != ("yes", "no"))
 
@@ -147,6 +149,7 @@ def spec_for(model: CoreModel) -> LearningSpec:
         columns=(),
         keep=names,
         ignore=(),
+        hidden=(*settings.hidden, *unmeasured),
         kinds=kinds,
         every_column=None,
         bins={v.name: Bins(v.edges, None if v.edges else 1) for v in variables if v.edges is not None},

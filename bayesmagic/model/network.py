@@ -130,6 +130,7 @@ class BayesianNetwork(_Model):
     costs: Costs = field(default_factory=dict)  # of a classifier's guesses
     # Learned without settling their effects, in a network that no longer keeps how it was learned.
     associational: frozenset[int] = frozenset()
+    unmeasured: frozenset[int] = frozenset()  # called `hidden`, in a network that has no data
     undecomposed: BayesianNetwork | None = None  # if this is the decomposition of another network
 
     def __post_init__(self) -> None:
@@ -159,9 +160,9 @@ class BayesianNetwork(_Model):
 
     @cached_property
     def hidden(self) -> frozenset[int]:
-        """The variables that no row of its data shows."""
+        """The variables that no row of its data shows, or would show."""
         unseen = self.learned.hidden if self.learned else ()
-        return frozenset(v for v, name in enumerate(self.names) if name in unseen)
+        return self.unmeasured.union(v for v, name in enumerate(self.names) if name in unseen)
 
     @cached_property
     def undirected(self) -> tuple[tuple[int, int], ...]:

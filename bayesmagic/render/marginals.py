@@ -157,8 +157,7 @@ def graph_under(engine: Engine, evidence: Evidence, insist: bool = False) -> Mar
 def unsettled_text(network: BayesianNetwork, posteriors: Posteriors) -> str:
     """Which variables have no figure, and why the first has none. Backticks mark what to type."""
     unsettled = posteriors.unsettled
-    hidden = network.learned.hidden if network.learned else ()
-    refusal = unsettled[min(unsettled, key=lambda v: network.names[v] in hidden)]
+    refusal = unsettled[min(unsettled, key=lambda v: v in network.hidden)]
     names = names_of(network, list(unsettled))
     return f"No figure for {names}, as {refusal.message}. To get one, {refusal.hint}."
 

@@ -86,6 +86,8 @@ def summary(model: CoreModel) -> str:
             parts.append(counted(sum(map(len, model.parents)), "arc"))
             if model.bare:
                 parts.append("no tables")
+            if model.unmeasured:
+                parts.append(f"{len(model.unmeasured):,} hidden")
     # Smoothing touches no Gaussian, and by default no class.
     if isinstance(model, TunedClassifier):
         parts.append(counted(len(model.tuning.lines), "tuned line"))

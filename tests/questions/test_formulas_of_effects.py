@@ -112,3 +112,54 @@ def test_an_adjustment_says_when_a_case_cannot_occur():
     answer = bm.bayesnet(f"P(Z) = 0.5\nP(X | Z) = 0.5\nP(X | not Z) = 0\n{table}").ask("explain P(Y | do(X))")
     assert float(answer) == pytest.approx(0.7)
     assert "here one cannot" in shown(answer)
+
+
+def verdicts_from_arcs(network, hidden):
+    """Checks each formula that the bare graph gives. Returns the titles, with None for "not identifiable"."""
+    joint = oracle.posterior(network)
+    lines = [f"{name}: yes, no" for name in network.names] + [f"V{a} -> V{b}" for a, b in network.arcs]
+    graph = bm.bayesnet("\n".join([*lines, *(f"hidden V{v}" for v in hidden)]))
+    seen = [v for v in range(joint.ndim) if v not in hidden]
+    verdicts = {}
+    for cause, effect, *given in [*itertools.permutations(seen, 2), *itertools.permutations(seen, 3)]:
+        answer = graph.ask(f"explain P(V{effect} | do(V{cause}){''.join(f', V{v}' for v in given)})")
+        found = answer.result.found
+        verdicts[cause, effect, *given] = title = getattr(found, "title", None)
+        assert (title or "not identifiable") in shown(answer)
+        if title:
+            assert not any(f"V{v}" in shown(answer) for v in hidden)
+            states = dict.fromkeys(given, 1)
+            truth = oracle.marginal(oracle.posterior(network, Evidence(states, do={cause: 1})), [effect])[0]
+            assert value(found.formula, joint, {**states, cause: 1, effect: 0}) == pytest.approx(truth)
+    return verdicts
+
+
+@pytest.mark.parametrize(
+    ("parents", "hidden", "effect", "title"),
+    [
+        ([(), (0,), (0, 1)], [0], (1, 2), None),  # the bow
+        ([(), (), (0, 1), (0, 2)], [0], (2, 3), None),  # an instrument does not help
+        ([(), (0,), (0, 1)], [0], (2, 1), "There is no effect"),
+        ([(), (0,), (1,), (0, 2)], [0], (2, 3), "The adjustment formula"),
+        ([(), (0,), (1,), (0, 2)], [0], (1, 3), "The front-door formula"),
+        ([(), (), (0, 1), (2,), (0, 3), (1, 4)], [0, 1], (4, 5), "A formula in the observed variables"),
+    ],
+)
+def test_a_bare_graph_gives_the_formula(parents, hidden, effect, title):
+    assert verdicts_from_arcs(with_tables(parents, np.random.default_rng(0)), hidden)[effect] == title
+
+
+DOOR = "Gene -> Smoke, Cancer\nSmoke -> Tar -> Cancer\nhidden Gene"
+
+
+@pytest.mark.parametrize("ending", ["bayes", "json"])
+def test_hidden_without_data_outlasts_use_and_saving(ending, tmp_path):
+    bm.bayesnet("use door\nAge -> Cancer", door=bm.bayesnet(DOOR)).save(path := tmp_path / f"door.{ending}")
+    assert "No set" in shown(bm.load(path).ask("adjust Smoke -> Cancer"))
+
+
+def test_hidden_in_a_bare_graph_stays_hidden_once_data_comes():
+    rows = pd.DataFrame(itertools.product(["yes", "no"], repeat=3), columns=["Smoke", "Tar", "Cancer"])
+    rows["n"] = [57, 323, 2, 18, 19, 1, 342, 38]
+    model = bm.bayesnet("use door\ndata rows\nweight n\nsmooth none", door=bm.bayesnet(DOOR), rows=rows)
+    assert float(model.ask("P(Cancer | do(Smoke))")) == pytest.approx(1 - 0.4525)

@@ -59,7 +59,15 @@ _COMMON: Keys = {"notes": TEXTS, "training": _TRAINING}
 _TIME = fields({}, {"stand_ins": TEXTS, "sequence": TEXT, "unsettled_by": TEXT})
 _NETWORK = fields(
     {**_HEADER, "parents": by_name(TEXTS)},
-    {"class": TEXT, "tables": by_name(RAW), **DECISION_KEYS, "tuning": TUNING, "time": _TIME, **_COMMON},
+    {
+        "class": TEXT,
+        "hidden": TEXTS,
+        "tables": by_name(RAW),
+        **DECISION_KEYS,
+        "tuning": TUNING,
+        "time": _TIME,
+        **_COMMON,
+    },
 )
 _FACT = fields({"event": RAW, "probability": FRACTION}, {"given": RAW})
 _JOINT = fields(
@@ -87,6 +95,7 @@ def model_to_json(model: CoreModel) -> dict[str, Json]:
     saved["parents"] = {name: [parent.name for parent in family.parents] for name, family in families.items()}
     if model.target is not None:
         saved["class"] = model.names[model.target]
+    saved["hidden"] = [model.names[v] for v in sorted(model.unmeasured)] or None
     if not model.bare:
         cpds = zip(model.names, model.cpds, strict=True)
         saved["tables"] = {name: dump_cpd(cpd, families[name]) for name, cpd in cpds}
@@ -185,6 +194,7 @@ def _load_network(saved: Fields) -> BayesianNetwork:
         parents=parents,
         cpds=cpds,
         target=target,
+        unmeasured=frozenset(_positions(saved.get("hidden", ()), variables, "hidden")),
         notes=saved.get("notes", ()),
         learned=learned,
     )

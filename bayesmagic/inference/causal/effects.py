@@ -9,7 +9,6 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
-from typing import TypeAlias
 
 import numpy as np
 
@@ -18,18 +17,15 @@ from bayesmagic.errors import Unidentified
 from bayesmagic.inference.causal import refusals
 from bayesmagic.inference.causal.directions import doubtful_arcs
 from bayesmagic.inference.causal.estimation import EstimatedTable, counted_table, estimated_tables
-from bayesmagic.inference.causal.formula import Conditional, Formula, normalised, summed
-from bayesmagic.inference.causal.identification import Hedge, identify
+from bayesmagic.inference.causal.formula import Conditional, Formula
+from bayesmagic.inference.causal.identification import Factors, Hedge, assembled, districts_among, identify
 from bayesmagic.inference.causal.positivity import Positivity
 from bayesmagic.inference.causal.settled import SettledTables
 from bayesmagic.model.cpd.tabular import TabularCPD
 from bayesmagic.model.evidence import Evidence
-from bayesmagic.model.graph import components, cut, requisite_nodes, topological_order
+from bayesmagic.model.graph import cut, requisite_nodes, topological_order
 from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.model.projection import LatentProjection
-
-# The observed members of each district whose own tables are not used, with the formula for their factor.
-Factors: TypeAlias = dict[frozenset[int], Formula]
 
 
 class Effects:
@@ -90,24 +86,13 @@ class Effects:
 
     def unmeasured(self, evidence: Evidence) -> set[int]:
         """The hidden variables whose tables are not settled, and those that they lead to."""
-        parts = self._parts(set(range(len(self._network.parents))).difference(evidence.do))
+        parts = districts_among(self._network, set(range(len(self._network.parents))).difference(evidence.do))
         return {v for part in parts if not self._loose.isdisjoint(part) for v in part & self.hidden}
 
     def formula(self, targets: Collection[int], evidence: Evidence) -> Formula:
         """P(targets | evidence), for evidence that only observes and sets states."""
         requisite, factors = self._effect(targets, evidence)
-        parts = (part for part in self._parts(requisite) if frozenset(part - self.hidden) in factors)
-        replaced = set[int]().union(*parts)
-        firsts = {max(members, key=self._order.index): factor for members, factor in factors.items()}
-        terms: Formula = ()
-        for v in self._order:
-            if v in firsts:
-                terms += firsts[v]
-            elif v in requisite and v not in replaced:
-                terms += (Conditional(v, self._network.parents[v]),)
-        asked = requisite.intersection(targets) - evidence.fixed
-        terms = summed(requisite - asked - evidence.fixed - (replaced & self.hidden), terms)
-        return normalised(asked, terms) if requisite & evidence.fixed else terms
+        return assembled(self._network, self._order, requisite, factors, targets, evidence)
 
     def counted(self, term: Conditional, states: Mapping[int, int]) -> float | None:
         """One probability of a formula, from the kept counts. NaN if no row has its case."""
@@ -145,7 +130,7 @@ class Effects:
         self, tables: SettledTables, requisite: set[int], named: set[int], asked: set[int], evidence: Evidence
     ) -> Iterator[tuple[frozenset[int], Formula]]:
         """A formula for each district that needs one. It comes before tables that only a proxy settles."""
-        for part in self._parts(requisite):
+        for part in districts_among(self._network, requisite):
             members = frozenset(part - self.hidden)
             if self._loose.isdisjoint(part):
                 # EM filled any gaps from the hidden variables' tables, and the kept counts did not.
@@ -171,19 +156,13 @@ class Effects:
             raise refusals.hidden(network, unseen[0], loose)
         found = identify(self._projection, self._order, set(members))
         if isinstance(found, Hedge):
-            cause = min(found.outer - found.inner, key=lambda v: (v not in evidence.do, v))
-            paths = (self._projection.confounded_path(cause, v, found.outer) for v in sorted(members))
-            raise refusals.confounded(network, sorted(asked), evidence, min(paths, key=len), loose)
+            path = found.path(self._projection, evidence.do)
+            raise refusals.confounded(network, sorted(asked), evidence, path, loose)
         if changed := sorted(part & tables.rewritten):
             raise refusals.rewritten(network, changed[0], loose)
         if self._counts_for(members) is None:
             raise refusals.uncounted(network, sorted(members))
         return found
-
-    def _parts(self, variables: set[int]) -> list[set[int]]:
-        """The districts among these variables, each with the hidden ones that join it."""
-        parents, hidden = self._network.parents, self.hidden & variables
-        return components({v: hidden.intersection(parents[v]) for v in sorted(variables)})
 
     def _counts_for(self, members: frozenset[int]) -> tuple[tuple[int, ...], Floats] | None:
         """The kept table of counts that has these variables' whole district, and its parents."""

@@ -11,12 +11,17 @@ a finding into an intervention. The effect is identifiable exactly when each Q[C
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
-from typing import NamedTuple
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple, TypeAlias
 
 from bayesmagic.inference.causal.formula import Conditional, Formula, free_variables, normalised, summed
-from bayesmagic.model.graph import reachable
+from bayesmagic.model.evidence import Evidence
+from bayesmagic.model.graph import components, cut, reachable, requisite_nodes
+from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.model.projection import LatentProjection
+
+# The observed members of each district whose own tables are not used, with the formula for their factor.
+Factors: TypeAlias = dict[frozenset[int], Formula]
 
 
 class Hedge(NamedTuple):
@@ -24,6 +29,58 @@ class Hedge(NamedTuple):
 
     inner: set[int]
     outer: set[int]
+
+    def path(self, projection: LatentProjection, causes: Collection[int]) -> list[int]:
+        """The shortest confounded path into `inner`, from one of the causes if `outer` has any."""
+        start = min(self.outer - self.inner, key=lambda v: (v not in causes, v))
+        return min((projection.confounded_path(start, v, self.outer) for v in sorted(self.inner)), key=len)
+
+
+def districts_among(network: BayesianNetwork, variables: set[int]) -> list[set[int]]:
+    """Each with the hidden variables that join it."""
+    hidden = network.hidden & variables
+    return components({v: hidden.intersection(network.parents[v]) for v in sorted(variables)})
+
+
+def formula_from_arcs(
+    network: BayesianNetwork, targets: Collection[int], evidence: Evidence
+) -> Formula | list[int]:
+    """P(targets | evidence), which names nothing hidden. If it has no formula, a path that confounds it."""
+    projection = LatentProjection(network.parents, network.hidden)
+    requisite = requisite_nodes(cut(network.parents, evidence.do), set(targets), evidence.fixed)
+    factors: Factors = {}
+    for district in districts_among(network, requisite):
+        if (members := district - network.hidden) != district:
+            found = identify(projection, network.order, members)
+            if isinstance(found, Hedge):
+                return found.path(projection, evidence.do)
+            factors[frozenset(members)] = found
+    return assembled(network, network.order, requisite, factors, targets, evidence)
+
+
+def assembled(
+    network: BayesianNetwork,
+    order: Sequence[int],
+    requisite: set[int],
+    factors: Mapping[frozenset[int], Formula],
+    targets: Collection[int],
+    evidence: Evidence,
+) -> Formula:
+    """Σ ∏ Q[Cᵢ], normalised. A `requisite` variable outside the districts of `factors` has its own table."""
+    parts = (
+        part for part in districts_among(network, requisite) if frozenset(part - network.hidden) in factors
+    )
+    replaced = set[int]().union(*parts)
+    firsts = {max(members, key=order.index): factor for members, factor in factors.items()}
+    terms: Formula = ()
+    for v in order:
+        if v in firsts:
+            terms += firsts[v]
+        elif v in requisite and v not in replaced:
+            terms += (Conditional(v, network.parents[v]),)
+    asked = requisite.intersection(targets) - evidence.fixed
+    terms = summed(requisite - asked - evidence.fixed - (replaced & network.hidden), terms)
+    return normalised(asked, terms) if requisite & evidence.fixed else terms
 
 
 def identify(projection: LatentProjection, order: Sequence[int], members: set[int]) -> Formula | Hedge:

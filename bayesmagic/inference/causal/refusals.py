@@ -34,7 +34,7 @@ def confounded(
     tables: Sequence[int],
 ) -> Unidentified:
     steps = [f" {'→' if a in network.parents[b] else '←'} {_names(network, [b])}" for a, b in pairwise(path)]
-    causes = [v for v in path[1:-1] if network.learned and network.names[v] in network.learned.hidden]
+    causes = [v for v in path[1:-1] if v in network.hidden]
     on = _names(network, [v for v in targets if v not in causes] or path[-1:])
     return Unidentified(
         f"the data does not settle the effect of {_names(network, list(evidence.do))} on {on}: "

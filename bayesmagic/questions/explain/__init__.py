@@ -20,6 +20,7 @@ from bayesmagic.questions import probability
 from bayesmagic.questions.decide import explain_utility
 from bayesmagic.questions.explain.causal import CausalFormula, with_named_formula
 from bayesmagic.questions.explain.facts import FromFacts
+from bayesmagic.questions.explain.graph import effect_in_graph, is_effect_in_graph
 from bayesmagic.questions.explain.joint import sum_of_rows
 from bayesmagic.questions.explain.moment import explain_moment
 from bayesmagic.questions.explain.network import by_elimination
@@ -141,6 +142,8 @@ def answer(statement: Explain, context: Context) -> Result:
     if isinstance(question, Moment):
         return explain_moment(question, context)
     with at(question.span):
+        if is_effect_in_graph(question, context.model) and not statement.order:
+            return effect_in_graph(resolve(question, context), context.network("explain"))
         result = probability.answer(question, context)
     if statement.order:
         working = in_order(question, statement.order, context)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from bayesmagic.common.names import name_text
 from bayesmagic.inference import Conditional, Formula, Summed
@@ -41,11 +42,19 @@ class CausalFormula(Working):
 
         yield Heading("A formula in the observed variables")
         yield _stated(network, targets, fixed, formula)
-        if _is_plain(self.query):
+        if is_plain(self.query):
             yield from worked_out(self.query, formula, from_counts=True) or ()
         yield Line(_FROM_DATA, 1)
         if soft:
             yield Line(f"The evidence on {names_of(network, soft)} then weighs this table.", 1)
+
+
+class Criterion(NamedTuple):
+    """The back door or the front door, as it applies to one effect."""
+
+    title: str
+    reason: str
+    formula: Formula
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,46 +93,55 @@ class NamedFormula(Working):
 def with_named_formula(network: BayesianNetwork, general: Working) -> Working:
     """The same working, if neither criterion applies or there is no effect to find."""
     query = general.query
-    causes, effects, given = list(query.evidence.do), query.variables, list(query.evidence.observed)
-    if not causes or not _is_plain(query) or network.rates or len(effects) > _MOST_NAMED:
+    if not query.evidence.do or not is_plain(query) or network.rates:
         return general
+    criterion = criterion_for(network, query.variables, query.evidence)
+    return NamedFormula(query, network, general, *criterion) if criterion else general
+
+
+def criterion_for(network: BayesianNetwork, effects: Sequence[int], evidence: Evidence) -> Criterion | None:
+    """The first that applies, for evidence that only sets and observes states."""
+    causes, given = list(evidence.do), list(evidence.observed)
     moved = reachable(network.children, causes)
     if (
-        moved.isdisjoint(effects)
+        len(effects) > _MOST_NAMED
+        or moved.isdisjoint(effects)
         or not moved.isdisjoint(given)
         or network.hidden & {*causes, *effects, *given}
     ):
-        return general
+        return None
     ends = f"from {names_of(network, causes)} to {names_of(network, effects)}"
 
     if sets := BackDoors(network.parents, causes, effects, network.hidden, given).minimal_sets():
         adjusted = sorted(sets[0])
         if len(adjusted) > _MOST_NAMED:
-            return general
-        outcome = _chain(effects, [*causes, *given, *adjusted])
+            return None
+        outcome = chain_rule(effects, [*causes, *given, *adjusted])
         if not adjusted:
             reason = f"No back-door path {ends} is open, so setting is the same as seeing."
-            return NamedFormula(query, network, general, "No adjustment is needed", reason, outcome)
+            return Criterion("No adjustment is needed", reason, outcome)
         reason = f"Adjusting for {names_of(network, adjusted)} blocks every back-door path {ends}."
-        formula = (Summed(sets[0], (*_chain(adjusted, given), *outcome)),)
-        return NamedFormula(query, network, general, "The adjustment formula", reason, formula)
+        formula = (Summed(sets[0], (*chain_rule(adjusted, given), *outcome)),)
+        return Criterion("The adjustment formula", reason, formula)
 
     if given or len(causes) > 1 or len(effects) > 1:
-        return general
+        return None
     door = front_door(network.parents, causes[0], effects[0], network.hidden)
     if door is None or len(door) > _MOST_NAMED:
-        return general
+        return None
     mediators = [v for v in network.order if v in door]
     reason = (
         f"No observed set blocks the back-door paths {ends}. But the whole effect passes through "
         f"{names_of(network, mediators)}, and each of its two stages can be found."
     )
-    second_stage = Summed(frozenset(causes), (*_chain(causes, []), *_chain(effects, [*causes, *mediators])))
-    formula = (Summed(door, (*_chain(mediators, causes), second_stage)),)
-    return NamedFormula(query, network, general, "The front-door formula", reason, formula)
+    second_stage = Summed(
+        frozenset(causes), (*chain_rule(causes, []), *chain_rule(effects, [*causes, *mediators]))
+    )
+    formula = (Summed(door, (*chain_rule(mediators, causes), second_stage)),)
+    return Criterion("The front-door formula", reason, formula)
 
 
-def _is_plain(query: Query) -> bool:
+def is_plain(query: Query) -> bool:
     """Whether its evidence only fixes states, and it asks once about each of some other variables."""
     evidence = query.evidence
     fixes_only = len(evidence.terms()) == len(evidence.observed.keys() | evidence.do.keys())
@@ -131,7 +149,7 @@ def _is_plain(query: Query) -> bool:
     return fixes_only and not evidence.leaf_values and len(asked) == len(query.variables)
 
 
-def _chain(variables: Sequence[int], given: Sequence[int]) -> Formula:
+def chain_rule(variables: Sequence[int], given: Sequence[int]) -> Formula:
     """P(variables | given), by the chain rule."""
     return tuple(Conditional(v, (*given, *variables[:place])) for place, v in enumerate(variables))
 
