@@ -126,7 +126,7 @@ class SymbolTable:
             return Variable(name, domain="rate")
         if mentions.continuous:
             return Variable(name, domain="continuous", whole=mentions.whole)
-        with at(self.places[name]):
+        with at(self.places.get(name)):  # the cell need not name all of a bare graph that it uses
             if self._binomials.get(name):
                 return Variable(name, tuple(map(str, range(self._most_trials(name) + 1))))
             return variable_from(name, mentions)
