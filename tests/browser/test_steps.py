@@ -29,3 +29,14 @@ def test_stepping_through_an_elimination(book):
     book.button("All steps").click()
     for title in ["Factorise", "Sum out Alarm", "Sum out Earthquake", "What this order costs"]:
         expect(step).to_contain_text(title)
+
+
+def test_a_message_marks_its_cliques_and_a_separator_that_follows_the_theme(book):
+    output = book.run("%%bayesnet --quiet\nuse example sprinkler\nshow junction tree")
+    expect(output.locator(".bm-w-marked .bm-w-name")).to_have_count(2)
+    separator = output.locator(".bm-w-marked > .bm-w-track")
+    fills = set()
+    for theme in ["dark", "light"]:
+        book.theme(theme)
+        fills.add(separator.evaluate("box => getComputedStyle(box).fill"))
+    assert len(fills) == 2
