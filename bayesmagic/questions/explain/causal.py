@@ -49,8 +49,8 @@ class CausalFormula(Working):
             yield Line(f"The evidence on {names_of(network, soft)} then weighs this table.", 1)
 
 
-class Criterion(NamedTuple):
-    """The back door or the front door, as it applies to one effect."""
+class Identification(NamedTuple):
+    """A formula for an effect, and why it holds."""
 
     title: str
     reason: str
@@ -95,12 +95,12 @@ def with_named_formula(network: BayesianNetwork, general: Working) -> Working:
     query = general.query
     if not query.evidence.do or not is_plain(query) or network.rates:
         return general
-    criterion = criterion_for(network, query.variables, query.evidence)
-    return NamedFormula(query, network, general, *criterion) if criterion else general
+    named = by_door(network, query.variables, query.evidence)
+    return NamedFormula(query, network, general, *named) if named else general
 
 
-def criterion_for(network: BayesianNetwork, effects: Sequence[int], evidence: Evidence) -> Criterion | None:
-    """The first that applies, for evidence that only sets and observes states."""
+def by_door(network: BayesianNetwork, effects: Sequence[int], evidence: Evidence) -> Identification | None:
+    """The back door, or else the front door, for evidence that only sets and observes states."""
     causes, given = list(evidence.do), list(evidence.observed)
     moved = reachable(network.children, causes)
     if (
@@ -119,10 +119,10 @@ def criterion_for(network: BayesianNetwork, effects: Sequence[int], evidence: Ev
         outcome = chain_rule(effects, [*causes, *given, *adjusted])
         if not adjusted:
             reason = f"No back-door path {ends} is open, so setting is the same as seeing."
-            return Criterion("No adjustment is needed", reason, outcome)
+            return Identification("No adjustment is needed", reason, outcome)
         reason = f"Adjusting for {names_of(network, adjusted)} blocks every back-door path {ends}."
         formula = (Summed(sets[0], (*chain_rule(adjusted, given), *outcome)),)
-        return Criterion("The adjustment formula", reason, formula)
+        return Identification("The adjustment formula", reason, formula)
 
     if given or len(causes) > 1 or len(effects) > 1:
         return None
@@ -138,7 +138,7 @@ def criterion_for(network: BayesianNetwork, effects: Sequence[int], evidence: Ev
         frozenset(causes), (*chain_rule(causes, []), *chain_rule(effects, [*causes, *mediators]))
     )
     formula = (Summed(door, (*chain_rule(mediators, causes), second_stage)),)
-    return Criterion("The front-door formula", reason, formula)
+    return Identification("The front-door formula", reason, formula)
 
 
 def is_plain(query: Query) -> bool:

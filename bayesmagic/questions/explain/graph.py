@@ -12,7 +12,7 @@ from bayesmagic.language.syntax import Do, Probability
 from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.graph import reachable
 from bayesmagic.model.network import BayesianNetwork, CoreModel
-from bayesmagic.questions.explain.causal import Criterion, chain_rule, criterion_for, formula_math, is_plain
+from bayesmagic.questions.explain.causal import Identification, by_door, chain_rule, formula_math, is_plain
 from bayesmagic.questions.shared.paths import PathJudge
 from bayesmagic.questions.shared.query import Given, Query
 from bayesmagic.questions.shared.result import Result
@@ -32,14 +32,14 @@ class EffectInGraph(Result):
     network: BayesianNetwork
     question: Prob
     named: Sequence[int]  # the question's variables
-    found: Criterion | list[int]  # or a path that confounds the effect
+    found: Identification | list[int]  # or a path that confounds the effect
 
     def page(self) -> Page:
         return Page(list(self._blocks()))
 
     def _blocks(self) -> Iterator[Block]:
         network, found = self.network, self.found
-        if isinstance(found, Criterion):
+        if isinstance(found, Identification):
             labels = {v: name_text(network.names[v]) for v in self.named}
             yield Heading(found.title)
             yield Line(found.reason, 1)
@@ -82,19 +82,19 @@ def effect_in_graph(query: Query, network: BayesianNetwork) -> EffectInGraph:
 
 def _identified(
     network: BayesianNetwork, effects: Sequence[int], evidence: Evidence
-) -> Criterion | list[int]:
+) -> Identification | list[int]:
     if reachable(network.children, evidence.do).isdisjoint([*effects, *evidence.observed]):
         causes, others = (
             names_of(network, list(evidence.do)),
             names_of(network, [*effects, *evidence.observed]),
         )
         reason = f"No directed path leads from {causes} to {others}."
-        return Criterion("There is no effect", reason, chain_rule(effects, list(evidence.observed)))
-    if criterion := criterion_for(network, effects, evidence):
-        return criterion
+        return Identification("There is no effect", reason, chain_rule(effects, list(evidence.observed)))
+    if named := by_door(network, effects, evidence):
+        return named
     found = formula_from_arcs(network, effects, evidence)
     if isinstance(found, list):
         return found
-    return Criterion(
+    return Identification(
         "A formula in the observed variables", "The do-calculus gives it, by the ID algorithm.", found
     )
