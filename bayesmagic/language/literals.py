@@ -5,7 +5,7 @@ from __future__ import annotations
 import numbers
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
@@ -110,6 +110,15 @@ class SourceLine(NamedTuple):
         if text[0] == "$":
             return _python_number(text, self.python_value(text[1:], span), span)
         return _typed_number(text, span)
+
+    def number_or_list(self, text: str, start: int) -> list[Number]:
+        """One number, or those of a `$name` that is a list, a tuple, an array or a Series with any."""
+        span = self.span(start, start + len(text))
+        values = self.python_value(text[1:], span) if text[0] == "$" else None
+        is_list = isinstance(values, list | tuple) or getattr(values, "ndim", 0) == 1
+        if is_list and isinstance(values, Collection) and len(values):
+            return [_python_number(f"{text}[{place}]", value, span) for place, value in enumerate(values)]
+        return [self.read_number(text, start)]
 
     def numbers(self, text: str, start: int) -> Numbers:
         """`0.7, 0.3` or `<0.7, 0.3>`."""

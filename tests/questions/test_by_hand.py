@@ -74,6 +74,14 @@ def test_a_number_picks_the_first_state_whose_exact_total_exceeds_it():
     assert found["probability"].tolist() == [0.2, 0.2, 0.6]
 
 
+@pytest.mark.parametrize("kind", [list, tuple, np.array])
+def test_the_numbers_may_come_from_python(kind):
+    question = "approximate P(Rain | Sprinkler, WetGrass) using $first, $rest"
+    rest = kind([0.58, 0.94, 0.04, 0.62, 0.77, 0.12, 0.85])
+    found = bm.example("sprinkler").ask(question, first=0.31, rest=rest)
+    assert float(found) == pytest.approx(11 / 21)
+
+
 def test_ties_go_in_the_order_of_the_model():
     model = bm.bayesnet("P(A) = 0.5\nP(B | A) = 0.5; P(B | not A) = 0.5\nP(C) = 0.5")
     assert float(model.ask("approximate P(A, not B, C) using 0.1, 0.9, 0.1")) == 1

@@ -120,7 +120,8 @@ class QuestionRules:
         method = choice(how, _SAMPLERS, "by") if how else None
         return s.Approximate(samples, question, span, method, numbers or ())
 
-    def random_numbers(self, span: Span, *numbers: s.Number) -> tuple[s.Number, ...]:
+    def random_numbers(self, span: Span, *parts: list[s.Number]) -> tuple[s.Number, ...]:
+        numbers = tuple(number for part in parts for number in part)
         for number in numbers:
             if not 0 <= number.value < 1:
                 hint = "write numbers such as 0.31, 0.58, with a point for the decimals"

@@ -68,6 +68,9 @@ class Terminals:
             raise marked_number_error(self._span(count, start), count.replace(",", ""), could_be_list=False)
         return self.NUMBER(count, start)
 
+    def DRAWN(self, text: str, start: int) -> list[s.Number]:
+        return self.line.number_or_list(text, start)
+
     def NUMBERS(self, text: str, start: int) -> s.Numbers:
         return self.line.numbers(text, start)
 

@@ -40,9 +40,7 @@ def fit_walkthrough(network: BayesianNetwork, fit: FitTrace) -> Walkthrough:
     rows, steps = _listed_rows(network), []
     for place, step in enumerate(fit.steps):
         before, after = network.with_cpds(step.before), network.with_cpds(step.after)
-        unknown = (
-            rows.unknown if rows else [v for v, name in enumerate(network.names) if name in learned.hidden]
-        )
+        unknown = rows.unknown if rows else sorted(network.hidden)
         expecting = [
             _log_likelihood(trail[place]),
             *(rows.blocks(before) if rows else ()),
