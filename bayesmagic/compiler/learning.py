@@ -76,8 +76,9 @@ def _check_not_counts(spec: LearningSpec, model: CoreModel) -> None:
     for name in (column.name for column in report.columns if column.name.lower() in _COUNT_NAMES):
         others = {column.name for column in report.columns if column.is_variable} - {name}
         sizes = [len(variable.states) for variable in model.variables if variable.name in others]
-        is_grid = report.rows <= math.prod(sizes) < 2 * report.rows
-        if len(sizes) > 1 and is_grid and mentioned.get(name) is None:
+        combinations = math.prod(sizes)
+        is_full = len(sizes) == 1 or combinations < 2 * report.rows  # a tally may omit states never seen
+        if sizes and report.rows <= combinations and is_full and mentioned.get(name) is None:
             text, kind = name_text(name), "categorical" if spec.shape == "joint" else "gaussian"
             raise DataError(
                 f"the column {text} may say how many cases each row stands for",

@@ -53,7 +53,13 @@ def _pseudocount(spec: LearningSpec, variables: tuple[Variable, ...]) -> Fractio
     """What smoothing adds to every combination of states."""
     smoothing = spec.general_smoothing
     for name, own in spec.smoothing_of.items():
-        if len(variables) > 1 or own.shares:
+        if len(variables) == 1 and own.shares:
+            raise ModelError(
+                "a joint distribution shares its imagined rows evenly",
+                place(spec, "smoothing_of", name),
+                "for other shares, start the cell with %%naivebayes",
+            )
+        if len(variables) > 1:
             raise ModelError(
                 f"a joint distribution has no table of {name} to smooth",
                 place(spec, "smoothing_of", name),

@@ -90,3 +90,21 @@ def test_a_count_beside_repeated_rows_is_a_measurement():
     rows = pd.DataFrame({"A": [*"aabb"] * 3, "B": [*"uvuv"] * 3, "count": range(12)})
     assert float(bm.bayesnet("data rows\nA -> B\nsmooth none", rows=rows).ask("P(B = u | A = a)")) == 0.5
     assert NaiveBayesClassifier().fit(rows[["A", "count"]][:4], rows["B"][:4]).n_features_in_ == 2
+
+
+TALLY = "data:\n  Colour count\n  red 5\n  green 3\n"
+
+
+@pytest.mark.parametrize("states", ["", "Colour: red, green, blue, pink, grey\n"])
+def test_a_tally_of_one_variable_is_not_taken_for_two_cases(states):
+    with pytest.raises(bm.BayesError, match="how many cases"):
+        bm.bayesnet(states + TALLY)
+    assert float(bm.bayesnet(f"{states}{TALLY}weight count").ask("P(red)")) == pytest.approx(5 / 8)
+
+
+def test_a_tally_with_uneven_shares_is_sent_to_the_magic_that_takes_them():
+    cell = TALLY + "weight count\nsmooth Colour m = 2: red 0.1, green 0.9"
+    with pytest.raises(bm.BayesError, match="evenly") as caught:
+        bm.bayesnet(cell)
+    assert "%%naivebayes" in caught.value.hint
+    assert float(bm.naivebayes(cell).ask("P(red)")) == pytest.approx(5.2 / 10)
