@@ -15,6 +15,7 @@ from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.model.paths import shortest_paths
 from bayesmagic.questions.shared.context import Context
+from bayesmagic.questions.shared.decisions import with_memory
 from bayesmagic.questions.shared.paths import PathJudge, including
 from bayesmagic.questions.shared.result import Result
 from bayesmagic.questions.shared.set_keys import Sets, SetsKey, set_text
@@ -124,7 +125,7 @@ class Adjustment(Result):
 
 
 def answer(statement: Adjust, context: Context) -> Adjustment:
-    network = context.network("adjust")
+    network = with_memory(context.network("adjust"))
     cause, effect = context.variable(statement.cause), context.variable(statement.effect)
     if cause == effect:
         hint = "write `adjust Cause -> Effect`"

@@ -11,6 +11,7 @@ from bayesmagic.common.wording import listing
 from bayesmagic.language.syntax import Blanket
 from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.questions.shared.context import Context
+from bayesmagic.questions.shared.decisions import with_memory
 from bayesmagic.questions.shared.result import Result
 from bayesmagic.questions.shared.set_keys import Sets, SetsKey, as_sets, set_text
 from bayesmagic.render.document import Block, Heading, Line, Note, Picture, muted, strong
@@ -91,4 +92,4 @@ class MarkovBlanket(Result):
 
 
 def answer(statement: Blanket, context: Context) -> MarkovBlanket:
-    return MarkovBlanket(context.network("blanket"), context.variable(statement.name))
+    return MarkovBlanket(with_memory(context.network("blanket")), context.variable(statement.name))

@@ -294,3 +294,16 @@ def test_an_arc_that_the_data_cannot_direct_has_no_adjustment():
     rows = pd.DataFrame({"A": ["yes", "yes", "no", "no"], "B": ["yes", "no"] * 2, "n": [270, 30, 70, 630]})
     with pytest.raises(bm.BayesError, match=r"A -> B|B -> A"):
         bm.bayesnet("data rows\nweight n\nlearn structure", rows=rows).ask("adjust A -> B")
+
+
+def test_a_decision_depends_on_what_it_remembers():
+    """Second copies X, which only First has an arc from, so First alone leaves Second confounded with Y."""
+    model = bm.bayesnet(
+        "P(X) = 0.5\nP(Y | X) = 0.9; P(Y | not X) = 0.2\ndecision First\ndecision Second\n"
+        "X -> First -> Second\nU(First) = 1\nU(not First) = 0\n"
+        "U(Second, X):\n  yes, yes: 10\n  yes, no: 0\n  no, yes: 0\n  no, no: 10"
+    )
+    assert not model.ask("independent Second, Y | First")
+    assert model.ask("adjust Second -> Y").to_pandas()["set"].tolist() == [("X",)]
+    assert set(model.ask("blanket Second").to_pandas()["variable"]) == {"X", "First"}
+    assert "Second" in shown(model.ask("show X"))

@@ -30,7 +30,7 @@ from bayesmagic.questions.explain.trials import FindingsQuery, of_findings
 from bayesmagic.questions.explain.working import MOST_CASES, Working, folded, is_smoothed
 from bayesmagic.questions.probability.leaves import leaves_in, likelihood
 from bayesmagic.questions.shared.context import Context
-from bayesmagic.questions.shared.decisions import measure_in
+from bayesmagic.questions.shared.decisions import measure_in, with_memory
 from bayesmagic.questions.shared.query import Given, Query, asks_for_trials, resolve, resolve_given
 from bayesmagic.questions.shared.result import Result
 from bayesmagic.questions.shared.steps import Walkthrough
@@ -143,7 +143,7 @@ def answer(statement: Explain, context: Context) -> Result:
         return explain_moment(question, context)
     with at(question.span):
         if is_effect_in_graph(question, context.model) and not statement.order:
-            return effect_in_graph(resolve(question, context), context.network("explain"))
+            return effect_in_graph(resolve(question, context), with_memory(context.network("explain")))
         result = probability.answer(question, context)
     if statement.order:
         working = in_order(question, statement.order, context)

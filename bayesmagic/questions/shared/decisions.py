@@ -10,7 +10,7 @@ from bayesmagic.common.names import casefold, name_text
 from bayesmagic.errors import QuestionError
 from bayesmagic.inference import DecisionProblem, Engine
 from bayesmagic.language import syntax as s
-from bayesmagic.model.diagram import with_guess
+from bayesmagic.model.diagram import remembered, with_guess
 from bayesmagic.model.evidence import Evidence, evidence_text
 from bayesmagic.model.network import BayesianNetwork, CoreModel
 from bayesmagic.model.tuning import TunedClassifier
@@ -124,3 +124,12 @@ def check_policy_stays(
             f"this answer depends on the policy of {names_of(diagram, reached)}, which may change too",
             hint=f"ask `{instead}`",
         )
+
+
+def with_memory(network: BayesianNetwork) -> BayesianNetwork:
+    """For a question about arcs: the bare graph in which a decision has one from all that it remembers."""
+    if not network.decisions:
+        return network
+    known = remembered(network)
+    parents = tuple(known.get(v, its) for v, its in enumerate(network.parents))
+    return replace(network, parents=parents, cpds=())

@@ -20,6 +20,7 @@ from bayesmagic.questions.probability.discrete import probabilities
 from bayesmagic.questions.probability.leaves import mixture
 from bayesmagic.questions.rates import posterior_under
 from bayesmagic.questions.shared.context import Context
+from bayesmagic.questions.shared.decisions import with_memory
 from bayesmagic.questions.shared.figure import box_contents
 from bayesmagic.questions.shared.query import Given, Query
 from bayesmagic.questions.shared.result import Result
@@ -95,7 +96,7 @@ class ShownVariable(Result):
         elif not network.bare:
             blocks += view_of(network, v).details(_MOST_ROWS)
         if network.bare or network.variables[v].discrete:
-            blocks += MarkovBlanket(network, v).summary()
+            blocks += MarkovBlanket(with_memory(network), v).summary()
         return Page(blocks)
 
     def frame(self) -> pd.DataFrame:
