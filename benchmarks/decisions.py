@@ -22,6 +22,7 @@ from benchmarks.peers import as_pyagrum_diagram, pyagrum_utility
 from benchmarks.race import Race, timed
 
 NETWORKS = ["alarm", "water", "hepar2", "win95pts", "pathfinder", "andes"]
+SLOW_SECONDS = 0.5  # a run this long is not repeated
 PEER_SECONDS = 3  # of its loop; the variables that it has not reached are taken to cost as much
 
 
@@ -72,7 +73,10 @@ def run(race: Race) -> None:
         (path,) = (race.corpus / "bnlearn").glob(f"{name}.bif*")
         diagram = with_decisions(bm.load(path).core, seed=0)
         ours, best = timed(partial(best_utility, diagram), 5)
-        theirs, peer_best = timed(partial(pyagrum_utility, as_pyagrum_diagram(diagram)), 3)
+        peer = partial(pyagrum_utility, as_pyagrum_diagram(diagram))
+        theirs, peer_best = timed(peer)
+        if theirs < SLOW_SECONDS:
+            theirs = min(theirs, timed(peer, 4)[0])
         race.agree(name, abs(best - peer_best), 1e-4)
         policies.append(race.ratio(f"{name}: the best policy", ours, {"pyAgrum": theirs}))
 

@@ -62,7 +62,7 @@ def with_decisions(
         return base
     if not (base or written or decisions):
         raise ModelError("this cell has utilities and no variables", first, "add tables, or `use NAME`")
-    diagram = _written_diagram(written, decisions, base, first)
+    diagram = _written_diagram(written, decisions, tables, base, first)
     if guess := next((t for t in tables if prices_guesses(t) and diagram.spellings.get(GUESS) is None), None):
         message = f"`{GUESS}` is a classifier's one decision, and this model has decisions or utilities too"
         raise ModelError(message, guess.span, f"declare it: `decision {GUESS}: …`")
@@ -104,6 +104,7 @@ def _apart(
 def _written_diagram(
     written: Sequence[s.Definition],
     decisions: Sequence[s.Decision],
+    tables: Sequence[s.UtilityTable],
     base: BayesianNetwork | None,
     first: Span,
 ) -> BayesianNetwork:
@@ -130,10 +131,12 @@ def _written_diagram(
             associational = frozenset(base.discrete)
         base = _with_roots(base, places, associational, symbols.notes)
     names = list(dict.fromkeys([*(base.names[d] for d in base.decisions), *places] if base else places))
-    for child, span in [
+    defined = [
         *((name, head.statement.span) for head in symbols.heads for name, _ in head.targets),
         *((name, statement.span) for name, statement in symbols.logical),
-    ]:
+    ]
+    _check_no_arc_into_utility(symbols, tables, {*names, *symbols.known, *dict(defined)})
+    for child, span in defined:
         if child in names:
             hint = f"remove this; to say what is known when deciding, write an arc: `A -> {name_text(child)}`"
             raise ModelError(f"{name_text(child)} is a decision, so it has no probabilities", span, hint)
@@ -155,6 +158,19 @@ def _written_diagram(
         associational=associational,
         target=None,
     )
+
+
+def _check_no_arc_into_utility(
+    symbols: SymbolTable, tables: Sequence[s.UtilityTable], variables: Collection[str]
+) -> None:
+    """Books draw such arcs. Here they would make a variable, which then lacks a table."""
+    spellings = {casefold(table.head.name.text) for table in tables if table.head.name}
+    if any(table.head.name is None for table in tables):
+        spellings |= {"u", "utility", "loss"}
+    for (_, child), span in symbols.arcs.items():
+        if casefold(child) in spellings and child not in variables:
+            hint = "remove this arc: the head of its table names what it depends on"
+            raise ModelError(f"{name_text(child)} is a utility, so it needs no arcs", span, hint)
 
 
 def _with_roots(

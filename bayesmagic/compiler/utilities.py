@@ -40,6 +40,7 @@ def with_utilities(network: BayesianNetwork, tables: Sequence[s.UtilityTable]) -
         if key in positions:
             utilities[positions[key]] = _utility(network, group, utilities[positions[key]], notes)
         else:
+            _check_not_an_edit(network, group[0].head)
             utilities.append(_utility(network, group, None, notes))
     return replace(network, utilities=tuple(utilities), notes=(*network.notes, *notes))
 
@@ -98,6 +99,21 @@ def _identity(utility: Utility) -> object:
     return casefold(utility.name) if utility.name else (utility.is_loss, frozenset(utility.parents))
 
 
+def _check_not_an_edit(network: BayesianNetwork, head: s.UtilityHead) -> None:
+    """A table with no name could replace a named one of the used model, or add to it."""
+    if head.name:
+        return
+    parents = {v for v, _ in head_parts(network, head)}
+    for old in network.utilities:
+        if old.is_loss == head.is_loss and set(old.parents) == parents:
+            extra = replace(old, name="Extra")
+            raise ModelError(
+                f"this could change {old.title(network.variables)}, or add to it",
+                head.span,
+                f"write `{old.head('…')}` to change it, or a new name to add to it: `{extra.head('…')}`",
+            )
+
+
 def _utility(
     network: BayesianNetwork, tables: Sequence[s.UtilityTable], old: Utility | None, notes: list[str]
 ) -> Utility:
@@ -143,6 +159,9 @@ def _with_single_numbers(table: s.UtilityTable, first: Variable) -> s.TableState
         if not s.only_number(row):
             hint = "give each combination of states a row of its own, and write 1000 for 1,000"
             raise ModelError("a utility is one number", row.span, hint)
+        if row.span.typed.startswith("("):
+            hint = "leave the brackets out, and write a minus sign if it is negative"
+            raise ModelError(f"in accounts, {row.span.typed} is a negative number", row.span, hint)
     return statement
 
 

@@ -551,7 +551,9 @@ class Engine:
         if diagram := self._diagram:
             error = self.acting.impossible(evidence)
             if self.at_random.is_possible(evidence):
-                choice = event_text(state_is(diagram.decisions[0], 0), diagram.variables)
+                named = [(d, state) for d, state in evidence.observed.items() if d in diagram.decisions]
+                d, option = named[0] if named else (diagram.decisions[0], 0)
+                choice = event_text(state_is(d, option), diagram.variables)
                 error.hint = f"the best policy never leads to it: force a choice, as in `do({choice})`"
             return error
         return conflict_error(self.model, evidence, lambda some: not self.is_possible(some))

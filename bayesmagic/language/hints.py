@@ -95,7 +95,8 @@ def _no_statement(line: SourceLine, code: str, span: Span) -> ParseError | None:
         return ParseError("this line is only a list of names", line.span(0, len(code)), hint)
     first = re.match(r"\s*([^\W\d]\w*)(?![^\s(])(?!\s*([,:=→]|->))", code)
     is_moment = re.match(r"\s*([E𝔼]|(?i:mean|var|sd))\s*[(\[]", code)
-    if first and first[1].lower() not in (*KEYWORDS, "p", "pr") and not is_moment:
+    is_utility = re.match(r"\s*([Uu]|M?EU)\s*\(", code)
+    if first and first[1].lower() not in (*KEYWORDS, "p", "pr") and not (is_moment or is_utility):
         hint = _first_word_hint(first[1], unquoted)
         return ParseError(f"{first[1]} does not start a statement", line.span(*first.span(1)), hint)
     return None

@@ -13,6 +13,7 @@ from bayesmagic.api import run_cell
 INFORMED = OUTING + "Forecast -> Umbrella\n"
 CAREFUL = "data example weather\nsmooth none\nloss(guess = no, play = yes) = 5\n"
 NAMES = {"p": 0.5, "prize": 170, "outing": bm.bayesnet(OUTING), "weather": bm.naivebayes(CAREFUL)}
+NAMES["wildcat"] = bm.bayesnet(WILDCAT)
 
 
 def answers(text, magic="bayesnet"):
@@ -102,6 +103,16 @@ def test_figures(model, checks):
         (OUTING + "decide ‹Weather›", "not a decision"),
         (OUTING + "decide ‹Umbrella› | take", "already decided"),
         (OUTING + "‹P(rain | take)›", "force a choice"),
+        (WILDCAT + "‹P(Oil | not Test)›", r"do\(not Test\)"),
+        (WILDCAT + "‹E[utility | 2 times (Result = open)]›", "Result follows from Test"),
+        (WILDCAT + "‹Drill -> Payoff›", "Payoff is a utility"),
+        (OUTING + "‹Weather -> U›", "U is a utility"),
+        ("use wildcat\n‹U(Oil, Drill):›\n *, *: 1", "could change Payoff"),
+        ("decision D\nU(D):\n yes: ‹(70)›\n no: 0", "negative number"),
+        ("decision D\nU(D) = ‹-$prize›", "minus sign"),
+        ("decision D\nU(D):\n yes: ‹-$prize›", "minus sign"),
+        ("decision D\nU(D ‹|› D) = 1", "was not expected"),
+        (OUTING + "sensitivity E[utility | bad,‹,›]", "was not expected"),
         (OUTING + "‹Var(utility)›", "only the mean"),
         (OUTING + "E[‹loss›]", "has utilities"),
         (OUTING + "P(utility) = 0.5\nE[‹utility›]", "could be the variable"),

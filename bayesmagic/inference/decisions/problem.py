@@ -39,7 +39,11 @@ class DecisionProblem:
         self.open = self.induction.open
 
     def _check_nothing_follows(self, induction: BackwardInduction) -> None:
-        diagram, seen = self.diagram, induction.evidence.variables
+        diagram, evidence = self.diagram, induction.evidence
+        repeated = [
+            trials for trials in evidence.trials if not set(trials.parents).isdisjoint(induction.open)
+        ]
+        seen = [*(trials.event.variable for trials in repeated), *evidence.variables]
         for d in induction.open if seen else ():
             effects = induction.effects(d)
             if (v := next((v for v in seen if v in effects), None)) is not None:
