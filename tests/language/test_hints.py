@@ -28,6 +28,7 @@ CHOICE = A + "decision D: x, y\nU(D) = x 1, y 2\n"
 CHAIN = "P(X[1]) = 0.5\nP(X[t] | X[t-1] = *) = 0.7\n"
 GUARD = "P(Rain[t]) = 0.5\nP(Umbrella[t] | Rain[t] = *) = 0.7\n"
 NAMES = {"lung": bm.example("lung"), "rows": {"a": ["x", "y"]}, "p": 0.3}
+NAMES["fee"] = bm.bayesnet("decision D\nutility Fee(D) = yes -1, no 0")
 
 OFFERS = [
     ("P(A[t]) = 0.2\nP(‹A›)", "A[1]"),
@@ -166,6 +167,7 @@ OFFERS = [
         'missing "none"',
     ),
     # Decisions
+    ("use fee\n‹U(D)› = yes 3, no 0", "utility Fee(…)", "utility Fee(D)"),
     (A + "decision D\n‹P(D) = 0.5›", "A -> D"),
     (ALARM + "‹loss(guess = no)› = 5", "loss(guess = yes, T = no)"),
     (
