@@ -16,6 +16,7 @@ from bayesmagic.language.parser import parse_cell
 
 A = "P(A) = 0.2\n"
 AB = "P(A) = 0.2\nP(B) = 0.3\n"
+LINKS = A + "P(C | A = *) = 0.4\nP(D | C = *) = 0.5\nP(B | D = *) = 0.6\n"
 SKY = "P(Sky) = sunny 0.7, cloudy 0.3\n"
 ALARM = "P(T) = 0.1\nP(Alarm | T) = 0.8\nP(Alarm | not T) = 0.3\n"
 PLAY = "P(Play) = 0.6\nP(Temp | Play = *) = normal(73, 6)\n"
@@ -166,6 +167,18 @@ OFFERS = [
         "data:\n  n c\n" + "".join(f"  {i}.5 yes\n" for i in range(30)) + "  none no\n‹›\nc -> n",
         'missing "none"',
     ),
+    # Graphs and algorithms, in the books' words
+    (ALARM + "‹number of parameters›", "parameters"),
+    (ALARM + "‹Markov blanket of Alarm›", "blanket Alarm"),
+    (ALARM + "‹MB(Alarm)›", "blanket Alarm"),
+    (ALARM + "‹moralize›", "show moral graph"),
+    (ALARM + "‹junction tree›", "show junction tree"),
+    (ALARM + "‹equivalence class›", "show equivalence class"),
+    (LINKS + "‹P(A | B) by variable elimination order C, D›", "explain P(A | B) eliminating C, D"),
+    (LINKS + "‹eliminate C, D›", "explain P(A | B) eliminating C, D"),
+    (AB + "‹P(A | B) using rejection sampling with 1000 samples›", "approximate 1000 P(A | B) by rejection"),
+    (AB + "approximate P(A | B) ‹by likelihood weighting›", "by weighting"),
+    (AB + "‹gibbs P(A | B) samples 2000›", "by gibbs", "approximate 2000 P(A | B) by gibbs"),
     # Decisions
     ("use fee\n‹U(D)› = yes 3, no 0", "utility Fee(…)", "utility Fee(D)"),
     (A + "decision D\n‹P(D) = 0.5›", "A -> D"),
