@@ -167,6 +167,9 @@ def check_disguised(definitions: Sequence[s.Definition]) -> None:
             name, value = one.name.text, one.event.word.text
             _check_not_keyword(one.name, definitions)
             if as_number(value) is not None and not one.event.word.quoted:
+                if alias := ALIASES.get(name.lower()):
+                    hint = f"did you mean {alias.usage}?"
+                    raise ParseError(f"{name} does not start a statement", one.name.span, hint)
                 raise ParseError(
                     f"{name} is set to a number, and only an event can stand there",
                     one.span,
