@@ -45,6 +45,14 @@ OFFERS = [
     (ROWS + "P(b) = 0.5\n‹EM 1 step›", "learn tables by em from written"),
     ("‹| a | b |\n|---|---|\n| x | y |›", "data:", "data:\n  | a | b |\n  |---|---|\n  | x | y |"),
     ("‹text, label\nfun, good›", "data:", "data:\n  text, label\n  fun, good\n  dull, bad"),
+    # Events and trials
+    ("‹A and B are independent›\n" + AB, "independent A, B"),
+    ("‹A and B are mutually exclusive›\n" + AB, "P(A and B) = 0"),
+    ("‹P(A) = P(B) = 0.5›", "P(A) = 0.5, P(B) = 0.5"),
+    ("‹X ~ uniform(1, 6)›\nE[X]", "X: 1..6", "X: 1..6\nP(X) = uniform"),
+    ("P(Hit) = 0.2\n‹X ~ Geometric(0.2)›", "P(2 times not Hit, 1 time Hit)"),
+    ("P(Hit) = 0.2\n‹X ~ Geom(0.2)›", "1 / P(Hit)"),
+    ("P(Heads) = 0.5\nP(‹3 Heads in 5 tosses›)", "3 times Heads, 2 times not Heads"),
     # Words and numbers
     ("P(A) = ‹1/1,000›", "1/1000"),
     ("P(A) = ‹0,1›", "0, 1"),
