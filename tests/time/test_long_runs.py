@@ -106,3 +106,29 @@ def test_a_step_past_the_memory_limit_is_refused_and_a_short_question_is_not():
     with pytest.raises(bm.LimitError, match="one step of this model"):
         wide.ask("P(V0[1000000])")
     assert list(wide.ask("P(V0[t] | V0[1..t] = (yes, ?))").to_pandas()["yes"]) == pytest.approx([1, 0.9])
+
+
+def test_a_range_means_the_same_in_a_short_run_and_in_a_long_one():
+    model = chain(0.7, 0.2, first=0.4)  # 0.4 at every step
+    for first in (1, 1000):
+        later = f"A[{first + 1}..{first + 2}]"
+        with pytest.raises(bm.QuestionError, match="none of these steps"):
+            model.ask(f"P(A[{first}] | not {later})")
+        assert float(model.ask(f"P({later} in (no))")) == pytest.approx(0.6 * 0.8)
+        weighed = model.ask(f"P(A[{first}] | likelihood({later}: yes 1, no 0))")
+        assert float(weighed) == pytest.approx(0.7)
+        assert float(model.ask(f"P(at least 2 of {later})")) == pytest.approx(0.4 * 0.7)
+
+
+@pytest.mark.parametrize(
+    ("rows", "within"), [(("poisson(6)", "poisson(1)"), 3), (("normal(6, 2)", "normal(1, 2)"), 4)]
+)
+def test_the_moments_of_a_far_reading(rows, within):
+    lines = "P(A[1]) = 1; P(A[t] | A[t-1]) = 0.7; P(A[t] | not A[t-1]) = 0.2"
+    model = bm.bayesnet(f"{lines}; P(N[t] | A[t]) = {rows[0]}; P(N[t] | not A[t]) = {rows[1]}")
+    for step in ("1000000", "∞"):
+        assert float(model.ask(f"E[N[{step}] | N[1] = 2]")) == pytest.approx(3)
+        assert float(model.ask(f"Var(N[{step}])")) == pytest.approx(within + 0.4 * 0.6 * 25)
+    assert float(model.ask("E[N[1000000] | A[999999]]")) == pytest.approx(4.5)
+    assert float(model.ask("E[N[1000000] | N[1000000] = 2]")) == 2
+    assert ("density" in repr(model.ask("P(N[1000000] = 2)"))) == rows[0].startswith("normal")

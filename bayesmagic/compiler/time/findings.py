@@ -13,7 +13,7 @@ from bayesmagic.common.config import check_memory
 from bayesmagic.common.names import name_text, spell
 from bayesmagic.common.subscripts import Subscripted, at_step, subscripted
 from bayesmagic.compiler.evidence import resolve_evidence, variable_of
-from bayesmagic.compiler.time.words import is_run, subscripts_of, words_of
+from bayesmagic.compiler.time.words import is_run, nodes_within, subscripts_of, words_of
 from bayesmagic.errors import ImpossibleEvidence, ModelError, QuestionError, Span
 from bayesmagic.inference import Findings, Run, SoftFinding
 from bayesmagic.language import syntax as s
@@ -29,6 +29,9 @@ _PER_FINDING = 24  # numbers that one may take up
 
 def steps_in(network: DynamicNetwork, node: object) -> list[tuple[int, Subscripted]]:
     """The process and the subscript of each name that has one. Mistakes in them are raised here."""
+    for part in nodes_within(node):
+        if isinstance(part, s.Negation) and isinstance(part.part, s.Leaf):
+            _check_negated(part.part, part.span)
     for leaf in s.leaves(_terms_in(node)):
         word = s.word_of(leaf)
         if network.processes.spellings.exact.get(word.text) in network.changing:
@@ -48,6 +51,23 @@ def steps_in(network: DynamicNetwork, node: object) -> list[tuple[int, Subscript
             raise ModelError(f"{word.text} is not a range of steps", word.span, "put the earlier step first")
         found.append((process, place))
     return found
+
+
+def _check_negated(leaf: s.Leaf, span: Span) -> None:
+    """`not Rain[1..3]` may mean at no step, or not at every one."""
+    word = s.word_of(leaf)
+    place = subscripted(word.text)
+    if place is None or place.kind != "range" or place.last <= place.step or is_run(leaf):
+        return
+    never = f"{word.text} in (no)" if isinstance(leaf, s.Bare) else f"{word.text} in (the other states)"
+    ends = (
+        leaf.span.typed.replace(word.span.typed, at_step(place.name, t)) for t in (place.step, place.last)
+    )
+    raise QuestionError(
+        f"`not` before {word.text} may mean at none of these steps, or not at all of them",
+        span,
+        f"write `{never}` for none, or `not ({' and … and '.join(ends)})`",
+    )
 
 
 def _terms_in(node: object) -> Iterator[s.Term]:

@@ -18,6 +18,13 @@ def is_run(node: object) -> bool:
     return steps is not None and steps.kind in ("range", "so_far")
 
 
+def nodes_within(node: object) -> Iterator[object]:
+    yield node
+    if isinstance(node, tuple) and not isinstance(node, Span | s.Comparison):
+        for part in node:
+            yield from nodes_within(part)
+
+
 def words_of(node: object) -> Iterator[s.Word]:
     """Every word that may name a variable."""
     if isinstance(node, s.Word):
@@ -69,7 +76,8 @@ def _spliced(items: Sequence[object]) -> tuple[object, ...]:
 
 
 def _steps_of(node: object) -> tuple[object, ...] | None:
-    word = s.word_of(node) if isinstance(node, s.Leaf) else node
+    word = node.name if isinstance(node, s.Soft) else node
+    word = s.word_of(node) if isinstance(node, s.Leaf) else word
     steps = subscripted(word.text) if isinstance(word, s.Word) else None
     if not isinstance(word, s.Word) or steps is None or steps.kind not in ("range", "so_far"):
         return None
@@ -81,6 +89,6 @@ def _steps_of(node: object) -> tuple[object, ...] | None:
         values = enumerate(node.values, steps.step)
         return tuple(s.Comparison(name(t), "=", (one,), one.span) for t, one in values if not is_gap(one))
     names = map(name, range(steps.step, steps.last + 1))
-    if isinstance(node, s.Comparison):
+    if isinstance(node, s.Comparison | s.Soft):
         return tuple(node._replace(name=one) for one in names)
     return tuple(s.Bare(one, node.span) if isinstance(node, s.Bare) else one for one in names)

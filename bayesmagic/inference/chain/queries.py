@@ -59,8 +59,11 @@ class MarkovChain:
         return scale + float(log_sum(message))
 
     def posterior(self, process: int, step: int, findings: Findings) -> Floats:
-        logs = self.forward(findings, step)[0] + self.backward(findings, step)
-        return self.trellis(findings.table(step, step)).marginals(process, _normalised(logs)[:, None])[:, 0]
+        """Over its states or, for a reading that is a number, over the rows of its table."""
+        belief = _normalised(self.forward(findings, step)[0] + self.backward(findings, step))
+        if process not in self.network.processes.discrete:
+            return np.asarray(belief @ self._by_state(process, step))
+        return self.trellis(findings.table(step, step)).marginals(process, belief[:, None])[:, 0]
 
     def path(self, first: int, last: int, findings: Findings) -> tuple[dict[int, Ints], float]:
         """The likeliest states of all that the chain carries in these steps, and log P(them, findings).
@@ -99,11 +102,14 @@ class MarkovChain:
         return LongRun(average, settles, bool(np.ptp(from_each, axis=0).max() > _SAME))
 
     def _by_state(self, process: int, step: int) -> Floats:
-        """(the chain's states, the process's states): the one given the other."""
+        """(the chain's states, the process's states): the one given the other, as in `posterior`."""
         size = self.network.processes.sizes[process]
         if process in self.space.carried:
             return np.eye(size)[self.space.codes[Lagged(process, 0)]]
         node = self.network.table_at(process, step)
+        if process not in self.network.processes.discrete:
+            rows = math.prod(self.network.sizes[parent] for parent in self.network.parents[node])
+            return np.eye(rows)[self.space.groups(node)]
         return self.network.table(node).values.reshape(-1, size)[self.space.groups(node)]
 
     def sample(self, last: int, rng: np.random.Generator) -> dict[int, Column]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import cast
 
+from bayesmagic.common.subscripts import subscripted
 from bayesmagic.errors import ParseError, Span
 from bayesmagic.language import syntax as s
 from bayesmagic.language.literals import whole_number
@@ -50,8 +51,10 @@ class FormulaRules:
 
     def at_least(self, span: Span, count: s.Number, *parts: s.Condition) -> tuple[s.AtLeast]:
         least = whole_number(count, "the count after `at least`", 1)
-        if least > len(parts):
-            message = f"this asks for {least:,} of only {len(parts):,}"
+        names = (subscripted(s.word_of(part).text) for part in parts if isinstance(part, s.Leaf))
+        events = len(parts) + sum(one.last - one.step for one in names if one and one.kind == "range")
+        if least > events:
+            message = f"this asks for {least:,} of only {events:,}"
             raise ParseError(message, count.span, "put commas between the events: `at least 2 of A, B, C`")
         return (s.AtLeast(least, parts, span),)
 

@@ -10,14 +10,18 @@ import numpy as np
 
 from bayesmagic.common.arrays import Floats, unlogged
 from bayesmagic.common.numbers import from_log, number
-from bayesmagic.compiler.time.findings import findings_of
+from bayesmagic.common.subscripts import subscripted
+from bayesmagic.compiler.time.findings import findings_of, steps_in
 from bayesmagic.compiler.time.words import subscripts_of
 from bayesmagic.errors import ImpossibleEvidence, QuestionError
-from bayesmagic.inference import MarkovChain
+from bayesmagic.inference import Findings, MarkovChain
 from bayesmagic.language import syntax as s
 from bayesmagic.model.dynamic import DynamicNetwork
+from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.quantities import numbers_of
 from bayesmagic.model.variables import Variable
+from bayesmagic.questions.moment import figure_of
+from bayesmagic.questions.shared.moments import Spread, leaf_distribution, moments_from
 from bayesmagic.questions.shared.result import Result
 from bayesmagic.questions.time.series import StepSubject, subject_of
 from bayesmagic.questions.time.unrolling import chain_for, last_step
@@ -71,25 +75,41 @@ def _subject(network: DynamicNetwork, question: s.Probability | s.Moment) -> Ste
     if isinstance(question, s.Probability):
         return subject_of(network, question.targets)
     word = question.of.sides[0]
-    subject = subject_of(network, [s.Bare(word, word.span)]) if isinstance(word, s.Word) else None
+    if not isinstance(word, s.Word):
+        return None
+    place = subscripted(word.text)
+    if place and place.kind in ("step", "limit"):
+        process = network.processes.spellings.get(place.name)
+        if process is not None and process not in network.processes.discrete:
+            return StepSubject(process, place.step, None)
+    subject = subject_of(network, [s.Bare(word, word.span)])
     return subject if subject and numbers_of(network.processes.variables[subject.process]) else None
+
+
+def _moments(network: DynamicNetwork, subject: StepSubject, findings: Findings, chances: Floats) -> Spread:
+    """`chances` are of its states or, for a reading that is a number, of the rows of its table."""
+    variable, run = network.processes.variables[subject.process], findings.runs.get(subject.process)
+    if variable.discrete:
+        return moments_from(np.array(numbers_of(variable), dtype=float), chances)
+    if run is not None and subject.step in run.steps:
+        return Spread(float(run.values[run.steps == subject.step][0]), 0.0)
+    node = network.table_at(subject.process, subject.step)
+    values, weights = np.broadcast_arrays(*leaf_distribution(network, node, Evidence()))
+    return moments_from(values.ravel(), (weights.reshape(len(chances), -1) * chances[:, None]).ravel())
 
 
 def _answer(
     network: DynamicNetwork,
     question: s.Probability | s.Moment,
     subject: StepSubject,
+    findings: Findings,
     values: Floats,
     *notes: str,
 ) -> ChainAnswer:
     variable, text = network.processes.variables[subject.process], question.span.typed
     if isinstance(question, s.Moment):
-        numbers = np.array(numbers_of(variable), dtype=float)
-        mean = float(values @ numbers)
-        variance = float(values @ (numbers - mean) ** 2)
-        return ChainAnswer(
-            text, {"E": mean, "Var": variance, "SD": math.sqrt(variance)}[question.kind], notes=notes
-        )
+        moments = _moments(network, subject, findings, values)
+        return ChainAnswer(text, figure_of(question.kind, moments), notes=notes)
     entry = subject.entry(network, values)
     value = None if entry is None else float(entry)
     named = replace(variable, name=question.targets[0].span.typed) if subject.states is None else None
@@ -102,9 +122,9 @@ def far_answer(network: DynamicNetwork, question: s.Probability | s.Moment) -> C
     if subject := _subject(network, question):
         if not (found := chain_for(network, question.given, last)):
             return None
-        return _answer(
-            network, question, subject, found[0].posterior(subject.process, subject.step, found[1])
-        )
+        chain, findings = found
+        chances = chain.posterior(subject.process, subject.step, findings)
+        return _answer(network, question, subject, findings, chances)
     if isinstance(question, s.Moment) or (given := findings_of(network, question.given)) is None:
         return None
     try:
@@ -118,8 +138,8 @@ def far_answer(network: DynamicNetwork, question: s.Probability | s.Moment) -> C
     log_given = found[0].log_probability(given)
     if log_given == -math.inf:
         raise ImpossibleEvidence("these findings are impossible together")
-    asked = (network.processes.index(place.name) for place, _ in subscripts_of(question.targets))
-    is_density = any(network.processes.variables[process].domain == "continuous" for process in asked)
+    asked = (network.processes.variables[process] for process, _ in steps_in(network, question.targets))
+    is_density = any(not (variable.discrete or variable.whole) for variable in asked)
     notes = ("This is a density, not a probability: it can be above 1.",) if is_density else ()
     return ChainAnswer(question.span.typed, log=log_both - log_given, notes=notes)
 
@@ -143,9 +163,12 @@ def long_run(network: DynamicNetwork, question: s.Probability | s.Moment) -> Cha
         else []
     )
     if settles:
-        return _answer(network, question, subject, average, *notes)
+        later = replace(subject, step=max(findings.last, *network.own_steps) + 1)
+        return _answer(network, question, later, findings, average, *notes)
     cycles = "There is no long run: the chain goes round in a cycle. These are the shares of all steps."
     variable = network.processes.variables[subject.process]
+    if not variable.discrete:
+        raise QuestionError(f"there is no long run for {variable.name}: the chain goes round in a cycle")
     return ChainAnswer(
         question.span.typed, variable=variable, distribution=average, notes=(cycles, *notes), settles=False
     )

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TypeVar
 
 from bayesmagic.common.config import MAX_VARIABLES
 from bayesmagic.common.subscripts import subscripted
 from bayesmagic.compiler.time.findings import findings_of, steps_in
-from bayesmagic.compiler.time.words import is_run, step_by_step, subscripts_of
+from bayesmagic.compiler.time.words import is_run, nodes_within, step_by_step, subscripts_of
 from bayesmagic.errors import QuestionError, Span, Unidentified
 from bayesmagic.inference import Engine, Findings, MarkovChain, state_count
 from bayesmagic.language import syntax as s
@@ -21,13 +21,6 @@ SHORT = 400  # variables; a question that unrolls to more goes to the chain if i
 _MOST_STATES = 1024  # of a chain that is worth making for a run that could be unrolled
 
 _Node = TypeVar("_Node")
-
-
-def nodes_within(node: object) -> Iterator[object]:
-    yield node
-    if isinstance(node, tuple) and not isinstance(node, Span | s.Comparison):
-        for part in node:
-            yield from nodes_within(part)
 
 
 def last_step(network: DynamicNetwork, node: object) -> int:
