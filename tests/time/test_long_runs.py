@@ -132,3 +132,8 @@ def test_the_moments_of_a_far_reading(rows, within):
     assert float(model.ask("E[N[1000000] | A[999999]]")) == pytest.approx(4.5)
     assert float(model.ask("E[N[1000000] | N[1000000] = 2]")) == 2
     assert ("density" in repr(model.ask("P(N[1000000] = 2)"))) == rows[0].startswith("normal")
+
+
+def test_an_expected_path_of_the_wrong_length():
+    with pytest.raises(bm.QuestionError, match="has 3 states, and this gives 2"):
+        chain(0.7, 0.2).ask("expect map A[1..3] is (yes, yes)")

@@ -170,7 +170,8 @@ def _run(network: DynamicNetwork, run: s.Comparison, first: int, forced: bool) -
             meanings[key] = gap if is_gap(word) else _value(network, process, name, word)
         return meanings[key]
 
-    words, kind = run.values, np.int32 if discrete else float
+    words = run.values
+    kind = np.min_scalar_type(-network.processes.sizes[process]) if discrete else np.dtype(float)
     if not isinstance(words, PythonRun):
         values = np.array(list(map(meaning, words)), kind)
     elif discrete or (numbers := words.numbers()) is None:
@@ -182,10 +183,10 @@ def _run(network: DynamicNetwork, run: s.Comparison, first: int, forced: bool) -
             doubtful |= (numbers < 0) | (numbers % 1 > 0)
         for row in np.flatnonzero(doubtful).tolist():
             values[row] = meaning(words[row])  # for its mistake
-    known = np.flatnonzero(values != MISSING if discrete else ~np.isnan(values))
-    if len(known) < len(values):
-        values = values[known]
-    return process, Run(known + first, values, np.full(len(known), forced))
+    steps, known = np.arange(first, first + len(values)), values != MISSING if discrete else ~np.isnan(values)
+    if not known.all():
+        steps, values = steps[known], values[known]
+    return process, Run(steps, values, np.full(len(steps), forced))
 
 
 def _value(network: DynamicNetwork, process: int, name: s.Word, word: s.Word) -> float:

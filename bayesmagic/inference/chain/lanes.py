@@ -77,6 +77,18 @@ class Lanes:
         return grid.transpose(0, 2, 1).reshape(len(values), -1)[:, : self.steps]
 
 
+class Weights(NamedTuple):
+    """wₜ at each place. Looking it up in a small table is quicker than reading it from a large one."""
+
+    table: Floats  # (states, values), or (states, places) if there are no codes
+    codes: Ints | None = None  # (places,): each one's value
+
+    def at(self, places: slice = slice(None)) -> Floats:
+        if self.codes is None:
+            return self.table[:, places]
+        return self.table.take(self.codes[places], axis=1, mode="wrap")
+
+
 class Sweep(NamedTuple):
     messages: Floats  # (states, places): α, or β; each up to a factor
     rescaled: Ints  # the positions in each lane at which they were divided by something
@@ -101,16 +113,16 @@ def log_product(matrix: Floats, columns: Floats, best: bool = False) -> Floats:
 
 
 class Sweeper:
-    """One direction, in one arithmetic. `weights` is (states, places); unless scaled, it holds logarithms."""
+    """One direction, in one arithmetic. Unless it is scaled, `weights` holds logarithms."""
 
     def __init__(
-        self, lanes: Lanes, matrices: Sequence[Floats], weights: Floats, how: Arithmetic, backward: bool
+        self, lanes: Lanes, matrices: Sequence[Floats], weights: Weights, how: Arithmetic, backward: bool
     ) -> None:
         self._lanes, self._how, self._backward = lanes, how, backward
-        self._size, self._interval = len(weights), _RESCALED_EVERY
+        self._size, self._interval = len(weights.table), _RESCALED_EVERY
         turned = [matrix if backward else matrix.T for matrix in matrices]
         self._matrices = [np.ascontiguousarray(one if how == "scaled" else log(one)) for one in turned]
-        self._weights = weights.reshape(self._size, lanes.length, lanes.width)
+        self._weights = weights
         self._order = range(lanes.length)[:: -1 if backward else 1]
         self._lane_order = range(lanes.width)[:: -1 if backward else 1]
         self._product: Callable[[Floats, Floats], Floats] = np.matmul
@@ -135,7 +147,7 @@ class Sweeper:
     @np.errstate(divide="ignore", invalid="ignore", over="ignore")
     def _sweep(self, start: Floats) -> Sweep | None:
         lanes, scaled = self._lanes, self._how == "scaled"
-        messages, rescaled = np.empty(self._weights.shape), self._rescaled()
+        messages, rescaled = np.empty((self._size, lanes.length, lanes.width)), self._rescaled()
         totals = np.empty((len(rescaled), lanes.width))
         guesses = np.full((self._size, lanes.width), 1 / self._size if scaled else 0.0)
         starts = self._handed_on(start, guesses)
@@ -187,7 +199,7 @@ class Sweeper:
         earlier_ends: Floats | None = None,
     ) -> Floats:
         """Takes (states, lanes) through every lane, or one. A second run stops on meeting the first."""
-        weights = self._weights if lane is None else self._weights[:, :, lane : lane + 1]
+        width, first, count = self._lanes.width, lane or 0, message.shape[1]
         spare, ones, scaled = np.empty(message.shape), np.ones(self._size), self._how == "scaled"
         rows = {i: row for row, i in enumerate(self._rescaled().tolist())}
         for i in self._order:
@@ -197,7 +209,8 @@ class Sweeper:
                 message = self._moved(message, i, lane)
             elif kept is not None:
                 kept[:, i] = message
-            (np.multiply if scaled else np.add)(message, weights[:, i], out=work)
+            weights = self._weights.at(slice(i * width + first, i * width + first + count))
+            (np.multiply if scaled else np.add)(message, weights, out=work)
             if i in rows and scaled:
                 work *= 1 / np.matmul(ones, work, out=totals[rows[i]])
             elif i in rows:
@@ -241,12 +254,12 @@ def best_path(lanes: Lanes, matrices: Sequence[Floats], scores: Floats, last: in
             arcs[:, some] = logs[kind].take(states[some], axis=1)
         arcs += grid[:, i - 1] if i else before_first
         # The highest of some small ranks is quicker to find than an argmax across rows.
-        return np.asarray(size - ((arcs == arcs.max(axis=0)) * ranks).max(axis=0), dtype=np.intp)
+        return np.asarray(size - ((arcs == arcs.max(axis=0)).view(np.uint8) * ranks).max(axis=0), path.dtype)
 
     states = np.append(grid[:, -1, :-1].argmax(axis=0), last)
     while not np.array_equal(states, path[-1]):
         for i in reversed(range(lanes.length)):
-            if np.array_equal(states, path[i]):
+            if i % _COMPARED_EVERY == 0 and np.array_equal(states, path[i]):
                 break
             path[i] = states
             if i:

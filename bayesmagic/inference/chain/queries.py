@@ -74,6 +74,8 @@ class MarkovChain:
         path, log_weight = self.trellis(findings.table(first, last)).viterbi(entering, leaving)
         if not log_weight > -math.inf:
             raise _impossible()
+        if len(self.space.slots) == 1:
+            return {self.space.carried[0]: path}, log_weight
         codes = {p: self.space.codes[Lagged(p, 0)].astype(path.dtype) for p in self.space.carried}
         return {process: its.take(path) for process, its in codes.items()}, log_weight
 
@@ -103,14 +105,13 @@ class MarkovChain:
 
     def _by_state(self, process: int, step: int) -> Floats:
         """(the chain's states, the process's states): the one given the other, as in `posterior`."""
-        size = self.network.processes.sizes[process]
         if process in self.space.carried:
-            return np.eye(size)[self.space.codes[Lagged(process, 0)]]
+            return np.eye(self.network.processes.sizes[process])[self.space.codes[Lagged(process, 0)]]
         node = self.network.table_at(process, step)
         if process not in self.network.processes.discrete:
             rows = math.prod(self.network.sizes[parent] for parent in self.network.parents[node])
             return np.eye(rows)[self.space.groups(node)]
-        return self.network.table(node).values.reshape(-1, size)[self.space.groups(node)]
+        return self.space.emissions(self.network, node)
 
     def sample(self, last: int, rng: np.random.Generator) -> dict[int, Column]:
         """Each process's values in steps 1 to `last`, with nothing given."""

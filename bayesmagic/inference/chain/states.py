@@ -62,6 +62,10 @@ class StateSpace:
             rows = rows * self._network.processes.sizes[parent.process] + self.codes[parent]
         return rows
 
+    def emissions(self, network: DynamicNetwork, node: int) -> Floats:
+        """(states, a reading's states), under this network's table."""
+        return network.table(node).values.reshape(-1, network.sizes[node])[self.groups(node)]
+
     def cells(self, node: int) -> Ints:
         """(from, to), or what broadcasts to it: the entry of a carried process's table that a move takes."""
         network, cells = self._network, np.zeros((1, 1), dtype=np.intp)

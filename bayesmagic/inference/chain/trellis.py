@@ -19,7 +19,7 @@ from bayesmagic.common.arrays import MISSING, Floats, Ints, Mask, log, log_sum, 
 from bayesmagic.common.config import check_memory
 from bayesmagic.errors import ImpossibleEvidence
 from bayesmagic.inference.chain.findings import StepTable, gap_of
-from bayesmagic.inference.chain.lanes import PADDING, Lanes, Sweep, Sweeper, best_path
+from bayesmagic.inference.chain.lanes import PADDING, Lanes, Sweep, Sweeper, Weights, best_path
 from bayesmagic.inference.chain.states import StateSpace, StepKind
 from bayesmagic.model.dynamic import DynamicNetwork, Lagged
 
@@ -98,7 +98,7 @@ class Trellis:
             lookups.append((log(holds.astype(float)), layout.values[process]))
         for node, column in layout.readings.items():
             if network.variables[node].discrete:
-                lookups.append((log(self._emissions(node)), column))
+                lookups.append((log(space.emissions(network, node)), column))
         if soft := layout.table.soft:
             rows, which = np.unique([one.step - layout.table.steps[0] for one in soft], return_inverse=True)
             logs, codes = np.zeros((space.size, len(rows))), np.full(self.lanes.steps, MISSING)
@@ -108,34 +108,39 @@ class Trellis:
             lookups.append((logs, self.lanes.laid_out(codes, MISSING)))
         return [(np.column_stack([logs, np.zeros(space.size)]), codes) for logs, codes in lookups]
 
-    def _emissions(self, node: int) -> Floats:
-        """(states, the reading's states)."""
-        return self.network.table(node).values.reshape(-1, self.network.sizes[node])[self.space.groups(node)]
-
     @cached_property
-    def log_weights(self) -> Floats:
-        """(states, places)."""
+    def log_weights(self) -> Weights:
+        if len(self._lookups) == 1 and not self._leaves:
+            return Weights(*self._lookups[0])
         parts = [logs.take(codes, axis=1) for logs, codes in self._lookups]
-        for node, column in self.layout.readings.items():
-            if not self.network.variables[node].discrete:
-                leaf = self.network.leaf(node)
-                parts.append(leaf.row_log_likelihoods([leaf], [column])[self.space.groups(node)])
-        return sum(parts[1:], parts[0]) if parts else np.zeros((self.space.size, len(self.lanes.kinds)))
+        for node in self._leaves:
+            leaf, column = self.network.leaf(node), self.layout.readings[node]
+            parts.append(leaf.row_log_likelihoods([leaf], [column])[self.space.groups(node)])
+        return Weights(
+            sum(parts[1:], parts[0]) if parts else np.zeros((self.space.size, len(self.lanes.kinds)))
+        )
+
+    @property
+    def _leaves(self) -> list[int]:
+        return [node for node in self.layout.readings if not self.network.variables[node].discrete]
 
     @cached_property
-    def _weights(self) -> tuple[Floats, float, bool]:
+    def _weights(self) -> tuple[Weights, float, bool]:
         """The same as plain numbers, the log of what they were divided by, and whether none is tiny."""
         ranges = [np.abs(logs[logs > -np.inf]).max() for logs, _ in self._lookups]
-        has_leaves = not all(self.network.variables[node].discrete for node in self.layout.readings)
-        if ranges and not has_leaves and sum(ranges) < -math.log(_TINY):
-            first, *others = (np.exp(logs).take(codes, axis=1) for logs, codes in self._lookups)
+        if ranges and not self._leaves and sum(ranges) < -math.log(_TINY):
+            first, *others = (Weights(np.exp(logs), codes) for logs, codes in self._lookups)
+            if not others:
+                return first, 0.0, True
+            product = first.at()
             for other in others:
-                first *= other
-            return first, 0.0, True
-        shifts = shift_of(self.log_weights, 0)
-        logs = self.log_weights - shifts
+                product *= other.at()
+            return Weights(product), 0.0, True
+        logs = self.log_weights.at()
+        shifts = shift_of(logs, 0)
+        logs = logs - shifts
         is_moderate = self._mixes or not _has_tiny(logs, math.log(_TINY), -np.inf)
-        return np.exp(logs, out=logs), float(shifts.sum()), is_moderate
+        return Weights(np.exp(logs, out=logs)), float(shifts.sum()), is_moderate
 
     @cached_property
     def _mixes(self) -> bool:
@@ -194,7 +199,8 @@ class Trellis:
             return self.lanes.in_order((states == self.space.codes[Lagged(process, 0)]) @ beliefs)
         marginals = np.empty((len(states), beliefs.shape[1]))
         for node, places in self.layout.tables_of(self.network, process):
-            np.copyto(marginals, self._emissions(node).T @ beliefs, where=True if places is None else places)
+            predicted = self.space.emissions(self.network, node).T @ beliefs
+            np.copyto(marginals, predicted, where=True if places is None else places)
         if (seen := self.layout.values.get(process)) is not None:
             np.copyto(marginals, states == seen, where=seen != MISSING)
         return self.lanes.in_order(marginals)
@@ -264,7 +270,7 @@ class Trellis:
         beliefs *= later
         inverse = 1 / (np.ones(len(beliefs)) @ beliefs)
         beliefs *= inverse
-        later *= self._weights[0]
+        later *= self._weights[0].at()
         inverse.reshape(self.lanes.length, -1)[forward.sweep.rescaled] /= forward.sweep.totals
         later *= inverse
         moves = [np.zeros(matrix.shape) for matrix in self.matrices]
@@ -277,7 +283,7 @@ class Trellis:
 
     def _log_moves(self, forward: Passed, backward: Passed) -> tuple[Floats, list[Floats]]:
         """As `_scaled_moves`."""
-        earlier, later = self._earlier(forward.logs), backward.logs + self.log_weights
+        earlier, later = self._earlier(forward.logs), backward.logs + self.log_weights.at()
         beliefs, moves = np.zeros(later.shape), []
         some = max((1 << 18) // self.space.size**2, 1)
         for kind, matrix in enumerate(self.matrices):

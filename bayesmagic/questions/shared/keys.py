@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
@@ -247,6 +248,12 @@ class StatesKey(AnswerKey):
         typed = statement.value_span.typed
         if typed.startswith("(") and (in_order := self._in_order(typed)):
             return in_order
+        listed = [part.strip() for part in typed.strip("()").split(",")]
+        owners = Counter(state for v in self.best for state in model.variables[v].states)
+        shared = {state for state, count in owners.items() if count > 1}  # these name no one variable
+        if typed.startswith("(") and len(listed) != len(self.best) and shared.issuperset(listed):
+            message = f"the answer has {len(self.best):,} states, and this gives {len(listed):,}"
+            raise QuestionError(message, statement.value_span, "give one for each, in order")
         wanted = resolve_evidence(model, step_by_step(Do(statement.terms, statement.span)).parts)
         if wanted.events or not wanted.observed or not wanted.observed.keys() <= self.best.keys():
             names = listing([name_text(model.names[v]) for v in self.best])

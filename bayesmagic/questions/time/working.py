@@ -128,7 +128,7 @@ def _each_step(
     trellis = chain.trellis(findings.table(first, last))
     kinds, weights = (
         trellis.lanes.in_order(trellis.lanes.kinds[None])[0],
-        trellis.lanes.in_order(trellis.log_weights),
+        trellis.lanes.in_order(trellis.log_weights.at()),
     )
     return [(first + i, log(trellis.matrices[kind]), weights[:, i]) for i, kind in enumerate(kinds)]
 
