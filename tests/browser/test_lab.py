@@ -75,7 +75,7 @@ def test_dragging_a_slider_moves_beliefs_and_not_the_model(book):
     typed.fill("1/10")
     typed.press("Enter")
     shows(book, "LungCancer = yes", "0.1970")
-    expect(output.locator("code")).to_have_text("use lung\nP(Smoker) = yes 0.1, no 0.9\nP(Smoker)")
+    expect(output.locator("code:visible")).to_have_text("use lung\nP(Smoker) = yes 0.1, no 0.9\nP(Smoker)")
     typed.fill("7")
     typed.press("Enter")
     expect(output.get_by_role("alert")).to_contain_text("7 is not a probability")

@@ -166,6 +166,7 @@ def spark_frame(need, tmp_path_factory):
             "SPARK_WORKER_DIR": str(folder / "work"),
             "PYSPARK_PYTHON": sys.executable,
             "PYTHONPATH": root,
+            "JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",  # small jobs never repay the JIT
         }.items():
             patch.setenv(name, value)
         session = (

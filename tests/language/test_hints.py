@@ -38,6 +38,7 @@ OFFERS = [
     (CHOICE + "‹best D given A›", "decide"),
     (CHOICE + "‹MEU›", "E[utility]"),
     (CHAIN + "‹stationary distribution›", "P(X[inf])"),
+    (CHAIN + "P(X[4] | ‹not X[1..3]›)", "X[1..3] in (no)"),
     (GUARD + "‹viterbi Umbrella = yes, yes, no›", "map Rain[1..3] | Umbrella[1..3] = (yes, yes, no)"),
     ("P(‹X(0)›) = 0.5\nP(X[t] | X[t-1] = *) = 0.7", "X[0]"),
     ("P(‹X_0) = 0.5\nP(X_t | X_{t-1}›) = 0.7", "X[t-1]", "X[0]) = 0.5\nP(X[t] | X[t-1] = *"),
