@@ -72,7 +72,7 @@ def _update_joint(
     backend = backend_for(source)
     schema = extend_schema(spec, asked, model.variables, provenance_of(model).report, source, backend)
     codes = [
-        np.append(state_moves(old, new), MISSING)[states]  # MISSING picks the last, and stays
+        np.array([*state_moves(old, new), MISSING])[states]  # MISSING picks the last, and stays
         for old, new, states in zip(model.variables, schema.variables, rows.codes, strict=True)
     ]
     rows = RowCounts(np.array(codes, dtype=np.int32), rows.weights) + backend.distinct_rows(schema.data)

@@ -26,7 +26,7 @@ def or_zero(table: Floats) -> Floats:
 
 def grouped(groups: Ints, steps: Ints) -> Ints:
     """The group of each step. MISSING stays."""
-    return np.append(groups, MISSING)[steps]
+    return np.concatenate([groups, [MISSING]])[steps]
 
 
 def pair_cells(first: Ints, second: Ints, width: int) -> Ints:

@@ -264,5 +264,5 @@ def best_path(lanes: Lanes, matrices: Sequence[Floats], scores: Floats, last: in
             path[i] = states
             if i:
                 states = previous(i, states)
-        states = np.append(previous(0, path[0])[1:], last)
+        states = np.concatenate([previous(0, path[0])[1:], [last]])
     return lanes.in_order(path.reshape(1, -1)).ravel()
