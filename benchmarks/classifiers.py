@@ -60,7 +60,7 @@ def against_sklearn(race: Race, label: str, frame: pd.DataFrame, cell: str, peer
 
     ours, chances = timed(lambda: model.predict_proba(features), repeats)
     seconds, expected = timed(lambda: fitted.predict_proba(theirs), repeats)
-    race.agree(label, np.abs(chances[fitted.classes_].to_numpy() - expected).max(), 1e-6)
+    race.agree(label, np.abs(chances[fitted.classes_.astype(str)].to_numpy() - expected).max(), 1e-6)
     race.ratio(f"{label}: predict_proba", ours, {"scikit-learn": seconds})
 
     row, their_row = features[:1], theirs[:1]
@@ -88,6 +88,12 @@ def run(race: Race) -> None:
         (
             "Gaussian {:,} × 20",
             gaussian(150, rng),
+            "variance population",
+            lambda: GaussianNB(var_smoothing=0),
+        ),
+        (
+            "Gaussian {:,} × 20, integer labels",
+            gaussian(500_000 // scale, rng).assign(label=lambda frame: pd.factorize(frame.label)[0]),
             "variance population",
             lambda: GaussianNB(var_smoothing=0),
         ),

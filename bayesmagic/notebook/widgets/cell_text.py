@@ -10,7 +10,6 @@ import numpy as np
 from bayesmagic.common.names import name_text, spell, state_text
 from bayesmagic.common.numbers import lossless
 from bayesmagic.compiler.sources import model_behind
-from bayesmagic.compiler.writer import cpd_lines, source_of
 from bayesmagic.model.cpd.base import MOST_EXACT_ENTRIES
 from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.model.tuning import TunedClassifier
@@ -36,6 +35,8 @@ def cell_text(edits: Edits, namespace: dict[str, object], needs_data: bool) -> s
     ):
         return _use(edits.network, namespace)
     if _name_of(edits.original, namespace) is None and _can_write_whole(edits.network):
+        from bayesmagic.compiler.writer import source_of  # which loads every file format
+
         return source_of(edits.network).rstrip()
     changes = (line for v in sorted(edits.cpds) for line in _changed_lines(edits, v))
     return "\n".join([_use(edits.original, namespace), *changes, *_changed_utilities(edits)])
@@ -86,6 +87,8 @@ def _can_write_change(edits: Edits, v: int) -> bool:
 def _changed_lines(edits: Edits, v: int) -> list[str]:
     """The changed rows of a full table. Any other parameter moves many rows, so its CPD goes whole."""
     if edits.cpds[v].parameters[0].kind != "table":
+        from bayesmagic.compiler.writer import cpd_lines
+
         return cpd_lines(edits.network, v)
     return [_row_line(edits, address) for address in sorted(edits.rows) if address.variable == v]
 
