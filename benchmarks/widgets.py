@@ -44,7 +44,7 @@ def run(race: Race) -> None:
 def _measure(race: Race, book, name: str, target: float) -> None:
     """Observe five states, one after another, and start again."""
     rng, seconds = random.Random(0), []
-    states = book.output.locator('.bm-w-node[data-kind=""] .bm-w-state[aria-disabled="false"]')
+    states = book.output.locator('.bm-w-node[data-kind=""] .bm-w-state:not([aria-disabled])')
     states.first.wait_for()  # a view shows only once its kernel has answered
     for _ in range(1 if race.quick else 8):
         for _ in range(2 if race.quick else 5):
