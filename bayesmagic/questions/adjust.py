@@ -20,7 +20,7 @@ from bayesmagic.questions.shared.paths import PathJudge, including
 from bayesmagic.questions.shared.result import Result
 from bayesmagic.questions.shared.set_keys import Sets, SetsKey, set_text
 from bayesmagic.render.document import Block, Heading, Line, Note, Picture, strong
-from bayesmagic.render.graph import graph_svg, opening
+from bayesmagic.render.graph import graph_svg, part_to_draw
 from bayesmagic.render.labels import names_of
 from bayesmagic.render.page import Page
 
@@ -101,7 +101,7 @@ class Adjustment(Result):
             yield Heading(f"Given {names_of(network, sorted(self.sets[0]))}")
             yield from PathJudge(network.parents, labels, self.sets[0]).blocks(listing)
         drawn = path or listing.paths[0]
-        only = opening(network, drawn)
+        only = part_to_draw(network, drawn)
         evidence = Evidence(dict.fromkeys(self.sets[0] if self.sets else (), 0))
         alt = "the graph, with a back-door path drawn"
         yield Picture(lambda: graph_svg(network, evidence=evidence, path=drawn, only=only), alt)

@@ -6,10 +6,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
-from itertools import islice
 from typing import TYPE_CHECKING
-
-import numpy as np
 
 from bayesmagic.common.numbers import number
 from bayesmagic.compiler.formulas import formula_in, resolve_quantity
@@ -27,10 +24,11 @@ from bayesmagic.questions.shared.moments import Spread, moments_of
 from bayesmagic.questions.shared.over_time import number_over_time
 from bayesmagic.questions.shared.query import Given, each_case, resolve_given
 from bayesmagic.questions.shared.result import Result
-from bayesmagic.render.document import MOST_ROWS, Block, Cell, Grid, Heading, Line, Note, muted
+from bayesmagic.render.distributions import cases_grid
+from bayesmagic.render.document import Block, Heading, Line, Note
 from bayesmagic.render.figures import final_figure
-from bayesmagic.render.labels import combination_index, names_of, state_names
-from bayesmagic.render.math import Equals, Phrase
+from bayesmagic.render.labels import names_of, possible_index
+from bayesmagic.render.math import Equals, Phrase, Prob
 from bayesmagic.render.page import Page
 
 if TYPE_CHECKING:
@@ -40,7 +38,7 @@ _NAMES = {"E": "mean", "Var": "variance", "SD": "sd"}
 
 
 def moment_phrase(kind: s.MomentKind, subject: str, given: str) -> Phrase:
-    inside = f"{subject} | {given}" if given else subject
+    inside = Prob(subject, given).inside
     return Phrase(f"E[{inside}]" if kind == "E" else f"{kind}({inside})")
 
 
@@ -75,8 +73,7 @@ class MomentAnswer(Result):
         column = {_NAMES[self.kind]: [figure_of(self.kind, one) for one in self.cases.values() if one]}
         if not self.given.each:
             return pd.DataFrame(column, [self.question.text])
-        possible = np.array([one is not None for one in self.cases.values()])
-        return pd.DataFrame(column, combination_index(self.model, self.given.each)[possible])
+        return pd.DataFrame(column, possible_index(self.model, self.given.each, self.cases))
 
     def page(self) -> Page:
         return Page([*self.blocks(), *self.notes()], framed=bool(self.given.each))
@@ -94,16 +91,14 @@ class MomentAnswer(Result):
         if self.number is not None:
             yield Line(Equals([self.question, final_figure(self.number)]))
             return
-        model, each = self.model, self.given.each
-        rows: list[list[Cell]] = [
-            [
-                *state_names(model, each, case),
-                number(figure_of(self.kind, one)) if one else muted("impossible"),
-            ]
-            for case, one in islice(self.cases.items(), MOST_ROWS)
-        ]
         yield Heading(self.question)
-        yield Grid([*(model.names[v] for v in each), _NAMES[self.kind]], rows, total=len(self.cases))
+        yield cases_grid(
+            self.model,
+            self.given.each,
+            self.cases,
+            [_NAMES[self.kind]],
+            lambda one: [number(figure_of(self.kind, one))],
+        )
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -7,7 +7,6 @@ import sys
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
-from bayesmagic.common.numbers import from_log
 from bayesmagic.common.wording import listing
 from bayesmagic.language.syntax import Parameters
 from bayesmagic.model.cpd.canonical import NoisyMaxCPD
@@ -25,6 +24,7 @@ from bayesmagic.render.page import Page
 
 if TYPE_CHECKING:
     import pandas as pd
+from bayesmagic.render.figures import count_text
 
 
 class TableSize(NamedTuple):
@@ -58,10 +58,6 @@ def table_size(network: BayesianNetwork, v: int) -> TableSize:
         words = len(cpd.vocabulary)
         return TableSize(v, rows, words if cpd.presence else max(words - 1, 0), "words")
     return TableSize(v, rows, each)
-
-
-def count_text(count: int) -> str:
-    return f"{count:,}" if count < 10**15 else from_log(math.log(count))
 
 
 @dataclass(frozen=True, eq=False)

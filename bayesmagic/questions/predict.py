@@ -28,7 +28,6 @@ from bayesmagic.render.document import (
     Note,
     abridged,
     code,
-    message,
     muted,
     strong,
 )
@@ -81,7 +80,7 @@ class FirstPredictions(Result):
             blocks.append(Note(f"Not shown: {listing(left_out)}."))
         if len(self.first) > _ROWS_SHOWN:
             more = f'These are the first {_ROWS_SHOWN} rows. Add `into "scored.csv"` to write them all.'
-            blocks.append(Note(message(more)))
+            blocks.append(Note(more))
         return Page(blocks)
 
 
@@ -96,7 +95,7 @@ class WrittenPredictions(Result):
 
     def page(self) -> Page:
         wrote = f"Wrote {counted(self.rows, 'row')} with predictions of {self.variable} to "
-        notes = [Note(message(f"{note[0].upper()}{note[1:]}.")) for note in self.notes]
+        notes = [Note(f"{note[0].upper()}{note[1:]}.") for note in self.notes]
         return Page([Line([wrote, code(self.path)]), *notes], framed=False)
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
 from typing import TYPE_CHECKING
 
 from bayesmagic.common.names import name_text
@@ -19,11 +18,9 @@ from bayesmagic.questions.shared.context import Context
 from bayesmagic.questions.shared.query import Given, each_case, resolve_given
 from bayesmagic.questions.shared.result import Result
 from bayesmagic.render.beta import MOST_CURVES, density_picture, mixture_text
+from bayesmagic.render.distributions import cases_grid
 from bayesmagic.render.document import (
-    MOST_ROWS,
     Block,
-    Cell,
-    Grid,
     Heading,
     Line,
     Note,
@@ -31,7 +28,7 @@ from bayesmagic.render.document import (
     muted,
     strong,
 )
-from bayesmagic.render.labels import combination_index, names_of, state_names, states_text
+from bayesmagic.render.labels import combination_index, names_of, states_text
 from bayesmagic.render.marginals import MarginalsOnGraph
 from bayesmagic.render.math import Prob
 from bayesmagic.render.page import Page
@@ -57,11 +54,6 @@ class RatePosterior(Result):
     def question(self) -> Prob:
         return Prob(self.name, abridged(self.given.text(self.engine.model)))
 
-    @property
-    def inside(self) -> str:
-        """`Bias | 7 times Heads`."""
-        return self.question.text[2:-1]
-
     def one_case(self) -> BetaMixture:
         posterior = self.cases.get(())
         if posterior is None:
@@ -86,13 +78,7 @@ class RatePosterior(Result):
         if not self.given.each:
             return Page(self.density_blocks())
         model, each = self.engine.model, self.given.each
-        rows: list[list[Cell]] = [
-            [*state_names(model, each, case), *(_summary(one) if one else [muted("impossible")])]
-            for case, one in islice(self.cases.items(), MOST_ROWS)
-        ]
-        grid = Grid(
-            [*(model.names[v] for v in each), "distribution", "mean", "sd"], rows, total=len(self.cases)
-        )
+        grid = cases_grid(model, each, self.cases, ["distribution", "mean", "sd"], _summary)
         curves = [(states_text(model, each, case), one) for case, one in self.cases.items() if one]
         blocks: list[Block] = [
             Heading(self.question),
@@ -112,7 +98,7 @@ class RatePosterior(Result):
         if self.given.evidence:
             prior = self.engine.rate_posterior(self.rate, Evidence())
             curves = [(f"posterior: {name}", posterior), (f"prior: {mixture_text(prior)}", prior)]
-        return [line, density_picture(curves, self.question.text, self.name, marks, is_one=True)]
+        return [line, density_picture(curves, self.question.text, self.name, marks, first_is_main=True)]
 
 
 def _summary(posterior: BetaMixture) -> list[str]:
@@ -174,6 +160,6 @@ def mode_of(rate: int, statement: s.Map, context: Context) -> RateMode:
     posterior = result.one_case()
     mode = posterior.mode()
     if mode is None:
-        hint = f"its mean is `E[{result.inside}]`"
+        hint = f"its mean is `E[{result.question.inside}]`"
         raise QuestionError(f"{mixture_text(posterior)} has no single mode", hint=hint)
     return RateMode(result, mode)

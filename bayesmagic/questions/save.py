@@ -13,7 +13,7 @@ from bayesmagic.model.evidence import Evidence
 from bayesmagic.questions.shared.context import Context
 from bayesmagic.questions.shared.figure import box_contents
 from bayesmagic.questions.shared.result import Result
-from bayesmagic.render.document import Line, Note, code, message
+from bayesmagic.render.document import Line, Note, code
 from bayesmagic.render.graph import graph_dot
 from bayesmagic.render.images import FIGURE_ENDINGS, figure_bytes
 from bayesmagic.render.marginals import MarginalsOnGraph
@@ -29,8 +29,7 @@ class Saved(Result):
     has_frame = False
 
     def page(self) -> Page:
-        notes = [Note(message(note)) for note in self.notes]
-        return Page([Line(["Saved ", code(self.path)]), *notes], framed=False)
+        return Page([Line(["Saved ", code(self.path)]), *map(Note, self.notes)], framed=False)
 
 
 def answer(statement: Save, context: Context) -> Saved:

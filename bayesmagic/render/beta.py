@@ -17,13 +17,13 @@ MOST_CURVES = 12
 _MOST_NAMED = 4  # components of a mixture
 
 
-def count_text(count: float) -> str:
+def beta_parameter_text(count: float) -> str:
     """With no comma between thousands, which would read as a further number."""
     return short(count).replace(",", "")
 
 
 def beta_text(a: float, b: float) -> str:
-    return f"Beta({count_text(a)}, {count_text(b)})"
+    return f"Beta({beta_parameter_text(a)}, {beta_parameter_text(b)})"
 
 
 def mixture_text(mixture: BetaMixture) -> str:
@@ -42,11 +42,11 @@ def density_picture(
     title: str,
     name: str,
     marks: Sequence[float] = (),
-    is_one: bool = False,
+    first_is_main: bool = False,
 ) -> Picture:
     """A labelled curve for each mixture, and an upright line up to the first one at each mark.
 
-    If the picture `is_one` mixture's, the others are only there to compare it with, and may be cut off.
+    If the `first_is_main`, the others are only there for comparison, and may be cut off.
     """
 
     def draw() -> str:
@@ -54,11 +54,13 @@ def density_picture(
         for label, mixture in curves:
             x = mixture.points()
             lines.append(Series(label, x, _density(mixture, x)))
-        # A density may have no top at 0 or 1.
+        # A density may be unbounded at 0 or 1.
         top = 1.08 * max(_height(mixture) for _, mixture in curves)
         heights = _density(curves[0][1], np.array(marks, dtype=float))
         lines += [Series("", [x, x], [0, y], guide=True) for x, y in zip(marks, heights, strict=True)]
-        return plot_svg(lines, title, name, "density", _span(curves[0][1]) if is_one else (0, 1), (0, top))
+        return plot_svg(
+            lines, title, name, "density", _span(curves[0][1]) if first_is_main else (0, 1), (0, top)
+        )
 
     return Picture(draw, f"density curves of {title}")
 

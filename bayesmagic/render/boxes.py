@@ -18,7 +18,7 @@ from bayesmagic.common.numbers import number, short
 from bayesmagic.model.evidence import Evidence, value_text
 from bayesmagic.model.regions import Reading, Region
 from bayesmagic.model.variables import Variable
-from bayesmagic.render.numeric import has_mean
+from bayesmagic.render.numeric import is_numeric
 from bayesmagic.render.svg import BLUE, BORDER, MUTED, elided, elided_apart, text_width, xml_text
 
 EvidenceTag: TypeAlias = Literal["", "observed", "do"]  # the word in a box's corner
@@ -61,7 +61,7 @@ def fixed_state(v: int, evidence: Evidence) -> int | None:
 
 
 def _is_compact(variable: Variable) -> bool:
-    return len(variable.states) > (_MOST_NUMBERS if has_mean(variable) else _MOST_ROWS)
+    return len(variable.states) > (_MOST_NUMBERS if is_numeric(variable) else _MOST_ROWS)
 
 
 class StateBar(NamedTuple):
@@ -97,7 +97,9 @@ class NodeBox:
         bar = _SHORT_BAR if short else _LONG_BAR
         inside = max(_name_width(variable) + _TAG_WIDTH, labels + bar + figures, _NARROWEST_INSIDE)
         rows = (
-            _COMPACT_ROWS + 1 if _is_compact(variable) else max(len(variable.states), 1) + has_mean(variable)
+            _COMPACT_ROWS + 1
+            if _is_compact(variable)
+            else max(len(variable.states), 1) + is_numeric(variable)
         )
         height = _TITLE_HEIGHT + rows * _ROW_HEIGHT + 5
         return cls(variable, title, inside + 2 * _PAD, height, labels, inside - labels - figures)
@@ -113,7 +115,7 @@ class NodeBox:
 
     @property
     def has_note(self) -> bool:
-        return self.compact or not self.variable.discrete or has_mean(self.variable)
+        return self.compact or not self.variable.discrete or is_numeric(self.variable)
 
     def bars(self, posterior: Floats | None, prior: Floats | None, fixed: int | None) -> list[StateBar]:
         """With no posterior, only the `fixed` state has a bar."""
@@ -142,7 +144,7 @@ class NodeBox:
         """The line under the rows: a number's mean, what a compact box leaves out, or a leaf's value."""
         if self.variable.discrete:
             parts = []
-            if posterior is not None and has_mean(self.variable):
+            if posterior is not None and is_numeric(self.variable):
                 values = np.array(self.variable.exact_numbers, dtype=float)
                 mean = float(values @ posterior)
                 is_noise = abs(mean) < 1e-13 * (np.abs(values) @ posterior)

@@ -8,11 +8,10 @@ from typing import NamedTuple
 
 from bayesmagic.common.numbers import short
 from bayesmagic.render.document import Picture
-from bayesmagic.render.svg import BLUE, INK, MUTED, elided, text_width, xml_text
+from bayesmagic.render.svg import BLUE, GREY, INK, MUTED, elided, svg_start, text_width, xml_text
 
 # In pixels.
 _ROW, _MARGIN, _NODE, _FORK, _WIDEST_LABEL = 24, 14, 6, 18, 170
-_LINE = "#8a94a3"
 
 
 class Branch(NamedTuple):
@@ -84,25 +83,16 @@ def _tree_svg(root: DecisionTree) -> str:
 
     draw(root, _MARGIN + 1.1 * text_width(short(root.value)) + _NODE, 0)
     width, height = round(max(ends)) + _MARGIN, _ROW * len(ends) + 2 * _MARGIN
-    return "\n".join(
-        [
-            f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}"'
-            f' viewBox="0 0 {width} {height}" fill="{INK}" font-size="12"'
-            ' font-family="Arial, Helvetica, Liberation Sans, sans-serif">',
-            f'<rect width="{width}" height="{height}" rx="6" fill="#fff"/>',
-            *parts,
-            "</svg>",
-        ]
-    )
+    return "\n".join([*svg_start(width, height), *parts, "</svg>"])
 
 
 def _branch_svg(branch: Branch, start: tuple[float, float], end: float, height: float) -> str:
     x, y = start
-    stroke, ink = f'stroke="{_LINE}"', INK
+    stroke, ink = f'stroke="{GREY}"', INK
     if branch.is_best:
         stroke, ink = f'stroke="{BLUE}" stroke-width="2.5"', BLUE
     elif branch.chance is None:
-        stroke, ink = f'stroke="{_LINE}" stroke-dasharray="4 3"', MUTED
+        stroke, ink = f'stroke="{GREY}" stroke-dasharray="4 3"', MUTED
     return (
         f'<path d="M{x:.1f},{y:.1f}L{x + _FORK:.1f},{height:.1f}L{end:.1f},{height:.1f}"'
         f' fill="none" {stroke}/>'

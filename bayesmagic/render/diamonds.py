@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from bayesmagic.model.regions import Reading
 from bayesmagic.model.variables import Variable
 from bayesmagic.render.boxes import EvidenceTag, NodeBox, StateBar
 from bayesmagic.render.layered import ARROW, PixelPoint
@@ -22,9 +21,7 @@ class Diamond(NodeBox):
     def around(cls, variable: Variable, title: str) -> Self:
         return cls(variable, title, max(math.ceil(1.75 * text_width(title)) + 24, 120), 68)
 
-    def svg(
-        self, bars: Sequence[StateBar], tag: EvidenceTag, leaf_value: Reading | None, on_path: bool
-    ) -> str:
+    def svg(self, bars: Sequence[StateBar], tag: EvidenceTag, note: str, on_path: bool) -> str:
         x, y = self.width / 2, self.height / 2
         return (
             f'<polygon class="bm-w-box bm-w-utility" points="{x},0 {self.width},{y} {x},{self.height} 0,{y}"'
@@ -37,7 +34,9 @@ class Diamond(NodeBox):
         )
 
 
-def reaching(curve: Sequence[PixelPoint], box: NodeBox, corner: PixelPoint) -> Sequence[PixelPoint]:
+def extended_to_diamond(
+    curve: Sequence[PixelPoint], box: NodeBox, corner: PixelPoint
+) -> Sequence[PixelPoint]:
     """An arc that was laid out to a box's rectangle, carried on towards a diamond's centre."""
     if not isinstance(box, Diamond):
         return curve

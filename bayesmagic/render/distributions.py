@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
-from typing import Literal
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import islice
+from typing import Literal, TypeVar
 
 import numpy as np
 
@@ -15,6 +16,9 @@ from bayesmagic.model.evidence import Evidence, evidence_text
 from bayesmagic.model.network import CoreModel
 from bayesmagic.model.variables import Variable
 from bayesmagic.render.document import MOST_ROWS, Bar, Cell, Grid, Line, Row, Text, abridged, muted, strong
+from bayesmagic.render.labels import state_names
+
+_Answer = TypeVar("_Answer")
 
 _MOST_STATES = 8  # of one variable among many
 
@@ -36,11 +40,11 @@ def order_title(rows: int) -> Text:
     return muted("the most probable first") if rows > MOST_ROWS else ""
 
 
-def chance_header(with_prior: bool) -> list[str]:
+def probability_header(with_prior: bool) -> list[str]:
     return ["probability", "", "prior"] if with_prior else ["probability", ""]
 
 
-def chance_cells(value: float, prior: float | None) -> list[Cell]:
+def probability_cells(value: float, prior: float | None) -> list[Cell]:
     """The number, its bar and, if there is one, the prior."""
     cells: list[Cell] = [number(value), Bar(value, prior)]
     return cells if prior is None else [*cells, muted(number(prior))]
@@ -56,9 +60,9 @@ def entries_grid(
     rows = []
     for entry in entries:
         states = [variable.states[s] for variable, s in zip(variables, entry, strict=True)]
-        chance = chance_cells(values[entry], None if prior is None else prior[entry])
+        chance = probability_cells(values[entry], None if prior is None else prior[entry])
         rows.append(Row([*states, *chance], marked=entry == marked))
-    header = [*(variable.name for variable in variables), *chance_header(prior is not None)]
+    header = [*(variable.name for variable in variables), *probability_header(prior is not None)]
     return Grid(header, rows, title=order_title(values.size), total=values.size)
 
 
@@ -70,12 +74,27 @@ def marginals_grid(marginals: Sequence[tuple[Variable, Floats, Floats | None]]) 
             rows.append(Row([muted(f"… and {counted(len(marginals) - done, 'more variable')}")]))
             break
         for place, s in enumerate(likeliest(values, _MOST_STATES)):
-            cells = chance_cells(values[s], None if prior is None else prior[s])
+            cells = probability_cells(values[s], None if prior is None else prior[s])
             rows.append(Row(["" if place else strong(variable.name), variable.states[s], *cells]))
         if len(values) > _MOST_STATES:
             rows.append(Row(["", muted(f"… {len(values) - _MOST_STATES:,} more")]))
     with_prior = any(prior is not None for _, _, prior in marginals)
-    return Grid(["variable", "state", *chance_header(with_prior)], rows, most=len(rows))
+    return Grid(["variable", "state", *probability_header(with_prior)], rows, most=len(rows))
+
+
+def cases_grid(
+    model: CoreModel,
+    each: Sequence[int],
+    cases: Mapping[tuple[int, ...], _Answer | None],
+    header: Sequence[Text],
+    cells: Callable[[_Answer], Iterable[Cell]],
+) -> Grid:
+    """A row for each combination of the states of `each`, with its answer's `cells`. None is impossible."""
+    rows = [
+        [*state_names(model, each, states), *([muted("impossible")] if answer is None else cells(answer))]
+        for states, answer in islice(cases.items(), MOST_ROWS)
+    ]
+    return Grid([*(model.names[v] for v in each), *header], rows, total=len(cases))
 
 
 def evidence_measure(model: CoreModel, evidence: Evidence) -> Literal["probability", "density"] | None:

@@ -54,7 +54,7 @@ def typed(text: str) -> Styled:
 
 
 def message(text: str) -> list[Inline]:
-    """A sentence from another folder, where backticks mark what to type."""
+    """A sentence in which backticks mark what to type, as an error's does."""
     return [typed(part) if i % 2 else part for i, part in enumerate(re.split(r"`([^`]+)`", text))]
 
 
@@ -81,7 +81,7 @@ class Bar:
 
 
 @dataclass(frozen=True, slots=True)
-class Push:
+class CentredBar:
     """A cell with a bar that leaves the centre: -1 is fully left, 1 fully right, more is off the scale."""
 
     value: float
@@ -91,7 +91,7 @@ class Push:
         return Bar(0.5 + self.value / 2, 0.5, 0.5, "against" if self.value < 0 else "plain")
 
 
-Cell: TypeAlias = Text | Bar | Push
+Cell: TypeAlias = Text | Bar | CentredBar
 
 
 @dataclass(frozen=True, slots=True)
@@ -144,6 +144,10 @@ class Note:
     """Small print. In a plain string, backticks mark what to type."""
 
     text: Text
+
+    @property
+    def styled(self) -> Text:
+        return message(self.text) if isinstance(self.text, str) else self.text
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,9 +8,9 @@ from typing import Literal, NamedTuple, TypeAlias
 from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.render.boxes import NodeBox
 from bayesmagic.render.document import Block, Note, Picture
-from bayesmagic.render.graph import GREY, curve_svg, node_boxes, opening, svg_opening
+from bayesmagic.render.graph import curve_svg, node_boxes, part_to_draw
 from bayesmagic.render.layout import lay_out
-from bayesmagic.render.svg import BLUE, xml_text
+from bayesmagic.render.svg import BLUE, GREY, svg_start, xml_text
 
 EdgeKind: TypeAlias = Literal["plain", "marriage", "fill-in", "arc"]
 Edges: TypeAlias = Mapping[tuple[int, int], EdgeKind]  # the first end is drawn above the second
@@ -32,18 +32,18 @@ _STROKES: dict[EdgeKind, _Stroke] = {
 
 
 def edges_svg(
-    boxes: Mapping[int, NodeBox], edges: Edges, marked: Collection[int] = (), bare: Collection[int] = ()
+    boxes: Mapping[int, NodeBox], edges: Edges, marked: Collection[int] = (), separators: Collection[int] = ()
 ) -> str:
-    """The edges between these boxes. Those that are `bare` are shaded labels, as a separator is."""
+    """The edges between these boxes. `separators` are drawn as shaded labels."""
     place = {v: i for i, v in enumerate(boxes)}
     drawn = {(place[a], place[b]): kind for (a, b), kind in edges.items() if a in place and b in place}
     layout = lay_out(tuple((box.width, box.height) for box in boxes.values()), tuple(drawn))
-    parts = svg_opening(layout)
+    parts = svg_start(layout.width, layout.height)
     for ends, kind in drawn.items():
         line = curve_svg(layout.curves[ends], *_STROKES[kind], headed=kind == "arc")
         parts.append(f'<g data-from="{ends[0]}" data-to="{ends[1]}">{line}</g>')
     for (v, box), (x, y) in zip(boxes.items(), layout.corners, strict=True):
-        inside = _label_svg(box, v in marked) if v in bare else box.svg([], "", "", v in marked)
+        inside = _separator_svg(box, v in marked) if v in separators else box.svg([], "", "", v in marked)
         classes = ' class="bm-w-marked"' if v in marked else ""
         parts.append(
             f'<g{classes} data-v="{place[v]}" transform="translate({x} {y})">'
@@ -52,7 +52,7 @@ def edges_svg(
     return "\n".join([*parts, "</svg>"])
 
 
-def _label_svg(box: NodeBox, marked: bool) -> str:
+def _separator_svg(box: NodeBox, marked: bool) -> str:
     return (
         f'<rect class="bm-w-track" width="{box.width}" height="{box.height}"'
         f' fill="{"#cfe0f7" if marked else "#eef0f3"}"/>'
@@ -63,7 +63,7 @@ def _label_svg(box: NodeBox, marked: bool) -> str:
 
 def edges_blocks(network: BayesianNetwork, edges: Edges, alt: str, around: Sequence[int] = ()) -> list[Block]:
     """Of a large network, only a part is drawn."""
-    only = opening(network, around)
+    only = part_to_draw(network, around)
     picture = Picture(lambda: edges_svg(node_boxes(network, only, bars=False), edges), alt)
     if only is None:
         return [picture]

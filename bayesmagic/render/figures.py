@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
+import math
 from fractions import Fraction
+from typing import TYPE_CHECKING
 
 from bayesmagic.common.config import settings
-from bayesmagic.common.numbers import exactly, number, short
+from bayesmagic.common.numbers import exactly, from_log, number, short
 from bayesmagic.render.document import Inline, muted, strong
 from bayesmagic.render.math import Equals, FinalFigure, Math, Numeral, Quotient, Ratio
+
+if TYPE_CHECKING:
+    pass
+
 
 SMALL_DENOMINATOR = 200  # a fraction with a larger one is harder to read than its decimal
 
@@ -68,3 +74,8 @@ def division(top: Fraction, bottom: Fraction, fractions: bool = True, exact: boo
 
 def _lowest_terms(value: Fraction) -> Ratio:
     return Ratio(Numeral(str(value.numerator)), Numeral(str(value.denominator)))
+
+
+def count_text(count: int) -> str:
+    """`1,024`; or `1.268e30`, for a count that is too long to read."""
+    return f"{count:,}" if count < 10**15 else from_log(math.log(count))

@@ -14,14 +14,13 @@ from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.model.provenance import SearchTrace
 from bayesmagic.model.variables import Variable
 from bayesmagic.render.boxes import NodeBox, box_titles, evidence_tag, fixed_state
-from bayesmagic.render.diamonds import Diamond, reaching
+from bayesmagic.render.diamonds import Diamond, extended_to_diamond
 from bayesmagic.render.layered import ARROW, PixelPoint
-from bayesmagic.render.layout import GraphLayout, lay_out
-from bayesmagic.render.svg import BLUE, INK, xml_text
+from bayesmagic.render.layout import lay_out
+from bayesmagic.render.svg import BLUE, GREY, svg_start, xml_text
 
-MOST_WHOLE = 40  # variables; a larger network opens on a part of itself
+MOST_WHOLE = 40  # variables; of a larger network, only a part is drawn at first
 NEIGHBOURS = 12  # variables in such a part
-GREY = "#8a94a3"  # of an arc
 _MOST_WITH_LONG_BARS = 10  # variables
 _DOT_SHAPES = {"decision": "box", "utility": "diamond"}
 
@@ -51,30 +50,30 @@ def neighbourhood(network: BayesianNetwork, around: Iterable[int], most: int = N
     return tuple(sorted(reached))
 
 
-def hub(network: BayesianNetwork) -> int:
-    """The variable to look at first.
+def central_variable(network: BayesianNetwork) -> int:
+    """The variable on which the drawing of a large network is centred at first.
 
-    That is the class, a decision, the effect of very many causes, or the best connected one whose neighbours
-    all fit.
+    That is the class, a decision, a variable with very many parents, or else the one of highest degree whose
+    neighbours all fit.
     """
     if network.target is not None:
         return network.target
     roles = [variable.role for variable in network.variables]
     if network.decisions or "decision" in roles:
         return network.decisions[0] if network.decisions else roles.index("decision")
-    causes = [len(parents) for parents in network.parents]
-    if max(causes) >= NEIGHBOURS:
-        return causes.index(max(causes))
+    in_degrees = [len(parents) for parents in network.parents]
+    if max(in_degrees) >= NEIGHBOURS:
+        return in_degrees.index(max(in_degrees))
     degrees = [degree(network, v) for v in range(len(network.variables))]
     scores = [count if count <= NEIGHBOURS // 2 else 0 for count in degrees]
     return scores.index(max(scores))
 
 
-def opening(network: BayesianNetwork, around: Iterable[int] = ()) -> tuple[int, ...] | None:
+def part_to_draw(network: BayesianNetwork, around: Iterable[int] = ()) -> tuple[int, ...] | None:
     """A part that is small enough to read, around these variables; None if the whole network is."""
     if len(network.variables) <= MOST_WHOLE:
         return None
-    centres = list(dict.fromkeys(around))[:MOST_WHOLE] or [hub(network)]
+    centres = list(dict.fromkeys(around))[:MOST_WHOLE] or [central_variable(network)]
     if not network.arcs:
         centres = list(dict.fromkeys([*centres, *range(NEIGHBOURS)]))
     return neighbourhood(network, centres, max(NEIGHBOURS, len(centres)))
@@ -96,20 +95,12 @@ def node_boxes(network: BayesianNetwork, only: Sequence[int] | None, bars: bool)
 
 def graph_svg(
     network: BayesianNetwork,
-    posteriors: PosteriorLookup | None = None,
-    priors: PosteriorLookup | None = None,
     evidence: Evidence | None = None,
     path: Sequence[int] = (),
-    undirected: Iterable[tuple[int, int]] = (),
     only: Sequence[int] | None = None,
 ) -> str:
-    """The graph on an opaque background: names alone or, with `posteriors`, bars.
-
-    `priors` are ticks on the bars, `path` is highlighted, `undirected` arcs are dashed, and `only`
-    picks the variables to draw.
-    """
-    boxes = node_boxes(network, only, bars=posteriors is not None)
-    return boxes_svg(network, boxes, posteriors, priors, evidence, path, undirected)
+    """The graph with names alone, of `only` these variables or of all."""
+    return boxes_svg(network, node_boxes(network, only, bars=False), evidence=evidence, path=path)
 
 
 def boxes_svg(
@@ -122,9 +113,10 @@ def boxes_svg(
     undirected: Iterable[tuple[int, int]] = (),
     marked: Collection[int] = (),
 ) -> str:
-    """As `graph_svg`, for boxes that are already made. The live view has them drawn empty, and fills them.
+    """These boxes and the arcs between them. The live view has them drawn with no bars, and fills them.
 
-    The `marked` variables are highlighted, with every arc between two of them.
+    `priors` are ticks on the bars, and `undirected` arcs are dashed. `path` is highlighted, and so are the
+    `marked` variables, with every arc between two of them.
     """
     evidence = evidence or Evidence()
     place = {v: i for i, v in enumerate(boxes)}
@@ -132,16 +124,17 @@ def boxes_svg(
     layout = lay_out(
         tuple((box.width, box.height) for box in boxes.values()), tuple((place[a], place[b]) for a, b in arcs)
     )
-    parts = svg_opening(layout)
+    parts = svg_start(layout.width, layout.height)
 
     marked = set(marked)
     path_steps, dashed = {frozenset(step) for step in pairwise(path)}, set(undirected)
+    curves = {(a, b): layout.curves[place[a], place[b]] for a, b in arcs}
     for a, b in arcs:
-        curve = reaching(layout.curves[place[a], place[b]], boxes[b], layout.corners[place[b]])
+        curve = extended_to_diamond(curves[a, b], boxes[b], layout.corners[place[b]])
         on_path = frozenset((a, b)) in path_steps or marked.issuperset((a, b))
         parts.append(arc_svg(a, b, curve, on_path, cut=b in evidence.do, dashed=(a, b) in dashed))
-    curves = {(a, b): layout.curves[place[a], place[b]] for a, b in arcs}
-    parts += _support_labels(network.search, curves) if network.search and network.search.resamples else []
+    if network.search and network.search.resamples:
+        parts += _support_labels(network.search, curves)
 
     # In reading order, which is then the order for the keyboard too.
     path_nodes = marked.union(path)
@@ -160,16 +153,6 @@ def boxes_svg(
             f"{box.svg(bars, evidence_tag(v, evidence), note, v in path_nodes)}</g>"
         )
     return "\n".join([*parts, "</svg>"])
-
-
-def svg_opening(layout: GraphLayout) -> list[str]:
-    """The opening tag, and the paper."""
-    return [
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{layout.width}" height="{layout.height}"'
-        f' viewBox="0 0 {layout.width} {layout.height}" fill="{INK}" font-size="12"'
-        ' font-family="Arial, Helvetica, Liberation Sans, sans-serif">',
-        f'<rect class="bm-w-paper" width="{layout.width}" height="{layout.height}" rx="6" fill="#fff"/>',
-    ]
 
 
 def _reading_order(corner: PixelPoint, box: NodeBox) -> tuple[float, float]:

@@ -21,19 +21,18 @@ from bayesmagic.render.document import (
     Beside,
     Block,
     Cell,
+    CentredBar,
     Details,
     Grid,
     Heading,
     Line,
     Note,
     Picture,
-    Push,
     Row,
     SimpleBlock,
     Styled,
     Text,
     Verbatim,
-    message,
 )
 from bayesmagic.render.flowchart import flowchart
 from bayesmagic.render.linear import LinearWriter, with_equations_as_lines
@@ -100,9 +99,8 @@ def _block(block: SimpleBlock) -> str:
         case Line(text, indent):
             margin = f' style="margin-left:{1.5 * indent:g}em"' if indent else ""
             return f'<div class="bm-line"{margin}>{text_html(text)}</div>'
-        case Note(text):
-            sentence = message(text) if isinstance(text, str) else text
-            return f'<div class="bm-note" style="opacity:0.72">{text_html(sentence)}</div>'
+        case Note():
+            return f'<div class="bm-note" style="opacity:0.72">{text_html(block.styled)}</div>'
         case Verbatim(text):
             return f"<pre>{escape(text)}</pre>"
         case Picture():
@@ -176,7 +174,7 @@ def text_html(text: Text) -> str:
 def _grid(grid: Grid) -> str:
     body, cut, foot = grid.shown()
     columns = max([len(grid.header), *(len(row.cells) for row in (*body, *foot))])
-    centred = {i for row in body for i, cell in enumerate(row.cells) if isinstance(cell, Push)}
+    centred = {i for row in body for i, cell in enumerate(row.cells) if isinstance(cell, CentredBar)}
     flags = any(row.marked for row in (*body, *foot))
 
     def tr(row: Row, head: bool = False, rule: bool = False) -> str:
@@ -207,16 +205,16 @@ def _grid(grid: Grid) -> str:
 def _cell(cell: Cell) -> str:
     if isinstance(cell, Bar):
         return _bar(cell, _TRACK)
-    if isinstance(cell, Push):
+    if isinstance(cell, CentredBar):
         return _bar(cell.bar, _CLEAR, "margin:auto;" + _pointed_end(cell))
     return text_html(cell)
 
 
-def _pointed_end(push: Push) -> str:
+def _pointed_end(bar: CentredBar) -> str:
     """A bar that is off the scale ends in a point."""
-    if push.value > 1:
+    if bar.value > 1:
         return "clip-path:polygon(0 0,93% 0,100% 50%,93% 100%,0 100%);"
-    return "clip-path:polygon(7% 0,100% 0,100% 100%,7% 100%,0 50%);" if push.value < -1 else ""
+    return "clip-path:polygon(7% 0,100% 0,100% 100%,7% 100%,0 50%);" if bar.value < -1 else ""
 
 
 def _bar(bar: Bar, track: str, place: str = "") -> str:

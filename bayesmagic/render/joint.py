@@ -11,13 +11,20 @@ from typing import TYPE_CHECKING, NamedTuple, Self, TypeVar
 import numpy as np
 
 from bayesmagic.common.arrays import Floats, Ints, Mask, log
-from bayesmagic.common.numbers import from_log, number, short
+from bayesmagic.common.numbers import number, short
 from bayesmagic.common.wording import listing, width
 from bayesmagic.inference import Engine, no_one_joint
 from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import JointDistribution
-from bayesmagic.render.distributions import chance_cells, chance_header, given_line, likeliest, order_title
+from bayesmagic.render.distributions import (
+    given_line,
+    likeliest,
+    order_title,
+    probability_cells,
+    probability_header,
+)
 from bayesmagic.render.document import MOST_ROWS, Block, Cell, Grid, Note, Row
+from bayesmagic.render.figures import count_text
 from bayesmagic.render.labels import state_names
 
 if TYPE_CHECKING:
@@ -80,7 +87,7 @@ class JointRows:
         if left_out := [name for v, name in enumerate(joint.names) if v not in columns.variables]:
             blocks.append(Note(f"Columns not shown: {listing(left_out)}."))
         if others := math.prod(joint.sizes) - len(self.priors):
-            many = f"{others:,}" if others < 10**15 else from_log(math.log(others))
+            many = count_text(others)
             which = "The one other combination" if others == 1 else f"Each of the {many} other combinations"
             what = "prior probability" if self.evidence and self.rest else "probability"
             blocks.append(Note(f"{which} has {what} {number(self.rest)}."))
@@ -95,9 +102,9 @@ class JointRows:
         for i in likeliest(values, MOST_ROWS):
             states = state_names(joint, columns.variables, joint.codes[columns.variables, i])
             figures: list[Cell] = [short(joint.weights[i])] if is_counted else []
-            figures += chance_cells(values[i], self.priors[i] if conditional else None)
+            figures += probability_cells(values[i], self.priors[i] if conditional else None)
             rows.append(Row(columns.arranged(states, figures), marked=conditional and bool(values[i] > 0)))
-        headings = (["count"] if is_counted else []) + chance_header(conditional)
+        headings = (["count"] if is_counted else []) + probability_header(conditional)
         header = columns.arranged([joint.names[v] for v in columns.variables], headings)
         return Grid(header, rows, title=order_title(len(values)), total=len(values))
 

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
+
+import numpy as np
 
 from bayesmagic.common.names import name_text, state_text
 from bayesmagic.common.wording import listing
@@ -59,3 +61,10 @@ def combination_index(model: CoreModel, variables: Sequence[int]) -> pd.Index[st
     if len(variables) == 1:
         return pd.Index(states[0], name=names[0])
     return pd.MultiIndex.from_product(states, names=names)
+
+
+def possible_index(
+    model: CoreModel, variables: Sequence[int], cases: Mapping[tuple[int, ...], object]
+) -> pd.Index[str] | pd.Index[int]:
+    """As `combination_index`, without the combinations whose answer in `cases` is None."""
+    return combination_index(model, variables)[np.array([answer is not None for answer in cases.values()])]

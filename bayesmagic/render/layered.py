@@ -1,6 +1,6 @@
 """Sugiyama's layered drawing of a graph, for where there is no Graphviz, as in a browser.
 
-Each box is given its row. An arc gets a narrow stand-in, a dummy, in every row that it passes, so that all
+Each box is given its row. An arc gets a narrow dummy node in every row that it passes, so that all
 links join neighbouring rows. Then each row is ordered to cross few links, and spaced to keep links short.
 Nodes are numbered with the boxes first and the dummies after them.
 """
@@ -34,7 +34,7 @@ def draw_in_layers(
 ) -> tuple[list[PixelPoint], ArcCurves]:
     """Each box's top left corner, and each arc's curve. Only a row that needs it is wider than `room`."""
     layers = _Layers(sizes, arcs, ranks)
-    layers.untangle()
+    layers.reduce_crossings()
     xs = layers.centres(room)
     bands = layers.bands(xs)
     corners = [(xs[v] - w / 2, fmean(bands[layers.ranks[v]]) - h / 2) for v, (w, h) in enumerate(sizes)]
@@ -79,8 +79,8 @@ class _Layers:
                 waiting += reversed(self.below[v] + self.above[v])
         return list(seen)
 
-    def untangle(self) -> None:
-        """Sort each row by its neighbours' mean place in the row before, and keep the best order met."""
+    def reduce_crossings(self) -> None:
+        """The barycentre heuristic: sort each row by its neighbours' mean place, and keep the best order."""
         fewest, best = self._crossings(), [row[:] for row in self.rows]
         for sweep in range(_SWEEPS):
             rows, before = (self.rows[::-1], self.below) if sweep % 2 else (self.rows, self.above)
@@ -103,7 +103,7 @@ class _Layers:
             self.places[v] = place
 
     def _swap_neighbours(self, row: list[int], on_ties: bool) -> None:
-        """Wherever that uncrosses links. Swapping on ties as well gets a sweep out of a rut."""
+        """Wherever that uncrosses links. Swapping on ties as well lets a sweep leave a local optimum."""
         for i in range(len(row) - 1):
             left, right = row[i : i + 2]
             now, swapped = self._crossed(left, right), self._crossed(right, left)

@@ -29,18 +29,18 @@ _WIDEST = 1000  # shrunk to a page, this still has text of over 11 pixels
 _INCH = 72  # Graphviz's unit
 
 # In boxes.
-_MOST_AIRY = 8
+_MOST_SPACIOUS = 8
 _MOST_NARROWED = 40  # a larger graph is panned, whatever its shape
 _MOST_PARENTS = 24  # Graphviz would set more in one row or a staircase, pages wide
 
 # Graphviz adds a node for each rank that an arc crosses, and slows sharply as they grow.
-_MOST_POLISHED_NODES = 600
+_MOST_POLISHED_NODES = 600  # past this, it is run with the `_FAST` attributes
 _MOST_NODES = 6000
 _MOST_RANKS = 400
 
 # Attributes of the graph.
-_AIRY = "nodesep=0.5 ranksep=0.5"
-_HURRY = "nslimit=2 nslimit1=2 mclimit=0.2 splines=line ranksep=1.5"
+_SPACIOUS = "nodesep=0.5 ranksep=0.5"
+_FAST = "nslimit=2 nslimit1=2 mclimit=0.2 splines=line ranksep=1.5"
 # Pulls the rows under one another, where the shortest arcs would make a staircase.
 _COMPRESS = f'ratio=compress size="{_PAGE / _INCH},10000"'
 
@@ -81,8 +81,8 @@ def _without_graphviz(sizes: BoxSizes, arcs: BoxArcs, ranks: list[int]) -> Graph
 def _with_graphviz(sizes: BoxSizes, arcs: BoxArcs, nodes: int) -> GraphLayout | None:
     """None if it is absent."""
     if nodes > _MOST_POLISHED_NODES:
-        return _by_graphviz(sizes, arcs, _HURRY)
-    layout = _by_graphviz(sizes, arcs, _AIRY if len(sizes) <= _MOST_AIRY else "")
+        return _by_graphviz(sizes, arcs, _FAST)
+    layout = _by_graphviz(sizes, arcs, _SPACIOUS if len(sizes) <= _MOST_SPACIOUS else "")
     if layout is None or layout.width <= _WIDEST:
         return layout
     if len(sizes) > _MOST_NARROWED:
@@ -189,8 +189,8 @@ def _by_graphviz(
     for run in _GRAPHVIZ_RUNNERS:
         with suppress(*_GRAPHVIZ_FAILURES):
             corners, curves = _read_plain(run(source), sizes)
-            # A hurried layout's straight lines aim at centres, and so run behind the boxes beside their ends.
-            return _framed(sizes, arcs, corners, {} if attributes == _HURRY else curves)
+            # The fast layout's straight lines aim at centres, and so run behind the boxes beside their ends.
+            return _framed(sizes, arcs, corners, {} if attributes == _FAST else curves)
     return None
 
 

@@ -10,7 +10,7 @@ from bayesmagic.common.wording import counted, listing
 from bayesmagic.model.dynamic import DynamicNetwork
 from bayesmagic.model.network import BayesianNetwork, CoreModel
 from bayesmagic.model.provenance import FitTrace, Provenance, SearchTrace
-from bayesmagic.render.document import Block, Line, Note, Picture, Styled, message, muted, strong, typed
+from bayesmagic.render.document import Block, Line, Note, Picture, Styled, muted, strong, typed
 from bayesmagic.render.plots import Series, plot_svg
 
 METHOD_NAMES = {
@@ -29,7 +29,7 @@ def learning_blocks(model: CoreModel) -> list[Block]:
     if all(cpd.origin == "written" for cpd in model.cpds):
         return _nothing_learned(history.tables if history else None)
     if history is None:
-        return _no_steps(model, model.learned)
+        return _why_no_curve(model, model.learned)
     blocks = _search_blocks(history.structure, model) if history.structure else []
     return blocks + (_fit_blocks(history.tables, model, model.learned.spec.hidden) if history.tables else [])
 
@@ -42,17 +42,17 @@ def _nothing_learned(fit: FitTrace | None) -> list[Block]:
     )
     return [
         Line([strong("Nothing was learned"), ": every table is written, and stays so", muted(aside)]),
-        *([_ruled_out(fit)] if fit and fit.impossible else []),
-        Note(message(advice)),
+        *([_impossible_rows_line(fit)] if fit and fit.impossible else []),
+        Note(advice),
     ]
 
 
-def _ruled_out(fit: FitTrace) -> Line:
+def _impossible_rows_line(fit: FitTrace) -> Line:
     ruled_out = f"The written tables give {counted(fit.impossible, 'row')} probability 0"
     return Line(Styled(f"{ruled_out}, and nothing could be learned from those.", "bad"))
 
 
-def _no_steps(network: BayesianNetwork, learned: Provenance) -> list[Block]:
+def _why_no_curve(network: BayesianNetwork, learned: Provenance) -> list[Block]:
     """Say why there is no curve, where the user would look for one."""
     gaps = any(column.missing for column in learned.report.columns if column.name in network.names)
     method = learned.spec.method
@@ -95,7 +95,7 @@ def _search_blocks(search: SearchTrace, network: BayesianNetwork) -> list[Block]
         share = (
             f"An arc's label is the share of {search.resamples:,} resamples of the rows that join its ends."
         )
-        blocks.append(Note(message(f"{share} `show arcs` lists them.")))
+        blocks.append(Note(f"{share} `show arcs` lists them."))
     if search.undirected:
         every = len(search.undirected) == len(search.arcs)
         which = "any learned arc points" if every else f"these point: {arrows(search.undirected, 8)}"
@@ -109,32 +109,39 @@ def _search_blocks(search: SearchTrace, network: BayesianNetwork) -> list[Block]
     return blocks
 
 
+def _convergence_line(fit: FitTrace, steps_were_set: bool) -> Line:
+    method = METHOD_NAMES[fit.method]
+    # A first step that gains nothing is not recorded.
+    steps = counted(max(len(fit.log_likelihoods) - 1, 1), "step")
+    unfinished = "" if fit.converged else ", and was still gaining"
+    verdict: list[str | Styled]
+    if steps_were_set:
+        verdict = [strong(f"{method} took {steps}"), ", as asked"]
+    elif fit.converged:
+        verdict = [strong(f"{method} converged"), f" in {steps}"]
+    else:
+        verdict = [Styled(f"{method} did not converge", "bad"), f" in {steps}"]
+    return Line([*verdict, unfinished, muted(f" · log-likelihood {score_text(fit.log_likelihoods[-1])}")])
+
+
+def _learning_curve(fit: FitTrace) -> Picture:
+    logs, title = fit.log_likelihoods, f"{METHOD_NAMES[fit.method]}, step by step"
+    curve = Series("", range(len(logs)), logs, dots=len(logs) <= 40)
+    draw = partial(plot_svg, [curve], title, "step", "log-likelihood", size=(340, 120))
+    return Picture(draw, f"log-likelihood by step, from {score_text(logs[0])} to {score_text(logs[-1])}")
+
+
 def _fit_blocks(fit: FitTrace, network: BayesianNetwork, hidden: tuple[str, ...]) -> list[Block]:
-    method, trail = METHOD_NAMES[fit.method], fit.log_likelihoods
-    steps = counted(max(len(trail) - 1, 1), "step")  # a first step that gains nothing is not recorded
-    verdict: list[str | Styled] = [strong(f"{method} converged"), f" in {steps}"]
-    if network.learned and network.learned.spec.steps:
-        verdict = [
-            strong(f"{method} took {steps}"),
-            ", as asked",
-            "" if fit.converged else ", and was still gaining",
-        ]
-    elif not fit.converged:
-        verdict = [Styled(f"{method} did not converge", "bad"), f" in {steps}, and was still gaining"]
-    blocks: list[Block] = [Line([*verdict, muted(f" · log-likelihood {score_text(trail[-1])}")])]
-    if len(trail) > 1:
-        curve = Series("", range(len(trail)), trail, dots=len(trail) <= 40)
-        draw = partial(
-            plot_svg, [curve], f"{method}, step by step", "step", "log-likelihood", size=(340, 120)
-        )
-        blocks.append(
-            Picture(draw, f"log-likelihood by step, from {score_text(trail[0])} to {score_text(trail[-1])}")
-        )
+    logs = fit.log_likelihoods
+    blocks: list[Block] = [_convergence_line(fit, bool(network.learned and network.learned.spec.steps))]
+    if len(logs) > 1:
+        blocks.append(_learning_curve(fit))
     notes = ["Every row counts: what a row leaves unknown is summed out."]
     if fit.impossible:
-        blocks.append(_ruled_out(fit))
+        blocks.append(_impossible_rows_line(fit))
         notes = []
-    if any(before - after > (max(trail) - min(trail)) / 200 for before, after in pairwise(trail)):
+    visible_dip = (max(logs) - min(logs)) / 200
+    if any(before - after > visible_dip for before, after in pairwise(logs)):
         notes.append("The curve can dip because what is climbed also includes the smoothing.")
     if fit.starts > 1:
         notes.append(f"This is the best of {fit.starts} random starts, and may be a local optimum.")
@@ -143,14 +150,17 @@ def _fit_blocks(fit: FitTrace, network: BayesianNetwork, hidden: tuple[str, ...]
         notes.append(f"The data never shows {whose}: read what each state means from the tables.")
     # Over time, the readings of the neighbouring steps tell of a hidden variable too.
     alone = () if isinstance(network, DynamicNetwork) else hidden
-    if loose := [name for name in alone if _has_too_few_effects(network, network.index(name))]:
-        whose = listing(loose, last=" and ")
+    if unidentified := [name for name in alone if _has_too_few_effects(network, network.index(name))]:
+        whose = listing(unidentified, last=" and ")
         blocks.append(Line(f"Other tables for {whose} fit just as well: too few columns depend on it."))
     return [*blocks, Note(" ".join(notes))] if notes else blocks
 
 
 def _has_too_few_effects(network: BayesianNetwork, v: int) -> bool:
-    """Whether its table and its children's have more numbers to learn than the children's joint can give."""
+    """Whether a hidden variable is not identifiable, by counting parameters.
+
+    That is so if its table and its children's have more free parameters than the children's joint has.
+    """
     children, sizes = network.children[v], network.sizes
     if not all(network.variables[child].discrete for child in children):
         return False

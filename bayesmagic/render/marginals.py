@@ -15,8 +15,8 @@ from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.render.cpds import view_of
 from bayesmagic.render.distributions import given_line, marginals_grid
-from bayesmagic.render.document import Block, Details, Grid, Line, Note, Picture, message
-from bayesmagic.render.graph import boxes_svg, node_boxes, opening
+from bayesmagic.render.document import Block, Details, Grid, Line, Note, Picture
+from bayesmagic.render.graph import boxes_svg, node_boxes, part_to_draw
 from bayesmagic.render.labels import names_of
 from bayesmagic.render.table_boxes import TableBox
 from bayesmagic.render.text import page_text, plain
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 BoxContents: TypeAlias = Literal["names", "tables", "beliefs"]
 
-_MOST_COST = 4e8  # of marginals that nobody insisted on: about two seconds
+_MOST_COST = 4e8  # of marginals that were not asked for: about two seconds
 _MOST_DRAWN = 250  # variables; a larger graph is only ever drawn to a file
 _MOST_ROWS = 32  # of a table in a box
 _TOO_SLOW = (
@@ -60,7 +60,7 @@ class MarginalsOnGraph:
         """The picture, of a part if the network is large, and what needs saying about it."""
         network, evidence = self.network, self.evidence
         count = len(network.variables)
-        part = opening(network, sorted(evidence.mentioned))
+        part = part_to_draw(network, sorted(evidence.mentioned))
         whole = offer_whole and count <= _MOST_DRAWN
         needed = None if whole else part
         posteriors, priors = self._marginals(evidence, needed, self.insist), None
@@ -83,14 +83,14 @@ class MarginalsOnGraph:
         if priors is not None:
             blocks.append(Note("The ticks mark the priors."))
         if posteriors is not None and posteriors.unsettled:
-            blocks.append(Note(message(unsettled_text(network, posteriors))))
+            blocks.append(Note(unsettled_text(network, posteriors)))
         if part:
             shown = f"{len(part)} of {count:,} variables are shown"
-            blocks.append(Note(message(f'{shown}; `save "graph.svg"` draws them all.')))
+            blocks.append(Note(f'{shown}; `save "graph.svg"` draws them all.'))
             if whole:
                 blocks.append(Details(f"All {count} variables", [picture(None)]))
         if posteriors is None and self.has_beliefs:
-            blocks.append(Note(message(_TOO_SLOW)))
+            blocks.append(Note(_TOO_SLOW))
         return blocks
 
     def whole_svg(self) -> str:

@@ -51,8 +51,13 @@ class Prob:
     given: str = ""
 
     @property
+    def inside(self) -> str:
+        """What stands between the brackets."""
+        return f"{self.subject} | {self.given}" if self.given else self.subject
+
+    @property
     def text(self) -> str:
-        return f"P({self.subject} | {self.given})" if self.given else f"P({self.subject})"
+        return f"P({self.inside})"
 
 
 @dataclass(frozen=True)

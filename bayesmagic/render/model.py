@@ -11,13 +11,13 @@ from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import BayesianNetwork, CoreModel, JointDistribution
 from bayesmagic.model.tuning import TunedClassifier
 from bayesmagic.render.cpds import tables_blocks
-from bayesmagic.render.document import Block, Details, Line, Note, message, muted, strong
+from bayesmagic.render.document import Block, Details, Line, Note, muted, strong
 from bayesmagic.render.joint import rows_under
 from bayesmagic.render.learning import learning_blocks
 from bayesmagic.render.marginals import graph_under
 from bayesmagic.render.page import Page
-from bayesmagic.render.report import brief_blocks, smoothing_text
-from bayesmagic.render.time import picture_blocks, table_blocks, title
+from bayesmagic.render.report import brief_report_blocks, smoothing_text
+from bayesmagic.render.time import dynamic_title, template_picture_blocks, template_table_blocks
 from bayesmagic.render.tuning import tuning_blocks
 
 _MOST_TABLES = 12  # a larger network leaves its tables to `show`
@@ -50,8 +50,8 @@ def model_page(engine: Engine) -> Page:
 
 
 def dynamic_blocks(network: DynamicNetwork) -> list[Block]:
-    tables = [] if network.bare else [Details("Tables", table_blocks(network, most_rows=_MOST_ROWS))]
-    return [title(network), *picture_blocks(network), *tables, *report_blocks(network)]
+    tables = [] if network.bare else [Details("Tables", template_table_blocks(network, most_rows=_MOST_ROWS))]
+    return [dynamic_title(network), *template_picture_blocks(network), *tables, *report_blocks(network)]
 
 
 def classifier_blocks(classifier: BayesianNetwork) -> list[Block]:
@@ -68,8 +68,8 @@ def report_blocks(model: CoreModel) -> list[Block]:
     notes = list(model.notes[:_MOST_NOTES])
     if len(model.notes) > _MOST_NOTES:
         notes.append(f"… and {counted(len(model.notes) - _MOST_NOTES, 'more note')}")
-    read = brief_blocks(model.learned) if model.learned else []
-    return [*learning_blocks(model), *read, *(Note(message(note)) for note in notes)]
+    read = brief_report_blocks(model.learned) if model.learned else []
+    return [*learning_blocks(model), *read, *map(Note, notes)]
 
 
 def summary(model: CoreModel) -> str:

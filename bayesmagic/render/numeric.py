@@ -20,7 +20,7 @@ _MOST_SERIES = 6
 Mass = tuple[str, Floats, Floats]  # a label, some values, and the probability of each
 
 
-def has_mean(variable: Variable) -> bool:
+def is_numeric(variable: Variable) -> bool:
     """Whether it is shown as a distribution over numbers: three or more, which floats can tell apart."""
     numbers = variable.exact_numbers if len(variable.states) > 2 else None
     if not numbers or max(max(numbers), -min(numbers)) > _LARGEST_DRAWN:

@@ -19,13 +19,13 @@ _MOST_COLUMNS = 200
 _MOST_MERGED = 3  # states whose spellings are listed, for one column
 
 
-def reading_blocks(learned: Provenance) -> list[Block]:
+def full_report_blocks(learned: Provenance) -> list[Block]:
     """The whole report."""
     report = learned.report
     return [Line(_rows_text(report)), *_columns(learned), *map(Note, _sentences(report))]
 
 
-def brief_blocks(learned: Provenance) -> list[Block]:
+def brief_report_blocks(learned: Provenance) -> list[Block]:
     """Whatever was dropped or guessed, in the open; the list of columns, folded."""
     report, columns = learned.report, learned.report.columns
     said = []

@@ -12,6 +12,7 @@ from itertools import takewhile
 from bayesmagic.common.wording import width
 
 INK, MUTED, BORDER, BLUE = "#1f2328", "#5f6b7a", "#c6ccd4", "#3470c4"
+GREY = "#8a94a3"  # of an arc
 BAR_COLOURS = {"plain": "#3572c6", "against": "#8a5fb0"}
 
 _MOST_MEASURED = 200  # characters; a longer text fits nowhere
@@ -97,6 +98,16 @@ def _shared_start(texts: Sequence[str]) -> int:
     columns = takewhile(lambda column: len(set(column)) == 1, zip(*texts, strict=False))
     shared = "".join(column[0] for column in columns)
     return len(re.sub(r"[^\W_]{1,6}\Z", "", shared))
+
+
+def svg_start(width: float, height: float) -> list[str]:
+    """The opening tag of a drawing, and its white background."""
+    return [
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}"'
+        f' viewBox="0 0 {width} {height}" fill="{INK}" font-size="12"'
+        ' font-family="Arial, Helvetica, Liberation Sans, sans-serif">',
+        f'<rect class="bm-w-paper" width="{width}" height="{height}" rx="6" fill="#fff"/>',
+    ]
 
 
 def data_uri(svg: str) -> str:

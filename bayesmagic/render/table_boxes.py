@@ -9,7 +9,7 @@ from itertools import accumulate, zip_longest
 from typing import Self
 
 from bayesmagic.render.boxes import EvidenceTag, NodeBox, StateBar
-from bayesmagic.render.document import Bar, Grid, Push
+from bayesmagic.render.document import Bar, CentredBar, Grid
 from bayesmagic.render.svg import BORDER, MUTED, elided, elided_apart, text_width, xml_text
 from bayesmagic.render.text import plain
 
@@ -29,7 +29,7 @@ class TableBox(NodeBox):
         """The box `name`, grown round the grid. Whatever follows `title` in the grid's own becomes a note."""
         body, cut, foot = grid.shown()
         rows = [grid.header, *(row.cells for row in (*body, *foot))]
-        texts = [["" if isinstance(cell, Bar | Push) else plain(cell) for cell in row] for row in rows]
+        texts = [["" if isinstance(cell, Bar | CentredBar) else plain(cell) for cell in row] for row in rows]
         columns = [elided_apart(column, _WIDEST_CELL) for column in zip_longest(*texts, fillvalue="")]
         columns = [column for column in columns if any(column)]
         widths = [math.ceil(max(map(text_width, column))) + _GAP for column in columns]

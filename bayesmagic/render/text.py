@@ -12,13 +12,13 @@ from bayesmagic.render.document import (
     Beside,
     Block,
     Cell,
+    CentredBar,
     Details,
     Grid,
     Heading,
     Line,
     Note,
     Picture,
-    Push,
     Row,
     SimpleBlock,
     Styled,
@@ -108,7 +108,7 @@ def _cell(cell: Cell) -> str:
     if isinstance(cell, Bar):
         low, high = sorted(_steps(end, _BAR) for end in (cell.start, cell.value))
         return " " * low + "█" * (high - low)
-    if isinstance(cell, Push):
+    if isinstance(cell, CentredBar):
         bar = "█" * _steps(abs(cell.value), _BAR // 2)
         if abs(cell.value) > 1:
             bar = "◀" + bar[1:] if cell.value < 0 else bar[1:] + "▶"

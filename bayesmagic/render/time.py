@@ -18,7 +18,7 @@ from bayesmagic.render.document import MOST_ROWS, Beside, Block, Line, Note, Pic
 from bayesmagic.render.graph import MOST_WHOLE, arc_svg
 from bayesmagic.render.layered import ARROW, PixelPoint
 from bayesmagic.render.plots import Series, plot_svg
-from bayesmagic.render.svg import INK, MUTED, xml_text
+from bayesmagic.render.svg import MUTED, svg_start, xml_text
 
 _MOST_TABLES = 24
 _MOST_LAGS = 6
@@ -26,7 +26,7 @@ _MOST_DOTS = 40
 _MARGIN, _ROW, _BETWEEN, _BOW = 14, 72, 60, 26  # pixels
 
 
-def title(network: DynamicNetwork) -> Line:
+def dynamic_title(network: DynamicNetwork) -> Line:
     processes, readings = len(network.processes.names), len(network.readings)
     is_simple = (
         not network.static
@@ -41,7 +41,9 @@ def title(network: DynamicNetwork) -> Line:
     return Line([strong(kind), muted("".join(f" · {part}" for part in parts))])
 
 
-def table_blocks(network: DynamicNetwork, only: int | None = None, most_rows: int = MOST_ROWS) -> list[Block]:
+def template_table_blocks(
+    network: DynamicNetwork, only: int | None = None, most_rows: int = MOST_ROWS
+) -> list[Block]:
     """Of every process, or of just one. A step's own table comes before the shared one."""
     keys = sorted(network.tables, key=lambda key: (key[0], key[1] is None, key[1] or 0))
     nodes = [network.tables[key] for key in keys if only in (None, key[0])]
@@ -53,7 +55,7 @@ def table_blocks(network: DynamicNetwork, only: int | None = None, most_rows: in
     return blocks
 
 
-def picture_blocks(network: DynamicNetwork) -> list[Block]:
+def template_picture_blocks(network: DynamicNetwork) -> list[Block]:
     arcs = [f"{network.names[a]} -> {network.names[b]}" for a, b in network.arcs]
     if len(network.processes.names) > MOST_WHOLE:
         return [Note(f"A step of {len(network.processes.names):,} variables is too large to draw.")]
@@ -62,53 +64,31 @@ def picture_blocks(network: DynamicNetwork) -> list[Block]:
 
 def steps_svg(network: DynamicNetwork) -> str:
     """A column for each step that the shared tables reach, a row for each process, and static ones on top."""
-    shared = [network.inputs[network.tables[p, None]] for p in range(len(network.processes.names))]
+    names, static = network.processes.names, network.static
+    shared = [network.inputs[network.tables[p, None]] for p in range(len(names))]
     order = topological_order([[one.process for one in inputs if not one.lag] for inputs in shared])
-    rows = sorted(order, key=lambda process: process not in network.static)
+    rows = sorted(order, key=lambda process: process not in static)
     lags = sorted({0, 1, *(one.lag for inputs in shared for one in inputs)}, reverse=True)[-_MOST_LAGS:]
-    nodes = [Lagged(p, lag) for p in rows for lag in ([0] if p in network.static else lags)]
-    names = network.processes.names
-    variables = [Variable(names[p] if p in network.static else at_lag(names[p], lag)) for p, lag in nodes]
+    nodes = [Lagged(p, lag) for p in rows for lag in ([0] if p in static else lags)]
+    variables = [Variable(names[p] if p in static else at_lag(names[p], lag)) for p, lag in nodes]
     boxes = dict(zip(nodes, map(NodeBox.name_only, variables, box_titles(variables)), strict=True))
     column = max(box.width for box in boxes.values()) + 2 * _BOW
-    width = 2 * _MARGIN + len(lags) * (column + _BETWEEN) - _BETWEEN
-    height, top = 2 * _MARGIN + len(rows) * _ROW, _MARGIN + len(network.static) * _ROW
+    pitch = column + _BETWEEN  # from one step's column to the next
+    width, height = 2 * _MARGIN + len(lags) * pitch - _BETWEEN, 2 * _MARGIN + len(rows) * _ROW
 
     def centre(node: Lagged) -> PixelPoint:
-        x = _MARGIN + lags.index(node.lag) * (column + _BETWEEN) + column / 2
-        return width / 2 if node.process in network.static else x, _MARGIN + (
-            rows.index(node.process) + 0.4
-        ) * _ROW
+        x = width / 2 if node.process in static else _MARGIN + lags.index(node.lag) * pitch + column / 2
+        return x, _MARGIN + (rows.index(node.process) + 0.4) * _ROW
 
-    parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}"'
-        f' viewBox="0 0 {width} {height}"'
-        f' fill="{INK}" font-size="12" font-family="Arial, Helvetica, Liberation Sans, sans-serif">',
-        f'<rect width="{width}" height="{height}" rx="6" fill="#fff"/>',
-    ]
+    parts = svg_start(width, height)
     for i, lag in enumerate(lags):
-        left = _MARGIN + i * (column + _BETWEEN)
-        parts.append(
-            f'<rect x="{left}" y="{top}" width="{column}" height="{height - top - _MARGIN}"'
-            ' rx="8" fill="#f3f5f8"/>'
-        )
-        label = f"step t − {lag}" if lag else "step t"
-        parts.append(
-            f'<text x="{left + column / 2}" y="{height - _MARGIN - 8}"'
-            f' text-anchor="middle" fill="{MUTED}">{label}</text>'
-        )
+        parts += _column_svg(lag, _MARGIN + i * pitch, column, _MARGIN + len(static) * _ROW, height - _MARGIN)
     for b, child in enumerate(nodes):
         for process, lag in shared[child.process]:
-            parent = Lagged(process, 0 if process in network.static else child.lag + lag)
+            is_static = process in static
+            parent = Lagged(process, 0 if is_static else child.lag + lag)
             if parent in boxes:
-                curve = _curve(
-                    centre(parent),
-                    boxes[parent],
-                    centre(child),
-                    boxes[child],
-                    column + _BETWEEN,
-                    process in network.static,
-                )
+                curve = _curve(centre(parent), boxes[parent], centre(child), boxes[child], pitch, is_static)
                 parts.append(arc_svg(nodes.index(parent), b, curve, on_path=False, cut=False, dashed=False))
     for v, (node, box) in enumerate(boxes.items()):
         x, y = centre(node)
@@ -117,6 +97,15 @@ def steps_svg(network: DynamicNetwork) -> str:
             f"<title>{xml_text(box.variable.name)}</title>{box.svg([], '', '', False)}</g>"
         )
     return "\n".join([*parts, "</svg>"])
+
+
+def _column_svg(lag: int, left: int, width: int, top: int, bottom: int) -> list[str]:
+    """The shaded band behind one step, and its label."""
+    label = f"step t − {lag}" if lag else "step t"
+    return [
+        f'<rect x="{left}" y="{top}" width="{width}" height="{bottom - top}" rx="8" fill="#f3f5f8"/>',
+        f'<text x="{left + width / 2}" y="{bottom - 8}" text-anchor="middle" fill="{MUTED}">{label}</text>',
+    ]
 
 
 def _curve(
@@ -140,7 +129,7 @@ def _curve(
     return [(x0, y0 - rise / 4), (x0 + _BETWEEN, y0 - rise), (x1 - _BETWEEN, y1 - rise), (x1, y1 - rise / 4)]
 
 
-def over_time(heading: str, lines: Mapping[str, Floats]) -> Picture:
+def steps_plot(heading: str, lines: Mapping[str, Floats]) -> Picture:
     """Each line holds a probability for steps 1, 2 and so on."""
 
     def drawing() -> str:

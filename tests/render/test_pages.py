@@ -6,13 +6,13 @@ import bayesmagic as bm
 from bayesmagic.render.document import (
     Bar,
     Beside,
+    CentredBar,
     Details,
     Grid,
     Heading,
     Line,
     Note,
     Picture,
-    Push,
     Row,
     Verbatim,
     code,
@@ -25,7 +25,7 @@ from bayesmagic.render.page import Page
 
 def test_a_grid_as_text():
     rows = [["晴れ", "0.5", Bar(0.5)], Row(["rain", "0.1", Bar(0.1)], marked=True)]
-    page = Page([Heading("Sky"), Grid(["state", "p", ""], rows, foot=[["push", "", Push(-0.3)]])])
+    page = Page([Heading("Sky"), Grid(["state", "p", ""], rows, foot=[["push", "", CentredBar(-0.3)]])])
     assert page.text().splitlines() == [
         "Sky",
         "state  p",

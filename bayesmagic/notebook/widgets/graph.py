@@ -81,8 +81,8 @@ class GraphWidget(WhatIfWidget):
             self.names = list(self._graph.names)
         given = self._given
         fixed = [*given.do, *given.observed] or list(given.leaf_values)[:1]
-        self._centre = fixed[0] if fixed else graph.hub(self._graph)
-        self._draw(graph.opening(self._graph, fixed[: graph.NEIGHBOURS - 1]))
+        self._centre = fixed[0] if fixed else graph.central_variable(self._graph)
+        self._draw(graph.part_to_draw(self._graph, fixed[: graph.NEIGHBOURS - 1]))
 
     def _introduction(self) -> str:
         blocks = report_blocks(self._model)
@@ -261,7 +261,7 @@ class GraphWidget(WhatIfWidget):
 
     def _on_focus(self, v: int) -> None:
         network, self._centre, self._subject = self._graph, v, v
-        self._draw(graph.neighbourhood(network, [v]) if network.arcs else graph.opening(network, [v]))
+        self._draw(graph.neighbourhood(network, [v]) if network.arcs else graph.part_to_draw(network, [v]))
         if self._opened not in self._boxes:
             self._opened = None
         self._show(self._given)

@@ -1,4 +1,4 @@
-"""`classify`: the best class, with a column for each class and each line's push for or against."""
+"""`classify`: the best class, with a column for each class and each line's weight of evidence."""
 
 from __future__ import annotations
 
@@ -30,11 +30,11 @@ from bayesmagic.render.cpds import view_of
 from bayesmagic.render.cpds.base import CountedLine, LikelihoodLine
 from bayesmagic.render.document import (
     Cell,
+    CentredBar,
     Grid,
     Inline,
     Line,
     Note,
-    Push,
     Row,
     Text,
     abridged,
@@ -55,7 +55,7 @@ _MOST_CLASSES = 6
 _MOST_WIDE_CLASSES = 4  # more columns leave no room for the grey part of an entry
 _MOST_LINES = 24
 _STRONGEST_LINES = 20  # shown, when there are too many
-_FULL_PUSH = math.log(5)  # the shortest scale: weak pushes should not fill the width
+_FULL_BAR = math.log(5)  # the shortest scale of the bars: weak evidence should not fill the width
 _NEARLY_SURE = math.log(1e-7)
 _ALL_LINES = Phrase("all the lines")  # a tuned model's stand in for the likelihood
 _LOSS = "expected loss of this guess"
@@ -118,8 +118,8 @@ class Classification(Result):
         ]
 
     @property
-    def rival(self) -> int:
-        """The runner-up, against which each line's push is measured. A lone class is its own."""
+    def runner_up(self) -> int:
+        """The class against which each line's weight of evidence is measured. A lone class is its own."""
         return self.ranking[1] if len(self.ranking) > 1 else self.best
 
     @property
@@ -182,22 +182,23 @@ class Classification(Result):
 
     def _grid(self, shown: list[int]) -> Grid:
         classes, lines = self.classes, [self.prior, *self._strongest_lines()]
-        # Each push points towards its class's column.
-        left, right = sorted((self.best, self.rival))
-        pushes = [line.push(right, left) for line in lines]
+        # Each bar points towards its class's column.
+        left, right = sorted((self.best, self.runner_up))
+        weights = [line.weight_of_evidence(right, left) for line in lines]
         # A line that pools many findings may go off the scale, so that it does not flatten the others.
-        single = (push for line, push in zip(lines, pushes, strict=True) if not line.pooled)
-        scale = max([_FULL_PUSH, *(abs(push) for push in single if math.isfinite(push))])
-        if any(map(math.isinf, pushes)):
+        single = (weight for line, weight in zip(lines, weights, strict=True) if not line.pooled)
+        scale = max([_FULL_BAR, *(abs(weight) for weight in single if math.isfinite(weight))])
+        if any(map(math.isinf, weights)):
             scale *= 1.25
 
         rows: list[list[Cell]] = []
-        for line, push in zip(lines, pushes, strict=True):
+        for line, weight in zip(lines, weights, strict=True):
             label: list[Inline] = [abridged(line.label, 80) + (f" ×{line.times}" if line.times > 1 else "")]
             if isinstance(line, WeightedLine):
                 label.append(muted(f"  weight {short(line.weight, 2)}"))
             entries = [line.entry(c) if len(shown) <= _MOST_WIDE_CLASSES else line.entry(c)[0] for c in shown]
-            rows.append([label, *entries, Push(math.copysign(1, push) if math.isinf(push) else push / scale)])
+            length = math.copysign(1, weight) if math.isinf(weight) else weight / scale
+            rows.append([label, *entries, CentredBar(length)])
 
         total = Phrase("their sum") if isinstance(self.network, TunedClassifier) else Prob("X")
         divisor = muted(["÷ ", Equals([total, Numeral(from_log(self.log_evidence))])])
@@ -217,7 +218,9 @@ class Classification(Result):
         """In the model's order. If there are too many, the weaker ones follow as one product."""
         if len(self.lines) <= _MOST_LINES:
             return self.lines
-        ranked = sorted(self.lines, key=lambda line: -round(abs(line.push(self.best, self.rival)), 9))
+        ranked = sorted(
+            self.lines, key=lambda line: -round(abs(line.weight_of_evidence(self.best, self.runner_up)), 9)
+        )
         strongest, weaker = set(ranked[:_STRONGEST_LINES]), ranked[_STRONGEST_LINES:]
         logs = np.sum([line.logs for line in weaker], axis=0)
         rest = LikelihoodLine(self.target, f"{len(weaker):,} weaker lines", logs, pooled=True)
@@ -314,16 +317,16 @@ def _impossible_in_every_class(
     network: BayesianNetwork, target: int, lines: Sequence[LikelihoodLine]
 ) -> ImpossibleEvidence:
     classes = network.variables[target].states
-    culprits = [
+    zero_lines = [
         next((line for line in lines if line.logs[c] == -math.inf), lines[-1]) for c in range(len(classes))
     ]
     reasons = [
         f"{abridged(line.label, 80)} rules out {state_text(c)}"
-        for line, c in zip(culprits, classes, strict=True)
+        for line, c in zip(zero_lines, classes, strict=True)
     ]
-    if hints := [line.zero_hint for line in culprits if line.zero_hint]:
+    if hints := [line.zero_hint for line in zero_lines if line.zero_hint]:
         hint = hints[0]
-    elif network.has_zero_counts(line.variable for line in culprits):
+    elif network.has_zero_counts(line.variable for line in zero_lines):
         hint = "one count of 0 wipes out a whole product: write `smooth laplace` to add 1 to every count"
     else:
         hint = "check the zeros in those tables, or leave one of these features out"

@@ -71,7 +71,7 @@ class CliqueTree:
                 edges[above, count + i] = edges[count + i, i] = "plain"
                 if i in marked and above in marked:
                     lit.add(count + i)
-        return edges_svg(boxes, edges, lit, bare=range(count, 2 * count))
+        return edges_svg(boxes, edges, lit, separators=range(count, 2 * count))
 
     def _box(self, prefix: str, variables: Collection[int], height: int) -> NodeBox:
         label = prefix + (listing([self.network.names[v] for v in sorted(variables)], 60) or "nothing")

@@ -21,12 +21,12 @@ from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.questions.derived.cliques import CliqueTree
 from bayesmagic.questions.derived.messages import message_steps
 from bayesmagic.questions.derived.moral_graph import MoralGraph, edge_text
-from bayesmagic.questions.parameters import count_text
 from bayesmagic.questions.shared.result import Result
 from bayesmagic.questions.shared.set_keys import Sets, SetsKey, set_text, sets_text
 from bayesmagic.questions.shared.steps import Walkthrough
 from bayesmagic.render.document import MOST_ROWS, Block, Grid, Line, Note, Picture, strong
 from bayesmagic.render.edges import EdgeKind, edges_blocks
+from bayesmagic.render.figures import count_text
 from bayesmagic.render.labels import names_of
 from bayesmagic.render.page import Page
 
@@ -90,8 +90,8 @@ class ShownJunctionTree(Result):
 
     def page(self) -> Page:
         """The stepping view draws the tree at each step, and the list draws it once."""
-        blocks, opening = self._messages.blocks(), len(self._messages.before)
-        blocks.insert(opening, Picture(self.tree.svg, "the junction tree"))
+        blocks, place = self._messages.blocks(), len(self._messages.before)
+        blocks.insert(place, Picture(self.tree.svg, "the junction tree"))
         return Page(blocks)
 
     def _construction(self) -> Iterator[Block]:

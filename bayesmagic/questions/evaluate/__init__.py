@@ -14,9 +14,6 @@ import pandas as pd
 from bayesmagic.common.arrays import MISSING, Floats, Ints
 from bayesmagic.common.config import check_memory
 from bayesmagic.common.names import name_text, quoted
-from bayesmagic.common.numbers import number as number
-from bayesmagic.common.numbers import percent as percent
-from bayesmagic.common.numbers import short as short
 from bayesmagic.common.progress import progress
 from bayesmagic.common.wording import counted, did_you_mean, listing, nearest
 from bayesmagic.compiler.sources import open_data
@@ -49,26 +46,8 @@ from bayesmagic.model.tuning import TunedClassifier
 from bayesmagic.model.variables import Variable
 from bayesmagic.questions.evaluate.result import Evaluation, FoldScores
 from bayesmagic.questions.shared.context import Context
-from bayesmagic.questions.shared.result import Result as Result
 from bayesmagic.questions.shared.training import training
-from bayesmagic.render import plots as plots
-from bayesmagic.render.document import MOST_ROWS as MOST_ROWS
-from bayesmagic.render.document import Bar as Bar
-from bayesmagic.render.document import Beside as Beside
-from bayesmagic.render.document import Block as Block
-from bayesmagic.render.document import Cell as Cell
-from bayesmagic.render.document import Grid as Grid
-from bayesmagic.render.document import Inline as Inline
-from bayesmagic.render.document import Line as Line
-from bayesmagic.render.document import Note as Note
-from bayesmagic.render.document import Picture as Picture
-from bayesmagic.render.document import Text as Text
-from bayesmagic.render.document import message as message
-from bayesmagic.render.document import muted as muted
-from bayesmagic.render.document import strong as strong
-from bayesmagic.render.document import typed as typed
 from bayesmagic.render.model import classifier_name
-from bayesmagic.render.page import Page as Page
 
 _USUAL_FOLDS = 10
 

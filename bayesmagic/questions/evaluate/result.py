@@ -26,7 +26,6 @@ from bayesmagic.render.document import (
     Note,
     Picture,
     Text,
-    message,
     muted,
     strong,
     typed,
@@ -260,7 +259,7 @@ def _notes(answer: Evaluation) -> Iterator[Text]:
             typed("tune"),
             " to the cell that has the data.",
         ]
-    yield from map(message, answer.notes)
+    yield from answer.notes
     if unseen := [f"{name} ({counted(cells, 'cell')})" for name, cells in answer.unseen.items() if cells]:
         yield f"Summed out values that training never saw: {listing(unseen)}."
     if impossible := answer.scores[0].confusion[:, -1].sum():

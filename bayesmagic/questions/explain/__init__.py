@@ -34,7 +34,7 @@ from bayesmagic.questions.shared.decisions import measure_in, with_memory
 from bayesmagic.questions.shared.query import Given, Query, asks_for_trials, resolve, resolve_given
 from bayesmagic.questions.shared.result import Result
 from bayesmagic.questions.shared.steps import Walkthrough
-from bayesmagic.render.document import MOST_ROWS, Block, Equation, Heading, Line, Note, message
+from bayesmagic.render.document import MOST_ROWS, Block, Equation, Heading, Line, Note
 from bayesmagic.render.figures import figure, final_figure
 from bayesmagic.render.labels import names_of
 from bayesmagic.render.math import Equals, Math, Numeral, Omitted, added, times
@@ -82,7 +82,7 @@ class Explanation(Result):
         of_leaves = isinstance(model, BayesianNetwork) and any(is_smoothed(model, v) for v in self.leaves)
         if model.learned and (of_leaves or any(working.smoothed for working in self.workings)):
             how = smoothing_text(model.learned)
-            yield Note(message(f"These counts are smoothed: {how}. `smooth none` uses them as they are."))
+            yield Note(f"These counts are smoothed: {how}. `smooth none` uses them as they are.")
 
     def _blocks(self) -> Iterator[Block]:
         query = self.query

@@ -17,7 +17,7 @@ from bayesmagic.questions.shared.paths import PathJudge
 from bayesmagic.questions.shared.query import Given, Query
 from bayesmagic.questions.shared.result import Result
 from bayesmagic.render.document import Block, Equation, Heading, Line, Picture, strong
-from bayesmagic.render.graph import graph_svg, opening
+from bayesmagic.render.graph import graph_svg, part_to_draw
 from bayesmagic.render.labels import names_of
 from bayesmagic.render.math import Prob
 from bayesmagic.render.page import Page
@@ -48,7 +48,7 @@ class EffectInGraph(Result):
         yield Line([self.question, " is ", strong("not identifiable"), "."])
         path = PathJudge(network.parents, list(map(name_text, network.names)), ()).text(found)
         yield Line(f"The path {path} confounds it, and no formula in the observed variables avoids that.", 1)
-        only = opening(network, found)
+        only = part_to_draw(network, found)
         yield Picture(lambda: graph_svg(network, path=found, only=only), "the graph, with that path drawn")
 
 

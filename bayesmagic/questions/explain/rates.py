@@ -22,7 +22,7 @@ from bayesmagic.model.rates import Tally, draws_of, prior_of, tally
 from bayesmagic.questions.explain.working import MOST_CASES, Working
 from bayesmagic.questions.shared.query import Given
 from bayesmagic.questions.shared.result import Result
-from bayesmagic.render.beta import beta_text, count_text, mixture_text
+from bayesmagic.render.beta import beta_parameter_text, beta_text, mixture_text
 from bayesmagic.render.document import MOST_ROWS, Block, Cell, Details, Equation, Grid, Heading, Line, Note
 from bayesmagic.render.figures import figure, final_figure
 from bayesmagic.render.labels import names_of, state_names
@@ -99,12 +99,14 @@ def _kernel(first: float, second: float) -> Math:
         elif power > 0 and float(power).is_integer():
             parts.append(Power(base, int(power)))
         elif power:
-            parts.append(Phrase(f"{text}^{count_text(power)}"))
+            parts.append(Phrase(f"{text}^{beta_parameter_text(power)}"))
     return side_by_side(parts) if parts else Numeral("1")
 
 
 def _sums(a: float, b: float, counts: Tally) -> str:
-    return f"Beta({count_text(a)} + {counts.successes}, {count_text(b)} + {counts.failures})"
+    return (
+        f"Beta({beta_parameter_text(a)} + {counts.successes}, {beta_parameter_text(b)} + {counts.failures})"
+    )
 
 
 def _one_beta(network: BayesianNetwork, rate: int, counts: Tally) -> Iterator[Block]:
@@ -221,7 +223,7 @@ class AddedCounts(Working):
             if len(posterior.weights) == 1:
                 a, b = float(posterior.a[0]), float(posterior.b[0])
                 top, bottom = (
-                    Call(Phrase("B"), f"{count_text(x)}, {count_text(y)}")
+                    Call(Phrase("B"), f"{beta_parameter_text(x)}, {beta_parameter_text(y)}")
                     for x, y in ((a + more.successes, b + more.failures), (a, b))
                 )
                 log = float(more.log_likelihoods(BetaCPD(np.array(a), np.array(b))))

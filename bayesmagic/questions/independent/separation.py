@@ -14,7 +14,7 @@ from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.model.paths import shortest_paths
 from bayesmagic.questions.shared.paths import PathJudge, including
 from bayesmagic.render.document import Block, Note, Picture
-from bayesmagic.render.graph import MOST_WHOLE, graph_svg, opening
+from bayesmagic.render.graph import MOST_WHOLE, graph_svg, part_to_draw
 
 Sides: TypeAlias = Sequence[tuple[int, ...]]  # the sets that are asked about; most often one variable each
 
@@ -42,7 +42,7 @@ class Separation:
         if not path:
             return blocks
         real = [v for v in path if v < len(network.variables)]
-        only = opening(network, real)
+        only = part_to_draw(network, real)
         evidence = replace(self.evidence, events=(), likelihoods=())
         alt = "the graph, with the open path drawn"
         blocks.append(Picture(lambda: graph_svg(network, evidence=evidence, path=path, only=only), alt))

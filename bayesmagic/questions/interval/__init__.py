@@ -94,4 +94,4 @@ def _of_rate(word: s.Word, statement: s.Interval, context: Context) -> CredibleI
     posterior = result.one_case()
     ends = posterior.interval(float(statement.level))
     remarks = result.density_blocks(ends)
-    return CredibleInterval(result.inside, statement.level, ends, posterior.mean, remarks)
+    return CredibleInterval(result.question.inside, statement.level, ends, posterior.mean, remarks)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from itertools import islice
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -18,9 +17,9 @@ from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.questions.shared.moments import leaf_distribution, moments_from, parents_posterior
 from bayesmagic.questions.shared.query import Given, each_case
 from bayesmagic.questions.shared.result import Result
-from bayesmagic.render.distributions import chance_cells, chance_header
-from bayesmagic.render.document import MOST_ROWS, Block, Cell, Grid, Heading, Note, muted
-from bayesmagic.render.labels import state_names, states_text
+from bayesmagic.render.distributions import cases_grid, probability_cells, probability_header
+from bayesmagic.render.document import MOST_ROWS, Block, Grid, Heading, Note
+from bayesmagic.render.labels import states_text
 from bayesmagic.render.math import Prob
 from bayesmagic.render.numeric import mass_blocks, mean_line
 from bayesmagic.render.page import Page
@@ -57,27 +56,26 @@ class CountMixture(Result):
         network, each, name = self.network, self.given.each, self.network.names[self.v]
         question = Prob(name_text(name), self.given.text(network))
         masses = [(states_text(network, each, case), *mass) for case, mass in self.cases.items() if mass]
-        numbers = [self._summary()] if each else self._table(*masses[0][1:])
-        return Page([Heading(question), *numbers, *mass_blocks(masses, question.text, name)])
-
-    def _summary(self) -> Grid:
-        rows: list[list[Cell]] = []
-        for case, mass in islice(self.cases.items(), MOST_ROWS):
-            spread = moments_from(*mass) if mass else None
-            figures = [number(spread.mean), number(spread.variance**0.5)] if spread else [muted("impossible")]
-            rows.append([*state_names(self.network, self.given.each, case), *figures])
-        return Grid(
-            [*(self.network.names[v] for v in self.given.each), "mean", "sd"], rows, total=len(self.cases)
+        numbers = (
+            [cases_grid(network, each, self.cases, ["mean", "sd"], _mean_and_sd)]
+            if each
+            else self._table(*masses[0][1:])
         )
+        return Page([Heading(question), *numbers, *mass_blocks(masses, question.text, name)])
 
     def _table(self, counts: Floats, chances: Floats) -> list[Block]:
         likeliest = np.argsort(-chances, kind="stable")[:MOST_ROWS]
         listed = np.sort(likeliest[chances[likeliest] >= _LEAST_LISTED * chances.max()])
-        rows = [[f"{counts[i]:.0f}", *chance_cells(chances[i], None)] for i in listed.tolist()]
-        blocks: list[Block] = [Grid([self.network.names[self.v], *chance_header(False)], rows)]
+        rows = [[f"{counts[i]:.0f}", *probability_cells(chances[i], None)] for i in listed.tolist()]
+        blocks: list[Block] = [Grid([self.network.names[self.v], *probability_header(False)], rows)]
         if rest := float(np.delete(chances, listed).sum()):
             blocks.append(Note(f"All other counts together: {number(rest)}."))
         return [*blocks, mean_line(*moments_from(counts, chances))]
+
+
+def _mean_and_sd(mass: tuple[Floats, Floats]) -> list[str]:
+    mean, variance = moments_from(*mass)
+    return [number(mean), number(variance**0.5)]
 
 
 def count_mixture(engine: Engine, network: BayesianNetwork, v: int, given: Given) -> CountMixture:

@@ -38,9 +38,9 @@ from bayesmagic.render.document import (
 )
 from bayesmagic.render.figures import as_counted
 from bayesmagic.render.joint import matching_rows
-from bayesmagic.render.labels import combination_index, state_headers, state_names
+from bayesmagic.render.labels import combination_index, possible_index, state_headers, state_names
 from bayesmagic.render.math import Equals, FinalFigure, Math, Numeral, Prob
-from bayesmagic.render.numeric import has_mean, mass_blocks, mean_line
+from bayesmagic.render.numeric import is_numeric, mass_blocks, mean_line
 from bayesmagic.render.page import Page
 
 if TYPE_CHECKING:
@@ -87,8 +87,7 @@ class Probabilities(Result):
         if not self.given.each:
             prior = {} if self.prior is None else {"prior": self.prior.ravel()}
             return pd.DataFrame({self._unit: rows[0], **prior}, entries)
-        possible = np.array([values is not None for values in self.cases.values()])
-        index = combination_index(self.model, self.given.each)[possible]
+        index = possible_index(self.model, self.given.each, self.cases)
         return pd.DataFrame(np.array(rows), index, entries if self.targets else [self._unit])
 
     def page(self) -> Page:
@@ -110,7 +109,7 @@ class Probabilities(Result):
     def _as_numbers(self, chances: Floats) -> list[Block]:
         """The mean and a picture, of one variable whose states are three or more numbers."""
         variable = self.model.variables[self.targets[0]]
-        if len(self.targets) > 1 or not has_mean(variable):
+        if len(self.targets) > 1 or not is_numeric(variable):
             return []
         values = np.array(variable.exact_numbers, dtype=float)
         picture = mass_blocks([("", values, chances)], self.question.text, variable.name)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -31,9 +30,9 @@ from bayesmagic.questions.shared.query import Cases, Given, each_case, resolve_g
 from bayesmagic.questions.shared.result import Result
 from bayesmagic.render.cpds import gaussian_view_of
 from bayesmagic.render.cpds.gaussian import GaussianView
-from bayesmagic.render.distributions import evidence_measure
-from bayesmagic.render.document import MOST_ROWS, Cell, Grid, Heading, muted
-from bayesmagic.render.labels import combination_index, state_names, states_text
+from bayesmagic.render.distributions import cases_grid, evidence_measure
+from bayesmagic.render.document import Heading
+from bayesmagic.render.labels import possible_index, states_text
 from bayesmagic.render.math import Prob
 from bayesmagic.render.page import Page
 
@@ -58,19 +57,14 @@ class GaussianMixture(Result):
     def frame(self) -> pd.DataFrame:
         import pandas as pd
 
-        possible = np.array([weights is not None for weights in self.cases.values()])
         rows = [self.moments(weights) for weights in self.cases.values() if weights is not None]
-        index = combination_index(self.leaf.network, self.given.each)[possible]
+        index = possible_index(self.leaf.network, self.given.each, self.cases)
         return pd.DataFrame(rows, index, ["mean", "sd"])
 
     def page(self) -> Page:
         network, each = self.leaf.network, self.given.each
         question = Prob(name_text(self.leaf.variable.name), self.given.text(network))
-        rows: list[list[Cell]] = []
-        for case, weights in islice(self.cases.items(), MOST_ROWS):
-            moments = [muted("impossible")] if weights is None else map(number, self.moments(weights))
-            rows.append([*state_names(network, each, case), *moments])
-        grid = Grid([*(network.names[v] for v in each), "mean", "sd"], rows, total=len(self.cases))
+        grid = cases_grid(network, each, self.cases, ["mean", "sd"], lambda w: map(number, self.moments(w)))
         curves = [(states_text(network, each, case), w) for case, w in self.cases.items() if w is not None]
         return Page([Heading(question), grid, *self.leaf.density_blocks(curves, len(curves), question.text)])
 

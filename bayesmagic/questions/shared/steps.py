@@ -13,7 +13,7 @@ from bayesmagic.common.wording import counted
 from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.render.document import Block, Heading, Note, Picture
-from bayesmagic.render.graph import boxes_svg, node_boxes, opening
+from bayesmagic.render.graph import boxes_svg, node_boxes, part_to_draw
 from bayesmagic.render.labels import names_of
 
 MOST_STEPS = 40  # that are written out; make no more than these, and count the rest in `left_out`
@@ -57,5 +57,5 @@ class Walkthrough:
 
 def marked_svg(network: BayesianNetwork, touched: Sequence[int], evidence: Evidence | None = None) -> str:
     """Of a large network, only the part around what is touched."""
-    boxes = node_boxes(network, opening(network, touched), bars=False)
+    boxes = node_boxes(network, part_to_draw(network, touched), bars=False)
     return boxes_svg(network, boxes, evidence=evidence, marked=touched)

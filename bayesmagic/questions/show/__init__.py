@@ -32,7 +32,7 @@ from bayesmagic.render.joint import rows_under
 from bayesmagic.render.learning import learning_blocks
 from bayesmagic.render.marginals import MarginalsOnGraph, graph_under
 from bayesmagic.render.page import Page
-from bayesmagic.render.report import reading_blocks
+from bayesmagic.render.report import full_report_blocks
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -73,7 +73,7 @@ class ShownData(Result):
     learned: Provenance
 
     def page(self) -> Page:
-        return Page([*reading_blocks(self.learned), *learning_blocks(self.model)])
+        return Page([*full_report_blocks(self.learned), *learning_blocks(self.model)])
 
     def frame(self) -> pd.DataFrame:
         import pandas as pd

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.model.provenance import SearchTrace
 from bayesmagic.questions.shared.result import Result
-from bayesmagic.render.document import Bar, Block, Cell, Grid, Line, Note, message, muted
+from bayesmagic.render.document import Bar, Block, Cell, Grid, Line, Note, muted
 from bayesmagic.render.page import Page
 
 if TYPE_CHECKING:
@@ -71,7 +71,7 @@ class ShownArcs(Result):
         rows: list[list[Cell]] = [[f"{arc.parent} → {arc.child}", muted(arc.origin)] for arc in arcs]
         blocks: list[Block] = [Grid(["arc", ""], rows, most=_MOST_ROWS)]
         if search:
-            blocks.append(Note(message("`learn structure with 200 resamples` shows how sure each arc is.")))
+            blocks.append(Note("`learn structure with 200 resamples` shows how sure each arc is."))
         return Page(blocks)
 
 

@@ -23,7 +23,7 @@ from bayesmagic.questions.shared.result import Result
 from bayesmagic.questions.time.unrolling import chain_for, last_step, unrolled_evidence
 from bayesmagic.render.document import MOST_COLUMNS, MOST_ROWS, Bar, Cell, Grid, Line, abridged, muted, strong
 from bayesmagic.render.page import Page
-from bayesmagic.render.time import over_time
+from bayesmagic.render.time import steps_plot
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -99,7 +99,7 @@ class StepSeries(Result):
         lines = {self.labels[k]: self.values[k] for k in (likeliest if self.main is None else [self.main])}
         headline = Line([strong(abridged(self.question)), muted(f" · {self.how}")])
         return Page(
-            [headline, Grid(header, rows, total=self.values.shape[1]), over_time(self.subject, lines)]
+            [headline, Grid(header, rows, total=self.values.shape[1]), steps_plot(self.subject, lines)]
         )
 
 

@@ -21,7 +21,7 @@ from bayesmagic.questions.time.series import USUAL_STEPS, marginals_by_step
 from bayesmagic.questions.time.unrolling import last_step
 from bayesmagic.render.document import Block, Line, Note, abridged, muted
 from bayesmagic.render.page import Page
-from bayesmagic.render.time import over_time
+from bayesmagic.render.time import steps_plot
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -112,7 +112,7 @@ class Strip(Result):
 
     def blocks(self) -> list[Block]:
         try:
-            return [over_time(self.subject, self.lines)]
+            return [steps_plot(self.subject, self.lines)]
         except LimitError as error:
             return [Note(f"Nothing is plotted: {error.message}.")]
 

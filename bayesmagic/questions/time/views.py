@@ -11,8 +11,8 @@ from bayesmagic.questions.shared.result import Result
 from bayesmagic.render.document import Block
 from bayesmagic.render.learning import learning_blocks
 from bayesmagic.render.page import Page
-from bayesmagic.render.report import reading_blocks
-from bayesmagic.render.time import picture_blocks, table_blocks
+from bayesmagic.render.report import full_report_blocks
+from bayesmagic.render.time import template_picture_blocks, template_table_blocks
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,14 +31,14 @@ def shown(network: DynamicNetwork, statement: Show) -> Result | None:
         return None
     subject = "" if statement.what.quoted else statement.what.text
     if subject == "tables":
-        return ShownTemplate(table_blocks(network))
+        return ShownTemplate(template_table_blocks(network))
     if subject == "data" and network.learned:
-        return ShownTemplate([*reading_blocks(network.learned), *learning_blocks(network)])
+        return ShownTemplate([*full_report_blocks(network.learned), *learning_blocks(network)])
     process = network.processes.spellings.get(statement.what.text.removesuffix("[t]"))
     if subject == "graph" or (subject in ("network", "arcs") and process is None):
-        return ShownTemplate(picture_blocks(network))
+        return ShownTemplate(template_picture_blocks(network))
     if subject == "steps" and process is None:
         from bayesmagic.questions.show.steps import shown_steps  # loads pyarrow
 
         return shown_steps(network)
-    return None if process is None else ShownTemplate(table_blocks(network, process))
+    return None if process is None else ShownTemplate(template_table_blocks(network, process))

@@ -34,7 +34,7 @@ class ClassRows:
     parents: tuple[Ints, ...]  # each parent's state: (classes,) for the class, and one number for another
     given: str  # for a label: ` | Wind = weak`, if there are other parents
 
-    def each(self, values: Floats) -> Floats:
+    def per_class(self, values: Floats) -> Floats:
         """(classes,), even for a CPD that does not depend on the class."""
         return values if np.shape(values) == (self.classes,) else np.broadcast_to(values, self.classes)
 
@@ -56,10 +56,10 @@ class LikelihoodLine:
         """What the line shows for one class: the main figure first."""
         return [strong(Numeral(from_log(self.logs[c])))]
 
-    def push(self, best: int, rival: int) -> float:
-        """The weight of evidence, log P(finding | best) − log P(finding | rival). May be infinite."""
-        ours, theirs = float(self.logs[best]), float(self.logs[rival])
-        return 0.0 if ours == theirs else ours - theirs
+    def weight_of_evidence(self, c: int, against: int) -> float:
+        """log P(finding | c) − log P(finding | against), for two classes. May be infinite."""
+        first, second = float(self.logs[c]), float(self.logs[against])
+        return 0.0 if first == second else first - second
 
 
 @dataclass(frozen=True, eq=False)

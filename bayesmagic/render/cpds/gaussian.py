@@ -80,8 +80,8 @@ class GaussianView(CPDView):
 
     def likelihood_lines(self, value: Value, rows: ClassRows) -> Iterator[LikelihoodLine]:
         cpd, label = self.cpd, reading_text(self.variable, value) + rows.given
-        logs = rows.each(cpd.log_likelihood(value, rows.parents))
-        means, variances = rows.each(cpd.mean[rows.parents]), rows.each(cpd.variance[rows.parents])
+        logs = rows.per_class(cpd.log_likelihood(value, rows.parents))
+        means, variances = rows.per_class(cpd.mean[rows.parents]), rows.per_class(cpd.variance[rows.parents])
         borrowed = np.broadcast_to(self._borrowed[rows.parents], rows.classes)
         kind = RangeLine if isinstance(value, Region) else DensityLine
         yield kind(self.v, label, logs, means, np.sqrt(variances), borrowed)

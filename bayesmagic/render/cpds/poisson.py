@@ -48,6 +48,6 @@ class PoissonView(CPDView):
         return [self.grid(most_rows), *mass_blocks(masses, self.title.text, self.variable.name)]
 
     def likelihood_lines(self, value: Value, rows: ClassRows) -> Iterator[LikelihoodLine]:
-        logs = rows.each(self.cpd.log_likelihood(value, rows.parents))
+        logs = rows.per_class(self.cpd.log_likelihood(value, rows.parents))
         label = reading_text(self.variable, value) + rows.given
-        yield CountLine(self.v, label, logs, rows.each(self.cpd.mean[rows.parents]))
+        yield CountLine(self.v, label, logs, rows.per_class(self.cpd.mean[rows.parents]))

@@ -54,11 +54,13 @@ class TabularView(DiscreteView):
         chances = np.sum([cpd.values[(*rows.parents, state)] for state in states], axis=0)
         counts = np.sum([cpd.counts[(*rows.parents, s)] + pseudocounts[s] for s in states], axis=0)
         totals = (cpd.counts[rows.parents] + pseudocounts).sum(axis=-1)
-        return CountedLine(self.v, label, rows.each(log(chances)), rows.each(counts), rows.each(totals))
+        return CountedLine(
+            self.v, label, rows.per_class(log(chances)), rows.per_class(counts), rows.per_class(totals)
+        )
 
     @cached_property
-    def _unreached(self) -> Mask:
-        """The rows to mark as having no data."""
+    def _without_data(self) -> Mask:
+        """The rows that no training row falls in."""
         cpd = self.cpd
         if cpd.leaning is None or cpd.counts is None:
             return cpd.unreached
@@ -66,7 +68,7 @@ class TabularView(DiscreteView):
 
     def _entry(self, row: tuple[int, ...], state: int) -> Text:
         cpd, index = self.cpd, (*row, state)
-        if self._unreached[row]:
+        if self._without_data[row]:
             return muted(f"{short(cpd.values[index])} (no data)")
         if not self.is_written and cpd.shape[-1] <= _MOST_SUMMED and (ratio := cpd.ratio(index)):
             return with_decimal(as_counted(*ratio), number(cpd.values[index]))

@@ -83,16 +83,16 @@ class BagOfWordsView(CPDView):
         """A line for each word. The presence model has one more, for all the words that the text lacks."""
         cpd, name = self.cpd, name_text(self.variable.name)
         words = Counter(cpd.position[word] for word in tokens(str(value), cpd.pairs) if word in cpd.position)
-        totals = rows.each(cpd.totals[rows.parents])
+        totals = rows.per_class(cpd.totals[rows.parents])
         for word, occurrences in words.items():
             times = 1 if cpd.presence else occurrences
             chances = cpd.probabilities(words=slice(word, word + 1)).reshape(cpd.totals.shape)
-            logs = rows.each(times * log(chances[rows.parents]))
-            counts = rows.each(cpd.counts[..., word][rows.parents] + float(cpd.pseudocounts))
+            logs = rows.per_class(times * log(chances[rows.parents]))
+            counts = rows.per_class(cpd.counts[..., word][rows.parents] + float(cpd.pseudocounts))
             label = f"{name}: {quoted(cpd.vocabulary[word])}"
             yield CountedLine(self.v, label, logs, counts, totals, times=times)
         if cpd.presence and (absent := len(cpd.vocabulary) - len(words)):
-            logs = rows.each(cpd.log_absent(np.fromiter(words, np.intp))[rows.parents])
+            logs = rows.per_class(cpd.log_absent(np.fromiter(words, np.intp))[rows.parents])
             yield LikelihoodLine(self.v, f"{name}: {counted(absent, 'word')} absent", logs, pooled=True)
 
     def skipped(self, value: Value) -> list[str]:

@@ -97,8 +97,8 @@ def _parts(node: Math) -> list[Piece]:
             return _events(text)
         case Omitted():
             return [Piece(words(plain(node)), len(math_text(node)))]
-        case Prob(subject, given):
-            return _within("P(", _events(abridged(f"{subject} | {given}" if given else subject)), ")")
+        case Prob():
+            return _within("P(", _events(abridged(node.inside)), ")")
         case Indicator(text):
             return _within(r"\lbrack ", _events(text), r"\rbrack ")
         case Call(function, arguments):

@@ -12,6 +12,7 @@ from bayesmagic.render.document import (
     Beside,
     Block,
     Cell,
+    CentredBar,
     Details,
     Equation,
     Grid,
@@ -19,12 +20,10 @@ from bayesmagic.render.document import (
     Line,
     Note,
     Picture,
-    Push,
     Row,
     Style,
     Text,
     Verbatim,
-    message,
     strong,
 )
 from bayesmagic.render.printed.formulas import displays
@@ -104,8 +103,8 @@ def _block(block: Block) -> str:
             return rf"\smallskip\pagebreak[2]{_line(strong(text))}\par\nopagebreak"
         case Line(text, indent):
             return rf"{{\leftskip={1.5 * indent:g}em {_line(text)}\par}}" if indent else rf"{_line(text)}\par"
-        case Note(text):
-            return rf"{{\small {_line(message(text) if isinstance(text, str) else text)}\par}}"
+        case Note():
+            return rf"{{\small {_line(block.styled)}\par}}"
         case Details(summary, inside):
             return _blocks([Heading(summary), *inside])
         case Equation():
@@ -134,12 +133,12 @@ def _boxes(block: Block) -> list[str]:
         return [latex_picture(block.drawing, _line)]
     if isinstance(block, Verbatim):
         lines = [_line(line.replace(" ", "\xa0")) for line in block.text.expandtabs().split("\n")]
-        return [rf"\ttfamily\small{_tabular('l', part)}" for part in _page_loads(lines)]
+        return [rf"\ttfamily\small{_tabular('l', part)}" for part in _page_parts(lines)]
     assert isinstance(block, Grid)
     return _tables(block)
 
 
-def _page_loads(lines: Sequence[str]) -> list[Sequence[str]]:
+def _page_parts(lines: Sequence[str]) -> list[Sequence[str]]:
     """A box cannot break across pages, so a long table becomes several."""
     size = MOST_ROWS + 4
     return [lines[start : start + size] for start in range(0, len(lines) or 1, size)]
@@ -169,7 +168,7 @@ def _tables(grid: Grid) -> list[str]:
     lines += [written(row, row.rule or i == 0) for i, row in enumerate(foot)]
     top = "\\toprule " + (f"{written(rows[0])} \\\\\n\\midrule " if grid.header else "")
     tables = []
-    for part in _page_loads(lines):
+    for part in _page_parts(lines):
         first, *rest = part or [""]
         ruled = [top + first.removeprefix(r"\midrule "), *rest]
         tables.append(_tabular("l" * (count + 1 if flagged else count), ruled, r"\bottomrule"))
@@ -187,11 +186,11 @@ def _wrapped(written: str, share: float) -> str:
 
 
 def _is_long(cell: Cell) -> bool:
-    return not isinstance(cell, Bar | Push) and len(plain(cell)) > _LONGEST_CELL
+    return not isinstance(cell, Bar | CentredBar) and len(plain(cell)) > _LONGEST_CELL
 
 
 def _cell(cell: Cell, is_strong: bool, wrapped_columns: int) -> str:
-    if isinstance(cell, Push):  # one that is off the scale ends in a point
+    if isinstance(cell, CentredBar):  # one that is off the scale ends in a point
         before = rf"\llap{{{_line('◂')}}}" if cell.value < -1 else ""
         return before + _bar(cell.bar, track="FFFFFF") + (_line("▸") if cell.value > 1 else "")
     if isinstance(cell, Bar):

@@ -12,6 +12,7 @@ from bayesmagic.render.document import (
     Beside,
     Block,
     Cell,
+    CentredBar,
     Details,
     Equation,
     Grid,
@@ -19,12 +20,10 @@ from bayesmagic.render.document import (
     Line,
     Note,
     Picture,
-    Push,
     Row,
     Style,
     Text,
     Verbatim,
-    message,
     strong,
 )
 from bayesmagic.render.printed.characters import runs
@@ -86,8 +85,8 @@ def _paragraphs(blocks: Sequence[Block], for_quarto: bool) -> Iterator[str]:
                 yield _paragraph(strong(text))  # a real heading would enter the document's contents
             case Line(text, indent):
                 yield "&nbsp;" * 3 * indent + _paragraph(text)
-            case Note(text):
-                yield _paragraph(message(text) if isinstance(text, str) else text)
+            case Note():
+                yield _paragraph(block.styled)
             case Verbatim(text):
                 lines = "\n".join(map(plain, text.expandtabs().split("\n")))
                 fence = "```" + max(re.findall("`+", lines), key=len, default="")
@@ -154,6 +153,6 @@ def _cell(text: Text) -> str:
 
 
 def _text(cell: Cell) -> Text:
-    if isinstance(cell, Push) and abs(cell.value) > 1e-9:
+    if isinstance(cell, CentredBar) and abs(cell.value) > 1e-9:
         return "←" if cell.value < 0 else "→"
-    return "" if isinstance(cell, Bar | Push) else cell
+    return "" if isinstance(cell, Bar | CentredBar) else cell
