@@ -5,7 +5,7 @@ Each factor waits in the bucket of its variable that goes first. In turn, each b
     m(S) = Σᵥ ψ(v, S)
 
 on to the bucket of S. Afterwards, in the opposite order, P(v, S | e) = ψ(v, S) / m(S) · P(S | e).
-A bucket is one call of `einsum`, which walks the whole clique: a plan's pairwise products suit large ones.
+A small bucket is one call of `einsum`, which walks the whole clique.
 """
 
 from __future__ import annotations
@@ -18,21 +18,25 @@ import numpy as np
 
 from bayesmagic.common.arrays import Floats
 from bayesmagic.common.config import settings
-from bayesmagic.inference.factors import Factor
+from bayesmagic.inference.factors import SUM_PRODUCT, Factor
 from bayesmagic.inference.ordering import Ordering
 from bayesmagic.inference.passes import NEVER_ZERO, TINY
 
-_MOST_ENTRIES = 600  # in the mean clique; from here, a plan saves more than it costs to make
+_MOST_MEAN_ENTRIES = 600  # of a clique; from here, a plan saves more than it costs to make
 _MOST_ENTRIES_IN_ALL = 1e6
+_MOST_TERMS = 25_000  # in a clique, times its factors; from here, products in pairs beat one call
 _MOST_OPERANDS = 16  # of one call
 _einsum: Callable[..., Floats] = np.einsum  # numpy's annotations lack the form with lists of labels
 
 
-def suits(ordering: Ordering, kept_entries: int = 1) -> bool:
+def suits_total(ordering: Ordering, kept_entries: int = 1) -> bool:
     entries = ordering.entries + kept_entries
-    return 32 * entries <= settings.memory_limit and entries <= min(
-        _MOST_ENTRIES * (len(ordering.order) + 1), _MOST_ENTRIES_IN_ALL
-    )
+    return 32 * entries <= settings.memory_limit and entries <= _MOST_ENTRIES_IN_ALL
+
+
+def suits_round_trip(ordering: Ordering) -> bool:
+    """For `marginals` and `best_states`, which make each clique's whole table."""
+    return suits_total(ordering) and ordering.entries <= _MOST_MEAN_ENTRIES * (len(ordering.order) + 1)
 
 
 class Buckets:
@@ -61,9 +65,12 @@ class Buckets:
 
     def total(self) -> Floats:
         """Σ ∏ φ over the order's variables, with an axis for each that is kept."""
-        buckets = self._buckets
-        for bucket, (_, separator, above) in zip(buckets, self._steps, strict=False):
-            buckets[above] += _contract(bucket, separator), separator
+        buckets, cliques = self._buckets, self._ordering.clique_entries
+        for bucket, (_, separator, above), entries in zip(buckets, self._steps, cliques, strict=False):
+            if entries * len(bucket) > 2 * _MOST_TERMS and len(bucket) > 2:
+                buckets[above] += _contract_in_pairs(bucket, separator)
+            else:
+                buckets[above] += _contract(bucket, separator), separator
         return _contract(buckets[-1], self._kept)
 
     def marginals(self) -> tuple[list[Floats], float] | None:
@@ -114,3 +121,16 @@ def _contract(operands: list[Any], labels: list[int]) -> Floats:
         union = list({label for its in some[1::2] for label in its})
         operands[-2 * _MOST_OPERANDS :] = _einsum(*some, union), union
     return _einsum(*operands, labels) if operands else np.ones(())
+
+
+def _contract_in_pairs(operands: list[Any], labels: list[int]) -> tuple[Floats, Sequence[int]]:
+    """As `_contract`, smallest first, so that only the last product passes over the whole clique."""
+    *small, last = sorted(
+        zip(map(tuple, operands[1::2]), operands[::2], strict=True), key=lambda f: f[1].size
+    )
+    product = small[0]
+    for factor in small[1:]:
+        union = tuple(dict.fromkeys(factor[0] + product[0]))
+        product = SUM_PRODUCT.product(product, factor, union)
+    scope, values = SUM_PRODUCT.product(product, last, tuple(labels))
+    return values, scope

@@ -4,10 +4,11 @@
 
 1. Drop the tables that cannot matter (`requisite`).
 2. Slice the observed states out of the others, which gives the factors φ (`FactorGraph`).
-3. Choose an order. For each variable in turn, multiply the factors that hold it and sum it out (`make_plan`).
-4. Do that arithmetic (`forward`).
+3. Sum out the variables that lie on no loop, which need no order (`pass_messages_inward`).
+4. Order the rest. For each in turn, multiply the factors that hold it and sum it out (`make_plan`).
+5. Do that arithmetic (`forward`).
 
-Where the order makes only small tables, `Buckets` does the last two steps at once.
+Where the order makes no large tables, `Buckets` does the last two steps at once.
 """
 
 from __future__ import annotations
@@ -21,11 +22,12 @@ import numpy as np
 
 from bayesmagic.common.arrays import Floats, Ints, aligned, shift_of
 from bayesmagic.common.config import check_memory
-from bayesmagic.inference.buckets import Buckets, suits
+from bayesmagic.inference.buckets import Buckets, suits_round_trip, suits_total
 from bayesmagic.inference.factor_graph import FactorGraph
 from bayesmagic.inference.factors import LOG_SUM_EXP, SUM_PRODUCT, Factor, Semiring
 from bayesmagic.inference.passes import TINY, backward, forward, normalized_runs
 from bayesmagic.inference.plan import STEP_COST, Plan, PlanCache, Planning
+from bayesmagic.inference.polytree import pass_messages_inward
 from bayesmagic.model.evidence import Event, Evidence, variables_in
 from bayesmagic.model.graph import requisite_nodes
 from bayesmagic.model.network import BayesianNetwork
@@ -73,24 +75,35 @@ class VariableElimination:
 
     def _total(self, graph: FactorGraph, keep: tuple[int, ...]) -> tuple[Floats, float]:
         """With an axis for each variable kept, and the log of its scale."""
-        planning = self.planning(graph, keep)
-        if buckets := self.buckets(graph, planning, keep):
-            weights = buckets.total()
-            if weights.sum() > TINY:
-                return weights, graph.log_scale
-        factors, semiring, log_scale = self.run(graph, planning.plan)
-        weights = aligned(factors[-1], keep)
-        if semiring is LOG_SUM_EXP:
-            shift = shift_of(weights, None).item()
-            return np.exp(weights - shift), log_scale + shift
-        return weights, log_scale
+        self.used_logs = False
+        if not self.log_space:
+            factors, scale = pass_messages_inward(graph.factors, keep)
+            weights = self._plain_total(graph.sizes, factors, keep)
+            if scale * weights.sum() > TINY:
+                return weights, graph.log_scale + math.log(scale)
+        plan = self.plan(graph, keep)
+        plan.check(hold=False)
+        logs = aligned(self._in_logs(graph, plan, hold=False).factors[-1], keep)
+        shift = shift_of(logs, None).item()
+        return np.exp(logs - shift), graph.log_scale + shift
 
-    def buckets(self, graph: FactorGraph, planning: Planning, keep: tuple[int, ...] = ()) -> Buckets | None:
+    def _plain_total(self, sizes: Sequence[int], factors: list[Factor], keep: tuple[int, ...]) -> Floats:
+        if len(factors) <= 1:
+            scope, values = factors[0] if factors else SUM_PRODUCT.one
+            if scope == keep:
+                return values
+        planning = self._planning(sizes, tuple([scope for scope, _ in factors]), keep)
+        if suits_total(planning.ordering, math.prod([sizes[v] for v in keep])):
+            return Buckets(factors, planning.ordering, keep).total()
+        planning.plan.check(hold=False)
+        return aligned(forward(planning.plan, factors, SUM_PRODUCT)[-1], keep)
+
+    def buckets(self, graph: FactorGraph, planning: Planning) -> Buckets | None:
         """None where a plan should do the work."""
         self.used_logs = False
-        if self.log_space or not suits(planning.ordering, math.prod([graph.sizes[v] for v in keep])):
+        if self.log_space or not suits_round_trip(planning.ordering):
             return None
-        return Buckets(graph.factors, planning.ordering, keep)
+        return Buckets(graph.factors, planning.ordering)
 
     def requisite(self, evidence: Evidence, targets: Collection[int]) -> set[int]:
         """The tables that shape the targets' posterior, and any that may rule the evidence out."""
@@ -116,9 +129,18 @@ class VariableElimination:
         return self.planning(graph, keep, entry_cost).plan
 
     def planning(self, graph: FactorGraph, keep: tuple[int, ...] = (), entry_cost: float = 0.5) -> Planning:
-        if len(graph.sizes) > len(self.network.sizes):  # added variables are numbered anew for each question
-            return Planning(graph.sizes, graph.scopes, keep, entry_cost)
-        return self._plans.planning(graph.scopes, keep, entry_cost)
+        return self._planning(graph.sizes, graph.scopes, keep, entry_cost)
+
+    def _planning(
+        self,
+        sizes: Sequence[int],
+        scopes: tuple[tuple[int, ...], ...],
+        keep: tuple[int, ...],
+        entry_cost: float = 0.5,
+    ) -> Planning:
+        if len(sizes) > len(self.network.sizes):  # added variables are numbered anew for each question
+            return Planning(sizes, scopes, keep, entry_cost)
+        return self._plans.planning(scopes, keep, entry_cost)
 
     def run(self, graph: FactorGraph, plan: Plan, hold: bool = False) -> ForwardPass:
         """In plain numbers and, if those underflow, again in logarithms."""
@@ -129,6 +151,9 @@ class VariableElimination:
             if factors[-1][1].sum() > TINY:
                 return ForwardPass(factors, SUM_PRODUCT, graph.log_scale)
             del factors
+        return self._in_logs(graph, plan, hold)
+
+    def _in_logs(self, graph: FactorGraph, plan: Plan, hold: bool) -> ForwardPass:
         self.used_logs = True
         return ForwardPass(
             forward(plan, graph.log_factors(), LOG_SUM_EXP, hold), LOG_SUM_EXP, graph.log_scale
@@ -176,7 +201,7 @@ class VariableElimination:
 
     def marginals_cost(self, evidence: Evidence) -> float:
         whole = FactorGraph(self.network, evidence, self.network.discrete)
-        if suits(ordering := self.planning(whole).ordering):
+        if suits_round_trip(ordering := self.planning(whole).ordering):
             return ordering.entries + VARIABLE_COST * len(ordering.order)
         return sum(plan.round_trip_cost for _, plan in self.cover(evidence, whole))
 

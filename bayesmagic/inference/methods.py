@@ -33,7 +33,7 @@ from bayesmagic.model.variables import Exact
 # question goes to elimination, whichever method was asked for.
 Method: TypeAlias = Literal["auto", "junction_tree", "compiled_plan", "elimination", "log_elimination"]
 
-_COMPILE_COST = 12 * VARIABLE_COST  # for each variable
+_COMPILE_COST = 2 * VARIABLE_COST  # for each variable
 _COMPILE_ENTRY_COST = 4  # and for each entry of a clique
 _COSTLY_POSTERIOR = 8 * VARIABLE_COST  # from here, a tree's answer may cost more than elimination's
 _MOST_TREE_ENTRIES = 1e7  # finding the zeros among more would hold up the first answer
@@ -196,7 +196,7 @@ class NetworkInference:
 
     def _compiling_pays(self) -> bool:
         """Whether the questions so far have cost what compiling will."""
-        least = _COMPILE_COST * len(self.network.sizes)
+        least = _COMPILE_COST * (len(self.network.sizes) + 5)
         return self._spent > least and self._spent > least + _COMPILE_ENTRY_COST * self._rough_entries
 
     @cached_property
@@ -239,4 +239,4 @@ class NetworkInference:
 
 
 def _planning_cost(tables: int) -> float:
-    return VARIABLE_COST / 2 * (tables + 4)
+    return VARIABLE_COST / 4 * (tables + 4)

@@ -25,6 +25,7 @@ _HOPELESS_BITS = 56
 class Ordering(NamedTuple):
     order: list[int]
     neighbours: list[set[int]]  # of each variable, at the moment when it goes
+    clique_entries: list[float]  # of each variable and those neighbours
     entries: float  # in all the tables that this makes
     complete: bool  # False if the search gave up, at a table that no machine could hold
 
@@ -37,7 +38,10 @@ def find_ordering(
     `entry_cost` is what each entry of the order's tables will cost when the plan is run.
     """
     best = _greedy(sizes, scopes, keep, by_fill=False)
-    effort = _SEARCH_STEP * (len(best.order) + 1) + _SEARCH_PAIR * sum([len(n) ** 2 for n in best.neighbours])
+    effort = _SEARCH_STEP * (len(best.order) + 1)
+    if effort * 2 >= best.entries * entry_cost:
+        return best
+    effort += _SEARCH_PAIR * sum([len(near) ** 2 for near in best.neighbours])
     tries = last_gain = 0
     if not best.complete and len(scopes) > 500:  # a second opinion would hold up the refusal
         return best
@@ -98,14 +102,14 @@ def _greedy(
     heapq.heapify(heap)
     order: list[int] = []
     neighbours: list[set[int]] = []
-    entries = 0.0
+    entries: list[float] = []
     while heap:
         value, v = heapq.heappop(heap)
         if scores.get(v) != value:
             continue
-        entries += 2 ** min(bits[v], 900)
+        entries.append(2 ** min(bits[v], 900))
         if bits[v] > _HOPELESS_BITS:
-            return Ordering(order, neighbours, entries, complete=False)
+            return Ordering(order, neighbours, entries, sum(entries), complete=False)
         del scores[v]
         near = links.pop(v)
         near.remove(v)
@@ -125,4 +129,4 @@ def _greedy(
             if u in scores:
                 scores[u] = value = score(u)
                 heapq.heappush(heap, (value, u))
-    return Ordering(order, neighbours, entries, complete=True)
+    return Ordering(order, neighbours, entries, sum(entries), complete=True)

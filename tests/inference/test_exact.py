@@ -10,7 +10,7 @@ import pytest
 from chance import discrete, random_event, random_evidence, random_joint, with_canonical, with_gaussian
 
 from bayesmagic.errors import ImpossibleEvidence
-from bayesmagic.inference import Engine, elimination
+from bayesmagic.inference import Engine, buckets
 from bayesmagic.model.cpd.tabular import TabularCPD
 from bayesmagic.model.evidence import Evidence, Is, evidence_text
 from bayesmagic.model.graph import open_path
@@ -193,9 +193,10 @@ def test_a_variable_with_one_state_is_no_obstacle():
 
 
 @pytest.mark.parametrize("seed", range(0, 60, 2))
-def test_plans_agree_with_enumeration(seed, monkeypatch):
-    """Networks this small go to buckets, unless those are ruled out."""
-    monkeypatch.setattr(elimination, "suits", lambda *_: False)
+@pytest.mark.parametrize("setting", ["_MOST_ENTRIES_IN_ALL", "_MOST_TERMS"])
+def test_plans_and_products_in_pairs_agree_with_enumeration(seed, setting, monkeypatch):
+    """Networks this small take one `einsum` for each bucket, unless that is ruled out."""
+    monkeypatch.setattr(buckets, setting, 0)
     for _, model, engine, evidence, worlds in cases(seed, "elimination", 3):
         if worlds is None:
             continue
