@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -10,6 +11,12 @@ from bayesmagic.common.console import for_console
 from bayesmagic.common.wording import width
 
 _ECHO_WIDTH = 100
+
+
+class Respelled(str):
+    """A statement in the language's words, which stands for a line that was typed in a book's."""
+
+    typed: str
 
 
 class Span(NamedTuple):
@@ -29,6 +36,16 @@ class Span(NamedTuple):
     def through(self, last: Span) -> Span:
         """From here to the end of a later stretch of the same line."""
         return Span(self.line, self.column, last.column + last.length - self.column, self.text, self.file)
+
+    def as_typed(self) -> Span:
+        """In a line that was respelled: the same words where they were typed just once, or else all of it."""
+        if not isinstance(self.text, Respelled):
+            return self
+        line = self.text.typed
+        found = list(re.finditer(rf"(?<![\w.]){re.escape(self.typed)}(?!\w)", line)) if self.typed else []
+        if len(found) == 1:
+            return Span(self.line, found[0].start() + 1, self.length, line, self.file)
+        return Span(self.line, len(line) - len(line.lstrip()) + 1, len(line.strip()), line, self.file)
 
     def pointer(self) -> list[str]:
         """The line and its carets, cut down to the part around the mistake."""
@@ -54,6 +71,14 @@ class Pointed(Exception):
         self.hint = hint
         self.cell_span: Span | None = None  # for a mistake in a file: the statement that read it
         self.lines_above = 0  # of a notebook's cell above its body, which spans count as its editor does
+
+    @property
+    def span(self) -> Span | None:
+        return self._span
+
+    @span.setter
+    def span(self, span: Span | None) -> None:
+        self._span = span.as_typed() if span else None
 
     @property
     def line(self) -> int | None:

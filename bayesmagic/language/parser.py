@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Literal
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Literal, TypeAlias
 
 from bayesmagic.common.collector import collector_paused
 from bayesmagic.common.config import MAX_TEXT_BYTES, size_text
@@ -20,15 +20,29 @@ from bayesmagic.language.table_rows import table_of
 _OPENS_DATA = re.compile(r"\s*(?P<opener>(?:data|update)\s*:|(?i:data|update)\s*:$)")
 # A whole line that an exercise leaves to the student: ours, or nbgrader's. Among rows it would pass for data.
 _BLANK_LINE = re.compile(r"\s*(___|raise NotImplementedError\(\))\s*")
+_LONGEST_TYPED = 200_000  # characters; a longer cell was written by a program, and is not read twice
+_Reader: TypeAlias = Callable[[SourceLine, str], tuple[Sequence[s.Statement], int]]
 _NO_NAMES: Mapping[str, object] = {}
 
 
 @collector_paused()
 def parse_cell(text: str, names: Mapping[str, object] = _NO_NAMES, file: str | None = None) -> s.ParsedCell:
     """The definitions and questions of a cell's body, or of a `.bayes` file."""
+    lines = lines_of(text, file)
+    try:
+        return _cell_of(_statements(lines, names, file))
+    except ParseError:
+        if len(text) > _LONGEST_TYPED:
+            raise
+    from bayesmagic.language.textbook import Textbook  # a cell that is in the language does without
+
+    return _cell_of(_statements(lines, names, file, Textbook(lines).read))
+
+
+def _cell_of(statements: Iterable[s.Statement]) -> s.ParsedCell:
     definitions: list[s.Definition] = []
     questions: list[s.Question] = []
-    for statement in _statements(lines_of(text, file), names, file):
+    for statement in statements:
         if isinstance(statement, s.Definition):
             definitions.append(statement)
         else:
@@ -70,7 +84,14 @@ def lines_of(text: str, file: str | None) -> list[str]:
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").split("\n")
 
 
-def _statements(lines: Sequence[str], names: Mapping[str, object], file: str | None) -> Iterator[s.Statement]:
+def _as_it_stands(line: SourceLine, code: str) -> tuple[Sequence[s.Statement], int]:
+    return read_statements(line, code), line.number
+
+
+def _statements(
+    lines: Sequence[str], names: Mapping[str, object], file: str | None, read: _Reader = _as_it_stands
+) -> Iterator[s.Statement]:
+    """`read` gives the statements that start on a line, and the number of the last line that they take."""
     blocks = Blocks(lines)
     done = 0  # how many lines have been read
     margin = 0  # the indent of the statement before
@@ -82,7 +103,8 @@ def _statements(lines: Sequence[str], names: Mapping[str, object], file: str | N
             continue
         _check_filled_in(lines, done - 1, code, file)
         inline = _inline_data(line, code)
-        for statement in [inline] if inline else read_statements(line, code):
+        statements, done = ([inline], done) if inline else read(line, code)
+        for statement in statements:
             if isinstance(statement, s.TableBlock):
                 rows = blocks.table_rows(line, statement.span, margin)
                 done = rows[-1].span.line
@@ -92,7 +114,7 @@ def _statements(lines: Sequence[str], names: Mapping[str, object], file: str | N
                 done = rows[-1].span.line
                 yield statement._replace(table=table_of(statement.table.head, rows))
             elif isinstance(statement, s.Sourced) and statement.source.kind == "inline":
-                block = blocks.data_rows(line, statement.span)
+                block = statement.source.lines or blocks.data_rows(line, statement.span)
                 done = block[-1].line
                 yield statement._replace(source=statement.source._replace(lines=block))
             elif isinstance(statement, s.Sourced) and not statement.source.name:

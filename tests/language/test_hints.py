@@ -49,7 +49,6 @@ OFFERS = [
     # Events and trials
     ("‹A and B are independent›\n" + AB, "independent A, B"),
     ("‹A and B are mutually exclusive›\n" + AB, "P(A and B) = 0"),
-    ("‹P(A) = P(B) = 0.5›", "P(A) = 0.5, P(B) = 0.5"),
     ("‹X ~ uniform(1, 6)›\nE[X]", "X: 1..6", "X: 1..6\nP(X) = uniform"),
     ("P(Hit) = 0.2\n‹X ~ Geometric(0.2)›", "P(2 times not Hit, 1 time Hit)"),
     ("P(Hit) = 0.2\n‹X ~ Geom(0.2)›", "1 / P(Hit)"),
