@@ -14,9 +14,9 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 
-from bayesmagic.common.arrays import unlogged
+from bayesmagic.common.arrays import checked_exp
 from bayesmagic.compiler.cell import compile_cell, example_model, load_model
-from bayesmagic.compiler.evidence import evidence_from
+from bayesmagic.compiler.python_evidence import evidence_from
 from bayesmagic.compiler.trials import check_trials
 from bayesmagic.errors import BayesError, ExpectationFailed, FormatError, ParseError, QuestionError
 from bayesmagic.inference import Engine, refuse_tuned
@@ -162,11 +162,11 @@ class Model(Displayed):
         if isinstance(self._core, DynamicNetwork):
             from bayesmagic.questions.time import python as over_time
 
-            return unlogged(over_time.log_probability(self._core, evidence))
+            return checked_exp(over_time.log_probability(self._core, evidence))
         asked = self._evidence(evidence)
         joint = "the probability of the class and a feature"
         refuse_tuned(self._core, asked.variables, Evidence(do=asked.do), joint)
-        return unlogged(self._engine.log_probability(asked))
+        return checked_exp(self._engine.log_probability(asked))
 
     def sample(self, n: int, evidence: EvidenceArgument = None, seed: int = 0) -> pd.DataFrame:
         """`n` rows drawn from the model under the evidence."""

@@ -69,8 +69,8 @@ def draw_states(weights: Floats, count: int, rng: np.random.Generator) -> Ints:
     return np.asarray((running[..., :-1] <= rng.random((count, 1)) * running[..., -1:]).sum(axis=-1))
 
 
-def unlogged(log: float) -> float:
-    """A probability or a density. Only a density can be too large for a float."""
+def checked_exp(log: float) -> float:
+    """The probability or density with this logarithm. A density that overflows a float is refused."""
     try:
         return math.exp(log)
     except OverflowError:

@@ -155,8 +155,8 @@ def percent(share: float, digits: int | None = None) -> str:
     return f"{Decimal(number(share, digits).replace(',', '')).scaleb(2):f}%"
 
 
-def exactly(value: Fraction) -> str:
-    """A written number with nothing lost: `0.008` if it is a short decimal, else `1/3`."""
+def fraction_text(value: Fraction) -> str:
+    """For reading: `0.008` if it is a short decimal, `1/3` if it is a short fraction, and else rounded."""
     if value.denominator == 1:
         return str(value.numerator)
     if 10**12 % value.denominator == 0:

@@ -17,7 +17,7 @@ from bayesmagic.common.wording import listing
 from bayesmagic.compiler import examples
 from bayesmagic.compiler.cpds.rates import check_beside_rates
 from bayesmagic.compiler.decisions import with_decisions
-from bayesmagic.compiler.evidence import variable_of
+from bayesmagic.compiler.events import variable_of
 from bayesmagic.compiler.facts import are_all_facts, has_formula, written_facts
 from bayesmagic.compiler.joint import are_rows, with_logical, written_joint
 from bayesmagic.compiler.network import known_in, written_graph, written_network

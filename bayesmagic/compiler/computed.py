@@ -16,7 +16,7 @@ from bayesmagic.errors import ModelError, Span, at
 from bayesmagic.language import syntax as s
 from bayesmagic.model.network import CoreModel, unlinked
 from bayesmagic.model.quantities import Compound, Constant, Quantity, ValueOf, numbers_of
-from bayesmagic.model.tabulation import trial_chain
+from bayesmagic.model.tabulation import dry_run_chain
 from bayesmagic.model.variables import Exact, Variable
 
 
@@ -65,7 +65,7 @@ def computed_quantity(model: CoreModel, statement: s.Logical, formula: s.Formula
 
 def values_of(quantity: Quantity, span: Span) -> tuple[Exact, ...]:
     with at(span):
-        chain = trial_chain(quantity)
+        chain = dry_run_chain(quantity)
         return chain.output(chain.tabulate(quantity)).values
 
 

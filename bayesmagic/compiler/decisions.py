@@ -123,11 +123,11 @@ def _written_diagram(
     places = {symbols.spelled(word.text): word.span for one in decisions for word in one.names}
     associational = base.associational if base else frozenset()
     if base:
-        from bayesmagic.compiler.writer import has_guarded_effects  # which loads every file format
+        from bayesmagic.compiler.writer import effects_need_identification  # which loads every file format
 
         if base.costs:
             symbols.notes.append("The classifier's costs are left out: only the utilities count here.")
-        if base.learned and has_guarded_effects(base):
+        if base.learned and effects_need_identification(base):
             associational = frozenset(base.discrete)
         base = _with_roots(base, places, associational, symbols.notes)
     names = list(dict.fromkeys([*(base.names[d] for d in base.decisions), *places] if base else places))

@@ -11,7 +11,7 @@ from bayesmagic.common.config import check_count
 from bayesmagic.common.conflicts import needed_to_fail
 from bayesmagic.common.names import name_text, truth
 from bayesmagic.common.wording import listing
-from bayesmagic.compiler.evidence import resolve_event, resolve_targets
+from bayesmagic.compiler.events import resolve_event, resolve_targets
 from bayesmagic.compiler.probabilities import check_probability
 from bayesmagic.compiler.states import YES_NO
 from bayesmagic.compiler.symbols import SymbolTable

@@ -19,7 +19,7 @@ from bayesmagic.model.evidence import And, Event, Is
 from bayesmagic.model.network import CoreModel
 from bayesmagic.model.quantities import Compound, Constant, Quantity, ValueOf, numbers_of, variables_of
 from bayesmagic.model.relations import MIRRORED, SIGNS, Relation, Sign
-from bayesmagic.model.tabulation import at_rows, trial_chain
+from bayesmagic.model.tabulation import at_rows, dry_run_chain
 from bayesmagic.model.variables import Exact, Variable, simplest
 
 BinMeans: TypeAlias = Callable[[int], tuple[Exact, ...]]  # of a binned variable
@@ -61,7 +61,7 @@ def formula_in(model: CoreModel, leaf: s.Leaf | s.Formula, is_event: bool = True
     elif not _HAS_SIGNS.search(value.text) and not _HAS_SIGNS.search(leaf.name.text):
         return None
     else:
-        _check_one_reading(model, leaf.name)
+        _check_name_or_difference(model, leaf.name)
         splits = _value_splits(model, model.variables[v], leaf.sign, value)
     return _as_formula(model, leaf) if splits else None
 
@@ -94,7 +94,7 @@ def _as_formula(model: CoreModel, comparison: s.Comparison) -> s.Formula | None:
     return formula_at(comparison.span, lambda text: model.spellings.get(text) is not None, first, again=True)
 
 
-def _check_one_reading(model: CoreModel, name: s.Word) -> None:
+def _check_name_or_difference(model: CoreModel, name: s.Word) -> None:
     """Stops at `A-B`, if that is a variable with numbers and so are A and B."""
 
     def is_numeric(text: str) -> bool:
@@ -125,7 +125,7 @@ def resolve_quantity(
 
 def _value_of(model: CoreModel, word: s.Word, leaves: bool, bin_means: BinMeans | None) -> ValueOf:
     v = operand_of(model, word)
-    _check_one_reading(model, word)
+    _check_name_or_difference(model, word)
     variable, name = model.variables[v], name_text(model.names[v])
     if not variable.discrete and variable.domain != "text":
         if leaves:
@@ -194,6 +194,6 @@ def formula_event(model: CoreModel, formula: s.Formula) -> Event:
             events.append(Is(left.variable, states))
             continue
         with at(formula.span):
-            relation.tabulated(trial_chain(left, right))  # for its mistakes
+            relation.tabulated(dry_run_chain(left, right))  # for its mistakes
         events.append(relation)
     return events[0] if len(events) == 1 else And(tuple(events))

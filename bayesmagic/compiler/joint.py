@@ -13,7 +13,7 @@ import numpy as np
 from bayesmagic.common.config import check_count
 from bayesmagic.common.names import Lookup
 from bayesmagic.compiler.computed import computed_quantity, computing_formula, with_states_for
-from bayesmagic.compiler.evidence import resolve_event, resolve_in_table, state_of
+from bayesmagic.compiler.events import resolve_event, resolve_in_table, state_of
 from bayesmagic.compiler.facts import joint_of_facts
 from bayesmagic.compiler.probabilities import check_probability, makes_one, shown, total, was_rescaled
 from bayesmagic.compiler.states import YES_NO

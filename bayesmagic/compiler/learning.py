@@ -9,7 +9,7 @@ from typing import Literal
 
 from bayesmagic.common.names import Lookup, name_text
 from bayesmagic.compiler.bare_words import is_anothers_state, states_called
-from bayesmagic.compiler.evidence import resolve_event
+from bayesmagic.compiler.events import resolve_event
 from bayesmagic.compiler.fixed import with_fixed_cpds, with_notes, with_start_from
 from bayesmagic.compiler.formulas import leaves_after_splitting
 from bayesmagic.compiler.joint import with_logical

@@ -13,7 +13,7 @@ from bayesmagic.compiler.cases import with_cases_marked
 from bayesmagic.compiler.computed import computed_quantity, computing_formula, variables_with_computed
 from bayesmagic.compiler.cpds import build_cpd
 from bayesmagic.compiler.cpds.context import CPDContext
-from bayesmagic.compiler.evidence import resolve_event
+from bayesmagic.compiler.events import resolve_event
 from bayesmagic.compiler.states import YES_NO
 from bayesmagic.compiler.structure import WrittenFamily, families_of, parents_of
 from bayesmagic.compiler.symbols import SymbolTable

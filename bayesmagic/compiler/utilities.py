@@ -12,7 +12,7 @@ from bayesmagic.common.arrays import Floats
 from bayesmagic.common.names import casefold, name_text, state_text
 from bayesmagic.compiler.cpds.context import CPDContext
 from bayesmagic.compiler.cpds.grid import UNWRITTEN, RowGrid
-from bayesmagic.compiler.evidence import resolve_in_table, variable_of
+from bayesmagic.compiler.events import resolve_in_table, variable_of
 from bayesmagic.compiler.structure import WrittenFamily
 from bayesmagic.compiler.symbols import TableHead
 from bayesmagic.errors import ModelError, Span, at

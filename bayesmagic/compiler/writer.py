@@ -38,7 +38,7 @@ _LARGEST_DENOMINATOR = 10**12
 _RANGE = re.compile(r"[+-]?\d+\.\.\.?(?:[+-]?\d+|\$\w+)")
 _MISREAD = re.compile(r"(?:noisy[-_]?or|[.…]+)\Z|>>>", re.I)  # as a keyword, a gap or IPython's prompt
 _OPENERS = frozenset({"data", "update"})  # these open a table, even before a list of states
-_EFFECTS_UNGUARDED = (
+_EFFECTS_UNCHECKED = (
     "gives every arc and table as written, so it will answer a do(…) that the data does not settle"
 )
 
@@ -48,8 +48,8 @@ def save_model(model: CoreModel, path: PathLike) -> tuple[str, ...]:
     if ending(path) != ".json":
         _refuse_tuned(model, "this kind of file")
     notes = _write_cell(model, path) if ending(path) == ".bayes" else write_model(model, path)
-    if ending(path) != ".json" and has_guarded_effects(model):
-        notes += (f"This file {_EFFECTS_UNGUARDED}: .json keeps what was learned.",)
+    if ending(path) != ".json" and effects_need_identification(model):
+        notes += (f"This file {_EFFECTS_UNCHECKED}: .json keeps what was learned.",)
     return notes
 
 
@@ -61,9 +61,10 @@ def _refuse_tuned(model: CoreModel, form: str) -> None:
         )
 
 
-def has_guarded_effects(model: CoreModel) -> bool:
+def effects_need_identification(model: CoreModel) -> bool:
+    """Whether the model was learned so that its tables alone may give a wrong answer to some do(…)."""
     if isinstance(model, DynamicNetwork):
-        return model.unsettled_by is not None
+        return model.hidden_process is not None
     if isinstance(model, BayesianNetwork) and model.associational:
         return True
     if not isinstance(model, BayesianNetwork) or model.bare or not (model.learned or model.undirected):
@@ -96,7 +97,7 @@ def source_of(model: CoreModel) -> str:
             declarations.append(f"class {_name(model.names[model.target])}")
         tabulated = [v for v in model.discrete if v not in model.decisions and model.definition(v) is None]
         check_full_tables(model, tabulated, "cell text", RowLayout(12, labelled=True))
-        caution = [f"# This text {_EFFECTS_UNGUARDED}."] if has_guarded_effects(model) else []
+        caution = [f"# This text {_EFFECTS_UNCHECKED}."] if effects_need_identification(model) else []
         nodes = model.tables.values() if isinstance(model, DynamicNetwork) else range(len(model.variables))
         parts = [caution, declarations, *(cpd_lines(model, v) for v in nodes)]
     if isinstance(model, DynamicNetwork) and model.sequence:

@@ -48,13 +48,13 @@ class BackDoors:
     def admits(self, adjusted: Collection[int]) -> bool:
         return self._barred.isdisjoint(adjusted) and not self.open_path(adjusted)
 
-    def spare(self, adjusted: frozenset[int]) -> int | None:
+    def redundant_member(self, adjusted: frozenset[int]) -> int | None:
         """A member without which the set still meets the criterion. Only a minimal set has none."""
         return next((v for v in sorted(adjusted) if self.admits(adjusted - {v})), None)
 
-    def minimal_sets(self, most: int = MOST_SETS) -> list[frozenset[int]]:
-        """The smallest first, of the first that are found."""
-        return sorted(islice(self._separators(), most), key=lambda one: (len(one), sorted(one)))
+    def minimal_sets(self) -> list[frozenset[int]]:
+        """The first `MOST_SETS` that are found, sorted by size."""
+        return sorted(islice(self._separators(), MOST_SETS), key=lambda one: (len(one), sorted(one)))
 
     def _separators(self) -> Iterator[frozenset[int]]:
         # A node for each family joins its members, where marrying them would take an edge for each pair.

@@ -34,7 +34,7 @@ class DynamicNetwork(BayesianNetwork):
 
     stand_ins: frozenset[int] = frozenset()  # nodes that are only parents; their tables mean nothing
     sequence: str | None = None  # the column of data that tells sequences apart
-    unsettled_by: str | None = None  # a hidden process around which its tables were learned
+    hidden_process: str | None = None  # one that the data did not show, and which may confound effects
 
     @cached_property
     def subscripts(self) -> tuple[Subscripted | None, ...]:
@@ -106,7 +106,7 @@ class DynamicNetwork(BayesianNetwork):
     def table_at(self, process: int, step: int | None) -> int:
         return self.tables.get((process, step), self.tables[process, None])
 
-    def reach(self, process: int) -> int:
+    def max_lag(self, process: int) -> int:
         """How many steps back its shared table looks."""
         return max((parent.lag for parent in self.inputs[self.tables[process, None]]), default=0)
 
@@ -205,11 +205,11 @@ def _check_arcs(network: DynamicNetwork, v: int, span: Span | None) -> None:
 def steps_without_tables(network: DynamicNetwork) -> list[tuple[int, int]]:
     """Each process and step at which a parent in the shared table would fall before the first step."""
     for process in network.changing:
-        check_count(network.reach(process), MAX_VARIABLES, "steps of lag", "use a shorter one")
+        check_count(network.max_lag(process), MAX_VARIABLES, "steps of lag", "use a shorter one")
     return [
         (process, step)
         for process in network.changing
-        for step in range(network.first, network.first + network.reach(process))
+        for step in range(network.first, network.first + network.max_lag(process))
         if (process, step) not in network.tables
     ]
 

@@ -162,8 +162,8 @@ class Chain:
         return _joined(a.scope, a, sign, b)
 
 
-def trial_chain(*quantities: Quantity) -> Chain:
-    """One whose variables belong to no model. It finds the values, and any mistake, without making tables."""
+def dry_run_chain(*quantities: Quantity) -> Chain:
+    """A chain that belongs to no model. It finds the values, and any mistake, without making tables."""
     chain: Chain = Chain(quantities, lambda _: -1 - len(chain.steps))
     return chain
 

@@ -56,7 +56,7 @@ class Adjustment(Result):
             return "Not right. The set must leave out the effect, the cause and the cause's descendants."
         if doors.open_path(adjusted):
             return "Not right. That leaves a back-door path open."
-        if doors.spare(adjusted) is not None:
+        if doors.redundant_member(adjusted) is not None:
             return "That blocks every back-door path, but so does a part of it."
         return ""
 

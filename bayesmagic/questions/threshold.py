@@ -18,7 +18,7 @@ from bayesmagic.common.arrays import Ints
 from bayesmagic.common.names import name_text
 from bayesmagic.common.numbers import short
 from bayesmagic.common.progress import progress
-from bayesmagic.compiler.evidence import resolve_in_table
+from bayesmagic.compiler.events import resolve_in_table
 from bayesmagic.compiler.utilities import head_parts
 from bayesmagic.errors import QuestionError, at
 from bayesmagic.inference import DecisionProblem, Engine

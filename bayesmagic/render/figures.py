@@ -7,7 +7,7 @@ from fractions import Fraction
 from typing import TYPE_CHECKING
 
 from bayesmagic.common.config import settings
-from bayesmagic.common.numbers import exactly, from_log, number, short
+from bayesmagic.common.numbers import fraction_text, from_log, number, short
 from bayesmagic.render.document import Inline, muted, strong
 from bayesmagic.render.math import Equals, FinalFigure, Math, Numeral, Quotient, Ratio
 
@@ -20,7 +20,7 @@ SMALL_DENOMINATOR = 200  # a fraction with a larger one is harder to read than i
 
 def as_written(value: Fraction) -> Numeral | Ratio:
     """With nothing lost: `0.008` if it is a short decimal, else `1/3`."""
-    text = exactly(value)
+    text = fraction_text(value)
     return _lowest_terms(value) if value.denominator > 1 and text == str(value) else Numeral(text)
 
 

@@ -31,10 +31,10 @@ def dynamic_title(network: DynamicNetwork) -> Line:
     is_simple = (
         not network.static
         and len(network.changing) - readings == 1
-        and max(map(network.reach, network.changing)) == 1
+        and max(map(network.max_lag, network.changing)) == 1
     )
     kind = "Dynamic Bayesian network"
-    if is_simple and all(network.reach(process) == 0 for process in network.readings):
+    if is_simple and all(network.max_lag(process) == 0 for process in network.readings):
         kind = "Hidden Markov model" if readings else "Markov chain"
     parts = [counted(network.learned.report.rows, "row")] if network.learned else []
     parts += [counted(processes, "variable"), "no tables" if network.bare else f"from step {network.first}"]

@@ -88,7 +88,7 @@ def test_other_forms_of_a_number():
     assert [numbers.percent(x) for x in (0.17589, 1, 0.99999)] == ["17.59%", "100%", "99.999%"]
     assert numbers.from_log(math.log(2.5) - 2000 * math.log(10)) == "2.500e-2000"
     assert numbers.from_log(-math.inf) == "0"
-    assert [numbers.exactly(Fraction(x)) for x in ("1/125", "1/3", "2")] == ["0.008", "1/3", "2"]
+    assert [numbers.fraction_text(Fraction(x)) for x in ("1/125", "1/3", "2")] == ["0.008", "1/3", "2"]
 
 
 def test_digits_follow_the_setting(monkeypatch):

@@ -163,7 +163,7 @@ def test_the_adjustment_sets_are_the_minimal_ones_that_meet_the_criterion(seed):
         minimal = [one for one in valid if not any(other < one for other in valid)]
         doors = BackDoors(network.parents, [cause], [effect], hidden)
         assert sorted(map(sorted, doors.minimal_sets())) == sorted(map(sorted, minimal))
-        assert [one for one in valid if doors.spare(frozenset(one)) is None] == minimal
+        assert [one for one in valid if doors.redundant_member(frozenset(one)) is None] == minimal
 
 
 def test_marking_an_adjustment_set():

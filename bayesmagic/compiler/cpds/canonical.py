@@ -9,7 +9,7 @@ from bayesmagic.common.names import name_text, state_text
 from bayesmagic.common.wording import listing
 from bayesmagic.compiler.computed import computed_quantity, computing_formula
 from bayesmagic.compiler.cpds.context import CPDContext
-from bayesmagic.compiler.evidence import resolve_event, state_of, variable_of
+from bayesmagic.compiler.events import resolve_event, state_of, variable_of
 from bayesmagic.compiler.probabilities import check_probability
 from bayesmagic.errors import ModelError, Span
 from bayesmagic.language import syntax as s

@@ -16,7 +16,7 @@ from bayesmagic.common.names import name_text, state_text
 from bayesmagic.common.wording import counted, listing
 from bayesmagic.compiler.cpds.context import CPDContext
 from bayesmagic.compiler.cpds.parameters import parameters_of, with_numbers
-from bayesmagic.compiler.evidence import resolve_in_table, state_of
+from bayesmagic.compiler.events import resolve_in_table, state_of
 from bayesmagic.compiler.symbols import TableHead
 from bayesmagic.errors import ModelError, Span
 from bayesmagic.language import syntax as s

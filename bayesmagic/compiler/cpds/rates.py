@@ -10,7 +10,7 @@ from bayesmagic.common.names import name_text
 from bayesmagic.compiler.cpds.context import CPDContext
 from bayesmagic.compiler.cpds.grid import UNWRITTEN, RowGrid
 from bayesmagic.compiler.cpds.parameters import number_in
-from bayesmagic.compiler.evidence import resolve_in_table
+from bayesmagic.compiler.events import resolve_in_table
 from bayesmagic.errors import ModelError
 from bayesmagic.language import syntax as s
 from bayesmagic.language.literals import whole_number

@@ -13,7 +13,7 @@ from bayesmagic.common.wording import counted, listing
 from bayesmagic.compiler.cpds.context import CPDContext
 from bayesmagic.compiler.cpds.grid import UNWRITTEN, RowGrid
 from bayesmagic.compiler.cpds.parameters import binomial_row
-from bayesmagic.compiler.evidence import state_of
+from bayesmagic.compiler.events import state_of
 from bayesmagic.compiler.probabilities import check_probability, completed, named_row, shown, was_rescaled
 from bayesmagic.errors import ModelError, Span
 from bayesmagic.language import syntax as s

@@ -12,7 +12,8 @@ from bayesmagic.common.arrays import MISSING, log
 from bayesmagic.common.config import check_memory
 from bayesmagic.common.names import name_text, spell
 from bayesmagic.common.subscripts import Subscripted, at_step, subscripted
-from bayesmagic.compiler.evidence import resolve_evidence, variable_of
+from bayesmagic.compiler.events import variable_of
+from bayesmagic.compiler.evidence import resolve_evidence
 from bayesmagic.compiler.time.words import is_run, nodes_within, subscripts_of, words_of
 from bayesmagic.errors import ImpossibleEvidence, ModelError, QuestionError, Span
 from bayesmagic.inference import Findings, Run, SoftFinding

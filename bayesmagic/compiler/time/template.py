@@ -178,6 +178,6 @@ def written_over_time(definitions: Sequence[s.Definition], base: DynamicNetwork 
                 f"there is no table for {name}", places.get(name), "give it one, with all its parents"
             )
         cpds.append(cpd)
-    network = replace(graph, cpds=tuple(cpds), unsettled_by=base.unsettled_by if base else None)
+    network = replace(graph, cpds=tuple(cpds), hidden_process=base.hidden_process if base else None)
     check_first_tables(network, places)
     return network

@@ -42,7 +42,7 @@ from bayesmagic.model.cpd.tabular import TabularCPD
 from bayesmagic.model.cpd.text import BagOfWordsCPD
 from bayesmagic.model.evidence import variables_in
 from bayesmagic.model.quantities import Compound, ValueOf, numbers_of, variables_of
-from bayesmagic.model.tabulation import trial_chain
+from bayesmagic.model.tabulation import dry_run_chain
 from bayesmagic.model.variables import Domain, Variable
 
 _Kind = TypeVar("_Kind", bound=CPD)
@@ -180,7 +180,7 @@ def _load_computed(saved: Fields, family: SavedFamily, path: str) -> ComputedCPD
     quantity = load_quantity(saved["formula"], family.parents, place)
     require(isinstance(quantity, Compound | ValueOf), place, "must be arithmetic on the parents")
     require(len(variables_of(quantity)) == len(family.parents), place, "must name every parent")
-    values = trial_chain(quantity).tabulate(quantity).values
+    values = dry_run_chain(quantity).tabulate(quantity).values
     require(set(values) <= set(numbers), place, f"has a value that is no state of {family.variable.name}")
     return ComputedCPD(
         quantity, tuple(len(parent.states) for parent in family.parents), numbers, saved["origin"]

@@ -106,7 +106,7 @@ def model_to_json(model: CoreModel) -> dict[str, Json]:
         saved["time"] = {
             "stand_ins": stand_ins,
             "sequence": model.sequence,
-            "unsettled_by": model.unsettled_by,
+            "unsettled_by": model.hidden_process,
         }
     return dict(_NETWORK.dump(saved | dump_decisions(model)))
 
@@ -151,7 +151,7 @@ def _over_time(template: BayesianNetwork, saved: Fields) -> DynamicNetwork:
         learned=template.learned,
         stand_ins=frozenset(_positions(saved.get("stand_ins", ()), template.variables, "time.stand_ins")),
         sequence=saved.get("sequence"),
-        unsettled_by=saved.get("unsettled_by"),
+        hidden_process=saved.get("unsettled_by"),
     )
     require(network.changing, "time", "needs a variable with a subscript")
     check_template(network, {})

@@ -76,7 +76,7 @@ def fit_sequences(
         for p, name in enumerate(graph.processes.names)
         if p not in table.values and p not in graph.readings
     )
-    return replace(network, unsettled_by=next(hidden, None) if learned else None)
+    return replace(network, hidden_process=next(hidden, None) if learned else None)
 
 
 def _with_start(

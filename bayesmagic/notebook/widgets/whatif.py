@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import traitlets
 
-from bayesmagic.compiler.evidence import evidence_from
+from bayesmagic.compiler.python_evidence import evidence_from
 from bayesmagic.errors import BayesError, QuestionError
 from bayesmagic.inference import Engine
 from bayesmagic.model.evidence import Evidence, assignment_text, evidence_text, value_text

@@ -8,7 +8,7 @@ from fractions import Fraction
 from typing import TYPE_CHECKING
 
 from bayesmagic.common.names import name_text
-from bayesmagic.common.numbers import exactly, number
+from bayesmagic.common.numbers import fraction_text, number
 from bayesmagic.errors import QuestionError
 from bayesmagic.language import syntax as s
 from bayesmagic.model.network import BayesianNetwork
@@ -49,7 +49,7 @@ class CredibleInterval(Result):
 
     def page(self) -> Page:
         low, high = map(number, self.ends)
-        opening = f"The {exactly(100 * self.level)}% credible interval of {abridged(self.subject)} is "
+        opening = f"The {fraction_text(100 * self.level)}% credible interval of {abridged(self.subject)} is "
         line = Line(
             [opening, strong(low), " to ", strong(high), muted(f"  (estimate {number(self.estimate)})")]
         )

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bayesmagic.common.arrays import Floats, unlogged
+from bayesmagic.common.arrays import Floats, checked_exp
 from bayesmagic.common.names import name_text
 from bayesmagic.common.numbers import number
 from bayesmagic.compiler.regions import leaves_named
@@ -128,7 +128,7 @@ def likelihood(engine: Engine, asked: Evidence, given: Given) -> Probabilities:
 
     logs = each_case(engine, given, log_under)
     cases: Cases = {
-        case: log if log is None else np.array(unlogged(float(log))) for case, log in logs.items()
+        case: log if log is None else np.array(checked_exp(float(log))) for case, log in logs.items()
     }
     density = evidence_measure(model, asked) == "density"
     subject, log = evidence_text(asked, model.variables), logs.get(())

@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from bayesmagic.common.wording import listing
-from bayesmagic.compiler.evidence import resolve_event, resolve_evidence, variable_of
+from bayesmagic.compiler.events import resolve_event, variable_of
+from bayesmagic.compiler.evidence import resolve_evidence
 from bayesmagic.errors import QuestionError
 from bayesmagic.inference import Engine
 from bayesmagic.language.syntax import Condition, Term, Word

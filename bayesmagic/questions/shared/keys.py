@@ -13,7 +13,8 @@ from typing import NamedTuple, Self
 from bayesmagic.common.names import as_number, name_text, state_text, truth
 from bayesmagic.common.numbers import try_number, without_commas
 from bayesmagic.common.wording import listing
-from bayesmagic.compiler.evidence import evidence_from, resolve_evidence
+from bayesmagic.compiler.evidence import resolve_evidence
+from bayesmagic.compiler.python_evidence import evidence_from
 from bayesmagic.compiler.time.words import step_by_step
 from bayesmagic.errors import BayesError, QuestionError
 from bayesmagic.language.syntax import Bare, Do, Expect

@@ -13,7 +13,7 @@ from bayesmagic.common.config import MAX_STATES, check_count
 from bayesmagic.common.names import name_text
 from bayesmagic.common.progress import progress
 from bayesmagic.compiler.bare_words import is_anothers_state
-from bayesmagic.compiler.evidence import resolve_targets
+from bayesmagic.compiler.events import resolve_targets
 from bayesmagic.compiler.repeats import check_named_once, check_one_trial
 from bayesmagic.compiler.trials import check_trials
 from bayesmagic.errors import ImpossibleEvidence, QuestionError

@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 from bayesmagic.common.names import name_text
 from bayesmagic.common.wording import listing
-from bayesmagic.compiler.evidence import variable_of
+from bayesmagic.compiler.events import variable_of
 from bayesmagic.errors import BayesError, QuestionError, at
 from bayesmagic.language.literals import QUOTATION, SourceLine
 from bayesmagic.language.syntax import Expect

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bayesmagic.common.arrays import Floats, unlogged
+from bayesmagic.common.arrays import Floats, checked_exp
 from bayesmagic.common.numbers import from_log, number
 from bayesmagic.common.subscripts import subscripted
 from bayesmagic.compiler.time.findings import findings_of, steps_in
@@ -46,7 +46,7 @@ class ChainAnswer(Result):
 
     @property
     def number(self) -> float | None:
-        return self.value if self.log is None else unlogged(self.log)
+        return self.value if self.log is None else checked_exp(self.log)
 
     def frame(self) -> pd.DataFrame:
         import pandas as pd

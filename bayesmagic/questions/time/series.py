@@ -12,7 +12,7 @@ from bayesmagic.common.arrays import Floats
 from bayesmagic.common.config import check_count, check_memory
 from bayesmagic.common.numbers import number
 from bayesmagic.common.subscripts import subscripted
-from bayesmagic.compiler.evidence import resolve_event, variable_of
+from bayesmagic.compiler.events import resolve_event, variable_of
 from bayesmagic.compiler.time.findings import findings_of, without_subscripts
 from bayesmagic.compiler.time.words import is_run, subscripts_of
 from bayesmagic.errors import QuestionError

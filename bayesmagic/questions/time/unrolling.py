@@ -72,10 +72,10 @@ def chain_for(
 
 def check_effects(network: DynamicNetwork, node: object) -> None:
     """Tables learned around a hidden variable are one of many that fit, and their effects differ."""
-    for part in nodes_within(node) if network.unsettled_by else ():
+    for part in nodes_within(node) if network.hidden_process else ():
         if isinstance(part, s.Do):
             raise Unidentified(
-                f"{network.unsettled_by} is hidden, so the data may not settle an effect in this model",
+                f"{network.hidden_process} is hidden, so the data may not settle an effect in this model",
                 part.span,
                 "to take the learned tables as true, make a model from its `source`",
             )
