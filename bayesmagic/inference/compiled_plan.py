@@ -14,7 +14,7 @@ import numpy as np
 
 from bayesmagic.common.arrays import Floats
 from bayesmagic.inference.factors import SUM_PRODUCT
-from bayesmagic.inference.passes import TINY, forward, normalized_runs
+from bayesmagic.inference.passes import TINY, forward, normalized_runs, owners
 from bayesmagic.inference.plan import Plan
 from bayesmagic.inference.products import Multiply, Scope, prepare
 from bayesmagic.model.network import BayesianNetwork
@@ -40,8 +40,7 @@ class CompiledPlan:
         factors = [*forward(plan, inputs, SUM_PRODUCT, hold=True), SUM_PRODUCT.one]  # NOTHING is the last
         self.values = [np.asarray(values) for _, values in factors]
         self.root = root = len(factors) - 2
-        # Whose state each entry is, when all the marginals are laid end to end.
-        self.owner = np.repeat(np.arange(len(network.sizes)), network.sizes)
+        self.owner = owners(network.sizes)
         scopes, shapes = [scope for scope, _ in factors], [values.shape for values in self.values]
 
         self.above: dict[int, int] = {}  # the step that uses each factor

@@ -25,7 +25,7 @@ from bayesmagic.common.config import check_memory
 from bayesmagic.inference.buckets import Buckets, suits_round_trip, suits_total
 from bayesmagic.inference.factor_graph import FactorGraph
 from bayesmagic.inference.factors import LOG_SUM_EXP, SUM_PRODUCT, Factor, Semiring
-from bayesmagic.inference.passes import TINY, backward, forward, normalized_runs
+from bayesmagic.inference.passes import TINY, backward, forward, normalized_runs, owners
 from bayesmagic.inference.plan import STEP_COST, Plan, PlanCache, Planning
 from bayesmagic.inference.polytree import pass_messages_inward
 from bayesmagic.model.evidence import Event, Evidence, variables_in
@@ -180,7 +180,7 @@ class VariableElimination:
 
     @cached_property
     def _owner(self) -> Ints:
-        return np.repeat(np.arange(len(self.network.sizes)), self.network.sizes)
+        return owners(self.network.sizes)
 
     def _planned_marginals(
         self, evidence: Evidence, whole: FactorGraph
@@ -200,6 +200,7 @@ class VariableElimination:
         return posteriors.items(), log_evidence
 
     def marginals_cost(self, evidence: Evidence) -> float:
+        """It leaves its plans for `marginals` to use."""
         whole = FactorGraph(self.network, evidence, self.network.discrete)
         if suits_round_trip(ordering := self.planning(whole).ordering):
             return ordering.entries + VARIABLE_COST * len(ordering.order)

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -15,7 +14,6 @@ import numpy as np
 from bayesmagic.common.arrays import Floats, Ints, log
 from bayesmagic.common.config import check_memory
 from bayesmagic.common.names import name_text
-from bayesmagic.common.numbers import fraction_from_log
 from bayesmagic.errors import ImpossibleEvidence, LimitError, QuestionError, Unidentified
 from bayesmagic.inference import dirichlet, sampling
 from bayesmagic.inference.answers import Draws, Gradients, Posteriors
@@ -27,6 +25,7 @@ from bayesmagic.inference.elimination import VariableElimination
 from bayesmagic.inference.evidence import LogFactor, log_weights, refuse_trials
 from bayesmagic.inference.facts import Bounds, FactInference
 from bayesmagic.inference.importance import Proposal
+from bayesmagic.inference.jeffrey import FarBelief, belief_as_likelihood, by_jeffreys_rule
 from bayesmagic.inference.joint import JointInference
 from bayesmagic.inference.methods import Method, NetworkInference
 from bayesmagic.inference.rates import RateInference, rates_as_leaves
@@ -42,7 +41,6 @@ from bayesmagic.model.evidence import (
     Evidence,
     Is,
     Not,
-    StateWeights,
     event_text,
     holds,
     state_is,
@@ -58,11 +56,6 @@ if TYPE_CHECKING:
     from bayesmagic.inference.causal.effects import Effects
 
 _NO_EVIDENCE = Evidence()
-_LEAST_BELIEVED_LOG = -5e7  # a likelihood that undid less than this would leave under eight right digits
-
-
-class _FarBelief(LimitError):
-    """A belief that cannot be put as a likelihood."""
 
 
 class Engine:
@@ -285,9 +278,9 @@ class Engine:
             return posteriors
         try:
             plain = self.without_jeffrey(evidence)
-        except _FarBelief:
+        except FarBelief:
             return Posteriors(
-                self._by_jeffreys_rule(evidence, lambda case: self.marginals(case).flat),
+                by_jeffreys_rule(evidence, lambda case: self.marginals(case).flat),
                 self.model.starts,
                 self.log_probability(evidence),
             )
@@ -309,8 +302,8 @@ class Engine:
             return self.identified(targets, evidence).posterior(targets, evidence)
         try:
             plain = self.without_jeffrey(evidence)
-        except _FarBelief:
-            return self._by_jeffreys_rule(evidence, lambda case: self.posterior(targets, case))
+        except FarBelief:
+            return by_jeffreys_rule(evidence, lambda case: self.posterior(targets, case))
         weights = self._inference.unnormalized_posterior(targets, plain)
         total = weights.sum()
         if not total:
@@ -374,16 +367,12 @@ class Engine:
         """In proportion to P(not event | evidence) and P(event | evidence)."""
         try:
             plain = self.without_jeffrey(evidence)
-        except _FarBelief:
+        except FarBelief:
             sides = Not(event), event
-            return self._by_jeffreys_rule(
+            return by_jeffreys_rule(
                 evidence, lambda case: np.array([self.probability(side, case) for side in sides])
             )
         return self._inference.event_weights(event, plain)
-
-    def _by_jeffreys_rule(self, evidence: Evidence, answer: Callable[[Evidence], Floats]) -> Floats:
-        """Σₓ q(x) answer(x, e), which takes a question for each state and loses no digits."""
-        return np.asarray(sum(float(weight) * answer(case) for weight, case in evidence.cases()))
 
     def log_probability(self, evidence: Evidence) -> float:
         """log P(evidence), or −∞. A number counts by its density; a possible belief changes nothing."""
@@ -442,18 +431,7 @@ class Engine:
         self.from_tables(list(variables_in(event)), evidence, "sensitivity")
         inference = self._network_inference
         self.require_possible(evidence)
-        network, holder = inference.model, inference.decomposition.holder
-        totals = {
-            v: [np.zeros(its.values.shape) for its in network.table(v).parameters] for v in network.discrete
-        }
-        probability = 0.0
-        for weight, case in evidence.cases():  # no table can move the weights of Jeffrey's rule
-            answer, by_table = inference.elimination.gradients(event, case)
-            probability += float(weight) * answer
-            for v, tables in totals.items():
-                for position, total in enumerate(tables):
-                    total += float(weight) * by_table.get(holder(v, position), 0)
-        return Gradients(min(probability, 1.0), totals)
+        return inference.gradients(event, evidence)
 
     def sample(self, count: int, evidence: Evidence, rng: np.random.Generator, leaves: bool = True) -> Draws:
         """Exact draws from the posterior. Without `leaves`, only the discrete variables are drawn.
@@ -528,23 +506,10 @@ class Engine:
             return evidence
         variable, rest = evidence.jeffrey.variable, replace(evidence, jeffrey=None)
         before = self.untuned.posterior([variable], rest)
-        ratios = []
-        for state, wanted in enumerate(evidence.jeffrey.values):
-            chance = Fraction(float(before[state]))
-            if wanted and before[state] < 1e-100:  # it may have underflowed
-                log_both = self.log_probability(rest.also(state_is(variable, state)))
-                if log_both == -math.inf:
-                    raise self.impossible(evidence)
-                log_chance = log_both - self.log_probability(rest)
-                if log_chance < _LEAST_BELIEVED_LOG:
-                    raise _FarBelief(
-                        f"the belief about {name_text(self.model.names[variable])} is too far from what the "
-                        "other evidence says, for this question to keep its digits",
-                        hint="ask `P(…)`, or give one state in place of the belief",
-                    )
-                chance = fraction_from_log(log_chance)
-            ratios.append(wanted / chance if wanted else wanted)
-        return replace(rest, likelihoods=(*rest.likelihoods, StateWeights(variable, tuple(ratios))))
+        plain = belief_as_likelihood(evidence, self.model.names[variable], before, self.log_probability)
+        if plain is None:
+            raise self.impossible(evidence)
+        return plain
 
     def impossible(self, evidence: Evidence) -> ImpossibleEvidence:
         """The error to raise for evidence of probability 0."""

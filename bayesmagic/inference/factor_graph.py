@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
-from itertools import filterfalse, repeat
+from itertools import repeat
 
 import numpy as np
 
 from bayesmagic.common.arrays import Floats, log
 from bayesmagic.inference.evidence import by_scope, compound_events, likelihood_factors
-from bayesmagic.inference.factors import Factor
+from bayesmagic.inference.factors import Factor, reduced
 from bayesmagic.model.cpd.canonical import Circuit, Gate
 from bayesmagic.model.evidence import Event, Evidence
 from bayesmagic.model.network import BayesianNetwork
@@ -40,7 +40,7 @@ class FactorGraph:
         tabled = sorted((network.factors.keys() & variables).difference(evidence.do))
         self._add_tables(network, tabled, merge)
         if soft := likelihood_factors(network, evidence):
-            for scope, logs in by_scope(self._sliced(*factor) for factor in soft).items():
+            for scope, logs in by_scope(reduced(*factor, self.fixed) for factor in soft).items():
                 self._add_logs(scope, logs)
         for event in compound_events(evidence):
             self.require(event)
@@ -63,21 +63,21 @@ class FactorGraph:
         """Add factors that are 0 wherever the event is false."""
         circuit = Circuit(self.sizes, self._add_variable)
         scope, true = circuit.gate(event)
-        self.factors += [self._sliced(part.scope, part.values) for part in circuit.factors]
-        self.factors.append(self._sliced(scope, true.astype(float)))
+        self.factors += [reduced(part.scope, part.values, self.fixed) for part in circuit.factors]
+        self.factors.append(reduced(scope, true.astype(float), self.fixed))
 
     def indicator(self, event: Event) -> Gate:
         """Add a variable that says whether the event holds."""
         circuit = Circuit(self.sizes, self._add_variable)
         output = circuit.output(circuit.gate(event))
-        self.factors += [self._sliced(part.scope, part.values) for part in circuit.factors]
+        self.factors += [reduced(part.scope, part.values, self.fixed) for part in circuit.factors]
         return output
 
     def holder(self, quantity: Quantity) -> Tabulated:
         """Add a variable that has a state for each value of the quantity."""
         chain = Chain([quantity], self._add_variable)
         output = chain.output(chain.tabulate(quantity))
-        self.factors += [self._sliced(*table) for table in chain.tables()]
+        self.factors += [reduced(*table, self.fixed) for table in chain.tables()]
         return output
 
     def _add_variable(self, size: int) -> int:
@@ -90,7 +90,7 @@ class FactorGraph:
         for v in variables:
             factor = tables[v]
             if not fixed.keys().isdisjoint(factor[0]):
-                factor = self._sliced(*factor)
+                factor = reduced(*factor, fixed)
             if merge and v in fixed:
                 likelihoods.setdefault(factor[0], []).append(factor[1])
             else:
@@ -110,6 +110,3 @@ class FactorGraph:
         if scope and top > -math.inf:
             self._exact_logs[len(self.factors)] = logs = logs - top
             self.factors.append((scope, np.exp(logs)))
-
-    def _sliced(self, scope: tuple[int, ...], values: Floats) -> Factor:
-        return tuple(filterfalse(self.fixed.__contains__, scope)), values[(*self.index(scope), ...)]

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from itertools import filterfalse, repeat
 from typing import TypeAlias
 
 import numpy as np
@@ -13,10 +15,16 @@ from bayesmagic.inference.products import Keep, MatrixPair, prepare
 
 Factor: TypeAlias = tuple[tuple[int, ...], Floats]  # its scope, and an array with an axis for each variable
 
+_ALL = slice(None)
 _BLOCK = 1 << 18  # terms held at once, in a product of logarithms
 
 # Questions to one network repeat most of their steps, whatever the evidence.
 _prepared = lru_cache(maxsize=1 << 14)(prepare)
+
+
+def reduced(scope: Sequence[int], values: Floats, fixed: Mapping[int, int]) -> Factor:
+    """φ[e]: the factor with the states of its `fixed` variables sliced out."""
+    return tuple(filterfalse(fixed.__contains__, scope)), values[(*map(fixed.get, scope, repeat(_ALL)), ...)]
 
 
 class Semiring(ABC):

@@ -22,6 +22,7 @@ from bayesmagic.common.names import name_text
 from bayesmagic.common.wording import listing
 from bayesmagic.errors import LimitError
 from bayesmagic.inference.evidence import LogFactor, by_scope, compound_events, likelihood_factors
+from bayesmagic.inference.factors import reduced
 from bayesmagic.model.evidence import Evidence, holds, variables_in
 from bayesmagic.model.graph import components
 from bayesmagic.model.network import BayesianNetwork
@@ -45,13 +46,7 @@ class Gibbs:
         self._network = network
         needed = network.ancestral_set(evidence, wanted).intersection(network.discrete)
         fixed = {**evidence.observed, **evidence.do}
-        factors = by_scope(
-            (
-                tuple(v for v in scope if v not in fixed),
-                logs[(*(fixed.get(v, slice(None)) for v in scope), ...)],
-            )
-            for scope, logs in _log_factors(network, evidence, needed)
-        )
+        factors = by_scope(reduced(*factor, fixed) for factor in _log_factors(network, evidence, needed))
         self._factors: defaultdict[int, dict[tuple[int, ...], None]] = defaultdict(dict)  # by variable
         self._logs = {scope: logs.ravel() for scope, logs in factors.items()}
         for scope in factors:

@@ -13,6 +13,7 @@ from bayesmagic.common.arrays import Floats, Ints
 from bayesmagic.common.config import settings
 from bayesmagic.errors import LimitError
 from bayesmagic.inference import sampling
+from bayesmagic.inference.answers import Gradients
 from bayesmagic.inference.batch.queries import BatchQueries
 from bayesmagic.inference.compiled_plan import CompiledPlan, propagation_cost
 from bayesmagic.inference.elimination import VARIABLE_COST, VariableElimination
@@ -157,6 +158,21 @@ class NetworkInference:
         return best_states(
             self.elimination, graph, targets, chained=len(self.network.sizes) > len(self.model.sizes)
         )
+
+    def gradients(self, event: Event, evidence: Evidence) -> Gradients:
+        """By the parameters of the model's own CPDs, each of which is a table of the decomposition."""
+        network, holder = self.model, self.decomposition.holder
+        totals = {
+            v: [np.zeros(its.values.shape) for its in network.table(v).parameters] for v in network.discrete
+        }
+        probability = 0.0
+        for weight, case in evidence.cases():  # no table can move the weights of Jeffrey's rule
+            answer, by_table = self.elimination.gradients(event, case)
+            probability += float(weight) * answer
+            for v, tables in totals.items():
+                for position, total in enumerate(tables):
+                    total += float(weight) * by_table.get(holder(v, position), 0)
+        return Gradients(min(probability, 1.0), totals)
 
     def sample(self, codes: Ints, evidence: Evidence, rng: np.random.Generator) -> bool:
         self._tree_answered = False

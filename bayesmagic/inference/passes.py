@@ -53,6 +53,11 @@ def backward(plan: Plan, factors: list[Factor], seed: Factor, semiring: Semiring
     return gradients
 
 
+def owners(sizes: Sequence[int]) -> Ints:
+    """The variable of each state, when all are laid end to end."""
+    return np.repeat(np.arange(len(sizes)), sizes)
+
+
 def normalized_runs(flat: Floats, owner: Ints) -> Floats:
     """Each variable's weights over their own total, so that a certain state comes to exactly 1."""
     return flat / weighted_count(owner, flat, 0).take(owner)

@@ -13,6 +13,7 @@ from bayesmagic.common.config import check_memory
 from bayesmagic.common.progress import progress
 from bayesmagic.inference.elimination import VariableElimination
 from bayesmagic.inference.evidence import by_scope, likelihood_factors, log_weights
+from bayesmagic.inference.factors import reduced
 from bayesmagic.inference.passes import at_random, traceback
 from bayesmagic.model.cpd.tabular import TabularCPD
 from bayesmagic.model.evidence import Evidence
@@ -64,11 +65,7 @@ def heaviest_weight(network: BayesianNetwork, evidence: Evidence) -> float:
     for v, state in evidence.observed.items():
         if v not in evidence.do and isinstance(cpd := network.table(v), TabularCPD):
             factors.append((network.parents[v], cpd.log_likelihood(state)))
-    largest = (
-        logs[tuple(fixed.get(v, slice(None)) for v in scope)].max()
-        for scope, logs in by_scope(factors).items()
-    )
-    return float(sum(largest))
+    return float(sum(reduced(scope, logs, fixed)[1].max() for scope, logs in by_scope(factors).items()))
 
 
 def fill_exactly(

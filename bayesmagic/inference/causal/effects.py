@@ -41,12 +41,12 @@ class Effects:
     @cached_property
     def guarded(self) -> bool:
         """Whether any effect may differ from what the tables give."""
-        return bool(self._network.undirected or self._loose or self._positivity.unreached)
+        return bool(self._network.undirected or self._fitted_with_hidden or self._positivity.unreached)
 
     def factors(self, targets: Collection[int], evidence: Evidence) -> Factors:
         """What replaces tables in P(targets | evidence). Raises `Unidentified` if that is not settled."""
         self._require_directions(targets, evidence)
-        if not (self._loose or self._positivity.unreached):
+        if not (self._fitted_with_hidden or self._positivity.unreached):
             return {}
         requisite, factors = self._effect(targets, evidence)
         if not factors:
@@ -65,13 +65,17 @@ class Effects:
         requisite = {v for v in requisite if v < len(self._network.parents)}
 
         # An intervention that bears on nothing leaves the answer just as it is without one.
-        if self._tables is None or not self._loose or (as_seen and boundary.isdisjoint(evidence.do)):
+        if (
+            self._tables is None
+            or not self._fitted_with_hidden
+            or (as_seen and boundary.isdisjoint(evidence.do))
+        ):
             return requisite, {}
         try:
             return requisite, dict(self._needed_factors(self._tables, requisite, named, asked, evidence))
         except Unidentified:
-            has_meaning = all(map(self._tables.has_meaning, named))
-            if as_seen and has_meaning and not self._tables.rewritten:
+            is_identifiable = all(map(self._tables.is_identifiable, named))
+            if as_seen and is_identifiable and not self._tables.rewritten:
                 return requisite, {}
             raise
 
@@ -87,7 +91,9 @@ class Effects:
     def unmeasured(self, evidence: Evidence) -> set[int]:
         """The hidden variables whose tables are not settled, and those that they lead to."""
         parts = districts_among(self._network, set(range(len(self._network.parents))).difference(evidence.do))
-        return {v for part in parts if not self._loose.isdisjoint(part) for v in part & self.hidden}
+        return {
+            v for part in parts if not self._fitted_with_hidden.isdisjoint(part) for v in part & self.hidden
+        }
 
     def formula(self, targets: Collection[int], evidence: Evidence) -> Formula:
         """P(targets | evidence), for evidence that only observes and sets states."""
@@ -116,7 +122,11 @@ class Effects:
             assert counted is not None
             tables |= estimated_tables(formula, set(members), self._order, *counted, self._pseudocounts)
         parents = tuple(tables[v].parents if v in tables else its for v, its in enumerate(network.parents))
-        kept = {v for v in self._effect(targets, evidence)[0] if v not in tables and v not in self._loose}
+        kept = {
+            v
+            for v in self._effect(targets, evidence)[0]
+            if v not in tables and v not in self._fitted_with_hidden
+        }
         cpds = tuple(tables[v].cpd if v in tables else cpd for v, cpd in enumerate(network.cpds))
         unreached = {v: table.undefined for v, table in tables.items() if table.undefined.any()}
         unreached |= {v: rows for v, rows in self._positivity.unreached.items() if v in kept}
@@ -132,7 +142,7 @@ class Effects:
         """A formula for each district that needs one. It comes before tables that only a proxy settles."""
         for part in districts_among(self._network, requisite):
             members = frozenset(part - self.hidden)
-            if self._loose.isdisjoint(part):
+            if self._fitted_with_hidden.isdisjoint(part):
                 # EM filled any gaps from the hidden variables' tables, and the kept counts did not.
                 (v, *others) = part
                 if self._has_gaps and not (others or v in tables.written) and self._counts_for(members):
@@ -151,15 +161,15 @@ class Effects:
     ) -> Formula:
         network, members = self._network, frozenset(part - self.hidden)
         around = part.union(*(network.parents[v] for v in part))
-        loose = sorted(part & self._loose)
+        unsettled = sorted(part & self._fitted_with_hidden)
         if unseen := sorted(around & named & self.hidden):
-            raise refusals.hidden(network, unseen[0], loose)
+            raise refusals.hidden(network, unseen[0], unsettled)
         found = identify(self._projection, self._order, set(members))
         if isinstance(found, Hedge):
             path = found.path(self._projection, evidence.do)
-            raise refusals.confounded(network, sorted(asked), evidence, path, loose)
+            raise refusals.confounded(network, sorted(asked), evidence, path, unsettled)
         if changed := sorted(part & tables.rewritten):
-            raise refusals.rewritten(network, changed[0], loose)
+            raise refusals.rewritten(network, changed[0], unsettled)
         if self._counts_for(members) is None:
             raise refusals.uncounted(network, sorted(members))
         return found
@@ -190,12 +200,12 @@ class Effects:
         return any(column.missing for column in self._learned.report.columns if column.is_variable)
 
     @cached_property
-    def _loose(self) -> set[int]:
+    def _fitted_with_hidden(self) -> set[int]:
         """The variables whose tables were fitted around a hidden variable."""
         tables = self._tables
         if tables is None or not self.hidden:
             return set()
-        return {v for v in range(len(self._network.parents)) if not tables.plainly(v)}
+        return {v for v in range(len(self._network.parents)) if not tables.is_written_or_counted(v)}
 
     @cached_property
     def _projection(self) -> LatentProjection:

@@ -38,12 +38,12 @@ class SettledTables:
         """Whether its children's tables were learned when it had another."""
         return v in self.rewritten and not self.written.issuperset(self._network.children[v])
 
-    def plainly(self, v: int) -> bool:
+    def is_written_or_counted(self, v: int) -> bool:
         """Whether its table is written, or could be counted."""
         return v in self.written or self._known.issuperset(self._network.family(v))
 
     def by_proxy(self, v: int) -> bool:
-        """Whether its table is plainly settled, or a written table measures each hidden member of its family.
+        """Whether its table is written or counted, or a written one measures its family's hidden members.
 
         If P(W | U) is written and has full rank, then P(U, Z) follows from P(W, Z) = Σᵤ P(W | u) P(u, Z), for
         any Z that W does not affect (Kuroki and Pearl, 2014).
@@ -57,15 +57,14 @@ class SettledTables:
                 return not network.children[proxy] and proxy not in family
             return family.isdisjoint(reachable(network.children, [proxy]))
 
-        return self.plainly(v) or all(any(map(serves, self._proxies(u))) for u in unknown)
+        return self.is_written_or_counted(v) or all(any(map(serves, self._proxies(u))) for u in unknown)
 
     def _proxies(self, hidden: int) -> list[int]:
         network, proxies = self._network, []
         for child in network.children[hidden]:
             parents = network.parents[child]
-            if child not in self.written - self.rewritten or set(network.family(child)) - self._known != {
-                hidden
-            }:
+            unknown = set(network.family(child)) - self._known
+            if child not in self.written - self.rewritten or unknown != {hidden}:
                 continue
             if network.variables[child].discrete and network.table(child).entries <= MOST_EXACT_ENTRIES:
                 matrices = np.moveaxis(network.table(child).values, parents.index(hidden), -2)
@@ -73,7 +72,7 @@ class SettledTables:
                     proxies.append(child)
         return proxies
 
-    def has_meaning(self, v: int) -> bool:
+    def is_identifiable(self, v: int) -> bool:
         """Whether the data tells its states apart.
 
         A hidden variable with k states needs a proxy, a leaf, or 2 ⌈log₂ k⌉ + 1 children that have no other

@@ -24,6 +24,7 @@ from bayesmagic.common.wording import counted
 from bayesmagic.errors import LimitError
 from bayesmagic.inference.elimination import VariableElimination
 from bayesmagic.inference.factor_graph import FactorGraph
+from bayesmagic.inference.factors import reduced
 from bayesmagic.model import graph
 from bayesmagic.model.diagram import remembered, with_policies
 from bayesmagic.model.evidence import Evidence
@@ -110,8 +111,7 @@ class BackwardInduction:
         """The diagram's utilities, with the evidence sliced out."""
         payoffs = []
         for i, utility in enumerate(self.diagram.utilities):
-            values = utility.gains[(*(self.fixed.get(p, slice(None)) for p in utility.parents), ...)]
-            scope = tuple(p for p in utility.parents if p not in self.fixed)
+            scope, values = reduced(utility.parents, utility.gains, self.fixed)
             payoffs.append(Payoff(scope, values, np.abs(values), frozenset({i})))
         return payoffs
 

@@ -18,7 +18,7 @@ import numpy as np
 
 from bayesmagic.common.arrays import Floats, Ints, weighted_count
 from bayesmagic.inference.junction_tree.cliques import LEVEL_COST
-from bayesmagic.inference.passes import NEVER_ZERO, TINY
+from bayesmagic.inference.passes import NEVER_ZERO, TINY, owners
 
 
 class Messages(NamedTuple):
@@ -52,7 +52,7 @@ class SparseJunctionTree:
         self.upward = self.downward[::-1]
         self.read = np.concatenate([np.arange(h.entries.start, h.entries.stop) for h in homes.values()])
         self.read_into = np.concatenate([home.states + starts[v] for v, home in homes.items()])
-        self.owner = np.repeat(np.arange(len(self.sizes)), self.sizes)
+        self.owner = owners(self.sizes)
         self._costs = [
             (1 << i, LEVEL_COST + len(batch.up) + len(batch.down)) for i, batch in enumerate(batches)
         ]
