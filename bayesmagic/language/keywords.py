@@ -239,7 +239,6 @@ _QUESTIONS = (
         "independent",
         "question",
         "`independent A, B`, `independent A, B | C` or `independent {A, B}, {C, D} | E`",
-        aliases="dsep",
         bayesnet=(("independent Sky, Hose | Wet", "yes or no, and why"),),
     ),
     Keyword("blanket", "question", "`blanket Alarm`", bayesnet=(("blanket Hose", "its Markov blanket"),)),
@@ -256,7 +255,6 @@ _QUESTIONS = (
         "adjust",
         "question",
         "`adjust Drug -> Recovery`",
-        aliases="backdoor",
         bayesnet=(("adjust Hose -> Wet", "the back doors"),),
     ),
     Keyword(
@@ -457,6 +455,7 @@ _CARD_OPENINGS: dict[tuple[str, StatementKind], tuple[CardLine, ...]] = {
         ("Either = Hose or Wet", "a logical variable"),
         ("Sum = D1 + D2", "a computed one"),
         ("K ~ binomial(10, 0.5)", "or poisson, normal, beta"),
+        ("P(X[t] | X[t-1]) = 0.7", "every step; X[0] starts"),
     ),
     ("bayesnet", "question"): (
         ("P(Sky | Wet, not Hose)", "a posterior"),

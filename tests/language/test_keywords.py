@@ -47,7 +47,7 @@ def test_each_half_of_a_card_is_in_the_language(magic, kind):
 @pytest.mark.parametrize("alias", ALIASES)
 def test_an_alias_leads_to_its_keyword(alias):
     with pytest.raises(bm.ParseError) as caught:
-        parse_cell(f"{alias} x")
+        parse_cell(f"{alias} x y")
     assert caught.value.hint == f"did you mean {ALIASES[alias].usage}?"
 
 

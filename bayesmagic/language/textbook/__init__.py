@@ -7,11 +7,7 @@ cell's other lines. `phrases.toml` has the wordings that a template can respell,
 from __future__ import annotations
 
 import re
-import tomllib
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
-from pathlib import Path
-from typing import NamedTuple
 
 from lark import UnexpectedInput
 
@@ -23,16 +19,12 @@ from bayesmagic.language.lines import read_statements
 from bayesmagic.language.literals import SourceLine, masked, without_comment
 from bayesmagic.language.notation import normalize_notation, without_question_mark
 from bayesmagic.language.subscripts import hidden
+from bayesmagic.language.textbook.phrases import phrases_in
+from bayesmagic.language.textbook.questions import in_the_language
 
 _DEEPEST = 40  # respellings of one statement
 # Each takes a statement and the cell's lines, and gives the statements that it stands for, if any.
 _RULES: tuple[Callable[[str, Sequence[str]], list[str]], ...] = ()
-
-
-class _Phrase(NamedTuple):
-    looks: str
-    means: list[str]
-    disguised: bool = False
 
 
 class Textbook:
@@ -51,7 +43,7 @@ class Textbook:
         if depth > _DEEPEST:
             return None
         parts = [part.strip() for part in normalize_notation(without_question_mark(code))]
-        is_read = _is_statement(code) or all(map(_is_statement, parts))
+        is_read = is_statement(code) or all(map(is_statement, parts))
         texts = next(self._readings(code, is_read), None)
         if texts is None and not is_read and parts != [code]:
             # The signs alone are no news: they are swapped again where the line is read as it stands.
@@ -68,13 +60,14 @@ class Textbook:
 
     def _readings(self, code: str, is_read: bool) -> Iterator[list[str]]:
         unquoted = masked(code)
-        for phrase in _phrases():
+        for phrase in phrases_in("phrases.toml"):
             if is_read and not (phrase.disguised and self._starts_with_lone_word(code)):
                 continue
             if match := re.fullmatch(phrase.looks, unquoted, re.IGNORECASE):
                 groups = {name: code[slice(*match.span(name))] for name in match.groupdict()}
                 yield [template.format_map(groups) for template in phrase.means]
         if not is_read:
+            yield from filter(None, [in_the_language(code)])
             yield from filter(None, (rule(code, self._codes) for rule in _RULES))
 
     def _starts_with_lone_word(self, code: str) -> bool:
@@ -84,18 +77,7 @@ class Textbook:
         return not any(re.search(used, one[:LOOKED_AT]) for one in self._codes)
 
 
-@cache
-def _phrases() -> list[_Phrase]:
-    table = tomllib.loads(Path(__file__).with_name("phrases.toml").read_text(encoding="utf-8"))
-    phrases = []
-    for phrase in table["phrase"]:
-        for name, piece in reversed(table["pieces"].items()):
-            phrase["looks"] = phrase["looks"].replace(f"‹{name}›", f"(?:{piece})")
-        phrases.append(_Phrase(**phrase))
-    return phrases
-
-
-def _is_statement(code: str) -> bool:
+def is_statement(code: str) -> bool:
     try:
         lalr_parser().parse(hidden(code), "statement")
     except UnexpectedInput:
