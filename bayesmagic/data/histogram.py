@@ -60,11 +60,11 @@ class Histogram:
 
 
 def bin_keys(numbers: Floats, ranges: Ranges) -> Floats:
-    """The key of each number's bin: NaN for one outside the ranges."""
+    """The key of each number's bin: NaN for one outside the ranges. Where they overlap, the first counts."""
     if ranges is None:
         return numbers
     keys = np.full(len(numbers), np.nan)
-    for i, (low, high) in enumerate(ranges):
+    for i, (low, high) in reversed(list(enumerate(ranges))):
         inside = (numbers >= low) & (numbers <= high)
         keys[inside] = np.floor((numbers[inside] - low) / (high - low) * (GRID_BINS - 1)) + i * GRID_BINS
     return keys

@@ -14,7 +14,8 @@ from bayesmagic.data.counting import add_statistics
 from bayesmagic.data.encoded import EncodedData
 from bayesmagic.data.source import Source
 from bayesmagic.errors import at
-from bayesmagic.learning.columns.schema import Schema, infer_schema
+from bayesmagic.learning.columns.normality import far_from_normal
+from bayesmagic.learning.columns.schema import Schema, infer_schema, with_bins_by_class
 from bayesmagic.learning.estimate import (
     NetworkStatistics,
     check_sizes,
@@ -52,6 +53,28 @@ def fit(spec: LearningSpec, source: Source) -> CoreModel:
 
 def fit_schema(schema: Schema, source: Source, backend: Backend) -> CoreModel:
     """As `fit`, where the schema is known already."""
+    model = _fitted(schema, source, backend)
+    if not isinstance(model, BayesianNetwork) or not (guessed := _guessed_gaussians(schema, model)):
+        return model
+    if names := [model.names[v] for v in far_from_normal(model, guessed, schema.data, backend)]:
+        return _fitted(with_bins_by_class(schema, names, source, backend), source, backend)
+    return model
+
+
+def _guessed_gaussians(schema: Schema, model: BayesianNetwork) -> list[int]:
+    """Those that the cell did not ask for, and that depend on an observed class alone."""
+    spec = schema.spec
+    if spec.tune or spec.every_column is not None or schema.data.rules.label is None:
+        return []
+    return [
+        v
+        for v, variable in enumerate(model.variables)
+        if variable.domain == "continuous" and model.parents[v] == (model.target,)
+        if variable.name not in spec.kinds and variable.name not in spec.written
+    ]
+
+
+def _fitted(schema: Schema, source: Source, backend: Backend) -> CoreModel:
     schema = replace(schema, report=with_shares(schema.report, schema.data, source))
     spec = with_start(schema.spec, schema.report.names)
     schema = replace(schema, spec=spec)

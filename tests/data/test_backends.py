@@ -90,6 +90,7 @@ def orders(rows=900):
             "chol": np.where(rng.random(rows) < 0.1, 0, rng.normal(200 + 9 * y, 20)),
             "review": ["".join(rng.choice(THAI[2 * c :], rng.integers(4, 9))) for c in y],
             "w": rng.random(rows),
+            "refund": np.where(rng.random(rows) < 0.6 - 0.35 * y, 0, rng.normal(1 + 90 * y, 0.5 + 9 * y)),
             "label": np.array(["no", "yes"])[y],
         }
     )
@@ -245,6 +246,8 @@ def test_update_in_two_halves(cell):
     late = (TABLE.label == "high") | TABLE["the.colour"].isin(["green", "red"])
     late = late.fillna(False).to_numpy(bool)
     text += "\nignore id" * (cell == "classifier")
+    if cell != "joint":
+        text += "\ngaussian skewed"  # or the first half would choose its bins
     first = magic(f"data df\n{text}", df=TABLE[~late])
     assert "green" not in first.states("the.colour")
     assert_same(first.update(TABLE[late]).core, magic(f"data df\n{text}", df=TABLE).core)

@@ -1,4 +1,4 @@
-"""A number that is mostly one value is not read as Gaussian unasked."""
+"""A number that is mostly one value, in all or in a class, is not read as Gaussian unasked."""
 
 from collections import Counter
 from functools import reduce
@@ -6,6 +6,7 @@ from functools import reduce
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn import datasets
 
 import bayesmagic as bm
 from bayesmagic.data.majority import Vote
@@ -64,3 +65,44 @@ def test_such_a_column_still_tells_of_the_class_and_can_be_asked_for_as_gaussian
     pd.testing.assert_frame_equal(
         bm.naivebayes("data df\nsmooth none\nweight count", df=counts).table("gain"), model.table("gain")
     )
+
+
+# Simulated. Each draws the usual class's readings and the rare one's, from uniform u and standard normal z.
+PACKED = {
+    "a few small readings": lambda u, z: ((u > 0.28) * (100 + 30 * z), (u > 0.97) * abs(z)),
+    "nothing but zeros": lambda u, z: ((u > 0.1) * (100 + 5 * z), 0 * z),
+    "a few large readings": lambda u, z: ((u > 0.1) * (100 + 5 * z), (u > 0.95) * (100 + 5 * z)),
+    "amid the column": lambda u, z: (7 + (u > 0.3) * 50 * z, 7 + (u > 0.9) * z),
+    "on two values": lambda u, z: (np.where(u > 0.3, 900 + 300 * z, z > 0), z > 0),
+}
+
+
+def packed(shape, seed, rows=3000):
+    rng = np.random.default_rng(seed)
+    y = rng.random(rows) < 0.04
+    usual, rare = PACKED[shape](rng.random(rows), rng.normal(size=rows))
+    return pd.DataFrame({"x": np.where(y, rare, usual), "y": np.where(y, "rare", "usual")})
+
+
+@pytest.mark.parametrize("shape", PACKED)
+def test_a_packed_class_does_not_win_the_rows_of_the_others(shape):
+    train, test = packed(shape, 0), packed(shape, 1)
+    guessing = (test.y == "usual").mean()
+    assert (
+        float(bm.naivebayes("data df\ngaussian x", df=train).ask("evaluate on t", t=test)) < guessing - 0.03
+    )
+    model = bm.naivebayes("data df", df=train)
+    assert str(model.core.learned.report.columns[0].reason).startswith("far from normal, so cut at")
+    assert float(model.ask("evaluate on t", t=test)) > guessing - 0.005
+    assert float(model.ask("evaluate 3 folds")) > 0.95
+    assert NaiveBayesClassifier().fit(train[["x"]], train.y).score(test[["x"]], test.y) > guessing - 0.005
+
+
+def test_ordinary_numbers_stay_gaussian():
+    rng = np.random.default_rng(0)
+    y = rng.integers(0, 3, 600)
+    narrow = {f"x{i}": rng.normal(i * y / 2, np.array([0.02, 0.2, 1])[y]) for i in range(12)}
+    loaders = (datasets.load_iris, datasets.load_wine, datasets.load_breast_cancer)
+    for frame in [pd.DataFrame({**narrow, "target": y}), *(load(as_frame=True).frame for load in loaders)]:
+        columns = bm.naivebayes("data df\nclass target", df=frame).core.learned.report.columns
+        assert {column.kind for column in columns[:-1]} == {"gaussian"}

@@ -38,6 +38,7 @@ class Schema:
     data: DataSchema  # all that a backend needs to read the rows
     report: DataReport
     incomplete: frozenset[int]  # the variables that some row lacks
+    roles: ColumnRoles  # as they were chosen
 
     @property
     def variables(self) -> tuple[Variable, ...]:
@@ -46,7 +47,18 @@ class Schema:
 
 def infer_schema(spec: LearningSpec, source: Source, backend: Backend) -> Schema:
     """For a new model. It reads the table once, and again only for long lists of values and for bins."""
-    roles = choose_roles(spec, source, backend)
+    return _schema_of(choose_roles(spec, source, backend), source, backend)
+
+
+def with_bins_by_class(schema: Schema, names: Sequence[str], source: Source, backend: Backend) -> Schema:
+    """With these Gaussian features, which proved far from normal, cut into bins."""
+    spec = replace(schema.spec, bins={**schema.spec.bins, **dict.fromkeys(names, Bins())})
+    binned = {name: ColumnReport(name, "binned", Reason("far_from_normal")) for name in names}
+    roles = replace(schema.roles, spec=spec, reports={**schema.roles.reports, **binned})
+    return _schema_of(roles, source, backend)
+
+
+def _schema_of(roles: ColumnRoles, source: Source, backend: Backend) -> Schema:
     spec, names = roles.spec, _variable_names(roles)
     categorical = [
         roles.columns[name] for name in roles.profiles if roles.reports[name].kind == "categorical"
@@ -143,7 +155,7 @@ def _schema(
         notes=tuple(dict.fromkeys([*earlier.notes, *source.notes, *notes])),
     )
     incomplete = (v for v, name in enumerate(by_name) if name not in profiles or profiles[name].missing)
-    return Schema(roles.spec, _data_schema(roles, variables), report, frozenset(incomplete))
+    return Schema(roles.spec, _data_schema(roles, variables), report, frozenset(incomplete), roles)
 
 
 def _data_schema(roles: ColumnRoles, variables: Sequence[Variable]) -> DataSchema:
@@ -223,8 +235,8 @@ def _first_range(profile: Profile) -> Ranges:
 
 def _bins_reason(report: ColumnReport, rule: Bins | None, edges: tuple[float, ...]) -> Reason:
     """`rule` is how the edges were learned, if they were."""
-    if edges and report.reason == Reason("mostly_one_value"):
-        return Reason("mostly_one_value", edges)
+    if edges and report.reason and report.reason.code in ("mostly_one_value", "far_from_normal"):
+        return Reason(report.reason.code, edges)
     if rule is None:
         return Reason("given_edges", edges)
     if rule.count is None:

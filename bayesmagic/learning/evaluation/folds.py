@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bayesmagic.common.arrays import Ints
+from bayesmagic.common.arrays import Floats, Ints, Mask
 from bayesmagic.common.names import casefold
 from bayesmagic.data.encoded import EncodedData
 from bayesmagic.model.cpd.statistics import in_units
@@ -19,6 +19,7 @@ _MOST_UNROLLED = 1_000_000  # a table of counts is dealt one observation at a ti
 _FEWEST_DISTINCT = 50  # rows; a shorter table may well list every kind of case
 _LEAST_COPIES = 1.2  # of a row, on average; fewer do no harm
 _MOSTLY = 0.8
+_MANY = 10  # equal rows
 
 
 class Copies(NamedTuple):
@@ -51,10 +52,13 @@ def copies_in(table: EncodedData, target: int | None) -> Copies | None:
         return None
     everything = range(len(table.variables))
     _, first, original = np.unique(digests(table, everything), return_index=True, return_inverse=True)
-    copies = np.bincount(original, table.row_weights)
+    copies = np.bincount(original, table.row_weights).astype(float)
     if len(first) < _FEWEST_DISTINCT or copies.mean() < _LEAST_COPIES:
         return None
     distinct = table.take(first)
+    common = _common_cases(distinct, copies, target)
+    if common.all() or copies[~common].mean() < _LEAST_COPIES:
+        return None
 
     def told_apart_by(variables: Iterable[int]) -> float:
         return len(np.unique(digests(distinct, variables))) / distinct.rows
@@ -63,7 +67,27 @@ def copies_in(table: EncodedData, target: int | None) -> Copies | None:
     if told_apart_by(v for v in everything if v != target) < _MOSTLY:
         return None
     are_copies = copies.min() > 1 or any(told_apart_by([v]) > 1 / 2 for v in table.numbers)
-    return Copies(first, original) if are_copies else None
+    if not are_copies:
+        return None
+    # Each row of a common case stands alone.
+    order = np.lexsort((table.row_weights, original))
+    opens = common[original[order]] | (np.diff(original[order], prepend=-1) > 0)
+    original[order] = np.cumsum(opens) - 1
+    return Copies(order[opens], original)
+
+
+def _common_cases(distinct: EncodedData, copies: Floats, target: int | None) -> Mask:
+    """(distinct rows,): those that recur of themselves, as a row of zeros does.
+
+    Such a row is there many times, and either half of its class's other rows are single, or it makes 1% of
+    the table and another class has its features too.
+    """
+    features = digests(distinct, (v for v in range(len(distinct.variables)) if v != target))
+    _, alike, classes_with = np.unique(features, return_inverse=True, return_counts=True)
+    labels = np.zeros(distinct.rows, dtype=np.intp) if target is None else distinct.codes[target] + 1
+    among_singles = 2 * np.bincount(labels, copies == 1) >= np.bincount(labels) - 1
+    shared = (classes_with[alike] > 1) & (copies > copies.sum() / 100)
+    return np.asarray((copies > _MANY) & (among_singles[labels] | shared))
 
 
 def folds_of_copies(table: EncodedData, copies: Copies, target: int, count: int, seed: int) -> Ints:
