@@ -11,6 +11,7 @@ from __future__ import annotations
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from bayesmagic.common.collector import collector_paused
 from bayesmagic.errors import (
     BayesError,
     DataError,
@@ -72,6 +73,7 @@ def __dir__() -> list[str]:
 
 def load_ipython_extension(shell: Any) -> None:
     """What `%load_ext bayesmagic` calls."""
-    from bayesmagic.notebook import magics
+    with collector_paused():  # importing makes many objects, all of which stay
+        from bayesmagic.notebook import magics
 
-    magics.load_ipython_extension(shell)
+        magics.load_ipython_extension(shell)

@@ -13,6 +13,7 @@ from IPython import version_info
 from IPython.core.magic import Magics, line_cell_magic, magics_class, no_var_expand
 from traitlets import Bool, Float, Int, TraitError, Unicode, Union, observe, validate
 
+from bayesmagic.common.collector import collector_paused
 from bayesmagic.common.config import settings
 from bayesmagic.errors import BayesError, at, numbered_as_in_editor
 from bayesmagic.model.network import BayesianNetwork
@@ -149,7 +150,8 @@ class BayesMagics(Magics):
             outputs.show(self.shell, card(magic, line))
             return
 
-        from bayesmagic.api import start_cell
+        with collector_paused():  # importing makes many objects, all of which stay
+            from bayesmagic.api import start_cell
 
         options = read_options(magic, line)
         live = outputs.shows_widgets(self.shell) and not options.static
@@ -180,7 +182,8 @@ class BayesMagics(Magics):
             outputs.show(self.shell, page)
             return
 
-        from bayesmagic.notebook.widgets import model_widget
+        with collector_paused():
+            from bayesmagic.notebook.widgets import model_widget
 
         widget = model_widget(model.engine, introduce=True)
         outputs.show_with_widget(self.shell, page, widget.model_id)

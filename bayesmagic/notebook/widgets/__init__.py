@@ -1,35 +1,17 @@
-"""The live views, and which of them shows what. Importing this loads ipywidgets."""
+"""The live views, and which of them shows what. Each is imported when needed, to keep start-up short."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from importlib import import_module
 
 from bayesmagic.inference import Engine
 from bayesmagic.language.syntax import Term
 from bayesmagic.model.dynamic import DynamicNetwork
 from bayesmagic.model.evidence import Evidence
 from bayesmagic.notebook.widgets.base import LiveWidget
-from bayesmagic.notebook.widgets.classifier import ClassifierWidget
-from bayesmagic.notebook.widgets.diagram import DiagramWidget
-from bayesmagic.notebook.widgets.joint import JointWidget
-from bayesmagic.notebook.widgets.network import NetworkWidget
-from bayesmagic.notebook.widgets.quiz import QuizWidget
-from bayesmagic.notebook.widgets.rates import RatesWidget
-from bayesmagic.notebook.widgets.steps import StepsWidget
-from bayesmagic.notebook.widgets.strip import StripWidget
 from bayesmagic.notebook.widgets.whatif import WhatIfWidget
-from bayesmagic.questions.quiz import QuizItem
 from bayesmagic.questions.shared.result import Result
-from bayesmagic.questions.time.strip import Strip
-from bayesmagic.questions.whatif import ViewKind, WhatIfStart, view_kind
-
-_VIEWS: Mapping[ViewKind, type[WhatIfWidget]] = {
-    "network": NetworkWidget,
-    "diagram": DiagramWidget,
-    "classifier": ClassifierWidget,
-    "joint": JointWidget,
-    "rates": RatesWidget,
-}
+from bayesmagic.questions.whatif import WhatIfStart, view_kind
 
 
 def model_widget(engine: Engine, evidence: Evidence | None = None, introduce: bool = False) -> LiveWidget:
@@ -37,15 +19,26 @@ def model_widget(engine: Engine, evidence: Evidence | None = None, introduce: bo
     if isinstance(engine.model, DynamicNetwork):
         return strip_widget(engine.model, (), introduce)
     evidence = evidence or Evidence()
-    return _VIEWS[view_kind(engine.model, evidence)](engine, evidence, introduce)
+    kind = view_kind(engine.model, evidence)  # `network` is shown by `NetworkWidget`, in network.py
+    view: type[WhatIfWidget] = getattr(import_module(f"{__name__}.{kind}"), f"{kind.title()}Widget")
+    return view(engine, evidence, introduce)
 
 
 def strip_widget(network: DynamicNetwork, given: tuple[Term, ...], introduce: bool = False) -> LiveWidget:
+    from bayesmagic.notebook.widgets.strip import StripWidget
+    from bayesmagic.questions.time.strip import Strip
+
     return StripWidget(Strip.of(network, given), introduce)
 
 
 def result_widget(result: Result) -> LiveWidget:
     """For the results of `whatif` and `quiz`, and those that have steps, which magics.py picks out."""
+    from bayesmagic.notebook.widgets.quiz import QuizWidget
+    from bayesmagic.notebook.widgets.steps import StepsWidget
+    from bayesmagic.notebook.widgets.strip import StripWidget
+    from bayesmagic.questions.quiz import QuizItem
+    from bayesmagic.questions.time.strip import Strip
+
     if walkthrough := result.walkthrough:
         return StepsWidget(walkthrough)
     if isinstance(result, WhatIfStart):
