@@ -21,6 +21,7 @@ from bayesmagic.inference.evidence import by_scope, compound_events, likelihood_
 from bayesmagic.inference.factor_graph import FactorGraph
 from bayesmagic.inference.importance import LookAhead, Proposal
 from bayesmagic.inference.junction_tree.compression import compile_junction_tree
+from bayesmagic.inference.junction_tree.propagation import SparseJunctionTree
 from bayesmagic.inference.map import best_states
 from bayesmagic.inference.ordering import Ordering, find_ordering
 from bayesmagic.inference.plan import Plan, PlanCache, Planning
@@ -150,14 +151,37 @@ class NetworkInference:
 
     def log_evidence(self, evidence: Evidence) -> float:
         self._tree_answered = False
+        tree = self._tree
+        if tree and tree.cost < _COSTLY_POSTERIOR and (soft := self._single_likelihoods(evidence)):
+            weights = tree.unnormalized_posterior(self.network.discrete[0], evidence.observed, soft[0])
+            if weights is not None and evidence:
+                self._tree_answered = True
+                return math.log(weights.sum()) + soft[1]
         return self.elimination.log_evidence(evidence)
 
     def best_states(self, targets: Sequence[int], evidence: Evidence) -> tuple[dict[int, int], float]:
-        self._tree_answered = False
+        found = self._best_case(targets, evidence)
+        self._tree_answered = bool(found)
+        if found:
+            return found
         graph = self.elimination.ancestral_graph(evidence, targets)
         return best_states(
             self.elimination, graph, targets, chained=len(self.network.sizes) > len(self.model.sizes)
         )
+
+    def _best_case(self, targets: Sequence[int], evidence: Evidence) -> tuple[dict[int, int], float] | None:
+        """As `best_states`, if it is of everything and the junction tree can say."""
+        soft, count = self._single_likelihoods(evidence), len(self.network.sizes)
+        if not soft or len({*targets, *evidence.observed}) < count:
+            return None
+        if self.method != "auto" or self._compiling_pays():
+            self._compile()
+        self._spent += 2 * _planning_cost(count)
+        if isinstance(self._tree, SparseJunctionTree) and (
+            found := self._tree.best_states(evidence.observed, soft[0])
+        ):
+            return {v: found[0][v] for v in targets}, math.log(found[1]) + soft[1]
+        return None
 
     def gradients(self, event: Event, evidence: Evidence) -> Gradients:
         """By the parameters of the model's own CPDs, each of which is a table of the decomposition."""

@@ -206,3 +206,24 @@ def test_plans_and_products_in_pairs_agree_with_enumeration(seed, setting, monke
             assert engine.posterior([v], evidence) == pytest.approx(marginals[v], abs=1e-12)
         _, probability = engine.most_probable(variables, evidence)
         assert probability == pytest.approx(oracle.marginal(worlds, variables).max())
+
+
+def test_a_junction_tree_finds_the_likeliest_case_and_leaves_ties_to_elimination():
+    rng = np.random.default_rng(0)
+    network = oracle.random_network(rng, count=6)
+    untied = network.with_cpds(
+        {
+            v: TabularCPD(rng.dirichlet(np.ones(network.sizes[v]), network.table(v).shape[:-1]))
+            for v in range(6)
+        }
+    )
+    even = network.with_cpds(
+        {v: TabularCPD(np.full(network.table(v).shape, 1 / network.sizes[v])) for v in range(6)}
+    )
+    evidence = Evidence({5: 0})
+    for model, method in (untied, "junction_tree"), (even, "elimination"):
+        engine = Engine(model, "junction_tree")
+        states, chance = engine.most_probable(None, evidence)
+        assert engine.last_method == method
+        assert chance == pytest.approx(oracle.marginal(oracle.posterior(model, evidence), states).max())
+        assert states == Engine(model, "elimination").most_probable(None, evidence)[0]

@@ -6,12 +6,13 @@ Hugin propagation (Jensen, Lauritzen and Olesen, 1990) passes a message over eac
     outward:  m′(S) = Σ parent           child ← child · m′ / m
 
 Then each clique holds P(its variables, evidence). A sum is one `bincount` and a product one `take`, for a
-whole level of the tree at once.
+whole level of the tree at once. With maxima for sums, each entry holds its best whole case (Dawid, 1992).
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+import operator
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -19,6 +20,8 @@ import numpy as np
 from bayesmagic.common.arrays import Floats, Ints, weighted_count
 from bayesmagic.inference.junction_tree.cliques import LEVEL_COST
 from bayesmagic.inference.passes import NEVER_ZERO, TINY, owners
+
+_TIE = 1e-9  # far above rounding
 
 
 class Messages(NamedTuple):
@@ -47,7 +50,7 @@ class SparseJunctionTree:
     def __init__(
         self, base: Floats, batches: list[Messages], homes: Mapping[int, Home], starts: Sequence[int]
     ) -> None:
-        self.base, self.homes, self.sizes = base, homes, np.diff(starts).tolist()
+        self.base, self.homes, self.starts, self.sizes = base, homes, starts, np.diff(starts).tolist()
         self.downward = [(1 << i, *batch) for i, batch in enumerate(batches)]
         self.upward = self.downward[::-1]
         self.read = np.concatenate([np.arange(h.entries.start, h.entries.stop) for h in homes.values()])
@@ -91,12 +94,27 @@ class SparseJunctionTree:
         )
         return weights if sum(weights.tolist()) > TINY else None
 
+    def best_states(
+        self, observed: Mapping[int, int], likelihoods: Mapping[int, Floats]
+    ) -> tuple[list[int], float] | None:
+        """Each variable's state in the likeliest case, and P(that case); None if that is tiny, or tied."""
+        values = self._propagate(observed, likelihoods, -1, _maxima).take(self.read)
+        largest = float(values.max())
+        best = set(self.read_into[values >= largest * (1 - _TIE)].tolist())
+        if largest <= TINY or len(best) != len(self.sizes):
+            return None
+        return list(map(operator.sub, sorted(best), self.starts)), largest
+
     def _propagate(
-        self, observed: Mapping[int, int], likelihoods: Mapping[int, Floats], wanted: int
+        self,
+        observed: Mapping[int, int],
+        likelihoods: Mapping[int, Floats],
+        wanted: int,
+        add: Callable[[Ints, Floats, int], Floats] = weighted_count,
     ) -> Floats:
         """In along the routes of the evidence, and out along those `wanted`."""
         values, homes = self.base.copy(), self.homes
-        touched = 0
+        touched = 0 if add is weighted_count else -1  # a row sums to 1, but its maximum is less
         for case in observed.items():
             entries, states, route = homes[case[0]]
             others = self._ruled_out.get(case)
@@ -114,7 +132,7 @@ class SparseJunctionTree:
         sent = {}
         for bit, children, up, parents, down, size in self.upward:
             if touched & bit:
-                sent[bit] = message = weighted_count(up, values[children], size)
+                sent[bit] = message = add(up, values[children], size)
                 if isinstance(parents, slice):
                     part = values[parents]
                     part *= message.take(down)
@@ -122,9 +140,16 @@ class SparseJunctionTree:
                     np.multiply.at(values, parents, message.take(down))
         for bit, children, up, parents, down, size in self.downward:
             if wanted & bit:
-                message = weighted_count(down, values[parents], size)
+                message = add(down, values[parents], size)
                 if touched & bit:
                     message /= sent[bit] + NEVER_ZERO
                 part = values[children]
                 part *= message.take(up)
         return values
+
+
+def _maxima(places: Ints, values: Floats, size: int) -> Floats:
+    """As `bincount`, with the largest value at each place in place of their sum."""
+    largest = np.zeros(size)
+    np.maximum.at(largest, places, values)
+    return largest
