@@ -118,6 +118,17 @@ def test_the_prose_quotes_only_figures_that_a_nearby_cell_shows(path):
     assert stale == {}
 
 
+def test_the_counts_that_chapter_6_quotes_are_those_of_its_confusion_matrices():
+    book = nbformat.read(COURSE / "06-real-data.ipynb", 4)
+    prose = "\n".join(cell.source for cell in book.cells if cell.cell_type == "markdown")
+    rows = re.findall(r"\nyes +(\d+) +(\d+) .*\nno +(\d+) +\d+ ", "\n".join(map(text_of, code_cells(book))))
+    (found, missed, alarms), _, tuned, costed = ([*map(int, row)] for row in rows)
+    assert f"that it finds: {found} of {found + missed}" in prose
+    assert f"that are true: {found} of {found + alarms}" in prose
+    assert f"misses {tuned[1]} cancers, against {tuned[2]} false alarms" in prose
+    assert f"from {tuned[1]} to {costed[1]}, and false alarms rise from {tuned[2]} to {costed[2]}" in prose
+
+
 @each(CHAPTERS + EXERCISES)
 def test_links_lead_somewhere(path):
     prose = "\n".join(cell.source for cell in nbformat.read(path, 4).cells if cell.cell_type == "markdown")
