@@ -64,9 +64,12 @@ def independence_note(statement: s.Question, model: CoreModel) -> str | None:
     for part in _parts(statement):
         if not isinstance(part, s.Probability | s.Map | s.Classify):
             continue
-        groups = unlinked_among(model, _variables(part, model))
+        named = list(_variables(part, model))
+        groups = unlinked_among(model, named)
         if len(groups) > 1:
-            names = listing([name_text(model.names[group[0]]) for group in groups], _MOST_NAMED, " and ")
+            # Each group goes by its first mention, so that `P(A > B | …)` speaks of A and B.
+            firsts = [next((v for v in named if v in group), group[0]) for group in groups]
+            names = listing([name_text(model.names[v]) for v in firsts], _MOST_NAMED, " and ")
             return f"This takes {names} to be independent, since no arc or table links them."
     return None
 
@@ -96,8 +99,12 @@ def _variables(node: object, model: CoreModel) -> Iterator[int]:
         yield from owners[:1] or _variables(node.word, model)
     elif isinstance(node, s.Comparison):
         for v in _variables(node.name, model):
-            relation = relation_in(model, v, node) if model.variables[v].discrete else None
-            yield from relation.variables if relation else [v]
+            if not model.variables[v].discrete:  # it has no states, so a name beside it is a variable
+                yield v
+                yield from _variables(tuple(node.values), model)
+            else:
+                relation = relation_in(model, v, node)
+                yield from relation.variables if relation else [v]
     elif isinstance(node, s.Soft):
         yield from _variables(node.name, model)
     elif isinstance(node, tuple) and not isinstance(node, s.Evaluate | s.Predict | s.Save):
