@@ -8,7 +8,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
@@ -23,8 +22,9 @@ from bayesmagic.model.tabulation import at_rows
 from bayesmagic.questions import moment
 from bayesmagic.questions.expect import answer_key
 from bayesmagic.questions.probability import is_about_states
-from bayesmagic.questions.quiz.decision_slips import decision_slips
-from bayesmagic.questions.quiz.rates import mean_for_mode, mode_for_mean, without_prior_counts
+from bayesmagic.questions.quiz.candidate import Candidate, answer_with
+from bayesmagic.questions.quiz.decisions import of_decision
+from bayesmagic.questions.quiz.rates import of_rates
 from bayesmagic.questions.quiz.rewritten import with_seeing_for_doing, with_single_trials
 from bayesmagic.questions.shared.context import Context
 from bayesmagic.questions.shared.decisions import measure_in
@@ -33,17 +33,6 @@ from bayesmagic.questions.shared.moments import leaves_of, moments_of
 from bayesmagic.questions.shared.query import Query, resolve
 from bayesmagic.render.math import Prob
 
-_OF_RATES: dict[str, tuple[str, Callable[[Question, Context, BayesianNetwork], AnswerKey | float | None]]] = {
-    "prior's counts left out": (
-        "That counts only the trials: add the prior's two counts to them first.",
-        without_prior_counts,
-    ),
-    "mode for mean": (
-        "That is the mode, where the density is highest. The mean of Beta(a, b) is a / (a + b).",
-        mode_for_mean,
-    ),
-    "mean for mode": ("That is the mean. The mode of Beta(a, b) is (a − 1) / (a + b − 2).", mean_for_mode),
-}
 _MOST_BRANCHES = 6
 _MOST_RIVALS = 100  # states; past this, "all the others" is one rival hypothesis
 
@@ -53,12 +42,6 @@ class Misconception:
     name: str
     message: str  # says what went wrong, and never the right answer
     key: AnswerKey  # the answer that it leads to
-
-
-class _Candidate(NamedTuple):
-    name: str
-    message: str
-    work_out: Callable[[], AnswerKey | float | None]  # None where it does not apply
 
 
 def misconceptions(question: Question, context: Context, right: AnswerKey) -> list[Misconception]:
@@ -73,24 +56,22 @@ def misconceptions(question: Question, context: Context, right: AnswerKey) -> li
     return known
 
 
-def _candidates(question: Question, context: Context, right: AnswerKey) -> Iterator[_Candidate]:
+def _candidates(question: Question, context: Context, right: AnswerKey) -> Iterator[Candidate]:
     """A question with misconceptions of its own has a case here."""
     if (once := with_single_trials(question)) != question:
         message = (
             "That counts each kind of trial once. Every trial brings a factor of its own, so use a power."
         )
-        yield _Candidate("one trial for many", message, lambda: answer_key(once, context))
+        yield Candidate("one trial for many", message, lambda: answer_key(once, context))
     if (seen := with_seeing_for_doing(question)) != question:
         message = "That treats do(…) as an observation. An intervention cuts the arcs into its variable."
-        yield _Candidate("seeing for doing", message, lambda: answer_key(seen, context))
-    yield from (_Candidate(*slip) for slip in decision_slips(question, context))
+        yield Candidate("seeing for doing", message, lambda: answer_key(seen, context))
+    yield from of_decision(question, context)
     if isinstance(question, Classify) and isinstance(context.model, BayesianNetwork) and context.model.costs:
-        free = replace(context, engine=Engine(replace(context.model, costs={})))
+        free = Engine(replace(context.model, costs={}))
         message = "That is the likeliest class. Weigh each mistake by what it costs."
-        yield _Candidate("likeliest outcome", message, lambda: answer_key(question, free))
-    if isinstance(network := context.model, BayesianNetwork) and network.rates:
-        for name, (message, work_out) in _OF_RATES.items():
-            yield _Candidate(name, message, partial(work_out, question, context, network))
+        yield Candidate("likeliest outcome", message, lambda: answer_with(free, question, context))
+    yield from of_rates(question, context)
     match question, right:
         case Probability() as asked, NumberKey(value) if is_about_states(asked, context.model):
             yield from _of_probability(resolve(asked, context), value)
@@ -98,26 +79,26 @@ def _candidates(question: Question, context: Context, right: AnswerKey) -> Itera
             yield from _of_moment(asked, context)
         case Solve(), NumberKey(value):
             message = "That is the complement: it is what the rest of that row adds up to."
-            yield _Candidate("complement", message, lambda: 1 - value)
+            yield Candidate("complement", message, lambda: 1 - value)
         case Classify(given=given) | Map(given=given), StatesKey(best=best) if len(best) == 1:
-            yield _Candidate(
+            yield Candidate(
                 "prior ignored",
                 "That ignores the prior: it makes the evidence most likely, but is not the most probable.",
                 lambda: _maximum_likelihood(context.engine, next(iter(best)), context.evidence(given)),
             )
-    yield _Candidate(
+    yield Candidate(
         "smoothing left out",
         "That leaves the smoothing out: add the imagined counts to each numerator and denominator.",
         lambda: _without_smoothing(question, context),
     )
-    yield _Candidate(
+    yield Candidate(
         "prior smoothed too",
         "That smooths the prior too. Here only the likelihoods are smoothed, and the prior is a plain share.",
         lambda: _with_smoothed_prior(question, context),
     )
 
 
-def _of_probability(query: Query, right: float) -> Iterator[_Candidate]:
+def _of_probability(query: Query, right: float) -> Iterator[Candidate]:
     engine, event, evidence = query.engine, query.one_event(), query.evidence
     seen, variables = replace(evidence, do={}), query.model.variables
     subject, given = event_text(event, variables), evidence_text(seen, variables)
@@ -126,37 +107,37 @@ def _of_probability(query: Query, right: float) -> Iterator[_Candidate]:
         return engine.probability(part, evidence)
 
     if seen and not seen.jeffrey:
-        yield _Candidate(
+        yield Candidate(
             "conditional reversed",
             f"That is {Prob(given, subject).text}: the conditional is reversed. "
             "Bayes' rule turns one into the other.",
             lambda: math.exp(_log_likelihood(engine, event, evidence)),
         )
-        yield _Candidate(
+        yield Candidate(
             "not normalised",
             f"That is P({subject}, {given}), which is not normalised: divide it by P({given}).",
             lambda: math.exp(engine.log_probability(evidence.also(event))),
         )
-        yield _Candidate(
+        yield Candidate(
             "prior ignored",
             f"That ignores the prior: weigh each likelihood by its prior, such as P({subject}), first.",
             lambda: _under_equal_priors(engine, event, evidence),
         )
     message = "That is the complement: the probability that it does not happen."
-    yield _Candidate("complement", message, lambda: 1 - right)
+    yield Candidate("complement", message, lambda: 1 - right)
     if evidence:
         message = f"That is the prior P({subject}): it leaves the evidence out."
-        yield _Candidate("evidence ignored", message, lambda: engine.probability(event))
+        yield Candidate("evidence ignored", message, lambda: engine.probability(event))
     if isinstance(event, Or):
         message = "That adds the probabilities, and so counts twice the cases where they overlap."
-        yield _Candidate("overlap counted twice", message, lambda: sum(map(chance, event.parts)))
+        yield Candidate("overlap counted twice", message, lambda: sum(map(chance, event.parts)))
     if isinstance(event, And):
         message = "That multiplies the separate probabilities, which holds only for independent events."
-        yield _Candidate("independence assumed", message, lambda: math.prod(map(chance, event.parts)))
+        yield Candidate("independence assumed", message, lambda: math.prod(map(chance, event.parts)))
     for v, state in _branches(query):
         message = f"That leaves out a branch: add a term for every state of {variables[v].name}."
         others = And((event, Not(state_is(v, state))))
-        yield _Candidate("branch forgotten", message, partial(_if_possible, chance, others))
+        yield Candidate("branch forgotten", message, partial(_if_possible, chance, others))
 
 
 def _branches(query: Query) -> list[tuple[int, int]]:
@@ -176,25 +157,25 @@ def _if_possible(chance: Callable[[Event], float], event: Event) -> float | None
     return chance(event) or None
 
 
-def _of_moment(question: Moment, context: Context) -> Iterator[_Candidate]:
+def _of_moment(question: Moment, context: Context) -> Iterator[Candidate]:
     result = moment.answer(question, context)
     engine, quantity, evidence, name = context.engine, result.quantity, result.given.evidence, result.subject
     spread = moments_of(engine, quantity, evidence)
     if question.kind == "SD":
         message = "That is the variance: the standard deviation is its square root."
-        yield _Candidate("variance for sd", message, lambda: spread.variance)
+        yield Candidate("variance for sd", message, lambda: spread.variance)
     if question.kind == "Var":
         message = "That is the standard deviation: the variance is its square."
-        yield _Candidate("sd for variance", message, lambda: math.sqrt(spread.variance))
+        yield Candidate("sd for variance", message, lambda: math.sqrt(spread.variance))
     if question.kind != "E":
         second = spread.variance + spread.mean**2
         message = "That leaves out the square of the mean: the variance is E[X²] − E[X]²."
-        yield _Candidate(
+        yield Candidate(
             "mean not subtracted", message, lambda: second if question.kind == "Var" else second**0.5
         )
     if evidence:
         message = "That leaves the evidence out: weigh each value by its probability given the evidence."
-        yield _Candidate(
+        yield Candidate(
             "evidence ignored",
             message,
             lambda: moment.figure_of(question.kind, moments_of(engine, quantity, Evidence())),
@@ -212,7 +193,7 @@ def _of_moment(question: Moment, context: Context) -> Iterator[_Candidate]:
         )
 
     if isinstance(quantity, Compound):
-        yield _Candidate(
+        yield Candidate(
             "formula of the means",
             f"That puts each variable's mean into {name}, as E[X]² does for E[X²]. "
             "Work the formula out for each outcome first, and then take the mean.",
@@ -222,9 +203,9 @@ def _of_moment(question: Moment, context: Context) -> Iterator[_Candidate]:
         values, chances = engine.distribution(quantity, evidence)
         if np.isclose(chances, chances.max()).sum() == 1:
             message = "That is the mode, the likeliest value. The mean weighs every value by its probability."
-            yield _Candidate("mode for mean", message, lambda: float(values[int(chances.argmax())]))
+            yield Candidate("mode for mean", message, lambda: float(values[int(chances.argmax())]))
         message = "That is the plain average of the values: weigh each by its probability."
-        yield _Candidate(
+        yield Candidate(
             "values not weighted", message, lambda: float(np.array(values, dtype=float)[chances > 0].mean())
         )
 
@@ -272,7 +253,7 @@ def _with_smoothed_prior(question: Question, context: Context) -> AnswerKey | No
     }
     if not changes:
         return None
-    return answer_key(question, replace(context, engine=context.engine.with_cpds(changes)))
+    return answer_with(context.engine.with_cpds(changes), question, context)
 
 
 def _without_smoothing(question: Question, context: Context) -> AnswerKey | None:
@@ -289,4 +270,4 @@ def _without_smoothing(question: Question, context: Context) -> AnswerKey | None
         if not changes:
             return None
         engine = context.engine.with_cpds(changes)
-    return answer_key(question, replace(context, engine=engine))
+    return answer_with(engine, question, context)

@@ -1,8 +1,8 @@
-"""The classic slips in a decision, each as the answer that it leads to."""
+"""The misconceptions about a decision, its expected utility and the value of information."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 from bayesmagic.inference import DecisionProblem, Engine
@@ -12,32 +12,28 @@ from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.graph import cut
 from bayesmagic.questions import value
 from bayesmagic.questions.decide import Choice
-from bayesmagic.questions.expect import answer_key
+from bayesmagic.questions.quiz.candidate import Candidate, answer_with
 from bayesmagic.questions.shared.context import Context
 from bayesmagic.questions.shared.decisions import Measure, diagram_context, measure_in, problem_under
 from bayesmagic.questions.shared.keys import AnswerKey, NumberKey
 
 
-def decision_slips(
-    question: s.Question, context: Context
-) -> Iterator[tuple[str, str, Callable[[], AnswerKey | None]]]:
-    """The name of each, what to tell the student, and how to work its answer out."""
+def of_decision(question: s.Question, context: Context) -> Iterator[Candidate]:
     if not isinstance(question, s.Decide | s.Value | s.Moment):
         return
-    asked = question
-    measure = measure_in(asked, context.model) if isinstance(asked, s.Moment) else None
-    if isinstance(asked, s.Moment) and not measure:
+    measure = measure_in(question, context.model) if isinstance(question, s.Moment) else None
+    if isinstance(question, s.Moment) and not measure:
         return
     context = diagram_context(context, "quiz")
-    problem = problem_under(asked.given, context)
+    problem = problem_under(question.given, context)
     diagram = problem.diagram
 
     def key_under(evidence: Evidence) -> AnswerKey:
         other = DecisionProblem(problem.engine, evidence)
         if measure:
             return NumberKey(measure.mean(other))
-        assert isinstance(asked, s.Decide)
-        return Choice(other, (context.variable(asked.name),) if asked.name else tuple(other.open)).key()
+        assert isinstance(question, s.Decide)
+        return Choice(other, (context.variable(question.name),) if question.name else tuple(other.open)).key()
 
     def likeliest() -> AnswerKey | None:
         scopes = (v for payoff in problem.induction.payoffs for v in payoff.scope)
@@ -47,33 +43,37 @@ def decision_slips(
         states, _ = problem.engine.at_random.most_probable(unknown, problem.evidence)
         return key_under(problem.evidence.joined(Evidence(states)))
 
-    def free_of_charge() -> AnswerKey | None:
-        kept = tuple(its for its in diagram.utilities if not set(its.parents) <= set(diagram.decisions))
+    def without_costs() -> AnswerKey | None:
+        kept = tuple(table for table in diagram.utilities if not set(table.parents) <= set(diagram.decisions))
         if measure and measure.table is not None:
             return None
-        return answer_key(asked, replace(context, engine=Engine(replace(diagram, utilities=kept))))
+        return answer_with(Engine(replace(diagram, utilities=kept)), question, context)
 
-    def blind() -> AnswerKey | None:
+    def without_information_arcs() -> AnswerKey | None:
         unlinked = replace(diagram, parents=tuple(map(tuple, cut(diagram.parents, diagram.decisions))))
         engine = Engine(unlinked.with_cpds({d: decision_cpd(unlinked, d) for d in diagram.decisions}))
-        return answer_key(asked, replace(context, engine=engine))
+        return answer_with(engine, question, context)
 
-    def informed() -> AnswerKey | None:
-        result = value.answer(asked, context) if isinstance(asked, s.Value) else None
+    def with_information() -> AnswerKey | None:
+        result = value.answer(question, context) if isinstance(question, s.Value) else None
         if not isinstance(result, value.InformationValue):
             return None
         return NumberKey(Measure.of(diagram).reported(result.informed.utility))
 
     message = "That leaves out what the choice itself costs, such as the price of a test."
-    yield "cost left out", message, free_of_charge
-    too_soon = "That decides before seeing. Find the best option for each thing that could be seen."
-    if isinstance(asked, s.Value):
-        yield "with, not less without", "That is with the information. Its value is the difference.", informed
-        yield "deciding before seeing", too_soon, lambda: NumberKey(0.0)
+    yield Candidate("cost left out", message, without_costs)
+    unseen = "That decides before seeing. Find the best option for each thing that could be seen."
+    if isinstance(question, s.Value):
+        yield Candidate(
+            "with, not less without",
+            "That is with the information. Its value is the difference.",
+            with_information,
+        )
+        yield Candidate("deciding before seeing", unseen, lambda: NumberKey(0.0))
         return
-    yield "deciding before seeing", too_soon, blind
+    yield Candidate("deciding before seeing", unseen, without_information_arcs)
     if problem.made.variables:
         message = "That decides before seeing the evidence. Weigh the outcomes by their posterior."
-        yield "deciding before seeing", message, lambda: key_under(Evidence(do=problem.made.do))
+        yield Candidate("deciding before seeing", message, lambda: key_under(Evidence(do=problem.made.do)))
     message = "That counts on the likeliest outcome. Weigh every outcome by its probability."
-    yield "likeliest outcome", message, likeliest
+    yield Candidate("likeliest outcome", message, likeliest)
