@@ -24,7 +24,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         parser.error("this needs Jupyter to run the notebooks: pip install nbclient ipykernel")
 
     from bayesmagic.exercises import folders
-    from bayesmagic.exercises.marks import nbgrader_source
+    from bayesmagic.exercises.grading import nbgrader_source
     from bayesmagic.exercises.students import student_version
 
     source, target = options.solutions.resolve(), options.students.resolve()

@@ -29,6 +29,7 @@ _LEFT_SIDE = re.compile(
       | [^:]+:\s*(?=\S)
     )"""
 )
+_TOLERANCE = re.compile(r"(?i)\s*expect\b.*\S(\s+within\s+\S+)")
 _PYTHON_LEFT_SIDE = re.compile(r"\s*(?:(?:return|yield|assert)\b\s*|[^=]*?(?<![=!<>])=(?!=)\s*)")
 _PYTHON_HEAD = re.compile(r"\s*(?:(?:if|elif|while)\b|for\b.*?\sin\b)(?=.*:$)")
 
@@ -48,7 +49,7 @@ def lines_in(source: str, region: str) -> set[int]:
     return found
 
 
-def is_marked(line: str) -> bool:
+def has_marker(line: str) -> bool:
     return next(_marked(line))[1] is not None
 
 
@@ -65,7 +66,7 @@ def without_regions(source: str, region: str, stub: str | None = None) -> str:
             if not begins and not opened:
                 raise ParseError(f"no `### BEGIN {region}` comes before this", span, "add one above it")
             if begins and stub:
-                kept.append(_margin(line) + stub)
+                kept.append(_indentation(line) + stub)
             opened = span if begins else None
         elif delimiter := re.match(rf"(?i)\s*#+\s*(?:begin|end)[\s_-]*{region}", line):
             span = Span(number, 1, delimiter.end(), line)
@@ -97,12 +98,6 @@ def python_tree(source: str) -> ast.Module | None:
         return ast.parse(source)
     except SyntaxError:
         return None
-
-
-def left_side(code: str) -> str:
-    """`P(A | B = b) = `, `smooth m = `, `quiz P(A) is `, a row's `yes, no: `, or else only the indent."""
-    kept = _LEFT_SIDE.match(_outline(code))
-    return code[: kept.end()] if kept else _margin(code)
 
 
 def _marked(source: str) -> Iterator[tuple[str, str | None]]:
@@ -140,7 +135,7 @@ def _magic_lines(source: str) -> Iterator[str]:
             )
         if head is not None and (not line.strip() or indent(line) > indent(head)):
             if row := code or without_comment(line):
-                yield left_side(row) + BLANK
+                yield _magic_blanked(row)
             elif not line.strip():
                 yield line
             continue
@@ -148,19 +143,30 @@ def _magic_lines(source: str) -> Iterator[str]:
         if code is None:
             yield line
         else:
-            yield head or left_side(code) + BLANK
+            yield head or _magic_blanked(code)
+
+
+def _magic_blanked(code: str) -> str:
+    """It keeps `P(A | B = b) = `, `smooth m = `, a row's `yes, no: `, or else only the indent.
+
+    A check keeps its `within`, or a rough answer would set its own tolerance.
+    """
+    outline = _masked_brackets(code)
+    left, tolerance = _LEFT_SIDE.match(outline), _TOLERANCE.fullmatch(outline)
+    before = code[: left.end()] if left else _indentation(code)
+    return before + BLANK + (code[tolerance.start(1) :] if tolerance else "")
 
 
 def _python_blanked(code: str) -> str:
-    outline = _outline(code)
+    outline = _masked_brackets(code)
     if head := _PYTHON_HEAD.match(outline):
         return f"{code[: head.end()]} {PYTHON_BLANK}:"
     kept = _PYTHON_LEFT_SIDE.match(outline)
     comma = "," if code.endswith(",") else ""
-    return (code[: kept.end()] if kept else _margin(code)) + PYTHON_BLANK + comma
+    return (code[: kept.end()] if kept else _indentation(code)) + PYTHON_BLANK + comma
 
 
-def _outline(code: str) -> str:
+def _masked_brackets(code: str) -> str:
     """Of the same length, with all that stands in quotes or in brackets masked."""
     depth, outline = 0, []
     for character in masked(code):
@@ -172,5 +178,5 @@ def _outline(code: str) -> str:
     return "".join(outline).translate(str.maketrans("[]{}", "()()"))
 
 
-def _margin(line: str) -> str:
+def _indentation(line: str) -> str:
     return line[: len(line) - len(line.lstrip())]

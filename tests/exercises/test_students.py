@@ -30,6 +30,7 @@ def asked(source):
         ("utility Gain(Act = go) = 5 # solution", "utility Gain(Act = go) = ___"),
         ("X ~ normal(mean = 1, 2) # solution", "X ~ ___"),
         ("expect P(A) is 0.3 # solution", "expect P(A) is ___"),
+        ('expect map A is "a within b" # solution', "expect map A is ___"),
         ("P(A | B, C):\n    *,   *:   0 # solution", "P(A | B, C):\n    *,   *:   ___"),
         ("P(A | B):\n  B=b:0.1 # solution", "P(A | B):\n  B=b:___"),
         ('P(A | B):\n  "1:2": normal(150, 10)  # solution', 'P(A | B):\n  "1:2": ___'),
@@ -52,6 +53,15 @@ def test_what_a_marked_line_keeps_and_that_its_blank_fails(line, blanked):
     assert asked(f"%%bayesnet\n{line}") == f"%%bayesnet\n{blanked}"
     with pytest.raises(bm.BayesError, match="this blank is still to be filled in"):
         bm.bayesnet(blanked)
+
+
+def test_a_check_keeps_its_tolerance_so_that_a_rough_answer_fails():
+    task = asked("%%bayesnet\nP(A) = 0.913\nexpect P(A) is 0.913 within 0.001  # solution")
+    body = task.removeprefix("%%bayesnet\n")
+    bm.bayesnet(body.replace("___", "0.9125"))
+    for answer in ["___", "0.9"]:
+        with pytest.raises(bm.BayesError, match=answer):
+            bm.bayesnet(body.replace("___", answer))
 
 
 @pytest.mark.parametrize("line", ["P(A) = 0.5  # solutions vary", 'quiz "The # solution?" P(A)'])

@@ -5,7 +5,7 @@ import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 import bayesmagic as bm
-from bayesmagic.exercises.marks import nbgrader_source
+from bayesmagic.exercises.grading import nbgrader_source
 
 HIDDEN = "### BEGIN HIDDEN TESTS\n{}\n### END HIDDEN TESTS"
 

@@ -60,7 +60,7 @@ def _cells_for(cell: NotebookNode, name: str, follows_task: bool) -> list[Notebo
         return [cell]
     if cell.cell_type != "code":
         if has_region(source, SOLUTION):
-            return [_described(cell, name, solution=True, points=_points(source) or 1)]
+            return [_with_metadata(cell, name, solution=True, points=_points(source) or 1)]
         return [cell]
     added: list[NotebookNode] = []
     if magic := MAGIC.match(source):
@@ -77,9 +77,9 @@ def _cells_for(cell: NotebookNode, name: str, follows_task: bool) -> list[Notebo
     if is_answer and has_region(source, HIDDEN_TESTS):
         raise BayesError("a student could edit these hidden tests", hint="move them to a cell of their own")
     if is_answer:
-        return [_described(cell, name, solution=has_region(source, SOLUTION), locked=False), *added]
+        return [_with_metadata(cell, name, solution=has_region(source, SOLUTION), locked=False), *added]
     points = _points(source) or (1 if has_region(source, HIDDEN_TESTS) else None)
-    return [_described(cell, name, points=points), *added]
+    return [_with_metadata(cell, name, points=points), *added]
 
 
 def _without_checks(source: str, follows_task: bool) -> tuple[str, list[_Check]]:
@@ -95,7 +95,7 @@ def _without_checks(source: str, follows_task: bool) -> tuple[str, list[_Check]]
     for i, match in found.items():
         code, points = without_comment(lines[i]).strip(), _points(lines[i])
         is_expect = match["keyword"].lower() == "expect"
-        is_answered = markers.is_marked(lines[i])
+        is_answered = markers.has_marker(lines[i])
         if is_answered or (points and not is_expect):
             question = re.sub(r"(?i)^(?:expect\s+)?(?:quiz\s+)?", "", code)
             answer = _AFTER_IS.search(masked(question))
@@ -116,14 +116,14 @@ def _check_cells(checks: list[_Check], head: str, task: str) -> Iterator[Noteboo
         if check.is_quiz:
             answer = name.replace("task", "answer")
             box = f'{answer} = ""  # Answer the quiz below between the quotes, and run both cells.'
-            yield _described(new_code_cell(box), answer, locked=False)
+            yield _with_metadata(new_code_cell(box), answer, locked=False)
             shown += f"\n{code} is ${answer}"
             code = f"expect {code} is ${answer}"
         elif check.is_hidden:
             shown += ", for a check that is added when this is marked"
         if check.is_hidden:
             code = f"### BEGIN {HIDDEN_TESTS}\n{code}\n### END {HIDDEN_TESTS}"
-        yield _described(new_code_cell(f"{head}\n{shown}\n{code}"), name, points=check.points)
+        yield _with_metadata(new_code_cell(f"{head}\n{shown}\n{code}"), name, points=check.points)
 
 
 def _points(source: str) -> float:
@@ -132,11 +132,11 @@ def _points(source: str) -> float:
     return sum(float(match[1]) for comment in comments if (match := _POINTS.search(comment)))
 
 
-def _described(
+def _with_metadata(
     cell: NotebookNode, name: str, solution: bool = False, locked: bool = True, points: float | None = None
 ) -> NotebookNode:
     """With nbgrader's metadata, in its third version."""
-    facts: dict[str, object] = {
+    metadata: dict[str, object] = {
         "schema_version": 3,
         "grade_id": name,
         "grade": points is not None,
@@ -145,6 +145,6 @@ def _described(
         "task": False,
     }
     if points is not None:
-        facts["points"] = points
-    cell.metadata.update(nbgrader=from_dict(facts), deletable=False)
+        metadata["points"] = points
+    cell.metadata.update(nbgrader=from_dict(metadata), deletable=False)
     return cell
