@@ -117,6 +117,11 @@ class Evidence:
         return both.also(And((*states, *findings.events)))
 
     @property
+    def conditions(self) -> tuple[Event, ...]:
+        """The observed states and the events, which must all hold."""
+        return (*(state_is(v, state) for v, state in self.observed.items()), *self.events)
+
+    @property
     def soft_variables(self) -> list[int]:
         """Those that the evidence bears on without fixing their state."""
         in_events = [v for event in self.events for v in variables_in(event)]

@@ -5,6 +5,7 @@ Both are frozen, and hold no work of inference: that belongs to an `Engine`.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
@@ -303,6 +304,11 @@ class JointDistribution(_Model):
     written: tuple[Fraction, ...] | None = None  # the weights exactly, where they were typed
     pseudocounts: Fraction = Fraction(0)
     facts: tuple[Fact, ...] = ()  # if it was stated so
+
+    @property
+    def total_weight(self) -> Fraction:
+        """Exact, since smoothing can spread over more combinations than a float can count."""
+        return Fraction(self.weights.sum()) + self.pseudocounts * math.prod(self.sizes)
 
     @property
     def is_open(self) -> bool:

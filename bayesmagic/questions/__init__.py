@@ -58,6 +58,8 @@ QUESTIONS: Mapping[type[syntax.Question], QuestionKind] = {
     syntax.Expect: QuestionKind("expect"),
     syntax.Quiz: QuestionKind("quiz"),
 }
+# Its `answer` takes any statement to a model over time, and passes most of them back, unrolled.
+OVER_TIME = "time"
 
 
 def ask(statement: syntax.Question, context: Context) -> Result:
@@ -69,7 +71,7 @@ def ask(statement: syntax.Question, context: Context) -> Result:
             raise QuestionError(
                 "this question is about a whole graph, and this model has no last step", hint=hint
             )
-        result: Result = import_module(f"{__name__}.time").answer(statement, context, _answer)
+        result: Result = import_module(f"{__name__}.{OVER_TIME}").answer(statement, context, _answer)
     return result
 
 
@@ -85,8 +87,5 @@ def _answer(statement: syntax.Question, context: Context) -> Result:
 
 def single_answer_keywords() -> list[str]:
     """In backticks, for a hint. `P(…)`, moments and arithmetic have no keyword."""
-    return [
-        f"`{kind.module}`"
-        for statement, kind in QUESTIONS.items()
-        if kind.single_answer and kind.module in KEYWORDS
-    ]
+    kinds = QUESTIONS.values()
+    return [f"`{kind.module}`" for kind in kinds if kind.single_answer and kind.module in KEYWORDS]

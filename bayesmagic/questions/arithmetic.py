@@ -32,7 +32,6 @@ from bayesmagic.render.math import (
     Product,
     Ratio,
     Sum,
-    operand,
 )
 from bayesmagic.render.page import Page
 
@@ -147,6 +146,4 @@ def _as_math(expression: Expression, probability: Callable[[Probability | Moment
 def _power(base: Math, exponent: str) -> Math:
     if isinstance(base, Numeral) and (base.text[0] in "-−" or "e" in base.text):
         base = Bracketed(base)
-    if exponent.isdecimal():
-        return Power(base, int(exponent))
-    return Phrase(f"{math_text(operand(base, Power(base, 1)))}^{exponent}")
+    return Power(base, int(exponent) if exponent.isdecimal() else Numeral(exponent))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,15 +14,21 @@ from bayesmagic.common.numbers import number
 from bayesmagic.common.wording import listing
 from bayesmagic.errors import QuestionError
 from bayesmagic.inference import Engine
+from bayesmagic.language import syntax as s
 from bayesmagic.language.syntax import Map
 from bayesmagic.model.evidence import And, Evidence, evidence_text, state_is
-from bayesmagic.questions.rates import mode_of
+from bayesmagic.questions.rates import RatePosterior, rate_posterior
 from bayesmagic.questions.shared.context import Context
 from bayesmagic.questions.shared.keys import StatesKey
 from bayesmagic.questions.shared.result import Result
+from bayesmagic.render.beta import mixture_text
 from bayesmagic.render.distributions import entries_grid
 from bayesmagic.render.document import Block, Cell, Grid, Line, Note, abridged, muted, strong
 from bayesmagic.render.page import Page
+
+if TYPE_CHECKING:
+    pass
+
 
 _TIE = 1e-9  # relative
 
@@ -71,13 +78,29 @@ class MostProbable(Result):
         return Page(blocks)
 
 
+@dataclass(frozen=True, eq=False)
+class RateMode(Result):
+    posterior: RatePosterior
+    mode: float
+
+    @property
+    def number(self) -> float:
+        return self.mode
+
+    def page(self) -> Page:
+        line = Line(
+            [f"{self.posterior.name} = ", strong(number(self.mode)), muted(", where its density is highest")]
+        )
+        return Page([line, *self.posterior.density_blocks([self.mode])])
+
+
 def answer(statement: Map, context: Context) -> Result:
     if statement.explained:
         hint = "ask it without `explain`, or explain the P(…) of the same variables"
         raise QuestionError("`explain map` shows a trellis, and only a model over time has one", hint=hint)
     for word in statement.names:
         if (v := context.variable(word)) in context.model.rates:
-            return mode_of(v, statement, context)
+            return _mode_of(v, statement, context)
     engine, evidence = context.engine, context.evidence(statement.given)
     targets = list(dict.fromkeys(context.discrete(word) for word in statement.names))
     engine = engine.identified(targets or engine.model.discrete, evidence)
@@ -88,3 +111,18 @@ def answer(statement: Map, context: Context) -> Result:
         raise QuestionError("every variable is given, so there is nothing left for `map` to find")
     posterior = engine.posterior(list(best), evidence) if len(best) == 1 else None
     return MostProbable(engine, evidence, best, probability, posterior)
+
+
+def _mode_of(rate: int, statement: s.Map, context: Context) -> RateMode:
+    result = rate_posterior(rate, statement.given, context)
+    if len(statement.names) > 1:
+        raise QuestionError(
+            f"{result.name} has a density and no states, so `map` takes it on its own",
+            hint="ask for each apart",
+        )
+    posterior = result.one_case()
+    mode = posterior.mode()
+    if mode is None:
+        hint = f"its mean is `E[{result.question.inside}]`"
+        raise QuestionError(f"{mixture_text(posterior)} has no single mode", hint=hint)
+    return RateMode(result, mode)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from bayesmagic.common.numbers import number
 from bayesmagic.compiler.formulas import formula_in, resolve_quantity
-from bayesmagic.errors import QuestionError, at
+from bayesmagic.errors import at
 from bayesmagic.inference import DecisionProblem
 from bayesmagic.language import syntax as s
 from bayesmagic.model.dynamic import DynamicNetwork
@@ -150,7 +150,5 @@ def number_of_moment(statement: s.Moment, context: Context) -> float:
     with at(statement.span):
         result = answer(statement, context)
         if result.number is None:
-            name = context.model.names[result.given.each[0]]
-            message = f"{result.question.text} has a row for each state of {name}, and one is needed here"
-            raise QuestionError(message, hint=f"name a state, as in `{name} = …`")
+            raise result.given.needs_one_case(context.model, result.question.text)
     return result.number

@@ -1,4 +1,4 @@
-"""Questions about an unknown rate itself: its posterior, a range of it, and its mode."""
+"""`P(Bias | …)`: the posterior of an unknown rate, which is a Beta or a mixture of Betas."""
 
 from __future__ import annotations
 
@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 
 from bayesmagic.common.names import name_text
 from bayesmagic.common.numbers import number
-from bayesmagic.errors import QuestionError
 from bayesmagic.inference import Engine
 from bayesmagic.language import syntax as s
 from bayesmagic.model.beta import BetaMixture
@@ -19,24 +18,13 @@ from bayesmagic.questions.shared.query import Given, each_case, resolve_given
 from bayesmagic.questions.shared.result import Result
 from bayesmagic.render.beta import MOST_CURVES, density_picture, mixture_text
 from bayesmagic.render.distributions import cases_grid
-from bayesmagic.render.document import (
-    Block,
-    Heading,
-    Line,
-    Note,
-    abridged,
-    muted,
-    strong,
-)
-from bayesmagic.render.labels import combination_index, names_of, states_text
-from bayesmagic.render.marginals import MarginalsOnGraph
+from bayesmagic.render.document import Block, Heading, Line, Note, abridged, muted, strong
+from bayesmagic.render.labels import combination_index, states_text
 from bayesmagic.render.math import Prob
 from bayesmagic.render.page import Page
 
 if TYPE_CHECKING:
     import pandas as pd
-
-_MOST_DRAWN = 4  # rates, in one view
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,9 +45,7 @@ class RatePosterior(Result):
     def one_case(self) -> BetaMixture:
         posterior = self.cases.get(())
         if posterior is None:
-            name = name_text(self.engine.model.names[self.given.each[0]])
-            message = f"{self.question.text} has a row for each state of {name}, and one is needed here"
-            raise QuestionError(message, hint=f"name a state, as in `{name} = …`")
+            raise self.given.needs_one_case(self.engine.model, self.question.text)
         return posterior
 
     def frame(self) -> pd.DataFrame:
@@ -113,53 +99,3 @@ def posterior_under(engine: Engine, rate: int, given: Given) -> RatePosterior:
 
 def rate_posterior(rate: int, terms: Sequence[s.Term], context: Context) -> RatePosterior:
     return posterior_under(context.engine, rate, resolve_given(terms, context))
-
-
-@dataclass(frozen=True, eq=False)
-class ShownRates(Result):
-    """What the live view of a model with rates shows: their densities, and the other variables."""
-
-    graph: MarginalsOnGraph
-
-    def frame(self) -> pd.DataFrame:
-        return self.graph.frame()
-
-    def page(self) -> Page:
-        engine, evidence, network = self.graph.engine, self.graph.evidence, self.graph.network
-        unknown = [rate for rate in network.rates if not isinstance(evidence.leaf_values.get(rate), float)]
-        densities = (posterior_under(engine, rate, Given(evidence)) for rate in unknown[:_MOST_DRAWN])
-        blocks = [block for one in densities for block in one.density_blocks()]
-        if rest := unknown[_MOST_DRAWN:]:
-            blocks.append(Note(f"Not drawn: {names_of(network, rest)}. `P(NAME | …)` draws any one."))
-        return Page([*blocks, *self.graph.blocks()])
-
-
-@dataclass(frozen=True, eq=False)
-class RateMode(Result):
-    posterior: RatePosterior
-    mode: float
-
-    @property
-    def number(self) -> float:
-        return self.mode
-
-    def page(self) -> Page:
-        line = Line(
-            [f"{self.posterior.name} = ", strong(number(self.mode)), muted(", where its density is highest")]
-        )
-        return Page([line, *self.posterior.density_blocks([self.mode])])
-
-
-def mode_of(rate: int, statement: s.Map, context: Context) -> RateMode:
-    result = rate_posterior(rate, statement.given, context)
-    if len(statement.names) > 1:
-        raise QuestionError(
-            f"{result.name} has a density and no states, so `map` takes it on its own",
-            hint="ask for each apart",
-        )
-    posterior = result.one_case()
-    mode = posterior.mode()
-    if mode is None:
-        hint = f"its mean is `E[{result.question.inside}]`"
-        raise QuestionError(f"{mixture_text(posterior)} has no single mode", hint=hint)
-    return RateMode(result, mode)

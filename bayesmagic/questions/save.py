@@ -58,7 +58,7 @@ def _figure(context: Context, kind: str, option: Word | None) -> str:
         return MarginalsOnGraph(
             context.engine, Evidence(), contents=box_contents(option, network)
         ).whole_svg()
-    if option is not None and option.text != "names":
+    if option is not None and option.text.lower() != "names":
         raise QuestionError(
             "the figure of a model over time holds names alone", option.span, "leave out `with`"
         )

@@ -12,18 +12,25 @@ from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import CoreModel, JointDistribution
 from bayesmagic.questions.classify import classify
 from bayesmagic.questions.decide import Choice
-from bayesmagic.questions.rates import ShownRates
+from bayesmagic.questions.rates import posterior_under
 from bayesmagic.questions.shared.context import Context
+from bayesmagic.questions.shared.query import Given
 from bayesmagic.questions.shared.result import Result
 from bayesmagic.questions.shared.views import ShownGraph, ShownRows
+from bayesmagic.render.document import Note
 from bayesmagic.render.joint import rows_under
+from bayesmagic.render.labels import names_of
 from bayesmagic.render.marginals import MarginalsOnGraph, graph_under
 from bayesmagic.render.page import Page
 
 if TYPE_CHECKING:
     import pandas as pd
 
+
 ViewKind: TypeAlias = Literal["network", "diagram", "classifier", "joint", "rates"]
+
+
+_MOST_DRAWN = 4  # rates, in one view
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +61,25 @@ class ShownDiagram(Result):
 
     def frame(self) -> pd.DataFrame:
         return self.graph.frame()
+
+
+@dataclass(frozen=True, eq=False)
+class ShownRates(Result):
+    """What the live view of a model with rates shows: their densities, and the other variables."""
+
+    graph: MarginalsOnGraph
+
+    def frame(self) -> pd.DataFrame:
+        return self.graph.frame()
+
+    def page(self) -> Page:
+        engine, evidence, network = self.graph.engine, self.graph.evidence, self.graph.network
+        unknown = [rate for rate in network.rates if not isinstance(evidence.leaf_values.get(rate), float)]
+        densities = (posterior_under(engine, rate, Given(evidence)) for rate in unknown[:_MOST_DRAWN])
+        blocks = [block for one in densities for block in one.density_blocks()]
+        if rest := unknown[_MOST_DRAWN:]:
+            blocks.append(Note(f"Not drawn: {names_of(network, rest)}. `P(NAME | …)` draws any one."))
+        return Page([*blocks, *self.graph.blocks()])
 
 
 def answer(statement: WhatIf, context: Context) -> WhatIfStart:

@@ -115,8 +115,7 @@ def rows_under(engine: Engine, evidence: Evidence) -> JointRows:
     assert isinstance(joint, JointDistribution)
     if joint.is_open:
         raise no_one_joint()
-    # Exact, since smoothing can spread over more combinations than a float can count.
-    total = Fraction(joint.weights.sum()) + joint.pseudocounts * math.prod(joint.sizes)
+    total = joint.total_weight
     rest = joint.pseudocounts / total
     priors = joint.weights * float(1 / total) + float(rest)
     if not evidence:

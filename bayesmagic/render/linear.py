@@ -55,6 +55,8 @@ class LinearWriter:
                 return self.literal(f"[{event}]")
             case Call(function, arguments):
                 return f"{self.write(function)}({self.literal(arguments)})"
+            case Power(base, Numeral(text)):
+                return f"{self._operand(base, node)}^{self.literal(text)}"
             case Power(base, exponent):
                 return self._operand(base, node) + str(exponent).translate(_SUPERSCRIPTS)
             case Ratio(top, bottom):

@@ -78,7 +78,7 @@ class Call:
 @dataclass(frozen=True)
 class Power:
     base: Math
-    exponent: int
+    exponent: int | Numeral
 
 
 @dataclass(frozen=True)

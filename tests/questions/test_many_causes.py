@@ -70,7 +70,7 @@ def test_probability_explain_and_expect(causes):
     assert f"Y has {causes.count} parents, so it is worked in small steps" in repr(explained)
     (working,) = explained.result.workings
     if causes.count == 25:  # short enough to work to the end
-        assert float(working.derivation.products[working.hits[0]] / working.total) == pytest.approx(
+        assert float(working.derivation.products[working.in_event[0]] / working.total) == pytest.approx(
             causes.posterior
         )
     else:

@@ -357,3 +357,9 @@ def test_a_state_that_is_a_number_may_be_spelled_as_a_fraction_or_a_decimal():
 def test_a_student_is_told_the_real_cause(question, cause):
     with pytest.raises(bm.BayesError, match=cause):
         bm.bayesnet("P(A) = 0.5; P(B) = 0.5; Calls ~ poisson(2)").ask(question)
+
+
+def test_a_root_is_written_as_a_power_and_bracketed_under_another():
+    page = bm.bayesnet("P(A) = 0.25").ask("(P(A)^0.5)^3").page()
+    assert page.text() == "(P(A)^0.5)³ = (0.2500^0.5)³ = 0.1250"
+    assert "(0.2500^{0.5})^{3}" in page.latex().replace(" ", "")

@@ -10,24 +10,25 @@ import pytest
 from bayesmagic import questions
 from bayesmagic.language import syntax
 from bayesmagic.model.cpd.base import CPD
-from bayesmagic.questions import QUESTIONS
+from bayesmagic.questions import OVER_TIME, QUESTIONS
 from bayesmagic.questions.shared.result import Result
 from bayesmagic.render.cpds import VIEWS
+
+MODULES = [*((kind.module, statement) for statement, kind in QUESTIONS.items()), (OVER_TIME, syntax.Question)]
 
 
 def test_every_statement_has_a_module_and_every_module_a_statement():
     assert set(QUESTIONS) == set(get_args(syntax.Question))
     present = {path.stem for path in Path(questions.__file__).parent.iterdir() if path.name[0].isalpha()}
-    helpers = {"shared", "rates", "time"}  # the last two answer other modules' statements on their own models
-    assert present - helpers == {kind.module for kind in QUESTIONS.values()}
+    assert present - {"shared", "rates"} == {module for module, _ in MODULES}
 
 
-@pytest.mark.parametrize("statement", QUESTIONS, ids=lambda statement: statement.__name__)
-def test_each_module_takes_its_statement_and_gives_a_result(statement):
+@pytest.mark.parametrize("module, statement", MODULES, ids=[module for module, _ in MODULES])
+def test_each_module_takes_its_statement_and_gives_a_result(module, statement):
     """The import is by name, so mypy cannot check this."""
-    answer = import_module(f"bayesmagic.questions.{QUESTIONS[statement].module}").answer
+    answer = import_module(f"bayesmagic.questions.{module}").answer
     types = inspect.get_annotations(answer, eval_str=True)
-    assert types["statement"] is statement
+    assert types["statement"] == statement
     assert all(issubclass(kind, Result) for kind in get_args(types["return"]) or [types["return"]])
 
 

@@ -41,3 +41,10 @@ def test_a_model_learned_around_a_hidden_variable_shows_how_em_went():
     rows = bm.bayesnet(GUARD).sample(60)[["Umbrella"]]
     cell = "data rows\nsequence\nhidden Rain\nRain[t-1] -> Rain[t] -> Umbrella[t]"
     assert "The data never shows Rain" in bm.bayesnet(cell, rows=rows)._repr_html_()
+
+
+def test_capitals_do_not_change_what_is_shown_or_saved(tmp_path):
+    model = bm.bayesnet(GUARD)
+    assert repr(model.ask("show Tables")) == repr(model.ask("show tables"))
+    model.ask(f'save "{(tmp_path / "steps.svg").as_posix()}" with Names')
+    assert "step t − 1" in (tmp_path / "steps.svg").read_text("utf-8")

@@ -15,15 +15,13 @@ from fractions import Fraction
 from itertools import accumulate
 from typing import NamedTuple, TypeAlias
 
-import numpy as np
-
 from bayesmagic.errors import QuestionError
 from bayesmagic.inference import Gibbs, GibbsBlock
 from bayesmagic.language.syntax import SamplerName
-from bayesmagic.model.evidence import Evidence, holds
+from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.questions.explain.derivation import factorised
-from bayesmagic.questions.explain.elimination import Assignment, ExactFactor, multiply
+from bayesmagic.questions.explain.elimination import Assignment, ExactFactor, holds_in, multiply
 
 Case: TypeAlias = tuple[int, ...]  # a state for each variable that has states, in the model's order
 
@@ -118,9 +116,7 @@ class HandSampler:
         if any(states[v] != state for v, state in self.evidence.observed.items()):
             return Fraction(0)
         if self.method == "rejection":
-            return Fraction(
-                all(holds(event, lambda v: np.array(states[v])) for event in self.evidence.events)
-            )
+            return Fraction(all(holds_in(event, states) for event in self.evidence.events))
         return math.prod((factor.value(states) for factor in self.findings), start=Fraction(1))
 
     def _row(self, v: int, states: Assignment) -> DrawChoice:

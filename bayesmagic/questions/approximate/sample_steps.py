@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
-import numpy as np
-
 from bayesmagic.common.names import name_text
 from bayesmagic.common.numbers import number
 from bayesmagic.common.wording import listing
-from bayesmagic.model.evidence import event_text, holds, state_is
+from bayesmagic.model.evidence import event_text, state_is
 from bayesmagic.questions.approximate.by_hand import Draw, DrawChoice, HandSample, HandSampler
+from bayesmagic.questions.explain.elimination import holds_in
 from bayesmagic.questions.explain.factor_math import MOST_FACTORS, FactorWriter
 from bayesmagic.questions.shared.query import Query
 from bayesmagic.questions.shared.steps import Step
@@ -56,8 +55,7 @@ class SampleWriter:
             columns = list(dict.fromkeys([*query.variables, *columns]))[:_MOST_COLUMNS]
         rows = []
         for place, sample in enumerate(samples, 1):
-            states = {v: np.array(state) for v, state in sample.states.items()}
-            hit = bool(sample.weight and event and holds(event, states.__getitem__))
+            hit = bool(sample.weight and event and holds_in(event, sample.states))
             cells: list[Cell] = [
                 str(place),
                 *state_names(network, columns, (sample.states[v] for v in columns)),

@@ -18,7 +18,7 @@ import numpy as np
 from bayesmagic.common.arrays import Floats, log_sum
 from bayesmagic.inference import Engine
 from bayesmagic.model.cpd.base import Value
-from bayesmagic.model.evidence import And, Evidence, Is, evidence_text, state_is
+from bayesmagic.model.evidence import And, Evidence, Is, evidence_text
 from bayesmagic.model.graph import reachable
 from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.render.cpds import discrete_view_of, view_of
@@ -131,5 +131,5 @@ def _log_probability(engine: Engine, evidence: Evidence) -> float:
     log = engine.log_probability(evidence)
     if log < _NEARLY_CERTAIN or evidence.leaf_values or evidence.likelihoods or evidence.trials:
         return log
-    event = And((*(state_is(v, state) for v, state in evidence.observed.items()), *evidence.events))
+    event = And(evidence.conditions)
     return math.log(engine.probability(event, Evidence(do=evidence.do)))

@@ -100,12 +100,15 @@ class Choice(Result):
                 return pd.DataFrame([self._option_values(d)], columns=options)
             policy, possible = self.problem.strategy.policies[d], self.problem.possible_rows(d)
             index = combination_index(diagram, policy.given)[possible.ravel()]
-            return pd.DataFrame(self._reported(policy.values[possible]), index, options)
+            return pd.DataFrame(self.measure.reported(policy.values[possible]), index, options)
         rows = []
         for d in self.decisions:
             policy = self.problem.strategy.policies[d]
             for row in map(tuple, np.argwhere(self.problem.possible_rows(d)).tolist()):
-                given, values = states_text(diagram, policy.given, row), self._reported(policy.values[row])
+                given, values = (
+                    states_text(diagram, policy.given, row),
+                    self.measure.reported(policy.values[row]),
+                )
                 for option, state in enumerate(diagram.variables[d].states):
                     rows.append((diagram.names[d], given, state, values[option], policy.best[row][option]))
         return pd.DataFrame(rows, columns=["decision", "given", "option", self.measure.name, "best"])
@@ -130,11 +133,8 @@ class Choice(Result):
         if rest := self.decisions[_MOST_POLICIES:]:
             yield Note(f"… and {counted(len(rest), 'more decision')}: `decide NAME` shows any one.")
 
-    def _reported(self, gains: Floats) -> Floats:
-        return 0.0 - gains if self.measure.name == "loss" else gains
-
     def _option_values(self, d: int) -> Floats:
-        return self._reported(self.problem.option_utilities(d))
+        return self.measure.reported(self.problem.option_utilities(d))
 
     def _option_blocks(self, d: int) -> Iterator[Block]:
         variable, best, values = self.problem.diagram.variables[d], self.best[d], self._option_values(d)
@@ -144,7 +144,7 @@ class Choice(Result):
             remark += f", tied with {tied}"
         yield Line([f"{name_text(variable.name)} = ", strong(variable.states[best[0]]), muted(remark)])
         # Of very many options, the best are the ones to see.
-        shown = sorted(np.argsort(-self._reported(values), kind="stable")[:MOST_ROWS].tolist())
+        shown = sorted(np.argsort(-self.measure.reported(values), kind="stable")[:MOST_ROWS].tolist())
         rows = [
             Row([variable.states[o], short(values[o])], strong=o in best, marked=o in best) for o in shown
         ]
@@ -157,7 +157,7 @@ class Choice(Result):
         rows: list[list[Cell]] = []
         for flat in np.flatnonzero(possible)[:MOST_ROWS]:
             row = tuple(map(int, np.unravel_index(flat, possible.shape)))
-            best, values = policy.best[row], self._reported(policy.values[row])
+            best, values = policy.best[row], self.measure.reported(policy.values[row])
             chosen = listing([options[option] for option in np.flatnonzero(best)], 4, " or ")
             figures = [strong(short(values[o])) if best[o] else muted(short(values[o])) for o in columns]
             rows.append([*state_names(diagram, policy.given, row), strong(chosen), *figures])

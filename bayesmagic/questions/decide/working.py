@@ -10,6 +10,7 @@ import numpy as np
 from bayesmagic.common.arrays import Floats, aligned
 from bayesmagic.common.numbers import short
 from bayesmagic.inference import DecisionProblem, Strategy
+from bayesmagic.model.evidence import evidence_text
 from bayesmagic.questions.shared.decisions import Measure
 from bayesmagic.render.decision_tree import Branch, DecisionTree, tree_picture
 from bayesmagic.render.document import Block, Equation, Heading, Note
@@ -44,7 +45,7 @@ def expectation(problem: DecisionProblem, measure: Measure) -> Equation:
     """E[U | e] = Σᵤ Σₓ P(x | e) u(x), where x runs over the parents of u that are not in the evidence."""
     diagram, fixed = problem.diagram, problem.induction.fixed
     question = measure.phrase(diagram, problem.given)
-    given = question.text.partition(" | ")[2][:-1]
+    given = evidence_text(problem.given, diagram.variables)
     tables = diagram.utilities if measure.table is None else [diagram.utilities[measure.table]]
     symbols: list[Math] = []
     terms: list[Math] = []

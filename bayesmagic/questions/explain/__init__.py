@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from itertools import islice
-from typing import TYPE_CHECKING
 
 from bayesmagic.common.numbers import number
 from bayesmagic.errors import at
@@ -18,21 +17,24 @@ from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import BayesianNetwork, JointDistribution
 from bayesmagic.questions import probability
 from bayesmagic.questions.decide import explain_utility
+from bayesmagic.questions.explain.bayes_rule import BayesRule, is_bayes_rule
 from bayesmagic.questions.explain.causal import CausalFormula, with_named_formula
+from bayesmagic.questions.explain.derivation import derive
+from bayesmagic.questions.explain.elimination_steps import EliminationSteps
 from bayesmagic.questions.explain.facts import FromFacts
 from bayesmagic.questions.explain.graph import effect_in_graph, is_effect_in_graph
 from bayesmagic.questions.explain.joint import sum_of_rows
 from bayesmagic.questions.explain.moment import explain_moment
-from bayesmagic.questions.explain.network import by_elimination
+from bayesmagic.questions.explain.network import targets_and_evidence
 from bayesmagic.questions.explain.ordered import OrderedElimination, in_order
 from bayesmagic.questions.explain.rates import AddedCounts, RateExplanation, rates_behind
 from bayesmagic.questions.explain.trials import FindingsQuery, of_findings
 from bayesmagic.questions.explain.working import MOST_CASES, Working, folded, is_smoothed
-from bayesmagic.questions.probability.leaves import leaves_in, likelihood
+from bayesmagic.questions.probability.leaves import leaves_in, probability_of_findings
 from bayesmagic.questions.shared.context import Context
 from bayesmagic.questions.shared.decisions import measure_in, with_memory
 from bayesmagic.questions.shared.query import Given, Query, asks_for_trials, resolve, resolve_given
-from bayesmagic.questions.shared.result import Result
+from bayesmagic.questions.shared.result import Explained, Result
 from bayesmagic.questions.shared.steps import Walkthrough
 from bayesmagic.render.document import MOST_ROWS, Block, Equation, Heading, Line, Note
 from bayesmagic.render.figures import figure, final_figure
@@ -41,24 +43,13 @@ from bayesmagic.render.math import Equals, Math, Numeral, Omitted, added, times
 from bayesmagic.render.page import Page
 from bayesmagic.render.report import smoothing_text
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 
 @dataclass(frozen=True, eq=False)
-class Explanation(Result):
+class Explanation(Explained):
     query: Query
-    result: Result  # the answer to the question alone, from the engine
     workings: tuple[Working, ...]  # one for each of the answer's first rows
     leaves: tuple[int, ...] = ()  # Gaussian or text variables asked about; `query` is then of their parents
     by_case: Result | None = None  # the answer under each state of those parents, if they are few
-
-    @property
-    def number(self) -> float | None:
-        return self.result.number
-
-    def frame(self) -> pd.DataFrame:
-        return self.result.frame()
 
     @cached_property
     def walkthrough(self) -> Walkthrough | None:
@@ -147,7 +138,7 @@ def answer(statement: Explain, context: Context) -> Result:
         result = probability.answer(question, context)
     if statement.order:
         working = in_order(question, statement.order, context)
-        return Explanation(working.query, result, (working,))
+        return Explanation(result, working.query, (working,))
     leaves = tuple(dict.fromkeys(leaves_in(question, context.model)))
     if rates := [v for v in leaves if v in context.model.rates]:
         return RateExplanation(
@@ -162,7 +153,7 @@ def answer(statement: Explain, context: Context) -> Result:
         parents = tuple(dict.fromkeys(parent for v in leaves for parent in network.parents[v]))
         query = Query(engine, parents, None, resolve_given(question.given, context))
         if not parents:
-            return Explanation(query, result, (), leaves)
+            return Explanation(result, query, (), leaves)
     else:
         query = resolve(question, context)
     possible = (
@@ -172,7 +163,7 @@ def answer(statement: Explain, context: Context) -> Result:
     )
     workings = (work(replace(query, given=Given(evidence))) for evidence in islice(possible, MOST_CASES))
     by_case = _by_case(question, query, context) if leaves and result.number is not None else None
-    return Explanation(query, result, tuple(workings), leaves, by_case)
+    return Explanation(result, query, tuple(workings), leaves, by_case)
 
 
 def _by_case(question: Probability, query: Query, context: Context) -> Result | None:
@@ -181,11 +172,11 @@ def _by_case(question: Probability, query: Query, context: Context) -> Result | 
     unknown = tuple(v for v in query.targets if v not in evidence.fixed)
     if evidence.jeffrey or not 1 < math.prod(query.model.sizes[v] for v in unknown) <= MOST_ROWS:
         return None
-    return likelihood(query.engine, context.evidence(question.targets), Given(evidence, unknown))
+    return probability_of_findings(query.engine, context.evidence(question.targets), Given(evidence, unknown))
 
 
 def work(query: Query) -> Working:
-    """For a question with one case."""
+    """The working that suits a question with one set of evidence."""
     model, evidence, event = query.model, query.evidence, query.event
     refuse_tuned(model, query.variables, evidence, "`explain`")
     if evidence.jeffrey:
@@ -202,4 +193,6 @@ def work(query: Query) -> Working:
         return of_findings(model, query)
     if query.engine.identified(query.variables, evidence).model is not model:
         return with_named_formula(model, CausalFormula(query, model))
-    return with_named_formula(model, by_elimination(model, query))
+    derivation = derive(model, *targets_and_evidence(query))
+    working = BayesRule if is_bayes_rule(derivation) else EliminationSteps
+    return with_named_formula(model, working(query, model, derivation))

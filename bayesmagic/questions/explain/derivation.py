@@ -13,7 +13,7 @@ import numpy as np
 from bayesmagic.common.numbers import fraction_from_log
 from bayesmagic.inference import elimination_order
 from bayesmagic.model.decomposition import decompose
-from bayesmagic.model.evidence import Event, Evidence, StateWeights, Trials, holds, state_is, variables_in
+from bayesmagic.model.evidence import Event, Evidence, StateWeights, Trials, state_is, variables_in
 from bayesmagic.model.graph import reachable
 from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.questions.explain.elimination import (
@@ -22,6 +22,7 @@ from bayesmagic.questions.explain.elimination import (
     ExactFactor,
     assignments,
     eliminate,
+    holds_in,
     multiply,
 )
 from bayesmagic.render.cpds import discrete_view_of
@@ -236,7 +237,7 @@ def _cpd(network: BayesianNetwork, v: int, evidence: Evidence, known: Assignment
 
 def _indicator(event: Event, known: Assignment) -> ExactFactor:
     def value(states: Assignment) -> Fraction:
-        return Fraction(int(holds(event, lambda v: np.array(known[v] if v in known else states[v]))))
+        return Fraction(holds_in(event, {**states, **known}))
 
     return ExactFactor(_unknown(list(variables_in(event)), known), value)
 

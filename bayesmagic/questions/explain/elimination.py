@@ -18,6 +18,10 @@ from functools import cache
 from itertools import product
 from typing import TypeAlias
 
+import numpy as np
+
+from bayesmagic.model.evidence import Event, holds
+
 Assignment: TypeAlias = Mapping[int, int]  # variable -> state
 
 
@@ -82,3 +86,8 @@ def assignments(scope: Sequence[int], sizes: Sequence[int]) -> Iterator[dict[int
     """Every one, with the last variable changing fastest."""
     for states in product(*(range(sizes[v]) for v in scope)):
         yield dict(zip(scope, states, strict=True))
+
+
+def holds_in(event: Event, states: Assignment) -> bool:
+    """For an assignment that covers the event's variables."""
+    return bool(holds(event, lambda v: np.array(states[v])))

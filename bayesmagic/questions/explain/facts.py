@@ -11,7 +11,7 @@ import numpy as np
 
 from bayesmagic.inference import FactInference
 from bayesmagic.model.cpd.base import Fractions
-from bayesmagic.model.evidence import And, Event, event_text, state_is
+from bayesmagic.model.evidence import And, Event, event_text
 from bayesmagic.model.network import JointDistribution
 from bayesmagic.questions.explain.working import Working
 from bayesmagic.render.document import Block, Cell, Equation, Grid, Heading, Line
@@ -80,7 +80,7 @@ class FromFacts(Working):
         event, evidence = self.query.one_event(), self.query.evidence
         if evidence.likelihoods or len(self.joint.facts) > _MOST_FACTS:
             return []
-        given = (*(state_is(v, state) for v, state in evidence.observed.items()), *evidence.events)
+        given = evidence.conditions
         asked, condition = inference.rows_of(And((event, *given))), inference.rows_of(And(given))
         for fact in self.joint.facts:
             inside = inference.rows_of(fact.given or And(()))

@@ -46,7 +46,7 @@ class RowSum(Working):
     weights: Floats | Fractions  # with any smoothing
     fits: Mask  # the rows that agree with the evidence
     weighted: Floats | Fractions  # the weights times any likelihoods; 0 where a row does not fit
-    hits: Mask | None  # the rows that fit and in which the event holds, if one is asked about
+    in_event: Mask | None  # the rows that fit and in which the event holds, if one is asked about
 
     @property
     def smoothed(self) -> bool:
@@ -63,7 +63,7 @@ class RowSum(Working):
                 f"Rows that differ only in {names_of(self.joint, others)} are added together first.", 1
             )
         yield self._rows_grid()
-        yield self._shares_grid() if self.hits is None else self._conclusion(self.hits)
+        yield self._shares_grid() if self.in_event is None else self._conclusion(self.in_event)
 
     @property
     def _question(self) -> Prob:
@@ -81,18 +81,18 @@ class RowSum(Working):
             sums.append(
                 (f"where {question.given}" if len(question.given) <= 30 else "fits the evidence", self.fits)
             )
-        if self.hits is not None:
-            sums.append((f"{'where also' if evidence else 'where'} {question.subject}", self.hits))
+        if self.in_event is not None:
+            sums.append((f"{'where also' if evidence else 'where'} {question.subject}", self.in_event))
 
-        hits = np.zeros(len(self.fits), dtype=bool) if self.hits is None else self.hits
-        order = np.arange(len(hits))
+        in_event = np.zeros(len(self.fits), dtype=bool) if self.in_event is None else self.in_event
+        order = np.arange(len(in_event))
         if len(order) > _MOST_ROWS:  # the rows that count come first
-            order = np.argsort(-(hits.astype(int) + self.fits), kind="stable")
+            order = np.argsort(-(in_event.astype(int) + self.fits), kind="stable")
         rows = []
         for r in order[:_MOST_ROWS]:
             states = state_names(joint, self.columns, self.codes[list(self.columns), r])
             terms: list[Cell] = [_weight(self.weighted[r]) if where[r] else "" for _, where in sums]
-            rows.append(Row([*states, _weight(self.weights[r]), *terms], marked=bool(hits[r])))
+            rows.append(Row([*states, _weight(self.weights[r]), *terms], marked=bool(in_event[r])))
 
         unit = "count" if joint.written is None else "probability"
         if joint.pseudocounts:
@@ -107,11 +107,11 @@ class RowSum(Working):
         terms = self.weighted[where]
         return added(map(_weight, terms)) if 0 < len(terms) <= _MOST_TERMS else figure(self.total(where))
 
-    def _conclusion(self, hits: Mask) -> Equation:
-        top, bottom, evidence = self.total(hits), self.total(self.fits), self.query.evidence
+    def _conclusion(self, in_event: Mask) -> Equation:
+        top, bottom, evidence = self.total(in_event), self.total(self.fits), self.query.evidence
         if not evidence and bottom == 1:
-            return Equation(self._question, [Equals([self._added(hits), final_figure(top)])])
-        in_terms = Quotient(self._added(hits), self._added(self.fits) if evidence else figure(bottom))
+            return Equation(self._question, [Equals([self._added(in_event), final_figure(top)])])
+        in_terms = Quotient(self._added(in_event), self._added(self.fits) if evidence else figure(bottom))
         last = division(top, bottom)
         return Equation(self._question, [last] if in_terms == last.sides[0] else [in_terms, last])
 
@@ -161,8 +161,8 @@ def sum_of_rows(joint: JointDistribution, query: Query) -> RowSum | TooManyRows:
     weighted = weights * fits
     for soft in evidence.likelihoods:
         weighted = weighted * np.array(soft.values, dtype=weighted.dtype)[codes[soft.variable]]
-    hits = fits & holds(event, codes.__getitem__) if event else None
-    return RowSum(query, joint, tuple(columns), codes, weights, fits, weighted, hits)
+    in_event = fits & holds(event, codes.__getitem__) if event else None
+    return RowSum(query, joint, tuple(columns), codes, weights, fits, weighted, in_event)
 
 
 def _merged_weights(joint: JointDistribution, places: Ints, count: int) -> Floats | Fractions:

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import islice
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -23,7 +22,7 @@ from bayesmagic.questions.explain.working import MOST_CASES
 from bayesmagic.questions.moment import MomentAnswer, moment_phrase
 from bayesmagic.questions.shared.context import Context
 from bayesmagic.questions.shared.moments import Spread, conditional_moments, leaves_of, total
-from bayesmagic.questions.shared.result import Result
+from bayesmagic.questions.shared.result import Explained
 from bayesmagic.render.document import MOST_ROWS, Block, Cell, Details, Equation, Grid, Line, Note, Text
 from bayesmagic.render.figures import SMALL_DENOMINATOR, figure, final_figure
 from bayesmagic.render.labels import state_names
@@ -45,24 +44,14 @@ from bayesmagic.render.math import (
 )
 from bayesmagic.render.page import Page
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 _MOST_TERMS = 6  # of a sum that is written out
 _X = Symbol("x")
 
 
 @dataclass(frozen=True, eq=False)
-class MomentExplanation(Result):
+class MomentExplanation(Explained):
     result: MomentAnswer
     engine: Engine
-
-    @property
-    def number(self) -> float | None:
-        return self.result.number
-
-    def frame(self) -> pd.DataFrame:
-        return self.result.frame()
 
     def page(self) -> Page:
         result, blocks = self.result, list(self.result.blocks())

@@ -12,8 +12,9 @@ from bayesmagic.errors import QuestionError
 from bayesmagic.language.syntax import Probability, Word
 from bayesmagic.questions.explain.derivation import Derivation, derive
 from bayesmagic.questions.explain.elimination import EliminationStep
+from bayesmagic.questions.explain.elimination_steps import EliminationSteps
 from bayesmagic.questions.explain.factor_math import FactorWriter
-from bayesmagic.questions.explain.network import EliminationSteps, asked_by_hand
+from bayesmagic.questions.explain.network import targets_and_evidence
 from bayesmagic.questions.probability.leaves import leaves_in
 from bayesmagic.questions.shared.context import Context
 from bayesmagic.questions.shared.query import Query, asks_for_trials, resolve
@@ -80,7 +81,7 @@ def in_order(question: Probability, words: Sequence[Word], context: Context) -> 
     query = resolve(question, context)
     network = query.network_by_hand("`eliminating`")
     order = _order(words, query, context)
-    targets, evidence = asked_by_hand(query)
+    targets, evidence = targets_and_evidence(query)
     derivation = derive(network, targets, evidence, order)
     return OrderedElimination(query, network, derivation, len(order), derive(network, targets, evidence))
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -21,7 +20,7 @@ from bayesmagic.model.quantities import Quantity, ValueOf, variables_of
 from bayesmagic.model.rates import Tally, draws_of, prior_of, tally
 from bayesmagic.questions.explain.working import MOST_CASES, Working
 from bayesmagic.questions.shared.query import Given
-from bayesmagic.questions.shared.result import Result
+from bayesmagic.questions.shared.result import Explained
 from bayesmagic.render.beta import beta_parameter_text, beta_text, mixture_text
 from bayesmagic.render.document import MOST_ROWS, Block, Cell, Details, Equation, Grid, Heading, Line, Note
 from bayesmagic.render.figures import figure, final_figure
@@ -42,9 +41,6 @@ from bayesmagic.render.math import (
     times,
 )
 from bayesmagic.render.page import Page
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _THETA = Symbol("θ")
 _MOST_TERMS = 4
@@ -91,15 +87,15 @@ def counting_blocks(
 
 
 def _kernel(first: float, second: float) -> Math:
-    """θᵃ (1 − θ)ᵇ, without a factor whose power is 0."""
+    """θ to the `first` power, times 1 − θ to the `second`, without a factor whose power is 0."""
     parts: list[Math] = []
-    for base, text, power in ((_THETA, "θ", first), (Sum([Numeral("1"), _THETA], ["−"]), "(1 − θ)", second)):
+    for base, power in ((_THETA, first), (Sum([Numeral("1"), _THETA], ["−"]), second)):
         if power == 1:
             parts.append(base)
         elif power > 0 and float(power).is_integer():
             parts.append(Power(base, int(power)))
         elif power:
-            parts.append(Phrase(f"{text}^{beta_parameter_text(power)}"))
+            parts.append(Power(base, Numeral(beta_parameter_text(power))))
     return side_by_side(parts) if parts else Numeral("1")
 
 
@@ -259,21 +255,13 @@ def moment_blocks(
 
 
 @dataclass(frozen=True, eq=False)
-class RateExplanation(Result):
+class RateExplanation(Explained):
     """For a question about a rate itself."""
 
-    result: Result
     engine: Engine
     network: BayesianNetwork
     rates: Sequence[int]
     given: Given
-
-    @property
-    def number(self) -> float | None:
-        return self.result.number
-
-    def frame(self) -> pd.DataFrame:
-        return self.result.frame()
 
     def page(self) -> Page:
         blocks = list(self.result.page().blocks)

@@ -8,13 +8,11 @@ from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
-import numpy as np
-
 from bayesmagic.common.numbers import short
 from bayesmagic.errors import LimitError
 from bayesmagic.inference import Conditional, Formula, Summed
-from bayesmagic.model.evidence import Evidence, evidence_text, holds
-from bayesmagic.questions.explain.elimination import Assignment, assignments
+from bayesmagic.model.evidence import Evidence, evidence_text
+from bayesmagic.questions.explain.elimination import Assignment, assignments, holds_in
 from bayesmagic.questions.shared.query import Query
 from bayesmagic.render.document import Block, Equation, Note
 from bayesmagic.render.figures import final_figure
@@ -65,8 +63,7 @@ def worked_out(query: Query, formula: Formula, from_counts: bool) -> list[Block]
 
 def _outcomes(query: Query) -> Iterator[dict[int, int]]:
     for states in assignments(query.variables, query.model.sizes):
-        codes = {v: np.array(state) for v, state in states.items()}
-        if query.event is None or holds(query.event, codes.__getitem__):
+        if query.event is None or holds_in(query.event, states):
             yield states
 
 
@@ -77,7 +74,7 @@ def _length(formula: Formula, sizes: Sequence[int]) -> int:
         if isinstance(term, Conditional):
             count += 1
         else:
-            copies = math.prod(sizes[v] for v in term.variables) + (not isinstance(term, Summed))
+            copies = math.prod(sizes[v] for v in term.variables) + (0 if isinstance(term, Summed) else 1)
             count += copies * _length(term.body, sizes)
     return count
 

@@ -9,7 +9,7 @@ from bayesmagic.common.numbers import from_log
 from bayesmagic.model.evidence import Evidence, evidence_text
 from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.questions.explain.derivation import derive
-from bayesmagic.questions.explain.network import EliminationSteps
+from bayesmagic.questions.explain.elimination_steps import EliminationSteps
 from bayesmagic.questions.explain.working import Working, folded
 from bayesmagic.questions.shared.query import Given, Query
 from bayesmagic.render.document import Block, Equation

@@ -17,7 +17,7 @@ from bayesmagic.common.arrays import Floats
 from bayesmagic.common.config import check_count
 from bayesmagic.errors import QuestionError
 from bayesmagic.inference import SMOOTH_HINT, Conditioned, Engine, dirichlet_draws
-from bayesmagic.model.evidence import And, Event, Evidence, Not, event_text, state_is
+from bayesmagic.model.evidence import And, Event, Evidence, Not, event_text
 from bayesmagic.model.network import JointDistribution
 
 _MOST_POOLS = 256
@@ -27,7 +27,7 @@ def _condition(evidence: Evidence) -> Event:
     if evidence.likelihoods or evidence.jeffrey:
         message = "an interval from a joint distribution takes no likelihood(…) or belief(…)"
         raise QuestionError(message, hint="write arcs beside the data, or give a state")
-    return And((*(state_is(v, state) for v, state in evidence.observed.items()), *evidence.events))
+    return And(evidence.conditions)
 
 
 def _pools(
@@ -47,7 +47,7 @@ def _pools(
         ]
         check_count(len(pools), _MOST_POOLS, "cases in one interval", "ask about fewer probabilities")
     pools = [(events, marks) for events, marks in pools if any(marks)]
-    total = Fraction(joint.weights.sum()) + joint.pseudocounts * math.prod(joint.sizes)
+    total = joint.total_weight
     log_total = math.log(total.numerator) - math.log(total.denominator)
     logs = np.array([engine.log_probability(Evidence().also(And(events))) for events, _ in pools]) + log_total
     if logs.min() == -math.inf:

@@ -1,4 +1,4 @@
-"""`P(…)`: about variables with states (`discrete.py`), or about a Gaussian or text leaf (`leaves.py`)."""
+"""`P(…)`: about variables with states (`discrete.py`), or about one without (`leaves.py`)."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from bayesmagic.model.dynamic import DynamicNetwork
 from bayesmagic.model.network import CoreModel
 from bayesmagic.questions.probability.bounds import bounded
 from bayesmagic.questions.probability.discrete import Probabilities, probabilities
-from bayesmagic.questions.probability.leaves import about_leaves, leaves_in, likelihood
+from bayesmagic.questions.probability.leaves import about_leaves, leaves_in, probability_of_findings
 from bayesmagic.questions.shared.context import Context
 from bayesmagic.questions.shared.over_time import number_over_time
 from bayesmagic.questions.shared.query import asks_for_trials, resolve, resolve_given
@@ -18,7 +18,7 @@ from bayesmagic.questions.shared.result import Result
 def answer(statement: Probability, context: Context) -> Result:
     if asks_for_trials(statement):
         given = resolve_given(statement.given, context)
-        return likelihood(context.engine, context.evidence(statement.targets), given)
+        return probability_of_findings(context.engine, context.evidence(statement.targets), given)
     if leaves_in(statement, context.model):
         return about_leaves(statement, context)
     query = resolve(statement, context)

@@ -46,6 +46,7 @@ from bayesmagic.render.page import Page
 if TYPE_CHECKING:
     import pandas as pd
 
+DENSITY_NOTE = "This is a density, not a probability: it can be above 1."
 _TRUSTED = 1e-200  # a smaller share of one joint table may have underflowed, so is asked on its own
 
 
@@ -91,7 +92,7 @@ class Probabilities(Result):
         return pd.DataFrame(np.array(rows), index, entries if self.targets else [self._unit])
 
     def page(self) -> Page:
-        notes = [Note("This is a density, not a probability: it can be above 1.")] if self.density else []
+        notes = [Note(DENSITY_NOTE)] if self.density else []
         if self.given.each:
             return Page([Heading(self.question), *self._cases_blocks(), *notes])
         values = self.cases[()]

@@ -18,7 +18,7 @@ from bayesmagic.errors import QuestionError
 from bayesmagic.inference import Engine, refuse_tuned
 from bayesmagic.language.syntax import Probability, conjuncts
 from bayesmagic.model.evidence import Evidence, evidence_text
-from bayesmagic.model.network import CoreModel
+from bayesmagic.model.network import BayesianNetwork, CoreModel
 from bayesmagic.model.regions import EVERYWHERE, Region
 from bayesmagic.questions.probability.counts import count_mixture
 from bayesmagic.questions.probability.discrete import Probabilities
@@ -83,33 +83,35 @@ def about_leaves(statement: Probability, context: Context) -> Result:
     for v in leaves:
         if not isinstance(given.evidence.leaf_values.get(v, EVERYWHERE), Region):
             raise QuestionError(f"{name_text(network.names[v])} is given, so it cannot also be asked for")
-    gaussian = gaussian_view_of(network, leaves[0])
-    if len(parts) == 1 and whole_variable(parts[0], network):
-        if leaves[0] in network.rates:
-            return posterior_under(engine, leaves[0], given)
-        if network.variables[leaves[0]].whole:
-            return count_mixture(engine, network, leaves[0], given)
-        if leaves[0] in given.evidence.leaf_values:
-            name = name_text(network.names[leaves[0]])
-            hint = f"ask for a range of it, or for E[{name} | …] or SD({name} | …)"
-            raise QuestionError(f"{name} is given a range, so it is no mixture of normals", hint=hint)
-        if gaussian is None:
-            name = name_text(network.names[leaves[0]])
-            raise QuestionError(
-                f"{name} is a text variable, and has no distribution over states",
-                hint=f'`show {name}` lists its most telling words; P({name} = "a text") weighs one text',
-            )
-        return mixture(engine, gaussian, given)
-    return likelihood(engine, context.evidence(parts), given)
-
-
-def mixture(engine: Engine, leaf: GaussianView, given: Given) -> GaussianMixture:
-    return GaussianMixture(
-        leaf, given, each_case(engine, given, partial(parents_posterior, engine, leaf.network, leaf.v))
+    if len(parts) > 1 or not whole_variable(parts[0], network):
+        return probability_of_findings(engine, context.evidence(parts), given)
+    if posterior := leaf_posterior(engine, network, leaves[0], given):
+        return posterior
+    name = name_text(network.names[leaves[0]])
+    if leaves[0] in given.evidence.leaf_values:
+        hint = f"ask for a range of it, or for E[{name} | …] or SD({name} | …)"
+        raise QuestionError(f"{name} is given a range, so it is no mixture of normals", hint=hint)
+    raise QuestionError(
+        f"{name} is a text variable, and has no distribution over states",
+        hint=f'`show {name}` lists its most telling words; P({name} = "a text") weighs one text',
     )
 
 
-def likelihood(engine: Engine, asked: Evidence, given: Given) -> Probabilities:
+def leaf_posterior(engine: Engine, network: BayesianNetwork, v: int, given: Given) -> Result | None:
+    """The distribution of a rate, a count or a Gaussian. None for a text, or a Gaussian that is given."""
+    if v in network.rates:
+        return posterior_under(engine, v, given)
+    if network.variables[v].whole:
+        return count_mixture(engine, network, v, given)
+    leaf = gaussian_view_of(network, v)
+    if leaf is None or v in given.evidence.leaf_values:
+        return None
+    return GaussianMixture(
+        leaf, given, each_case(engine, given, partial(parents_posterior, engine, network, v))
+    )
+
+
+def probability_of_findings(engine: Engine, asked: Evidence, given: Given) -> Probabilities:
     """P(asked, given) / P(given), which is a density if a Gaussian's value is asked."""
     model = engine.model
 

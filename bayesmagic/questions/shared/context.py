@@ -67,9 +67,13 @@ class Context:
 
     def network(self, question: str) -> BayesianNetwork:
         """The model, for a question that a joint distribution cannot answer."""
-        if not isinstance(self.model, BayesianNetwork):
-            raise QuestionError(
-                f"`{question}` needs arcs, and this model is a joint distribution",
-                hint="write arcs such as `A -> B` beside the data, or `learn structure`",
-            )
-        return self.model
+        return as_network(self.model, f"`{question}`")
+
+
+def as_network(model: CoreModel, what: str) -> BayesianNetwork:
+    if not isinstance(model, BayesianNetwork):
+        raise QuestionError(
+            f"{what} needs arcs, and this model is a joint distribution",
+            hint="write arcs such as `A -> B` beside the data, or `learn structure`",
+        )
+    return model

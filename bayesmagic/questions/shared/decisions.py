@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
+from bayesmagic.common.arrays import Floats
 from bayesmagic.common.names import casefold, name_text
 from bayesmagic.errors import QuestionError
 from bayesmagic.inference import DecisionProblem, Engine
@@ -17,6 +18,8 @@ from bayesmagic.model.tuning import TunedClassifier
 from bayesmagic.questions.shared.context import Context
 from bayesmagic.render.labels import names_of
 from bayesmagic.render.math import Phrase
+
+_Gain = TypeVar("_Gain", float, Floats)
 
 
 class Measure(NamedTuple):
@@ -30,7 +33,8 @@ class Measure(NamedTuple):
         """A model with only losses reports losses."""
         return cls("loss" if all(utility.is_loss for utility in diagram.utilities) else "utility")
 
-    def reported(self, gain: float) -> float:
+    def reported(self, gain: _Gain) -> _Gain:
+        """A gain, or an array of them, with the sign that the user sees."""
         return 0.0 - gain if self.name == "loss" else gain
 
     def mean(self, problem: DecisionProblem) -> float:

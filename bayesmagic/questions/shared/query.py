@@ -22,7 +22,8 @@ from bayesmagic.language.syntax import Bare, Comparison, Do, Probability, Term, 
 from bayesmagic.model.cpd.rates import needs_tables
 from bayesmagic.model.evidence import And, Event, Evidence, event_text, evidence_text, state_is, variables_in
 from bayesmagic.model.network import BayesianNetwork, CoreModel
-from bayesmagic.questions.shared.context import Context
+from bayesmagic.questions.shared.context import Context, as_network
+from bayesmagic.render.labels import pair_text
 from bayesmagic.render.math import Prob
 
 _Answer = TypeVar("_Answer")
@@ -54,6 +55,14 @@ class Given:
 
     def cases(self, model: CoreModel) -> Iterator[tuple[tuple[int, ...], Evidence]]:
         return ((states, self.case(states)) for states in self.combinations(model))
+
+    def needs_one_case(self, model: CoreModel, question: str) -> QuestionError:
+        """The error for a question that has `each`, where a single answer is wanted."""
+        v = self.each[0]
+        return QuestionError(
+            f"{question} has a row for each state of {name_text(model.names[v])}, and one is needed here",
+            hint=f"name a state, as in `{pair_text(model.variables[v], 0)}`",
+        )
 
     def text(self, model: CoreModel, starred: bool = True) -> str:
         """A yes/no variable is `starred` wherever its bare name would mean yes."""
@@ -109,20 +118,12 @@ class Query:
 
     def _require_one_case(self) -> None:
         if self.given.each:
-            variable = self.model.variables[self.given.each[0]]
-            example = event_text(state_is(self.given.each[0], 0), self.model.variables)
-            raise QuestionError(
-                f"{self.text} has a row for each state of {variable.name}, and one is needed here",
-                hint=f"name a state, as in `{example}`",
-            )
+            raise self.given.needs_one_case(self.model, self.text)
 
     def network_by_hand(self, what: str) -> BayesianNetwork:
         """The model, for an algorithm that is followed through its tables under one set of evidence."""
-        model, evidence = self.model, self.evidence
         self._require_one_case()
-        if not isinstance(model, BayesianNetwork):
-            hint = "write arcs such as `A -> B` beside the data, or `learn structure`"
-            raise QuestionError(f"{what} needs arcs, and this model is a joint distribution", hint=hint)
+        model, evidence = as_network(self.model, what), self.evidence
         model.require_tables()
         if model.rates:
             raise needs_tables()

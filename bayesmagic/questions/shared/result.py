@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
 from bayesmagic.questions.shared.keys import AnswerKey, NumberKey
@@ -57,3 +58,17 @@ class Result(ABC):
         offered = {"number": self.number, "truth": self.truth}
         row = {name: value for name, value in offered.items() if value is not None}
         return pd.DataFrame([row or self.states])
+
+
+@dataclass(frozen=True, eq=False)
+class Explained(Result):
+    """Another result's number and frame, on a page that also has the working."""
+
+    result: Result
+
+    @property
+    def number(self) -> float | None:
+        return self.result.number
+
+    def frame(self) -> pd.DataFrame:
+        return self.result.frame()

@@ -15,10 +15,8 @@ from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import BayesianNetwork, CoreModel, JointDistribution
 from bayesmagic.model.provenance import Provenance
 from bayesmagic.questions.blanket import MarkovBlanket
-from bayesmagic.questions.probability.counts import count_mixture
 from bayesmagic.questions.probability.discrete import probabilities
-from bayesmagic.questions.probability.leaves import mixture
-from bayesmagic.questions.rates import posterior_under
+from bayesmagic.questions.probability.leaves import leaf_posterior
 from bayesmagic.questions.shared.context import Context
 from bayesmagic.questions.shared.decisions import with_memory
 from bayesmagic.questions.shared.figure import box_contents
@@ -26,7 +24,7 @@ from bayesmagic.questions.shared.query import Given, Query
 from bayesmagic.questions.shared.result import Result
 from bayesmagic.questions.shared.views import ShownGraph, ShownRows
 from bayesmagic.questions.show.arcs import ShownArcs
-from bayesmagic.render.cpds import gaussian_view_of, tables_blocks, view_of
+from bayesmagic.render.cpds import tables_blocks, view_of
 from bayesmagic.render.document import Block
 from bayesmagic.render.joint import rows_under
 from bayesmagic.render.learning import learning_blocks
@@ -163,7 +161,8 @@ SUBJECTS: Mapping[str, Subject] = {
 
 def answer(statement: Show, context: Context) -> Result:
     word, evidence = statement.what, context.evidence(statement.given)
-    subject = _subject(word, context.model)
+    name = subject_named(word, is_variable=context.model.spellings.get(word.text) is not None)
+    subject = SUBJECTS[name] if name else None
     if statement.contents is not None:
         if subject is None or subject.show is not _graph:
             raise QuestionError("only `show graph` takes `with`", statement.contents.span)
@@ -172,18 +171,19 @@ def answer(statement: Show, context: Context) -> Result:
         return _one_variable(word, context, evidence)
     if evidence and not subject.takes_evidence:
         raise QuestionError(
-            f"`show {word.text.lower()}` takes no evidence",
+            f"`show {name}` takes no evidence",
             hint="`show graph | …` draws the posteriors under evidence",
         )
     return subject.show(context, evidence)
 
 
-def _subject(word: Word, model: CoreModel) -> Subject | None:
-    subject = SUBJECTS.get(word.text.lower())
-    if subject is None or word.quoted:
+def subject_named(word: Word, is_variable: bool) -> str | None:
+    """The key in `SUBJECTS` that a word means, unless it means a variable."""
+    name = word.text.lower()
+    if name not in SUBJECTS or word.quoted:
         return None
-    is_reserved = subject.reserved and word.text in SUBJECTS
-    return subject if is_reserved or model.spellings.get(word.text) is None else None
+    is_reserved = SUBJECTS[name].reserved and word.text == name
+    return name if is_reserved or not is_variable else None
 
 
 def _one_variable(word: Word, context: Context, evidence: Evidence) -> Result:
@@ -202,11 +202,7 @@ def _one_variable(word: Word, context: Context, evidence: Evidence) -> Result:
         return ShownVariable(model, v)
     if model.variables[v].discrete:
         return ShownVariable(model, v, probabilities(Query(engine, (v,), None, given)))
-    if v in model.rates:
-        return ShownVariable(model, v, posterior_under(engine, v, given))
-    if model.variables[v].whole:
-        return ShownVariable(model, v, count_mixture(engine, model, v, given))
-    gaussian = gaussian_view_of(model, v)
-    if gaussian is None or v in evidence.leaf_values:
+    posterior = leaf_posterior(engine, model, v, given)
+    if posterior is None:
         raise QuestionError(f"{model.names[v]} has no posterior to show here", hint="leave out the evidence")
-    return ShownVariable(model, v, mixture(engine, gaussian, given))
+    return ShownVariable(model, v, posterior)

@@ -21,6 +21,7 @@ from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.quantities import numbers_of
 from bayesmagic.model.variables import Variable
 from bayesmagic.questions.moment import figure_of
+from bayesmagic.questions.probability.discrete import DENSITY_NOTE
 from bayesmagic.questions.shared.moments import Spread, leaf_distribution, moments_from
 from bayesmagic.questions.shared.result import Result
 from bayesmagic.questions.time.series import StepSubject, subject_of
@@ -140,7 +141,7 @@ def far_answer(network: DynamicNetwork, question: s.Probability | s.Moment) -> C
         raise ImpossibleEvidence("these findings are impossible together")
     asked = (network.processes.variables[process] for process, _ in steps_in(network, question.targets))
     is_density = any(not (variable.discrete or variable.whole) for variable in asked)
-    notes = ("This is a density, not a probability: it can be above 1.",) if is_density else ()
+    notes = (DENSITY_NOTE,) if is_density else ()
     return ChainAnswer(question.span.typed, log=log_both - log_given, notes=notes)
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from bayesmagic.language.syntax import Show
 from bayesmagic.model.dynamic import DynamicNetwork
 from bayesmagic.questions.shared.result import Result
+from bayesmagic.questions.show import subject_named
 from bayesmagic.render.document import Block
 from bayesmagic.render.learning import learning_blocks
 from bayesmagic.render.page import Page
@@ -29,15 +30,16 @@ def shown(network: DynamicNetwork, statement: Show) -> Result | None:
     """None for what is about numbered steps."""
     if statement.given or statement.contents:
         return None
-    subject = "" if statement.what.quoted else statement.what.text
+    word = statement.what
+    process = network.processes.spellings.get(word.text.removesuffix("[t]"))
+    subject = subject_named(word, is_variable=process is not None)
     if subject == "tables":
         return ShownTemplate(template_table_blocks(network))
     if subject == "data" and network.learned:
         return ShownTemplate([*full_report_blocks(network.learned), *learning_blocks(network)])
-    process = network.processes.spellings.get(statement.what.text.removesuffix("[t]"))
-    if subject == "graph" or (subject in ("network", "arcs") and process is None):
+    if subject in ("graph", "network", "arcs"):
         return ShownTemplate(template_picture_blocks(network))
-    if subject == "steps" and process is None:
+    if subject == "steps":
         from bayesmagic.questions.show.steps import shown_steps  # loads pyarrow
 
         return shown_steps(network)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,7 +14,7 @@ from bayesmagic.compiler.time.words import subscripts_of
 from bayesmagic.inference import Findings, MarkovChain
 from bayesmagic.language import syntax as s
 from bayesmagic.model.dynamic import DynamicNetwork
-from bayesmagic.questions.shared.result import Result
+from bayesmagic.questions.shared.result import Explained, Result
 from bayesmagic.questions.time.far import far_answer
 from bayesmagic.questions.time.series import USUAL_STEPS, StepSeries, subject_of
 from bayesmagic.questions.time.unrolling import chain_for, last_step
@@ -34,9 +33,6 @@ from bayesmagic.render.document import (
 )
 from bayesmagic.render.page import Page
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 _MOST_STATES = 12
 _TOO_LARGE = (
     f"The working is shown for up to {_MOST_STATES} states of a step, and findings on one variable each."
@@ -44,16 +40,8 @@ _TOO_LARGE = (
 
 
 @dataclass(frozen=True, eq=False)
-class Worked(Result):
-    result: Result
+class ExplainedOverTime(Explained):
     working: Sequence[Block]
-
-    @property
-    def number(self) -> float | None:
-        return self.result.number
-
-    def frame(self) -> pd.DataFrame:
-        return self.result.frame()
 
     def page(self) -> Page:
         return Page([*self.result.page().blocks, *self.working])
@@ -62,21 +50,25 @@ class Worked(Result):
 def explained(
     network: DynamicNetwork, question: s.Probability | s.Moment, result: Result | None
 ) -> Result | None:
-    """`result` is None for a short question. So is this, if elimination would show that one better."""
+    """The answer with its forward and backward tables.
+
+    `result` is None if the question is short enough to unroll. None is returned if it should be, so that
+    elimination explains it.
+    """
     if isinstance(question, s.Moment):
-        return result and Worked(result, [Note("For the working, explain the variable's P(…).")])
+        return result and ExplainedOverTime(result, [Note("For the working, explain the variable's P(…).")])
     kinds = {place.kind for place, _ in subscripts_of(question)}
     if result is None and "so_far" in kinds:
         return None
     subject, last = subject_of(network, question.targets), last_step(network, question)
     found = chain_for(network, question.given if subject else (*question.targets, *question.given), last)
     if not found or found[0].space.size > _MOST_STATES or (subject is None and question.given):
-        return result and Worked(result, [Note(_TOO_LARGE)])
+        return result and ExplainedOverTime(result, [Note(_TOO_LARGE)])
     chain, findings = found
     if (result := result or far_answer(network, question)) is None:
         return None
     if "limit" in kinds:
-        return Worked(result, list(_long_run_blocks(chain)))
+        return ExplainedOverTime(result, list(_long_run_blocks(chain)))
     if isinstance(result, StepSeries):
         last = last if question.given else USUAL_STEPS
         blocks = [*_forward_blocks(chain, findings, last, from_start=True)]
@@ -85,25 +77,25 @@ def explained(
             blocks.append(
                 Line("Each step's answer is its forward row times its backward row, scaled to make 1.")
             )
-        return Worked(result, blocks)
+        return ExplainedOverTime(result, blocks)
     if subject is None:
         product = Line("The answer is the product of the totals.")
-        return Worked(result, [*_forward_blocks(chain, findings, last, from_start=True), product])
+        return ExplainedOverTime(result, [*_forward_blocks(chain, findings, last, from_start=True), product])
     step = last if subject.process in network.static else subject.step
     blocks = [*_forward_blocks(chain, findings, step)]
     if findings.last > step:
         blocks += [*_backward_blocks(chain, findings, step), *_combined_blocks(chain, findings, step)]
     name = network.name_at(subject.process, step)
-    if subject.process not in chain.space.carried and not _is_found(findings, subject.process, step):
+    if subject.process not in chain.space.carried and not _is_observed(findings, subject.process, step):
         blocks.append(
             Line(f"The rows of the table of {name}, weighted by that last belief, give the answer.")
         )
     elif len(chain.space.slots) > 1:
         blocks.append(Line(f"Adding up the columns in which {name} is the same gives the answer."))
-    return Worked(result, blocks)
+    return ExplainedOverTime(result, blocks)
 
 
-def _is_found(findings: Findings, process: int, step: int) -> bool:
+def _is_observed(findings: Findings, process: int, step: int) -> bool:
     return process in findings.runs and step in findings.runs[process].steps
 
 
@@ -140,7 +132,10 @@ def _figures(logs: Floats) -> list[Cell]:
 def _forward_blocks(
     chain: MarkovChain, findings: Findings, last: int, from_start: bool = False
 ) -> Iterator[Block]:
-    """The steps up to `last`: if there are too many, the first or the last few."""
+    """Filtering: αₜ(j) ∝ likelihood(j) × Σᵢ αₜ₋₁(i) A(i, j), for the steps up to `last`.
+
+    If there are too many, the first or the last few are shown.
+    """
     start, most = chain.network.first, MOST_ROWS // 2
     first, last = (start, min(last, start + most - 1)) if from_start else (max(start, last + 1 - most), last)
     belief = chain.forward(findings, first - 1)[0]
@@ -164,13 +159,19 @@ def _forward_blocks(
         yield Note(f"At most {most} steps are shown.")
 
 
-def _backward_blocks(chain: MarkovChain, findings: Findings, first: int) -> Iterator[Block]:
+def _backward_messages(chain: MarkovChain, findings: Findings, first: int) -> dict[int, Floats]:
+    """log βₜ by step, from a few steps on back to `first`: βₜ₋₁(i) = Σⱼ A(i, j) × likelihood(j) × βₜ(j)."""
     last = min(findings.last, first + MOST_ROWS // 2)
-    message = chain.backward(findings, last)
-    rows: list[list[Cell]] = [[str(last), *_figures(message)]]
+    messages = {last: chain.backward(findings, last)}
     for step, matrix, weights in reversed(_each_step(chain, findings, first + 1, last)):
-        message = log_sum(matrix + weights + message, 1)
-        rows.append([str(step - 1), *_figures(message)])
+        messages[step - 1] = log_sum(matrix + weights + messages[step], 1)
+    return messages
+
+
+def _backward_blocks(chain: MarkovChain, findings: Findings, first: int) -> Iterator[Block]:
+    messages = _backward_messages(chain, findings, first)
+    rows: list[list[Cell]] = [[str(step), *_figures(message)] for step, message in messages.items()]
+    last = max(messages)
     yield Heading("Backward")
     yield Line(
         "How likely the later findings are from each state: the sum, over the next step's states, "
@@ -184,10 +185,7 @@ def _backward_blocks(chain: MarkovChain, findings: Findings, first: int) -> Iter
 
 
 def _combined_blocks(chain: MarkovChain, findings: Findings, step: int) -> Iterator[Block]:
-    last = min(findings.last, step + MOST_ROWS // 2)
-    forward, backward = chain.forward(findings, step)[0], chain.backward(findings, last)
-    for _, matrix, weights in reversed(_each_step(chain, findings, step + 1, last)):
-        backward = log_sum(matrix + weights + backward, 1)
+    forward, backward = chain.forward(findings, step)[0], _backward_messages(chain, findings, step)[step]
     forward = forward - log_sum(forward)
     total = float(log_sum(forward + backward))
     rows = [

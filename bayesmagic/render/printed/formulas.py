@@ -104,7 +104,8 @@ def _parts(node: Math) -> list[Piece]:
         case Call(function, arguments):
             return _within(f"{formula(function)}(", _events(arguments), ")")
         case Power(base, exponent):
-            return _within("", _pieces(operand(base, node)), f"^{{{exponent}}}")
+            raised = formula(exponent) if isinstance(exponent, Numeral) else exponent
+            return _within("", _pieces(operand(base, node)), f"^{{{raised}}}")
         case Ratio(top, bottom):
             return [_whole([*_pieces(operand(top, node)), Piece("/", 1), *_pieces(operand(bottom, node))])]
         case Quotient(top, bottom):
