@@ -5,6 +5,7 @@ import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
 import bayesmagic as bm
+from bayesmagic.errors import ExpectationFailed
 from bayesmagic.exercises.__main__ import main
 from bayesmagic.exercises.students import student_version
 
@@ -60,7 +61,7 @@ def test_a_check_keeps_its_tolerance_so_that_a_rough_answer_fails():
     body = task.removeprefix("%%bayesnet\n")
     bm.bayesnet(body.replace("___", "0.9125"))
     for answer in ["___", "0.9"]:
-        with pytest.raises(bm.BayesError, match=answer):
+        with pytest.raises((bm.BayesError, ExpectationFailed), match=answer):
             bm.bayesnet(body.replace("___", answer))
 
 
