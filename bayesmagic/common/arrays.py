@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
@@ -29,7 +30,7 @@ def log(values: Floats) -> Floats:
 
 
 def shift_of(logs: Floats, axis: int | tuple[int, ...] | None) -> Floats:
-    """The maximum, as something safe to subtract even where all are impossible."""
+    """The maximum, to subtract before taking exponentials. It is 0 where every logarithm is −∞."""
     top = logs.max(axis=axis, keepdims=True)
     return np.where(top > -np.inf, top, 0.0)
 
@@ -38,6 +39,18 @@ def log_sum(logs: Floats, axis: int | tuple[int, ...] | None = None) -> Floats:
     """log Σ exp(x) = m + log Σ exp(x − m), where m is the maximum."""
     shift = shift_of(logs, axis)
     return np.asarray((log(np.exp(logs - shift).sum(axis=axis, keepdims=True)) + shift).squeeze(axis))
+
+
+def log_gamma(x: Floats | float) -> Floats:
+    """log Γ(x), without the time that importing scipy takes."""
+    return np.asarray(np.vectorize(math.lgamma, otypes=[float])(x))
+
+
+@cache
+def gauss_legendre(count: int) -> tuple[Floats, Floats]:
+    """Nodes x and weights w such that Σ w f(x) is close to the integral of f from 0 to 1."""
+    nodes, weights = np.polynomial.legendre.leggauss(count)
+    return (nodes + 1) / 2, weights / 2
 
 
 def aligned(factor: tuple[tuple[int, ...], NDArray[_Scalar]], scope: Sequence[int]) -> NDArray[_Scalar]:
@@ -50,7 +63,7 @@ def aligned(factor: tuple[tuple[int, ...], NDArray[_Scalar]], scope: Sequence[in
 
 
 def first_best(weights: Floats, never: float = 0) -> Ints:
-    """Each column's first largest weight, however they were rounded; MISSING if that is `never`."""
+    """Each column's argmax, with near ties going to the first row. MISSING if the largest is `never`."""
     size, top = len(weights), weights.max(axis=0)
     # The highest of some small ranks is much quicker to find than an argmax across rows.
     ranks = np.arange(size, 0, -1, dtype=np.min_scalar_type(size))[:, None]

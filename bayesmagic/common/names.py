@@ -128,6 +128,9 @@ class Lookup:
         self.exact = {name: i for i, name in enumerate(names)}
         self._folded: dict[str, int | None] | None = None
 
+    def __contains__(self, word: str) -> bool:
+        return self.get(word) is not None
+
     def get(self, word: str) -> int | None:
         position = self.exact.get(word)
         if position is not None:

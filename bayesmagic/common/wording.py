@@ -29,7 +29,7 @@ def shared_start(a: str, b: str) -> int:
 
 
 def is_one_slip(a: str, b: str) -> bool:
-    """Whether one word is the other with a letter added, dropped or changed, or with two swapped."""
+    """Damerau–Levenshtein distance 1: a letter is added, dropped or changed, or two are swapped."""
     if a == b or abs(len(a) - len(b)) > 1:
         return False
     same = shared_start(a, b)

@@ -22,7 +22,7 @@ from bayesmagic.formats.names import restored
 from bayesmagic.formats.row_sums import Rescaler, rows_sum_to_one
 from bayesmagic.model.cpd.base import DiscreteCPD
 from bayesmagic.model.cpd.tabular import TabularCPD
-from bayesmagic.model.graph import find_cycle
+from bayesmagic.model.graph import cycle_message, find_cycle
 from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.model.variables import Variable
 
@@ -140,7 +140,7 @@ class NetworkBuilder:
         return Lookup(self._places)
 
     def declares(self, name: str) -> bool:
-        return self._names.get(name) is not None
+        return name in self._names
 
     def names_in(self, text: str) -> list[str]:
         """The variables in a list set off by spaces, where pgmpy leaves a name's own spaces unquoted."""
@@ -315,8 +315,7 @@ class NetworkBuilder:
             )
         parents = tuple(self._parents[v] for v in range(len(names)))
         if cycle := find_cycle(parents):
-            path = " -> ".join(names[v] for v in (*cycle, cycle[0]))
-            raise self.error(f"the arcs form a cycle: {path}", self._families[cycle[0]].place)
+            raise self.error(cycle_message([names[v] for v in cycle]), self._families[cycle[0]].place)
         return BayesianNetwork(
             variables=restored(self.variables, self.document.text),
             parents=parents,

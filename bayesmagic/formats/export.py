@@ -130,8 +130,9 @@ def discrete_network(model: CoreModel, title: str, diagrams: bool = True) -> Bay
         cause = f"the {leaf.adjective.replace('gaussian', 'Gaussian')} variable {leaf.name}"
     else:
         return model
-    wordy = any(variable.domain == "text" for variable in model.variables)
-    raise FormatError(f"{title} cannot hold {cause}", hint=f"save it as .json{'' if wordy else ' or .bayes'}")
+    has_text = any(variable.domain == "text" for variable in model.variables)
+    endings = ".json" if has_text else ".json or .bayes"
+    raise FormatError(f"{title} cannot hold {cause}", hint=f"save it as {endings}")
 
 
 def stored_numbers(cpd: DiscreteCPD) -> int:

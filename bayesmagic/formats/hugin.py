@@ -16,7 +16,7 @@ from bayesmagic.formats.scanner import STRING, BraceBlock, parse_blocks
 from bayesmagic.model.network import BayesianNetwork, CoreModel
 
 _COMMENTS = re.compile(rf"{STRING}?|%[^\n]*")
-_KINDS = {
+_UNREADABLE = {
     "continuous node": "a continuous node",
     "function": "a function node",
     "discrete function": "a function node",
@@ -30,10 +30,10 @@ _STATE = re.compile(r'(?:(?!["\\])[ -~])+')
 
 
 def read(document: Document) -> BayesianNetwork:
-    scanned = re.search(r"^[ \t]*+instance\s+(\w+)\s*+:", document.text, re.M)
+    instance = re.search(r"^[ \t]*+instance\s+(\w+)\s*+:", document.text, re.M)
     builder = DiagramBuilder(document, any_weights=True)  # Hugin normalises whatever a row holds
-    if scanned:
-        raise builder.refuse(scanned[1], "an instance of another network", scanned.start(1))
+    if instance:
+        raise builder.refuse(instance[1], "an instance of another network", instance.start(1))
     wanted = "a block of Hugin's NET language (net, node or potential)"
     found = parse_blocks(document, _COMMENTS, wanted, frozenset({"states", "data"}))
     if len(found) == 1 and found[0].words[0].lower() == "class":
@@ -53,8 +53,8 @@ def read(document: Document) -> BayesianNetwork:
             builder.declare_decision(name, _states(builder, name, block), block.place)
         elif kind == "utility":
             builder.declare_utility(name, block.place)
-        elif kind in _KINDS or "temporal" in kind:
-            raise builder.refuse(name, _KINDS.get(kind, "a temporal node"), block.place)
+        elif kind in _UNREADABLE or "temporal" in kind:
+            raise builder.refuse(name, _UNREADABLE.get(kind, "a temporal node"), block.place)
         elif not kind and name.lower() == "potential":
             potentials.append(block)
         elif kind or name.lower() != "net":

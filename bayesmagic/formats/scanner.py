@@ -56,10 +56,6 @@ class Scanner:
             self.move(self.place + len(symbol))
         return found
 
-    def expect(self, symbol: str) -> None:
-        if not self.skip(symbol):
-            raise self.unexpected(symbol)
-
     def match(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
         found = pattern.match(self.text, self.place)
         if found:

@@ -27,10 +27,9 @@ class _NumberStream:
     def __init__(self, document: Document, text: str, start: int) -> None:
         self.document, self.taken = document, 0
         self.values = document.numbers(text, start)
-        filled = (
-            np.frombuffer((" " + re.sub(r"[^\S \n]", " ", text)).encode("ascii", "replace"), np.uint8) > 32
-        )
-        self.places = np.flatnonzero(filled[1:] & ~filled[:-1]) + start
+        characters = (" " + re.sub(r"[^\S \n]", " ", text)).encode("ascii", "replace")
+        in_word = np.frombuffer(characters, np.uint8) > ord(" ")
+        self.places = np.flatnonzero(in_word[1:] & ~in_word[:-1]) + start  # where each number starts
 
     @property
     def place(self) -> int:
@@ -72,7 +71,8 @@ def read(document: Document) -> BayesianNetwork:
         tables.append(numbers.take(length, "the rest of a table").reshape([sizes[v] for v in scope]))
     if numbers.taken < len(numbers.values):
         raise builder.error("there are numbers after the last table", numbers.place)
-    if _AGRUM.match(document.text):
+    is_agrum = _AGRUM.match(document.text)
+    if is_agrum:
         scopes = [[*scope[-2::-1], scope[-1]] for scope in scopes]
         tables = [
             table.reshape([sizes[v] for v in scope]) for scope, table in zip(scopes, tables, strict=True)
@@ -90,7 +90,7 @@ def read(document: Document) -> BayesianNetwork:
         child = scope.pop(axis)
         family = builder.family(str(child), [str(parent) for parent in scope], place)
         builder.put_flat(family, np.moveaxis(table, axis, -1).ravel(), place)
-    if _AGRUM.match(document.text):
+    if is_agrum:
         builder.note_on_parents(AGRUM_ORDER)
     return builder.network()
 

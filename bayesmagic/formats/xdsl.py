@@ -25,6 +25,7 @@ from bayesmagic.model.cpd.tabular import TabularCPD
 from bayesmagic.model.dynamic import stand_in_table
 from bayesmagic.model.network import BayesianNetwork, CoreModel
 
+# For each kind of node, the elements that define it.
 _DEFINITIONS = {
     "cpt": ("probabilities",),
     "deterministic": ("resultingstates",),
@@ -33,7 +34,6 @@ _DEFINITIONS = {
     "utility": ("utilities",),
     "mau": ("weights", "expression"),
 }
-_KINDS = {"equation": "a continuous equation node"}
 _NO_EFFECT = ("extensions", "properties", "property", "cases", "obscosts", "observationcost", "costs")
 _NAME = identifiers("")
 _APP = "bayesmagic"
@@ -50,15 +50,7 @@ def read(document: Document) -> BayesianNetwork:
     nodes = root.one(document, "nodes").children
     temporal = [table for dynamic in root.all("dynamic") for table in dynamic.children]
     for node in (*temporal, *nodes):
-        name = node.attributes.get("id", "")
-        if node.tag in _KINDS:
-            raise builder.refuse(name, _KINDS[node.tag], node.place)
-        if node.tag not in _DEFINITIONS:
-            hint = "in GeNIe, change its type to Chance - General, and save it again"
-            raise builder.error(f"{name} is a {node.tag} node, which cannot be read", node.place, hint)
-        node.allow(
-            document, "state", "parents", "property", "intervals", "pointvalues", *_DEFINITIONS[node.tag]
-        )
+        _check_readable(builder, node)
     root.allow(document, "nodes", "dynamic", *_NO_EFFECT)
     if ordered := next((node for node in nodes if "order" in node.attributes), None):
         raise builder.error("a temporal table belongs inside <dynamic>", ordered.place)
@@ -71,23 +63,17 @@ def read(document: Document) -> BayesianNetwork:
     layout = next((genie for part in root.all("extensions") for genie in part.all("genie")), root)
     app = layout.attributes.get("app", "")
     if app == _APP:  # the nodes must be written parents first, so the layout keeps the model's own order
-        ranks = {node.attributes.get("id"): rank for rank, node in enumerate(layout.children)}
-        nodes = sorted(nodes, key=lambda node: ranks.get(node.attributes.get("id"), len(ranks)))
+        ranks = {node.id: rank for rank, node in enumerate(layout.children)}
+        nodes = sorted(nodes, key=lambda node: ranks.get(node.id, len(ranks)))
     weights = _utility_weights(builder, nodes)
     nodes = [node for node in nodes if node.tag != "mau"]
     for node in nodes:
-        name = node.attributes.get("id", "")
-        if node.tag == "utility":
-            builder.declare_utility(name, node.place)
-        elif node.tag == "decision":
-            builder.declare_decision(name, _states(builder, node), node.place)
-        else:
-            builder.declare(name, _states(builder, node), node.place)
+        _declare(builder, node)
     agrum = _AGRUM.match(app)
     reverse = bool(agrum and tuple(map(int, agrum.groups())) <= _LAST_REVERSED)
     for node in nodes:
-        if plate and node.attributes["id"] in plate.stand_ins:
-            family = builder.family(node.attributes["id"], [], node.place)
+        if plate and node.id in plate.stand_ins:
+            family = builder.family(node.id, [], node.place)
             builder.put_cpd(family, stand_in_table(family.variable))
         else:
             _table(builder, node, reverse, weights)
@@ -95,20 +81,40 @@ def read(document: Document) -> BayesianNetwork:
         doubt = "This file is from pyAgrum, whose older versions reverse the parents: .bif is safer."
         builder.note_on_parents(AGRUM_ORDER if reverse else doubt)
     network = _with_state_orders(builder.network(), _original_state_orders(builder))
-    return plate.network(_with_gates(network)) if plate else _with_gates(network)
+    network = _with_gates(network)
+    return plate.network(network) if plate else network
+
+
+def _check_readable(builder: NetworkBuilder, node: Element) -> None:
+    if node.tag == "equation":
+        raise builder.refuse(node.id, "a continuous equation node", node.place)
+    if node.tag not in _DEFINITIONS:
+        hint = "in GeNIe, change its type to Chance - General, and save it again"
+        raise builder.error(f"{node.id} is a {node.tag} node, which cannot be read", node.place, hint)
+    parts = ("state", "parents", "property", "intervals", "pointvalues", *_DEFINITIONS[node.tag])
+    node.allow(builder.document, *parts)
+
+
+def _declare(builder: DiagramBuilder, node: Element) -> None:
+    if node.tag == "utility":
+        builder.declare_utility(node.id, node.place)
+    elif node.tag == "decision":
+        builder.declare_decision(node.id, _states(builder, node), node.place)
+    else:
+        builder.declare(node.id, _states(builder, node), node.place)
 
 
 def _utility_weights(builder: NetworkBuilder, nodes: Sequence[Element]) -> dict[str, float]:
     """How much each utility counts, where multi-attribute nodes add them up with weights."""
     document, weights = builder.document, dict[str, float]()
-    pending = {node.attributes.get("id", "") for node in nodes if node.tag in ("utility", "mau")}
+    pending = {node.id for node in nodes if node.tag in ("utility", "mau")}
     for node in reversed([node for node in nodes if node.tag == "mau"]):  # each follows its parents
-        name = node.attributes.get("id", "")
+        name = node.id
         pending.discard(name)
         if node.all("expression"):
             raise builder.refuse(name, "a multi-attribute utility node with an expression", node.place)
         parents, own = node.one(document, "parents").content(document).split(), node.one(document, "weights")
-        numbers = document.numbers(own.content(document), own.place)
+        numbers = own.numbers(document)
         if len(numbers) != len(parents) or not pending.issuperset(parents):
             raise builder.refuse(name, "a multi-attribute utility node that is no weighted sum", node.place)
         for parent, weight in zip(parents, numbers.tolist(), strict=True):
@@ -119,9 +125,9 @@ def _utility_weights(builder: NetworkBuilder, nodes: Sequence[Element]) -> dict[
 
 
 def _states(builder: NetworkBuilder, node: Element) -> list[str]:
-    states = [state.attributes.get("id", "") for state in node.all("state")]
+    states = [state.id for state in node.all("state")]
     if not any(states) and (levels := node.all("intervals", "pointvalues")):
-        name, intervals = node.attributes.get("id", ""), levels[0].tag == "intervals"
+        name, intervals = node.id, levels[0].tag == "intervals"
         return builder.level_states(name, levels[0].text.split(), intervals, levels[0].place)
     return states
 
@@ -130,19 +136,19 @@ def _table(builder: DiagramBuilder, node: Element, reverse: bool, weights: Mappi
     document = builder.document
     parents = node.optional(document, "parents")
     names = builder.names_in(parents.content(document)) if parents else []
-    name, names = node.attributes["id"], names[::-1] if reverse else names
+    name, names = node.id, names[::-1] if reverse else names
     if node.tag == "decision":
         return builder.put_decision(name, names, node.place)
     if node.tag == "utility":
         gains = node.one(document, "utilities")
-        numbers = weights.get(name, 1) * document.numbers(gains.content(document), gains.place)
+        numbers = weights.get(name, 1) * gains.numbers(document)
         return builder.put_utility(name, names, numbers, gains.place)
     family = builder.family(name, names, node.place, full_table=node.tag != "noisymax")
     table = node.one(document, _DEFINITIONS[node.tag][-1])
     if node.tag == "deterministic":
         builder.put_deterministic(family, table.content(document).split(), table.place)
     elif node.tag == "cpt":
-        builder.put_flat(family, document.numbers(table.content(document), table.place), table.place)
+        builder.put_flat(family, table.numbers(document), table.place)
     else:
         builder.put_cpd(family, _noisy_max(builder, family, table, node.optional(document, "strengths")))
 
@@ -156,7 +162,7 @@ def _noisy_max(
     leak. The rows are Díez's "net" ones, which leave the leak out.
     """
     document, name, (*sizes, size) = builder.document, family.variable.name, family.shape
-    numbers = document.numbers(parameters.content(document), parameters.place)
+    numbers = parameters.numbers(document)
     needed = (sum(sizes) + 1) * size
     if len(numbers) != needed:
         raise builder.error(
@@ -191,7 +197,7 @@ def _strength_orders(
     sizes = family.shape[:-1]
     if strengths is None:
         return [np.arange(size) for size in sizes]
-    numbers = builder.document.numbers(strengths.content(builder.document), strengths.place)
+    numbers = strengths.numbers(builder.document)
     *orders, surplus = np.split(numbers, np.cumsum(sizes, dtype=int))
     complete = all(sorted(order) == list(range(size)) for order, size in zip(orders, sizes, strict=True))
     if len(surplus) or not complete:

@@ -27,15 +27,15 @@ class Plate:
         self, builder: NetworkBuilder, nodes: Sequence[Element], temporal: Sequence[Element]
     ) -> None:
         self._builder = builder
-        self._named = {node.attributes.get("id", ""): node for node in nodes}
+        self._named = {node.id: node for node in nodes}
         self._later: dict[str, dict[int, Element]] = {name: {} for name in self._named}
         for table in temporal:
             self._add_temporal(table)
         self.nodes: list[Element] = []
         self._parents: dict[str, Element] = {}  # each subscripted parent, and the node that it is a step of
         for node in nodes:
-            self._add_tables(node.attributes.get("id", ""), node)
-        with_tables = {node.attributes["id"] for node in self.nodes}
+            self._add_tables(node)
+        with_tables = {node.id for node in self.nodes}
         self.stand_ins = {name: node for name, node in self._parents.items() if name not in with_tables}
         self.nodes += [_renamed(node, name, node.all(*_STATES)) for name, node in self.stand_ins.items()]
 
@@ -47,7 +47,7 @@ class Plate:
         return parents.content(self._builder.document).split() if parents else []
 
     def _add_temporal(self, table: Element) -> None:
-        name, order = table.attributes.get("id", ""), table.attributes.get("order", "")
+        name, order = table.id, table.attributes.get("order", "")
         for member in (name, *self._parents_in(table)):
             if self._kind(member) != "plate":
                 raise self._builder.error(
@@ -58,7 +58,8 @@ class Plate:
             raise self._builder.error(message, table.place)
         self._later[name][int(order)] = table
 
-    def _add_tables(self, name: str, node: Element) -> None:
+    def _add_tables(self, node: Element) -> None:
+        name = node.id
         kind, own, later = self._kind(name), self._parents_in(node), self._later[name]
         if node.tag in ("decision", "utility", "mau"):
             message = f"{name} is a {node.tag} node, and a model over time has no decisions or utilities"
@@ -104,7 +105,7 @@ class Plate:
             notes=template.notes,
             stand_ins=frozenset(map(template.index, self.stand_ins)),
         )
-        places = {node.attributes["id"]: self._builder.document.span(node.place) for node in self.nodes}
+        places = {node.id: self._builder.document.span(node.place) for node in self.nodes}
         try:
             check_template(network, places)
         except ModelError as error:

@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass, field
 from xml.parsers import expat
 
+from bayesmagic.common.arrays import Floats
 from bayesmagic.formats.document import Document
 
 _DECLARATION = re.compile(r"<\?xml\s[^<>]*+>", re.I)  # XMLBIF 0.2 writes a malformed one
@@ -27,6 +28,10 @@ class Element:
     @property
     def text(self) -> str:
         return "".join(self.pieces).strip()
+
+    @property
+    def id(self) -> str:
+        return self.attributes.get("id", "")
 
     def all(self, *tags: str) -> list[Element]:
         return [child for child in self.children if child.tag in tags]
@@ -53,6 +58,10 @@ class Element:
         """The text of an element that may hold nothing else."""
         self.allow(document)
         return self.text
+
+    def numbers(self, document: Document) -> Floats:
+        """Its text, as numbers with spaces between them."""
+        return document.numbers(self.content(document), self.place)
 
 
 def parse(document: Document, root: str) -> Element:

@@ -82,15 +82,13 @@ def _table(builder: DiagramBuilder, element: Element, child_slowest: bool) -> No
         return builder.put_decision(name, parents, element.place, bool(element.all("table")))
     if name in builder.utilities:
         gains = element.one(document, "table")
-        numbers = document.numbers(gains.content(document).replace(",", " "), gains.place)
-        return builder.put_utility(name, parents, numbers, gains.place)
+        return builder.put_utility(name, parents, _numbers(document, gains), gains.place)
     family = builder.family(name, parents, element.place)
     entries, default = element.all("entry"), element.optional(document, "default")
     if not entries and not default:
         table = element.optional(document, "table")
         if table and table.content(document):
-            numbers = document.numbers(table.text.replace(",", " "), table.place)
-            builder.put_flat(family, numbers, table.place, child_slowest)
+            builder.put_flat(family, _numbers(document, table), table.place, child_slowest)
         return
     if element.all("table"):
         raise builder.error(f"{family.variable.name} has both a whole table and single rows", element.place)
@@ -102,6 +100,11 @@ def _table(builder: DiagramBuilder, element: Element, child_slowest: bool) -> No
     rows = np.reshape([_row(builder, family, entry) for entry in entries], (-1, family.shape[-1]))
     rest = _row(builder, family, default) if default else None
     builder.put_labelled(family, where, rows, rest, places.__getitem__)
+
+
+def _numbers(document: Document, table: Element) -> Floats:
+    """Here commas may stand between them."""
+    return document.numbers(table.content(document).replace(",", " "), table.place)
 
 
 def _row(builder: NetworkBuilder, family: DeclaredFamily, element: Element) -> Floats:

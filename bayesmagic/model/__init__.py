@@ -1,1 +1,1 @@
-"""Immutable variables, tables, networks, events and recipes."""
+"""Frozen variables, CPDs, networks, evidence and provenance."""

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import count
 from typing import Self
 
 import numpy as np
 
-from bayesmagic.common.arrays import Floats, log, log_sum
+from bayesmagic.common.arrays import Floats, gauss_legendre, log, log_gamma, log_sum
 from bayesmagic.common.config import check_memory
 from bayesmagic.model.regions import EVERYWHERE, Region
 
@@ -19,11 +19,7 @@ MAX_BETA = 10**10  # for a or b; past this, log B(a, b) has too few right digits
 _NEGLIGIBLE = 1e-18  # of the heaviest component's weight
 _PANELS, _NODES = 64, 16
 _TIE = 1e-9  # between the logs of two peaks
-_MOST_DRAWN = 60  # components that get points of their own
-
-
-def log_gamma(x: Floats | float) -> Floats:
-    return np.asarray(np.vectorize(math.lgamma, otypes=[float])(x))
+_MOST_DRAWN = 60  # components around which the density is evaluated closely
 
 
 def log_beta(a: Floats | float, b: Floats | float) -> Floats:
@@ -39,7 +35,7 @@ def log_kernel(x: Floats | float, successes: Floats | float, failures: Floats | 
 
 
 def _log_lower_tail(x: float, a: float, b: float) -> float:
-    """log P(θ < x) for x up to about the mean, by its continued fraction (DLMF 8.17.22) and Lentz's way."""
+    """log P(θ < x) for x up to about the mean: a continued fraction (DLMF 8.17.22), by Lentz's method."""
     if x <= 0:
         return -math.inf
     fraction, above, below = 1.0, 1.0, 0.0
@@ -56,7 +52,7 @@ def _log_lower_tail(x: float, a: float, b: float) -> float:
 
 
 def _log_between(low: float, high: float, a: float, b: float) -> float:
-    """From the smaller tails, so that a far one keeps its digits."""
+    """log P(low < θ < high), from the smaller tails, so that a far one keeps its digits."""
     low, high, middle = max(low, 0), min(high, 1), (a + 1) / (a + b + 2)
     if low >= high:
         return -math.inf
@@ -101,8 +97,10 @@ def central_moments(region: Region, a: Floats, b: Floats, order: int) -> tuple[F
     return np.asarray(a / n), np.asarray(moments[order])
 
 
-def _stretch(low: float, high: float, a: Floats, b: Floats) -> tuple[Floats, Floats, Floats, Floats]:
-    """The peak, the width, and the first and last u, for a Beta on an interval.
+def _sinh_substitution(
+    low: float, high: float, a: Floats, b: Floats
+) -> tuple[Floats, Floats, Floats, Floats]:
+    """A change of variable for integrating a Beta over an interval: peak, width, first u and last u.
 
     In z = logit θ a Beta is smooth, with one peak. Even steps in u, where z = peak + width · sinh u,
     follow a narrow peak and still reach the end of a long tail.
@@ -116,13 +114,6 @@ def _stretch(low: float, high: float, a: Floats, b: Floats) -> tuple[Floats, Flo
     return peak, width, start, end
 
 
-@cache
-def _gauss_legendre() -> tuple[Floats, Floats]:
-    """Nodes and weights for an integral from 0 to 1."""
-    nodes, weights = np.polynomial.legendre.leggauss(_NODES)
-    return (nodes + 1) / 2, weights / 2
-
-
 def _log_in_logits(z: Floats, a: Floats | float, b: Floats | float) -> Floats:
     """log θᵃ (1 − θ)ᵇ, to which the density of z = logit θ is in proportion."""
     return np.asarray(-a * np.logaddexp(0, -z) - b * np.logaddexp(0, z))
@@ -134,8 +125,8 @@ def _quadrature(low: float, high: float, a: Floats, b: Floats) -> tuple[Floats, 
         8 * np.size(a) * _PANELS * _NODES, "the moments of this rate", "observe more of its children"
     )
     a, b = np.asarray(a)[..., None], np.asarray(b)[..., None]
-    peak, width, start, end = _stretch(low, high, a, b)
-    nodes, weights = _gauss_legendre()
+    peak, width, start, end = _sinh_substitution(low, high, a, b)
+    nodes, weights = gauss_legendre(_NODES)
     u = start + (end - start) * np.add.outer(np.arange(_PANELS), nodes).ravel() / _PANELS
     z = peak + width * np.sinh(u)
     lengths = (end - start) * width * np.cosh(u) * np.tile(weights, _PANELS)
@@ -148,10 +139,10 @@ def chance_above(a: float, b: float, c: float, d: float) -> float:
     The panels, in logits, follow both peaks and the gap between them. P(X > y) is the mass of X in the
     panels above y, and in the rest of y's own.
     """
-    peaks, widths, starts, ends = _stretch(0, 1, np.array([a, c]), np.array([b, d]))
+    peaks, widths, starts, ends = _sinh_substitution(0, 1, np.array([a, c]), np.array([b, d]))
     around = peaks + widths * np.sinh(np.linspace(starts, ends, _PANELS + 1))
     edges = np.unique(np.append(around, np.linspace(peaks[0], peaks[1], _PANELS // 2)))
-    nodes, weights = _gauss_legendre()
+    nodes, weights = gauss_legendre(_NODES)
 
     def points(low: Floats, high: Floats) -> tuple[Floats, Floats]:
         lengths = np.maximum(high - low, 0)[..., None]
@@ -168,7 +159,7 @@ def chance_above(a: float, b: float, c: float, d: float) -> float:
 
 @dataclass(frozen=True, eq=False)
 class BetaMixture:
-    """p(θ) = Σₖ wₖ Beta(θ; aₖ, bₖ), where each Beta is cut to the region and scaled to make 1."""
+    """p(θ) = Σₖ wₖ Beta(θ; aₖ, bₖ), where each Beta is truncated to the region."""
 
     weights: Floats  # (components,)
     a: Floats
@@ -193,7 +184,7 @@ class BetaMixture:
 
     @cached_property
     def _log_scales(self) -> Floats:
-        """(components,): of what multiplies each whole Beta."""
+        """(components,): log (wₖ / Pₖ(region)), the factor on each Beta before it is truncated."""
         return np.asarray(log(self.weights) - log_within(self.region, self.a, self.b))
 
     def log_chance(self, region: Region) -> float:

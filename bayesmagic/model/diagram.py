@@ -1,4 +1,4 @@
-"""An influence diagram is a network with `decisions` and `utilities`. These are made from one."""
+"""Functions on an influence diagram, which is a network with `decisions` and `utilities`."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ def decision_order(parents: graph.Links, declared: Sequence[int]) -> tuple[int, 
 
 
 def remembered(diagram: BayesianNetwork) -> dict[int, tuple[int, ...]]:
-    """At each decision: its parents, and all that earlier ones knew and chose, in the order learned."""
+    """No forgetting: each decision's parents, and all that earlier ones knew and chose, oldest first."""
     known, so_far = {}, dict[int, None]()
     for d in diagram.decisions:
         so_far.update(dict.fromkeys(diagram.parents[d]))

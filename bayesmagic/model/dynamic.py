@@ -81,6 +81,7 @@ class DynamicNetwork(BayesianNetwork):
 
     @property
     def first(self) -> int:
+        """The first step."""
         return 0 if 0 in self.own_steps else 1
 
     @cached_property
@@ -95,7 +96,7 @@ class DynamicNetwork(BayesianNetwork):
 
     @cached_property
     def readings(self) -> tuple[int, ...]:
-        """The changing processes that have no children."""
+        """The sensors, or emissions: the changing processes that have no children."""
         parents = {parent.process for inputs in self.inputs for parent in inputs}
         return tuple(p for p in self.changing if p not in parents)
 
@@ -104,6 +105,7 @@ class DynamicNetwork(BayesianNetwork):
         return None
 
     def table_at(self, process: int, step: int | None) -> int:
+        """The node that holds the table of this process at this step."""
         return self.tables.get((process, step), self.tables[process, None])
 
     def max_lag(self, process: int) -> int:
@@ -144,11 +146,12 @@ class DynamicNetwork(BayesianNetwork):
 
 
 def stand_in_table(variable: Variable) -> TabularCPD:
+    """A placeholder, since every node has a CPD. Unrolling never reads it."""
     return TabularCPD(np.full(len(variable.states), 1 / len(variable.states)))
 
 
 def check_template(network: DynamicNetwork, places: Mapping[str, Span]) -> None:
-    """That it unrolls, given its first tables. `places` holds where each node's table or name was typed."""
+    """Refuses a template that cannot be unrolled. `places` has where each node's table or name was typed."""
     for v, place in enumerate(network.subscripts):
         name, span = network.names[v], places.get(network.names[v])
         process = network.processes.variables[network.process_of[v]]
@@ -215,7 +218,9 @@ def steps_without_tables(network: DynamicNetwork) -> list[tuple[int, int]]:
 
 
 def check_first_tables(network: DynamicNetwork, places: Mapping[str, Span]) -> None:
-    for process, step in [] if network.bare else steps_without_tables(network):
+    """Refuses a model whose initial distribution is incomplete."""
+    if lacking := not network.bare and steps_without_tables(network):
+        process, step = lacking[0]
         name, shared = network.name_at(process, step), network.names[network.tables[process, None]]
         raise ModelError(
             f"there is no table for {name}, and that of {shared} would look back before the first step",

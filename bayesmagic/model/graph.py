@@ -32,7 +32,7 @@ def reachable(links: Links | Mapping[int, Sequence[int]], start: Iterable[int]) 
 
 
 def topological_order(parents: Links) -> list[int]:
-    """A topological order. It leaves out whatever lies on or below a cycle."""
+    """By Kahn's algorithm. It leaves out whatever lies on or below a cycle."""
     children = children_of(parents)
     waiting = [len(its_parents) for its_parents in parents]
     order = [v for v, count in enumerate(waiting) if not count]
@@ -58,8 +58,14 @@ def find_cycle(parents: Links) -> list[int] | None:
     return [cycle[0], *cycle[:0:-1]]
 
 
+def cycle_message(cycle: Sequence[str]) -> str:
+    """The error for these names, which are in the direction of the arcs."""
+    shown = cycle if len(cycle) <= 12 else [*cycle[:6], "…", *cycle[-5:]]
+    return f"the arcs form a cycle: {' -> '.join([*shown, cycle[0]])}"
+
+
 def cut(parents: Links, variables: Collection[int]) -> Links:
-    """The graph without the arcs into these variables."""
+    """The mutilated graph: without the arcs into these variables."""
     return [() if v in variables else its_parents for v, its_parents in enumerate(parents)]
 
 
@@ -104,7 +110,7 @@ def influenced_by(parents: Links, v: int, given: Collection[int]) -> set[int]:
 
 
 def _open_steps(parents: Links, starts: Iterable[_Place], given: set[int]) -> dict[_Place, _Place | None]:
-    """Every place that an open path reaches, nearest first, with the place before it."""
+    """The Bayes-ball walk: each place that an open path reaches, nearest first, and the one before it."""
     children = children_of(parents)
     opens_collider = reachable(parents, given)
     before: dict[_Place, _Place | None] = dict.fromkeys(starts)
@@ -112,7 +118,8 @@ def _open_steps(parents: Links, starts: Iterable[_Place], given: set[int]) -> di
     while waiting:
         v, along = place = waiting.popleft()
         onward = [] if v in given else [(child, True) for child in children[v]]
-        if v in opens_collider if along else v not in given:
+        may_go_up = v in opens_collider if along else v not in given
+        if may_go_up:
             onward += [(parent, False) for parent in parents[v]]
         for step in onward:
             if step not in before:

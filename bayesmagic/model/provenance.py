@@ -126,7 +126,7 @@ class FitTrace:
 
     method: Literal["em", "gradient"]
     log_likelihoods: tuple[float, ...]  # of the data, at the start and after each step
-    objectives: tuple[float, ...]  # the same plus the smoothing prior: this is what never falls
+    objectives: tuple[float, ...]  # the same plus the log prior, which EM never lowers
     converged: bool
     starts: int = 1
     impossible: float = 0.0  # the weight of rows that the written tables rule out
@@ -221,7 +221,7 @@ class DataReport:
     notes: tuple[str, ...] = ()  # sentences on how the file and its cells were read
     remarks: tuple[str, ...] = ()  # sentences on the estimates, such as rows that no data reaches
     value_types: Mapping[str, ValueType] = field(default_factory=dict)  # of each column of states
-    thin: tuple[str, ...] = ()  # the variables whose tables lean on fewer parents
+    thin: tuple[str, ...] = ()  # the variables whose tables back off to an additive model
     # Whole weights are "counts" of rows. Others are "relative", or the "shares" of a whole distribution.
     weighting: Literal["counts", "relative", "shares"] = "counts"
     weightless: int = 0  # of `rows`, those whose relative weight is 0
@@ -234,7 +234,7 @@ class DataReport:
         return self.weight if self.weighting == "counts" else self.rows - self.weightless
 
     def settled(self, spec: LearningSpec) -> LearningSpec:
-        """The spec as it applies to these rows: shares are no sample, and are not smoothed unasked."""
+        """The spec with no default smoothing, if the weights are shares of a distribution and no sample."""
         if self.weighting == "shares" and spec.smoothing is None:
             return replace(spec, smoothing=NO_SMOOTHING)
         return spec

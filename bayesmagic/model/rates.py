@@ -1,4 +1,4 @@
-"""What some evidence counts for and against an unknown rate."""
+"""Beta–binomial updating: the successes and failures that some evidence gives an unknown rate."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ def draws_of(network: BayesianNetwork, child: int) -> AtRateCPD:
 
 
 class Tally(NamedTuple):
-    """The likelihood of what is known for certain is ways · θ^successes (1 − θ)^failures."""
+    """The likelihood is ways · θ^successes (1 − θ)^failures. `ways` multiplies the binomial coefficients."""
 
     successes: int
     failures: int
@@ -45,7 +45,7 @@ class Tally(NamedTuple):
 
 
 def tally(network: BayesianNetwork, rate: int, evidence: Evidence) -> Tally:
-    """Of the trials of its children, and of those children that are observed."""
+    """From the trials of the rate's children, and from those children that are observed."""
     children = set(network.children[rate]).difference(evidence.do)
     seen = (Trials(state_is(v, state), 1, (rate,)) for v, state in evidence.observed.items())
     successes, failures, log_ways = 0, 0, 0.0

@@ -54,9 +54,8 @@ class Region:
 
 
 EVERYWHERE, NOWHERE = Region(), Region(())
-Reading: TypeAlias = (
-    float | str | Region
-)  # what is known of a leaf: its number, its text, or where its number lies
+# What is known of a leaf: its number, its text, or where its number lies.
+Reading: TypeAlias = float | str | Region
 
 
 def both_readings(first: Reading, second: Reading) -> Reading:

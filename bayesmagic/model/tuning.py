@@ -1,8 +1,8 @@
-"""What `tune` adds to a classifier: weighted lines of evidence, which replace its likelihoods.
+"""What `tune` adds to a classifier: an additive model of the log posterior, in place of its likelihoods.
 
     log P(c | x) = log P(c) + Σ weight × line(x, c) − a constant
 
-A line is about one feature or one pair. Where a feature has a gap, its lines add nothing.
+A line is one term of that sum, about one feature or one pair. A missing feature's lines add nothing.
 """
 
 from __future__ import annotations
@@ -69,7 +69,7 @@ class PairLine:
 
 @dataclass(frozen=True, eq=False)
 class TextLine(PicklesFields):
-    """Σ logs(word) / √n + offset, over a text's n different known words. Words repeat each other."""
+    """Σ logs(word) / √n + offset, over a text's n different known words. √n allows for their dependence."""
 
     variable: int
     weight: float

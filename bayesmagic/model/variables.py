@@ -47,9 +47,7 @@ class Variable(PicklesFields):
     domain: Domain = "discrete"
     edges: tuple[float, ...] | None = None  # of a binned number; bins are closed on the left
     role: Role = "chance"
-    whole: bool = (
-        False  # a count: it is a number without states, as a continuous variable is, but a whole one
-    )
+    whole: bool = False  # whether a `continuous` variable is a count, as a Poisson one is
     # What data said of it. These bear on how a value finds its state, and not on what the states are.
     ordered: bool = field(default=False, compare=False)  # its states rise, so `X >= mid` has a meaning
     amounts: AmountFormat | None = field(default=None, compare=False)
@@ -121,7 +119,7 @@ class Variable(PicklesFields):
         return Lookup(self.states)
 
     @cached_property
-    def _by_number(self) -> dict[float, int | None]:
+    def _state_by_number(self) -> dict[float, int | None]:
         states: dict[float, int | None] = {}
         for i, state in enumerate(self.states):
             # Past 2**53, different whole numbers are the same float.
@@ -151,7 +149,7 @@ class Variable(PicklesFields):
             if meaning is None:
                 return None
             return self.yes if meaning else 1 - self.yes
-        return None if number is None else self._by_number.get(number)
+        return None if number is None else self._state_by_number.get(number)
 
     def find(self, value: object) -> int:
         """As `lookup`, but a value that means no state is a mistake."""

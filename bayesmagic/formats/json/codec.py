@@ -75,7 +75,7 @@ def _load_numbers(value: Json, path: str) -> Floats:
     raise InvalidJson(path, "must be a list of finite numbers")
 
 
-def _load_amounts(value: Json, path: str) -> Floats:
+def _load_non_negative(value: Json, path: str) -> Floats:
     array = _load_numbers(value, path)
     with np.errstate(over="ignore"):
         require((array >= 0).all() and np.isfinite(array.sum()), path, "holds a negative or too large number")
@@ -88,7 +88,7 @@ WHOLE = _scalar(int, "a whole number, 0 or more", lambda value: type(value) is i
 NUMBER = _scalar(float, "a finite number", _is_finite)
 FRACTION: Codec[Fraction] = Codec(str, _load_fraction)
 NUMBERS = Codec(_dump_numbers, _load_numbers)  # an array, flattened with its last axis fastest
-AMOUNTS = Codec(_dump_numbers, _load_amounts)  # the same, with nothing negative
+NON_NEGATIVE = Codec(_dump_numbers, _load_non_negative)  # the same, with nothing negative
 RAW: Codec[Json] = Codec(lambda value: value, lambda value, _: value)  # checked later, with more context
 
 

@@ -10,9 +10,9 @@ import numpy as np
 
 from bayesmagic.common.arrays import Floats
 from bayesmagic.formats.json.codec import (
-    AMOUNTS,
     FRACTION,
     FRACTIONS,
+    NON_NEGATIVE,
     NUMBERS,
     RAW,
     TEXT,
@@ -70,8 +70,14 @@ def _close(a: Floats, b: Floats | float) -> bool:
 # Full tables
 
 _TABLE_KEYS = _keys(
-    {"probabilities": AMOUNTS},
-    {"fractions": FRACTIONS, "counts": AMOUNTS, "smoothing": FRACTIONS, "leaning": AMOUNTS, "formula": TEXT},
+    {"probabilities": NON_NEGATIVE},
+    {
+        "fractions": FRACTIONS,
+        "counts": NON_NEGATIVE,
+        "smoothing": FRACTIONS,
+        "leaning": NON_NEGATIVE,
+        "formula": TEXT,
+    },
 )
 
 
@@ -163,7 +169,7 @@ def _load_logical(saved: Fields, family: SavedFamily, path: str) -> LogicalCPD:
         raise InvalidJson(path, "must be of a yes/no variable")
     event = load_event(saved["event"], family.parents, f"{path}.event")
     require(len(set(variables_in(event))) == len(family.parents), f"{path}.event", "must name every parent")
-    return LogicalCPD(event, tuple(len(parent.states) for parent in family.parents), yes, saved["origin"])
+    return LogicalCPD(event, family.parent_sizes, yes, saved["origin"])
 
 
 # Computed variables
@@ -182,14 +188,12 @@ def _load_computed(saved: Fields, family: SavedFamily, path: str) -> ComputedCPD
     require(len(variables_of(quantity)) == len(family.parents), place, "must name every parent")
     values = dry_run_chain(quantity).tabulate(quantity).values
     require(set(values) <= set(numbers), place, f"has a value that is no state of {family.variable.name}")
-    return ComputedCPD(
-        quantity, tuple(len(parent.states) for parent in family.parents), numbers, saved["origin"]
-    )
+    return ComputedCPD(quantity, family.parent_sizes, numbers, saved["origin"])
 
 
 # Normal densities
 
-_GAUSSIAN_KEYS = _keys({"means": NUMBERS, "variances": AMOUNTS}, {"borrowed": AMOUNTS})
+_GAUSSIAN_KEYS = _keys({"means": NUMBERS, "variances": NON_NEGATIVE}, {"borrowed": NON_NEGATIVE})
 
 
 def _dump_gaussian(cpd: GaussianCPD, family: SavedFamily) -> Fields:
@@ -207,9 +211,9 @@ def _load_gaussian(saved: Fields, family: SavedFamily, path: str) -> GaussianCPD
     )
 
 
-# Counts
+# Poisson distributions
 
-_POISSON_KEYS = _keys({"means": AMOUNTS}, {})
+_POISSON_KEYS = _keys({"means": NON_NEGATIVE}, {})
 
 
 def _dump_poisson(cpd: PoissonCPD, family: SavedFamily) -> Fields:
@@ -224,8 +228,8 @@ def _load_poisson(saved: Fields, family: SavedFamily, path: str) -> PoissonCPD:
 
 # Unknown rates
 
-_BETA_KEYS = _keys({"a": AMOUNTS, "b": AMOUNTS}, {})
-_AT_RATE_KEYS = _keys({"successes": AMOUNTS}, {})
+_BETA_KEYS = _keys({"a": NON_NEGATIVE, "b": NON_NEGATIVE}, {})
+_AT_RATE_KEYS = _keys({"successes": NON_NEGATIVE}, {})
 
 
 def _dump_beta(cpd: BetaCPD, family: SavedFamily) -> Fields:
@@ -254,7 +258,7 @@ def _load_at_rate(saved: Fields, family: SavedFamily, path: str) -> AtRateCPD:
 
 # Bags of words
 
-_WORDS_KEYS = _keys({"words": TEXTS, "counts": AMOUNTS, "smoothing": FRACTION}, {"texts": AMOUNTS})
+_WORDS_KEYS = _keys({"words": TEXTS, "counts": NON_NEGATIVE, "smoothing": FRACTION}, {"texts": NON_NEGATIVE})
 
 
 def _dump_words(cpd: BagOfWordsCPD, family: SavedFamily) -> Fields:
@@ -277,11 +281,14 @@ def _load_words(saved: Fields, family: SavedFamily, path: str) -> BagOfWordsCPD:
     return BagOfWordsCPD(words, counts, documents, saved["smoothing"], saved["origin"])
 
 
-# By the word that the file has under "kind".
+# Decisions
+
+
 def _load_decision(saved: Fields, family: SavedFamily, path: str) -> DecisionCPD:
-    return DecisionCPD(tuple(len(variable.states) for variable in (*family.parents, family.variable)))
+    return DecisionCPD((*family.parent_sizes, len(family.variable.states)))
 
 
+# By the word that the file has under "kind".
 KINDS: dict[str, CPDCodec[Any]] = {
     "table": CPDCodec(TabularCPD, "discrete", _TABLE_KEYS, _dump_table, _load_table),
     "noisy_max": CPDCodec(NoisyMaxCPD, "discrete", _NOISY_MAX_KEYS, _dump_noisy_max, _load_noisy_max),

@@ -17,7 +17,7 @@ from bayesmagic.formats.json.codec import (
     list_of,
     require,
 )
-from bayesmagic.formats.json.variables import SavedFamily
+from bayesmagic.formats.json.variables import SavedFamily, load_positions
 from bayesmagic.model.cpd.decision import DecisionCPD
 from bayesmagic.model.diagram import decision_order
 from bayesmagic.model.network import BayesianNetwork
@@ -80,7 +80,6 @@ def with_saved_decisions(network: BayesianNetwork, saved: Fields) -> BayesianNet
 
 
 def _discrete(network: BayesianNetwork, names: Sequence[str], path: str) -> tuple[int, ...]:
-    index = {network.names[v]: v for v in network.discrete}
-    known = index.keys() >= set(names) and len(set(names)) == len(names)
-    require(known, path, "must name different variables with states")
-    return tuple(index[name] for name in names)
+    positions = load_positions(names, network.spellings.exact, path)
+    require(all(network.variables[v].discrete for v in positions), path, "must name variables with states")
+    return positions

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from contextlib import suppress
 
-from bayesmagic.formats.json.codec import AMOUNTS, NUMBER, TEXTS, WHOLE, InvalidJson, Json, require
+from bayesmagic.formats.json.codec import NON_NEGATIVE, NUMBER, TEXTS, WHOLE, InvalidJson, Json, require
 from bayesmagic.formats.json.provenance import SHARES
 from bayesmagic.model.reasons import WORDINGS
 
@@ -26,9 +26,8 @@ def _from_version_1(data: dict[str, Json]) -> None:
         _name_kind(_object_at(fixed, "table"), _object_at(fixed, "variable"), path)
     recipe = _object_at(data, "training", "recipe")
     if recipe.get("model") in ("classifier", "network"):
-        recipe.setdefault(
-            "smooth", {}
-        )  # Laplace's, written out: in version 1 no table leaned on fewer parents
+        # Laplace's smoothing is written out, since in version 1 no thin table backed off.
+        recipe.setdefault("smooth", {})
     _rescale_shares(recipe, "prior", variables.get(str(recipe.get("class"))))
     for name in _object_at(recipe, "smooth_each"):
         _rescale_shares(_object_at(recipe, "smooth_each", name), "shares", variables.get(name))
@@ -43,10 +42,8 @@ def _from_version_1(data: dict[str, Json]) -> None:
 def _rescale_shares(setting: dict[str, Json], key: str, variable: dict[str, Json] | None) -> None:
     """Version 1 kept shares such as 0.50 and 0.49 as typed, and rescaled them at each use."""
     try:
-        shares, states = (
-            SHARES.load(setting.get(key), key),
-            TEXTS.load(_object_at(variable).get("states"), key),
-        )
+        shares = SHARES.load(setting.get(key), key)
+        states = TEXTS.load(_object_at(variable).get("states"), key)
     except InvalidJson:
         return
     total = sum(share for _, share in shares)
@@ -55,15 +52,15 @@ def _rescale_shares(setting: dict[str, Json], key: str, variable: dict[str, Json
 
 
 def _mark_relative_weights(report: dict[str, Json], tallies: dict[str, Json]) -> None:
-    """Version 1 took all weights for counts. Readings that weigh under 1 each, in fractions, cannot be."""
+    """Version 1 took all weights for counts. Fractional weights with a mean under 1 are relative ones."""
     with suppress(InvalidJson, ZeroDivisionError):
         mean = NUMBER.load(report.get("weight"), "") / WHOLE.load(report.get("rows"), "")
         gaussians = [its for its in _objects_in(list(tallies.values())) if "readings" in its]
-        readings = [AMOUNTS.load(its["readings"], "") for its in gaussians]
+        readings = [NON_NEGATIVE.load(its["readings"], "") for its in gaussians]
         if mean < 1 and any((weights % 1).any() for weights in readings):
             report["weights_are"] = "relative"
             for its, weights in zip(gaussians, readings, strict=True):
-                its["squared_weights"] = AMOUNTS.dump(weights * mean)
+                its["squared_weights"] = NON_NEGATIVE.dump(weights * mean)
 
 
 def _coded_reason(wording: Json) -> dict[str, Json]:

@@ -11,9 +11,9 @@ import numpy as np
 from bayesmagic.common.arrays import MISSING
 from bayesmagic.common.config import MAX_AXES
 from bayesmagic.formats.json.codec import (
-    AMOUNTS,
     FRACTION,
     FRACTIONS,
+    NON_NEGATIVE,
     NUMBERS,
     RAW,
     TEXT,
@@ -33,7 +33,7 @@ from bayesmagic.formats.json.events import dump_event, load_event
 from bayesmagic.formats.json.provenance import DATA_REPORT, FIT_HISTORY, LEARNING_SPEC
 from bayesmagic.formats.json.statistics import dump_statistics, load_codes, load_statistics
 from bayesmagic.formats.json.tuning import TUNING, dump_tuning, load_tuning
-from bayesmagic.formats.json.variables import VARIABLE, SavedFamily
+from bayesmagic.formats.json.variables import VARIABLE, SavedFamily, load_positions
 from bayesmagic.model.cpd.base import CPD
 from bayesmagic.model.cpd.statistics import RowCounts, SufficientStatistics
 from bayesmagic.model.dynamic import DynamicNetwork, check_first_tables, check_template
@@ -43,14 +43,14 @@ from bayesmagic.model.provenance import Provenance
 from bayesmagic.model.tuning import TunedClassifier
 from bayesmagic.model.variables import Variable
 
-_ROWS: Keys = {"states": list_of(NUMBERS), "weights": AMOUNTS}
+_ROWS: Keys = {"states": list_of(NUMBERS), "weights": NON_NEGATIVE}
 _TRAINING = fields(
     {"recipe": LEARNING_SPEC, "report": DATA_REPORT},
     {
         "history": FIT_HISTORY,
         "tallies": by_name(RAW),
         "rows": fields(_ROWS, {}),
-        "observed": list_of(fields({"variables": TEXTS, "counts": AMOUNTS}, {})),
+        "observed": list_of(fields({"variables": TEXTS, "counts": NON_NEGATIVE}, {})),
         "rewritten": TEXTS,
     },
 )
@@ -149,7 +149,9 @@ def _over_time(template: BayesianNetwork, saved: Fields) -> DynamicNetwork:
         cpds=template.cpds,
         notes=template.notes,
         learned=template.learned,
-        stand_ins=frozenset(_positions(saved.get("stand_ins", ()), template.variables, "time.stand_ins")),
+        stand_ins=frozenset(
+            load_positions(saved.get("stand_ins", ()), template.spellings.exact, "time.stand_ins")
+        ),
         sequence=saved.get("sequence"),
         hidden_process=saved.get("unsettled_by"),
     )
@@ -170,10 +172,7 @@ def _load_network(saved: Fields) -> BayesianNetwork:
     for key in ("parents", "tables"):
         complete = key not in saved or saved[key].keys() == index.keys()
         require(complete, key, "needs an entry for each variable, and no other")
-    for name, given in saved["parents"].items():
-        known = all(parent in index for parent in given) and len(set(given)) == len(given)
-        require(known, f"parents.{name}", "must name different variables")
-    parents = tuple(tuple(index[parent] for parent in saved["parents"][name]) for name in index)
+    parents = tuple(load_positions(saved["parents"][name], index, f"parents.{name}") for name in index)
     families = _families(variables, parents)
 
     cpds: tuple[CPD, ...] = ()
@@ -194,7 +193,7 @@ def _load_network(saved: Fields) -> BayesianNetwork:
         parents=parents,
         cpds=cpds,
         target=target,
-        unmeasured=frozenset(_positions(saved.get("hidden", ()), variables, "hidden")),
+        unmeasured=frozenset(load_positions(saved.get("hidden", ()), index, "hidden")),
         notes=saved.get("notes", ()),
         learned=learned,
     )
@@ -252,28 +251,20 @@ def _load_joint(saved: Fields) -> JointDistribution:
 def _load_training(
     training: Fields, variables: Sequence[Variable], statistics: tuple[SufficientStatistics | None, ...]
 ) -> Provenance:
-    history = training.get("history")
+    history, index = training.get("history"), {variable.name: v for v, variable in enumerate(variables)}
     if search := history and history.structure:
         named = [*search.unlinked, *(v for arc in (*search.arcs, *search.undirected) for v in arc)]
-        named += [v for arc in search.support for v in (arc.parent, arc.child)]
+        named += [v for arc in (*search.support, *search.moves) for v in (arc.parent, arc.child)]
         require(max(named, default=0) < len(variables), "training.history.structure", "names no variable")
     counts: tuple[SufficientStatistics | None, ...] | RowCounts = statistics
     if rows := training.get("rows"):
         counts = RowCounts(load_codes(rows, variables, MISSING, "training.rows"), rows["weights"])
     observed = {}
     for i, table in enumerate(training.get("observed", ())):
-        scope = _positions(table["variables"], variables, f"training.observed[{i}].variables")
+        scope = load_positions(table["variables"], index, f"training.observed[{i}].variables")
         shape = [len(variables[v].states) for v in scope]
         fits = 0 < len(shape) <= MAX_AXES and 0 < math.prod(shape) == len(table["counts"])
         require(fits, f"training.observed[{i}].counts", "needs a number for each combination of states")
         observed[scope] = table["counts"].reshape(shape)
-    rewritten = frozenset(_positions(training.get("rewritten", ()), variables, "training.rewritten"))
+    rewritten = frozenset(load_positions(training.get("rewritten", ()), index, "training.rewritten"))
     return Provenance(training["recipe"], counts, training["report"], None, history, observed, rewritten)
-
-
-def _positions(names: Sequence[str], variables: Sequence[Variable], path: str) -> tuple[int, ...]:
-    index = {variable.name: v for v, variable in enumerate(variables)}
-    require(
-        index.keys() >= set(names) and len(set(names)) == len(names), path, "must name different variables"
-    )
-    return tuple(index[name] for name in names)

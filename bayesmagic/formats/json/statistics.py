@@ -8,7 +8,7 @@ import numpy as np
 
 from bayesmagic.common.arrays import Floats, Ints
 from bayesmagic.formats.json.codec import (
-    AMOUNTS,
+    NON_NEGATIVE,
     NUMBERS,
     TEXTS,
     Fields,
@@ -28,11 +28,12 @@ from bayesmagic.model.cpd.text.statistics import WordCounts
 from bayesmagic.model.variables import Variable
 
 # Counts and words that are the same as the CPD's own are left out.
-_COUNTS = fields({}, {"counts": AMOUNTS})
+_COUNTS = fields({}, {"counts": NON_NEGATIVE})
 _MOMENTS = fields(
-    {"readings": AMOUNTS, "means": NUMBERS, "squared_distances": AMOUNTS}, {"squared_weights": AMOUNTS}
+    {"readings": NON_NEGATIVE, "means": NUMBERS, "squared_distances": NON_NEGATIVE},
+    {"squared_weights": NON_NEGATIVE},
 )
-_WORD_COUNTS = fields({"texts": AMOUNTS}, {"words": TEXTS, "counts": AMOUNTS})
+_WORD_COUNTS = fields({"texts": NON_NEGATIVE}, {"words": TEXTS, "counts": NON_NEGATIVE})
 
 
 def dump_statistics(statistics: SufficientStatistics, cpd: CPD) -> Json:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -83,17 +83,28 @@ def load_states(names: Sequence[str], variable: Variable, path: str) -> tuple[in
     return tuple(positions[name] for name in names)
 
 
+def load_positions(names: Sequence[str], positions: Mapping[str, int], path: str) -> tuple[int, ...]:
+    """Where the variables of these names stand."""
+    known = all(name in positions for name in names) and len(set(names)) == len(names)
+    require(known, path, "must name different variables")
+    return tuple(positions[name] for name in names)
+
+
 class SavedFamily(NamedTuple):
     """The variable that a saved CPD or its statistics belong to, and its parents."""
 
     variable: Variable
     parents: tuple[Variable, ...]
 
+    @property
+    def parent_sizes(self) -> tuple[int, ...]:
+        return tuple(len(parent.states) for parent in self.parents)
+
     def array(self, values: Fields, key: str, path: str, *last_axes: int) -> NDArray[Any]:
         """The flat list `values[key]`, with an axis for each parent and then `last_axes`."""
         require(len(self.parents) < MAX_AXES, path, "has too many parents")
         flat = np.asarray(values[key])
-        shape = (*(len(parent.states) for parent in self.parents), *last_axes)
+        shape = (*self.parent_sizes, *last_axes)
         needed = math.prod(shape)
         require(len(flat) == needed, f"{path}.{key}", f"has {len(flat):,} entries, and needs {needed:,}")
         return flat.reshape(shape)

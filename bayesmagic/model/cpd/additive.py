@@ -1,4 +1,4 @@
-"""What fewer parents say, where the data is too thin for a table: models with one effect for each parent.
+"""Backing off: where a table has too little data, its prior comes from a model with one effect per parent.
 
 Arrays have an axis for each parent. Only the groups that hold data take part in a fit.
 """
@@ -12,16 +12,16 @@ from bayesmagic.common.arrays import Floats, weighted_count
 _WELL_FILLED = 20  # rows of data in one group
 _MOST_PRIOR_SHARE = 0.05
 _BY_HAND = (12, 50)  # groups, and rows of data: a table this small is worked as the textbooks do it
-_SHRINKAGE = 2.0  # imagined rows for each effect, which say that it is none
-_EVEN_ROWS = 0.2  # imagined rows that are spread evenly, so that no state is ruled out
+_SHRINKAGE = 2.0  # the prior's weight, in rows, on each effect being none
+_EVEN_ROWS = 0.2  # pseudocounts that are spread evenly, so that no state is ruled out
 _STRENGTHS = 2.0 ** np.arange(7)
 _MOST_SWEEPS = 50
 
 
 def is_thin(rows: Floats, outcomes: int) -> bool:
-    """Whether adding 1 to each count would decide over 5% of a table, by the groups with under 20 `rows`.
+    """Whether Laplace's prior would make up over 5% of a table, in the groups that have under 20 `rows`.
 
-    A group of n rows owes the share outcomes / (n + outcomes) to what is added. The groups are weighed as if
+    In a group of n rows, the prior's share is outcomes / (n + outcomes). The groups are weighed as if
     the parents were independent, since that is how an intervention or a root's table will combine them.
     """
     total = rows.sum()
@@ -34,7 +34,7 @@ def is_thin(rows: Floats, outcomes: int) -> bool:
 
 
 def leaning_pseudocounts(counts: Floats) -> Floats:
-    """(*parents, states): m imagined rows for each group, shared as the additive model says."""
+    """(*parents, states): m P(x | u) + 0.2 / states, with P from the additive model and m its worth."""
     chances = _additive_probabilities(counts)
     return np.asarray(_prior_strength(counts, chances) * chances + _EVEN_ROWS / counts.shape[-1])
 
@@ -44,7 +44,7 @@ def _additive_probabilities(counts: Floats) -> Floats:
 
     It is fitted by iterative scaling. Each fᵢ in turn is multiplied by (N + a) / (E + a fᵢ), where N and E
     are the observed and the expected counts of (uᵢ, x). That is the step under a Gamma prior of a rows on
-    fᵢ = 1. With one parent, fewer is none, and the answer is P(x).
+    fᵢ = 1. With one parent that model would be the table itself, so the answer is P(x).
     """
     *shape, states = counts.shape
     places = np.nonzero(counts.any(axis=-1))

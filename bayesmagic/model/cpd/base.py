@@ -56,6 +56,7 @@ class ParameterTable(NamedTuple):
 
 
 def state_in(value: Value) -> int:
+    """The value of a discrete variable, which is the position of a state."""
     assert not isinstance(value, Region), "only a leaf is given a range"
     return int(value)
 

@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from bayesmagic.common.arrays import Floats, Ints, log
+from bayesmagic.common.arrays import Floats, Ints, log, log_gamma
 from bayesmagic.common.config import check_memory
 from bayesmagic.common.numbers import short
 from bayesmagic.errors import ModelError
@@ -18,15 +18,13 @@ from bayesmagic.model.cpd.numeric import NumericCPD
 
 MOST_MEAN = 10**6  # past this, the logarithms would leave under eight right digits
 
-_log_gamma = np.vectorize(math.lgamma, otypes=[float])
-
 
 def poisson_log_probability(counts: Floats | float, mean: Floats) -> Floats:
     """log P(k) = k log λ − λ − log k!, and −∞ for what is no count. The arguments broadcast together."""
     is_count = (counts >= 0) & (counts == np.floor(counts)) & (counts < 1e300)
     k = np.where(is_count, counts, 0)
     distinct, places = np.unique(k, return_inverse=True)
-    log_factorials = _log_gamma(distinct + 1)[places].reshape(k.shape)
+    log_factorials = log_gamma(distinct + 1)[places].reshape(k.shape)
     return np.where(is_count, k * np.where(k > 0, log(mean), 0) - mean - log_factorials, -np.inf)
 
 

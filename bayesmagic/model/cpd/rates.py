@@ -11,10 +11,10 @@ from typing import NoReturn, Self
 
 import numpy as np
 
-from bayesmagic.common.arrays import Floats, Ints
+from bayesmagic.common.arrays import Floats, Ints, log_gamma
 from bayesmagic.common.names import name_text, spell
 from bayesmagic.errors import QuestionError
-from bayesmagic.model.beta import log_beta, log_gamma, log_kernel, log_within
+from bayesmagic.model.beta import log_beta, log_kernel, log_within
 from bayesmagic.model.cpd.base import CPD, AddVariable, ConditionalFactor, Origin, ParentStates, Value
 from bayesmagic.model.evidence import event_text, state_is
 from bayesmagic.model.regions import Region

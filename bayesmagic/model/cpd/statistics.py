@@ -29,11 +29,11 @@ class EstimationSettings:
     """What an estimate takes besides the statistics. Each kind reads the settings that apply to it."""
 
     smoothing: Fraction = Fraction(0)  # added to the count of each outcome
-    spread: bool = False  # whether `smoothing` is instead a total, which the outcomes share
+    spread: bool = False  # whether `smoothing` is instead an equivalent sample size, shared by the outcomes
     shares: tuple[Fraction, ...] = ()  # each state's share of that total; even if empty
     sample_variance: bool = True  # divide by n − 1, not by n
     relative_weights: bool = False  # whether a row is one observation, whatever its weight
-    leans_from: int | None = None  # the fewest parents with which a thin table leans on fewer; None for never
+    leans_from: int | None = None  # the fewest parents with which a thin table backs off; None for never
 
     def may_lean(self, parents: int) -> bool:
         return self.leans_from is not None and parents >= self.leans_from

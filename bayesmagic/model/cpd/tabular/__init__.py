@@ -37,7 +37,7 @@ class TabularCPD(DiscreteCPD):
     counts: Floats | None = None
     pseudocounts: tuple[Fraction, ...] = ()  # what smoothing adds to each state's count, in every row
     formula: str | None = None  # the line that defined it, in a file that holds only the table
-    leaning: Floats | None = None  # in place of `pseudocounts` in a thin table: each row's own
+    leaning: Floats | None = None  # in place of `pseudocounts`, in a table that backs off
 
     def __post_init__(self) -> None:
         self.table.flags.writeable = False
@@ -99,7 +99,7 @@ class TabularCPD(DiscreteCPD):
             place = flat_index([parent[block] for parent in parents], self.shape[:-1], len(uniform)) << bits
             for bit in reversed(range(bits)):
                 passed = totals[(1 << bit) - 1 :].take(place, mode="clip") <= uniform
-                place += passed * (1 << bit) if bit else passed
+                place += passed * (1 << bit) if bit else passed  # the last step saves a product
             states[block] = place & ((1 << bits) - 1)
         return states
 
@@ -147,7 +147,7 @@ class TabularCPD(DiscreteCPD):
         return np.asarray(self.counts.sum(axis=-1) == 0)
 
     def ratio(self, index: tuple[int, ...]) -> tuple[Fraction, Fraction] | None:
-        """A counted entry's numerator and denominator, as counted: 6/9, not 2/3. A leaning row has none."""
+        """A counted entry's numerator and denominator: 6/9, not 2/3. A table that backs off has none."""
         if self.counts is None or self.origin != "counted" or self.leaning is not None:
             return None
         row = self.counts[index[:-1]]

@@ -26,7 +26,7 @@ def table_parameters(
 ) -> TableParameters:
     """One block for the tables of all the variables in `shapes`.
 
-    `complete` counts the rows that show each whole family. A thin table's prior leans on what those say.
+    `complete` counts the rows that show each whole family. A thin table's prior is fitted to those.
     """
     counts = {v: own.counts for v, own in earlier.items() if isinstance(own, StateCounts)}
     pseudocounts = {}

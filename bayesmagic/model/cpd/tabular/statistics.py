@@ -42,7 +42,7 @@ class StateCounts(SufficientStatistics):
         return TabularCPD.from_counts(self.counts, settings.pseudocounts(self.counts.shape[-1]), origin)
 
     def leans(self, settings: EstimationSettings) -> bool:
-        """Whether its prior comes from what fewer parents say."""
+        """Whether the table is thin, and so takes its prior from the additive model."""
         counts = self.counts
         return settings.may_lean(counts.ndim - 1) and is_thin(counts.sum(axis=-1), counts.shape[-1])
 

@@ -95,8 +95,9 @@ class BagOfWordsCPD(LeafCPD[Documents]):
         totals = self.totals.ravel()
         factors = np.divide(shares, totals, out=np.zeros(len(totals)), where=totals > 0)
         mixed = factors @ self._flat_counts + factors.sum() * float(self.pseudocounts)
-        for group in np.flatnonzero(totals == 0)[:1]:  # such groups are all alike
-            mixed += shares[totals == 0].sum() * self.probabilities(slice(group, group + 1))[0]
+        if (empty := totals == 0).any():
+            first = int(empty.argmax())  # the groups with no words all have the same θ
+            mixed += shares[empty].sum() * self.probabilities(slice(first, first + 1))[0]
         return np.asarray(mixed)
 
     @property

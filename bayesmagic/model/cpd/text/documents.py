@@ -16,6 +16,7 @@ from bayesmagic.common.arrays import MISSING, Floats, Ints, Mask
 
 SparseMatrix: TypeAlias = Any  # a scipy `csr_array`; scipy has no annotations, and is slow to import
 
+# Kana and Han characters, each of which counts as a word.
 ONE_BY_ONE = "\u3041-\u3096\u30a1-\u30fa\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 # The letters, marks and digits of Thai, Lao, Burmese and Khmer, which put no spaces between words.
 TWO_BY_TWO = (
