@@ -17,7 +17,7 @@ from bayesmagic.inference import Engine
 from bayesmagic.language import syntax as s
 from bayesmagic.language.syntax import Map
 from bayesmagic.model.evidence import And, Evidence, evidence_text, state_is
-from bayesmagic.questions.rates import RatePosterior, rate_posterior
+from bayesmagic.questions.probability.rates import RatePosterior, rate_posterior
 from bayesmagic.questions.shared.context import Context
 from bayesmagic.questions.shared.keys import StatesKey
 from bayesmagic.questions.shared.result import Result

@@ -12,7 +12,7 @@ from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import CoreModel, JointDistribution
 from bayesmagic.questions.classify import classify
 from bayesmagic.questions.decide import Choice
-from bayesmagic.questions.rates import posterior_under
+from bayesmagic.questions.probability.rates import posterior_under
 from bayesmagic.questions.shared.context import Context
 from bayesmagic.questions.shared.query import Given
 from bayesmagic.questions.shared.result import Result

@@ -1,5 +1,6 @@
 """Each question, on each further kind of model, gives the figure worked by hand or says why it cannot."""
 
+import numpy as np
 import pytest
 
 import bayesmagic as bm
@@ -16,6 +17,8 @@ KINDS = {
     "decision": PAIR + "decision D\nB -> D\nU(D, A):\n  yes, yes: 5\n  yes, no: -3\n  no, *: 0",
     "time": "P(A[1]) = 0.3\nP(A[t] | A[t-1]) = 0.7\nP(A[t] | not A[t-1]) = 0.1\n"
     "P(B[t] | A[t]) = 0.9\nP(B[t] | not A[t]) = 0.2",
+    "tuned": "data:\n  A, B, n\n  yes, yes, 270\n  yes, no, 30\n  no, yes, 140\n  no, no, 560\n"
+    "weight n\nclass A\nsmooth none\ntune",
 }
 POSTERIOR = 0.27 / 0.41
 FIGURES = {
@@ -48,10 +51,29 @@ OTHERS = [
 ]
 
 
+def tuned_figures(classifier):
+    """The tables no longer give A from B: P(a | B) ∝ P(a) exp(weight × line(a, B)), over both classes."""
+    (line,) = classifier.tuning.lines
+    products = np.array([0.3, 0.7]) * np.exp(line.weight * line.logs[:, 0])
+    posterior = products[0] / products.sum()
+    assert posterior != pytest.approx(POSTERIOR, rel=1e-4)  # or an answer from the tables would pass
+    from_lines = {question: posterior for question, figure in FIGURES.items() if figure == POSTERIOR}
+    return {**FIGURES, **from_lines, "Var({A} | {B})": posterior * (1 - posterior)}
+
+
 @pytest.fixture(scope="module", params=KINDS)
-def ask(request):
-    model = bm.bayesnet(KINDS[request.param].format(**PLAIN))
-    names = {"A": "A[1]", "B": "B[1]"} if request.param == "time" else PLAIN
+def kind(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def model(kind):
+    return (bm.naivebayes if kind == "tuned" else bm.bayesnet)(KINDS[kind].format(**PLAIN))
+
+
+@pytest.fixture(scope="module")
+def ask(kind, model):
+    names = {"A": "A[1]", "B": "B[1]"} if kind == "time" else PLAIN
 
     def ask(question):
         """The answer, made in every form; or None for a refusal, which must have its place."""
@@ -59,6 +81,7 @@ def ask(request):
             answer = model.ask(question.format(**names))
         except bm.BayesError as refusal:
             assert refusal.line == 1, question
+            assert kind != "tuned" or question == "show steps" or "tune" in refusal.message, question
             return None
         assert all(answer.page().bundle().values()), question
         return answer
@@ -66,11 +89,12 @@ def ask(request):
     return ask
 
 
-def test_figures(ask):
+def test_figures(kind, model, ask):
+    figures = tuned_figures(model.core) if kind == "tuned" else FIGURES
     answers = {question: ask(question) for question in FIGURES}
     found = {question: float(answer) for question, answer in answers.items() if answer is not None}
     assert len(found) >= len(FIGURES) / 2
-    assert found == pytest.approx({question: FIGURES[question] for question in found})
+    assert found == pytest.approx({question: figures[question] for question in found})
 
 
 def test_other_questions(ask):

@@ -96,7 +96,7 @@ def test_explain_replays_to_the_answer():
         assert float(worked_answer(working, event)) == pytest.approx(
             oracle.total_where(worlds, event), abs=1e-9
         )
-        assert draws_cleanly(Explanation(asked, probabilities(asked), (working,)))
+        assert draws_cleanly(Explanation(probabilities(asked), asked, (working,)))
 
 
 def table(scope, entries):

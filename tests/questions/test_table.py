@@ -20,7 +20,7 @@ MODULES = [*((kind.module, statement) for statement, kind in QUESTIONS.items()),
 def test_every_statement_has_a_module_and_every_module_a_statement():
     assert set(QUESTIONS) == set(get_args(syntax.Question))
     present = {path.stem for path in Path(questions.__file__).parent.iterdir() if path.name[0].isalpha()}
-    assert present - {"shared", "rates"} == {module for module, _ in MODULES}
+    assert present - {"shared"} == {module for module, _ in MODULES}
 
 
 @pytest.mark.parametrize("module, statement", MODULES, ids=[module for module, _ in MODULES])

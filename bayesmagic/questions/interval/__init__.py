@@ -14,7 +14,7 @@ from bayesmagic.language import syntax as s
 from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.questions.expect import answer_key
 from bayesmagic.questions.interval.learned import spread_of
-from bayesmagic.questions.rates import rate_posterior
+from bayesmagic.questions.probability.rates import rate_posterior
 from bayesmagic.questions.shared.context import Context
 from bayesmagic.questions.shared.interval_key import IntervalKey
 from bayesmagic.questions.shared.keys import NumberKey

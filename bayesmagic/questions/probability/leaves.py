@@ -22,8 +22,8 @@ from bayesmagic.model.network import BayesianNetwork, CoreModel
 from bayesmagic.model.regions import EVERYWHERE, Region
 from bayesmagic.questions.probability.counts import count_mixture
 from bayesmagic.questions.probability.discrete import Probabilities
+from bayesmagic.questions.probability.rates import posterior_under
 from bayesmagic.questions.probability.two_rates import one_above_other, rates_compared
-from bayesmagic.questions.rates import posterior_under
 from bayesmagic.questions.shared.context import Context
 from bayesmagic.questions.shared.moments import parents_posterior
 from bayesmagic.questions.shared.query import Cases, Given, each_case, resolve_given, whole_variable

@@ -15,8 +15,8 @@ from bayesmagic.model.quantities import ValueOf
 from bayesmagic.model.rates import draws_of, prior_of
 from bayesmagic.questions import moment
 from bayesmagic.questions.probability import is_about_states
+from bayesmagic.questions.probability.rates import rate_posterior
 from bayesmagic.questions.quiz.candidate import Candidate, answer_with
-from bayesmagic.questions.rates import rate_posterior
 from bayesmagic.questions.shared.context import Context
 from bayesmagic.questions.shared.keys import AnswerKey
 from bayesmagic.questions.shared.query import resolve
