@@ -1,7 +1,8 @@
 function render({ model, el }) {
   const view = makeView(model, el, "Quiz");
   const { prompt, placeholder } = model.get("frame");
-  const box = h("input", { type: "text", placeholder, spellcheck: "false", autocomplete: "off", "aria-label": "Your answer" });
+  const size = Math.max(32, placeholder.length); // so that the form of the answer can be read whole
+  const box = h("input", { type: "text", placeholder, size, spellcheck: "false", autocomplete: "off", "aria-label": "Your answer" });
   const check = () => view.ask({ action: "check", typed: box.value });
   box.addEventListener("input", () => view.update());
   onSubmit(view.body, check);
