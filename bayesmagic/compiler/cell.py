@@ -153,12 +153,12 @@ def _open_rows(
     settings: Sequence[s.Setting],
     names: Mapping[str, object],
     base: CoreModel | None,
-    every_row: bool = False,
+    empty_rows: bool = False,
 ) -> Source:
     given = (one.words for one in settings if isinstance(one, s.ColumnsSetting))
     columns = next(([word.text for word in words] or NUMBERED for words in given), ())
     expected = base.learned.report if base and base.learned else ()
-    return open_data(statement.source, names, columns, expected, "" if every_row else None)
+    return open_data(statement.source, names, columns, expected, empty_rows=empty_rows)
 
 
 def _over_time(
@@ -174,7 +174,10 @@ def _over_time(
     if rows:
         from bayesmagic.compiler.time.learning import from_sequences  # loads pyarrow
 
-        source = _open_rows(rows, settings_in(definitions), names, None, every_row=True)
+        # An empty row is a step with no readings, unless each step must name its sequence.
+        named = [bool(one.words) for one in definitions if isinstance(one, s.SequenceSetting)]
+        is_one_run = not any(named or [earlier and earlier.sequence])
+        source = _open_rows(rows, settings_in(definitions), names, None, empty_rows=is_one_run)
         return from_sequences(definitions, earlier, source)
     _check_needs_no_data([one for one in definitions if not isinstance(one, s.SequenceSetting)], None, None)
     changes = [one for one in definitions if not isinstance(one, s.Sourced | s.SeedSetting)]

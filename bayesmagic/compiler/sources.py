@@ -53,25 +53,26 @@ def open_data(
     columns: Sequence[str] = (),
     expected: Expected = (),
     target: str | None = None,
+    empty_rows: bool = False,
 ) -> Source:
     """`columns` names a table without a header; failing that it may take the `expected` names.
 
-    With a `target` to predict, a file keeps its empty rows.
+    `target` and `empty_rows` are as in `open_source`.
     """
     from bayesmagic.data.readers import inline_source, open_source  # loads pyarrow
 
     with at(source.span):
         if source.kind == "inline":
-            return inline_source(source.lines, columns, expected)
+            return inline_source(source.lines, columns, expected, empty_rows)
         if source.kind == "example":
             return inline_source(examples.table_lines(source.name), columns, expected)
         if source.kind == "python":
             value = python_value(source, names, "data")
             if model_behind(value):
                 raise DataError(f"{source.name} is a model, not a table", hint=f"write `use {source.name}`")
-            return open_source(value, columns, expected, target)
+            return open_source(value, columns, expected, target, empty_rows)
         expression = re.match(r"(\w+)(\[|\.\w+[(\[])", source.name)
         if expression and expression[1] in names and not os.path.exists(source.name):
             hint = f"give it a name in a Python cell, rows = {source.name}, and write `data rows`"
             raise DataError("a cell runs no Python", hint=hint)
-        return open_source(path_of(source), columns, expected, target)
+        return open_source(path_of(source), columns, expected, target, empty_rows)

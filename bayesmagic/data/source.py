@@ -66,7 +66,8 @@ class ReadOptions:
     columns: tuple[str, ...] = ()  # names given with `columns`
     expected: tuple[str, ...] = ()  # names to take if the table turns out to have none
     optional: str | None = None  # the one of those that it may lack
-    every_row: bool = False  # keep a row of empty cells for each row of a file that is empty or is no data
+    empty_rows: bool = False  # keep those, which in a file of one column are its blank lines
+    every_row: bool = False  # as pandas has them: a row that is no data, such as a total, has empty cells
     number_styles: Mapping[str, NumberStyle] = field(default_factory=dict)  # of the training table
     numbered: bool = False  # `columns *`
 

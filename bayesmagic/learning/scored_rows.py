@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 import narwhals as nw
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -14,6 +15,7 @@ from bayesmagic.common.arrays import Floats
 from bayesmagic.common.names import casefold
 from bayesmagic.common.progress import progress
 from bayesmagic.data.backends import in_memory
+from bayesmagic.data.readers.joined import empty_mask
 from bayesmagic.data.source import Source
 from bayesmagic.inference import Engine
 from bayesmagic.learning.labels import labels_of
@@ -50,8 +52,12 @@ def scored_blocks(engine: Engine, source: Source, target: int, most: int | None 
             added = guesses(engine.model, target, posteriors.to_numpy().T, own.column_names)
             if isinstance(added.dtypes.iloc[0], pd.IntervalDtype):  # files have no such type
                 added = added.astype({added.columns[0]: str})
-            columns = [*own.columns, *(pa.array(added[name]) for name in added)]
-            yield pa.table(columns, [*own.column_names, *added.columns])
+            columns = [pa.array(added[name]) for name in added]
+            is_text = not source.typed and all(map(pa.types.is_string, own.schema.types))
+            if is_text and (empty := empty_mask(own)) is not None:  # such a row only keeps its place
+                scored = pa.array(np.arange(len(own)), mask=empty.to_numpy())
+                columns = [column.take(scored) for column in columns]
+            yield pa.table([*own.columns, *columns], [*own.column_names, *added.columns])
             unseen += its_unseen
             advance(len(block))
             if most:

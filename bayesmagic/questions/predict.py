@@ -67,7 +67,7 @@ class FirstPredictions(Result):
         shown = [*range(min(guess, MOST_COLUMNS - len(added))), *added]
 
         def cell(column: int, value: object) -> Cell:
-            if column > guess:
+            if column > guess and value is not None:
                 assert isinstance(value, float)
                 return number(value)
             text = "" if value is None else abridged(str(value), _WIDEST_CELL)
@@ -106,7 +106,9 @@ def answer(statement: Predict, context: Context) -> Result:
         with at(into.span):
             check_table_ending(into.text)
     expected = model.learned.report if model.learned else model.names
-    source = open_data(statement.source, context.names, expected=expected, target=model.names[target])
+    source = open_data(
+        statement.source, context.names, expected=expected, target=model.names[target], empty_rows=True
+    )
     if into is None:
         (first,) = scored_blocks(engine, source, target, most=_ROWS_SHOWN + 1)
         return FirstPredictions(engine, snapshot(source), target, first)

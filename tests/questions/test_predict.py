@@ -113,3 +113,17 @@ def test_columns_that_arrow_lacks_or_would_garble_are_written(model, new):
     odd = {"long": [2**70], "sparse": pd.arrays.SparseArray([4]), "wait": pd.to_timedelta(["1 day"])}
     model.ask('predict rows into "out.csv"', rows=new.head(1).assign(**odd))
     assert pd.read_csv("out.csv", dtype=str)[list(odd)].iloc[0].tolist() == [str(2**70), "4", "1 days"]
+
+
+@pytest.mark.parametrize("name", ["few.csv", "few.xlsx"])
+def test_only_rows_of_data_are_scored(model, name):
+    rows = [["red", "big", 3], [None] * 3, ["colour", "size", "n"], ["red", "small", 4], ["Total", None, 7]]
+    frame = pd.DataFrame(rows, columns=rows[2])
+    (frame.to_csv if name.endswith("csv") else frame.to_excel)(name, index=False)
+    assert "Left out 1 row of totals" in repr(model.ask(f'predict "{name}" into "out.csv"'))
+    out = pd.read_csv("out.csv")
+    assert out["size"].fillna("").tolist() == ["big", "", "small"]
+    assert out.iloc[1].isna().all()
+    assert out.guess[[0, 2]].tolist() == model.predict(frame.iloc[[0, 3]]).tolist()
+    assert "guess" in repr(model.ask(f'predict "{name}"'))
+    assert len(model.predict(name)) == len(frame)

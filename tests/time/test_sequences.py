@@ -116,3 +116,31 @@ def test_em_in_logarithms_finds_the_two_stretches():
     np.testing.assert_allclose(
         model.table("Y[t]")["mean"], rows.groupby("X", observed=True).Y.mean(), atol=1e-6
     )
+
+
+@pytest.mark.parametrize(
+    ("text", "steps"),
+    [
+        ("W\na\na\n\nb\nb\na\n\n \nb\nb\n\n\n", "aa?bba??bb"),
+        ('W\r\na\r\na\r\n""\r\nb\r\nb\r\n\r\na\r\nb', "aa?bb?ab"),
+        ("W\n\na\n\na\n\nb\n\nb\n\na\n", "aabba"),  # double spaced
+        ("W,n\na,1\na,2\n# a remark\nb,3\n,\nW,n\nb,4\n\na,5\nTotal,15\n", "aab?ba"),
+    ],
+)
+def test_a_missing_reading_is_a_step_and_a_remark_is_none(text, steps, tmp_path):
+    (tmp_path / "w.csv").write_bytes(text.encode())
+    cell, frame = "sequence\nW[t-1] -> W[t]", pd.DataFrame({"W": list(steps)})
+    model = bm.bayesnet(f'data "{tmp_path}/w.csv"\n{cell}')
+    pd.testing.assert_frame_equal(
+        model.table("W[t]"), bm.bayesnet(f"data df\n{cell}", df=frame).table("W[t]")
+    )
+    assert model.log_likelihood(tmp_path / "w.csv") == pytest.approx(model.log_likelihood(frame))
+
+
+def test_an_empty_row_is_a_step_in_a_typed_table_and_none_between_named_sequences(tmp_path):
+    typed = "data:\n  W,n\n  a,1\n  a,2\n  {}\n  b,3\n  b,4\nsequence\nW[t-1] -> W[t]"
+    pd.testing.assert_frame_equal(*(bm.bayesnet(typed.format(gap)).table("W[t]") for gap in (",", "?,?")))
+    (tmp_path / "w.csv").write_text("who,W\np,a\np,b\n,\nq,b\nq,b\n")
+    model = bm.bayesnet(f'data "{tmp_path}/w.csv"\nsequence who\nsmooth none\nW[t-1] -> W[t]')
+    assert model.log_likelihood(tmp_path / "w.csv") == pytest.approx(2 * np.log(1 / 2))
+    assert len(model.predict(tmp_path / "w.csv", "W")) == 4

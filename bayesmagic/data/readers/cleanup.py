@@ -28,6 +28,7 @@ class TextTable:
     tables: Callable[[Notes], Iterable[pa.Table]]  # the cells below the header, by position
     rows: Callable[[], Iterable[TextRow]]  # the same again, to place a mistake
     file: str | None
+    every_row: bool = False  # as in `ReadOptions`
 
     def part(self, semicolons: bool = False, decimal_points: Iterable[int] = ()) -> Part:
         header, columns = self.header, self._columns()
@@ -60,7 +61,7 @@ class TextTable:
     def _batches(self, notes: Notes) -> Iterator[pa.Table]:
         width, columns, spill = len(self.header.names), self._columns(), self.header.spill
         strays = _Strays(columns, width if spill is None else spill + 1)
-        if self.header.label_rows:
+        if self.every_row and self.header.label_rows:
             empty = table_of([[""] * len(columns)] * self.header.label_rows, len(columns))
             yield empty.rename_columns(list(columns.values()))
         for table in filter(len, self.tables(notes)):

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import islice, pairwise
 from typing import NamedTuple, TextIO, TypeAlias
 
 import numpy as np
@@ -58,8 +58,11 @@ def read_csv(opener: Opener, options: ReadOptions, file: str) -> Part:
             f"cells are separated by {SEPARATOR_NAMES.get(dialect.separator, dialect.separator)}"
         )
     skip = rows[header.start - 1].last_line if header.start else int(bool(told))
-    body = CsvBody(opener, dialect, header, skip, file)
-    return TextTable(header, body.tables, body.rows, file).part(semicolons=dialect.separator == ";")
+    spaced_out = len(rows) > 2 and all(row.has_gap_before(below) for row, below in pairwise(rows))
+    blank_rows = options.empty_rows and len(header.names) == 1 and not spaced_out
+    body = CsvBody(opener, dialect, header, skip, file, options.every_row, blank_rows)
+    table = TextTable(header, body.tables, body.rows, file, options.every_row)
+    return table.part(semicolons=dialect.separator == ";")
 
 
 class _Block(NamedTuple):
@@ -78,6 +81,10 @@ class CsvBody:
     header: TableHeader
     skip: int
     file: str
+    every_row: bool = False  # as in `ReadOptions`
+    blank_rows: bool = (
+        False  # whether a blank line is a row: that of an empty cell, where there is one column
+    )
 
     @property
     def width(self) -> int:
@@ -94,7 +101,11 @@ class CsvBody:
             if (working := find_working(data, self.header)) is not None:
                 hint = "keep the table alone in its file; if this row is data, remove the empty row above it"
                 raise DataError(NOTES_BELOW, span_of(data[working], self.file), hint)
-        yield self._table([row if row.line < end else row._replace(cells=[]) for row in tail])
+        while tail and not tail[-1].text.strip() and self.blank_rows:
+            tail.pop()
+        yield self._table(
+            [row if row.line < end or not row.filled else row._replace(cells=[]) for row in tail]
+        )
 
     def rows(self) -> Iterator[TextRow]:
         for rows in self._parts(quick=False):
@@ -149,7 +160,7 @@ class CsvBody:
         if safe < 0:
             return 0
         rows, done = [], 0
-        for row in self.dialect.rows(text, line, empty=True):
+        for row in self.dialect.rows(text, line, empty=True, blank=self.blank_rows):
             if not final and row.end > len(text) and len(row.text) > LONGEST_ROW:
                 raise LimitError(
                     f"this row is longer than the limit of {LONGEST_ROW:,} characters",
@@ -184,7 +195,9 @@ class CsvBody:
             table = csv.read_csv(
                 pa.py_buffer(data),
                 csv.ReadOptions(column_names=names, block_size=len(data) + 1, use_threads=False),
-                csv.ParseOptions(delimiter=separator, newlines_in_values=quoted),
+                csv.ParseOptions(
+                    delimiter=separator, newlines_in_values=quoted, ignore_empty_lines=not self.blank_rows
+                ),
                 csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
             )
         except pa.ArrowInvalid:
@@ -197,6 +210,7 @@ class CsvBody:
 
     def _table(self, rows: Iterable[TextRow]) -> pa.Table:
         measure = "the header" if self.header.row else "the table"
+        rows = (row for row in rows if row.cells or self.every_row)  # one that is no data has no cells
         return table_of(list(checked_cells(rows, self.width, self.dialect, self.file, measure)), self.width)
 
 
@@ -225,7 +239,7 @@ def without_comments(rows: Iterable[TextRow], width: int, notes: Notes) -> list[
     for row in rows:
         is_comment = not _fits(row, width) and row.is_comment
         if is_comment:
-            notes.empty(1, "of comments, which start with #")
+            notes.leave_out(1, "of comments, which start with #")
         kept.append(row._replace(cells=[]) if is_comment else row)
     return kept
 

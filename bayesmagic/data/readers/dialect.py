@@ -113,10 +113,10 @@ class Dialect:
         cells = self._between.split(line.strip())
         return [cell.strip().replace("\\|", "|") for cell in cells]
 
-    def rows(self, text: str, line: int = 1, empty: bool = False) -> Iterator[TextRow]:
+    def rows(self, text: str, line: int = 1, empty: bool = False, blank: bool = False) -> Iterator[TextRow]:
         """Every row that holds something, besides code fences and rules. The text starts at `line`.
 
-        With `empty`, rows of empty cells come too. A blank line is no row, as in pandas.
+        With `empty`, rows of empty cells come too. A blank line is no row, as in pandas, unless `blank`.
         """
         start = 0
         while start < len(text):
@@ -133,7 +133,9 @@ class Dialect:
             start = stop + 1
             tabbed = self.separator == "\t" and "\t" in whole
             is_row = tabbed or (whole.strip() and not _DECORATION.fullmatch(whole[:1000].strip()))
-            if is_row and (empty or any(cells)):
+            if blank and not whole.strip():
+                yield TextRow(line, [""], whole, start)
+            elif is_row and (empty or any(cells)):
                 yield TextRow(line, cells, whole, start, unclosed)
             line += 1 + whole.count("\n")
 

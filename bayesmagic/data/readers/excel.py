@@ -60,10 +60,11 @@ def read_excel(data: bytes, fragment: str, options: ReadOptions, file: str) -> P
 
     # Each line below the header is a row, as in pandas. Those with no data take the empty row at the end.
     first = rows[header.start - 1].line + 1 if header.start else rows[0].line
-    picks = np.full(rows[-1].line + 1 - first, len(body))
+    last = rows[-1].line if options.every_row or not body else body[-1].line
+    picks = np.full(last + 1 - first, len(body))
     picks[[row.line - first for row in body]] = np.arange(len(body))
     table = table_of([*(row.cells for row in body), [""] * width], width).take(picks)
-    return TextTable(header, lambda _: [table], lambda: body, file).part(
+    return TextTable(header, lambda _: [table], lambda: body, file, options.every_row).part(
         decimal_points=sheets[title].fractions
     )
 

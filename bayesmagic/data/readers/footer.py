@@ -41,7 +41,7 @@ class Footer:
             else:
                 break
             end -= rows
-            notes.empty(rows, f"of {what} below the data, from “{self.tail[end].label[:60]}”")
+            notes.leave_out(rows, f"of {what} below the data, from “{self.tail[end].label[:60]}”")
         return self.tail[end].line if end < len(self.tail) else math.inf
 
     def _count_notes(self, end: int) -> int:

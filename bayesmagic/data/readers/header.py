@@ -83,11 +83,11 @@ def find_header(rows: Sequence[TextRow], options: ReadOptions, file: str | None)
         )
 
     if labels := count_survey_labels(body):
-        notes.empty(labels, "of a survey's labels, under the header")
+        notes.leave_out(labels, "of a survey's labels, under the header")
         first = _with_options(first, body[0])
     elif body and is_units(body[0], body[1:]):
         labels = 1
-        notes.empty(labels, "of units, under the header")
+        notes.leave_out(labels, "of units, under the header")
     elif body and is_second_header(body[0], body[1:]):
         raise DataError(
             f"this row is unlike the data below it, and looks like a second header under line {first.line}",

@@ -56,7 +56,7 @@ def read_inline(lines: Sequence[Span], options: ReadOptions) -> Source:
     if source.frame is not None and len(source.frame.to_native()) < len(body):
         every = join_parts([part], "", math.inf, replace(options, every_row=True)).frame
         assert every is not None
-        cells = every.lazy().collect().rows()[header.label_rows :]
+        cells = every.lazy().collect().rows()
         body = [row for row, kept in zip(body, cells, strict=True) if any(kept)]
     return replace(source, lines=tuple(span_of(row, None) for row in body))
 

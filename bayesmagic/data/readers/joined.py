@@ -26,7 +26,7 @@ _LABEL_SAMPLE = 10_000  # rows
 def join_parts(parts: Sequence[Part], description: str, most_bytes: float, options: ReadOptions) -> Source:
     """The whole table if it takes no more memory than `most_bytes`, or else its chunks."""
     no_rows = DataError(f"{description} has no rows of data", hint="a table is a header and rows below it")
-    parts = [part for part in parts if part.has_rows or (options.every_row and part.handwriting)]
+    parts = [part for part in parts if part.has_rows or (options.optional and part.handwriting)]
     if not parts:
         raise no_rows
     joined = _JoinedParts(parts, options)
@@ -63,6 +63,7 @@ def join_parts(parts: Sequence[Part], description: str, most_bytes: float, optio
 class _JoinedParts:
     def __init__(self, parts: Sequence[Part], options: ReadOptions) -> None:
         self.parts, self.every_row = parts, options.every_row
+        self.keeps_empty = options.every_row or options.empty_rows
         self.keeps_labels = bool(options.optional)  # predictions are matched to their rows by them
         self.notes: list[str] = []  # filled at the end of each pass
         self.renames = self._match_columns()  # for each part, the source's name for each column that is kept
@@ -81,7 +82,7 @@ class _JoinedParts:
         semicolons = all(part.handwriting.semicolons for part in parts if part.handwriting)
         trained = {casefold(name): style for name, style in options.number_styles.items()}
         self.number_styles = NumberStyles(
-            lambda: (self.repeated_headers.emptied(batch, Notes()) for batch in self._handwritten()),
+            lambda: (self.repeated_headers.removed(batch, Notes()) for batch in self._handwritten()),
             self._place,
             semicolons,
             decimal_points,
@@ -97,16 +98,17 @@ class _JoinedParts:
             notes.extend(part.notes)
             for batch in _renamed(part, names, notes):
                 if part.handwriting:
-                    batch = self.number_styles.rewrite(self.repeated_headers.emptied(batch, notes))
-                    if not self.every_row:
+                    batch = self.number_styles.rewrite(
+                        self.repeated_headers.removed(batch, notes, self.every_row)
+                    )
+                    if not self.keeps_empty:
                         rows, batch = len(batch), _without_empty_rows(batch)
                         empty_rows += rows - len(batch)
                 for name, value in part.constants.items():
                     batch = batch.append_column(names[name], pa.repeat(value, len(batch)))
                 if len(batch):
                     yield self._cast(batch, part)
-        if not self.every_row:
-            notes.count("left out", empty_rows - notes.emptied, "row", "of empty cells")
+        notes.leave_out(empty_rows, "of empty cells")
         if self._first_name:
             notes.add(f"the first column has no name, and is called {self._first_name}")
         elif any(UNNAMED in part.schema.names for part in self.parts):
@@ -195,8 +197,13 @@ def _renamed(part: Part, names: Mapping[str, str], notes: Notes) -> Iterator[pa.
         yield batch.select(kept).rename_columns([names[name] for name in kept])
 
 
+def empty_mask(table: pa.Table) -> pa.ChunkedArray | None:
+    """The rows of text cells that hold nothing; None if there are none."""
+    return all_true(pc.equal(column, EMPTY) for column in table.columns)
+
+
 def _without_empty_rows(table: pa.Table) -> pa.Table:
-    empty = all_true(pc.equal(column, EMPTY) for column in table.columns)
+    empty = empty_mask(table)
     return table if empty is None else table.filter(pc.invert(empty))
 
 

@@ -21,7 +21,6 @@ class Notes:
 
     # Under the words before the number, the noun, and the words after. A plain sentence has no noun.
     counts: Counter[tuple[str, str, str]] = field(default_factory=Counter)
-    emptied: int = 0  # rows that are no data, and in whose place a row of empty cells was given
 
     def add(self, sentence: str) -> None:
         self.counts[sentence, "", ""] = 0
@@ -30,13 +29,11 @@ class Notes:
         if number:
             self.counts[before, noun, after] += number
 
-    def empty(self, rows: int, what: str) -> None:
+    def leave_out(self, rows: int, what: str) -> None:
         self.count("left out", rows, "row", what)
-        self.emptied += rows
 
     def extend(self, other: Notes) -> None:
         self.counts.update(other.counts)
-        self.emptied += other.emptied
 
     def sentences(self) -> list[str]:
         return [
@@ -59,7 +56,7 @@ class Handwriting:
 class Part:
     """Each call of `batches` reads the table from its top.
 
-    It gives a row for every row below the header. One that is no data, such as a total, has empty cells.
+    Empty rows come too. One that is no data, such as a total, comes only under `every_row`, with empty cells.
     """
 
     name: str  # for messages

@@ -27,7 +27,7 @@ class RepeatedHeaders:
     every_batch: Callable[[], Iterable[pa.Table]]
     _verdicts: dict[bool, bool] = field(default_factory=dict)
 
-    def emptied(self, table: pa.Table, notes: Notes) -> pa.Table:
+    def removed(self, table: pa.Table, notes: Notes, keep_places: bool = False) -> pa.Table:
         for any_case in (True, False):
             copies = self._copies(table, any_case)
             if copies is None:
@@ -35,7 +35,9 @@ class RepeatedHeaders:
             if any_case not in self._verdicts:
                 self._verdicts[any_case] = self._are_headers(any_case)
             if self._verdicts[any_case]:
-                notes.empty(count_true(copies), "with the names of the columns")
+                notes.leave_out(count_true(copies), "with the names of the columns")
+                if not keep_places:
+                    return table.filter(pc.invert(copies))
                 return pa.table([pc.if_else(copies, EMPTY, cells) for cells in table], table.column_names)
         return table
 

@@ -48,8 +48,9 @@ def _read(
     network: DynamicNetwork, data: object, target: int | None
 ) -> tuple[SequenceRows, pd.Index[Any] | None]:
     columns = _columns(network)
-    # Naming a target keeps a file's empty rows, which are steps too.
-    source = open_source(data, (), columns.names, "" if target is None else columns.names[target])
+    # An empty row is a step with no readings, unless each step must name its sequence.
+    name = None if target is None or network.sequence else columns.names[target]
+    source = open_source(data, (), columns.names, name, empty_rows=network.sequence is None)
     schema = replace(schema_for(columns, source, without=target), target=None)
     backend = loaded(source)
     source.check_numbers(schema.numeric)
