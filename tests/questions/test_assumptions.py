@@ -127,3 +127,8 @@ def test_smoothing_is_advised_only_where_it_would_help(cell, advised):
     with pytest.raises(bm.BayesError, match="impossible") as caught:
         run_cell(cell, "bayesnet", {})
     assert ("smooth laplace" in caught.value.hint) is advised
+
+
+def test_the_note_names_the_rates_that_are_compared_and_not_the_findings():
+    rates = "A ~ beta(1, 1); B ~ beta(1, 1); K ~ binomial(4, A); L ~ binomial(4, B)"
+    assert "takes A and B to be independent" in repr(last(f"{rates}; P(B > A | K = 1, L = 3)"))

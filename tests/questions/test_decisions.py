@@ -208,7 +208,7 @@ def test_the_slopes_are_those_of_the_sums():
         (WILDCAT, "E[utility]", "32.5", "cost left out"),
         (INFORMED, "E[utility]", "70", "deciding before seeing"),
         (OUTING, "decide | bad", "leave", "deciding before seeing"),
-        (OUTING, "value Forecast", "77.7", "with, not less without"),
+        (OUTING, "value Forecast", "77.7", "baseline not subtracted"),
         ("use weather\n", "classify sunny, cool, high, windy", "no", "likeliest outcome or prior ignored"),
     ],
 )

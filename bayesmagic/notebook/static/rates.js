@@ -26,20 +26,12 @@ function render({ model, el }) {
 
   const chips = makeChips(view);
   const posterior = h("div.posterior.figures", { role: "status" });
+  const inputs = [...counters, ...fields].map((field) => field.element);
+  const hint = inputs.length ? "Say what was seen, and watch the density move." : "";
+  const form = inputs.length > 0 && h("div.form.counters", {}, h("div.fields", {}, inputs));
   view.body.append(
-    h(
-      "div.bar-of-tools",
-      {},
-      h("span.hint", {}, "Say what was seen, and watch the density move."),
-      chips.element,
-      h("span.tools", {}, makeResetButton(view)),
-    ),
-    h(
-      "div.columns",
-      {},
-      h("div.form.counters", {}, h("div.fields", {}, [...counters, ...fields].map((field) => field.element))),
-      posterior,
-    ),
+    h("div.bar-of-tools", {}, h("span.hint", {}, hint), chips.element, h("span.tools", {}, makeResetButton(view))),
+    h("div.columns", {}, form, posterior),
   );
 
   return view.start((frame) => {

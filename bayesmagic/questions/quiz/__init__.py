@@ -72,7 +72,7 @@ class QuizItem(Result):
         if correct and self.right.is_exactly(typed):
             return Verdict(True, "Correct.")
         slips = [slip for slip in self.misconceptions if slip.key.accepts(typed)]
-        if correct and all(self.right.is_told_from(slip.key, typed) for slip in slips):
+        if correct and all(self.right.is_distinct_from(slip.key, typed) for slip in slips):
             return Verdict(True, "Correct.")
         if correct:
             return Verdict(False, "That is too rough to tell from a slip: give more digits, or a fraction.")

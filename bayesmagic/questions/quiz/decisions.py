@@ -65,7 +65,7 @@ def of_decision(question: s.Question, context: Context) -> Iterator[Candidate]:
     unseen = "That decides before seeing. Find the best option for each thing that could be seen."
     if isinstance(question, s.Value):
         yield Candidate(
-            "with, not less without",
+            "baseline not subtracted",
             "That is with the information. Its value is the difference.",
             with_information,
         )

@@ -24,7 +24,7 @@ from bayesmagic.render.labels import pair_text
 _RELATIVE = Fraction(1, 10**9)  # how near an exact number must be
 _NOISE = Fraction(1, 10**12)  # keeps an inclusive margin inclusive in floats
 _NOISE_OF_ZERO = 1e-15
-_BY_HAND = 5e-4  # relative: what rounding each step to four digits can do to an answer
+_ROUNDING_ERROR = 5e-4  # relative: what rounding each step to four digits can do to an answer
 _NEAR = 0.02  # relative: a wrong number this near is called close, whatever its cause
 _TRY_AGAIN = "Not right. Try again, or look at the working."
 
@@ -52,7 +52,7 @@ class AnswerKey(ABC):
         """Whether the text is this answer with no rounding."""
         return bool(self.accepts(typed))
 
-    def is_told_from(self, other: AnswerKey, typed: str) -> bool:
+    def is_distinct_from(self, other: AnswerKey, typed: str) -> bool:
         """False if an accepted text is so rounded that it may as well stand for the other answer."""
         return True
 
@@ -84,9 +84,9 @@ class TypedNumber:
     def is_exactly(self, number: float) -> bool:
         return abs(self.value - number) <= self._noise(number)
 
-    def is_by_hand(self, number: float) -> bool:
+    def is_within_rounding_error(self, number: float) -> bool:
         """Whether this is the number, exactly or with each step rounded to four digits."""
-        margin = _BY_HAND * min(abs(number), abs(1 - number)) if self.half_unit else 0
+        margin = _ROUNDING_ERROR * min(abs(number), abs(1 - number)) if self.half_unit else 0
         return self.is_exactly(number) or abs(self.value - number) <= margin
 
     def has_digits_of(self, number: float, digits: int) -> bool:
@@ -138,7 +138,7 @@ class NumberKey(AnswerKey):
         if attempt is None:
             return None
         claims_certainty = self.is_probability and attempt.value == 1
-        return attempt.is_by_hand(self.value) or attempt.has_digits_of(
+        return attempt.is_within_rounding_error(self.value) or attempt.has_digits_of(
             self.value, 4 if claims_certainty else 2
         )
 
@@ -146,9 +146,9 @@ class NumberKey(AnswerKey):
         attempt = TypedNumber.read(typed)
         return attempt is not None and attempt.is_exactly(self.value)
 
-    def is_told_from(self, other: AnswerKey, typed: str) -> bool:
+    def is_distinct_from(self, other: AnswerKey, typed: str) -> bool:
         attempt = TypedNumber.read(typed)
-        if attempt is None or attempt.is_by_hand(self.value) or not other.accepts(typed):
+        if attempt is None or attempt.is_within_rounding_error(self.value) or not other.accepts(typed):
             return True
         return attempt.has_digits_of(self.value, 3) and not other.is_exactly(typed)
 
