@@ -22,6 +22,7 @@ _STATEMENT = re.compile(r"""(?i)pr?\s*[(\[]|.*(->|<-|[→←⊥∈])|[\w\s,."-]+
 _FIRST_WORD = re.compile(r"([a-z]+)(?:\s+[^\s,;]|$)")
 _NAMES_VARIABLES = re.compile(r"(?i)\b(?:pr?|u|loss)\s*[(\[]([^()\[\]]*)|^(.*(?:->|<-|[→←]).*)")
 _NAME_OR_VALUE = re.compile(r"""=\s*[^\s,|]+|("[^"]*"|[\w.]+(?:-[\w.]+)*)""")
+_IN_BOOKS = r"(?i)[\w -]*\b(?:smoothing|laplace|em|mle|maximum likelihood)\b[\w =.]*$"  # see textbook/
 _HASHED = re.compile(r"#[^\s#=-]")
 _HAS_SOURCE = re.compile(r"(?i)\s*(?:data|use)\b")
 
@@ -173,7 +174,7 @@ def _may_be_statement(text: str) -> bool:
     first = _FIRST_WORD.match(text[:LOOKED_AT].lower())
     word = first[1] if first else ""
     is_keyword = word in KEYWORDS or (len(word) > 3 and any(is_one_slip(word, one) for one in KEYWORDS))
-    return is_keyword or _is_marked_statement(text)
+    return is_keyword or bool(re.match(_IN_BOOKS, text)) or _is_marked_statement(text)
 
 
 def _check_no_setting(block: Sequence[Span]) -> None:

@@ -9,10 +9,13 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+from bayesmagic.language import syntax as s
 from bayesmagic.language.literals import masked
 from bayesmagic.language.subscripts import hidden
 
 _LONGEST = 2000  # each statement of a line is padded to the line's length
+_PUNCTUATION = str.maketrans(dict.fromkeys("()[]|,;:=^'’′ᶜ~¬", " "))
+_SETTING_WORDS = ("target", "label", "smoothing", "model", "classify", "predict", "new", "test")
 _LIST = r"[^{}<>\[\]()]*"
 # One pair of brackets around a whole case. In `X = <a>` and `{a}, {b}` they are parts of states.
 _CASE = (
@@ -87,6 +90,26 @@ def without_question_mark(code: str) -> str:
 def would_be_misread(code: str) -> bool:
     """Whether the grammar would take the marks of a notation for parts of states, as in `X: {a, b}`."""
     return bool(_MISREAD.match(code[:_LONGEST]))
+
+
+def may_be_disguised(text: str, cell: s.ParsedCell) -> bool:
+    """Whether a cell that parses may hold a book's wording: `P(AB)`, `target: Play` or `classify "a b"`."""
+    words = set(text.translate(_PUNCTUATION).split())
+    if any(
+        1 < len(word) == len({*word}) and word.isalpha() and word.isupper() and words.issuperset(word)
+        for word in words
+    ):
+        return True
+    if any(isinstance(one, s.TableStatement) for one in cell.definitions):
+        return any(mark in text for mark in ("classify:", "p(0", "p(1", "P(0", "P(1"))
+    has_quotation = any(mark in text for mark in '"“') and not words.isdisjoint(("classify", "P"))
+    is_typed = not any(isinstance(one, s.Sourced) and not one.source.lines for one in cell.definitions)
+    named = (
+        one.span.typed.translate(_PUNCTUATION).split()
+        for one in cell.definitions
+        if isinstance(one, s.Declaration | s.Logical)
+    )
+    return (has_quotation and is_typed) or any(line[0].lower() in _SETTING_WORDS for line in named if line)
 
 
 def normalize_notation(code: str) -> list[str]:

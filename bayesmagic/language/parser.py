@@ -14,6 +14,7 @@ from bayesmagic.language.blocks import Blocks, indent
 from bayesmagic.language.hints import check_disguised
 from bayesmagic.language.lines import read_evidence, read_statements
 from bayesmagic.language.literals import SourceLine, without_comment
+from bayesmagic.language.notation import may_be_disguised
 from bayesmagic.language.table_rows import table_of
 
 # In another letter case, `Data: a, b` declares a variable.
@@ -21,6 +22,7 @@ _OPENS_DATA = re.compile(r"\s*(?P<opener>(?:data|update)\s*:|(?i:data|update)\s*
 # A whole line that an exercise leaves to the student: ours, or nbgrader's. Among rows it would pass for data.
 _BLANK_LINE = re.compile(r"\s*(___|raise NotImplementedError\(\))\s*")
 _LONGEST_TYPED = 200_000  # characters; a longer cell was written by a program, and is not read twice
+_LONGEST_BY_HAND = 4_000
 _Reader: TypeAlias = Callable[[SourceLine, str], tuple[Sequence[s.Statement], int]]
 _NO_NAMES: Mapping[str, object] = {}
 
@@ -30,13 +32,15 @@ def parse_cell(text: str, names: Mapping[str, object] = _NO_NAMES, file: str | N
     """The definitions and questions of a cell's body, or of a `.bayes` file."""
     lines = lines_of(text, file)
     try:
-        return _cell_of(_statements(lines, names, file))
+        cell = _cell_of(_statements(lines, names, file))
+        if file or len(text) > _LONGEST_BY_HAND or not may_be_disguised(text, cell):
+            return cell
     except ParseError:
         if len(text) > _LONGEST_TYPED:
             raise
     from bayesmagic.language.textbook import Textbook  # a cell that is in the language does without
 
-    return _cell_of(_statements(lines, names, file, Textbook(lines).read))
+    return _cell_of(_statements(lines, names, file, Textbook(lines, names).read))
 
 
 def _cell_of(statements: Iterable[s.Statement]) -> s.ParsedCell:

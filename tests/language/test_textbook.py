@@ -1,5 +1,7 @@
 """Wordings from books, which run once they are respelled. Each cell's last line is its question."""
 
+import math
+
 import pytest
 
 import bayesmagic as bm
@@ -7,6 +9,8 @@ from bayesmagic.api import run_cell
 
 FACTS = "P(A) = 0.5\nP(B) = 0.4\nP(A and B) = 0.1\n"
 PAIR = "P(X, Y):\n 0, 0: 0.1\n 0, 1: 0.2\n 1, 0: 0.3\n 1, 1: 0.4\n"
+COIN = "P(Fake) = 0.1\nP(Heads | Fake) = 0.9\nP(Heads | not Fake) = 0.5\n"
+SAIL = "Wind Sail\ncalm no\ncalm no\nfresh yes\nfresh yes\nfresh yes\n"
 
 NUMBERS = [
     ("P(A) = P(B) = P(C) = 0.5\nP(A, B, C) =", 1 / 8),
@@ -25,7 +29,64 @@ NUMBERS = [
     (PAIR + "Find E[X] and Var[Y].", 0.24),
     (PAIR + "sqrt(Var(X))", 0.21**0.5),
     (PAIR + "V(X)", 0.21),
+    (PAIR + "E[XY]", 0.4),
+    ("P(E) = 0.5\nP(F) = 0.4\nP(EF) = 0.1\nP(EF^c) + P(E'F)", 0.7),
+    ("P(A) = 0.4\nP(B) = 0.2\nP(AB) = 0.05\nP(O) = 0.3\nP(AB) * P(A, B)", 0.05 * 0.08),
+    ("P(A) = 0.4\nP(B) = 0.2\nP(AB | A) = 0.5\nP(AB | not A) = 0\nP(AB)", 0.2),
+    ("P(A) = 0.5, P(B) = 0.4, P(C) = 0.1\nA, B and C are independent\nP(ABC)", 0.02),
+    ("A and B are independent\nP(A) = 0.5\nP(A or B) = 0.7\nP(B)", 0.4),
+    ("P(A) = 0.3\nP(B) = 0.2\nA and B are mutually exclusive\nP(A or B)", 0.5),
+    ("U, V form a partition\nP(U) = 0.25\nP(R | U) = 1\nP(R | V) = 1/3\nP(U | R)", 0.5),
+    (COIN + "P(Fake | 2 Heads in 3 tosses)", 0.0081 / (0.0081 + 0.1125)),
+    (COIN + "P(Fake | 2 heads, 1 tail)", 0.0081 / (0.0081 + 0.1125)),
+    # Random variables
+    ("X ~ B(p = 0.25, n = 2)\nP(X = 2)", 1 / 16),
+    ("n = 3, p = 0.5\nX ~ Bin(n, p)\nP(X = 1)", 3 / 8),
+    ("X1, X2, X3 iid Bernoulli(1/2)\nP(X1 + X2 + X3 = 2)", 3 / 8),
+    ("P(B) = 0.5\nN | B ~ Poisson(λ = 2)\nN | not B ~ Po(1)\nP(B | N = 0)", 1 / (1 + math.e)),
+    ("P(Y=0) = P(Y=1) = 0.5\nX | Y=0 ~ N(0, 1)\nX | Y=1 ~ N(2, 1^2)\nP(Y=1 | X=2)", 1 / (1 + math.exp(-2))),
+    ("N ~ Uniform{1, 2}\nX | N = n ~ Binomial(n, 0.5)\nE[X]", 0.75),
+    ("X, Y ~ uniform(1, 6)\nS = X + Y\nP(S = 7)", 1 / 6),
+    ("X ~ Uniform{1, 2, ..., 6}\nVar(X)", 35 / 12),
+    ("θ ~ U(0, 1)\nX | θ ~ Bernoulli(θ)\nE[θ | X = 1]", 2 / 3),
+    ("X takes values -1, 0, 2 with probabilities 1/4, 1/2, 1/4\nE[X]", 1 / 4),
+    ("p(0,0) = 0.4, p(0,1) = 0.2, p(1,0) = 0.1, p(1,1) = 0.3\nP(X = 1)", 0.4),
+    # Tables
+    ("x  1  2  3\nP(X=x)  0.2  0.5  0.3\nE(X)", 2.1),
+    ("X\\Y 0 1\n0 0.1 0.2\n1 0.3 0.4\nP(Y=1 | X=1)", 4 / 7),
+    (
+        "| | Tea | Milk | Total |\n|-|-|-|-|\n| Old | 30 | 20 | 50 |\n| Young | 10 | 40 | 50 |\nP(Old | Tea)",
+        0.75,
+    ),
+    ("     Ill  not Ill\nPos  9  18\nNeg  1  72\nP(Ill | Pos)", 1 / 3),
+    ("A B P\nT T 0.1\nT F 0.2\nF T 0.3\nF F 0.4\nP(A | B)", 0.25),
+    ("P(B) = 0.5\nB P(A|B)\nt 0.9\nf 0.3\nP(B | A)", 0.75),
+    ("Wind -> Sail\n" + SAIL + "estimate P(Sail | calm)", 1 / 4),
+    # From these tables, the row with a gap is A with probability 2/3.
+    ("P(A) = 0.5\nP(B | A) = 0.8\nP(B | ~A) = 0.4\nA, B\nyes, yes\nno, no\n?, yes\nEM 1 step\nP(A)", 5 / 9),
 ]
+
+CLASSIFIERS = [
+    (SAIL + "no smoothing\nP(Sail | fresh)", 1),
+    ("data:\n" + SAIL + "laplace smoothing\nP(Sail | calm)", 2 / 7),
+    (SAIL + "target: Sail\nalpha = 2\nP(Sail | calm)", (3 / 5 * 2 / 7) / (3 / 5 * 2 / 7 + 2 / 5 * 4 / 6)),
+    ('text,label\ngood fast,pos\ngood cheap,pos\nbad slow,neg\nbad dear,neg\nP(pos | "good slow")', 0.6),
+    (
+        '"good fast" -> pos\n"good cheap" -> pos\n"bad slow" -> neg\n"bad dear" -> neg\nP(pos | "good slow")',
+        0.6,
+    ),
+    ('pos: "good fast", "good cheap"\nneg: bad slow\nneg: bad dear\nP(pos | "good slow")', 0.6),
+]
+
+
+@pytest.mark.parametrize(("cell", "expected"), CLASSIFIERS)
+def test_a_classifier(cell, expected):
+    assert float(run_cell(cell, "naivebayes", {}).answers[-1]) == pytest.approx(expected)
+
+
+def test_a_stated_independence_is_checked():
+    with pytest.raises(AssertionError, match="independent"):
+        run_cell(COIN + "Fake and Heads are independent", "bayesnet", {})
 
 
 @pytest.mark.parametrize(("cell", "expected"), NUMBERS)
@@ -40,9 +101,15 @@ def test_a_number(cell, expected):
         FACTS + "posterior P(A)",
         "Given rain: P(Wet) = 0.9\nP(Wet)",
         "P(B) = 0.4\nP(A) = 0.5 P(B) = 0.2",
+        "X ~ uniform(1, 6)\nVar(X)",
+        "X ~ N(0, 4)\nP(X > 1)",
+        "X ~ Bin(n = 3, q = 0.2)\nE[X]",
+        COIN + "P(2 Heads in 3 tosses)",
+        "Fruit Long Sweet Total\nPear 300 400 500\nPlum 100 250 500\nP(Long | Pear)",
+        SAIL + "plot it\nP(Sail)",
     ],
 )
-def test_words_that_could_change_the_meaning_are_not_dropped(cell):
+def test_a_wording_with_another_plausible_reading_stops(cell):
     with pytest.raises(bm.ParseError):
         run_cell(cell, "bayesnet", {})
 

@@ -7,43 +7,117 @@ cell's other lines. `phrases.toml` has the wordings that a template can respell,
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import TypeAlias
 
-from lark import UnexpectedInput
-
-from bayesmagic.errors import Respelled
+from bayesmagic.errors import ParseError, Respelled, Span
 from bayesmagic.language import syntax as s
-from bayesmagic.language.grammar import lalr_parser
 from bayesmagic.language.hints import LOOKED_AT
+from bayesmagic.language.keywords import KEYWORDS
 from bayesmagic.language.lines import read_statements
 from bayesmagic.language.literals import SourceLine, masked, without_comment
 from bayesmagic.language.notation import normalize_notation, without_question_mark
-from bayesmagic.language.subscripts import hidden
+from bayesmagic.language.textbook.distributions import distribution, with_constants, with_masses_named
+from bayesmagic.language.textbook.events import counted_trials, declared, with_products
+from bayesmagic.language.textbook.learning import labelled_texts, steps_of_em, with_text_column
 from bayesmagic.language.textbook.phrases import phrases_in
 from bayesmagic.language.textbook.questions import in_the_language
+from bayesmagic.language.textbook.tables import (
+    CAPTION,
+    Cells,
+    are_data,
+    entries_of,
+    has_signs_of_statement,
+    table_at,
+)
 
 _DEEPEST = 40  # respellings of one statement
 # Each takes a statement and the cell's lines, and gives the statements that it stands for, if any.
-_RULES: tuple[Callable[[str, Sequence[str]], list[str]], ...] = ()
+_RULES: tuple[Callable[[str, Sequence[str]], list[str]], ...] = (
+    declared,
+    distribution,
+    counted_trials,
+    steps_of_em,
+)
+# Each gives the cell's lines again, with what only the whole cell shows to be a book's wording.
+_CELL_RULES = (with_constants, with_masses_named, with_products, with_text_column)
+
+Reading: TypeAlias = tuple[Sequence[s.Statement], int]
 
 
 class Textbook:
-    def __init__(self, lines: Sequence[str]) -> None:
-        self._codes = [without_comment(line) for line in lines]
+    def __init__(self, lines: Sequence[str], names: Mapping[str, object]) -> None:
+        self._lines, self._names = lines, names
+        self._codes = [code if len(code) <= LOOKED_AT else "" for code in map(without_comment, lines)]
+        for rule in _CELL_RULES:
+            self._codes = rule(self._codes)
 
-    def read(self, line: SourceLine, code: str) -> tuple[Sequence[s.Statement], int]:
+    def read(self, line: SourceLine, code: str) -> Reading:
         """The statements that start on a line, and the number of the last line that they take."""
-        texts = self._respelled(code.strip(), 0) if len(code) <= LOOKED_AT else None
-        if texts is None:
+        if len(code) > LOOKED_AT:
             return read_statements(line, code), line.number
-        return [one for text in texts for one in _read_respelled(line, text)], line.number
+        index = line.number - 1
+        if rows := labelled_texts(self._codes, index):
+            return self._texts(line, rows)
+        known = self._codes[index].strip()
+        texts = self._respelled(known, 0) if known else []
+        if texts is None and known != code.strip():
+            texts = [known]
+        if texts is not None:
+            return [one for text in texts for one in _read_respelled(line, text)], line.number
+        if re.fullmatch(CAPTION, known):
+            table = self._table(line, index + 1)
+        else:
+            table = None if self._is_read(known) else self._table(line, index)
+        return table or (read_statements(line, code), line.number)
+
+    def _table(self, line: SourceLine, first: int) -> Reading | None:
+        if first == len(self._codes) or has_signs_of_statement(self._codes[first], is_header=True):
+            return None
+        rows: dict[int, Cells] = table_at(self._codes, first, self._ends_table)
+        if not rows:
+            return None
+        last = max(rows) + 1
+        if entries := entries_of(list(rows.values())):
+            lines = (line._replace(number=index + 1, text=self._lines[index]) for index in rows)
+            return [
+                statement
+                for typed, texts in zip(lines, entries, strict=True)
+                for text in texts
+                for statement in _read_respelled(typed, text)
+            ], last
+        if not are_data(list(rows.values())):
+            return None
+        spans = [_whole(line, index + 1, self._lines[index]) for index in range(first, last)]
+        return [_data(spans, spans[0])], last
+
+    def _ends_table(self, code: str) -> bool:
+        first = next(iter(code.lower().split()), "")
+        if has_signs_of_statement(code) or (first in KEYWORDS and self._is_read(code)):
+            return True
+        # Most rows of a long table need not be tried against every wording.
+        may_be_phrase = not re.search(r"[\t|]", code) and not re.match(r"\s*[^\s,]*,", code)
+        return may_be_phrase and self._respelled(code.strip(), 0) is not None
+
+    def _texts(self, line: SourceLine, rows: Sequence[tuple[int, str]]) -> Reading:
+        """The header that the rows lack stands on the line above them."""
+        spans = [_whole(line, index + 1, row) for index, row in [(line.number - 2, "text,label"), *rows]]
+        data = _data(spans, _whole(line, line.number, line.text))
+        return [data, *_read_respelled(line, "text text")], spans[-1].line
+
+    def _is_read(self, code: str) -> bool:
+        try:
+            read_statements(SourceLine(1, code, self._names), code)
+        except ParseError:
+            return False
+        return True
 
     def _respelled(self, code: str, depth: int) -> list[str] | None:
         """None if no wording fits, or none is needed."""
         if depth > _DEEPEST:
             return None
         parts = [part.strip() for part in normalize_notation(without_question_mark(code))]
-        is_read = is_statement(code) or all(map(is_statement, parts))
+        is_read = self._is_read(code)
         texts = next(self._readings(code, is_read), None)
         if texts is None and not is_read and parts != [code]:
             # The signs alone are no news: they are swapped again where the line is read as it stands.
@@ -64,11 +138,13 @@ class Textbook:
             if is_read and not (phrase.disguised and self._starts_with_lone_word(code)):
                 continue
             if match := re.fullmatch(phrase.looks, unquoted, re.IGNORECASE):
+                if phrase.unless and any(re.search(phrase.unless, one) for one in self._codes):
+                    continue
                 groups = {name: code[slice(*match.span(name))] for name in match.groupdict()}
                 yield [template.format_map(groups) for template in phrase.means]
         if not is_read:
-            yield from filter(None, [in_the_language(code)])
             yield from filter(None, (rule(code, self._codes) for rule in _RULES))
+            yield from filter(None, [in_the_language(code)])
 
     def _starts_with_lone_word(self, code: str) -> bool:
         """Whether no `P(…)` or arc of the cell uses the first word, which then names no variable."""
@@ -77,12 +153,14 @@ class Textbook:
         return not any(re.search(used, one[:LOOKED_AT]) for one in self._codes)
 
 
-def is_statement(code: str) -> bool:
-    try:
-        lalr_parser().parse(hidden(code), "statement")
-    except UnexpectedInput:
-        return False
-    return True
+def _whole(line: SourceLine, number: int, text: str) -> Span:
+    """A line of the same cell, without its indent."""
+    length = len(text.lstrip())
+    return Span(number, len(text) - length + 1, length, text, line.file)
+
+
+def _data(rows: Sequence[Span], span: Span) -> s.Sourced:
+    return s.Sourced("data", s.DataSource("inline", "", tuple(rows), span), span)
 
 
 def _read_respelled(line: SourceLine, code: str) -> list[s.Statement]:

@@ -1,0 +1,87 @@
+"""What depends on a cell's data: labelled texts, the column of a quotation, and steps of EM."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from bayesmagic.common.names import name_text
+from bayesmagic.language.textbook.tables import has_signs_of_statement, table_at
+
+_QUOTED = r'["“][^"“”]+["”]'
+_LABEL = r"(?P<label>[\w+-]+)"
+_LABELLED = (
+    rf"(?:\w+\s*[:.=]\s*)?(?P<texts>{_QUOTED})\s*(?:->|→|=>|[,:=]|\s)\s*\(?{_LABEL}\)?",
+    rf"{_LABEL}\s*[:,]\s*(?P<texts>{_QUOTED}(?:\s*[,;]\s*{_QUOTED})*)",
+    rf"{_LABEL}\s*:\s*(?P<texts>[^\W\d]\w*(?: \w+)*)",
+)
+_ASKS = r"(?i:\s*(?:classify|predict)\b\s*:?\s*|\s*pr?\([^|]*\|\s*)"
+_NO_LABELS = ("classify", "predict", "test", "smoothing", "class", "target", "model")
+_COUNTS = {"one": "1", "two": "2", "three": "3"}
+_STEPS = r"(?:steps?|iterations?|rounds?|updates?)"
+_COUNT = r"([0-9]+|one|two|three)"
+_EM = (
+    rf"(?:(?:run|do|perform|fit|learn|train)(?:\s+(?:parameters|tables))?(?:\s+(?:with|by|using))?\s+)?"
+    rf"(?:{_COUNT}\s+{_STEPS}\s+of\s+em|{_COUNT}\s+em\s+{_STEPS}|em\s*[,:(]?\s*(?:(?:for|with)\s+)?"
+    rf"(?:{_COUNT}\s+{_STEPS}|{_STEPS}\s*=?\s*{_COUNT}|(step)|until\s+convergence|)\)?)"
+)
+
+
+def labelled_texts(codes: Sequence[str], first: int) -> list[tuple[int, str]]:
+    """Lines such as `"win a prize" -> spam` from an index on, as the index and the CSV row of each text."""
+    asks = any(re.match(rf'(?:{_ASKS})["“]', code) for code in codes)
+    rows = []
+    for index in range(first, len(codes) if asks else first):
+        code = codes[index].strip()
+        match = next(filter(None, (re.fullmatch(pattern, code) for pattern in _LABELLED)), None)
+        if code and (not match or match["label"].lower() in _NO_LABELS):
+            break
+        if match:
+            texts = [text[1:-1] for text in re.findall(_QUOTED, match["texts"])] or [match["texts"]]
+            rows += [(index, f'"{text}",{match["label"]}') for text in texts]
+    has_tables = any(re.search(r"\)\s*=\s*[^\s?]|^\s*(?:data|use)\b", code) for code in codes)
+    return rows if len(rows) > 1 and not has_tables else []
+
+
+def with_text_column(cell: Sequence[str]) -> list[str]:
+    """`classify "good slow"` makes texts of the one column of phrases, however short they are."""
+    lines = list(cell)
+    asks = (re.fullmatch(rf"(?:{_ASKS})(?:\w+\s*=\s*)?({_QUOTED})\)?\W*", code) for code in cell)
+    asked = {index: match[1][1:-1] for index, match in enumerate(asks) if match}
+    if not asked or any(
+        re.match(r"(?i)\s*(?:text\s+\w+(?:\s+as\s+\w+)?$|categorical\s)", code) for code in cell
+    ):
+        return lines
+
+    def ends(code: str) -> bool:
+        return bool(re.match(_ASKS, code)) or has_signs_of_statement(code)
+
+    head, *body = next(
+        filter(None, (table_at(cell, at, ends) for at in range(min(asked)) if not ends(cell[at]))), {0: []}
+    ).values()
+    columns = {
+        name: [row[at].strip('"“”') for row in body]
+        for at, name in enumerate(head if len(head) <= 3 else ())
+        if 2 * sum(" " in row[at] for row in body) > len(body)
+    }
+    if len(columns) == 1:
+        ((name, texts),) = columns.items()
+        if len({*texts}) == len(texts) and not {*asked.values()} <= {*texts}:
+            lines[min(asked)] = f"text {name_text(name)}; {cell[min(asked)].strip()}"
+    return lines
+
+
+def steps_of_em(code: str, cell: Sequence[str]) -> list[str]:
+    """Steps are counted only from written tables, and as in books are unsmoothed unless the cell says."""
+    match = re.fullmatch(_EM, code, re.IGNORECASE)
+    if not match:
+        return []
+    count, text = next(filter(None, match.groups()), "").lower().replace("step", "1"), "\n".join(cell)
+    if not re.search(r"\b[Pp]r?\(.*\)\s*(?:=\s*[^\s?]|:)", text):
+        return [] if count else ["learn tables by em"]
+    statements = ["learn tables by em from written"]
+    if count:
+        statements.append(f"steps {_COUNTS.get(count, count)}")
+    if not re.search(r"(?i)smooth|laplace|alpha|pseudo|\bmle\b|maximum", text):
+        statements.append("smooth none")
+    return statements
