@@ -15,8 +15,8 @@ from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.model.paths import shortest_paths
 from bayesmagic.questions.shared.context import Context
-from bayesmagic.questions.shared.decisions import with_memory
-from bayesmagic.questions.shared.paths import PathJudge, including
+from bayesmagic.questions.shared.decisions import with_no_forgetting_arcs
+from bayesmagic.questions.shared.paths import PathBlocking, with_path
 from bayesmagic.questions.shared.result import Result
 from bayesmagic.questions.shared.set_keys import Sets, SetsKey, set_text
 from bayesmagic.render.document import Block, Heading, Line, Note, Picture, strong
@@ -92,14 +92,14 @@ class Adjustment(Result):
         labels, path = list(map(name_text, network.names)), doors.open_path(())
         if not self.sets:  # the path that adjusting for all that may help still leaves open
             path = doors.open_path(doors.candidates)
-        listing = including(shortest_paths(doors.graph, [([self.cause], [self.effect])]), path)
+        listing = with_path(shortest_paths(doors.graph, [([self.cause], [self.effect])]), path)
         if not listing.paths:
             return
         yield Heading("The back-door paths, with nothing given")
-        yield from PathJudge(network.parents, labels, ()).blocks(listing)
+        yield from PathBlocking(network.parents, labels, ()).blocks(listing)
         if self.sets and self.sets[0]:
             yield Heading(f"Given {names_of(network, sorted(self.sets[0]))}")
-            yield from PathJudge(network.parents, labels, self.sets[0]).blocks(listing)
+            yield from PathBlocking(network.parents, labels, self.sets[0]).blocks(listing)
         drawn = path or listing.paths[0]
         only = part_to_draw(network, drawn)
         evidence = Evidence(dict.fromkeys(self.sets[0] if self.sets else (), 0))
@@ -125,7 +125,7 @@ class Adjustment(Result):
 
 
 def answer(statement: Adjust, context: Context) -> Adjustment:
-    network = with_memory(context.network("adjust"))
+    network = with_no_forgetting_arcs(context.network("adjust"))
     cause, effect = context.variable(statement.cause), context.variable(statement.effect)
     if cause == effect:
         hint = "write `adjust Cause -> Effect`"

@@ -11,7 +11,7 @@ from bayesmagic.common.wording import listing
 from bayesmagic.language.syntax import Blanket
 from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.questions.shared.context import Context
-from bayesmagic.questions.shared.decisions import with_memory
+from bayesmagic.questions.shared.decisions import with_no_forgetting_arcs
 from bayesmagic.questions.shared.result import Result
 from bayesmagic.questions.shared.set_keys import Sets, SetsKey, as_sets, set_text
 from bayesmagic.render.document import Block, Heading, Line, Note, Picture, muted, strong
@@ -28,7 +28,7 @@ class MarkovBlanket(Result):
     variable: int
 
     @cached_property
-    def kin(self) -> tuple[tuple[int, ...], ...]:
+    def groups(self) -> tuple[tuple[int, ...], ...]:
         """The parents, the children, and the spouses that are neither."""
         network, v = self.network, self.variable
         parents, children = network.parents[v], network.children[v]
@@ -37,7 +37,7 @@ class MarkovBlanket(Result):
 
     @property
     def members(self) -> list[int]:
-        return list(chain(*self.kin))
+        return list(chain(*self.groups))
 
     def key(self) -> SetsKey:
         def advise(typed: Sets) -> str:
@@ -51,8 +51,8 @@ class MarkovBlanket(Result):
     def frame(self) -> pd.DataFrame:
         import pandas as pd
 
-        roles = zip(("parent", "child", "spouse"), self.kin, strict=True)
-        rows = [(self.network.names[v], role) for role, kin in roles for v in kin]
+        roles = zip(("parent", "child", "spouse"), self.groups, strict=True)
+        rows = [(self.network.names[v], role) for role, group in roles for v in group]
         return pd.DataFrame(rows, columns=["variable", "role"])
 
     def page(self) -> Page:
@@ -76,14 +76,14 @@ class MarkovBlanket(Result):
         network, v = self.network, self.variable
         name, count = network.names[v], len(self.members) + 1
         blocks: list[Block] = [
-            Line([muted(f"{label}: "), listing([network.names[other] for other in kin], 30)])
-            for label, kin in zip(
-                ("parents", "children", "its children's other parents"), self.kin, strict=True
+            Line([muted(f"{label}: "), listing([network.names[other] for other in group], 30)])
+            for label, group in zip(
+                ("parents", "children", "its children's other parents"), self.groups, strict=True
             )
-            if kin
+            if group
         ]
         # The smaller groups first, so that hundreds of parents do not crowd out the children.
-        drawn = sorted([v, *chain(*sorted(self.kin, key=len))][:MOST_WHOLE])
+        drawn = sorted([v, *chain(*sorted(self.groups, key=len))][:MOST_WHOLE])
         alt = f"{name} and its Markov blanket, drawn"
         blocks.append(Picture(lambda: graph_svg(network, path=[v], only=drawn), alt))
         if len(drawn) < count:
@@ -92,4 +92,6 @@ class MarkovBlanket(Result):
 
 
 def answer(statement: Blanket, context: Context) -> MarkovBlanket:
-    return MarkovBlanket(with_memory(context.network("blanket")), context.variable(statement.name))
+    return MarkovBlanket(
+        with_no_forgetting_arcs(context.network("blanket")), context.variable(statement.name)
+    )

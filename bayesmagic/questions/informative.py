@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -25,7 +26,7 @@ from bayesmagic.questions.shared.context import Context
 from bayesmagic.questions.shared.result import Result
 from bayesmagic.render.cpds import gaussian_view_of
 from bayesmagic.render.cpds.gaussian import GaussianView
-from bayesmagic.render.document import Bar, Block, Cell, Grid, Line, Note, Text, abridged, muted, strong
+from bayesmagic.render.document import Bar, Block, Cell, Grid, Line, Note, abridged, muted, strong
 from bayesmagic.render.labels import names_of
 from bayesmagic.render.page import Page
 
@@ -33,14 +34,16 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-_MOST_CLUES = 15
+_MOST_CANDIDATES = 15
 _NOISE = 1e-14  # bits; rounding leaves this much between independent variables
 _FEW_STATES = 16  # so few propagations share one plan, and would not repay compiling a tree
 _GRID = np.arange(-512, 513)  # steps about each mean, which reach at least 8 standard deviations
 
 
 @dataclass(frozen=True)
-class Clue:
+class Candidate:
+    """A variable that could be observed, and its mutual information with the target."""
+
     variable: int
     bits: float
     # The findings that would leave the focus state least and most probable: (state, probability).
@@ -56,19 +59,59 @@ class Ranking(Result):
     posterior: Floats
     focus: int  # the target's yes state, or else its most probable
     entropy: float  # bits
-    clues: tuple[Clue, ...]
+    candidates: tuple[Candidate, ...]
     unranked: tuple[int, ...]  # text variables
     unsettled: tuple[int, ...] = ()  # those whose joint with the target the data does not settle, under do(…)
 
     def frame(self) -> pd.DataFrame:
         import pandas as pd
 
-        names = pd.Index([self.model.names[clue.variable] for clue in self.clues], name="variable")
-        bits = np.array([clue.bits for clue in self.clues])
+        names = pd.Index(
+            [self.model.names[candidate.variable] for candidate in self.candidates], name="variable"
+        )
+        bits = np.array([candidate.bits for candidate in self.candidates])
         return pd.DataFrame({"bits": bits, "share": bits / (self.entropy or 1)}, index=names)
 
     def page(self) -> Page:
-        return _page(self)
+        model, target = self.model, name_text(self.model.names[self.target])
+        given = f", given {abridged(evidence_text(self.evidence, model.variables))}" if self.evidence else ""
+        blocks: list[Block]
+        if useful := [candidate for candidate in self.candidates if candidate.bits]:
+            best = strong(name_text(model.names[useful[0].variable]))
+            blocks = [Line([best, f" tells most about {target}{given}"]), *self._table(useful, target)]
+        elif self.entropy:
+            which = "ranked" if self.unsettled else "unobserved"
+            blocks = [Line(f"No single {which} variable tells anything about {target}{given}.")]
+        else:
+            blocks = [Line(f"{target} is already certain{given}.")]
+        if self.unranked:
+            blocks.append(Note(f"Not ranked, having no states: {names_of(model, self.unranked)}."))
+        if self.unsettled:
+            names = names_of(model, self.unsettled)
+            blocks.append(
+                Note(f"Not ranked, as the data does not settle what they tell under do(…): {names}.")
+            )
+        return Page(blocks)
+
+    def _table(self, useful: list[Candidate], target: str) -> Iterator[Block]:
+        focus = f"P({event_text(state_is(self.target, self.focus), self.model.variables)})"
+        header = ["check", "bits", "share of the uncertainty", "", f"{focus} could fall to", "or rise to"]
+        yield Grid(header, list(map(self._row, useful[:_MOST_CANDIDATES])), total=len(useful))
+        yield Note(
+            f"Now {focus} = {number(self.posterior[self.focus])}, and the uncertainty (entropy) "
+            f"is {number(self.entropy)} bits. A check removes, on average, as many bits as its mutual "
+            f"information with {target}."
+        )
+        if useless := [candidate.variable for candidate in self.candidates if not candidate.bits]:
+            yield Note(f"No information: {names_of(self.model, useless)}.")
+
+    def _row(self, candidate: Candidate) -> list[Cell]:
+        variable, share = self.model.variables[candidate.variable], min(candidate.bits / self.entropy, 1)
+        ends: list[Cell] = [
+            [number(end[1]), muted(f" if {variable.states[end[0]]}")] if end else ""
+            for end in (candidate.lowest, candidate.highest)
+        ]
+        return [variable.name, number(candidate.bits), Bar(share), percent(share, 3), *ends]
 
 
 def answer(statement: Informative, context: Context) -> Ranking:
@@ -103,7 +146,7 @@ def rank(engine: Engine, target: int, evidence: Evidence) -> Ranking:
     others = [v for v in model.discrete if v != target and v not in known]
     joints = {} if guarded else _joints(engine, target, others, plain, posterior)
 
-    clues, unranked, unsettled = [], [], []
+    candidates, unranked, unsettled = [], [], []
     for v, other in enumerate(model.variables):
         if v == target or v in known:
             continue
@@ -113,18 +156,34 @@ def rank(engine: Engine, target: int, evidence: Evidence) -> Ranking:
             unsettled.append(v)
             continue
         if other.discrete:
-            clues.append(_clue(v, own.posterior([target, v], plain) if guarded else joints[v], focus))
+            candidates.append(
+                _candidate(v, own.posterior([target, v], plain) if guarded else joints[v], focus)
+            )
         elif isinstance(model, BayesianNetwork) and (gaussian := gaussian_view_of(model, v)):
-            clues.append(Clue(v, _mutual_information(_joint_with_slices(own, gaussian, target, plain))))
+            candidates.append(
+                Candidate(v, _mutual_information(_joint_with_slices(own, gaussian, target, plain)))
+            )
         elif isinstance(model, BayesianNetwork) and other.whole:
-            clues.append(Clue(v, _mutual_information(_joint_with_counts(own, model, v, target, plain))))
+            candidates.append(
+                Candidate(v, _mutual_information(_joint_with_counts(own, model, v, target, plain)))
+            )
         else:
             unranked.append(v)
-    clues.sort(key=lambda clue: -float(f"{clue.bits:.10g}"))  # equal clues keep the model's order
+    candidates.sort(
+        key=lambda candidate: -float(f"{candidate.bits:.10g}")
+    )  # equal candidates keep the model's order
     possible = posterior[posterior > 0]
     entropy = max(0.0, -float(possible @ np.log2(possible)))
     return Ranking(
-        model, target, evidence, posterior, focus, entropy, tuple(clues), tuple(unranked), tuple(unsettled)
+        model,
+        target,
+        evidence,
+        posterior,
+        focus,
+        entropy,
+        tuple(candidates),
+        tuple(unranked),
+        tuple(unsettled),
     )
 
 
@@ -183,12 +242,12 @@ def _mutual_information(joint: Floats) -> float:
     return bits if bits > _NOISE else 0.0
 
 
-def _clue(v: int, joint: Floats, focus: int) -> Clue:
+def _candidate(v: int, joint: Floats, focus: int) -> Candidate:
     totals = joint.sum(axis=0)
     possible = np.flatnonzero(totals)
     after = joint[focus, possible] / totals[possible]
     low, high = ((int(possible[i]), float(after[i])) for i in (after.argmin(), after.argmax()))
-    return Clue(v, _mutual_information(joint), low, high)
+    return Candidate(v, _mutual_information(joint), low, high)
 
 
 def _joint_with_slices(engine: Engine, leaf: GaussianView, target: int, evidence: Evidence) -> Floats:
@@ -227,50 +286,3 @@ def _joint_with_counts(
     distinct, places = np.unique(np.broadcast_to(counts, joint.shape), return_inverse=True)
     by_state = zip(places.reshape(len(joint), -1), joint.reshape(len(joint), -1), strict=True)
     return np.array([np.bincount(where, weights, len(distinct)) for where, weights in by_state])
-
-
-def _page(answer: Ranking) -> Page:
-    model = answer.model
-    target = name_text(model.names[answer.target])
-    given = f", given {abridged(evidence_text(answer.evidence, model.variables))}" if answer.evidence else ""
-    focus = f"P({event_text(state_is(answer.target, answer.focus), model.variables)})"
-    useful = [clue for clue in answer.clues if clue.bits]
-
-    def finding(clue: Clue, end: tuple[int, float] | None) -> Text:
-        if end is None:
-            return ""
-        return [number(end[1]), muted(f" if {model.variables[clue.variable].states[end[0]]}")]
-
-    def row(clue: Clue) -> list[Cell]:
-        share = min(clue.bits / answer.entropy, 1)
-        ends = [finding(clue, end) for end in (clue.lowest, clue.highest)]
-        return [model.names[clue.variable], number(clue.bits), Bar(share), percent(share, 3), *ends]
-
-    blocks: list[Block]
-    if useful:
-        blocks = [
-            Line([strong(name_text(model.names[useful[0].variable])), f" tells most about {target}{given}"]),
-            Grid(
-                ["check", "bits", "share of the uncertainty", "", f"{focus} could fall to", "or rise to"],
-                [row(clue) for clue in useful[:_MOST_CLUES]],
-                total=len(useful),
-            ),
-            Note(
-                f"Now {focus} = {number(answer.posterior[answer.focus])}, and the uncertainty (entropy) "
-                f"is {number(answer.entropy)} bits. A check removes, on average, as many bits as its mutual "
-                f"information with {target}."
-            ),
-        ]
-        if idle := [clue.variable for clue in answer.clues if not clue.bits]:
-            blocks.append(Note(f"No information: {names_of(model, idle)}."))
-    elif answer.entropy:
-        which = "ranked" if answer.unsettled else "unobserved"
-        blocks = [Line(f"No single {which} variable tells anything about {target}{given}.")]
-    else:
-        blocks = [Line(f"{target} is already certain{given}.")]
-    if answer.unranked:
-        blocks.append(Note(f"Not ranked, having no states: {names_of(model, answer.unranked)}."))
-    if answer.unsettled:
-        names = names_of(model, answer.unsettled)
-        blocks.append(Note(f"Not ranked, as the data does not settle what they tell under do(…): {names}."))
-    return Page(blocks)

@@ -45,7 +45,7 @@ def table_size(network: BayesianNetwork, v: int) -> TableSize:
     if isinstance(cpd, NoisyMaxCPD):
         has_leak = bool(cpd.leak.values[cpd.order[0]] < 1)
         remark = "a row for each cause, and the leak" if has_leak else "a row for each cause"
-        return TableSize(v, sum(map(len, cpd.present)) + has_leak, each, remark)
+        return TableSize(v, sum(map(len, cpd.present)) + int(has_leak), each, remark)
     if isinstance(cpd, GaussianCPD):
         return TableSize(v, rows, 2, "a mean and a variance")
     if isinstance(cpd, PoissonCPD):

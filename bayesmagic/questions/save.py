@@ -10,8 +10,8 @@ from bayesmagic.errors import QuestionError, at
 from bayesmagic.language.syntax import Save, Word
 from bayesmagic.model.dynamic import DynamicNetwork
 from bayesmagic.model.evidence import Evidence
+from bayesmagic.questions.shared.box_contents import box_contents
 from bayesmagic.questions.shared.context import Context
-from bayesmagic.questions.shared.figure import box_contents
 from bayesmagic.questions.shared.result import Result
 from bayesmagic.render.document import Line, Note, code
 from bayesmagic.render.graph import graph_dot

@@ -21,7 +21,7 @@ from bayesmagic.model.provenance import Provenance
 from bayesmagic.model.tuning import TunedClassifier
 from bayesmagic.questions.shared.context import Context
 from bayesmagic.questions.shared.result import Result
-from bayesmagic.questions.shared.training import training
+from bayesmagic.questions.shared.training import training_table
 from bayesmagic.render.document import MOST_ROWS, Cell, Grid, Line, Note, Row, strong
 from bayesmagic.render.math import Prob
 from bayesmagic.render.page import Page
@@ -129,7 +129,7 @@ def _family_counts(network: BayesianNetwork, learned: Provenance) -> list[Floats
     assert isinstance(learned.statistics, tuple)
     kept = {v: its.counts for v, its in enumerate(learned.statistics) if isinstance(its, StateCounts)}
     if len(kept) < len(network.variables):
-        _, table = training(network, "the score of a written table needs", "give the cell its `data`")
+        _, table = training_table(network, "the score of a written table needs", "give the cell its `data`")
         table = table.under(network.variables)
         for v in set(range(len(network.variables))).difference(kept):
             family = network.family(v)

@@ -19,7 +19,7 @@ from bayesmagic.model.cpd.base import ParameterTable
 from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.model.variables import Variable
 from bayesmagic.questions.shared.context import Context
-from bayesmagic.questions.shared.decisions import check_policy_stays
+from bayesmagic.questions.shared.decisions import check_no_policy_involved
 from bayesmagic.questions.shared.query import Query, resolve
 from bayesmagic.questions.shared.result import Result
 from bayesmagic.questions.shared.sensitivity_function import Parameter, parameter_text, sensitivity_function
@@ -114,7 +114,7 @@ def answer(statement: Sensitivity, context: Context) -> Tornado:
     query = resolve(statement.question, context)
     if network.decisions:
         named = [*query.variables, *query.evidence.variables]
-        check_policy_stays(network, named, query.evidence, "sensitivity E[utility]")
+        check_no_policy_involved(network, named, query.evidence, "sensitivity E[utility]")
         query = replace(query, engine=context.engine.at_random)
     return sensitivity(network, query)
 

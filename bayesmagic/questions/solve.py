@@ -18,7 +18,7 @@ from bayesmagic.model.cpd.tabular import TabularCPD
 from bayesmagic.model.evidence import Evidence, event_text, state_is
 from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.questions.shared.context import Context
-from bayesmagic.questions.shared.decisions import check_policy_stays
+from bayesmagic.questions.shared.decisions import check_no_policy_involved
 from bayesmagic.questions.shared.keys import NumberKey
 from bayesmagic.questions.shared.query import Query, resolve
 from bayesmagic.questions.shared.result import Result
@@ -47,7 +47,7 @@ class Unknown:
     """An entry of a table, and the parameter x that sets it.
 
     In a table, x is the entry itself. In a large noisy-MAX it is one cause's strength, and the entry, which
-    also owes something to the leak, is a line in x.
+    also owes something to the leak, is linear in x.
     """
 
     engine: Engine  # of the network that holds the parameter
@@ -143,7 +143,7 @@ class Solution(Result):
 
 
 def _line(ends: tuple[float, float], scale: float) -> Math:
-    """The line through these values at 0 and 1, as the law of total probability writes it."""
+    """The linear function with these values at 0 and 1, as the law of total probability writes it."""
     at_0, at_1 = (end * scale for end in ends)
     if math.isclose(*ends, rel_tol=1e-12):
         return Numeral(short(at_0))
@@ -159,7 +159,7 @@ def answer(statement: Solve, context: Context) -> Solution:
     if network.decisions:
         queries = [resolve(part, context) for part in (statement.entry, statement.question)]
         named = [*queries[0].variables, *queries[1].variables, *queries[1].evidence.variables]
-        check_policy_stays(network, named, queries[1].evidence, "solve P(…) for decide")
+        check_no_policy_involved(network, named, queries[1].evidence, "solve P(…) for decide")
         context = replace(context, engine=context.engine.at_random)
         network = context.network("solve")
     with at(statement.entry.span):

@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice, pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -48,13 +49,13 @@ _STEPS = [*np.linspace(0, 2, 21)[1:], *(2 * 3.0 ** np.arange(1, 16))]  # in unit
 
 
 class _Entry(NamedTuple):
-    """The number that moves. `engine_at` and the scan go by a parameter, of which the entry is `entry_at`."""
+    """The table entry that moves, with a parameter x. `now` and `scan` are values of x."""
 
     text: str
     now: float
     scan: list[float]
-    engine_at: Callable[[float], Engine]
-    entry_at: Callable[[float], float]
+    engine_at: Callable[[float], Engine]  # the model at x
+    entry_at: Callable[[float], float]  # the entry at x
     scale: float  # what a difference in it is measured against; 0 if that is the parameter itself
 
 
@@ -122,7 +123,9 @@ def answer(statement: s.SolveDecision, context: Context) -> Threshold:
     if isinstance(question, s.Decide):
         d = decide.answer(question, context).decisions[0]
         event = f"the best {name_text(problem.diagram.names[d])} changes"
-        changes = _changes(entry, lambda x: _choices(problem_at(x), d), _Policies(problem, d).sides)
+        changes = _changes(
+            entry, lambda x: _choices(problem_at(x), d), partial(_options_that_differ, problem, d)
+        )
     else:
         assert measure and statement.value
         wanted, mean = float(statement.value.value), measure.mean
@@ -138,18 +141,16 @@ def _choices(problem: DecisionProblem, decision: int) -> Ints:
     return np.where(problem.possible_rows(decision), best, _NO_ROW).ravel()
 
 
-class _Policies(NamedTuple):
-    problem: DecisionProblem
-    decision: int
-
-    def sides(self, below: Ints, above: Ints) -> tuple[str, str]:
-        """The options in the first row that differs."""
-        diagram, policy = self.problem.diagram, self.problem.strategy.policies[self.decision]
-        row = int(_differences(below, above)[0])
-        states = np.unravel_index(row, policy.values.shape[:-1]) if policy.given else ()
-        case = f" if {states_text(diagram, policy.given, list(map(int, states)))}" if policy.given else ""
-        options = diagram.variables[self.decision].states
-        return options[below[row]] + case, options[above[row]] + case
+def _options_that_differ(
+    problem: DecisionProblem, decision: int, below: Ints, above: Ints
+) -> tuple[str, str]:
+    """The options in the first row that differs."""
+    diagram, policy = problem.diagram, problem.strategy.policies[decision]
+    row = int(_differences(below, above)[0])
+    states = np.unravel_index(row, policy.values.shape[:-1]) if policy.given else ()
+    case = f" if {states_text(diagram, policy.given, list(map(int, states)))}" if policy.given else ""
+    options = diagram.variables[decision].states
+    return options[below[row]] + case, options[above[row]] + case
 
 
 def _less_or_more(below: Ints, above: Ints) -> tuple[str, str]:
@@ -163,7 +164,7 @@ def _differences(first: Ints, second: Ints) -> Ints:
 def _changes(
     entry: _Entry, answer_at: Callable[[float], Ints], sides: Callable[[Ints, Ints], tuple[str, str]]
 ) -> Iterator[_Change]:
-    """From the nearest step outwards."""
+    """Where the answer changes, by bisection within each step of the scan, the nearest steps first."""
     answers = {}
     with progress("moving the entry", len(entry.scan)) as advance:
         for x in entry.scan:

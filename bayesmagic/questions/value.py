@@ -17,7 +17,7 @@ from bayesmagic.errors import QuestionError
 from bayesmagic.inference import DecisionProblem, Strategy
 from bayesmagic.language import syntax as s
 from bayesmagic.model.evidence import Evidence
-from bayesmagic.questions.decide.working import amount, tree_blocks
+from bayesmagic.questions.decide.working import tree_blocks, utility_term
 from bayesmagic.questions.shared.context import Context
 from bayesmagic.questions.shared.decisions import Measure, diagram_context, open_decision, problem_under
 from bayesmagic.questions.shared.result import Result
@@ -56,7 +56,7 @@ class InformationValue(Result):
         if not self.explained:
             figures = f"{short(with_it)} with it, and {short(without)} without"
             return Page([*blocks, Note(f"The expected {measure.name} is {figures}.")], framed=False)
-        sides = [(Phrase("with"), amount(with_it)), (Phrase("without"), amount(without))]
+        sides = [(Phrase("with"), utility_term(with_it)), (Phrase("without"), utility_term(without))]
         words, figures_in_order = zip(*(sides[::-1] if measure.name == "loss" else sides), strict=True)
         blocks += [
             *self._cases(measure),
@@ -87,7 +87,7 @@ class InformationValue(Result):
             chance, mean = short(chances[tuple(states)]), measure.mean(case)
             chosen = listing(best, 4, " or ") or "it depends"
             rows.append([*state_names(diagram, self.variables, states), chance, chosen, short(mean)])
-            terms.append(times([Numeral(chance), amount(mean)]))
+            terms.append(times([Numeral(chance), utility_term(mean)]))
         header = [
             *(diagram.names[v] for v in self.variables),
             "probability",

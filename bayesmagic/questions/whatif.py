@@ -37,13 +37,13 @@ _MOST_DRAWN = 4  # rates, in one view
 class WhatIfStart(Result):
     engine: Engine
     evidence: Evidence
-    still: Result
+    static: Result
 
     def page(self) -> Page:
-        return self.still.page()
+        return self.static.page()
 
     def frame(self) -> pd.DataFrame:
-        return self.still.frame()
+        return self.static.frame()
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +84,7 @@ class ShownRates(Result):
 
 def answer(statement: WhatIf, context: Context) -> WhatIfStart:
     evidence = context.evidence(statement.given)
-    return WhatIfStart(context.engine, evidence, still_view(context.engine, evidence))
+    return WhatIfStart(context.engine, evidence, static_view(context.engine, evidence))
 
 
 def view_kind(model: CoreModel, evidence: Evidence) -> ViewKind:
@@ -108,7 +108,7 @@ def view_kind(model: CoreModel, evidence: Evidence) -> ViewKind:
     return "classifier"
 
 
-def still_view(engine: Engine, evidence: Evidence) -> Result:
+def static_view(engine: Engine, evidence: Evidence) -> Result:
     """What the live view shows under this evidence, without its controls."""
     match view_kind(engine.model, evidence):
         case "joint":

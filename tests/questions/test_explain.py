@@ -27,7 +27,7 @@ def worked_answer(working, event):
     if isinstance(working, RowSum):
         worlds = [{v: row[v] for v in working.columns} for row in working.codes.T]
         return working.total(np.array([oracle.true_in(event, w) for w in worlds])) / working.total(
-            working.fits
+            working.matches
         )
     targets, products = working.derivation.targets, working.derivation.products
     if not targets:

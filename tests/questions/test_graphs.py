@@ -15,7 +15,7 @@ import bayesmagic as bm
 from bayesmagic.model.adjustment import BackDoors
 from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.paths import MOST_PATHS, shortest_paths
-from bayesmagic.questions.shared.paths import PathJudge
+from bayesmagic.questions.shared.paths import PathBlocking
 
 SEEDS = range(12)
 
@@ -131,7 +131,7 @@ def test_the_listed_paths_are_the_shortest_and_are_judged_as_networkx_judges(see
     assert list(map(len, paths)) == sorted(map(len, every))[:MOST_PATHS]
     separated, judge = (
         nx.is_d_separator(graph, sources, targets, given),
-        PathJudge(network.parents, (), given),
+        PathBlocking(network.parents, (), given),
     )
     assert all(map(judge.blockers, every)) == separated
     question = "independent {V0, V1}, {V2, V3}" + (f" | {names(given)}" if given else "")

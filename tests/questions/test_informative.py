@@ -30,7 +30,7 @@ def test_informative_is_mutual_information():
             continue
         target = int(rng.choice(free))
         found = rank(Engine(model), target, evidence)
-        bits = {clue.variable: clue.bits for clue in found.clues}
+        bits = {candidate.variable: candidate.bits for candidate in found.candidates}
         for v in set(free) - {target}:
             both = oracle.marginal(worlds, [target, v])
             parts = (stats.entropy(p, base=2) for p in (both.sum(0), both.sum(1), both.ravel()))
@@ -50,6 +50,6 @@ def test_a_gaussian_clue_is_ranked_by_its_integral():
         each = stats.norm.pdf(x, leaf.mean, np.sqrt(leaf.variance))
         return (prior * each) @ np.log2(each / (prior @ each))
 
-    assert rank(Engine(network), 0, Evidence()).clues[0].bits == pytest.approx(
+    assert rank(Engine(network), 0, Evidence()).candidates[0].bits == pytest.approx(
         integrate.quad(lifted, -12, 12)[0], 1e-4
     )

@@ -14,7 +14,7 @@ from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.notebook.widgets.base import Actions, JsonObject, inner_html, script
 from bayesmagic.notebook.widgets.controls import control, control_value
 from bayesmagic.notebook.widgets.whatif import WhatIfWidget
-from bayesmagic.questions.whatif import still_view
+from bayesmagic.questions.whatif import static_view
 from bayesmagic.render.cpds import tables_blocks
 from bayesmagic.render.document import Details
 from bayesmagic.render.model import report_blocks
@@ -68,7 +68,7 @@ class RatesWidget(WhatIfWidget):
         return {
             "counts": [str(self._count(given, place)) for place in range(len(self._counted))],
             "values": {str(v): control_value(model, given, v) for v in self._controlled},
-            "posterior": inner_html(still_view(self._engine, given).page().blocks),
+            "posterior": inner_html(static_view(self._engine, given).page().blocks),
             "question": f"whatif {text}" if text else "",
         }
 

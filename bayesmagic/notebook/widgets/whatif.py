@@ -14,7 +14,7 @@ from bayesmagic.model.evidence import Evidence, assignment_text, evidence_text, 
 from bayesmagic.model.regions import Region
 from bayesmagic.model.variables import Variable
 from bayesmagic.notebook.widgets.base import Actions, JsonObject, LiveWidget
-from bayesmagic.questions.whatif import still_view
+from bayesmagic.questions.whatif import static_view
 from bayesmagic.render.document import abridged
 from bayesmagic.render.page import Page
 
@@ -70,7 +70,7 @@ class WhatIfWidget(LiveWidget):
         return {"set": self._on_set, "release": self._on_release, "reset": self._on_reset}
 
     def page(self) -> Page:
-        return still_view(self._engine, self._given).page()
+        return static_view(self._engine, self._given).page()
 
     def __repr__(self) -> str:
         given = evidence_text(self._given, self._model.variables)

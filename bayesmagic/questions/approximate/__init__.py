@@ -111,7 +111,7 @@ class Approximation(Result):
         method = METHOD_NAMES[self.method or "weighting"]
         if not isinstance(model, BayesianNetwork):
             method = "from the joint distribution"
-        if any(estimate.guided for estimate in self.rows.values()):
+        if any(estimate.used_importance for estimate in self.rows.values()):
             method = "by importance sampling, to reach the rare cases"
         samples, size = f"{self.samples:,} samples", f"{round(effective):,}"
         if len(self.rows) > 1:

@@ -52,7 +52,7 @@ class HandSample:
 
 
 class HandSampler:
-    """The evidence holds no belief. When the numbers run out, their iterator says so."""
+    """Draws from an iterator of random numbers, which raises when they run out. Takes no `belief(…)`."""
 
     def __init__(self, network: BayesianNetwork, evidence: Evidence, method: SamplerName) -> None:
         self.network, self.evidence, self.method = network, evidence, method

@@ -35,14 +35,14 @@ class Estimate:
     values: Floats
     errors: Floats
     effective: float  # Kish's effective sample size
-    guided: bool = False  # by importance sampling
+    used_importance: bool = False  # sampling, after likelihood weighting proved unreliable
     tied: tuple[tuple[int, ...], ...] = ()  # the sets of variables that Gibbs sampling redrew as one
 
 
 def automatically(sampler: Sampler, evidence: Evidence, count: int, advance: Advance) -> Estimate:
-    """By likelihood weighting where that is sound, and otherwise by importance sampling."""
+    """By likelihood weighting where that is reliable, and otherwise by importance sampling."""
     sums = sampler.weighted_sums(evidence, count, advance)
-    if sampler.is_sound(sums, evidence):
+    if sampler.is_reliable(sums, evidence):
         return Estimate(sums.shares, sums.errors, sums.effective)
     return sampler.by_importance(evidence, count)
 
@@ -67,9 +67,11 @@ def estimate(
     values = np.sum([share * part.values for share, part in parts], axis=0)
     errors = np.hypot.reduce([share * part.errors for share, part in parts], axis=0)
     effective = 1 / sum(share**2 / part.effective for share, part in parts)
-    guided = any(part.guided for _, part in parts)
+    used_importance = any(part.used_importance for _, part in parts)
     tied = tuple(dict.fromkeys(block for _, part in parts for block in part.tied))
-    return Estimate(values.reshape(sampler.shape), errors.reshape(sampler.shape), effective, guided, tied)
+    return Estimate(
+        values.reshape(sampler.shape), errors.reshape(sampler.shape), effective, used_importance, tied
+    )
 
 
 class Sampler:
@@ -102,7 +104,7 @@ class Sampler:
 
         return self.summed(draw, count, len(engine.model.variables), advance)
 
-    def is_sound(self, sums: WeightSums, evidence: Evidence) -> bool:
+    def is_reliable(self, sums: WeightSums, evidence: Evidence) -> bool:
         """Whether one more sample, of the greatest weight possible, would move these sums little.
 
         A case that was never drawn is unlikely to be worth more than a few such samples.
@@ -115,23 +117,26 @@ class Sampler:
         return bool(3 * most_moved <= sums.errors.min())
 
     def by_importance(self, evidence: Evidence, count: int) -> Estimate:
+        """From the engine's proposal, which draws rare entries of the answer often enough to measure."""
         proposal = self.engine.proposal(self.targets, self.event, evidence)
         proposal.require_possible()
         possible = proposal.log_posterior > -np.inf
         with progress("sampling again, for rare cases", count) as advance:
             sums = self.summed(partial(proposal.draw, rng=self.rng), count, proposal.variables, advance)
         if not proposal.exact:
-            require_weight(count, sums.effective)
+            require_effective_samples(count, sums.effective)
         expected, errors = np.exp(proposal.log_posterior), sums.errors
-        thin = possible & (sums.hits < FEWEST_EFFECTIVE)
-        if proposal.exact:  # so few hits say little of their own spread: allow for two more
-            errors[thin] += expected[thin] * (1 - expected[thin]) / (count * proposal.chances[thin])
+        entry_sizes = sums.effective_by_entry
+        rare = possible & (entry_sizes < FEWEST_EFFECTIVE)
+        if proposal.exact:  # so few samples say little of their own spread: allow for two more
+            errors[rare] += expected[rare] * (1 - expected[rare]) / (count * proposal.chances[rare])
         else:
             # An entry matters if it is not small, or if it is the question's one number.
-            matters = thin & ((np.maximum(expected, sums.shares) * sums.effective > 1) | (len(thin) == 2))
-            require_weight(count, float(sums.hits[matters].min(initial=np.inf)), " for one of the answers")
-            errors[thin] = np.maximum(errors[thin], 1.5 / sums.effective)  # twice this is the rule of three
-        return Estimate(sums.shares, errors, sums.effective, guided=True)
+            matters = rare & ((np.maximum(expected, sums.shares) * sums.effective > 1) | (len(rare) == 2))
+            fewest = float(entry_sizes[matters].min(initial=np.inf))
+            require_effective_samples(count, fewest, " for one of the answers")
+            errors[rare] = np.maximum(errors[rare], 1.5 / sums.effective)  # twice this is the rule of three
+        return Estimate(sums.shares, errors, sums.effective, used_importance=True)
 
     def summed(
         self, draw: Callable[[int], tuple[Ints, Floats]], count: int, variables: int, advance: Advance
@@ -174,7 +179,7 @@ class WeightSums:
         return np.asarray(weights / weights.sum())
 
     @property
-    def hits(self) -> Floats:
+    def effective_by_entry(self) -> Floats:
         """Each entry's own effective sample size."""
         return np.asarray(self._weights**2 / np.maximum(self._squares, 1))
 
@@ -194,10 +199,10 @@ class WeightSums:
     @property
     def _spreads(self) -> Floats:
         """√Σ wₛ² over each entry's samples, as a share of all the weight."""
-        return np.asarray(self.shares / np.sqrt(np.maximum(self.hits, 1)))
+        return np.asarray(self.shares / np.sqrt(np.maximum(self.effective_by_entry, 1)))
 
 
-def require_weight(samples: int, effective: float, whose: str = "", by: str = "") -> None:
+def require_effective_samples(samples: int, effective: float, whose: str = "", by: str = "") -> None:
     drawn = counted(samples, "sample")
     if not effective:
         raise QuestionError(

@@ -20,10 +20,10 @@ from bayesmagic.questions.approximate.estimation import (
     Estimate,
     Sampler,
     WeightSums,
-    require_weight,
+    require_effective_samples,
 )
 
-_PILOT = 4096  # cases that are drawn with a look ahead, to learn how weights vary
+_PILOT = 4096  # cases that are drawn from near the posterior, to learn how weights vary
 _MOST_SWEEPS = 40  # of one chain
 _CANDIDATES = 4  # for the start of each chain
 _MOST_HELD = 1 << 22  # numbers in one array of a batch of chains
@@ -68,22 +68,24 @@ def by_weighting(sampler: Sampler, evidence: Evidence, count: int, advance: Adva
         Var(p) = E[w ([the case is in the entry] − p)² | evidence] / Σ wₛ.
     """
     sums = sampler.weighted_sums(evidence, count, advance)
-    require_weight(count, sums.effective, by=" by weighting")
-    if sampler.is_sound(sums, evidence):
+    require_effective_samples(count, sums.effective, by=" by weighting")
+    if sampler.is_reliable(sums, evidence):
         return Estimate(sums.shares, sums.errors, sums.effective)
 
     cases, pilot = _whole_cases(sampler, evidence), WeightSums(sampler.size)
     codes, logs = cases.draw(_PILOT, sampler.rng)
-    require_weight(count, sums.effective if logs.max() > -np.inf else 0, by=" by weighting")
+    require_effective_samples(count, sums.effective if logs.max() > -np.inf else 0, by=" by weighting")
     pilot.add(sampler.entries(codes), logs - log_sum(logs) + cases.log_likelihoods(codes))
     effective = min(sums.effective, math.exp(min(sums.log_total - pilot.log_total, math.log(count))))
-    require_weight(count, max(effective, 1e-3), by=" by weighting")
+    require_effective_samples(count, max(effective, 1e-3), by=" by weighting")
     shares, heavy = sums.shares, pilot.shares
     errors = np.sqrt((heavy * (1 - shares) ** 2 + (1 - heavy) * shares**2) / effective)
     errors = np.maximum(errors, sums.errors)
     # An entry that few samples hit is unsure by about the weight of one more, which may be far from typical.
-    one_more = np.maximum(heavy / effective, sums.shares) / np.maximum(sums.hits, 1)
-    return Estimate(shares, np.hypot(errors, np.where(sums.hits < FEWEST_EFFECTIVE, one_more, 0)), effective)
+    one_more = np.maximum(heavy / effective, sums.shares) / np.maximum(sums.effective_by_entry, 1)
+    return Estimate(
+        shares, np.hypot(errors, np.where(sums.effective_by_entry < FEWEST_EFFECTIVE, one_more, 0)), effective
+    )
 
 
 def by_gibbs(sampler: Sampler, evidence: Evidence, count: int, advance: Advance) -> Estimate:

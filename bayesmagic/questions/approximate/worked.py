@@ -197,6 +197,14 @@ def work_samples(statement: Approximate, context: Context) -> WorkedSamples:
         count * max(each, 1), _MOST_DRAWS, "draws by hand", "ask for fewer samples, or drop `explain`"
     )
 
+    first, weights = _summed(sampler, stream, count)
+    return WorkedSamples(query, sampler, starts, first, count, weights, numbers.source(), statement.explained)
+
+
+def _summed(
+    sampler: HandSampler, stream: Iterator[HandSample], count: int
+) -> tuple[list[HandSample], dict[Case, Fraction]]:
+    """The first few of `count` samples, and the total weight of each case among them all."""
     first: list[HandSample] = []
     times: Counter[Case] = Counter()
     weights: dict[Case, Fraction] = {}
@@ -209,10 +217,9 @@ def work_samples(statement: Approximate, context: Context) -> WorkedSamples:
             weights[case] = sample.weight
             advance(1)
     if not any(weights.values()):
-        verdict = "agrees with the evidence" if method == "rejection" else "carries any weight"
+        verdict = "agrees with the evidence" if sampler.method == "rejection" else "carries any weight"
         raise QuestionError(
             f"no sample of the {count:,} {verdict}, so the estimate would be 0/0",
             hint="ask for more samples, or give other numbers",
         )
-    weights = {case: weight * times[case] for case, weight in weights.items()}
-    return WorkedSamples(query, sampler, starts, first, count, weights, numbers.source(), statement.explained)
+    return first, {case: weight * times[case] for case, weight in weights.items()}

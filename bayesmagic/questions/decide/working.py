@@ -36,8 +36,8 @@ _MOST_PATHS = 2000  # of a tree, before those that cannot happen are left out
 _MOST_LEAVES = 48
 
 
-def amount(value: float) -> Math:
-    """As a term or a factor."""
+def utility_term(value: float) -> Math:
+    """In brackets if it is negative."""
     return Bracketed(Numeral(short(value))) if value < 0 else Numeral(short(value))
 
 
@@ -63,11 +63,11 @@ def expectation(problem: DecisionProblem, measure: Measure) -> Equation:
         values = utility.values[(*(fixed.get(p, slice(None)) for p in utility.parents), ...)]
         values = -values if is_subtracted else values
         if not free:
-            terms.append(amount(float(values)))
+            terms.append(utility_term(float(values)))
             continue
         chances = problem.acting.posterior(free, problem.evidence)
         pairs = zip(chances[chances > 0][: _MOST_TERMS + 1], values[chances > 0], strict=False)
-        terms += [times([Numeral(short(chance)), amount(value)]) for chance, value in pairs]
+        terms += [times([Numeral(short(chance)), utility_term(value)]) for chance, value in pairs]
     if signs[0] == "−":
         symbols, signs = [Numeral("0"), *symbols], ["+", *signs]
     if len(tables) > _MOST_TABLES:
@@ -90,9 +90,10 @@ def tree_blocks(problem: DecisionProblem, strategy: Strategy, heading: str) -> I
 
 
 def rolled_back(problem: DecisionProblem, strategy: Strategy) -> DecisionTree | None:
-    """What each policy depends on comes before its decision, and whatever else matters comes last.
+    """The decision tree, with the mean at each chance node and the best at each decision.
 
-    None if the tree is too large to read.
+    What each policy depends on comes before its decision, and whatever else matters comes last. None if the
+    tree is too large to read.
     """
     diagram, payoffs, measure = problem.diagram, problem.induction.payoffs, Measure.of(problem.diagram)
     in_order = [v for d, policy in strategy.policies.items() for v in (*policy.given, d)]
@@ -103,7 +104,7 @@ def rolled_back(problem: DecisionProblem, strategy: Strategy) -> DecisionTree | 
     gains = sum((aligned(payoff[:2], axes) for payoff in payoffs), np.zeros(joint.shape))
     leaves = 0
 
-    def grown(chances: Floats, values: Floats, depth: int) -> DecisionTree:
+    def subtree(chances: Floats, values: Floats, depth: int) -> DecisionTree:
         nonlocal leaves
         reached = values[chances > 0]
         if (reached == reached[0]).all() and not any(v in problem.open for v in axes[depth:]):
@@ -111,7 +112,7 @@ def rolled_back(problem: DecisionProblem, strategy: Strategy) -> DecisionTree | 
             return DecisionTree(measure.reported(float(reached[0])))
         v = axes[depth]
         shares = chances.reshape(len(chances), -1).sum(axis=1) / chances.sum()
-        below = {int(x): grown(chances[x, ...], values[x, ...], depth + 1) for x in np.flatnonzero(shares)}
+        below = {int(x): subtree(chances[x, ...], values[x, ...], depth + 1) for x in np.flatnonzero(shares)}
         labels = {x: states_text(diagram, [v], [x]) for x in below}
         if v not in problem.open:
             mean = math.fsum(shares[x] * tree.value for x, tree in below.items())
@@ -122,5 +123,5 @@ def rolled_back(problem: DecisionProblem, strategy: Strategy) -> DecisionTree | 
         options = (Branch(labels[x], None, gain[x] >= top - strategy.margin, below[x]) for x in below)
         return DecisionTree(measure.reported(top), tuple(options))
 
-    tree = grown(joint, gains, 0)
+    tree = subtree(joint, gains, 0)
     return tree if leaves <= _MOST_LEAVES else None

@@ -46,7 +46,7 @@ from bayesmagic.model.tuning import TunedClassifier
 from bayesmagic.model.variables import Variable
 from bayesmagic.questions.evaluate.result import Evaluation, FoldScores
 from bayesmagic.questions.shared.context import Context
-from bayesmagic.questions.shared.training import training
+from bayesmagic.questions.shared.training import training_table
 from bayesmagic.render.model import classifier_name
 
 _USUAL_FOLDS = 10
@@ -64,10 +64,12 @@ def answer(statement: Evaluate, context: Context) -> Evaluation:
 def _across_folds(
     model: BayesianNetwork, target: int, asked: int | None, baselines: Sequence[str], seed: int
 ) -> Evaluation:
-    learned, table = training(model, "folds need", "give the cell its `data`, or write `evaluate on TABLE`")
+    learned, table = training_table(
+        model, "folds need", "give the cell its `data`, or write `evaluate on TABLE`"
+    )
     variable = model.variables[target]
     column = _column_of(variable, table)
-    table, folds, notes = _dealt(table, column, asked, seed)
+    table, folds, notes = _assign_folds(table, column, asked, seed)
     shape = (1 + len(baselines), len(variable.states), table.rows)
     check_memory(float(np.prod(shape)), "`evaluate`", "evaluate on a sample of the rows")
     posteriors, known = np.zeros(shape), table.codes[column] != MISSING
@@ -144,7 +146,7 @@ def _by_fold(
 def _predictions(
     model: BayesianNetwork, target: int, source: Source, tested: EncodedData, posteriors: Floats
 ) -> pd.DataFrame:
-    """The rows tested, in their table's order. A count that was dealt to several folds gets their mean."""
+    """The rows tested, in their table's order. A weighted row that is in several folds gets their mean."""
     assert tested.positions is not None
     rows, first, same = np.unique(tested.positions, return_index=True, return_inverse=True)
     weights, name = tested.row_weights, model.names[target]
@@ -156,7 +158,7 @@ def _predictions(
     return frame.set_axis(native.index[rows] if isinstance(native, pd.DataFrame) else rows)
 
 
-def _dealt(
+def _assign_folds(
     table: EncodedData, target: int, asked: int | None, seed: int
 ) -> tuple[EncodedData, Ints, tuple[str, ...]]:
     """The rows, the fold of each, and what needs saying about those."""
@@ -201,7 +203,7 @@ def _on_table(
     test = in_rows(whole.take(np.flatnonzero(whole.codes[target] != MISSING)))
     posteriors = [posteriors_of(context.engine, test, target)]
     if baselines:
-        _, train = training(model, "`against` needs", "give the cell its `data`")
+        _, train = training_table(model, "`against` needs", "give the cell its `data`")
         train = canonical_order(_labelled(train, _column_of(variable, train))).under(model.variables)
         posteriors += baseline_posteriors(baselines, train, test, context.seed)
     notes = list(source.notes)
@@ -254,7 +256,7 @@ def _scored(
     labels = table.codes[_column_of(variable, table)]
     positive = variable.yes
     if positive is None and len(variable.states) == 2:
-        positive = int(np.bincount(labels, table.weights, 2).argmin())  # the rarer class is the one sought
+        positive = int(np.bincount(labels, table.weights, 2).argmin())  # the rarer class
     names = [classifier_name(model, model.index(variable.name)), *(TITLES[name] for name in baselines)]
     pairs = zip(names, posteriors, strict=True)
     costs = costs_for(model, model.index(variable.name))

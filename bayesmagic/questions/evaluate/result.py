@@ -98,29 +98,25 @@ class Evaluation(Result):
         return self.make_predictions()
 
     def page(self) -> Page:
-        return _page(self)
-
-
-def _page(answer: Evaluation) -> Page:
-    own = answer.scores[0]
-    rows, folds = own.support.sum(), answer.by_fold.accuracy.shape[1] if answer.by_fold else 0
-    how = f"in {folds:,} stratified folds" if folds else f"of {answer.tested_on}"
-    headline: list[Inline] = [
-        f"{answer.target.name}: accuracy ",
-        strong(percent(own.accuracy)),
-        f", error {percent((rows - own.right) / rows)}",
-        muted(f" ({short(own.right)} right of {counted(rows, 'row')} {how})"),
-    ]
-    pictures = [_roc(answer), _precision_recall(answer)] if own.roc else []
-    pictures.append(_calibration(answer))
-    blocks: list[Block] = [
-        Line(headline),
-        *_loss_lines(own),
-        _comparison(answer),
-        _confusion(answer),
-        Beside(pictures),
-    ]
-    return Page([*blocks, *map(Note, _notes(answer))])
+        own = self.scores[0]
+        rows, folds = own.support.sum(), self.by_fold.accuracy.shape[1] if self.by_fold else 0
+        how = f"in {folds:,} stratified folds" if folds else f"of {self.tested_on}"
+        headline: list[Inline] = [
+            f"{self.target.name}: accuracy ",
+            strong(percent(own.accuracy)),
+            f", error {percent((rows - own.right) / rows)}",
+            muted(f" ({short(own.right)} right of {counted(rows, 'row')} {how})"),
+        ]
+        pictures = [_roc(self), _precision_recall(self)] if own.roc else []
+        pictures.append(_calibration(self))
+        blocks: list[Block] = [
+            Line(headline),
+            *_loss_lines(own),
+            _comparison(self),
+            _confusion(self),
+            Beside(pictures),
+        ]
+        return Page([*blocks, *map(Note, _notes(self))])
 
 
 def _loss_lines(own: Metrics) -> Iterator[Line]:
@@ -192,7 +188,7 @@ def _picture(
     )
 
 
-def _sought(answer: Evaluation) -> str:
+def _positive_label(answer: Evaluation) -> str:
     if answer.positive is None:
         return "the best class"
     return f"{answer.target.name} = {answer.target.states[answer.positive]}"
@@ -204,7 +200,9 @@ def _curves(
     """A title, and a named curve for each classifier or, with many classes, for each class."""
     own = answer.scores[0]
     if answer.positive is not None:
-        return f"{kind} for {_sought(answer)}", [(s.name, of(s)[answer.positive]) for s in answer.scores]
+        return f"{kind} for {_positive_label(answer)}", [
+            (s.name, of(s)[answer.positive]) for s in answer.scores
+        ]
     largest = sorted(sorted(own.roc, key=lambda s: -own.support[s])[:_MOST_CURVES])
     title = f"{kind} of each class" if len(largest) == len(own.roc) else f"{kind} of the largest classes"
     return title, [(answer.target.states[s], of(own)[s]) for s in largest]
@@ -233,7 +231,9 @@ def _calibration(answer: Evaluation) -> Picture:
     own = answer.scores[0].calibration
     pairs = ", ".join(f"{number(x, 2)} → {number(y, 2)}" for x, y in zip(own.x, own.y, strict=True))
     axes = ("predicted probability", "how often it was so")
-    return _picture(lines, f"Calibration for {_sought(answer)}", axes, f"predicted → observed, {pairs}")
+    return _picture(
+        lines, f"Calibration for {_positive_label(answer)}", axes, f"predicted → observed, {pairs}"
+    )
 
 
 def _fault_of_probabilities(own: Metrics) -> str | None:

@@ -32,7 +32,7 @@ from bayesmagic.questions.explain.trials import FindingsQuery, of_findings
 from bayesmagic.questions.explain.working import MOST_CASES, Working, folded, is_smoothed
 from bayesmagic.questions.probability.leaves import leaves_in, probability_of_findings
 from bayesmagic.questions.shared.context import Context
-from bayesmagic.questions.shared.decisions import measure_in, with_memory
+from bayesmagic.questions.shared.decisions import measure_in, with_no_forgetting_arcs
 from bayesmagic.questions.shared.query import Given, Query, asks_for_trials, resolve, resolve_given
 from bayesmagic.questions.shared.result import Explained, Result
 from bayesmagic.questions.shared.steps import Walkthrough
@@ -134,7 +134,9 @@ def answer(statement: Explain, context: Context) -> Result:
         return explain_moment(question, context)
     with at(question.span):
         if is_effect_in_graph(question, context.model) and not statement.order:
-            return effect_in_graph(resolve(question, context), with_memory(context.network("explain")))
+            return effect_in_graph(
+                resolve(question, context), with_no_forgetting_arcs(context.network("explain"))
+            )
         result = probability.answer(question, context)
     if statement.order:
         working = in_order(question, statement.order, context)

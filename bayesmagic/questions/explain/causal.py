@@ -12,7 +12,7 @@ from bayesmagic.model.adjustment import BackDoors, front_door
 from bayesmagic.model.evidence import Evidence, evidence_text
 from bayesmagic.model.graph import reachable
 from bayesmagic.model.network import BayesianNetwork
-from bayesmagic.questions.explain.substitution import worked_out
+from bayesmagic.questions.explain.substitution import with_numbers
 from bayesmagic.questions.explain.working import Working, is_smoothed
 from bayesmagic.questions.shared.query import Query
 from bayesmagic.render.document import Block, Details, Equation, Heading, Line, Note
@@ -41,9 +41,9 @@ class CausalFormula(Working):
         formula = self.query.engine.formula(targets, fixed)
 
         yield Heading("A formula in the observed variables")
-        yield _stated(network, targets, fixed, formula)
-        if is_plain(self.query):
-            yield from worked_out(self.query, formula, from_counts=True) or ()
+        yield _formula_equation(network, targets, fixed, formula)
+        if only_fixes_states(self.query):
+            yield from with_numbers(self.query, formula, from_counts=True) or ()
         yield Line(_FROM_DATA, 1)
         if soft:
             yield Line(f"The evidence on {names_of(network, soft)} then weighs this table.", 1)
@@ -75,8 +75,8 @@ class NamedFormula(Working):
         query, from_counts = self.query, isinstance(self.general, CausalFormula)
         yield Heading(self.title)
         yield Line(self.reason, 1)
-        yield _stated(self.network, query.variables, query.evidence, self.formula)
-        numbers = worked_out(query, self.formula, from_counts)
+        yield _formula_equation(self.network, query.variables, query.evidence, self.formula)
+        numbers = with_numbers(query, self.formula, from_counts)
         yield from numbers or ()
         if numbers and from_counts:
             yield Line(_FROM_DATA, 1)
@@ -93,13 +93,15 @@ class NamedFormula(Working):
 def with_named_formula(network: BayesianNetwork, general: Working) -> Working:
     """The same working, if neither criterion applies or there is no effect to find."""
     query = general.query
-    if not query.evidence.do or not is_plain(query) or network.rates:
+    if not query.evidence.do or not only_fixes_states(query) or network.rates:
         return general
-    named = by_door(network, query.variables, query.evidence)
+    named = by_back_or_front_door(network, query.variables, query.evidence)
     return NamedFormula(query, network, general, *named) if named else general
 
 
-def by_door(network: BayesianNetwork, effects: Sequence[int], evidence: Evidence) -> Identification | None:
+def by_back_or_front_door(
+    network: BayesianNetwork, effects: Sequence[int], evidence: Evidence
+) -> Identification | None:
     """The back door, or else the front door, for evidence that only sets and observes states."""
     causes, given = list(evidence.do), list(evidence.observed)
     moved = reachable(network.children, causes)
@@ -141,7 +143,7 @@ def by_door(network: BayesianNetwork, effects: Sequence[int], evidence: Evidence
     return Identification("The front-door formula", reason, formula)
 
 
-def is_plain(query: Query) -> bool:
+def only_fixes_states(query: Query) -> bool:
     """Whether its evidence only fixes states, and it asks once about each of some other variables."""
     evidence = query.evidence
     fixes_only = len(evidence.terms()) == len(evidence.observed.keys() | evidence.do.keys())
@@ -154,7 +156,9 @@ def chain_rule(variables: Sequence[int], given: Sequence[int]) -> Formula:
     return tuple(Conditional(v, (*given, *variables[:place])) for place, v in enumerate(variables))
 
 
-def _stated(network: BayesianNetwork, targets: Sequence[int], fixed: Evidence, formula: Formula) -> Equation:
+def _formula_equation(
+    network: BayesianNetwork, targets: Sequence[int], fixed: Evidence, formula: Formula
+) -> Equation:
     names = {v: name_text(network.names[v]) for v in targets}
     states = {**fixed.observed, **fixed.do}
     labels = {**names, **{v: pair_text(network.variables[v], state) for v, state in states.items()}}

@@ -44,14 +44,14 @@ class Derivation:
     decomposed: tuple[int, ...]
     targets: tuple[int, ...]
     evidence: Evidence
-    known: Assignment  # filled into the tables
-    barren: tuple[int, ...]  # their tables sum to 1
+    known: Assignment  # the states to which the factors are reduced
+    barren: tuple[int, ...]  # no ancestors of the question, so their tables sum to 1
     sources: Mapping[ExactFactor, FactorSource]  # of all but the steps' results
     cancelled: tuple[ExactFactor, ...]  # the same in numerator and denominator
-    kept: tuple[ExactFactor, ...]
+    kept: tuple[ExactFactor, ...]  # those that the steps start from
     steps: tuple[EliminationStep, ...]
-    left: tuple[ExactFactor, ...]
-    worked: Collection[ExactFactor]  # those whose numbers may be asked for
+    left: tuple[ExactFactor, ...]  # after the steps
+    worked: Collection[ExactFactor]  # those that are short enough for their numbers to be worked out
     products: Mapping[tuple[int, ...], Fraction]  # of what is left, by the targets' states; empty if too long
 
     @property
@@ -73,7 +73,7 @@ def factorised(network: BayesianNetwork, evidence: Evidence) -> Derivation:
     known = {**evidence.observed, **evidence.do}
     variables = {*network.discrete, *evidence.leaf_values}.difference(evidence.do)
     sources = _factors(network, [v for v in network.order if v in variables], evidence, known)
-    worked = {factor for factor, source in sources.items() if _fits_a_fraction(network, source, evidence)}
+    worked = {factor for factor, source in sources.items() if _is_short_enough(network, source, evidence)}
     factors = tuple(sources)
     return Derivation(
         network=network,
@@ -95,19 +95,21 @@ def factorised(network: BayesianNetwork, evidence: Evidence) -> Derivation:
 def derive(
     model: BayesianNetwork, targets: tuple[int, ...], evidence: Evidence, first: Sequence[int] = ()
 ) -> Derivation:
-    """The evidence must be possible, and hold no belief.
+    """Variable elimination for P(targets, evidence), which must be possible and hold no belief.
 
     The variables of `first` are summed out before any other, in that order, even if they cannot matter.
     """
     known = {v: state for v, state in {**evidence.observed, **evidence.do}.items() if v not in targets}
     needed = model.ancestral_set(evidence, [*targets, *first, *evidence.do])
     barren = tuple(v for v in model.order if v not in needed)
-    drawn_on = sorted(needed - evidence.do.keys())
-    decomposed = tuple(v for v in drawn_on if _needs_decomposing(model, v, known))
+    relevant = sorted(needed - evidence.do.keys())
+    decomposed = tuple(v for v in relevant if _needs_decomposing(model, v, known))
     network = _with_small_factors(model, decomposed)
     skipped = {*barren, *evidence.do}
     sources = _factors(network, [v for v in network.order if v not in skipped], evidence, known)
-    kept = _tied_to([*targets, *first], list(sources), len(network.variables)) if targets else list(sources)
+    kept = (
+        _connected_to([*targets, *first], list(sources), len(network.variables)) if targets else list(sources)
+    )
     cancelled = sources.keys() - kept
 
     steps, left = eliminate(kept, first, network.sizes)
@@ -117,7 +119,7 @@ def derive(
     # The target's own table, which is its prior, leads the last product as it does in Bayes' rule.
     left.sort(key=lambda factor: sources.get(factor) not in targets)
 
-    budget = _Budget(network.sizes, {f for f in kept if _fits_a_fraction(network, sources[f], evidence)})
+    budget = _Budget(network.sizes, {f for f in kept if _is_short_enough(network, sources[f], evidence)})
     for step in steps[:_MOST_FACTORS]:
         budget.work_out(step)
     products = {}
@@ -189,15 +191,15 @@ def _with_small_factors(network: BayesianNetwork, large: Sequence[int]) -> Bayes
     return replace(decomposition.network, variables=tuple(variables))
 
 
-def _tied_to(targets: Sequence[int], factors: list[ExactFactor], variables: int) -> list[ExactFactor]:
-    """The factors that a chain of shared variables ties to a target. Any other is a constant."""
+def _connected_to(targets: Sequence[int], factors: list[ExactFactor], variables: int) -> list[ExactFactor]:
+    """The factors that a chain of shared variables connects to a target. Any other is a constant."""
     # A graph whose nodes are the variables, and then the factors.
     links: list[list[int]] = [[] for _ in range(variables)] + [list(factor.scope) for factor in factors]
     for node, factor in enumerate(factors, variables):
         for v in factor.scope:
             links[v].append(node)
-    tied = reachable(links, targets)
-    return [factor for node, factor in enumerate(factors, variables) if node in tied]
+    connected = reachable(links, targets)
+    return [factor for node, factor in enumerate(factors, variables) if node in connected]
 
 
 def _factors(
@@ -261,7 +263,7 @@ def _likelihood(weights: StateWeights, known: Assignment) -> ExactFactor:
     return ExactFactor(_unknown(axes, known), lambda states: weights.values[_index(axes, known, states)[0]])
 
 
-def _fits_a_fraction(network: BayesianNetwork, source: FactorSource, evidence: Evidence) -> bool:
+def _is_short_enough(network: BayesianNetwork, source: FactorSource, evidence: Evidence) -> bool:
     """A leaf's likelihood can be so small that its denominator would fill the memory."""
     if isinstance(source, Trials):
         return source.count <= _MOST_TRIALS

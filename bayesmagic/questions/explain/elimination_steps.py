@@ -60,7 +60,9 @@ class EliminationSteps(NetworkWorking):
         if derivation.barren or derivation.cancelled or derivation.evidence.do:
             stages.append(Step("Drop what cannot matter", list(self._dropped()), derivation.barren))
         if derivation.decomposed:
-            stages.append(Step("Break up the large tables", list(self._broken_up()), derivation.decomposed))
+            stages.append(
+                Step("Break up the large tables", list(self._decomposition()), derivation.decomposed)
+            )
         stages[-1] = replace(stages[-1], blocks=[*stages[-1].blocks, *self._goal()])
         return stages
 
@@ -103,7 +105,7 @@ class EliminationSteps(NetworkWorking):
             asked = names_of(model, derivation.targets)
             yield Line([*factors, f": the same whatever the state of {asked}, so {verb}."], 1)
 
-    def _broken_up(self) -> Iterator[Block]:
+    def _decomposition(self) -> Iterator[Block]:
         first, *others = self.derivation.decomposed
         view = discrete_view_of(self.model, first)
         opening = f" has {len(view.parents):,} parents, so it is worked in small steps. "

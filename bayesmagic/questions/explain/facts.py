@@ -22,8 +22,8 @@ from bayesmagic.render.math import Bracketed, Math, Numeral, Prob, Quotient, Sum
 _MOST_FACTS = 24  # that a sum is looked for among
 
 
-class _Known(NamedTuple):
-    """Σ rows · P(row) = value."""
+class _KnownSum(NamedTuple):
+    """A linear equation that the joint obeys: Σ rows · P(row) = value."""
 
     rows: Fractions
     name: Math
@@ -31,12 +31,12 @@ class _Known(NamedTuple):
     steps: tuple[Block, ...] = ()  # that lead to it from the facts
 
 
-def _steps_to(known: Sequence[_Known]) -> list[Block]:
+def _steps_to(known: Sequence[_KnownSum]) -> list[Block]:
     """In order, each once."""
     return list({id(step): step for one in known for step in one.steps}.values())
 
 
-def _combination(known: Sequence[_Known], wanted: Fractions) -> Fractions | None:
+def _linear_combination(known: Sequence[_KnownSum], wanted: Fractions) -> Fractions | None:
     """(known,): c with Σ c · rows = wanted, by Gaussian elimination. Earlier ones are preferred."""
     count = len(known)
     basis: list[tuple[int, Fractions]] = []
@@ -98,12 +98,12 @@ class FromFacts(Working):
         )
         return [*_steps_to([top, bottom]), last]
 
-    def _known(self, inference: FactInference) -> list[_Known]:
+    def _known(self, inference: FactInference) -> list[_KnownSum]:
         """1, and each fact. A conditional one goes through the product rule, once its condition is known."""
         facts = self.joint.facts
-        known = [_Known(inference.rows_of(And(())), Numeral("1"), Fraction(1))]
+        known = [_KnownSum(inference.rows_of(And(())), Numeral("1"), Fraction(1))]
         known += [
-            _Known(inference.rows_of(f.event), self._name(f.event), f.value) for f in facts if not f.given
+            _KnownSum(inference.rows_of(f.event), self._name(f.event), f.value) for f in facts if not f.given
         ]
         for fact in facts:
             if fact.given is None:
@@ -112,22 +112,22 @@ class FromFacts(Working):
             found = self._sum(known, inference.rows_of(fact.given), condition)
             if found is None:
                 gap = Sum([both, times([as_written(fact.value), condition])], ["−"])
-                known.append(_Known(fact.coefficients(inference.codes), Bracketed(gap), Fraction(0)))
+                known.append(_KnownSum(fact.coefficients(inference.codes), Bracketed(gap), Fraction(0)))
                 continue
             value = fact.value * found.value
             rule = times([Prob(*fact.sides(self.joint.variables)), condition])
             step = Equation(both, [rule, times([as_written(fact.value), figure(found.value)]), figure(value)])
             known.append(
-                _Known(inference.rows_of(And((fact.event, fact.given))), both, value, (*found.steps, step))
+                _KnownSum(inference.rows_of(And((fact.event, fact.given))), both, value, (*found.steps, step))
             )
         return known
 
-    def _sum(self, known: Sequence[_Known], rows: Fractions, name: Prob) -> _Known | None:
+    def _sum(self, known: Sequence[_KnownSum], rows: Fractions, name: Prob) -> _KnownSum | None:
         """The probability of these rows, as it is known already or as a sum of what is."""
         for one in known[1:]:
             if (one.rows == rows).all():
                 return one._replace(name=name)
-        sizes = _combination(known, rows)
+        sizes = _linear_combination(known, rows)
         if sizes is None:
             return None
         used = [(Fraction(size), one) for size, one in zip(sizes, known, strict=True) if size]
@@ -135,7 +135,7 @@ class FromFacts(Working):
         names = _signed_sum([(size, one.name) for size, one in used])
         numbers = _signed_sum([(size, figure(one.value)) for size, one in used])
         step = Equation(name, [names, numbers, final_figure(value)])
-        return _Known(rows, name, value, (*_steps_to([one for _, one in used]), step))
+        return _KnownSum(rows, name, value, (*_steps_to([one for _, one in used]), step))
 
     def _examples(self, inference: FactInference) -> Iterator[Block]:
         event, joint = self.query.one_event(), self.joint

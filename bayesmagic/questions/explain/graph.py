@@ -12,8 +12,14 @@ from bayesmagic.language.syntax import Do, Probability
 from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.graph import reachable
 from bayesmagic.model.network import BayesianNetwork, CoreModel
-from bayesmagic.questions.explain.causal import Identification, by_door, chain_rule, formula_math, is_plain
-from bayesmagic.questions.shared.paths import PathJudge
+from bayesmagic.questions.explain.causal import (
+    Identification,
+    by_back_or_front_door,
+    chain_rule,
+    formula_math,
+    only_fixes_states,
+)
+from bayesmagic.questions.shared.paths import PathBlocking
 from bayesmagic.questions.shared.query import Given, Query
 from bayesmagic.questions.shared.result import Result
 from bayesmagic.render.document import Block, Equation, Heading, Line, Picture, strong
@@ -46,7 +52,7 @@ class EffectInGraph(Result):
             yield Equation(self.question, [formula_math(network, found.formula, labels)])
             return
         yield Line([self.question, " is ", strong("not identifiable"), "."])
-        path = PathJudge(network.parents, list(map(name_text, network.names)), ()).text(found)
+        path = PathBlocking(network.parents, list(map(name_text, network.names)), ()).text(found)
         yield Line(f"The path {path} confounds it, and no formula in the observed variables avoids that.", 1)
         only = part_to_draw(network, found)
         yield Picture(lambda: graph_svg(network, path=found, only=only), "the graph, with that path drawn")
@@ -59,7 +65,7 @@ def is_effect_in_graph(question: Probability, model: CoreModel) -> bool:
 
 def effect_in_graph(query: Query, network: BayesianNetwork) -> EffectInGraph:
     evidence, effects = query.given.case([0] * len(query.given.each)), query.variables
-    if not is_plain(replace(query, given=Given(evidence))):
+    if not only_fixes_states(replace(query, given=Given(evidence))):
         raise QuestionError(
             "a bare graph gives a formula only for variables that are each asked about, set or seen",
             hint="ask as in `explain P(Y | do(X), Z)`, or add tables",
@@ -90,7 +96,7 @@ def _identified(
         )
         reason = f"No directed path leads from {causes} to {others}."
         return Identification("There is no effect", reason, chain_rule(effects, list(evidence.observed)))
-    if named := by_door(network, effects, evidence):
+    if named := by_back_or_front_door(network, effects, evidence):
         return named
     found = formula_from_arcs(network, effects, evidence)
     if isinstance(found, list):

@@ -44,7 +44,7 @@ class RowSum(Working):
     columns: tuple[int, ...]
     codes: Ints  # (variables, rows): only the states of `columns` have a meaning
     weights: Floats | Fractions  # with any smoothing
-    fits: Mask  # the rows that agree with the evidence
+    matches: Mask  # the rows that agree with the evidence
     weighted: Floats | Fractions  # the weights times any likelihoods; 0 where a row does not fit
     in_event: Mask | None  # the rows that fit and in which the event holds, if one is asked about
 
@@ -76,18 +76,17 @@ class RowSum(Working):
         joint, evidence, question = self.joint, self.query.evidence, self._question
         sums: list[tuple[str, Mask]] = []
         if evidence.likelihoods:
-            sums.append(("× likelihood", self.fits))
+            sums.append(("× likelihood", self.matches))
         elif evidence:
-            sums.append(
-                (f"where {question.given}" if len(question.given) <= 30 else "fits the evidence", self.fits)
-            )
+            label = f"where {question.given}" if len(question.given) <= 30 else "fits the evidence"
+            sums.append((label, self.matches))
         if self.in_event is not None:
             sums.append((f"{'where also' if evidence else 'where'} {question.subject}", self.in_event))
 
-        in_event = np.zeros(len(self.fits), dtype=bool) if self.in_event is None else self.in_event
+        in_event = np.zeros(len(self.matches), dtype=bool) if self.in_event is None else self.in_event
         order = np.arange(len(in_event))
         if len(order) > _MOST_ROWS:  # the rows that count come first
-            order = np.argsort(-(in_event.astype(int) + self.fits), kind="stable")
+            order = np.argsort(-(in_event.astype(int) + self.matches), kind="stable")
         rows = []
         for r in order[:_MOST_ROWS]:
             states = state_names(joint, self.columns, self.codes[list(self.columns), r])
@@ -108,21 +107,21 @@ class RowSum(Working):
         return added(map(_weight, terms)) if 0 < len(terms) <= _MOST_TERMS else figure(self.total(where))
 
     def _conclusion(self, in_event: Mask) -> Equation:
-        top, bottom, evidence = self.total(in_event), self.total(self.fits), self.query.evidence
+        top, bottom, evidence = self.total(in_event), self.total(self.matches), self.query.evidence
         if not evidence and bottom == 1:
             return Equation(self._question, [Equals([self._added(in_event), final_figure(top)])])
-        in_terms = Quotient(self._added(in_event), self._added(self.fits) if evidence else figure(bottom))
+        in_terms = Quotient(self._added(in_event), self._added(self.matches) if evidence else figure(bottom))
         last = division(top, bottom)
         return Equation(self._question, [last] if in_terms == last.sides[0] else [in_terms, last])
 
     def _shares_grid(self) -> Grid:
         """A division for each combination of the targets' states that occurs."""
-        targets, bottom = self.query.targets, self.total(self.fits)
+        targets, bottom = self.query.targets, self.total(self.matches)
         codes = self.codes[list(targets)]
-        occurring = np.unique(codes[:, self.fits], axis=1).T
+        occurring = np.unique(codes[:, self.matches], axis=1).T
         rows: list[list[Cell]] = []
         for states in occurring[:_MOST_ROWS]:
-            where = self.fits & (codes == states[:, None]).all(axis=0)
+            where = self.matches & (codes == states[:, None]).all(axis=0)
             events = map(state_is, targets, states.tolist())
             label = ", ".join(event_text(event, self.joint.variables) for event in events)
             share = self.total(where) / bottom
@@ -157,12 +156,12 @@ def sum_of_rows(joint: JointDistribution, query: Query) -> RowSum | TooManyRows:
         return TooManyRows(query)
 
     weights = _merged_weights(joint, places, codes.shape[1])
-    fits = matching_rows(query.engine, codes, evidence)
-    weighted = weights * fits
+    matches = matching_rows(query.engine, codes, evidence)
+    weighted = weights * matches
     for soft in evidence.likelihoods:
         weighted = weighted * np.array(soft.values, dtype=weighted.dtype)[codes[soft.variable]]
-    in_event = fits & holds(event, codes.__getitem__) if event else None
-    return RowSum(query, joint, tuple(columns), codes, weights, fits, weighted, in_event)
+    in_event = matches & holds(event, codes.__getitem__) if event else None
+    return RowSum(query, joint, tuple(columns), codes, weights, matches, weighted, in_event)
 
 
 def _merged_weights(joint: JointDistribution, places: Ints, count: int) -> Floats | Fractions:

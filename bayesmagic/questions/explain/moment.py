@@ -21,7 +21,7 @@ from bayesmagic.questions.explain.rates import moment_blocks
 from bayesmagic.questions.explain.working import MOST_CASES
 from bayesmagic.questions.moment import MomentAnswer, moment_phrase
 from bayesmagic.questions.shared.context import Context
-from bayesmagic.questions.shared.moments import Spread, conditional_moments, leaves_of, total
+from bayesmagic.questions.shared.moments import Moments, cancelling_sum, conditional_moments, leaves_of
 from bayesmagic.questions.shared.result import Explained
 from bayesmagic.render.document import MOST_ROWS, Block, Cell, Details, Equation, Grid, Line, Note, Text
 from bayesmagic.render.figures import SMALL_DENOMINATOR, figure, final_figure
@@ -65,7 +65,7 @@ class MomentExplanation(Explained):
             blocks.append(Note(f"At most {MOST_CASES} rows are worked out: name a state to see another."))
         return Page([*blocks, *result.notes()])
 
-    def _working(self, evidence: Evidence, given: str, moments: Spread) -> Iterator[Block]:
+    def _working(self, evidence: Evidence, given: str, moments: Moments) -> Iterator[Block]:
         result = self.result
         subject, kind = result.subject, result.kind
         model, leaves = result.model, leaves_of(result.model, result.quantity)
@@ -79,29 +79,29 @@ class MomentExplanation(Explained):
             yield from self._by_cases(evidence, given, moments)
             return
         values, chances = self.engine.distribution(result.quantity, evidence)
-        rows = [(Fraction(x), simple(p)) for x, p in zip(values, chances.tolist(), strict=True) if p]
+        rows = [(Fraction(x), small_fraction(p)) for x, p in zip(values, chances.tolist(), strict=True) if p]
         chance = Prob(f"{subject} = x", given)
         yield _table(rows, chance, with_squares=kind != "E")
         mean = moment_phrase("E", subject, given)
         yield _weighted_sum(
             mean,
             SumOver("x", side_by_side([_X, chance])),
-            [(signed_figure(x), p) for x, p in rows],
+            [(_as_factor(x), p) for x, p in rows],
             moments.mean,
         )
         if kind == "E":
             return
         second = moment_phrase("E", _squared(result), given)
-        terms = [(Power(signed_figure(x), 2), p) for x, p in rows]
+        terms = [(Power(_as_factor(x), 2), p) for x, p in rows]
         yield _weighted_sum(
             second,
             SumOver("x", side_by_side([Power(_X, 2), chance])),
             terms,
             moments.variance + moments.mean**2,
         )
-        yield from spread_steps(kind, subject, given, second, moments)
+        yield from _variance_steps(kind, subject, given, second, moments)
 
-    def _by_cases(self, evidence: Evidence, given: str, moments: Spread) -> Iterator[Block]:
+    def _by_cases(self, evidence: Evidence, given: str, moments: Moments) -> Iterator[Block]:
         """The law of total expectation, over the states on which the leaves depend."""
         model, subject, kind = self.result.model, self.result.subject, self.result.kind
         scope, chances, means, variances = conditional_moments(self.engine, self.result.quantity, evidence)
@@ -118,7 +118,7 @@ class MomentExplanation(Explained):
             rows = [
                 [
                     *state_names(model, scope, case),
-                    *(_cell(simple(float(one[case]))) for one in (chances, *columns.values())),
+                    *(_cell(small_fraction(float(one[case]))) for one in (chances, *columns.values())),
                 ]
                 for case in cases
             ]
@@ -126,13 +126,15 @@ class MomentExplanation(Explained):
             yield Grid(header, rows, total=int(np.count_nonzero(chances)))
             for of, (general, values) in zip((subject, squared), columns.items(), strict=False):
                 terms = [
-                    (signed_figure(simple(float(values[case]))), simple(float(chances[case])))
+                    (_as_factor(small_fraction(float(values[case]))), small_fraction(float(chances[case])))
                     for case in cases
                 ]
                 formula = SumOver(names, side_by_side([general, Prob(names, given)]))
-                yield _weighted_sum(moment_phrase("E", of, given), formula, terms, total(values * chances))
+                yield _weighted_sum(
+                    moment_phrase("E", of, given), formula, terms, cancelling_sum(values * chances)
+                )
         if kind != "E":
-            yield from spread_steps(kind, subject, given, moment_phrase("E", squared, given), moments)
+            yield from _variance_steps(kind, subject, given, moment_phrase("E", squared, given), moments)
 
 
 def _squared(result: MomentAnswer) -> str:
@@ -140,23 +142,23 @@ def _squared(result: MomentAnswer) -> str:
 
 
 def _cell(value: Fraction) -> Math:
-    shown = signed_figure(value)
+    shown = _as_factor(value)
     return shown.inside if isinstance(shown, Bracketed) else shown
 
 
-def spread_steps(
-    kind: s.MomentKind, subject: str, given: str, second: Math, moments: Spread
+def _variance_steps(
+    kind: s.MomentKind, subject: str, given: str, second: Math, moments: Moments
 ) -> Iterator[Block]:
     """From E[X²] and E[X] to the variance, and on to the standard deviation."""
     mean, variance = moment_phrase("E", subject, given), moment_phrase("Var", subject, given)
     figures = [
-        figure(simple(moments.variance + moments.mean**2)),
-        Power(signed_figure(simple(moments.mean)), 2),
+        figure(small_fraction(moments.variance + moments.mean**2)),
+        Power(_as_factor(small_fraction(moments.mean)), 2),
     ]
     sides: list[Math] = [
         Sum([second, Power(mean, 2)], ["−"]),
         Sum(figures, ["−"]),
-        final_figure(simple(moments.variance)),
+        final_figure(small_fraction(moments.variance)),
     ]
     yield Equation(variance, sides)
     if kind == "SD":
@@ -164,14 +166,14 @@ def spread_steps(
         yield Equation(moment_phrase("SD", subject, given), [root, final_figure(moments.variance**0.5)])
 
 
-def simple(value: float) -> Fraction:
+def small_fraction(value: float) -> Fraction:
     """The small fraction that a float stands for, if there is one."""
     near = Fraction(value).limit_denominator(50 * SMALL_DENOMINATOR)
     return near if abs(near - value) <= 1e-14 * abs(value) else Fraction(value)
 
 
-def signed_figure(value: Fraction) -> Math:
-    """As a factor or a base, in brackets if it is negative."""
+def _as_factor(value: Fraction) -> Math:
+    """In brackets if it is negative."""
     shown = figure(abs(value))
     if value >= 0:
         return shown
@@ -196,7 +198,7 @@ def _weighted_sum(
 
     is_long = len(terms) > _MOST_TERMS
     parts = [*written(terms[: _MOST_TERMS - 2]), Omitted()] if is_long else written(terms)
-    return Equation(left, [formula, added(parts), final_figure(simple(value))])
+    return Equation(left, [formula, added(parts), final_figure(small_fraction(value))])
 
 
 def explain_moment(question: s.Moment, context: Context) -> MomentExplanation:

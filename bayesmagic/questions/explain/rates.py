@@ -86,7 +86,7 @@ def counting_blocks(
         yield Line(f"Only the given range of {name} is kept, and is scaled to make 1.", 1)
 
 
-def _kernel(first: float, second: float) -> Math:
+def _beta_kernel(first: float, second: float) -> Math:
     """θ to the `first` power, times 1 − θ to the `second`, without a factor whose power is 0."""
     parts: list[Math] = []
     for base, power in ((_THETA, first), (Sum([Numeral("1"), _THETA], ["−"]), second)):
@@ -99,7 +99,7 @@ def _kernel(first: float, second: float) -> Math:
     return side_by_side(parts) if parts else Numeral("1")
 
 
-def _sums(a: float, b: float, counts: Tally) -> str:
+def _updated_beta_text(a: float, b: float, counts: Tally) -> str:
     return (
         f"Beta({beta_parameter_text(a)} + {counts.successes}, {beta_parameter_text(b)} + {counts.failures})"
     )
@@ -110,13 +110,13 @@ def _one_beta(network: BayesianNetwork, rate: int, counts: Tally) -> Iterator[Bl
     a, b = float(prior.a), float(prior.b)
     after = a + counts.successes, b + counts.failures
     rows: list[list[Cell]] = [
-        ["prior", _kernel(a - 1, b - 1), beta_text(a, b)],
-        ["likelihood", _kernel(counts.successes, counts.failures), ""],
+        ["prior", _beta_kernel(a - 1, b - 1), beta_text(a, b)],
+        ["likelihood", _beta_kernel(counts.successes, counts.failures), ""],
     ]
     foot: list[Cell] = [
         "product",
-        _kernel(after[0] - 1, after[1] - 1),
-        f"{_sums(a, b, counts)} = {beta_text(*after)}",
+        _beta_kernel(after[0] - 1, after[1] - 1),
+        f"{_updated_beta_text(a, b, counts)} = {beta_text(*after)}",
     ]
     yield Grid(["", "in proportion to", ""], rows, [foot])
 
@@ -130,7 +130,9 @@ def _by_parents(
     rows: list[list[Cell]] = []
     for row in islice(np.ndindex(prior.a.shape), MOST_ROWS):
         a, b = float(prior.a[row]), float(prior.b[row])
-        posterior = f"{_sums(a, b, counts)} = {beta_text(a + counts.successes, b + counts.failures)}"
+        posterior = (
+            f"{_updated_beta_text(a, b, counts)} = {beta_text(a + counts.successes, b + counts.failures)}"
+        )
         rows.append(
             [
                 *state_names(network, parents, row),

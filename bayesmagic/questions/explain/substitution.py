@@ -24,12 +24,12 @@ _MOST_EQUATIONS = 4
 _MOST_OUTCOMES = 4096
 
 
-class _Worked(NamedTuple):
+class _Evaluated(NamedTuple):
     math: Math
     value: float  # NaN where it conditions on a case that never occurs
 
 
-def worked_out(query: Query, formula: Formula, from_counts: bool) -> list[Block] | None:
+def with_numbers(query: Query, formula: Formula, from_counts: bool) -> list[Block] | None:
     """An equation for each outcome that is asked about.
 
     There are none if they would be too long to read. None if the formula does not come to the answer.
@@ -84,29 +84,29 @@ class _Substitution:
         self._engine, self._from_counts = query.engine, from_counts
         self._seen = cache(self._seen_in_model)
 
-    def product(self, formula: Formula, states: Assignment) -> _Worked:
+    def product(self, formula: Formula, states: Assignment) -> _Evaluated:
         """0 times a probability that nothing defines is 0."""
         parts = []
         for term in formula:
             if isinstance(term, Conditional):
                 value = self._probability(term, states)
-                parts.append(_Worked(Numeral("?" if math.isnan(value) else short(value)), value))
+                parts.append(_Evaluated(Numeral("?" if math.isnan(value) else short(value)), value))
             elif isinstance(term, Summed):
                 parts.append(self._sum(term.variables, term.body, states))
             else:
                 top, bottom = self.product(term.body, states), self._sum(term.variables, term.body, states)
                 value = top.value / bottom.value if bottom.value else math.nan
-                parts.append(_Worked(Quotient(top.math, bottom.math), value))
+                parts.append(_Evaluated(Quotient(top.math, bottom.math), value))
         if any(part.value == 0 for part in parts):
             parts = [part for part in parts if not math.isnan(part.value)]
         if not parts:
-            return _Worked(Numeral("1"), 1)
-        return _Worked(times(part.math for part in parts), math.prod(part.value for part in parts))
+            return _Evaluated(Numeral("1"), 1)
+        return _Evaluated(times(part.math for part in parts), math.prod(part.value for part in parts))
 
-    def _sum(self, variables: frozenset[int], body: Formula, states: Assignment) -> _Worked:
+    def _sum(self, variables: frozenset[int], body: Formula, states: Assignment) -> _Evaluated:
         cases = assignments(sorted(variables), self._engine.model.sizes)
         parts = [self.product(body, {**states, **case}) for case in cases]
-        return _Worked(added(part.math for part in parts), sum(part.value for part in parts))
+        return _Evaluated(added(part.math for part in parts), sum(part.value for part in parts))
 
     def _probability(self, term: Conditional, states: Assignment) -> float:
         if self._from_counts and (counted := self._engine.counted(term, states)) is not None:

@@ -12,7 +12,7 @@ from bayesmagic.model.evidence import Evidence, evidence_text
 from bayesmagic.model.graph import Links, cut, open_path_between
 from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.model.paths import shortest_paths
-from bayesmagic.questions.shared.paths import PathJudge, including
+from bayesmagic.questions.shared.paths import PathBlocking, with_path
 from bayesmagic.render.document import Block, Note, Picture
 from bayesmagic.render.graph import MOST_WHOLE, graph_svg, part_to_draw
 
@@ -37,8 +37,8 @@ class Separation:
     def path_blocks(self) -> list[Block]:
         """The paths, what blocks or opens each, and a picture of an open one."""
         network, path = self.network, self.path
-        listing = including(shortest_paths(self.parents, combinations(self.sides, 2)), path)
-        blocks = list(PathJudge(self.parents, self.labels, self.known).blocks(listing))
+        listing = with_path(shortest_paths(self.parents, combinations(self.sides, 2)), path)
+        blocks = list(PathBlocking(self.parents, self.labels, self.known).blocks(listing))
         if not path:
             return blocks
         real = [v for v in path if v < len(network.variables)]

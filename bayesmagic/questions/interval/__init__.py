@@ -13,7 +13,7 @@ from bayesmagic.errors import QuestionError
 from bayesmagic.language import syntax as s
 from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.questions.expect import answer_key
-from bayesmagic.questions.interval.learned import spread_of
+from bayesmagic.questions.interval.learned import posterior_interval
 from bayesmagic.questions.probability.rates import rate_posterior
 from bayesmagic.questions.shared.context import Context
 from bayesmagic.questions.shared.interval_key import IntervalKey
@@ -73,15 +73,15 @@ def answer(statement: s.Interval, context: Context) -> CredibleInterval:
     plain = s.Arithmetic((question,), (), question.span) if isinstance(question, s.Number) else question
     key = answer_key(plain, context)
     assert isinstance(key, NumberKey)
-    spread = spread_of(question, float(level), context)
-    if spread.beta:
-        how = f"Exact: this probability has the posterior {mixture_text(spread.beta)}."
+    interval = posterior_interval(question, float(level), context)
+    if interval.beta:
+        how = f"Exact: this probability has the posterior {mixture_text(interval.beta)}."
     else:
-        how = f"From {spread.draws:,} draws of the tables, seed {context.seed}."
+        how = f"From {interval.draws:,} draws of the tables, seed {context.seed}."
     how += f" The prior is the smoothing: {smoothing_text(learned, none='none')}."
     if isinstance(context.model, BayesianNetwork):
         how += " The arcs and any written tables are held fixed."
-    return CredibleInterval(question.span.typed, level, spread.ends, key.value, [Note(how)])
+    return CredibleInterval(question.span.typed, level, interval.ends, key.value, [Note(how)])
 
 
 def _of_rate(word: s.Word, statement: s.Interval, context: Context) -> CredibleInterval:

@@ -33,11 +33,15 @@ def _condition(evidence: Evidence) -> Event:
 def _pools(
     engine: Engine, joint: JointDistribution, asked: Sequence[Conditioned]
 ) -> tuple[Floats, Floats, Floats]:
-    """(pools,) α; and (asked, pools), whether each question's event and evidence hold, and its evidence."""
+    """The Dirichlet's α for each pool, and two (asked, pools) arrays of 0 and 1.
+
+    The first says where each question's event and evidence both hold, and the second where its evidence does.
+    """
     uniform = Engine(replace(joint, pseudocounts=Fraction(1)))
-    pools: list[tuple[tuple[Event, ...], tuple[int, ...]]] = [((), ())]  # with 0, 1 or 2 for each question
+    pools: list[tuple[tuple[Event, ...], tuple[int, ...]]] = [((), ())]  # events, and marks
     for event, evidence in asked:
         given = _condition(evidence)
+        # A question marks a pool 0 if its evidence fails, 1 if only that holds, and 2 if its event does too.
         sides = (Not(given),) if given != And(()) else None, (Not(event), given), (event, given)
         pools = [
             (events + side, (*marks, mark))

@@ -1,4 +1,4 @@
-"""`interval P(…)`: the spread of an answer under the Dirichlet posterior of a learned model's tables."""
+"""`interval P(…)`: a credible interval, under the Dirichlet posterior of a learned model's tables."""
 
 from __future__ import annotations
 
@@ -39,13 +39,13 @@ _OPERATIONS: Mapping[s.Operator, np.ufunc] = {
 _FromAnswers: TypeAlias = Callable[[Floats], Floats]  # (probabilities, draws) to (draws,)
 
 
-class PosteriorSpread(NamedTuple):
+class PosteriorInterval(NamedTuple):
     ends: tuple[float, float]
     beta: BetaMixture | None = None  # the answer's exact posterior, if it is one entry
     draws: int = 0
 
 
-def spread_of(expression: s.Expression, level: float, context: Context) -> PosteriorSpread:
+def posterior_interval(expression: s.Expression, level: float, context: Context) -> PosteriorInterval:
     engine, model = context.engine, context.model
     asked: list[Conditioned] = []
     evaluate = _evaluator(expression, asked, context)
@@ -58,7 +58,7 @@ def spread_of(expression: s.Expression, level: float, context: Context) -> Poste
             entry = engine.entry_posterior(*asked[0])
         if entry and max(entry) <= MAX_BETA:
             beta = BetaMixture.single(*entry)
-            return PosteriorSpread(beta.interval(level), beta)
+            return PosteriorInterval(beta.interval(level), beta)
 
     count = max(DRAWS, math.ceil(2 * _IN_EACH_TAIL / (1 - level)))
     check_count(count, _MOST_DRAWS, "draws of the tables", "ask for a lower level")
@@ -76,7 +76,7 @@ def spread_of(expression: s.Expression, level: float, context: Context) -> Poste
         raise QuestionError(
             message, hint="check for a division by what may be 0, or a root of what may be below 0"
         )
-    return PosteriorSpread((low, high), draws=count)
+    return PosteriorInterval((low, high), draws=count)
 
 
 def _evaluator(expression: s.Expression, asked: list[Conditioned], context: Context) -> _FromAnswers:

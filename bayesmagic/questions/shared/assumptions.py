@@ -1,4 +1,4 @@
-"""What a question takes for granted of variables that nothing links, whatever its kind."""
+"""Checks and notes for any question: on variables that no arc links, and on repeated trials."""
 
 from __future__ import annotations
 

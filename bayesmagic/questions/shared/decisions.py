@@ -118,10 +118,10 @@ def _measure_called(word: s.Word, model: BayesianNetwork) -> Measure | None:
     return Measure(text)
 
 
-def check_policy_stays(
+def check_no_policy_involved(
     diagram: BayesianNetwork, variables: Iterable[int], evidence: Evidence, instead: str
 ) -> None:
-    """For a question that moves a table entry, and takes every other table to stay as it is."""
+    """For a question that moves one entry: no policy may bear on the answer, as it could move too."""
     causes = diagram.ancestral_set(evidence, variables).difference(evidence.do)
     if reached := sorted(causes.intersection(diagram.decisions)):
         raise QuestionError(
@@ -130,7 +130,7 @@ def check_policy_stays(
         )
 
 
-def with_memory(network: BayesianNetwork) -> BayesianNetwork:
+def with_no_forgetting_arcs(network: BayesianNetwork) -> BayesianNetwork:
     """For a question about arcs: the bare graph in which a decision has one from all that it remembers."""
     if not network.decisions:
         return network

@@ -24,7 +24,7 @@ from bayesmagic.questions.shared.polynomials import Polynomial, expanded, multip
 _NOISE = 1e-14  # a sum this much smaller than its terms is rounding error
 
 
-class Spread(NamedTuple):
+class Moments(NamedTuple):
     mean: float
     variance: float
 
@@ -33,7 +33,7 @@ def too_large() -> LimitError:
     return LimitError("the result is too large to hold: it is past 1e308", hint="scale the numbers down")
 
 
-def total(terms: Floats) -> float:
+def cancelling_sum(terms: Floats) -> float:
     """Their sum, which is exactly 0 if they cancel."""
     amount = float(terms.sum())
     if not math.isfinite(amount):
@@ -42,17 +42,17 @@ def total(terms: Floats) -> float:
 
 
 @np.errstate(over="ignore", invalid="ignore")
-def moments_from(values: Floats, chances: Floats) -> Spread:
+def moments_from(values: Floats, chances: Floats) -> Moments:
     """E[X] = Σₓ x P(x), and Var(X) = Σₓ (x − E[X])² P(x)."""
-    mean = total(values * chances)
-    return Spread(mean, total((values - mean) ** 2 * chances))
+    mean = cancelling_sum(values * chances)
+    return Moments(mean, cancelling_sum((values - mean) ** 2 * chances))
 
 
-def moments_of(engine: Engine, quantity: Quantity, evidence: Evidence) -> Spread:
+def moments_of(engine: Engine, quantity: Quantity, evidence: Evidence) -> Moments:
     if leaves_of(engine.model, quantity):
         chances, means, variances = conditional_moments(engine, quantity, evidence)[1:]
         between = moments_from(means, chances)
-        return Spread(between.mean, between.variance + total(variances * chances))
+        return Moments(between.mean, between.variance + cancelling_sum(variances * chances))
     values, chances = engine.distribution(quantity, evidence)
     return moments_from(np.array(values, dtype=float), chances)
 
@@ -72,10 +72,9 @@ class ConditionalMoments(NamedTuple):
 
 @np.errstate(over="ignore", invalid="ignore")
 def conditional_moments(engine: Engine, quantity: Quantity, evidence: Evidence) -> ConditionalMoments:
-    named = variables_of(quantity)
-    unknown = [
-        v for v in named if v in engine.model.rates and not isinstance(evidence.leaf_values.get(v), float)
-    ]
+    """Given the states of `scope` the leaves are independent, so E[∏ᵢ (Xᵢ − μᵢ)^kᵢ] = ∏ᵢ E[(Xᵢ − μᵢ)^kᵢ]."""
+    named, rates = variables_of(quantity), engine.model.rates
+    unknown_rates = [v for v in named if v in rates and not isinstance(evidence.leaf_values.get(v), float)]
     engine, evidence = engine.rates_as_leaves(named, evidence)
     network = engine.model
     assert isinstance(network, BayesianNetwork), "only a network has leaves"
@@ -84,43 +83,44 @@ def conditional_moments(engine: Engine, quantity: Quantity, evidence: Evidence) 
     refuse_tuned(network, named, evidence, "arithmetic on the class and a feature")
     chances = _posterior(engine.untuned.identified(named, evidence), scope, evidence)
     codes: dict[int, Ints] = dict(zip(scope, np.indices(chances.shape, sparse=True), strict=True))
-    points = {v: leaf_distribution(network, v, evidence) for v in leaves if v not in unknown}
-    centres = {v: (values * weights).sum(axis=-1) for v, (values, weights) in points.items()}
-    for v, (values, weights) in points.items():
-        centres[v] = np.where(
-            np.abs(centres[v]) <= _NOISE * (np.abs(values) * weights).sum(axis=-1), 0, centres[v]
-        )
-
-    def of_rate(v: int, order: int) -> tuple[Floats, Floats]:
-        beta, region = prior_of(network, v), evidence.leaf_values[v]
-        assert isinstance(region, Region)
-        return central_moments(region, beta.a, beta.b, order)
-
-    centres |= {v: of_rate(v, 1)[0] for v in unknown}
-
-    def spread_out(v: int, by_parents: Floats) -> Floats:
-        return aligned((network.parents[v], np.asarray(by_parents)), scope)
 
     @cache
-    def central_moment(v: int, order: int) -> Floats:
-        if v in unknown:
-            return spread_out(v, of_rate(v, order)[1])
-        values, weights = points[v]
-        terms = (values - centres[v][..., None]) ** order * weights
-        moment = terms.sum(axis=-1)
-        is_zero = (np.abs(moment) <= 100 * _NOISE * np.abs(terms).sum(axis=-1)) | (order == 1)
-        return spread_out(v, np.where(is_zero, 0.0, moment))
+    def moments(v: int, order: int) -> list[Floats]:
+        """A leaf's mean and its central moment of this order, on the axes of `scope`."""
+        by_parents = (_rate_moments if v in unknown_rates else _leaf_moments)(network, v, evidence, order)
+        return [aligned((network.parents[v], np.asarray(one)), scope) for one in by_parents]
 
     def mean_of(polynomial: Polynomial) -> Floats:
         mean = np.zeros(chances.shape)
         for term, factor in polynomial.items():
-            mean = mean + math.prod((central_moment(*power) for power in Counter(term).items()), start=factor)
+            mean = mean + math.prod((moments(*power)[1] for power in Counter(term).items()), start=factor)
         return np.where(chances > 0, mean, 0)
 
-    polynomial = expanded(quantity, codes.__getitem__, {v: spread_out(v, centres[v]) for v in leaves})
+    polynomial = expanded(quantity, codes.__getitem__, {v: moments(v, 1)[0] for v in leaves})
     means = mean_of(polynomial)
     deviation = plus(polynomial, {(): -means})
     return ConditionalMoments(scope, chances, means, mean_of(multiplied(deviation, deviation)))
+
+
+def _rate_moments(network: BayesianNetwork, v: int, evidence: Evidence, order: int) -> tuple[Floats, Floats]:
+    """As `_leaf_moments`, for a Beta that is cut to a region."""
+    beta, region = prior_of(network, v), evidence.leaf_values[v]
+    assert isinstance(region, Region)
+    return central_moments(region, beta.a, beta.b, order)
+
+
+def _leaf_moments(network: BayesianNetwork, v: int, evidence: Evidence, order: int) -> tuple[Floats, Floats]:
+    """(*parents) each: the mean μ, and E[(X − μ)^order]. What may be rounding error is 0."""
+    values, weights = leaf_distribution(network, v, evidence)
+    mean = _sums_or_zero(values * weights, _NOISE)
+    if order == 1:
+        return mean, np.zeros(mean.shape)
+    return mean, _sums_or_zero((values - mean[..., None]) ** order * weights, 100 * _NOISE)
+
+
+def _sums_or_zero(terms: Floats, noise: float) -> Floats:
+    sums = terms.sum(axis=-1)
+    return np.where(np.abs(sums) <= noise * np.abs(terms).sum(axis=-1), 0.0, sums)
 
 
 def leaf_distribution(network: BayesianNetwork, leaf: int, evidence: Evidence) -> tuple[Floats, Floats]:

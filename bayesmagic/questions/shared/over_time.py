@@ -1,4 +1,4 @@
-"""A part of a question to a dynamic network, which is unrolled or passed along the chain on its own."""
+"""One `P(…)` or moment inside arithmetic or `expect`, asked of a dynamic network as a whole question."""
 
 from __future__ import annotations
 

@@ -16,7 +16,7 @@ _MOST_REASONS = 4
 
 
 @dataclass(frozen=True, eq=False)
-class PathJudge:
+class PathBlocking:
     """A given chain or fork blocks a path. So does a collider, unless it or a descendant is given."""
 
     parents: Links
@@ -24,15 +24,16 @@ class PathJudge:
     known: Collection[int]
 
     @cached_property
-    def _opened(self) -> set[int]:
+    def _activating(self) -> set[int]:
+        """The known variables and their ancestors: a collider among these is active."""
         return reachable(self.parents, self.known)
 
     def blockers(self, path: Path) -> list[int]:
-        """By their places on the path."""
+        """The places on the path of the variables that block it."""
         return [
             place
             for place, v in enumerate(path[1:-1], 1)
-            if (v not in self._opened if self._arriving(path, place) == 2 else v in self.known)
+            if (v not in self._activating if self._arrowheads_at(path, place) == 2 else v in self.known)
         ]
 
     def text(self, path: Sequence[int]) -> str:
@@ -55,24 +56,24 @@ class PathJudge:
         if not listing.complete:
             yield Note("The list of paths is cut short. The answer takes every path into account.")
 
-    def _arriving(self, path: Path, place: int) -> int:
+    def _arrowheads_at(self, path: Path, place: int) -> int:
         return sum(path[place + step] in self.parents[path[place]] for step in (-1, 1))
 
     def _reason(self, path: Path, place: int) -> str:
-        v, arriving = path[place], self._arriving(path, place)
+        v, arrowheads = path[place], self._arrowheads_at(path, place)
         name = self.labels[v]
-        if arriving < 2:
-            role = "a link in a chain" if arriving else "a common cause"
+        if arrowheads < 2:
+            role = "a link in a chain" if arrowheads else "a common cause"
             return f"{name} is {role}, and is {'given' if v in self.known else 'not given'}"
         if v in self.known:
             return f"{name} is a common effect, and is given"
-        if v not in self._opened:
+        if v not in self._activating:
             return f"{name} is a common effect, and neither it nor a descendant is given"
-        opener = min(reachable(children_of(self.parents), [v]).intersection(self.known))
-        return f"{name} is a common effect, and its descendant {self.labels[opener]} is given"
+        descendant = min(reachable(children_of(self.parents), [v]).intersection(self.known))
+        return f"{name} is a common effect, and its descendant {self.labels[descendant]} is given"
 
 
-def including(listing: PathListing, path: Sequence[int] | None) -> PathListing:
+def with_path(listing: PathListing, path: Sequence[int] | None) -> PathListing:
     """With a path that settles the answer, which a list that is cut short may have missed."""
     if not path or tuple(path) in listing.paths:
         return listing

@@ -17,7 +17,7 @@ from bayesmagic.model.provenance import Provenance
 from bayesmagic.model.variables import Exact
 
 
-def training(model: CoreModel, purpose: str, way_out: str) -> tuple[Provenance, EncodedData]:
+def training_table(model: CoreModel, purpose: str, way_out: str) -> tuple[Provenance, EncodedData]:
     learned = model.learned
     if learned is None or learned.source is None:
         why = "keeps only its counts after `update` or `save`" if learned else "was written, not learned"
@@ -33,7 +33,7 @@ def bin_means(model: CoreModel, v: int) -> tuple[Exact, ...]:
     """The mean of the training rows in each bin of a binned variable."""
     variable, name = model.variables[v], name_text(model.names[v])
     way_out = f"give the cell its `data`; or learn it as a number, with `gaussian {name}`"
-    _, table = training(model, f"the means of the bins of {name} need", way_out)
+    _, table = training_table(model, f"the means of the bins of {name} need", way_out)
     table = table.under(model.variables)
     if v not in table.numbers:
         raise QuestionError(f"the training rows hold no numbers for {name}", hint=way_out)

@@ -17,9 +17,9 @@ from bayesmagic.model.provenance import Provenance
 from bayesmagic.questions.blanket import MarkovBlanket
 from bayesmagic.questions.probability.discrete import probabilities
 from bayesmagic.questions.probability.leaves import leaf_posterior
+from bayesmagic.questions.shared.box_contents import box_contents
 from bayesmagic.questions.shared.context import Context
-from bayesmagic.questions.shared.decisions import with_memory
-from bayesmagic.questions.shared.figure import box_contents
+from bayesmagic.questions.shared.decisions import with_no_forgetting_arcs
 from bayesmagic.questions.shared.query import Given, Query
 from bayesmagic.questions.shared.result import Result
 from bayesmagic.questions.shared.views import ShownGraph, ShownRows
@@ -94,7 +94,7 @@ class ShownVariable(Result):
         elif not network.bare:
             blocks += view_of(network, v).details(_MOST_ROWS)
         if network.bare or network.variables[v].discrete:
-            blocks += MarkovBlanket(with_memory(network), v).summary()
+            blocks += MarkovBlanket(with_no_forgetting_arcs(network), v).summary()
         return Page(blocks)
 
     def frame(self) -> pd.DataFrame:

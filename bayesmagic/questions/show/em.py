@@ -33,7 +33,7 @@ _MOST_READ = 100_000  # rows that are read again, to list the first few
 
 
 def fit_walkthrough(network: BayesianNetwork, fit: FitTrace) -> Walkthrough:
-    learned, trail = network.learned, fit.log_likelihoods
+    learned, logs = network.learned, fit.log_likelihoods
     assert learned
     if not fit.steps or learned.rewritten or len(learned.report.sources) > 1:
         return _by_log_likelihood(network, fit)
@@ -42,12 +42,12 @@ def fit_walkthrough(network: BayesianNetwork, fit: FitTrace) -> Walkthrough:
         before, after = network.with_cpds(step.before), network.with_cpds(step.after)
         unknown = rows.unknown if rows else sorted(network.hidden)
         expecting = [
-            _log_likelihood(trail[place]),
+            _log_likelihood(logs[place]),
             *(rows.blocks(before) if rows else ()),
             *_counts(before, step),
         ]
         steps.append(Step(f"E-step {place + 1}", expecting, unknown))
-        maximising = [*_tables(after, step), _log_likelihood(trail[place + 1], trail[place])]
+        maximising = [*_tables(after, step), _log_likelihood(logs[place + 1], logs[place])]
         steps.append(Step(f"M-step {place + 1}", maximising, sorted(step.after)))
     notes = ["An M-step divides each row of expected counts by its total, after adding any smoothing."]
     if learned.spec.variance == "sample" and any(
@@ -55,15 +55,15 @@ def fit_walkthrough(network: BayesianNetwork, fit: FitTrace) -> Walkthrough:
     ):
         notes.append("Its variances divide by n, as the model's do too with `variance population`.")
     return Walkthrough(
-        network, steps, after=[Note(" ".join(notes))], left_out=2 * (len(trail) - 1) - len(steps)
+        network, steps, after=[Note(" ".join(notes))], left_out=2 * (len(logs) - 1) - len(steps)
     )
 
 
 def _by_log_likelihood(network: BayesianNetwork, fit: FitTrace) -> Walkthrough:
     """For a run that has kept nothing else of its steps."""
-    trail, fitted = fit.log_likelihoods, [v for v, cpd in enumerate(network.cpds) if cpd.origin == "fitted"]
-    steps = [Step("Start", [_log_likelihood(trail[0])])]
-    for place, (before, after) in enumerate(islice(pairwise(trail), MOST_STEPS), 1):
+    logs, fitted = fit.log_likelihoods, [v for v, cpd in enumerate(network.cpds) if cpd.origin == "fitted"]
+    steps = [Step("Start", [_log_likelihood(logs[0])])]
+    for place, (before, after) in enumerate(islice(pairwise(logs), MOST_STEPS), 1):
         steps.append(
             Step(f"{METHOD_NAMES[fit.method]}, step {place}", [_log_likelihood(after, before)], fitted)
         )
@@ -75,7 +75,7 @@ def _by_log_likelihood(network: BayesianNetwork, fit: FitTrace) -> Walkthrough:
     else:
         note = "For plain EM, with each E and M step written out, add `steps 5`."
         note = f"These steps are accelerated. {note}" if fit.method == "em" else note
-    return Walkthrough(network, steps, after=[Note(note)], left_out=len(trail) - len(steps))
+    return Walkthrough(network, steps, after=[Note(note)], left_out=len(logs) - len(steps))
 
 
 def _log_likelihood(value: float, before: float | None = None) -> Line:

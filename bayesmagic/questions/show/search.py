@@ -39,7 +39,7 @@ def search_walkthrough(network: BayesianNetwork, search: SearchTrace) -> Walkthr
     opening = "Start with the given arcs" if any(kept) else "Start with no arcs"
     steps = [step(opening, [Line([f"{name} = ", strong(score_text(scores[0]))], 1)])]
     for move, score in zip(search.moves[:MOST_STEPS], scores[1:], strict=False):
-        _make(move, parents, kept)
+        _apply(move, parents, kept)
         gain = f"gains {score_text(move.gain)}" if move.gain >= 0 else f"loses {score_text(-move.gain)}"
         blocks: list[Block] = [Line([f"{name} = ", strong(score_text(score)), muted(f" · this {gain}")], 1)]
         for v in (move.child,) if move.action in ("add", "remove") else (move.child, move.parent):
@@ -58,7 +58,7 @@ def search_walkthrough(network: BayesianNetwork, search: SearchTrace) -> Walkthr
     return Walkthrough(network, steps, after=[Note(_method_note(network, search))], left_out=left_out)
 
 
-def _make(move: ArcMove, parents: list[frozenset[int]], kept: list[frozenset[int]]) -> None:
+def _apply(move: ArcMove, parents: list[frozenset[int]], kept: list[frozenset[int]]) -> None:
     action, parent, child, _ = move
     if action == "restart":
         parents[parent], parents[child] = kept[parent] | {child}, kept[child]

@@ -20,9 +20,9 @@ from bayesmagic.questions.time.path import likeliest_path
 from bayesmagic.questions.time.runs import drawn_run
 from bayesmagic.questions.time.series import step_series
 from bayesmagic.questions.time.strip import Strip
-from bayesmagic.questions.time.unrolling import SHORT, check_effects, last_step, unrolled
-from bayesmagic.questions.time.views import shown
-from bayesmagic.questions.time.working import explained
+from bayesmagic.questions.time.unrolling import MOST_UNROLLED, check_effects, last_step, unrolled
+from bayesmagic.questions.time.views import shown_template
+from bayesmagic.questions.time.working import explained_over_time
 
 Ask = Callable[[s.Question, Context], Result]
 
@@ -38,7 +38,7 @@ def answer(statement: s.Question, context: Context, ordinary: Ask) -> Result:
         raise QuestionError("this takes each row on its own, and this model's rows are steps", hint=hint)
     if isinstance(statement, s.Interval) and network.learned:
         raise QuestionError("`interval` draws each table on its own, and here all steps share one")
-    if isinstance(statement, s.Show) and (view := shown(network, statement)):
+    if isinstance(statement, s.Show) and (view := shown_template(network, statement)):
         return view
     check_effects(network, statement)
     if result := _on_the_chain(network, statement, context):
@@ -89,6 +89,6 @@ def _on_the_chain(network: DynamicNetwork, statement: s.Question, context: Conte
         result = long_run(network, question)
     elif isinstance(question, s.Probability) and "relative" in kinds:
         result = step_series(network, question)
-    elif kinds <= {"step", "range"} and network.unrolled_size(last_step(network, question)) > SHORT:
+    elif kinds <= {"step", "range"} and network.unrolled_size(last_step(network, question)) > MOST_UNROLLED:
         result = far_answer(network, question)
-    return explained(network, question, result) if isinstance(statement, s.Explain) else result
+    return explained_over_time(network, question, result) if isinstance(statement, s.Explain) else result

@@ -18,7 +18,7 @@ from bayesmagic.model.variables import Variable
 from bayesmagic.questions.time.far import far_answer, long_run
 from bayesmagic.questions.time.runs import drawn_run
 from bayesmagic.questions.time.unrolling import (
-    SHORT,
+    MOST_UNROLLED,
     chain_for,
     check_effects,
     last_step,
@@ -49,7 +49,7 @@ def posterior(network: DynamicNetwork, name: str, given: object) -> tuple[Variab
     answer = long_run(network, question) if "limit" in kinds else None
     if answer and not answer.settles:
         raise QuestionError(f"there is no long run for {name}: the chain goes round in a cycle")
-    if kinds <= {"step"} and network.unrolled_size(last_step(network, question)) > SHORT:
+    if kinds <= {"step"} and network.unrolled_size(last_step(network, question)) > MOST_UNROLLED:
         answer = far_answer(network, question)
     if answer and answer.variable and answer.distribution is not None:
         return replace(answer.variable, name=word.text), answer.distribution
@@ -67,7 +67,7 @@ def unrolled_for(network: DynamicNetwork, given: object) -> tuple[Engine, Eviden
 def log_probability(network: DynamicNetwork, given: object) -> float:
     terms = checked_terms(network, given)
     last = last_step(network, terms)
-    if network.unrolled_size(last) > SHORT and (found := chain_for(network, terms, last)):
+    if network.unrolled_size(last) > MOST_UNROLLED and (found := chain_for(network, terms, last)):
         return found[0].log_probability(found[1])
     context, evidence = unrolled_evidence(network, terms, 1)
     return context.engine.log_probability(evidence)

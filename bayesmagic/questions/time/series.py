@@ -117,7 +117,7 @@ def step_series(network: DynamicNetwork, question: s.Probability) -> StepSeries:
     last = max(last_step(network, question.given), 1) if has_steps else USUAL_STEPS
     values = marginals_by_step(network, subject.process, question.given, last)
     how = "smoothing: each step, given all the findings" if has_steps else f"the first {last} steps"
-    if any(map(_grows, _plain_terms(question.given))):
+    if any(map(_is_run_to_t, _plain_terms(question.given))):
         how = "filtering: each step, given the findings so far"
     variable, typed = network.processes.variables[subject.process], question.targets[0].span.typed
     if subject.states is None:
@@ -133,7 +133,7 @@ def marginals_by_step(network: DynamicNetwork, process: int, given: Sequence[s.T
         2 * last * network.processes.sizes[process], f"a row for each of {last:,} steps", "ask for fewer"
     )
     terms = _plain_terms(given)
-    fixed = [term for term in terms if not _grows(term)]
+    fixed = [term for term in terms if not _is_run_to_t(term)]
     for term in fixed:
         for place, word in subscripts_of(term):
             if place.kind == "so_far":
@@ -158,7 +158,7 @@ def _plain_terms(given: Sequence[s.Term]) -> list[s.Term]:
     ]
 
 
-def _grows(term: s.Term) -> bool:
+def _is_run_to_t(term: s.Term) -> bool:
     run = term.parts[0] if isinstance(term, s.Do) else term
     return isinstance(run, s.Comparison) and is_run(run) and run.name.text.endswith("..t]")
 
@@ -167,14 +167,14 @@ def _up_to(term: s.Term, step: int) -> s.Term:
     """A run to t, as far as this step."""
     if isinstance(term, s.Do) and isinstance(part := _up_to(term.parts[0], step), s.Condition):
         return term._replace(parts=(part,))
-    if isinstance(term, s.Comparison) and _grows(term) and (place := subscripted(term.name.text)):
+    if isinstance(term, s.Comparison) and _is_run_to_t(term) and (place := subscripted(term.name.text)):
         name = replace(term.name, text=f"{place.name}[{place.step}..{max(step, place.step)}]")
         return term._replace(name=name, values=term.values[: max(step + 1 - place.step, 0)])
     return term
 
 
 def _by_unrolling(network: DynamicNetwork, process: int, terms: Sequence[s.Term], last: int) -> Floats:
-    filters = any(map(_grows, terms))
+    filters = any(map(_is_run_to_t, terms))
     if filters:
         check_count(
             last, _MOST_FILTERED, "steps to filter on the unrolled network", "give plain findings, or fewer"

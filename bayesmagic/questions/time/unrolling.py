@@ -17,7 +17,7 @@ from bayesmagic.model.dynamic import DynamicNetwork
 from bayesmagic.model.evidence import Evidence
 from bayesmagic.questions.shared.context import Context
 
-SHORT = 400  # variables; a question that unrolls to more goes to the chain if it can
+MOST_UNROLLED = 400  # variables; a question that unrolls to more goes to the chain if it can
 _MOST_STATES = 1024  # of a chain that is worth making for a run that could be unrolled
 
 _Node = TypeVar("_Node")
@@ -44,7 +44,9 @@ def unrolled(
                 word.span,
                 f"number the step; t and ∞ are for P({example}[t] | …) and P({example}[∞])",
             )
-    last = max(last_step(network, node), least, network.first + isinstance(node, s.Show))
+    if isinstance(node, s.Show):  # two steps, so that the arcs between steps are seen
+        least = max(least, network.first + 1)
+    last = max(last_step(network, node), least)
     at_zero = [process for process, place in steps_in(network, node) if place.step == 0]
     engine = Engine(network.unrolled(last, at_zero))
     return step_by_step(node), replace(context, engine=engine) if context else Context(engine)

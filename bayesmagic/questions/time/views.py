@@ -26,7 +26,7 @@ class ShownTemplate(Result):
         return Page(self.blocks)
 
 
-def shown(network: DynamicNetwork, statement: Show) -> Result | None:
+def shown_template(network: DynamicNetwork, statement: Show) -> Result | None:
     """None for what is about numbered steps."""
     if statement.given or statement.contents:
         return None

@@ -47,7 +47,7 @@ class ExplainedOverTime(Explained):
         return Page([*self.result.page().blocks, *self.working])
 
 
-def explained(
+def explained_over_time(
     network: DynamicNetwork, question: s.Probability | s.Moment, result: Result | None
 ) -> Result | None:
     """The answer with its forward and backward tables.
