@@ -15,10 +15,17 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 import numpy as np
 
 from bayesmagic.common.arrays import checked_exp
-from bayesmagic.compiler.cell import compile_cell, example_model, load_model
+from bayesmagic.compiler.cell import CompiledCell, compile_cell, example_model, load_model
 from bayesmagic.compiler.python_evidence import evidence_from
 from bayesmagic.compiler.trials import check_trials
-from bayesmagic.errors import BayesError, ExpectationFailed, FormatError, ParseError, QuestionError
+from bayesmagic.errors import (
+    BayesError,
+    ExpectationFailed,
+    FormatError,
+    ModelError,
+    ParseError,
+    QuestionError,
+)
 from bayesmagic.inference import Engine, refuse_tuned
 from bayesmagic.language.parser import parse_cell, parse_question
 from bayesmagic.language.slips import blaming_slips
@@ -313,21 +320,48 @@ class CellRun:
 
 
 def start_cell(
-    text: str, magic: Magic, names: Mapping[str, object], only: tuple[type, ...] = (object,)
+    text: str,
+    magic: Magic,
+    names: Mapping[str, object],
+    only: tuple[type, ...] = (object,),
+    is_kept: bool = False,
 ) -> CellRun:
-    """Build the model. Each question (of the classes in `only`) is answered as `answers` is read, once."""
+    """Build the model. Each question (of the classes in `only`) is answered as `answers` is read, once.
+
+    A model that `is_kept` may later be asked anything, so it must be whole.
+    """
     with blaming_slips(text, partial(_runs, magic, names, None)):
-        cell = parse_cell(text, names)
-        built = compile_cell(cell, magic, names)
+        cell, built = _compiled(text, magic, names, is_kept)
     model = Model(_engine_for(built.model, _model_used(cell, names)), built.seed)
     context = Context(model.engine, names, built.seed)
 
     def answer(question: Question) -> Answer:
         with blaming_slips(text, partial(_runs, magic, names, question)):
-            return Answer(question, ask(question, context), built.model)
+            try:
+                return Answer(question, ask(question, context), built.model)
+            except ModelError:
+                from bayesmagic.compiler.second_reading import reread_question
+
+                if not (reread := reread_question(question, built.model, names)):
+                    raise
+            return Answer(reread, ask(reread, context), built.model)
 
     shows_model = built.shows_model and not any(isinstance(q, Quiz) for q in cell.questions)
     return CellRun(model, shows_model, (answer(q) for q in cell.questions if issubclass(_kind(q), only)))
+
+
+def _compiled(
+    text: str, magic: Magic, names: Mapping[str, object], is_kept: bool
+) -> tuple[ParsedCell, CompiledCell]:
+    try:
+        cell = parse_cell(text, names)
+        return cell, compile_cell(cell, magic, names)
+    except (ParseError, ModelError):
+        from bayesmagic.compiler.second_reading import reread_cell  # a cell that works does without
+
+        if not (reread := reread_cell(text, magic, names, is_kept)):
+            raise
+    return reread
 
 
 def _kind(question: Question) -> type:
@@ -418,4 +452,6 @@ def _model(source: object, magic: Magic, names: dict[str, object]) -> Model:
             f"{magic}() takes the text of a cell, not a {type(source).__name__}",
             hint=f'for a table, write {magic}("data df", df=frame); for a network file, load(path)',
         )
-    return run_cell(source, magic, names, only=(Expect, Predict, Save)).model
+    run = start_cell(source, magic, names, only=(Expect, Predict, Save), is_kept=True)
+    list(run.answers)
+    return run.model

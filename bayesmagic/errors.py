@@ -42,6 +42,8 @@ class Span(NamedTuple):
         if not isinstance(self.text, Respelled):
             return self
         line = self.text.typed
+        while isinstance(line, Respelled):
+            line = line.typed
         found = list(re.finditer(rf"(?<![\w.]){re.escape(self.typed)}(?!\w)", line)) if self.typed else []
         if len(found) == 1:
             return Span(self.line, found[0].start() + 1, self.length, line, self.file)

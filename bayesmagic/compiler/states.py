@@ -81,7 +81,10 @@ def variable_from(name: str, mentions: StateMentions) -> Variable:
 def _states_from(name: str, mentions: StateMentions) -> tuple[str, ...]:
     """The states in order of first mention, or `yes, no` if none is named."""
     own = dict.fromkeys(word.text for row in mentions.own for word, _ in row)
-    spellings = tuple(own) if is_closed(mentions) else mentions.states
+    is_certain = all(row[0][1].value == 1 for row in mentions.own if row)
+    # Beside a start that is certain, other rows may leave room for a state that only conditions name.
+    has_room = len(own) == 1 and not is_certain and truth(next(iter(own))) is None
+    spellings = tuple(own) if is_closed(mentions) and not has_room else mentions.states
     if not spellings:
         return YES_NO
     rows = [{word.text for word, _ in row} for row in mentions.own]
@@ -92,7 +95,6 @@ def _states_from(name: str, mentions: StateMentions) -> tuple[str, ...]:
     if not any(len(row) == len(states) for row in rows):
         _check_yes_no(name, states, mentions)
         _check_told_apart(name, states, mentions, rows)
-    is_certain = all(row[0][1].value == 1 for row in mentions.own if row)
     if len(states) == 1 and mentions.likelihoods and not is_certain:
         return (states[0], "rest" if casefold(states[0]) == "other" else "other")
     return states

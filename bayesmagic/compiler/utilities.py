@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 
@@ -23,6 +24,31 @@ from bayesmagic.model.variables import Variable
 
 
 def with_utilities(network: BayesianNetwork, tables: Sequence[s.UtilityTable]) -> BayesianNetwork:
+    """Where a table has gaps, shorter entries may fill them: `U(stay) = 0` beside `U(drill, Oil)`."""
+    try:
+        return _with_tables(network, tables)
+    except ModelError:
+        with suppress(ModelError):
+            return _with_tables(network, _widened(network, tables))
+        raise
+
+
+def _widened(network: BayesianNetwork, tables: Sequence[s.UtilityTable]) -> list[s.UtilityTable]:
+    """Each entry with no name gets `X = *` for the variables that only the widest head has."""
+    scopes = [{v for v, _ in head_parts(network, table.head)} for table in tables]
+    widest, widened = max(scopes, key=len), []
+    for table, scope in zip(tables, scopes, strict=True):
+        head, entry, span = table.head, table.table, table.head.span
+        if scope < widest and not head.name and isinstance(entry, s.Entry) and not network.utilities:
+            names = (s.Word(network.names[v], span, quoted=True) for v in sorted(widest - scope))
+            parts = (*head.parts, *(s.Comparison(name, "=", (s.Word("*", span),), span) for name in names))
+            entry = entry._replace(head=entry.head._replace(given=parts))
+            head = head._replace(parts=parts)
+        widened.append(s.UtilityTable(head, entry, table.span))
+    return widened
+
+
+def _with_tables(network: BayesianNetwork, tables: Sequence[s.UtilityTable]) -> BayesianNetwork:
     """Statements with one name, or with no name and the same variables, are one table.
 
     One that the network already has keeps the entries that are not written again.

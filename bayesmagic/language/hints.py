@@ -21,6 +21,18 @@ LOOKED_AT = 500  # characters of a line; patterns that backtrack would be slow o
 _ROW = "a row is `0.2`, `sunny 0.7, cloudy 0.3`, `0.7, 0.3`, `uniform` or `normal(73, 6.2)`"
 _KEYS = "a row gives one state for each condition, a colon and its numbers: `yes, no: 0.8`"
 _EVENT = "an event reads like `Smoker`, `not Smoker`, `Sky = sunny`, `Sky in (sunny, cloudy)` or `A or B`"
+_GRAPH_PARTS = (
+    "nodes",
+    "variables",
+    "vars",
+    "vertices",
+    "edges",
+    "arcs",
+    "graph",
+    "dag",
+    "structure",
+    "network",
+)
 _ANY_LINE = (
     "a line declares states (`Sky: sunny, cloudy`), "
     "arcs (`A -> B`) or an entry (`P(A) = 0.2`), or asks P(A | B)"
@@ -163,6 +175,8 @@ def check_disguised(definitions: Sequence[s.Definition]) -> None:
     for one in definitions:
         if isinstance(one, s.Declaration) and len(one.names) == len(one.states) == 1:
             _check_not_keyword(one.names[0], definitions)
+        elif isinstance(one, s.Declaration) and one.names[0].text.lower() in _GRAPH_PARTS:
+            _check_not_graph(one, definitions)
         elif isinstance(one, s.Logical) and isinstance(one.event, s.Bare):
             name, value = one.name.text, one.event.word.text
             _check_not_keyword(one.name, definitions)
@@ -176,6 +190,18 @@ def check_disguised(definitions: Sequence[s.Definition]) -> None:
                     f"for a probability write P({name}) = {value}; a Python variable is set in another "
                     f"cell, and used here as ${name}; evidence goes after a bar: P(A | {name} = {value})",
                 )
+
+
+def _check_not_graph(declaration: s.Declaration, definitions: Sequence[s.Definition]) -> None:
+    """`edges: A->B, B->C` and `nodes: A, B` would each add a variable to the graph that they describe."""
+    name = declaration.names[0]
+    others = [one for one in definitions if one is not declaration]
+    if name.quoted or any(_uses_as_variable(one, name.text) for one in others):
+        return
+    linked = {word.text for one in others if isinstance(one, s.Arcs) for word in one.words}
+    if any(state in linked or "->" in state or "→" in state for state in declaration.states):
+        hint = "write just the arcs, one chain on each line; or put the name in quotes, if it is a variable"
+        raise ParseError(f"{name.text} would be a variable, with these as its states", name.span, hint)
 
 
 def _check_not_keyword(name: s.Word, definitions: Sequence[s.Definition]) -> None:

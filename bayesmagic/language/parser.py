@@ -27,10 +27,14 @@ _Reader: TypeAlias = Callable[[SourceLine, str], tuple[Sequence[s.Statement], in
 _NO_NAMES: Mapping[str, object] = {}
 
 
-@collector_paused()
 def parse_cell(text: str, names: Mapping[str, object] = _NO_NAMES, file: str | None = None) -> s.ParsedCell:
     """The definitions and questions of a cell's body, or of a `.bayes` file."""
-    lines = lines_of(text, file)
+    return parse_lines(lines_of(text, file), names, file)
+
+
+@collector_paused()
+def parse_lines(lines: Sequence[str], names: Mapping[str, object], file: str | None = None) -> s.ParsedCell:
+    text = "\n".join(lines)
     try:
         cell = _cell_of(_statements(lines, names, file))
         if file or len(text) > _LONGEST_BY_HAND or not may_be_disguised(text, cell):

@@ -161,7 +161,7 @@ class BayesMagics(Magics):
             lifetimes.standing_in_for((magic, line, cell)),
             numbered_as_in_editor(cell, self._blank_lines + 1) as text,
         ):
-            run = start_cell(text, magic, self.shell.user_ns)
+            run = start_cell(text, magic, self.shell.user_ns, is_kept=bool(options.name))
             if self.completer:
                 self.completer.remember(cell, run.model.core)
             if run.shows_model and not options.quiet:

@@ -1,0 +1,51 @@
+"""The notations that show only in a whole cell. They are tried where it makes no model as it stands."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from bayesmagic.errors import Respelled
+from bayesmagic.language.hints import LOOKED_AT
+from bayesmagic.language.literals import without_comment
+from bayesmagic.language.textbook.chains import with_chain
+from bayesmagic.language.textbook.cpts import with_colons
+from bayesmagic.language.textbook.edges import with_edges
+from bayesmagic.language.textbook.payoffs import with_choices
+from bayesmagic.language.textbook.questions import Processes, in_the_language
+from bayesmagic.language.textbook.steps import processes_in, with_brackets
+
+_MOST_LINES = 300  # a longer cell was written by a program
+
+
+def respelled_cell(lines: Sequence[str], known: Sequence[str] = ()) -> list[str]:
+    """Line for line. `known` are the variables of the model that the cell starts from."""
+    typed = [without_comment(line) for line in lines]
+    has_rows = any(re.match(r"(?i)\s*(?:data|update)\s*:", code) for code in typed)
+    if has_rows or len(typed) > _MOST_LINES or max(map(len, typed)) > LOOKED_AT:
+        return list(lines)
+    names = "\n".join(name for name in known if "[" in name)
+    codes = with_brackets(with_colons(with_choices(with_chain(with_edges(typed)))), names)
+    processes = processes_in("\n".join([names, *codes]))
+    codes = [_question(code, processes) for code in codes]
+    return [
+        line if new == old else _for(line, new) for line, old, new in zip(lines, typed, codes, strict=True)
+    ]
+
+
+def _question(code: str, processes: Processes) -> str:
+    """One that needs the model's names, or that the grammar misreads, as it does `A ⊥ B | {C}`."""
+    if re.search(r"(?i)[⊥⫫]|\bindependent\s", code):
+        return re.sub(r"\s*\|\s*(?:∅|\{\s*\})|(\|\s*)\{([^{}]*)\}", r"\1\2", code)
+    if not processes.states or not code or re.match(r"\s", code):
+        return code
+    if len(processes.states) == 1:
+        code = re.sub(rf"(?i)^(map)(?=\s+{processes.states[0]}\s*\|)", "viterbi", code)
+    meant = in_the_language(code, processes)
+    return meant[0] if meant and meant != in_the_language(code) else code
+
+
+def _for(line: str, code: str) -> Respelled:
+    text = Respelled(code)
+    text.typed = line
+    return text

@@ -1,0 +1,119 @@
+"""Notations that show only in a whole cell. Each cell's last line is its question."""
+
+import pytest
+
+import bayesmagic as bm
+from bayesmagic.api import run_cell
+
+UMBRELLA = """P(R{0}) = 0.5
+P(R{now} | R{before}) = 0.7
+P(R{now} | not R{before}) = 0.3
+P(U{now} | R{now}) = 0.9
+P(U{now} | not R{now}) = 0.2
+P(R{2} | U{1}, U{2})"""
+SUN = "P(X_t+1 = sun | X_t = sun) = 0.9\nP(X_t+1 = sun | X_t = rain) = 0.3\n"
+MATRIX = "states: sun, rain\nP = [[0.9, 0.1], [0.3, 0.7]]\n"
+FEVER = """states: Healthy, Fever
+observations: normal, cold, dizzy
+start: 0.6, 0.4
+transition: [[0.7, 0.3], [0.4, 0.6]]
+emission:
+    0.5 0.4 0.1
+    0.1 0.3 0.6
+"""
+OIL = "P(Oil) = 0.25\ndecision Drill\nU(Drill, Oil) = 700\nU(Drill, not Oil) = -100\n"
+
+
+def answer(cell, **names):
+    return run_cell(cell, "bayesnet", names).answers[-1]
+
+
+@pytest.mark.parametrize(
+    ("form", "now", "before"),
+    [
+        ("_{}", "t", "t-1"),
+        ("_{}", "t+1", "t"),
+        ("_{{{}}}", "n + 1", "n"),
+        ("({})", "t+1", "t"),
+        ("^({})", "k", "k-1"),
+        ("{}", "t", "t-1"),
+        ("[{}]", "t+1", "t"),
+    ],
+)
+def test_each_way_to_write_a_step(form, now, before):
+    cell = UMBRELLA.format(*map(form.format, range(3)), now=form.format(now), before=form.format(before))
+    assert float(answer(cell)) == pytest.approx(0.883, abs=5e-4)  # Russell and Norvig
+
+
+@pytest.mark.parametrize(
+    ("cell", "expected"),
+    [
+        (SUN + "X_0 = sun\nP(X2 = sun)", 0.84),
+        (SUN + "P(X_2 = sun | X_0 = rain)", 0.48),
+        (SUN + "P(X_∞ = sun)", 0.75),
+        ("S: S1, S2\nP(S_t = S1 | S_t-1 = S1) = 0.9\nP(S_t = S1 | S_t-1 = S2) = 0.3\nP(S_inf = S1)", 0.75),
+        (MATRIX + "initial: 0, 1\nP(W_2 = sun, W_0 = rain)", 0.48),
+        ("transition matrix:\n    b   a\na  0.1 0.9\nb  0.7 0.3\nP(X_2 = a | X_0 = b)", 0.48),
+        ("a -> a: 0.9, a -> b: 0.1\nb -> a: 0.3\nP(X_3 = a | X_1 = b)", 0.48),
+        ("P(a | a) = 0.9\nP(a | b) = 0.3\nP(b | b) = 0.7\nP(X_inf = a)", 0.75),
+        (FEVER + "forward normal, cold", 0.3 * (0.7 * 0.4 + 0.3 * 0.3) + 0.04 * (0.4 * 0.4 + 0.6 * 0.3)),
+        ("P(A) = 0.4\n| A | P(B) |\n|---|---|\n| T | 0.8 |\n| F | 0.2 |\nP(B)", 0.44),
+        ("P(A) = 0.4\nP(B | A)\nT 0.8\nF 0.2\nP(B)", 0.44),
+        ("A P(A)\n+a 0.4\n-a 0.6\nP(B | A)\n+a +b 0.8\n+a -b 0.2\n-a +b 0.2\n-a -b 0.8\nP(+b)", 0.44),
+        ("A, B: x, y\nP(A) = 0.4, 0.6\nP(B | A) = [[0.8, 0.2], [0.2, 0.8]]\nP(B = x)", 0.44),
+        (OIL + "U(not Drill) = 90\nE[utility]", 100),
+        ("P(up) = 0.6\nP(down) = 0.4\npayoffs:\n  up down\nbuy 50 -20\nhold 10 10\nMEU", 22),
+        ("P(R) = 0.3\nU(R, go) = 0\nU(~R, go) = 10\nU(R, stay) = 5\nU(~R, stay) = 5\nEU(stay)", 5),
+        ("A -> B, A -> C, B -> D, C -> D\nparameters", 9),
+        ("nodes: A, B, C, D, E\nedges: A->B, C->D\nparameters", 7),
+        ("edges = [('A', 'B')]\nA has 3 states\nparents(C) = {A, B}\nparameters", 11),
+    ],
+)
+def test_a_number(cell, expected):
+    assert float(answer(cell)) == pytest.approx(expected)
+
+
+def test_questions_find_their_variables_in_the_model():
+    answer(FEVER + "expect viterbi normal, cold, dizzy is (Healthy, Healthy, Fever)")
+    chain = bm.bayesnet(SUN + "X_0 = sun")
+    assert float(answer("use chain\nP(X_2 = sun)", chain=chain)) == pytest.approx(0.84)
+    assert "0.75" in str(answer("use chain\nstationary distribution", chain=chain))
+    answer("A -> B -> C\nexpect A ⊥ C | {B} is yes\nexpect A ⊥ C | ∅ is no")
+
+
+def test_a_cell_that_works_as_it_stands_keeps_its_meaning():
+    model = bm.bayesnet("P(X_1) = 0.5\nP(X_t-1 | X_1 = *) = 0.2\nP(X_t | X_t-1 = *) = 0.3")
+    assert list(model.core.names) == ["X_1", "X_t-1", "X_t"]
+    assert float(answer("A -> B, C -> D\nparameters")) == 9
+
+
+@pytest.mark.parametrize(
+    ("cell", "cause"),
+    [
+        (SUN + "P(X_2 = sun)", "no table for X"),
+        (SUN + "P(X_1 = sun | X_2 = sun)", "no table for X"),
+        ("states: a, b\nP = [[1, 0], [0, 1]]\nsteady state", "no table for State"),
+        (MATRIX + "initial: 1, 0\nP(X_2 = sun)", "step 0, or of step 1"),
+        ("P = [[0.9, 0.1], [0.3, 0.7]]\nP(X_2 = 1 | X_0 = 1)", "which state each column is"),
+        (OIL + "U(Drill = yes) = -70\nU(Drill = no) = 0\ndecide", "has no row"),
+        ("U(sun, go) = 1\nU(rain, go) = 0\nU(sun, stay) = 0\nU(rain, stay) = 1\nMEU", "no variables"),
+    ],
+)
+def test_what_is_left_open_is_not_guessed(cell, cause):
+    with pytest.raises(bm.BayesError, match=cause):
+        answer(cell)
+
+
+def test_a_model_that_is_kept_needs_its_start():
+    with pytest.raises(bm.ModelError, match="no table for X"):
+        bm.bayesnet(SUN + "P(X_∞)")
+
+
+def test_a_mistake_points_at_what_was_typed():
+    with pytest.raises(bm.ModelError) as caught:
+        answer(SUN + "X_0 = sun\nP(X_2 = fog)  # b")
+    assert (caught.value.line, caught.value.span.text, caught.value.span.typed) == (
+        4,
+        "P(X_2 = fog)  # b",
+        "fog",
+    )
