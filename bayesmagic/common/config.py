@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
+from bayesmagic.common.wording import count_text
 from bayesmagic.errors import LimitError
 
 MAX_TEXT_BYTES = 64 << 20
@@ -42,7 +43,12 @@ def check_memory(numbers: float, what: str, way_out: str) -> None:
         )
 
 
+def check_total_states(count: int) -> None:
+    """A few short lines can declare millions of states, each of which takes some 250 bytes."""
+    check_memory(32 * count, f"a model with {count:,} states in all", "give its variables fewer")
+
+
 def check_count(count: int, limit: int, what: str, way_out: str) -> None:
     """Refuse `count` of `what` (a plural, such as "states of Roll") when that is past `limit`."""
     if count > limit:
-        raise LimitError(f"{count:,} {what} is past the limit of {limit:,}", hint=way_out)
+        raise LimitError(f"{count_text(count)} {what} is past the limit of {limit:,}", hint=way_out)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import math
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
@@ -54,9 +55,14 @@ def listing(items: Sequence[str], most: int = 12, last: str = ", ") -> str:
     return ", ".join(items[:-1]) + last + items[-1]
 
 
+def count_text(count: int) -> str:
+    """`2,500`, or `about 10^100` where nobody would count the digits."""
+    return f"{count:,}" if count < 10**21 else f"about 10^{math.log10(count):.0f}"
+
+
 def counted(number: float, noun: str, plural: str | None = None) -> str:
     """`1 row`, `2,500 rows`."""
-    shown = f"{int(number):,}" if number == int(number) else f"{number:,.6g}"
+    shown = count_text(int(number)) if number == int(number) else f"{number:,.6g}"
     if number == 1:
         return f"{shown} {noun}"
     return f"{shown} {plural or noun + 's'}"

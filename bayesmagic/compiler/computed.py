@@ -14,6 +14,7 @@ from bayesmagic.compiler.states import YES_NO
 from bayesmagic.compiler.symbols import SymbolTable
 from bayesmagic.errors import ModelError, Span, at
 from bayesmagic.language import syntax as s
+from bayesmagic.model.graph import cycle_message
 from bayesmagic.model.network import CoreModel, unlinked
 from bayesmagic.model.quantities import Compound, Constant, Quantity, ValueOf, numbers_of
 from bayesmagic.model.tabulation import dry_run_chain
@@ -44,7 +45,7 @@ def variables_with_computed(symbols: SymbolTable) -> list[Variable]:
         family = unlinked([variables[parent] for parent in inputs[name]])
         values = values_of(computed_quantity(family, defined[name], formulas[name]), formulas[name].span)
         variables[name] = symbols.declared.get(name) or with_states_for(name, values)
-        _check_holds_all(variables[name], values, defined[name].span)
+        _check_declared_states(variables[name], values, defined[name].span)
     return list(variables.values())
 
 
@@ -73,8 +74,8 @@ def with_states_for(name: str, values: Sequence[Exact]) -> Variable:
     return Variable(name, tuple(lossless(Fraction(value)) for value in values))
 
 
-def _check_holds_all(variable: Variable, values: Sequence[Exact], span: Span) -> None:
-    """For a computed variable whose states are declared."""
+def _check_declared_states(variable: Variable, values: Sequence[Exact], span: Span) -> None:
+    """Refuses declared states that leave out a value of the formula."""
     name = name_text(variable.name)
     numbers = numbers_of(variable) or ()
     if absent := sorted(set(values).difference(numbers)):
@@ -93,4 +94,4 @@ def _in_order(inputs: Mapping[str, Sequence[str]], spans: Mapping[str, Span]) ->
     except CycleError as error:
         cycle = error.args[1]
         hint = "a variable cannot be computed from itself: give the result a new name"
-        raise ModelError(f"the arcs form a cycle: {' -> '.join(cycle)}", spans[cycle[0]], hint) from None
+        raise ModelError(cycle_message(cycle[:-1]), spans[cycle[0]], hint) from None

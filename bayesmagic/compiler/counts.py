@@ -25,9 +25,8 @@ def from_counts(definitions: Sequence[s.Definition], base: CoreModel, source: So
     symbols = SymbolTable(definitions, known_in(base))
     spec = with_settings(base.learned.spec, settings, symbols.spelled)
     check_applies(spec, settings)
-    if directed := tuple(
-        symbols.arcs
-    ):  # the model has these already, and the cell vouches for their direction
+    # The model has these arcs already, and writing them settles their direction.
+    if directed := tuple(symbols.arcs):
         undirected = tuple(arc for arc in spec.undirected if arc not in directed)
         spec = replace(spec, arcs=tuple(dict.fromkeys(spec.arcs + directed)), undirected=undirected)
     notes: list[str] = []

@@ -12,7 +12,7 @@ from bayesmagic.model.network import CoreModel
 
 def parts_of(model: CoreModel, name: str) -> dict[int, DatePart]:
     """The variables that are read from the column of dates with this name. A variable's name comes first."""
-    if model.spellings.get(name) is not None:
+    if name in model.spellings:
         return {}
     parts = {v: variable.date_part for v, variable in enumerate(model.variables) if variable.date_part}
     return {v: part for v, part in parts.items() if casefold(part.column) == casefold(name)}

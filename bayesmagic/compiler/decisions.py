@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 
 from bayesmagic.common.names import casefold, name_text
@@ -20,7 +20,7 @@ from bayesmagic.model.network import BayesianNetwork, CoreModel, JointDistributi
 from bayesmagic.model.tuning import TunedClassifier
 from bayesmagic.model.utilities import GUESS
 
-# The model of some definitions that hold no decision, on top of a model that holds none.
+# Compiles definitions that hold no decision and no utility.
 Compile = Callable[[Sequence[s.Definition]], CoreModel]
 
 
@@ -45,7 +45,7 @@ def with_decisions(
         hint = "learn the network first, and add its decisions and utilities in a cell that uses it"
         raise ModelError("a model that has decisions or utilities cannot be learned again", rows.span, hint)
     if rows or (base and base.learned):
-        learned, rest = _apart(rest, chosen)
+        learned, rest = _split_at_decisions(rest, chosen)
         base = compile_plain(learned)
     if isinstance(base, JointDistribution):
         hint = "write arcs such as `A -> B` beside the data, or tables in place of the joint one"
@@ -63,16 +63,16 @@ def with_decisions(
     if not (base or written or decisions):
         raise ModelError("this cell has utilities and no variables", first, "add tables, or `use NAME`")
     diagram = _written_diagram(written, decisions, tables, base, first)
-    if guess := next((t for t in tables if prices_guesses(t) and diagram.spellings.get(GUESS) is None), None):
+    if guess := next((t for t in tables if prices_guesses(t) and GUESS not in diagram.spellings), None):
         message = f"`{GUESS}` is a classifier's one decision, and this model has decisions or utilities too"
         raise ModelError(message, guess.span, f"declare it: `decision {GUESS}: …`")
     return with_utilities(diagram, tables)
 
 
-def _apart(
+def _split_at_decisions(
     definitions: Sequence[s.Definition], decisions: Collection[str]
 ) -> tuple[list[s.Definition], list[s.Definition]]:
-    """What is learned first; and the arcs into decisions and the tables that follow from them."""
+    """The definitions that are learned first, and those that lead into a decision or depend on one."""
     later = set(decisions)
 
     def named(one: s.Definition) -> list[str]:
@@ -108,16 +108,8 @@ def _written_diagram(
     base: BayesianNetwork | None,
     first: Span,
 ) -> BayesianNetwork:
-    declared = {casefold(word.text) for one in written for word in declares(one)}
-    declarations: list[s.Definition] = []
-    for one in decisions:
-        for word in one.names:
-            has_states = casefold(word.text) in declared or (
-                base and base.spellings.get(word.text) is not None
-            )
-            if one.states or not has_states:
-                declarations.append(s.Declaration((word,), one.states or YES_NO, one.span))
-    named, notes = with_names([*written, *declarations]) if base is None else ([*written, *declarations], [])
+    statements = [*written, *_option_declarations(decisions, written, base)]
+    named, notes = with_names(statements) if base is None else (statements, [])
     symbols = SymbolTable(named, known_in(base))
     symbols.notes += notes
     places = {symbols.spelled(word.text): word.span for one in decisions for word in one.names}
@@ -129,7 +121,7 @@ def _written_diagram(
             symbols.notes.append("The classifier's costs are left out: only the utilities count here.")
         if base.learned and effects_need_identification(base):
             associational = frozenset(base.discrete)
-        base = _with_roots(base, places, associational, symbols.notes)
+        base = _with_arcs_cut(base, places, associational, symbols.notes)
     names = list(dict.fromkeys([*(base.names[d] for d in base.decisions), *places] if base else places))
     defined = [
         *((name, head.statement.span) for head in symbols.heads for name, _ in head.targets),
@@ -145,12 +137,8 @@ def _written_diagram(
     for name in names:
         if not network.variables[network.index(name)].discrete:
             raise ModelError(f"a decision needs options, and {name} has no states", places[name])
-    for utility in base.utilities if base else ():
-        assert base
-        for p in utility.parents:
-            if network.variables[p] != base.variables[p]:
-                message = f"{utility.title(base.variables)} is written for other states of {base.names[p]}"
-                raise ModelError(message, symbols.declared_at.get(base.names[p], first), "write a new model")
+    if base:
+        _check_utilities_still_fit(network, base, symbols, first)
     return replace(
         network,
         decisions=decision_order(network.parents, [network.spellings.exact[name] for name in names]),
@@ -158,6 +146,28 @@ def _written_diagram(
         associational=associational,
         target=None,
     )
+
+
+def _option_declarations(
+    decisions: Sequence[s.Decision], written: Sequence[s.Definition], base: BayesianNetwork | None
+) -> Iterator[s.Declaration]:
+    """Each decision's options as states. They are yes and no, if nothing else gives them."""
+    declared = {casefold(word.text) for one in written for word in declares(one)}
+    for one in decisions:
+        for word in one.names:
+            has_states = casefold(word.text) in declared or (base and word.text in base.spellings)
+            if one.states or not has_states:
+                yield s.Declaration((word,), one.states or YES_NO, one.span)
+
+
+def _check_utilities_still_fit(
+    network: BayesianNetwork, base: BayesianNetwork, symbols: SymbolTable, first: Span
+) -> None:
+    for utility in base.utilities:
+        for p in utility.parents:
+            if network.variables[p] != base.variables[p]:
+                message = f"{utility.title(base.variables)} is written for other states of {base.names[p]}"
+                raise ModelError(message, symbols.declared_at.get(base.names[p], first), "write a new model")
 
 
 def _check_no_arc_into_utility(
@@ -173,7 +183,7 @@ def _check_no_arc_into_utility(
             raise ModelError(f"{name_text(child)} is a utility, so it needs no arcs", span, hint)
 
 
-def _with_roots(
+def _with_arcs_cut(
     base: BayesianNetwork, places: dict[str, Span], associational: Collection[int], notes: list[str]
 ) -> BayesianNetwork:
     """A variable that becomes a decision loses its arcs: its causes need not be known when deciding."""

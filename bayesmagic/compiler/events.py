@@ -57,7 +57,7 @@ def state_of(variable: Variable, word: s.Word) -> int:
     if "%" not in word.text and (number := try_number(word.text)) and numbers.count(number.value) == 1:
         return numbers.index(number.value)  # 7/2 for 3.5, or 0.25 for 1/4
     with at(word.span):
-        return variable.find(word.text)  # for its mistake
+        return variable.find(word.text)  # which raises the mistake
 
 
 def resolve_event(model: CoreModel, condition: s.Condition) -> Event:

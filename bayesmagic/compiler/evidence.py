@@ -40,8 +40,8 @@ _EACH_READING = "repeat a variable with states, or give each reading a variable 
 def resolve_evidence(model: CoreModel, terms: Sequence[s.Term]) -> Evidence:
     events: list[Event] = []
     listed = {id(term) for term in listed_terms(terms)}
-    trials: list[Event] = []
-    spans: list[Span] = []  # of the trials
+    in_list: list[Event] = []  # those of `events` that stand between commas, and so may be meant as trials
+    spans: list[Span] = []  # of those
     leaf_values: dict[int, float | str] = {}
     do: dict[int, int] = {}
     likelihoods: list[StateWeights] = []
@@ -75,9 +75,9 @@ def resolve_evidence(model: CoreModel, terms: Sequence[s.Term]) -> Evidence:
         else:
             events.append(resolve_event(model, term))
             if id(term) in listed:
-                trials.append(events[-1])
+                in_list.append(events[-1])
                 spans.append(term.span)
-    check_one_trial(model, trials, spans)
+    check_one_trial(model, in_list, spans)
     evidence = Evidence(
         leaf_values=leaf_values,
         do=do,
@@ -96,7 +96,7 @@ def _is_leaf(model: CoreModel, name: s.Word) -> bool:
 
 def _only_text(model: CoreModel, word: s.Word) -> int | None:
     """The variable that a quotation on its own is the text of: `classify "win a prize"`."""
-    if not word.quoted or model.spellings.get(word.text) is not None or states_called(model, word.text):
+    if not word.quoted or word.text in model.spellings or states_called(model, word.text):
         return None
     texts = [v for v, variable in enumerate(model.variables) if variable.domain == "text"]
     return texts[0] if len(texts) == 1 else None
@@ -131,7 +131,8 @@ def set_reading(
 
 
 def _check_has_states(model: CoreModel, condition: s.Condition, otherwise: str, hint: str) -> None:
-    for v in leaves_named(model, [condition]):
+    if leaves := leaves_named(model, [condition]):
+        v = leaves[0]
         message = f"{name_text(model.names[v])} is a {model.variables[v].adjective} variable, so {otherwise}"
         raise QuestionError(message, condition.span, hint)
 

@@ -37,13 +37,11 @@ def split_word(word: s.Word, is_name: Callable[[str], bool]) -> s.Formula | None
 
 
 def formula_in(model: CoreModel, leaf: s.Leaf | s.Formula, is_event: bool = True) -> s.Formula | None:
-    """The event as a formula, unless it only names a variable and its states. It may lack a sign, as
-    `D1+D2` does, unless it `is_event`.
+    """The event as a formula, or None if it only names a variable and its states.
+
+    Unless `is_event`, a formula that compares nothing counts too, such as `D1+D2`.
     """
-
-    def is_name(text: str) -> bool:
-        return model.spellings.get(text) is not None
-
+    is_name = model.spellings.__contains__
     if isinstance(leaf, s.Formula):
         return formula_at(leaf.span, is_name, leaf) or leaf
     if isinstance(leaf, s.Bare):
@@ -78,20 +76,20 @@ def leaves_after_splitting(model: CoreModel, term: s.Term) -> Iterator[s.Leaf]:
 
 
 def _value_splits(model: CoreModel, variable: Variable, sign: str, value: s.Word) -> bool:
+    """Whether the right of a comparison is arithmetic, as in `X > Y+1` or `X > 1/2`, and no state."""
     if variable.lookup(value.text) is not None or variable.spellings.get(sign + value.text) is not None:
         return False
     if "/" in value.text and try_number(value.text) and (sign not in ("=", "!=") or not variable.discrete):
         return True
-    is_name = model.spellings.get(value.text) is not None
-    return not is_name and bool(split_word(value, lambda text: model.spellings.get(text) is not None))
+    return value.text not in model.spellings and bool(split_word(value, model.spellings.__contains__))
 
 
 def _as_formula(model: CoreModel, comparison: s.Comparison) -> s.Formula | None:
-    """Its value may have been typed as `$n`."""
+    """Parses the comparison again, as a formula. Its value may have been typed as `$n`."""
     value = comparison.values[0]
     number = try_number(value.text)
     first = s.Formula((s.Number(number.value, value.text, value.span),), (), value.span) if number else None
-    return formula_at(comparison.span, lambda text: model.spellings.get(text) is not None, first, again=True)
+    return formula_at(comparison.span, model.spellings.__contains__, first, again=True)
 
 
 def _check_name_or_difference(model: CoreModel, name: s.Word) -> None:
@@ -162,8 +160,8 @@ def operand_of(model: CoreModel, word: s.Word) -> int:
         hint = f"did you mean {' * '.join(word.text)}?"
     elif states := states_called(model, word.text):
         hint = f"it is a state of {name_text(states[0].variable)}, and a formula takes variables and numbers"
-    every = f"its variables are {listing([name_text(name) for name in model.names])}"
-    raise ModelError(f"{name_text(word.text)} is not a variable of this model", word.span, hint or every)
+    hint = hint or model.variables_hint()
+    raise ModelError(f"{name_text(word.text)} is not a variable of this model", word.span, hint)
 
 
 def relations_of(model: CoreModel, formula: s.Formula, leaves: bool = False) -> list[Relation]:
@@ -194,6 +192,6 @@ def formula_event(model: CoreModel, formula: s.Formula) -> Event:
             events.append(Is(left.variable, states))
             continue
         with at(formula.span):
-            relation.tabulated(dry_run_chain(left, right))  # for its mistakes
+            relation.tabulated(dry_run_chain(left, right))  # only to raise any mistake at this line
         events.append(relation)
     return events[0] if len(events) == 1 else And(tuple(events))

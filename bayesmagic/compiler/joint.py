@@ -39,7 +39,7 @@ def are_rows(symbols: SymbolTable) -> bool:
 def written_joint(symbols: SymbolTable) -> JointDistribution:
     first = next(head for head in symbols.heads if len(head.targets) > 1)
     names = [name for name, _ in first.targets]
-    _check_alone(symbols, first, names)
+    _check_is_whole_model(symbols, first, names)
     model = unlinked([symbols.variable(name) for name in names])
     rows: dict[tuple[int, ...], s.Number] = {}
     lines: dict[tuple[Sequence[int], ...], Span] = {}
@@ -88,7 +88,7 @@ def written_joint(symbols: SymbolTable) -> JointDistribution:
     )
 
 
-def _check_alone(symbols: SymbolTable, first: TableHead, names: list[str]) -> None:
+def _check_is_whole_model(symbols: SymbolTable, first: TableHead, names: list[str]) -> None:
     a, b = names[:2]
     if first.given:
         hint = f"give one variable at a time: P({a} | …), then P({b} | {a}, …)"
@@ -150,7 +150,7 @@ def with_logical(joint: JointDistribution, statements: Sequence[s.Logical]) -> J
 def _mentions_any(statement: s.Logical, names: Lookup) -> bool:
     words = [word.text for leaf in s.leaves([statement.event]) for word in s.words_in(leaf)]
     words += re.findall(r"\w+", " ".join(words))  # `D1+D2` is one word
-    return any(names.get(word) is not None and word != statement.name.text for word in words)
+    return any(word in names and word != statement.name.text for word in words)
 
 
 def _with_one(joint: JointDistribution, statement: s.Logical) -> JointDistribution:

@@ -51,7 +51,7 @@ def written_network(
 
 
 def known_in(base: CoreModel | None) -> dict[str, Variable | None]:
-    """The variables of a model. A bare graph's `yes, no` were only a default, and do not bind."""
+    """A model's variables by name. In a bare graph, `yes, no` is only a default, and gives None."""
     if base is None:
         return {}
     is_bare = isinstance(base, BayesianNetwork) and base.bare
@@ -121,7 +121,7 @@ def _binary_note(graph: BayesianNetwork, families: Mapping[str, WrittenFamily]) 
 def _order_note(
     variable: Variable, family: WrittenFamily, symbols: SymbolTable, any_no_first: bool
 ) -> str | None:
-    """For a row of numbers alone, whose states the cell puts in no order. Two likely orders are a mistake."""
+    """Says which state gets which number, if the cell gives no order. It stops if two orders are likely."""
     rows = (row for head in family.heads for row in head.statement.values)
     row = next((row for row in rows if isinstance(row, s.Numbers) and len(row.numbers) > 1), None)
     if row is None:
@@ -156,7 +156,7 @@ def _check_not_states(model: BayesianNetwork, name: str, statement: s.Logical) -
     """`Sky = sunny, cloudy` reads as an event, and was meant as a declaration."""
     parts = list(s.conjuncts([statement.event]))
     words = [part.word.text for part in parts if isinstance(part, s.Bare)]
-    unknown = [word for word in words if model.spellings.get(word) is None and not states_called(model, word)]
+    unknown = [word for word in words if word not in model.spellings and not states_called(model, word)]
     if len(unknown) == len(parts) > 1 and "," in statement.span.typed:
         hint = f"write `{name_text(name)}: {listing([word.strip('{}[]') for word in words])}`"
         raise ModelError("states are declared with a colon", statement.span, hint)

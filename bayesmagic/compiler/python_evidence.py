@@ -56,9 +56,9 @@ def _with_other_items(
     texts: list[str] = []
     for key, value in given:
         name = spell(key)
-        if model.spellings.get(name) is None:
+        if name not in model.spellings:
             # The what-if view reports interventions and compound events under keys of these two forms.
-            if name.startswith("do(") and name.endswith(")") and model.spellings.get(name[3:-1]) is not None:
+            if name.startswith("do(") and name.endswith(")") and name[3:-1] in model.spellings:
                 v = model.index(name[3:-1])
                 do[v] = model.variables[v].find(value)
                 continue

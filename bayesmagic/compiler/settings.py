@@ -23,7 +23,7 @@ def settings_in(definitions: Sequence[s.Definition]) -> list[s.Setting]:
 
 
 def check_said_once(settings: Sequence[s.Setting]) -> None:
-    """Definitions have no order, so a second answer to one matter could not replace the first."""
+    """Refuses settings that contradict each other: definitions have no order, so neither could win."""
     said: dict[str, tuple[object, Span]] = {}
     for setting in settings:
         for matter, answer in _answers(setting).items():
@@ -36,7 +36,7 @@ def check_said_once(settings: Sequence[s.Setting]) -> None:
 
 
 def _answers(setting: s.Setting) -> dict[str, object]:
-    """Each matter that a setting decides, in the words of a message, and what it decides."""
+    """What a setting decides, as {the question, worded for a message: its answer}."""
     names, whole = [word.text for word in setting.words], f"its `{setting.keyword}`"
     match setting:
         case s.KeepSetting() | s.IgnoreSetting() | s.MissingSetting() | s.HiddenSetting() | s.ForbidSetting():

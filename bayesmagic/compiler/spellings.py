@@ -21,7 +21,7 @@ _SIGN_FOR = {
 
 
 def merged_form(text: str) -> object:
-    """What spellings of surely one state share: Sunny and sunny, or 2 and 2.0; but not AA and aa, or 01."""
+    """A key that is equal for two spellings of one state: Sunny and sunny, or 2 and 2.0; not AA and aa."""
     if as_number(text) is not None:
         return without_zero_decimals(text)
     is_plain = len(text) > 2 and text in (text.lower(), text.upper(), text.capitalize())

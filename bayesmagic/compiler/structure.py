@@ -11,7 +11,7 @@ from bayesmagic.common.wording import did_you_mean, listing
 from bayesmagic.compiler.symbols import SymbolTable, TableHead
 from bayesmagic.errors import ModelError, Span
 from bayesmagic.language import syntax as s
-from bayesmagic.model.graph import find_cycle
+from bayesmagic.model.graph import cycle_message, find_cycle
 from bayesmagic.model.network import BayesianNetwork, CoreModel
 
 
@@ -142,7 +142,6 @@ def _check_no_cycle(
     arcs = list(zip(cycle, [*cycle[1:], cycle[0]], strict=True))
     drawn = [symbols.arcs[arc] for arc in arcs if arc in symbols.arcs]
     implied = [families[arc[1]].span for arc in arcs if arc not in symbols.arcs and arc[1] in families]
-    shown = cycle if len(cycle) <= 12 else [*cycle[:6], "…", *cycle[-5:]]
     hint = "remove or reverse one of these arcs"
     if implied:
         hint = (
@@ -150,4 +149,4 @@ def _check_no_cycle(
             "without ="
         )
     last = max([*drawn, *implied], key=lambda span: span.line)
-    raise ModelError(f"the arcs form a cycle: {' -> '.join([*shown, cycle[0]])}", last, hint)
+    raise ModelError(cycle_message(cycle), last, hint)

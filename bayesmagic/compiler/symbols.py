@@ -8,22 +8,23 @@ from collections.abc import Container, Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple, TypeAlias
 
-from bayesmagic.common.config import MAX_STATES, MAX_VARIABLES, check_count
+from bayesmagic.common.config import MAX_STATES, MAX_VARIABLES, check_count, check_total_states
 from bayesmagic.common.names import casefold, name_text, truth
 from bayesmagic.common.subscripts import step_hint
-from bayesmagic.common.wording import listing
 from bayesmagic.compiler.bare_words import NamedState, states_meant
 from bayesmagic.compiler.states import Mention, StateMentions, is_closed, variable_from
+from bayesmagic.compiler.unknown_words import ambiguous_name
 from bayesmagic.errors import ModelError, Span, at
 from bayesmagic.language import syntax as s
 from bayesmagic.language.literals import whole_number
+from bayesmagic.model.graph import cycle_message
 from bayesmagic.model.quantities import numbers_of
 from bayesmagic.model.variables import Variable
 
 _MOST_ARCS = 50 * MAX_VARIABLES
 _SHORT = 2  # in a word of up to this many letters, case tells things apart: A and a, AA and Aa
 
-# The parts on one side of a head's bar, each after the word or comparison that is left without its `not`s.
+# The parts on one side of a head's bar. Each is a pair: the part without its `not`s, and the whole part.
 _Side: TypeAlias = list[tuple[s.Leaf, s.Condition]]
 
 
@@ -59,7 +60,9 @@ class SymbolTable:
         self.notes: list[str] = []
         self._mentions: dict[str, StateMentions] = defaultdict(StateMentions)
         self._binomials: dict[str, list[s.Binomial]] = defaultdict(list)
-        self._counting: set[str] = set()
+        self._counting: set[str] = set()  # the variables whose binomials are being sized
+        self._state_counts: dict[str, int] = {}  # of the declared variables and the binomial ones
+        self._total_states = 0
         self._entry_rows: dict[tuple[str, frozenset[str]], list[tuple[s.Word, s.Number]]] = {}
         self._names_by_spelling: dict[str, list[str]] = defaultdict(list)
         for name in self.known:
@@ -79,9 +82,9 @@ class SymbolTable:
                 self._add_arcs(one)
             elif isinstance(one, s.Logical):
                 self.logical.append((self.add(one.name), one))
-        # Whether a bare word is a variable or a state can be told only when the sure cases are in.
+        # Whether a bare word is a variable or a state can be told only once the unambiguous names are in.
         for head in heads:
-            self._add_sure(head)
+            self._add_unambiguous(head)
         self._states_by_spelling = self._states_so_far()
         for head in heads:
             self._add_if_no_state(head.targets[0][0], len(head.given))
@@ -148,8 +151,7 @@ class SymbolTable:
         if not name.strip() or word.wildcard:
             raise ModelError(f"{name_text(name)} cannot be a variable's name", word.span, "use letters")
         if alike and name not in self._distinct:
-            hint = "these differ only in letter case: spell one exactly"
-            raise ModelError(f"{name} could be {listing(alike, last=' or ')}", word.span, hint)
+            raise ambiguous_name(word, alike)
         if alike and len(name) > _SHORT:
             self.notes.append(f"{alike[0]} and {name} are different variables.")
         alike.append(name)
@@ -162,6 +164,7 @@ class SymbolTable:
         name = self.add(word)
         with at(statement.span):
             if isinstance(statement, s.Declaration):
+                self._count_states(name, len(statement.states))
                 variable = Variable(name, statement.states)
             elif isinstance(statement, s.BinsSetting):
                 variable = Variable.binned(name, statement.bins.edges)
@@ -186,14 +189,14 @@ class SymbolTable:
                     hint = (
                         "each name before an arrow points to each name after it: write one chain on each line"
                     )
-                    raise ModelError(f"the arcs form a cycle: {child} -> {child}", word.span, hint)
+                    raise ModelError(cycle_message([child]), word.span, hint)
                 for parent in parents:
                     self.arcs.setdefault((parent, child), statement.span)
 
-    def _add_sure(self, head: _SplitHead) -> None:
-        """Note the variables and states that a table names beyond doubt."""
+    def _add_unambiguous(self, head: _SplitHead) -> None:
+        """Record the variables and states that a table names, but for bare words, which may be either."""
         statement, targets, given = head
-        # A joint table may leave rows out, so its states are side by side only among the same other states.
+        # `table` groups the states that are listed together. In a joint, those share their other states.
         is_joint, child = len(targets) > 1, s.word_of(targets[0][0]).text
         for place, (leaf, part) in enumerate([*targets, *given]):
             if isinstance(leaf, s.Comparison):
@@ -210,9 +213,8 @@ class SymbolTable:
                         self._add_key(name, line.keys[place], tuple(others) if is_joint else child)
 
         (leaf, target), rows = targets[0], statement.values
-        if not all(
-            s.only_number(row) or isinstance(row, s.ParentRow) for row in rows
-        ):  # a whole row is a variable's
+        # What stands before the bar of a whole row is a variable, and never a state.
+        if not all(s.only_number(row) or isinstance(row, s.ParentRow) for row in rows):
             mentions = self._mentions[self.add(s.word_of(leaf))]
             mentions.own += [list(row.pairs) for row in rows if isinstance(row, s.Pairs)]
             mentions.conditions = len(given)
@@ -227,7 +229,7 @@ class SymbolTable:
                 self._add_entry(self.add(target.name), given, target.values[0], number)
 
     def _most_trials(self, name: str) -> int:
-        """Of the rows `binomial(n, p)` of a variable."""
+        """The largest n in the rows `binomial(n, p)` of a variable."""
         most = 0
         for row in self._binomials[name]:
             if isinstance(row.trials, s.Number):
@@ -237,7 +239,13 @@ class SymbolTable:
                 most = max(most, *map(int, numbers_of(self.variable(parent)) or (0,)))
                 self._counting.remove(parent)
         check_count(most + 1, MAX_STATES, f"states of {name}", "use fewer trials, or normal(…)")
+        self._count_states(name, most + 1)
         return most
+
+    def _count_states(self, name: str, count: int) -> None:
+        self._total_states += count - self._state_counts.get(name, 0)
+        self._state_counts[name] = count
+        check_total_states(self._total_states)
 
     def _add_comparison(self, comparison: s.Comparison, table: Hashable, is_negated: bool) -> None:
         mentions, sign = self._mentions[self.add(comparison.name)], comparison.sign

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from bayesmagic.common.names import casefold, name_text, state_text
 from bayesmagic.common.wording import did_you_mean, listing
 from bayesmagic.errors import ModelError, Span
@@ -35,12 +37,15 @@ def likely_event(model: CoreModel, word: s.Word) -> str:
         for state in one.states[:200]
     }
     events |= {name: name_text(name) for name in model.names}
-    every = f"its variables are {listing([name_text(name) for name in model.names])}"
-    return did_you_mean(word.text, reversed(events), events.__getitem__) or every
+    return did_you_mean(word.text, reversed(events), events.__getitem__) or model.variables_hint()
 
 
 def check_not_ambiguous(model: CoreModel, word: s.Word) -> None:
     alike = [name_text(name) for name in model.names if casefold(name) == casefold(word.text)]
     if alike:
-        hint = "these differ only in letter case: spell one exactly"
-        raise ModelError(f"{word.text} could be {listing(alike, last=' or ')}", word.span, hint)
+        raise ambiguous_name(word, alike)
+
+
+def ambiguous_name(word: s.Word, names: Sequence[str]) -> ModelError:
+    hint = "these differ only in letter case: spell one exactly"
+    return ModelError(f"{word.text} could be {listing(names, last=' or ')}", word.span, hint)

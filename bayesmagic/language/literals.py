@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesmagic.common.names import spell
-from bayesmagic.common.numbers import LARGEST, MOST_DIGITS, parse_number, sums_to_one, try_number
+from bayesmagic.common.numbers import LARGEST, MOST_DIGITS, SMALLEST, parse_number, sums_to_one, try_number
 from bayesmagic.common.wording import did_you_mean
 from bayesmagic.errors import BayesError, LimitError, ParseError, Span
 from bayesmagic.language.commas import check_row
@@ -70,6 +70,8 @@ class SourceLine(NamedTuple):
                     span,
                     f"set {text[1:]} to a string, a number, True or False",
                 )
+            if isinstance(value, numbers.Rational):
+                _python_number(text, value, span)  # which refuses one that is too long to spell
             return Word(spell(value), span, quoted=True)
         return Word(text, span)
 
@@ -223,8 +225,11 @@ def _python_number(text: str, value: object, span: Span) -> Number:
             value = float(value)  # type: ignore[arg-type]
     if isinstance(value, numbers.Rational):
         exact = Fraction(int(value.numerator), int(value.denominator))
-        if abs(exact) > LARGEST:
-            raise LimitError(f"{text} is past the limit for a number", span, "a number is at most 1e308")
+        if exact and not SMALLEST <= abs(exact) <= LARGEST:
+            hint = "unless it is 0, a number has a size from 5e-324 to 1e308"
+            raise LimitError(f"{text} is past the limit for a number", span, hint)
+        if exact.denominator > 10**MOST_DIGITS:  # rounded, since Python would not print so long a fraction
+            exact = Fraction(float(exact))
         return Number(exact, str(exact) if exact.denominator < 10**20 else repr(float(exact)), span)
     if isinstance(value, numbers.Real | Decimal) and np.isfinite(float(value)):
         number = _typed_number(str(value), span)

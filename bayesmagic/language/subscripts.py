@@ -16,7 +16,7 @@ from bayesmagic.common.arrays import Floats, Ints
 from bayesmagic.common.names import spell
 from bayesmagic.common.subscripts import subscripted
 from bayesmagic.common.wording import counted
-from bayesmagic.errors import ParseError, Span
+from bayesmagic.errors import LimitError, ParseError, Span
 from bayesmagic.language import syntax as s
 from bayesmagic.language.literals import QUOTATION, SourceLine, described, whole_number
 
@@ -31,6 +31,7 @@ _RANGE = rf"\[ *+{_END} *+(?:\.\.|:) *+(?:{_END}|t) *+\]"
 # A range before `=` opens a run, which is a terminal of the grammar.
 _HIDDEN = re.compile(rf"{QUOTATION}|(?<=\w)({_ONE}|{_RANGE}(?!\s*=))")
 _SUBSCRIPT = re.compile(rf"(?<=\w)(?:{_ONE}|{_RANGE})")
+_TOO_FAR = re.compile("[0-9]{19}")
 _VALUE = re.compile(rf"\s*+((?:{QUOTATION}|[^,])*+)(,?)")
 
 
@@ -51,6 +52,9 @@ def with_plain_subscripts(word: s.Word, line: SourceLine) -> s.Word:
             return str(whole_number(line.read_number(python[0], start), "a step", 0))
 
         text = re.sub(_PYTHON, value, match[0])
+        if _TOO_FAR.search(text):
+            hint = "a step has at most 18 digits; for the long run, write [∞]"
+            raise LimitError("this step is past the limit", word.span, hint)
         return text.replace(" ", "").replace(":", "..").replace("inf", "∞").replace("−", "-")
 
     return replace(word, text=_SUBSCRIPT.sub(plain, word.text))

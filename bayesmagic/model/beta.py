@@ -11,11 +11,13 @@ from typing import Self
 import numpy as np
 
 from bayesmagic.common.arrays import Floats, gauss_legendre, log, log_gamma, log_sum
-from bayesmagic.common.config import check_memory
+from bayesmagic.common.config import check_count, check_memory
 from bayesmagic.model.regions import EVERYWHERE, Region
 
 UNIT = Region(((0.0, 1.0),))
 MAX_BETA = 10**10  # for a or b; past this, log B(a, b) has too few right digits
+MAX_COMPONENTS = 10_000  # of a mixture whose density or quantiles are wanted
+_BLOCK = 1 << 20  # densities that are held at once
 _NEGLIGIBLE = 1e-18  # of the heaviest component's weight
 _PANELS, _NODES = 64, 16
 _TIE = 1e-9  # between the logs of two peaks
@@ -187,12 +189,19 @@ class BetaMixture:
         """(components,): log (wₖ / Pₖ(region)), the factor on each Beta before it is truncated."""
         return np.asarray(log(self.weights) - log_within(self.region, self.a, self.b))
 
+    def _check_size(self) -> None:
+        way_out = "give its children's exact counts; or ask for its mean, or the probability of a range"
+        check_count(len(self.weights), MAX_COMPONENTS, "Betas in this rate's posterior", way_out)
+
     def log_chance(self, region: Region) -> float:
         return min(float(log_sum(self._log_scales + log_within(region & self.region, self.a, self.b))), 0.0)
 
     def log_density(self, x: Floats) -> Floats:
+        self._check_size()
         constants = self._log_scales - log_beta(self.a, self.b)
-        logs = np.logaddexp.reduce(constants + log_kernel(x[:, None], self.a - 1, self.b - 1), axis=1)
+        blocks = np.array_split(x, len(x) * len(self.a) // _BLOCK + 1)
+        terms = (constants + log_kernel(block[:, None], self.a - 1, self.b - 1) for block in blocks)
+        logs = np.concatenate([np.logaddexp.reduce(its, axis=1) for its in terms])
         inside = np.any([(low <= x) & (x <= high) for low, high in self.region.intervals], axis=0)
         return np.where(inside, logs, -np.inf)
 
@@ -209,6 +218,7 @@ class BetaMixture:
         """The θ with this share of the probability below it, by bisection."""
         heavy = self.weights > _NEGLIGIBLE * self.weights[0]
         main = BetaMixture(self.weights[heavy], self.a[heavy], self.b[heavy], self.region)
+        main._check_size()
         # Floats are in the order of their bits, so halving those reaches a θ of any size in 64 steps.
         left, right = 0, int(np.float64(1).view(np.int64))
         while right - left > 16:

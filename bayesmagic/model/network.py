@@ -110,11 +110,13 @@ class _Model(PicklesFields):
         """Whether it is some facts that many joint distributions fit. It then has no rows."""
         return False
 
+    def variables_hint(self) -> str:
+        return f"its variables are {listing([name_text(name) for name in self.names])}"
+
     def index(self, name: str) -> int:
         position = self.spellings.get(name)
         if position is None:
-            every = f"its variables are {listing([name_text(other) for other in self.names])}"
-            hint = did_you_mean(name, self.names, name_text) or every
+            hint = did_you_mean(name, self.names, name_text) or self.variables_hint()
             raise ModelError(f"{name_text(name)} is not a variable of this model", hint=hint)
         return position
 
@@ -129,7 +131,7 @@ class BayesianNetwork(_Model):
     decisions: tuple[int, ...] = ()  # in the order that they are made; an arc into one says what is known
     utilities: tuple[Utility, ...] = ()
     costs: Costs = field(default_factory=dict)  # of a classifier's guesses
-    # Learned without settling their effects, in a network that no longer keeps how it was learned.
+    # Those whose effects may not be identified, in a learned network that has since dropped `learned`.
     associational: frozenset[int] = frozenset()
     unmeasured: frozenset[int] = frozenset()  # called `hidden`, in a network that has no data
     undecomposed: BayesianNetwork | None = None  # if this is the decomposition of another network
@@ -139,7 +141,7 @@ class BayesianNetwork(_Model):
         check_count(named, MAX_VARIABLES, "variables", "split the model")
         if len(self.order) < len(self.variables):
             cycle = [self.names[v] for v in graph.find_cycle(self.parents) or ()]
-            raise ModelError(f"the arcs form a cycle: {' -> '.join([*cycle, cycle[0]])}")
+            raise ModelError(graph.cycle_message(cycle))
 
     @cached_property
     def order(self) -> tuple[int, ...]:
@@ -263,7 +265,7 @@ class BayesianNetwork(_Model):
         return graph.cut(self.parents, evidence.do) if evidence.do else self.parents
 
     def with_findings(self, evidence: Evidence) -> tuple[graph.Links, set[int]]:
-        """The graph with a known child for each event and likelihood, and all that is known in that graph."""
+        """For d-separation: the graph with an observed child for each soft finding, and the observed set."""
         ranged = set(evidence.ranges).intersection(self.rates)  # a range does not part a rate's children
         parents = [*self.parents, *evidence.soft_scopes, *((rate,) for rate in sorted(ranged))]
         return parents, (evidence.fixed - ranged).union(range(len(self.parents), len(parents)))
@@ -273,7 +275,7 @@ class BayesianNetwork(_Model):
         return graph.reachable(self.parents_under(evidence), [*targets, *evidence.variables])
 
     def has_zero_counts(self, variables: Iterable[int] | None = None) -> bool:
-        """Whether smoothing would take a 0 out of the table of one of these. It spares a class's prior."""
+        """Whether one of these has a 0 that smoothing would remove. A class's prior is never smoothed."""
 
         def has_one(cpd: CPD, variable: Variable) -> bool:
             if cpd.origin not in ("counted", "fitted") or cpd.without_smoothing() is not cpd:

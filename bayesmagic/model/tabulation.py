@@ -93,8 +93,9 @@ def _worked_out(
 
 def _ranked(scope: tuple[int, ...], index: Ints, numbers: Sequence[Exact]) -> Tabulated:
     """From `numbers[index]`, where the numbers are in any order and may repeat."""
-    values = sorted(set(numbers))
-    check_count(len(values), MAX_STATES, "values of one formula", _WAY_OUT)
+    distinct = set(numbers)
+    check_count(len(distinct), MAX_STATES, "values of one formula", _WAY_OUT)
+    values = sorted(distinct)
     if values and max(-values[0], values[-1]) > LARGEST:
         raise LimitError("this can take a value past 1e308", hint="scale its numbers down")
     rank = {value: place for place, value in enumerate(values)}

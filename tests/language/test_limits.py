@@ -1,6 +1,7 @@
 """Past a limit a cell is refused, with the size and the way out; below it, it works."""
 
 import tracemalloc
+from fractions import Fraction
 
 import pytest
 
@@ -10,6 +11,8 @@ from bayesmagic.errors import LimitError
 CAUSES = [f"C{i}" for i in range(60)]
 PRIORS = "".join(f"P({cause}) = 0.1\n" for cause in CAUSES)
 WIDE = f"{PRIORS}P(E | {', '.join(CAUSES)})"
+CHAIN = "P(R[0]) = 0.5\nP(R[t] | R[t-1]) = 0.7\nP(R[t] | not R[t-1]) = 0.3\n"
+RATE = "B ~ beta(2, 2)\n"
 
 REFUSED = {
     "range": (lambda: "A: 1..9999999999", 1, "9,999,999,999"),
@@ -24,6 +27,13 @@ REFUSED = {
     "small number": (lambda: "P(A) = 0.5\nP(A) * 1e-999999999", 2, "5e-324"),
     "long number": (lambda: f"P(A) = 0.{'3' * 100_000}", 1, "400 digits"),
     "variables": (lambda: ", ".join(f"V{i}" for i in range(20_001)) + ": a, b", 1, "20,000"),
+    "far range": (lambda: f"A: 1..{10**100}", 1, "about 10^100 states"),
+    "far step": (lambda: f"{CHAIN}expect P(R[{10**18}]) is 0.5", 4, "18 digits"),
+    "far lag": (lambda: f"R[t-{10**100}] -> R[t]", 1, "18 digits"),
+    "soft findings": (lambda: f"{CHAIN}expect P(R[1] | R[2..9999999] in (yes, no)) is 0.5", 4, "2 GiB"),
+    "states in all": (lambda: f"{', '.join(f'V{i}' for i in range(90))}: 1..100000", 1, "2 GiB"),
+    "binomial rows": (lambda: "N: 1..5000\nP(N) = uniform\nK ~ binomial(N, 0.3)", 3, "2 GiB"),
+    "betas": (lambda: f"{RATE}K ~ binomial(10001, B)\nexpect map B | K > 0 is 0.5", 3, "10,000"),
     "bins": (lambda: "bins A into 9999999999", 1, "100,000"),
 }
 
@@ -37,6 +47,18 @@ def test_refused(name):
     assert says in str(caught.value)
     assert caught.value.hint
     assert len(str(caught.value)) < 800
+
+
+@pytest.mark.parametrize("value", [10**5000, Fraction(1, 10**5000)], ids=["large", "small"])
+@pytest.mark.parametrize("line", ["P(B) = $n", "expect P(A = $n) is 0"])
+def test_a_python_number_has_the_limits_of_a_typed_one(line, value):
+    with pytest.raises(LimitError, match=r"line 2: \$n is past the limit"):
+        bm.bayesnet(f"P(A) = 0.5\n{line}", n=value)
+
+
+def test_the_trials_of_a_rate_are_not_listed_to_find_that_they_do_not_fit():
+    with pytest.raises(bm.ModelError, match="line 3: the states of K must be 0 to"):
+        bm.bayesnet(f"{RATE}K: 0..3\nK ~ binomial({10**30}, B)")
 
 
 def test_a_hundred_brackets_are_answered():

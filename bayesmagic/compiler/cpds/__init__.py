@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
 
 from bayesmagic.common.names import name_text
 from bayesmagic.compiler.cpds.canonical import logical_cpd, noisy_or_cpd
@@ -27,24 +26,19 @@ _BY_ROWS: dict[type, Callable[[CPDContext], CPD]] = {
     s.Beta: beta_cpd,
     s.Normal: gaussian_cpd,
 }
-# A CPD that one line gives whole. Its builder also takes that line's syntax, whose type is the key.
-_WHOLE: dict[type, Callable[[CPDContext, Any], CPD]] = {
-    s.NoisyOr: noisy_or_cpd,
-    s.Logical: logical_cpd,
-}
 
 
 def build_cpd(context: CPDContext) -> CPD:
     family = context.family
     if family.logical:
-        return _WHOLE[type(family.logical)](context, family.logical)
+        return logical_cpd(context, family.logical)
     if rates := [parent for parent in context.parents if parent in context.graph.rates]:
         return at_rate_cpd(context, rates[0])
     rows = [row for head in family.heads for row in head.statement.values]
-    whole = next((row for row in rows if type(row) in _WHOLE), None)
-    if whole is None:
+    noisy_or = next((row for row in rows if isinstance(row, s.NoisyOr)), None)
+    if noisy_or is None:
         return _BY_ROWS[type(rows[0])](context)
     if len(rows) > 1 or isinstance(family.heads[0].statement, s.TableBlock):
         hint = f"write it on one line: P({name_text(context.variable.name)} | A, B) = noisyor A 0.4, B 0.8"
-        raise ModelError("noisyor gives a whole table, not a row", whole.span, hint)
-    return _WHOLE[type(whole)](context, whole)
+        raise ModelError("noisyor gives a whole table, not a row", noisy_or.span, hint)
+    return noisy_or_cpd(context, noisy_or)

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import numpy as np
-
 from bayesmagic.compiler.cpds.context import CPDContext
-from bayesmagic.compiler.cpds.grid import UNWRITTEN, RowGrid
+from bayesmagic.compiler.cpds.grid import RowGrid
 from bayesmagic.compiler.cpds.parameters import number_in
 from bayesmagic.language import syntax as s
 from bayesmagic.model.cpd.gaussian import GaussianCPD
@@ -21,9 +19,7 @@ class _NormalGrid(RowGrid[s.Normal]):
 
 def gaussian_cpd(context: CPDContext) -> GaussianCPD:
     grid = _NormalGrid(context, row_length=1)
-    mean = np.array([float(number_in(row.mean).value) for row in grid.rows])[grid.index]
-    variance = np.array([row.variance for row in grid.rows])[grid.index]
-    if isinstance(context.inherited, GaussianCPD):
-        mean = np.where(grid.index == UNWRITTEN, context.inherited.mean, mean)
-        variance = np.where(grid.index == UNWRITTEN, context.inherited.variance, variance)
-    return GaussianCPD(np.asarray(mean), np.asarray(variance))
+    old = context.inherited if isinstance(context.inherited, GaussianCPD) else None
+    mean = grid.parameter([float(number_in(row.mean).value) for row in grid.rows], old.mean if old else None)
+    variance = grid.parameter([row.variance for row in grid.rows], old.variance if old else None)
+    return GaussianCPD(mean, variance)

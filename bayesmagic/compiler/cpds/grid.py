@@ -10,7 +10,7 @@ from typing import Generic, TypeAlias, TypeVar, cast
 
 import numpy as np
 
-from bayesmagic.common.arrays import Ints, Mask
+from bayesmagic.common.arrays import Floats, Ints, Mask
 from bayesmagic.common.config import MAX_AXES, check_count, check_memory
 from bayesmagic.common.names import name_text, state_text
 from bayesmagic.common.wording import counted, listing
@@ -28,6 +28,7 @@ _Row = TypeVar("_Row")  # a row as its kind of CPD reads it
 _Choice: TypeAlias = int | list[int] | None  # of one parent's states: one, some or all
 _Combination: TypeAlias = list[tuple[int, int]]  # each parent and its state
 _COPIES = 3  # arrays of the table's size that are held at once while it is made
+_PER_FRACTION = 60  # floats that take as much memory as one entry does while its row is read
 _MOST_NAMED = 5  # combinations, in a message
 
 
@@ -44,6 +45,7 @@ class RowGrid(ABC, Generic[_Row]):
         self.rows: list[_Row] = []
         self.spans: list[Span] = []  # for each row, the last line that added to it
         shape = [self.graph.sizes[parent] for parent in self.parents]
+        self._row_length = row_length
         self._check_size(math.prod(shape) * row_length)
         self.index = np.full(shape, UNWRITTEN, dtype=np.int32)
 
@@ -69,6 +71,11 @@ class RowGrid(ABC, Generic[_Row]):
         self.rows.append(row)
         self.spans.append(span)
         return len(self.rows) - 1
+
+    def parameter(self, numbers: Sequence[float], inherited: Floats | None) -> Floats:
+        """(*parents), from a number for each of `rows`. Where no row is written, `inherited` stays."""
+        written = np.asarray(np.array([*numbers, 0.0])[self.index])
+        return written if inherited is None else np.where(self.index == UNWRITTEN, inherited, written)
 
     def wrong_kind(self, row: s.RowValue) -> ModelError:
         variable = self.variable
@@ -96,7 +103,7 @@ class RowGrid(ABC, Generic[_Row]):
 
     def states_in(self, part: s.Condition, v: int) -> list[int]:
         """The states of `v` that a part of a head stands for."""
-        if isinstance(part, s.Bare) and self.graph.spellings.get(part.word.text) is None:
+        if isinstance(part, s.Bare) and part.word.text not in self.graph.spellings:
             return [state_of(self.graph.variables[v], part.word)]
         event = resolve_in_table(self.graph, part)
         if event.variable != v or not event.states:
@@ -137,7 +144,7 @@ class RowGrid(ABC, Generic[_Row]):
     def _add_row(
         self, head: TableHead, choices: Sequence[_Choice], row: s.RowValue, span: Span, taken: Mask | None
     ) -> bool:
-        """As `_place`. A row that names a parent for a number is read once for each state of that parent."""
+        """As `_place`. A row that has a parent as a parameter is read once for each state of that parent."""
         target, named = head.targets[0][1], parameters_of(self.context, row)
         if not named:
             return self._place(choices, self.read(target, row), span, taken)
@@ -148,6 +155,9 @@ class RowGrid(ABC, Generic[_Row]):
             else np.atleast_1d(choices[axis] or 0).tolist()
             for axis in axes
         ]
+        entries = (len(self.rows) + math.prod(map(len, every))) * self._row_length
+        what = f"a row of {self.variable.name} for each value of its parameters"
+        check_memory(_PER_FRACTION * entries, what, "give those, or the variable, fewer states")
         narrowed, placed = list(choices), False
         for states in itertools.product(*every):
             for axis, state in zip(axes, states, strict=True):

@@ -81,11 +81,10 @@ def binomial_row(variable: Variable, row: s.Binomial) -> dict[int, s.Number]:
 
 def _binomial(n: int, p: Fraction) -> list[Fraction]:
     """Exactly while the fractions are short, and otherwise by logarithms."""
+    if p in (0, 1):
+        return [Fraction(k == n * p) for k in range(n + 1)]
     if n * math.log10(p.denominator) <= _MOST_EXACT_DIGITS:
-        return [
-            Fraction(k == n * p) if p in (0, 1) else math.comb(n, k) * p**k * (1 - p) ** (n - k)
-            for k in range(n + 1)
-        ]
+        return [math.comb(n, k) * p**k * (1 - p) ** (n - k) for k in range(n + 1)]
     log_odds = math.log(p.numerator) - math.log(p.denominator - p.numerator)
     logs = [k * log_odds - math.lgamma(k + 1) - math.lgamma(n - k + 1) for k in range(n + 1)]
     top = max(logs)

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import numpy as np
-
 from bayesmagic.compiler.cpds.context import CPDContext
-from bayesmagic.compiler.cpds.grid import UNWRITTEN, RowGrid
+from bayesmagic.compiler.cpds.grid import RowGrid
 from bayesmagic.compiler.cpds.parameters import number_in
 from bayesmagic.errors import ModelError
 from bayesmagic.language import syntax as s
@@ -26,7 +24,5 @@ class _PoissonGrid(RowGrid[float]):
 
 def poisson_cpd(context: CPDContext) -> PoissonCPD:
     grid = _PoissonGrid(context, row_length=1)
-    mean = np.array(grid.rows)[grid.index]
-    if isinstance(context.inherited, PoissonCPD):
-        mean = np.where(grid.index == UNWRITTEN, context.inherited.mean, mean)
-    return PoissonCPD(np.asarray(mean))
+    old = context.inherited.mean if isinstance(context.inherited, PoissonCPD) else None
+    return PoissonCPD(grid.parameter(grid.rows, old))

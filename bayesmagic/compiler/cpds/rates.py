@@ -4,11 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from bayesmagic.common.names import name_text
 from bayesmagic.compiler.cpds.context import CPDContext
-from bayesmagic.compiler.cpds.grid import UNWRITTEN, RowGrid
+from bayesmagic.compiler.cpds.grid import RowGrid
 from bayesmagic.compiler.cpds.parameters import number_in
 from bayesmagic.compiler.events import resolve_in_table
 from bayesmagic.errors import ModelError
@@ -37,11 +35,11 @@ class _BetaGrid(RowGrid[tuple[float, float]]):
 
 def beta_cpd(context: CPDContext) -> BetaCPD:
     grid = _BetaGrid(context, row_length=2)
-    a, b = (counts[grid.index] for counts in np.array(grid.rows).T)
-    if isinstance(context.inherited, BetaCPD):
-        a = np.where(grid.index == UNWRITTEN, context.inherited.a, a)
-        b = np.where(grid.index == UNWRITTEN, context.inherited.b, b)
-    return BetaCPD(np.asarray(a), np.asarray(b))
+    old = context.inherited if isinstance(context.inherited, BetaCPD) else None
+    return BetaCPD(
+        grid.parameter([a for a, _ in grid.rows], old.a if old else None),
+        grid.parameter([b for _, b in grid.rows], old.b if old else None),
+    )
 
 
 def at_rate_cpd(context: CPDContext, rate: int) -> AtRateCPD:
@@ -57,9 +55,9 @@ def at_rate_cpd(context: CPDContext, rate: int) -> AtRateCPD:
         )
     line = heads[-1].statement
     row, target, given = line.values[0], heads[-1].targets[0][1], heads[-1].given[0][1]
-    is_one_line = len(heads) == 1 and isinstance(line, s.Entry) and s.is_open(given)
     named = [graph.spellings.get(word.text) for word in s.parents_in(row)]
-    if is_one_line and named == [rate] and isinstance(row, s.ParentRow):
+    is_at_rate = len(heads) == 1 and isinstance(line, s.Entry) and s.is_open(given) and named == [rate]
+    if is_at_rate and isinstance(row, s.ParentRow):
         if len(variable.states) == 2 and len(states := resolve_in_table(graph, target).states) == 1:
             return AtRateCPD(tuple(int(state in states) for state in range(2)))
         raise ModelError(
@@ -67,15 +65,9 @@ def at_rate_cpd(context: CPDContext, rate: int) -> AtRateCPD:
             row.span,
             f"give it just two, as `{name}: heads, tails` does",
         )
-    if (
-        is_one_line
-        and named == [rate]
-        and isinstance(row, s.Binomial)
-        and isinstance(row.trials, s.Number)
-        and s.is_open(target)
-    ):
+    if is_at_rate and isinstance(row, s.Binomial) and isinstance(row.trials, s.Number) and s.is_open(target):
         draws, numbers = whole_number(row.trials, "the number of trials", 1), numbers_of(variable) or ()
-        if sorted(numbers) == list(range(draws + 1)):
+        if len(numbers) == draws + 1 and sorted(numbers) == list(range(draws + 1)):
             return AtRateCPD(tuple(map(int, numbers)))
         raise ModelError(
             f"the states of {name} must be 0 to {draws}", row.span, "leave its states to the binomial"

@@ -24,8 +24,9 @@ from bayesmagic.language.subscripts import PythonRun, is_gap, run_of
 from bayesmagic.model.dynamic import DynamicNetwork
 from bayesmagic.model.evidence import Evidence, Is
 
-_PLAIN = 1e100  # no number below this is too large to be a reading
-_PER_FINDING = 24  # numbers that one may take up
+_PLAIN = 1e100  # a number below this is a valid reading with no further check
+_PER_FINDING = 24  # floats of memory that a finding at one step may take
+_PER_SOFT_FINDING = 64
 
 
 def steps_in(network: DynamicNetwork, node: object) -> list[tuple[int, Subscripted]]:
@@ -40,7 +41,7 @@ def steps_in(network: DynamicNetwork, node: object) -> list[tuple[int, Subscript
             raise ModelError(f"{word.text} changes from step to step", word.span, hint)
     found = []
     for place, word in subscripts_of(node):
-        if word.quoted and network.processes.spellings.get(place.name) is None:
+        if word.quoted and place.name not in network.processes.spellings:
             continue
         process = variable_of(network.processes, s.Word(place.name, word.span))
         if process in network.static:
@@ -134,26 +135,27 @@ def _finding(
     evidence = resolve_evidence(network.processes, [without_subscripts(term)])
     if not places and not network.static.issuperset(evidence.mentioned):
         return None  # a bare state, which says no step
-    check_memory(
-        _PER_FINDING * (last - first), f"a finding at each of {last + 1 - first:,} steps", "give fewer"
-    )
+    each = _PER_FINDING if evidence.observed or evidence.leaf_values else _PER_SOFT_FINDING
+    check_memory(each * (last - first), f"a finding at each of {last + 1 - first:,} steps", "give fewer")
     steps = np.arange(first, last + 1)
     for process, value in (*evidence.observed.items(), *evidence.leaf_values.items()):
         if not isinstance(value, int | float) or (forced and process in evidence.leaf_values):
             return None
         values = np.full(len(steps), value, float if process in evidence.leaf_values else np.int32)
         return process, Run(steps, values, np.full(len(steps), forced))
-    return None if forced else _weighted(network, evidence, steps.tolist())
+    return None if forced else _soft_findings(network, evidence, range(first, last + 1))
 
 
-def _weighted(network: DynamicNetwork, evidence: Evidence, steps: Sequence[int]) -> list[SoftFinding] | None:
-    for weights in evidence.likelihoods:
-        return [SoftFinding(weights.variable, step, weights.logs) for step in steps]
-    for event in evidence.events:
-        if isinstance(event, Is):
-            holds = np.isin(np.arange(network.processes.sizes[event.variable]), list(event.states))
-            return [SoftFinding(event.variable, step, log(holds.astype(float))) for step in steps]
-    return None
+def _soft_findings(network: DynamicNetwork, evidence: Evidence, steps: range) -> list[SoftFinding] | None:
+    """For one term that is a likelihood, or a set of states."""
+    if evidence.likelihoods:
+        process, logs = evidence.likelihoods[0].variable, evidence.likelihoods[0].logs
+    elif event := next((event for event in evidence.events if isinstance(event, Is)), None):
+        holds = np.isin(np.arange(network.processes.sizes[event.variable]), list(event.states))
+        process, logs = event.variable, log(holds.astype(float))
+    else:
+        return None
+    return [SoftFinding(process, step, logs) for step in steps]
 
 
 def _run(network: DynamicNetwork, run: s.Comparison, first: int, forced: bool) -> tuple[int, Run] | None:
@@ -183,7 +185,7 @@ def _run(network: DynamicNetwork, run: s.Comparison, first: int, forced: bool) -
         if network.processes.variables[process].whole:
             doubtful |= (numbers < 0) | (numbers % 1 > 0)
         for row in np.flatnonzero(doubtful).tolist():
-            values[row] = meaning(words[row])  # for its mistake
+            values[row] = meaning(words[row])  # which raises the mistake, if it is one
     steps, known = np.arange(first, first + len(values)), values != MISSING if discrete else ~np.isnan(values)
     if not known.all():
         steps, values = steps[known], values[known]
@@ -206,8 +208,8 @@ def _merged(network: DynamicNetwork, process: int, runs: Sequence[Run]) -> Run:
     order = np.lexsort([~forced, steps])
     steps, values, forced = steps[order], values[order], forced[order]
     repeated = np.append(False, steps[1:] == steps[:-1])[: len(steps)]
-    for step in steps[repeated & (values != np.roll(values, 1))].tolist():
-        raise ImpossibleEvidence(f"{network.name_at(process, step)} is given two different values")
+    if clashes := steps[repeated & (values != np.roll(values, 1))].tolist():
+        raise ImpossibleEvidence(f"{network.name_at(process, clashes[0])} is given two different values")
     return Run(steps[~repeated], values[~repeated], forced[~repeated])
 
 

@@ -27,11 +27,11 @@ _NOT_OVER_TIME = (
 def from_sequences(
     definitions: Sequence[s.Definition], base: DynamicNetwork | None, source: Source
 ) -> DynamicNetwork:
-    said = [one for one in settings_in(definitions) if isinstance(one, s.SequenceSetting)]
-    if not said and base is None:
+    sequences = [one for one in settings_in(definitions) if isinstance(one, s.SequenceSetting)]
+    if not sequences and base is None:
         hint = "add `sequence` if all the rows are one run, or `sequence Patient` to name the column of runs"
         raise ModelError("nothing says which rows are the steps of one sequence", hint=hint)
-    settings = [_by_process(one) for one in settings_in(definitions) if one not in said]
+    settings = [_by_process(one) for one in settings_in(definitions) if one not in sequences]
     for setting in settings:
         if isinstance(setting, _NOT_OVER_TIME):
             raise ModelError(
@@ -60,7 +60,7 @@ def from_sequences(
         if isinstance(one.values[0], s.Normal | s.Poisson)
     }
     # What has a written table may have no column; anything else must have one, or be called hidden.
-    seen = [n for n in names if hidden.get(n) is None and (columns.get(n) is not None or n not in written)]
+    seen = [n for n in names if n not in hidden and (n in columns or n not in written)]
     reading = replace(
         spec,
         keep=tuple(seen),
@@ -72,9 +72,11 @@ def from_sequences(
         places={**spec.places, **places},
     )
     sequence = base.sequence if base else None
-    if said:
-        sequence = next((word.text for word in said[0].words), None)
-    rows, report = read_for_learning(reading, parents, source, sequence, said[0].span if said else None)
+    if sequences:
+        sequence = next((word.text for word in sequences[0].words), None)
+    rows, report = read_for_learning(
+        reading, parents, source, sequence, sequences[0].span if sequences else None
+    )
     read = Lookup(variable.name for variable in rows.variables)
     in_data = {
         name: rows.variables[v] for name in seen if (v := read.get(name)) is not None and name not in numeric

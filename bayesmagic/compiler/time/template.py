@@ -31,7 +31,7 @@ def process_name(name: str) -> str:
 
 
 def _key(name: str) -> str:
-    """Letter case tells only the shortest names apart."""
+    """What spellings of one process share. Letter case counts only in a name of one or two letters."""
     return casefold(name) if len(name) > 2 else name
 
 
@@ -98,16 +98,11 @@ def template_of(
         if word and columns is not None:  # `Price[t-1] -> Sales[t]` leaves Price[t] to be learned too
             shared = at_lag(process_name(name), 0)
             nodes.setdefault(shared, s.Word(shared, word.span))
-    settled = dict(columns or {})
-    if base:
-        settled |= {name: one for name, one in known_in(base.processes if base.bare else None).items() if one}
-        settled |= {} if base.bare else dict(zip(base.processes.names, base.processes.variables, strict=True))
-    steps_of = {process_name(name) for name in nodes}
-    known = dict.fromkeys(
-        [*(base.names if base else ()), *(name for name in settled if name not in steps_of)]
-    )
-    known |= dict.fromkeys(name for name in nodes if process_name(name) in settled)
-    # A formula's variables are not entered by reading it, so each node is also named as the head of no arc.
+    settled = {**(columns or {}), **_inherited_processes(base)}  # the processes whose states are known
+    subscripted_processes = {process_name(name) for name in nodes}
+    static = (name for name in settled if name not in subscripted_processes)
+    known = [*(base.names if base else ()), *static, *(n for n in nodes if process_name(n) in settled)]
+    # The symbol table does not look inside formulas, so an arc with no tail introduces each node.
     typed = tuple(word for word in nodes.values() if word)
     named = [s.Arcs((((), (word,)),), word.span) for word in typed]
     statements = [*named, *(_for_every_step(one, nodes) for one in definitions)]
@@ -149,6 +144,14 @@ def template_of(
         )
     written, notes = written_cpds(graph, families, symbols, base)
     return Template(replace(network, notes=tuple(notes)), written, places)
+
+
+def _inherited_processes(base: DynamicNetwork | None) -> dict[str, Variable]:
+    if base is None:
+        return {}
+    if base.bare:
+        return {name: one for name, one in known_in(base.processes).items() if one}
+    return dict(zip(base.processes.names, base.processes.variables, strict=True))
 
 
 def _for_every_step(statement: s.Definition, nodes: Mapping[str, object]) -> s.Definition:

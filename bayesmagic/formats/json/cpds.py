@@ -87,7 +87,7 @@ def _dump_table(cpd: TabularCPD, family: SavedFamily) -> Fields:
         "fractions": None if cpd.written is None else cpd.written.ravel(),
         "counts": cpd.counts,
         "smoothing": cpd.pseudocounts or None,
-        "leaning": cpd.leaning,
+        "leaning": cpd.row_pseudocounts,
         "formula": cpd.formula,
     }
 

@@ -31,7 +31,7 @@ from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import BayesianNetwork
 
 NOISE = 1e-12  # sums that differ by this much of their terms are equal but for rounding
-_COPIES = 8  # arrays of a policy's size that are held while it is made
+_COPIES = 16  # arrays of a policy's size that are held while it is made
 _WAY_OUT = "give more evidence, let the decisions know less"
 
 

@@ -35,9 +35,9 @@ class TabularView(DiscreteView):
 
     def details(self, most_rows: int) -> list[Block]:
         cpd, blocks = self.cpd, super().details(most_rows)
-        if cpd.leaning is None:
+        if cpd.row_pseudocounts is None:
             return blocks
-        imagined = short(cpd.leaning.sum() * cpd.shape[-1] / cpd.entries, 3)
+        imagined = short(cpd.row_pseudocounts.sum() * cpd.shape[-1] / cpd.entries, 3)
         how = "the parents' separate effects say" if len(self.parents) > 1 else "all the data is"
         return [
             *blocks,
@@ -46,7 +46,7 @@ class TabularView(DiscreteView):
 
     def line(self, label: str, states: Sequence[Ints], rows: ClassRows) -> LikelihoodLine:
         cpd = self.cpd
-        if cpd.leaning is not None:
+        if cpd.row_pseudocounts is not None:
             return LeaningLine(self.v, label, super().line(label, states, rows).logs)
         if self.is_written or cpd.counts is None or cpd.origin != "counted":
             return super().line(label, states, rows)
@@ -62,7 +62,7 @@ class TabularView(DiscreteView):
     def _without_data(self) -> Mask:
         """The rows that no training row falls in."""
         cpd = self.cpd
-        if cpd.leaning is None or cpd.counts is None:
+        if cpd.row_pseudocounts is None or cpd.counts is None:
             return cpd.unreached
         return np.asarray(~cpd.counts.any(axis=-1))
 

@@ -37,7 +37,7 @@ class TabularCPD(DiscreteCPD):
     counts: Floats | None = None
     pseudocounts: tuple[Fraction, ...] = ()  # what smoothing adds to each state's count, in every row
     formula: str | None = None  # the line that defined it, in a file that holds only the table
-    leaning: Floats | None = None  # in place of `pseudocounts`, in a table that backs off
+    row_pseudocounts: Floats | None = None  # in place of `pseudocounts`, in a table that backs off
 
     def __post_init__(self) -> None:
         self.table.flags.writeable = False
@@ -54,7 +54,7 @@ class TabularCPD(DiscreteCPD):
         totals = filled.sum(axis=-1, keepdims=True)
         values = np.divide(filled, totals, out=np.full(filled.shape, 1 / filled.shape[-1]), where=totals > 0)
         if isinstance(pseudocounts, np.ndarray):
-            return cls(values, origin, counts=counts, leaning=pseudocounts)
+            return cls(values, origin, counts=counts, row_pseudocounts=pseudocounts)
         return cls(values, origin, counts=counts, pseudocounts=tuple(pseudocounts))
 
     @classmethod
@@ -111,7 +111,7 @@ class TabularCPD(DiscreteCPD):
             written=None if self.written is None else self.written[index],
             counts=None if self.counts is None else self.counts[index],
             pseudocounts=tuple(self.pseudocounts[s] for s in orders[-1]) if self.pseudocounts else (),
-            leaning=None if self.leaning is None else self.leaning[index],
+            row_pseudocounts=None if self.row_pseudocounts is None else self.row_pseudocounts[index],
         )
 
     def definition(self, variable: Variable, parents: Sequence[Variable]) -> str | None:
@@ -127,12 +127,16 @@ class TabularCPD(DiscreteCPD):
     @property
     def dirichlet_prior(self) -> Floats:
         """(*parents, states): what was added to each of `counts`. Their sum is the Dirichlet posterior."""
-        added = np.array(self.pseudocounts or 0, dtype=float) if self.leaning is None else self.leaning
+        added = (
+            np.array(self.pseudocounts or 0, dtype=float)
+            if self.row_pseudocounts is None
+            else self.row_pseudocounts
+        )
         return np.broadcast_to(added, self.shape)
 
     @property
     def is_smoothed(self) -> bool:
-        return self.leaning is not None or any(self.pseudocounts)
+        return self.row_pseudocounts is not None or any(self.pseudocounts)
 
     def without_smoothing(self) -> TabularCPD:
         if self.counts is None or not self.is_smoothed:
@@ -148,7 +152,7 @@ class TabularCPD(DiscreteCPD):
 
     def ratio(self, index: tuple[int, ...]) -> tuple[Fraction, Fraction] | None:
         """A counted entry's numerator and denominator: 6/9, not 2/3. A table that backs off has none."""
-        if self.counts is None or self.origin != "counted" or self.leaning is not None:
+        if self.counts is None or self.origin != "counted" or self.row_pseudocounts is not None:
             return None
         row = self.counts[index[:-1]]
         total = exact(row.sum()) + sum(self.pseudocounts)
