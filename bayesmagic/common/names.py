@@ -18,6 +18,12 @@ MISSING_WORDS = ("", "?", "na", "n/a", "nan", "null")  # in any letter case
 SPREADSHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!")
 DECIMAL = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 
+_OPPOSITES = """
+    h/t head/tail heads/tails boy/girl male/female man/woman men/women odd/even win/lose left/right red/black
+    black/white up/down pass/fail success/failure spam/ham fair/biased fair/loaded fair/fake fair/trick
+    guilty/innocent positive/negative pos/neg sick/healthy ill/healthy disease/healthy diseased/healthy
+    cancer/healthy malignant/benign good/defective knows/guesses know/guess
+""".split()  # noqa: SIM905
 _TRUTH = {word: word == pair[0] for pair in YES_NO_PAIRS for word in pair}
 _NUMBER = re.compile(DECIMAL)
 _RUNS = re.compile(r"([0-9]{1,300}(?:\.[0-9]+)?)")
@@ -47,6 +53,13 @@ def words_in_name(name: str) -> list[str]:
     """In lower case: `CustomerID` and `customer_id` are both `customer`, `id`."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()
     return re.findall(r"[^\W\d_]+|[0-9]+|#", spaced)
+
+
+def are_opposites(a: str, b: str) -> bool:
+    """Heads and Tails, or Fair and Unfair."""
+    short, long = sorted(map(casefold, (a, b)), key=len)
+    is_negated = len(short) > 2 and long.removesuffix(short).rstrip("_- ") in ("no", "not", "non", "un")
+    return is_negated or f"{short}/{long}" in _OPPOSITES or f"{long}/{short}" in _OPPOSITES
 
 
 def truth(word: str) -> bool | None:

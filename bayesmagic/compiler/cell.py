@@ -18,7 +18,7 @@ from bayesmagic.compiler import examples
 from bayesmagic.compiler.cpds.rates import check_beside_rates
 from bayesmagic.compiler.decisions import with_decisions
 from bayesmagic.compiler.events import variable_of
-from bayesmagic.compiler.facts import are_all_facts, has_formula, written_facts
+from bayesmagic.compiler.facts import are_all_facts, facts_that_settle, has_formula, written_facts
 from bayesmagic.compiler.joint import are_rows, with_logical, written_joint
 from bayesmagic.compiler.network import known_in, written_graph, written_network
 from bayesmagic.compiler.settings import ESTIMATE_SETTINGS, check_said_once, settings_in
@@ -68,7 +68,12 @@ def compile_cell(
         else:
             _check_needs_no_data(plain, base, rows)
             update = _open_rows(rows, settings, names, base) if rows else None
-            model = _without_data(plain, base, update)
+            try:
+                model = _without_data(plain, base, update)
+            except ModelError:
+                if base or not (facts := facts_that_settle(plain, cell.questions)):
+                    raise
+                model = facts
             model = _with_class(model, settings, classifier, required=base is None)
         return model
 

@@ -12,10 +12,11 @@ from bayesmagic.common.conflicts import needed_to_fail
 from bayesmagic.common.names import name_text, truth
 from bayesmagic.common.wording import listing
 from bayesmagic.compiler.events import resolve_event, resolve_targets
+from bayesmagic.compiler.evidence import resolve_evidence
 from bayesmagic.compiler.probabilities import check_probability
 from bayesmagic.compiler.states import YES_NO
 from bayesmagic.compiler.symbols import SymbolTable
-from bayesmagic.errors import ModelError, Span, at
+from bayesmagic.errors import BayesError, ModelError, Span, at
 from bayesmagic.inference import FactInference
 from bayesmagic.language import syntax as s
 from bayesmagic.model.evidence import And, Not, Or, state_is
@@ -23,6 +24,7 @@ from bayesmagic.model.facts import MAX_FACT_VARIABLES, MAX_FACTS, Fact
 from bayesmagic.model.network import BayesianNetwork, JointDistribution, unlinked
 from bayesmagic.model.variables import Variable
 
+_MOST_IN_EXERCISE, _FEW_VARIABLES = 12, 5  # beyond these, a mistake would be slow to report
 _AS_TABLES = "or write the model as tables, such as P(A) and P(B | A)"
 
 
@@ -62,6 +64,31 @@ def written_facts(definitions: Sequence[s.Definition]) -> JointDistribution:
     model = _variables_of(definitions)
     stated = [one for one in definitions if isinstance(one, s.Entry | s.Logical)]
     return joint_of_facts(model.variables, [(_fact(model, one), one.span) for one in stated])
+
+
+def facts_that_settle(
+    definitions: Sequence[s.Definition], questions: Sequence[s.Question]
+) -> JointDistribution | None:
+    """Entries that make no network, such as P(A), P(B | A) and P(B), if they settle all that is asked."""
+    asked = [one.question if isinstance(one, s.Explain | s.Expect) else one for one in questions]
+    probabilities = [one for one in asked if isinstance(one, s.Probability)]
+    if not 0 < len(probabilities) == len(asked) or len(definitions) > _MOST_IN_EXERCISE:
+        return None
+    stated = {one.head.span.typed for one in definitions if isinstance(one, s.Entry)}
+    if all(one.span.typed in stated for one in probabilities):
+        return None  # this only reads an entry back, and the network was meant
+    try:
+        if not are_all_facts(definitions) or len(_variables_of(definitions).variables) > _FEW_VARIABLES:
+            return None
+        joint = written_facts(definitions)
+        inference = FactInference(joint.variables, joint.facts)
+        for one in probabilities:
+            event, evidence = resolve_targets(joint, one.targets), resolve_evidence(joint, one.given)
+            if not inference.can_happen(evidence) or not inference.bounds(event, evidence).settled:
+                return None
+    except BayesError:
+        return None
+    return joint
 
 
 def _variables_of(definitions: Sequence[s.Definition]) -> BayesianNetwork:

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Literal
 
-from bayesmagic.common.names import Lookup, name_text
+from bayesmagic.common.names import Lookup, name_text, words_in_name
 from bayesmagic.compiler.bare_words import is_anothers_state, states_called
 from bayesmagic.compiler.events import resolve_event
 from bayesmagic.compiler.fixed import with_fixed_cpds, with_notes, with_start_from
@@ -37,6 +37,31 @@ _COUNT_NAMES = frozenset({"n", "count", "counts", "freq", "frequency"})
 
 
 def from_data(
+    definitions: Sequence[s.Definition], classifier: bool, base: CoreModel | None, source: Source
+) -> CoreModel:
+    try:
+        return _learned(definitions, classifier, base, source)
+    except DataError:
+        if not _is_typed_tally(source, definitions):
+            raise
+    header = source.lines[0]
+    weight = s.WeightSetting(header, (s.Word(source.names[-1], header),))
+    return _learned([*definitions, weight], classifier, base, source)
+
+
+def _is_typed_tally(source: Source, definitions: Sequence[s.Definition]) -> bool:
+    """Whether a typed table has each row once, and then a whole `count` that no statement names."""
+    name = source.names[-1].lower()
+    if not source.lines or source.frame is None or name not in _COUNT_NAMES:
+        return False
+    statements = (one for one in definitions if not isinstance(one, s.Sourced))
+    if any(isinstance(one, s.WeightSetting) or name in words_in_name(one.span.typed) for one in statements):
+        return False
+    rows = source.frame.lazy().collect().rows()
+    return len({row[:-1] for row in rows}) == len(rows) and all(str(row[-1]).isdigit() for row in rows)
+
+
+def _learned(
     definitions: Sequence[s.Definition], classifier: bool, base: CoreModel | None, source: Source
 ) -> CoreModel:
     settings = settings_in(definitions)

@@ -5,14 +5,16 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations
 from typing import NamedTuple
 
-from bayesmagic.common.names import casefold, shared_stem
+from bayesmagic.common.names import are_opposites, casefold, shared_stem
 from bayesmagic.common.wording import listing
 from bayesmagic.compiler.probabilities import makes_one, total
 from bayesmagic.compiler.symbols import declares
 from bayesmagic.language import syntax as s
 
+_MOST_WORDS = 30  # in a cell that was typed by hand
 _SIGNED = re.compile(r"([-+−])([^\W\d]\w*|)")
 
 
@@ -26,7 +28,8 @@ def with_names(definitions: Sequence[s.Definition]) -> tuple[Sequence[s.Definiti
     """The definitions with such variables named and declared, and a note on each."""
     tables = [one for one in definitions if isinstance(one, s.TableStatement)]
     leaves = list(s.leaves(part for one in tables for part in (*one.head.targets, *one.head.given)))
-    candidates = [*_signed(leaves), *_partitions(tables)]
+    outcomes = list(_outcomes(tables))
+    candidates = [*_signed(leaves), *_partitions(tables, outcomes), *outcomes]
     if not candidates:
         return definitions, []
     # Words that something else already makes a variable or a state.
@@ -100,7 +103,7 @@ def _signed(leaves: Sequence[s.Leaf]) -> Iterator[_Unnamed]:
         yield _Unnamed(name, (f"+{stem}", minus), words[0])
 
 
-def _partitions(tables: Sequence[s.TableStatement]) -> Iterator[_Unnamed]:
+def _partitions(tables: Sequence[s.TableStatement], outcomes: Sequence[_Unnamed]) -> Iterator[_Unnamed]:
     """Cases whose priors make 1, where something is given each one on its own."""
     priors: dict[str, tuple[s.Word, s.Number]] = {}
     # For each target, the words that it is given, in order. None is any other kind of condition.
@@ -111,15 +114,39 @@ def _partitions(tables: Sequence[s.TableStatement]) -> Iterator[_Unnamed]:
             continue
         if given:
             case = given[0].word.text if len(given) == 1 and isinstance(given[0], s.Bare) else None
-            conditions[s.word_of(next(s.leaves([target]))).text][case] = None
+            name = s.word_of(next(s.leaves([target]))).text
+            conditions[next((one.states[0] for one in outcomes if name in one.states), name)][case] = None
         elif isinstance(target, s.Bare) and (number := s.only_number(one.row)):
             priors[target.word.text] = target.word, number
     for cases in conditions.values():
         with_prior = [priors[case] for case in cases if case in priors]
         numbers = [number for _, number in with_prior]
-        if len(with_prior) == len(cases) > 1 and makes_one(numbers, total(numbers)):
+        pair = tuple(case for case in cases if case)
+        if len(with_prior) == 1 and len(pair) == len(cases) == 2 and are_opposites(*pair):
+            yield _Unnamed("Case", pair, with_prior[0][0])
+        elif len(with_prior) == len(cases) > 1 and makes_one(numbers, total(numbers)):
             states = tuple(word.text for word, _ in with_prior)
             stem = shared_stem(states)
             # Two independent causes may make 1 by chance, so two cases need names that pair them.
-            if stem or len(states) > 2:
+            are_shared = sum(others.keys() == cases.keys() for others in conditions.values()) > 1
+            are_letters = all(len(state) == 1 for state in states)
+            if stem or len(states) > 2 or are_opposites(*states) or are_letters or are_shared:
                 yield _Unnamed(stem or "Case", states, with_prior[0][0])
+
+
+def _outcomes(tables: Sequence[s.TableStatement]) -> Iterator[_Unnamed]:
+    """P(Positive | Ill) and P(Negative | not Ill): opposites with one row each, and not the same one."""
+    heads: dict[str, list[tuple[s.Word, s.Probability]]] = defaultdict(list)
+    for one in tables:
+        is_entry = isinstance(one, s.Entry) and s.only_number(one.row)
+        if is_entry and isinstance(target := one.head.targets[0], s.Bare):
+            heads[target.word.text].append((target.word, one.head))
+    halves = {
+        name: rows[0]
+        for name, rows in heads.items()
+        if len(rows) == 1 and len(rows[0][1].given) == 1 and len(heads) <= _MOST_WORDS
+    }
+    for (a, (word, first)), (b, (_, second)) in combinations(halves.items(), 2):
+        conditions = {first.given[0].span.typed, second.given[0].span.typed}
+        if are_opposites(a, b) and len(conditions) == 2 and "*" not in "".join(conditions):
+            yield _Unnamed("Outcome", (a, b), word)

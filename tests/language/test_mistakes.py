@@ -93,7 +93,7 @@ SYNTAX = [
 MODELS = [
     ("P(A) = 0.5; P(B) = ‹7›", "7%"),
     ("P(A) = 0.3\nP(‹-A›) = 0.7", "not A"),
-    (AB + "P(C | A) = 0.9\n‹P(C | B)› = 0.2", "`Kind: A, B`"),
+    ("P(A) = 0.5\nP(B) = 0.2\nP(C | A) = 0.9\n‹P(C | B)› = 0.2", "`Kind: A, B`"),
     ("P(A1) = 0.3\nP(A2) = 0.6\nP(C | A1) = 0.9\n‹P(C | A2)› = 0.2", "`Kind: A1, A2`"),
     ("P(Sky = sunny) = 0.7\nP(W | Sky = sunny) = 0.1\nP(W | Sky = ‹suny›) = 0.2", "did you mean sunny"),
     ("‹P(A)›", "defines no model"),

@@ -39,6 +39,11 @@ NUMBERS = [
     ("U, V form a partition\nP(U) = 0.25\nP(R | U) = 1\nP(R | V) = 1/3\nP(U | R)", 0.5),
     (COIN + "P(Fake | 2 Heads in 3 tosses)", 0.0081 / (0.0081 + 0.1125)),
     (COIN + "P(Fake | 2 heads, 1 tail)", 0.0081 / (0.0081 + 0.1125)),
+    ("P(m) = 1/50000\nP(s | m) = 0.5\nP(s) = 1/20\nP(m | s)", 0.0002),
+    ("P(A) = 0.5\nP(B | A) = 0.4\nP(C | A, B) = 0.1\nP(A and B and C)", 0.02),
+    ("P(A) = 0.6\nP(B) = 0.4\nP(D | A) = 0.5\nP(D | B) = 0.25\nP(A | D)", 0.75),
+    ("P(spam) = 0.4\nP(ham) = 0.6\nP(free | spam) = 0.6\nP(free | ham) = 0.1\nP(spam | free)", 0.8),
+    ("P(Sick) = 0.1\nP(Positive | Sick) = 0.9\nP(Negative | Healthy) = 0.8\nP(Sick | Positive)", 1 / 3),
     # Random variables
     ("X ~ B(p = 0.25, n = 2)\nP(X = 2)", 1 / 16),
     ("n = 3, p = 0.5\nX ~ Bin(n, p)\nP(X = 1)", 3 / 8),

@@ -70,7 +70,7 @@ def test_whole_weights_stay_counts():
     assert model.table("x").loc["a", "sd"] == pytest.approx(np.std([1.5] * 9 + [2.5], ddof=1))
 
 
-COUNTS = "data:\n  A B count\n  a u 20\n  a v 10\n  b u 5\n  b v 15\nsmooth none\n"
+COUNTS = "data:\n  A count B\n  a 20 u\n  a 10 v\n  b 5 u\n  b 15 v\nsmooth none\n"
 
 
 @pytest.mark.parametrize(
@@ -86,13 +86,19 @@ def test_a_table_of_counts_is_not_taken_for_four_cases(magic, line):
     assert "mean" in magic(f"{COUNTS}{line}\ngaussian count").table("count").to_string()
 
 
+@pytest.mark.parametrize("magic, line", [(bm.bayesnet, "A -> B"), (bm.bayesnet, ""), (bm.naivebayes, "")])
+def test_a_typed_tally_that_ends_in_its_counts_needs_no_weight(magic, line):
+    model = magic("data:\n  A B count\n  a u 20\n  a v 10\n  b u 5\n  b v 15\nsmooth none\n" + line)
+    assert float(model.ask("P(B = u | A = a)")) == pytest.approx(2 / 3)
+
+
 def test_a_count_beside_repeated_rows_is_a_measurement():
     rows = pd.DataFrame({"A": [*"aabb"] * 3, "B": [*"uvuv"] * 3, "count": range(12)})
     assert float(bm.bayesnet("data rows\nA -> B\nsmooth none", rows=rows).ask("P(B = u | A = a)")) == 0.5
     assert NaiveBayesClassifier().fit(rows[["A", "count"]][:4], rows["B"][:4]).n_features_in_ == 2
 
 
-TALLY = "data:\n  Colour count\n  red 5\n  green 3\n"
+TALLY = "data:\n  count Colour\n  5 red\n  3 green\n"
 
 
 @pytest.mark.parametrize("states", ["", "Colour: red, green, blue, pink, grey\n"])
