@@ -43,6 +43,8 @@ _YEAR_LAST = re.compile(
     rf"([0-9]{{1,2}})[-/.] ?([0-9]{{1,2}})[-/.] ?{_YEAR}"
     r"|([0-9]{1,2})/([0-9]{1,2})/([0-9]{2})|([0-9]{2})[-.]([0-9]{2})[-.]([0-9]{2})"
 )
+# As a spreadsheet writes a month. With a space, as in `Jan 23`, the number is a day.
+_MONTH_AND_SHORT_YEAR = re.compile(r"[A-Za-z]+(?:[-/]|\.? ?['’])[0-9]{2}")
 _FIELD = re.compile(r"([0-9]+)(?:st|nd|rd|th)?|([^\W\d]+)|[^-/., ]")
 _LONGEST = 60  # characters; longer text is no date
 
@@ -87,9 +89,10 @@ def _fields(text: str) -> dict[FieldOrder | None, CalendarDay]:
 
 
 def _with_month_name(text: str) -> CalendarDay | None:
-    """`5 March 2024`, `Tue, Mar 5th, 2024`, `05-MAR-24`, `2024-Mar-05` or `March 2024`."""
+    """`5 March 2024`, `Tue, Mar 5th, 2024`, `05-MAR-24`, `2024-Mar-05`, `March 2024` or `Mar-24`."""
     numbers, months = [], []
-    for number, word in _FIELD.findall(text):
+    has_no_day = _MONTH_AND_SHORT_YEAR.fullmatch(text)
+    for number, word in _FIELD.findall(re.sub("['’]", " ", text) if has_no_day else text):
         if number:
             numbers.append(number)
         elif month := _place_in(_MONTHS, word):
@@ -99,7 +102,7 @@ def _with_month_name(text: str) -> CalendarDay | None:
     if len(months) != 1 or not 0 < len(numbers) <= 2:
         return None
     year = numbers.pop(0 if len(numbers[0]) == 4 else -1)
-    if not re.fullmatch(_YEAR, year) and not (numbers and len(year) == 2):
+    if not re.fullmatch(_YEAR, year) and not ((numbers or has_no_day) and len(year) == 2):
         return None
     return CalendarDay(_full_year(int(year)), months[0], int(numbers[0]) if numbers else None)
 

@@ -181,3 +181,14 @@ def test_a_whole_date_as_evidence(tmp_path):
 def test_mistake_in_evidence(question, says):
     with pytest.raises(bm.BayesError, match=says):
         learn(ROWS).ask(question)
+
+
+def test_months_as_excel_writes_them_are_dates_and_a_mangled_range_is_a_state():
+    months = pd.date_range("2022-01-01", periods=24, freq="MS")
+    frame = pd.DataFrame({"size": ["0-4", "05-Sep", "Oct-14", "15-19"] * 6, "y": list("aab") * 8})
+    short, plain = (
+        bm.naivebayes("data df\nclass y\ndate m as month, year", df=frame.assign(m=months.strftime(form)))
+        for form in ("%b-%y", "%Y-%m")
+    )
+    assert short.source == plain.source
+    assert "Oct-14" in short.states("size")

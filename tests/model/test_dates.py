@@ -43,7 +43,6 @@ def test_every_part(form, order):
         "2019-20",
         "May",
         "10-14",
-        "Oct-14",
         "May 5 or 6",
         "5 Main 2024",
     ],
@@ -57,3 +56,15 @@ def test_a_date_may_lack_a_part_or_have_two_readings():
     assert DatePart("x", "hour").states_of("2024-03-05") == {""}
     assert DatePart("x", "month").states_of("05/03/2024") == {"Mar", "May"}
     assert DatePart("x", "month", "mdy").states_of("25/03/2024") == set()
+
+
+@pytest.mark.parametrize(
+    "text", ["Jan-23", "JAN-23", "January/23", "Jan '23", "Jan’23", "Jan 2023", "Jan-2023"]
+)
+def test_a_month_with_its_year(text):
+    assert readings(text) == {None: (2023, 1, None)}
+
+
+@pytest.mark.parametrize("text", ["Jan 23", "23-Jan", "Jan-5", "Tue-23", "Lot-23"])
+def test_no_year_is_made_of_a_day(text):
+    assert not readings(text)
