@@ -187,9 +187,7 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
     def predict(self, X: Any) -> Any:
         check_is_fitted(self)
         with _as_value_errors():
-            best = predict(
-                self.model_.engine, self._table(X, reset=False), labels=pd.RangeIndex(len(self.classes_))
-            )
+            best = predict(self.model_.engine, self._table(X, reset=False), as_codes=True)
         return self.classes_[best.to_numpy()]
 
     @_as_value_errors()

@@ -1,10 +1,14 @@
-"""One column in memory. It is factorised once, and all later work is on its distinct values."""
+"""One column in memory. It is factorised once, and all later work is on its distinct values.
+
+A call to Arrow costs as much as reading a few values in Python, so up to `FEW_VALUES` are read there.
+"""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
-from typing import Any, Literal, TypeAlias
+from itertools import compress
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import narwhals as nw
 import numpy as np
@@ -15,11 +19,11 @@ from numpy.typing import NDArray
 
 from bayesmagic.common.arrays import MISSING, Floats, Ints, Mask, bin_codes
 from bayesmagic.common.config import MAX_STATES
-from bayesmagic.common.names import natural_order, spell
+from bayesmagic.common.names import as_number, natural_order, spell
 from bayesmagic.data.cells import edge_bytes
 from bayesmagic.data.documents import tokenize
 from bayesmagic.data.number_texts import NumberTexts, read_numbers
-from bayesmagic.data.profile import PADDED, Categories
+from bayesmagic.data.profile import FEW_VALUES, PADDED, Categories
 from bayesmagic.data.rewriting import rewritten
 from bayesmagic.data.schema import NUMBER, SPACES, ZERO_TIME, CellRules
 from bayesmagic.data.threads import cached
@@ -32,9 +36,18 @@ Unseen: TypeAlias = dict[str, int]  # each value that means nothing to the model
 # What the order of a categorical type's values means: they rise, or were listed so, or nothing.
 _CategoryOrder: TypeAlias = Literal["rising", "listed", "none"]
 
+_MANY_ROWS = 10_000
+_FEW_LABELS = 16
+
 
 def as_mask(flags: pa.Array) -> Mask:
     return np.asarray((flags.fill_null(False) if flags.null_count else flags).to_numpy(zero_copy_only=False))
+
+
+def texts_at(values: pa.Array, chosen: Mask) -> list[str]:
+    if len(values) <= FEW_VALUES:
+        return list(compress(values.to_pylist(), chosen.tolist()))
+    return list(values.filter(chosen).to_numpy(zero_copy_only=False).tolist())
 
 
 def _is_number(kind: pa.DataType) -> bool:
@@ -56,36 +69,58 @@ def interval_codes(numbers: Floats, intervals: Sequence[tuple[float, float]]) ->
     return np.where((lows[nearest] <= numbers) & (numbers <= highs[nearest]), nearest, MISSING)
 
 
+class Numbers(NamedTuple):
+    """A column of finite numbers and gaps."""
+
+    cells: Floats  # (rows,), with NaN for a gap
+    low: float  # ∞ if there are no numbers
+    high: float
+    has_gaps: bool
+
+    @staticmethod
+    def of(cells: Floats) -> Numbers:
+        low = float(np.minimum.reduce(cells, initial=np.inf))
+        if has_gaps := math.isnan(low):
+            low = float(np.fmin.reduce(cells, initial=np.inf))
+        return Numbers(cells, low, float(np.fmax.reduce(cells, initial=-np.inf)), has_gaps)
+
+
 class MemoryColumn:
     """A column of any frame library, read as numbers, as states or as texts."""
 
-    def __init__(self, series: nw.Series[Any], rules: CellRules, crowded: bool = False) -> None:
-        self.name = series.name
+    def __init__(
+        self, name: str, series: nw.Series[Any] | pd.Series[Any], rules: CellRules, crowded: bool = False
+    ) -> None:
+        self.name = name
         self.crowded = crowded and not rules.rewrites  # its table has too many values to list or to look for
         self.rules = rules
         self.typed: NDArray[np.number[Any]] | None = None  # its cells, if it is of a numeric type
         self._category_order: _CategoryOrder | None = None  # if it is of a categorical type
         self._cells: pa.Array = None  # all its cells, or the values that `_indices` picks from
         self._indices: Ints | None = None
-        native = series.to_native()
-        if isinstance(native, pa.ChunkedArray):
+        if isinstance(series, pd.Series):
+            self._take_pandas(series)
+        elif isinstance(native := series.to_native(), pa.ChunkedArray):
             self._take_arrow(native)
-        elif not isinstance(native, pd.Series):
+        else:
             self._take_other(series)
-        elif isinstance(native.dtype, np.dtype) and native.dtype.kind in "iuf":
-            kind = np.dtype(float) if native.dtype == np.float16 else native.dtype.newbyteorder("=")
-            self.typed = native.to_numpy().astype(kind, copy=False)
-        elif native.dtype.kind == "c":
+
+    def _take_pandas(self, native: pd.Series[Any]) -> None:
+        dtype = native.dtype
+        if isinstance(dtype, np.dtype) and dtype.kind in "iuf":
+            kind = np.dtype(float) if dtype.type is np.float16 else dtype.newbyteorder("=")
+            self.typed = np.asarray(native.values, kind)
+        elif dtype.kind == "c":
             raise unreadable(self.name, "complex numbers")
-        elif isinstance(native.dtype, pd.CategoricalDtype):
-            self._take_labels(native.cat.codes.to_numpy(), native.cat.categories)
-            self._declare("rising" if native.cat.ordered else "listed")
-        elif native.dtype == object or isinstance(native.dtype, pd.PeriodDtype | pd.IntervalDtype):
+        elif isinstance(dtype, pd.CategoricalDtype):
+            self._take_labels(pd.Categorical(native).codes, dtype.categories)
+            self._declare("rising" if dtype.ordered else "listed")
+        elif dtype.type is np.object_ or isinstance(dtype, pd.PeriodDtype | pd.IntervalDtype):
             try:
                 self._take_labels(*pd.factorize(native.to_numpy()))
             except TypeError:
                 raise unreadable(self.name, "lists or other containers") from None
-        elif isinstance(native.dtype, pd.SparseDtype):
+        elif isinstance(dtype, pd.SparseDtype):
             self._take_arrow(pa.array(native.to_numpy(), from_pandas=True))
         else:
             self._take_arrow(pa.array(native))
@@ -151,11 +186,11 @@ class MemoryColumn:
     def _spelled(self) -> tuple[Ints, pa.Array]:
         """Each row's place among the distinct values, and those values as trimmed text."""
         indices, values = self._indices, self._cells
-        if indices is None and self.crowded and self.typed is None:
+        if indices is None and self.typed is None and (self.crowded or len(values) == 1):
             indices = np.arange(len(values))
             values = values.combine_chunks() if isinstance(values, pa.ChunkedArray) else values
         elif indices is None:
-            indices, values = _dictionary(pa.array(self.typed) if values is None else values)
+            indices, values = _dictionary(values) if values is not None else _number_dictionary(self.typed)
         if self.typed is not None:
             whole = pa.types.is_integer(values.type)
             numbers = values.to_numpy(zero_copy_only=False)
@@ -167,6 +202,9 @@ class MemoryColumn:
     def _read(self) -> tuple[pa.Array, Mask]:
         """What the rules make of each of those values, and which of them mark a missing cell."""
         values, missing = self._spelled[1], self.rules.missing
+        if len(values) <= FEW_VALUES and not self.rules.rewrites:
+            marked = [text is not None and missing.marks(text) for text in values.to_pylist()]
+            return values, np.array(marked, dtype=bool)
         short = as_mask(pc.less_equal(pc.binary_length(values), 4 * max(map(len, missing.words))))
         candidates = values.filter(short)
         is_word = as_mask(pc.is_in(pc.utf8_lower(candidates), pa.array(missing.words)))
@@ -191,6 +229,12 @@ class MemoryColumn:
         places, fewer = _dictionary(values)
         return places[indices], fewer
 
+    @cached
+    def valid(self) -> Mask:
+        """Which of the distinct values are not missing."""
+        values = self.factorised[1]
+        return as_mask(values.is_valid()) if values.null_count else np.ones(len(values), dtype=bool)
+
     @property
     def gaps(self) -> frozenset[str]:
         """How missing cells are spelled, other than as nothing."""
@@ -202,7 +246,7 @@ class MemoryColumn:
         (indices, values), absent = self._spelled, self._read[1]
         if absent.any() and self._category_order:  # a category may have no rows
             absent = absent & (np.bincount(indices, minlength=len(values)) > 0)
-        return frozenset(values.filter(absent).to_pylist()) - {""}
+        return frozenset(texts_at(values, absent)) - {""}
 
     @property
     def categories(self) -> Categories | None:
@@ -219,26 +263,22 @@ class MemoryColumn:
         return _parse(self.factorised[1])
 
     @cached
-    def _typed_numbers(self) -> tuple[Floats, bool]:
-        """With NaN for what is not finite, and whether any was infinite."""
-        numbers = np.asarray(self.typed, dtype=float)
-        if self.rules.missing.numbers:
-            numbers = np.where(np.isin(numbers, self.rules.missing.numbers), np.nan, numbers)
-        infinite = np.isinf(numbers)
-        return (np.where(infinite, np.nan, numbers), True) if infinite.any() else (numbers, False)
+    def _typed_numbers(self) -> Floats:
+        numbers, codes = np.asarray(self.typed, dtype=float), self.rules.missing.numbers
+        return np.where(np.isin(numbers, codes), np.nan, numbers) if codes else numbers
 
     @cached
     def _number_texts(self) -> NumberTexts | None:
         is_text = self.typed is None and self._indices is None and not self.rules.rewrites
         return read_numbers(self._cells, self.rules.missing) if is_text else None
 
-    @property
-    def plain_numbers(self) -> Floats | None:
-        """(rows,): if it holds only numbers and gaps, and so need not be factorised."""
+    @cached
+    def plain_numbers(self) -> Numbers | None:
+        """If it holds only finite numbers and gaps, and so need not be factorised."""
         if self.typed is None:
-            return self._number_texts.numbers if self._number_texts else None
-        numbers, any_infinite = self._typed_numbers
-        return None if any_infinite else numbers
+            return Numbers.of(self._number_texts.numbers) if self._number_texts else None
+        numbers = Numbers.of(self._typed_numbers)
+        return numbers if numbers.low > -math.inf and numbers.high < math.inf else None
 
     @property
     def padded(self) -> bool:
@@ -251,21 +291,23 @@ class MemoryColumn:
     @cached
     def absent(self) -> Mask:
         """(rows,): where the cell is missing."""
-        indices, values = self.factorised
-        gaps = as_mask(values.is_null())
-        return gaps[indices] if gaps.any() else np.zeros(len(indices), dtype=bool)
+        indices = self.factorised[0]
+        return np.zeros(len(indices), dtype=bool) if self.valid.all() else ~self.valid[indices]
 
     def numbers(self) -> tuple[Floats, Unseen]:
         """NaN for a cell that is missing or is no number."""
         if self.plain_numbers is not None:
-            return self.plain_numbers, {}
-        rows = self.value_numbers[self.factorised[0]] if self.typed is None else self._typed_numbers[0]
+            return self.plain_numbers.cells, {}
+        if self.typed is None:
+            rows = self.value_numbers[self.factorised[0]]
+        else:
+            rows = np.where(np.isinf(self._typed_numbers), np.nan, self._typed_numbers)
         return rows, self._unseen(np.isnan(self.value_numbers))
 
     def codes(self, variable: Variable, out: Ints) -> Unseen:
         """Write each row's state into `out`."""
         if variable.edges is not None and self.plain_numbers is not None:
-            out[:] = bin_codes(self.plain_numbers, variable.edges)
+            out[:] = bin_codes(self.plain_numbers.cells, variable.edges)
             return {}
         indices, values = self.factorised
         states = np.full(len(values), MISSING, dtype=out.dtype)
@@ -273,10 +315,10 @@ class MemoryColumn:
             states[:] = bin_codes(self.value_numbers, variable.edges)
         elif variable.intervals:
             states[:] = interval_codes(self.value_numbers, variable.intervals)
-        by_name = np.flatnonzero((states == MISSING) & as_mask(values.is_valid()))
-        found = map(variable.lookup, values.take(by_name).to_pylist())
+        by_name = (states == MISSING) & self.valid
+        found = map(variable.lookup, texts_at(values, by_name))
         states[by_name] = [MISSING if state is None else state for state in found]
-        np.take(states, indices, out=out, mode="clip")
+        states.take(indices, out=out, mode="clip")
         return self._unseen(states == MISSING)
 
     def documents(self, pairs: bool) -> Documents:
@@ -288,17 +330,16 @@ class MemoryColumn:
     def _unseen(self, lost: Mask) -> Unseen:
         """How many cells hold each of the distinct values that `lost` marks."""
         indices, values = self.factorised
-        lost = lost & as_mask(values.is_valid())
+        lost = lost & self.valid
         if not lost.any():
             return {}
         rows = np.bincount(indices, minlength=len(values))
         lost &= rows > 0
-        return totals_by_value(values.filter(lost), rows[lost])
+        return totals_by_value(texts_at(values, lost), rows[lost])
 
 
-def totals_by_value(values: pa.Array, counts: Ints) -> dict[str, int]:
+def totals_by_value(texts: list[str], counts: Ints) -> dict[str, int]:
     """Each value's count. A value comes twice where trimming made two spellings the same."""
-    texts = values.to_numpy(zero_copy_only=False).tolist()
     totals: dict[str, int] = dict(zip(texts, counts.tolist(), strict=True))
     if len(totals) < len(texts):
         totals = dict.fromkeys(totals, 0)
@@ -314,8 +355,21 @@ def _dictionary(cells: pa.Array | pa.ChunkedArray) -> tuple[Ints, pa.Array]:
     return coded.indices.to_numpy(), coded.dictionary
 
 
+def _number_dictionary(numbers: Any) -> tuple[Ints, pa.Array]:
+    """As `_dictionary`. A long column of a few consecutive whole numbers, as labels are, needs no hashing."""
+    if numbers.dtype.kind in "iu" and len(numbers) > _MANY_ROWS:
+        low, high = numbers.min(), numbers.max()
+        if (count := int(high) - int(low) + 1) <= _FEW_LABELS:
+            places = np.subtract(numbers, low, out=np.empty(len(numbers), np.int8), casting="unsafe")
+            if all((places == place).any() for place in range(count)):
+                return places, pa.array(np.arange(count, dtype=numbers.dtype) + low)
+    return _dictionary(pa.array(numbers))
+
+
 def _parse(values: pa.Array) -> Floats:
     """The finite number that each string spells, or NaN."""
+    if len(values) <= FEW_VALUES:
+        return np.array([as_number(text or "") for text in values.to_pylist()], dtype=float)
     numbers = np.full(len(values), np.nan)
     first = edge_bytes(values, last=False)
     plain = (first >= ord("+")) & (first <= ord("9"))  # spares most words the pattern

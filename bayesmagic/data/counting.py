@@ -2,27 +2,30 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import TypeAlias
 
 from bayesmagic.data.encoded import EncodedData, LeafColumn
-from bayesmagic.data.threads import map_over_table
+from bayesmagic.data.threads import map_over_table, threads_for
 from bayesmagic.model.cpd.kinds import LEAF_KINDS
 from bayesmagic.model.cpd.statistics import RowGroups, SufficientStatistics
 from bayesmagic.model.cpd.tabular.statistics import count_states
 
 Families: TypeAlias = Mapping[int, tuple[int, ...]]  # the variables to count, and their parents
 
-_MOST_SIBLINGS = 10  # that one thread counts together
+_MOST_SIBLINGS = 32  # that are counted at once, by all the threads
 
 
 def count(data: EncodedData, families: Families) -> dict[int, SufficientStatistics]:
     """Each family is counted over the rows that have all its cells."""
+    cells = data.rows * len(families)
+    step = max(math.ceil(min(len(families), _MOST_SIBLINGS) / threads_for(cells)), 1)
     parts = (
-        (parents, children[start : start + _MOST_SIBLINGS])
+        (parents, children[start : start + step])
         for parents, children in by_parents(families).items()
-        for start in range(0, len(children), _MOST_SIBLINGS)
+        for start in range(0, len(children), step)
     )
 
     @lru_cache(maxsize=1)
@@ -32,9 +35,7 @@ def count(data: EncodedData, families: Families) -> dict[int, SufficientStatisti
 
     leaves, statistics = data.leaves, dict[int, SufficientStatistics]()
     work = ((children, groups_of(parents)) for parents, children in parts)
-    for found in map_over_table(
-        lambda part: _of_siblings(data, leaves, *part), work, data.rows * len(families)
-    ):
+    for found in map_over_table(lambda part: _of_siblings(data, leaves, *part), work, cells):
         statistics |= found
     return statistics
 

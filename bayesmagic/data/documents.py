@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import unicodedata
+from collections import Counter
+from itertools import accumulate
 
 import numpy as np
 import pyarrow as pa
@@ -19,16 +21,34 @@ def _ascii_translation() -> bytes:
 
 
 _ASCII = _ascii_translation()
+_FEW_TEXTS, _FEW_BYTES = 16, 4096  # up to here, setting Arrow to work costs more than it saves
 
 
 def tokenize(texts: pa.Array, pairs: bool = False) -> Documents:
     """As `tokens` would for each text. Arrow splits at ASCII, and `tokens` sees only what is left."""
+    if len(texts) <= _FEW_TEXTS and texts.nbytes <= _FEW_BYTES:
+        return _one_by_one(texts.to_pylist(), pairs)
     present = texts.is_valid().to_numpy(zero_copy_only=False)
     pieces, pieces_of_texts = _split_at_ascii(texts)
     vocabulary, words_of_pieces = _words_in(pieces)
     if pairs:
         return Documents(*_with_pairs(vocabulary, pieces_of_texts, words_of_pieces), present)
     return Documents(tuple(vocabulary.to_pylist()), pieces_of_texts @ words_of_pieces, present)
+
+
+def _one_by_one(texts: list[str | None], pairs: bool) -> Documents:
+    from scipy.sparse import csr_array
+
+    counts = [Counter(tokens(text or "", pairs)) for text in texts]
+    vocabulary = sorted(set().union(*counts))
+    position = {word: i for i, word in enumerate(vocabulary)}
+    entries = (
+        np.array([count for words in counts for count in words.values()], dtype=float),
+        np.array([position[word] for words in counts for word in words], dtype=np.int32),
+        np.array(list(accumulate(map(len, counts), initial=0)), dtype=np.int32),
+    )
+    present = np.array([text is not None for text in texts], dtype=bool)
+    return Documents(tuple(vocabulary), csr_array(entries, (len(texts), len(vocabulary))), present)
 
 
 def one_term_each(terms: pa.Array) -> Documents:

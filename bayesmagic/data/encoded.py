@@ -10,6 +10,7 @@ import numpy as np
 
 from bayesmagic.common.arrays import MISSING, Floats, Ints, bin_codes
 from bayesmagic.data.columns import Unseen
+from bayesmagic.data.threads import cached
 from bayesmagic.model.cpd.text.documents import Documents
 from bayesmagic.model.provenance import DataReport
 from bayesmagic.model.variables import Variable
@@ -19,7 +20,7 @@ LeafColumn: TypeAlias = Floats | Documents  # the values of a variable without s
 
 def blank_codes(variables: Sequence[Variable], rows: int) -> Ints:
     """All MISSING, in the narrowest type that holds them: widen before doing arithmetic."""
-    most = max((len(variable.states) for variable in variables), default=0)
+    most = max([len(variable.states) for variable in variables], default=0)
     return np.full((len(variables), rows), MISSING, dtype=np.int8 if most < 127 else np.int32)
 
 
@@ -45,7 +46,7 @@ class EncodedData:
     def row_weights(self) -> Floats:
         return np.ones(self.rows) if self.weights is None else self.weights
 
-    @property
+    @cached
     def leaves(self) -> dict[int, LeafColumn]:
         """The column of each observed variable that has no states."""
         numbers = {v: column for v, column in self.numbers.items() if not self.variables[v].discrete}

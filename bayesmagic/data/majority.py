@@ -16,6 +16,11 @@ def is_over_half(part: float, whole: float) -> bool:
     return part > whole * (0.5 + 1e-9)
 
 
+def _has_equal_neighbours(numbers: Floats) -> bool:
+    """In a ring. A number that holds over half of the places must stand beside itself."""
+    return bool(numbers[0] == numbers[-1] or np.count_nonzero(numbers[1:] == numbers[:-1]))
+
+
 @dataclass(frozen=True)
 class Vote:
     """Boyer and Moore's majority vote, for parts of a table: a majority of the whole outlasts every sum.
@@ -34,6 +39,8 @@ class Vote:
         Two pivots from a sample split the numbers in three, and only a third that holds over half is searched
         further. The sample decides how soon the answer comes, and not what it is.
         """
+        if weights is None and whole == len(numbers) > 1 and not _has_equal_neighbours(numbers):
+            return Vote()
 
         def weight_of(chosen: Mask) -> float:
             return float(np.count_nonzero(chosen) if weights is None else weights @ chosen)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -11,7 +12,7 @@ import pyarrow.compute as pc
 from bayesmagic.common.arrays import Floats, Ints, Mask, weighted_count
 from bayesmagic.common.config import MAX_STATES
 from bayesmagic.data.cells import is_simple
-from bayesmagic.data.columns import MemoryColumn, as_mask, totals_by_value
+from bayesmagic.data.columns import MemoryColumn, Numbers, as_mask, texts_at, totals_by_value
 from bayesmagic.data.majority import Vote
 from bayesmagic.data.profile import FEW_VALUES, FIRST_ROWS, MOST_NON_NUMERIC, PADDED, Depth, Profile
 from bayesmagic.model.cpd.text.documents import LETTERS_IN_A_WORD, ONE_BY_ONE, TWO_BY_TWO
@@ -22,7 +23,7 @@ _FEW_FRACTIONS = 10  # no guess asks how many more there are
 def profile_of(column: MemoryColumn, depth: Depth, used: Mask | None, weights: Floats | None) -> Profile:
     """`used` marks the rows that learning will use, if not all. The `weights` of the others are 0."""
     numbers = None if depth == "values" else column.plain_numbers
-    if numbers is not None and (depth == "gaps" or _are_many(column, numbers)):
+    if numbers is not None and (depth == "gaps" or _are_many(column, numbers.cells)):
         return _of_numbers(column, numbers, depth, used, weights)
     return _by_value(column, depth, used, weights)
 
@@ -31,11 +32,16 @@ def _are_many(column: MemoryColumn, numbers: Floats) -> bool:
     """Floats are slow to spell, so for those the first rows, which may be mostly zeros, are not enough."""
     are_floats = column.typed is not None and column.typed.dtype.kind == "f"
     for part in [numbers[:FIRST_ROWS], numbers] if are_floats else [numbers[:FIRST_ROWS]]:
-        distinct = np.unique(part)
-        most = _FEW_FRACTIONS if (np.floor(distinct) < distinct).any() else FEW_VALUES
-        if len(distinct) > most + 1:  # NaN may be one of the values
+        ordered = np.sort(part)
+        steps = np.count_nonzero(ordered[1:] > ordered[:-1])  # one fewer than the different values
+        steps += len(ordered) > 1 and math.isnan(ordered[-1])  # NaN may be one of the values
+        if steps > FEW_VALUES or (steps > _FEW_FRACTIONS and _has_fractions(ordered)):
             return True
     return False
+
+
+def _has_fractions(numbers: Floats) -> bool:
+    return bool(np.count_nonzero(np.floor(numbers) < numbers))
 
 
 def _by_value(column: MemoryColumn, depth: Depth, used: Mask | None, weights: Floats | None) -> Profile:
@@ -43,17 +49,18 @@ def _by_value(column: MemoryColumn, depth: Depth, used: Mask | None, weights: Fl
     indices, values = column.factorised
     rows = _rows_of_each(indices, len(values))
     rows_used = rows if used is None else np.bincount(indices[used], minlength=len(values))
-    valid = as_mask(values.is_valid())
+    valid = column.valid
     missing, live = int(rows_used[~valid].sum()), valid & (rows > 0)
     rows = np.where(valid, rows, 0)
     is_number = live & ~np.isnan(column.value_numbers)
     numbers, non_numeric = column.value_numbers[is_number], values.filter(live & ~is_number)
-    whole = bool((numbers == np.floor(numbers)).all())
+    whole = not _has_fractions(numbers)
     categories = column.categories
     list_all = depth == "values" or categories or (depth != "gaps" and len(non_numeric))
     listed = None
-    if not column.crowded and live.sum() <= (MAX_STATES if list_all else FEW_VALUES):
-        listed = totals_by_value(values.filter(live), rows_used[live])
+    distinct = int(np.count_nonzero(live))
+    if not column.crowded and distinct <= (MAX_STATES if list_all else FEW_VALUES):
+        listed = totals_by_value(texts_at(values, live), rows_used[live])
     profile = Profile(
         cells=int(rows.sum()),
         missing=missing,
@@ -65,7 +72,7 @@ def _by_value(column: MemoryColumn, depth: Depth, used: Mask | None, weights: Fl
         padded=len(numbers) > 0 and bool(as_mask(pc.match_substring_regex(values, PADDED))[live].any()),
         words=0 if depth == "gaps" else int(_word_counts(non_numeric) @ rows[live & ~is_number]),
         values=listed,
-        crowded=column.crowded or bool(live.sum() > MAX_STATES),
+        crowded=column.crowded or distinct > MAX_STATES,
         non_numeric=_least(non_numeric, MOST_NON_NUMERIC),
         categories=categories,
     )
@@ -85,29 +92,36 @@ def _rows_of_each(indices: Ints, count: int) -> Ints:
 
 
 def _of_numbers(
-    column: MemoryColumn, numbers: Floats, depth: Depth, used: Mask | None, weights: Floats | None
+    column: MemoryColumn, plain: Numbers, depth: Depth, used: Mask | None, weights: Floats | None
 ) -> Profile:
-    whole = not any((np.floor(part) < part).any() for part in (numbers[:FIRST_ROWS], numbers))
-    gaps = np.isnan(numbers)
-    absent = int(np.count_nonzero(gaps))
-    profile = Profile(
-        cells=len(numbers) - absent,
-        missing=absent if used is None else int(np.count_nonzero(gaps & used)),
+    numbers, low, high, has_gaps = plain
+    whole = not (_has_fractions(numbers[:FIRST_ROWS]) or _has_fractions(numbers))
+    cells, missing, present = len(numbers), 0, None
+    if has_gaps:
+        present = ~np.isnan(numbers)
+        cells = int(np.count_nonzero(present))
+        missing = len(numbers) - cells if used is None else int(np.count_nonzero(used & ~present))
+    unique, weight, majority = False, 0.0, Vote()
+    if depth == "kind":
+        if whole and (high - low + 1 >= cells or high > 2**53):
+            exact = numbers if column.typed is None else column.typed
+            unique = _all_differ(exact if present is None else exact[present])
+        weight = float(cells if weights is None else weights @ ~np.isnan(numbers))
+        majority = Vote.of(numbers, weights, weight)
+    return Profile(
+        cells=cells,
+        missing=missing,
         gaps=column.gaps,
-        numeric=len(numbers) - absent,
-        low=float(np.fmin.reduce(numbers, initial=np.inf)),
-        high=float(np.fmax.reduce(numbers, initial=-np.inf)),
+        numeric=cells,
+        low=low,
+        high=high,
         whole=whole,
         padded=whole and column.padded,
         values=None,
+        unique=unique,
+        weight=weight,
+        majority=majority,
     )
-    if depth != "kind":
-        return profile
-    exact = numbers if column.typed is None else column.typed
-    has_room = profile.whole and (profile.high - profile.low + 1 >= profile.cells or profile.high > 2**53)
-    unique = has_room and _all_differ(exact[~gaps] if absent else exact)
-    weight = float(profile.cells if weights is None else weights @ ~gaps)
-    return replace(profile, unique=unique, weight=weight, majority=Vote.of(numbers, weights, weight))
 
 
 def _all_differ(numbers: np.ndarray) -> bool:
@@ -118,9 +132,9 @@ def _all_differ(numbers: np.ndarray) -> bool:
 
 def _least(values: pa.Array, count: int) -> tuple[str, ...]:
     """The first few in sorted order, so that every backend shows the same ones."""
-    if not len(values):
-        return ()
-    return tuple(sorted(values.take(pc.bottom_k_unstable(values, count)).to_pylist()))
+    if len(values) > FEW_VALUES:
+        values = values.take(pc.bottom_k_unstable(values, count))
+    return tuple(sorted(values.to_pylist())[:count])
 
 
 def _word_counts(values: pa.Array) -> Ints:

@@ -29,7 +29,9 @@ class MissingValues:
     def words(self) -> list[str]:
         """In lower case: they match in any."""
         usual = MISSING_WORDS if self.usual else [""]
-        return sorted({*usual, *(word.strip().lower() for word in self.extra)})
+        extra = [word.strip() for word in self.extra]
+        by_letter = ("".join(letter.lower()[0] for letter in word) for word in extra)  # as Arrow lowers them
+        return sorted({*usual, *map(str.lower, extra), *by_letter})
 
     @cached_property
     def spared(self) -> list[str]:
@@ -44,11 +46,9 @@ class MissingValues:
 
     def marks(self, text: str) -> bool:
         """Whether this trimmed text is a missing cell."""
-        return (text.lower() in self.words and text not in self.spared) or as_number(text) in self.numbers
-
-
-# Most columns share one, and so what it has worked out.
-_missing_values = lru_cache(maxsize=64)(MissingValues)
+        if text.lower() in self.words and text not in self.spared:
+            return True
+        return bool(self.numbers) and as_number(text) in self.numbers
 
 
 @dataclass(frozen=True)
@@ -67,6 +67,17 @@ class CellRules:
     def among_categories(self) -> CellRules:
         """A category is a declared state. That does not hold where the cells are read as something else."""
         return self if self.rewrites else replace(self, missing=replace(self.missing, usual=False))
+
+
+@lru_cache(maxsize=64)
+def _cell_rules(
+    extra: tuple[str, ...],
+    states: tuple[str, ...] = (),
+    amounts: AmountFormat | None = None,
+    date_part: DatePart | None = None,
+) -> CellRules:
+    """Most columns share one, and so what it has worked out."""
+    return CellRules(MissingValues(extra, states), amounts, date_part)
 
 
 @dataclass(frozen=True)
@@ -90,11 +101,11 @@ class RowRules:
 
     def cells(self, column: str) -> CellRules:
         extra = self.missing + self.missing_in.get(self.origin(column), ())
-        words = _missing_values(extra).words
-        states = tuple(state for state in self.declared.get(column, ()) if state.lower() in words)
-        return CellRules(
-            _missing_values(extra, states), self.amounts.get(column), self.date_parts.get(column)
-        )
+        states = self.declared.get(column, ())
+        if states:
+            words = _cell_rules(extra).missing.words
+            states = tuple(state for state in states if state.lower() in words)
+        return _cell_rules(extra, states, self.amounts.get(column), self.date_parts.get(column))
 
 
 def reads_numbers(variable: Variable) -> bool:
@@ -118,7 +129,7 @@ class DataSchema:
         """The table's columns that are read."""
         return self.rules.origins([*self.columns, self.rules.weight])
 
-    @property
+    @cached_property
     def numeric(self) -> list[str | None]:
         """The columns that are read as numbers."""
         pairs = zip(self.variables, self.columns, strict=True)

@@ -33,12 +33,18 @@ def threaded_map(function: Callable[[_Item], _Result], items: Iterable[_Item]) -
             yield pending.popleft().result()
 
 
+def threads_for(cells: int) -> int:
+    """How many threads work on a table: several if it is large, and is no thread's block already."""
+    if cells < _MANY_CELLS or threading.current_thread() is not threading.main_thread():
+        return 1
+    return int(min(pa.cpu_count(), _MOST_THREADS))
+
+
 def map_over_table(
     function: Callable[[_Item], _Result], items: Iterable[_Item], cells: int
 ) -> Iterator[_Result]:
-    """As `map`, over a table's columns: in threads if it is large, and is no thread's block already."""
-    is_main = threading.current_thread() is threading.main_thread()
-    return threaded_map(function, items) if is_main and cells >= _MANY_CELLS else map(function, items)
+    """As `map`, over the columns of a table of this many cells."""
+    return threaded_map(function, items) if threads_for(cells) > 1 else map(function, items)
 
 
 class cached(Generic[_Result]):

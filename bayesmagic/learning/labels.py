@@ -64,7 +64,12 @@ def _is_spaced(source: Source, name: str) -> bool:
     """Whether a frame's column has a space before each cell, to judge by its first rows."""
     if not source.typed or not isinstance(source.frame, nw.DataFrame):
         return False
-    cells = [cell for cell in source.frame.get_column(name).head(100).to_list() if isinstance(cell, str)]
+    native = source.frame.to_native()
+    if isinstance(native, pd.DataFrame):
+        first = native[name].array[:100].to_numpy(object).tolist()
+    else:
+        first = source.frame.get_column(name).head(100).to_list()
+    cells = [cell for cell in first if isinstance(cell, str)]
     return bool(cells) and all(cell.startswith(" ") for cell in cells)
 
 

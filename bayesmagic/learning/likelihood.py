@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from typing import Any
 
 from bayesmagic.common.arrays import Floats
 from bayesmagic.data.encoded import LeafColumn
+from bayesmagic.model.cpd.base import LeafCPD
 from bayesmagic.model.network import BayesianNetwork
 
 
@@ -13,12 +15,13 @@ def leaf_log_likelihoods(
     network: BayesianNetwork, columns: Mapping[int, LeafColumn]
 ) -> dict[tuple[int, ...], Floats]:
     """For each tuple of parents, (*parents, rows): log P(the row's cells of their leaves | their states)."""
-    siblings: dict[tuple[tuple[int, ...], type], list[int]] = {}
+    siblings: dict[tuple[tuple[int, ...], type], dict[int, LeafCPD[Any]]] = {}
     for v in columns:
-        siblings.setdefault((network.parents[v], type(network.leaf(v))), []).append(v)
+        cpd = network.leaf(v)
+        siblings.setdefault((network.parents[v], type(cpd)), {})[v] = cpd
     totals: dict[tuple[int, ...], Floats] = {}
     for (parents, _), leaves in siblings.items():
-        cpds = [network.leaf(v) for v in leaves]
+        cpds = list(leaves.values())
         logs = cpds[0].row_log_likelihoods(cpds, [columns[v] for v in leaves])
         logs = logs.reshape(*(network.sizes[parent] for parent in parents), logs.shape[-1])
         totals[parents] = totals[parents] + logs if parents in totals else logs

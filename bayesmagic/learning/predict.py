@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal, NamedTuple, TypeAlias
+from weakref import WeakKeyDictionary
 
 import narwhals as nw
 import pandas as pd
@@ -33,21 +34,34 @@ from bayesmagic.learning.scorer import (
 )
 from bayesmagic.model.network import BayesianNetwork, CoreModel
 
+_Output: TypeAlias = Literal["labels", "codes", "probabilities"]
 
-def predict(
-    engine: Engine, data: object, target: str | None = None, labels: pd.Index[Any] | None = None
-) -> Any:
+
+class _Match(NamedTuple):
+    """How a table with this header is read, to predict this target."""
+
+    header: tuple[str, ...]
+    target: int
+    schema: DataSchema
+    warning: str | None
+    labels: pd.Index[Any]
+
+
+# Each engine's latest: rows that come one at a time have one header, and take less work than matching it.
+_matches: WeakKeyDictionary[Engine, _Match] = WeakKeyDictionary()
+
+
+def predict(engine: Engine, data: object, target: str | None = None, as_codes: bool = False) -> Any:
     """The most probable state of each row: a Series, or for Dask and Spark a lazy frame of that library.
 
-    `labels` holds what to return for each state, if not the model's own.
+    `as_codes` gives each state's position in place of its label.
     """
-    v = _target(engine.model, target)
-    return _predictions(engine, data, v, labels_of(engine.model, v) if labels is None else labels)
+    return _predictions(engine, data, _target(engine.model, target), "codes" if as_codes else "labels")
 
 
 def predict_proba(engine: Engine, data: object, target: str | None = None) -> Any:
     """As `predict`, with a column for each state."""
-    return _predictions(engine, data, _target(engine.model, target), None)
+    return _predictions(engine, data, _target(engine.model, target), "probabilities")
 
 
 def log_likelihood(engine: Engine, data: object) -> float:
@@ -55,7 +69,8 @@ def log_likelihood(engine: Engine, data: object) -> float:
     source = open_for(engine.model, data)
     schema = schema_for(engine.model, source, weighted=True)
     scorer = Scorer(_engine_for(engine, source), schema)
-    _warn_of_absent(engine.model, source, schema, None)
+    if warning := _warning_of_absent(engine.model, source, schema, None):
+        warn_caller(warning, UnseenValues)
     if distributed.is_distributed(source):
         parts = distributed.log_likelihoods(scorer, source)
     else:
@@ -73,17 +88,28 @@ def encode(model: CoreModel, data: object) -> EncodedData:
     return encode_rows(backend, schema)
 
 
-def predictor_for(engine: Engine, source: Source, target: int, labels: pd.Index[Any] | None) -> Predictor:
-    schema = schema_for(engine.model, source, without=target)
-    predictor = Predictor(_engine_for(engine, source), schema, target, labels)
-    _warn_of_absent(engine.model, source, schema, target)
-    return predictor
+def predictor_for(
+    engine: Engine, source: Source, target: int, output: _Output = "probabilities"
+) -> Predictor:
+    model, match = engine.model, _matches.get(engine)
+    if match is None or match.header != source.names or match.target != target:
+        schema = schema_for(model, source, without=target)
+        warning = _warning_of_absent(model, source, schema, target)
+        match = _Match(source.names, target, schema, warning, labels_of(model, target))
+        if not any(variable.date_part for variable in model.variables):  # whose reading depends on the cells
+            _matches[engine] = match
+    scoring = _engine_for(engine, source)
+    if match.warning:
+        warn_caller(match.warning, UnseenValues)
+    if output == "codes":
+        return Predictor(scoring, match.schema, target, pd.RangeIndex(model.sizes[target]))
+    return Predictor(scoring, match.schema, target, match.labels if output == "labels" else None)
 
 
-def _predictions(engine: Engine, data: object, target: int, labels: pd.Index[Any] | None) -> Any:
+def _predictions(engine: Engine, data: object, target: int, output: _Output) -> Any:
     model = engine.model
     source = open_for(model, data, model.names[target])
-    predictor = predictor_for(engine, source, target, labels)
+    predictor = predictor_for(engine, source, target, output)
     if distributed.is_distributed(source):
         return distributed.lazy_predictions(predictor, source)
 
@@ -93,7 +119,7 @@ def _predictions(engine: Engine, data: object, target: int, labels: pd.Index[Any
     parts: list[Any] = []
     unseen = UnseenCells()
     for frame in _frames(source, predictor.schema):
-        if labels is None:
+        if output == "probabilities":
             check_prediction_size(model.sizes[target], unseen.rows + len(frame))
         part, its_unseen = predictor.predict(frame, index)
         parts.append(part)
@@ -139,7 +165,9 @@ def _frames(source: Source, schema: DataSchema) -> Iterator[nw.DataFrame[Any]]:
         yield part
 
 
-def _warn_of_absent(model: CoreModel, source: Source, schema: DataSchema, target: int | None) -> None:
+def _warning_of_absent(
+    model: CoreModel, source: Source, schema: DataSchema, target: int | None
+) -> str | None:
     """Of the variables with no column that are features, or that may have a column under another name."""
     trained_on = model.learned.report.names if model.learned else ()
     hidden = model.learned.spec.hidden if model.learned else ()
@@ -151,12 +179,13 @@ def _warn_of_absent(model: CoreModel, source: Source, schema: DataSchema, target
         if schema.columns[v] is None and v != target and name not in hidden
     ]
     if not absent:
-        return
+        return None
     if _features(model, target).intersection(absent) or any(nearest(name, absent) for name in strangers[:20]):
         message = f"summed out {listing(absent)}, for which the table has no column"
         if strangers:
             message += f", and did not read {listing(strangers)}: rename any that is the same thing"
-        warn_caller(message, UnseenValues)
+        return message
+    return None
 
 
 def _features(model: CoreModel, target: int | None) -> set[str]:

@@ -42,7 +42,7 @@ def guesses(model: CoreModel, target: int, posteriors: Floats, taken: Sequence[s
 
 def scored_blocks(engine: Engine, source: Source, target: int, most: int | None = None) -> Iterator[pa.Table]:
     """Every row in order, or only the first block of at `most` so many. There is at least one block."""
-    predictor, unseen = predictor_for(engine, source, target, None), UnseenCells()
+    predictor, unseen = predictor_for(engine, source, target), UnseenCells()
     step = most or max(_BLOCK_CELLS // (len(source.names) + len(predictor.variable.states)), 1)
     with progress("predicting", source.about_rows) as advance:
         for block, own in _blocks(source, step, most):

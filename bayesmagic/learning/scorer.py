@@ -124,6 +124,8 @@ class UnseenCells:
         return cls(data.rows, cells, gaps, numeric)
 
     def __add__(self, other: Self) -> Self:
+        if not self.rows:
+            return other
         return type(self)(
             self.rows + other.rows,
             self.cells + other.cells,
@@ -161,7 +163,8 @@ class Scorer:
     schema: DataSchema
 
     def encode(self, frame: Any) -> EncodedData:
-        return encode_rows(MemoryBackend(nw.from_native(frame, eager_only=True)), self.schema)
+        rows = frame if isinstance(frame, nw.DataFrame) else nw.from_native(frame, eager_only=True)
+        return encode_rows(MemoryBackend(rows), self.schema)
 
     def log_likelihood(self, frame: Any) -> tuple[float, Counter[str]]:
         """Σ weight · log P(row), and each variable's number of unseen cells."""
@@ -190,7 +193,7 @@ class Predictor(Scorer):
         if (labels := self.labels) is not None:
             best = best_states_of(self.engine, data, self.target)
             _refuse_impossible(self.engine.model, best == MISSING, index)
-            result = pd.Series(labels.array.take(best), index, name=variable.name, dtype=labels.dtype)
+            result = pd.Series(labels.array.take(best), index, labels.dtype, variable.name, copy=False)
         else:
             posteriors = posteriors_of(self.engine, data, self.target)
             _refuse_impossible(self.engine.model, np.asarray(~posteriors.any(axis=0)), index)
@@ -200,8 +203,8 @@ class Predictor(Scorer):
 
 
 def _refuse_impossible(model: CoreModel, impossible: Mask, index: pd.Index[Any] | None) -> None:
-    rows = np.flatnonzero(impossible)
-    if len(rows):
+    if impossible.any():
+        rows = np.flatnonzero(impossible)
         labels = [str(row) for row in (rows[:5] if index is None else index[rows[:5]])]
         advice = (
             "learn it with `smooth laplace`" if model.has_zero_counts() else "check the zeros in its tables"

@@ -8,8 +8,9 @@ from typing import Any
 
 import narwhals as nw
 import numpy as np
+import pandas as pd
 
-from bayesmagic.common.arrays import Mask
+from bayesmagic.common.arrays import Floats, Mask
 from bayesmagic.common.progress import DATA_PASS, progress
 from bayesmagic.data import counting
 from bayesmagic.data.columns import MemoryColumn, Unseen
@@ -18,8 +19,10 @@ from bayesmagic.data.histogram import Histogram, Ranges, bin_keys
 from bayesmagic.data.profile import Depth, Survey
 from bayesmagic.data.profiling import profile_of
 from bayesmagic.data.schema import CellRules, DataSchema, RowRules, reads_numbers
-from bayesmagic.data.threads import map_over_table
+from bayesmagic.data.threads import cached, map_over_table
 from bayesmagic.model.cpd.statistics import RowCounts, SufficientStatistics
+
+_FEW_CELLS = 1 << 16  # in a frame that costs less to copy than to take apart
 
 
 class MemoryBackend:
@@ -32,9 +35,22 @@ class MemoryBackend:
 
     def column(self, name: str, rules: RowRules) -> MemoryColumn:
         key = (rules.origin(name), rules.cells(name))
-        if key not in self._columns:
-            self._columns[key] = MemoryColumn(self.frame.get_column(key[0]), key[1], name in self.crowded)
-        return self._columns[key]
+        if (column := self._columns.get(key)) is None:
+            native = self.frame.to_native()
+            # Wrapping a pandas column takes longer than reading a short one.
+            series = native[key[0]] if isinstance(native, pd.DataFrame) else self.frame.get_column(key[0])
+            column = self._columns[key] = MemoryColumn(key[0], series, key[1], name in self.crowded)
+        return column
+
+    @cached
+    def _float_columns(self) -> dict[str, Floats]:
+        """All of them at once, if it is a small pandas frame of floats alone, with none infinite."""
+        native = self.frame.to_native()
+        if not isinstance(native, pd.DataFrame) or len(native) * len(native.columns) > _FEW_CELLS:
+            return {}
+        if set(native.dtypes.tolist()) != {np.dtype(float)} or np.isinf(block := native.to_numpy()).any():
+            return {}
+        return dict(zip(native.columns.tolist(), block.T, strict=True))
 
     def _used(self, rules: RowRules) -> Mask | None:
         """The rows that have a class; None if all do."""
@@ -65,8 +81,12 @@ class MemoryBackend:
         codes = blank_codes(schema.variables, len(self.frame))
         numbers, texts = {}, {}
         unseen: dict[str, Unseen] = {}
+        floats = {} if rules.missing or rules.missing_in or self._columns else self._float_columns
         for v, (variable, name) in enumerate(zip(schema.variables, schema.columns, strict=True)):
             if name is None:
+                continue
+            if variable.domain == "continuous" and name in floats:
+                numbers[v] = floats[name]
                 continue
             column = self.column(name, rules)
             if reads_numbers(variable):

@@ -26,7 +26,7 @@ def read_frame(data: object, options: ReadOptions) -> Source:
         native, description = _as_pandas(native, options), f"a Python {type(data).__name__}"
     if is_pandas_dataframe(native) or is_dask_dataframe(native):
         # Their labels may be numbers, tuples or repeats, which narwhals does not take.
-        labels = list(native.columns)
+        labels = native.columns.tolist()
         names = column_names(labels, options)
         if names != labels:
             native = native.copy(deep=False)
@@ -105,5 +105,7 @@ def column_names(labels: Sequence[object], options: ReadOptions) -> list[str]:
 
 
 def _name(label: object) -> str:
+    if isinstance(label, str):
+        return label.strip() or "unnamed"
     parts = label if isinstance(label, tuple) else (label,)
     return " ".join(map(spell, parts)).strip() or "unnamed"

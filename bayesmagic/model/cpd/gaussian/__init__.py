@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
@@ -16,6 +17,7 @@ from bayesmagic.model.cpd.base import LeafColumnKind, Origin
 from bayesmagic.model.cpd.numeric import NumericCPD
 
 _BLOCK = 1 << 17  # numbers that stay in the processor's cache
+_FEW_DENSITIES = 4096  # up to here, working out each costs less than setting up the products
 _NEAR = 1e4  # squared standard deviations from the centre, within which expanding the square is safe
 _FARTHEST = 1e150  # standard deviations: its square is still a float
 
@@ -67,8 +69,11 @@ class GaussianCPD(NumericCPD):
     @classmethod
     def row_log_likelihoods(cls, leaves: Sequence[Self], columns: Sequence[Floats]) -> Floats:
         """By matrix products, but for any leaf whose means lie so far apart that they would lose digits."""
-        mean = np.array([leaf.mean.ravel() for leaf in leaves]).T  # (groups, leaves)
-        variance = np.array([leaf.variance.ravel() for leaf in leaves]).T
+        mean = np.array([leaf.mean for leaf in leaves]).reshape(len(leaves), -1).T  # (groups, leaves)
+        variance = np.array([leaf.variance for leaf in leaves]).reshape(len(leaves), -1).T
+        if mean.size * len(columns[0]) <= _FEW_DENSITIES:
+            densities = _bounded_log_densities(np.array(columns), mean[..., None], variance[..., None])
+            return np.asarray(densities.sum(axis=1))
         distances = (mean - mean.mean(axis=0)) ** 2 / variance
         near = np.flatnonzero((distances < _NEAR).all(axis=0)).tolist()
         logs = np.zeros((len(mean), len(columns[0])))
@@ -146,7 +151,8 @@ def _fill_as_quadratics(logs: Floats, mean: Floats, variance: Floats, columns: S
 
 @np.errstate(over="ignore")
 def _bounded_log_densities(column: Floats, mean: Floats, variance: Floats) -> Floats:
-    """(groups, rows): finite however far out a reading lies, and 0 for a missing one."""
+    """Finite however far out a reading lies, and 0 for a missing one. The arguments broadcast together."""
     deviation = np.sqrt(variance)
     z = np.minimum(np.abs(column - mean) / deviation, _FARTHEST)
-    return np.asarray(np.nan_to_num(normal_log_density(z, 0.0, np.ones(())) - np.log(deviation)))
+    logs = -0.5 * z**2 - np.log(math.sqrt(2 * math.pi) * deviation)
+    return np.where(np.isnan(logs), 0.0, logs)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -22,8 +23,10 @@ from bayesmagic.model.cpd.statistics import (
 )
 
 _ROUNDING = 1e-15  # of a mean: a standard deviation this small is that of 0.3 beside 0.1 + 0.2
+_SAFE_TO_SQUARE = 1e75
 _DEGREES_IF_THIN = 5  # of freedom, that a variance rests on in a thin table
-_BLOCK = 1 << 16  # numbers that stay in the processor's cache
+_BLOCK = 1 << 18  # numbers that stay in the processor's cache
+_MOST_ROWS = 1 << 14  # in a block, for each of which the indicator matrix has a column
 _FEW_GROUPS = 32  # up to here, multiplying by an indicator matrix beats `bincount`
 _FEW_ROWS = 1000  # below this, setting up the blocks costs more than they save
 
@@ -96,6 +99,8 @@ class Moments(SufficientStatistics):
         return self.regrouped(index.ravel(), shape)
 
     def in_units_of(self, unit: float) -> Self:
+        if unit == 1:
+            return self
         weight_squares = np.asarray(self.weight_squares / unit / unit)
         return type(self)(
             in_units(self.weight, unit), self.mean, np.asarray(self.squares / unit), weight_squares
@@ -111,6 +116,8 @@ class Moments(SufficientStatistics):
         Any other borrows: σ² = λ σ²(own) + (1 − λ) σ²(pooled), with λ from `_own_shares`. A group with no
         readings takes the whole column's density, or under several parents that of their additive model.
         """
+        if self._is_ample(settings):
+            return GaussianCPD(self.mean, self._variance(settings), origin)
         whole = self.pooled()
         if not np.isfinite(whole.squares):
             raise OverflowError("too large to square")
@@ -126,6 +133,15 @@ class Moments(SufficientStatistics):
             its_variance = pooled + float(np.average((self.mean - guess) ** 2, weights=self.weight))
         variance = np.where(seen, own * variance + (1 - own) * pooled, its_variance)
         return GaussianCPD(np.where(seen, self.mean, guess), variance, origin, np.asarray(own < 1))
+
+    def _is_ample(self, settings: EstimationSettings) -> bool:
+        """Whether plainly no group borrows, and no square overflows. Most columns are so."""
+        return self._is_tame and min(self._readings(settings).ravel().tolist()) >= _DEGREES_IF_THIN + 1
+
+    @cached_property
+    def _is_tame(self) -> bool:
+        parts = np.array([self.weight, self.mean, self.squares])
+        return bool(np.abs(parts).max() < _SAFE_TO_SQUARE and self.has_spread.all())
 
     @property
     def has_spread(self) -> Mask:
@@ -178,6 +194,8 @@ class Moments(SufficientStatistics):
         return float((total + lacking * overall / (1 + degrees[~spread].sum())) / (held + lacking))
 
     def fallbacks(self, settings: EstimationSettings) -> dict[Fallback, Mask]:
+        if self._is_ample(settings):
+            return {}
         empty = np.asarray(self.weight == 0)
         borrowing = ~empty & (self._own_shares(settings) < 1)
         return {
@@ -192,7 +210,9 @@ def count_moments(columns: Sequence[Floats], groups: RowGroups) -> list[Moments]
 
     A column that would lose digits to that subtraction is done again with care.
     """
-    if groups.size > _FEW_GROUPS or len(groups.index) < _FEW_ROWS:
+    if len(groups.index) < _FEW_ROWS:
+        return _end_to_end(columns, groups)
+    if groups.size > _FEW_GROUPS:
         return [Moments.of(column, groups) for column in columns]
     origins = np.array([np.nan_to_num(np.fmax.reduce(column[:64])) for column in columns])
     sums = _power_sums(columns, origins, groups)
@@ -210,10 +230,21 @@ def count_moments(columns: Sequence[Floats], groups: RowGroups) -> list[Moments]
     return moments
 
 
+def _end_to_end(columns: Sequence[Floats], groups: RowGroups) -> list[Moments]:
+    """`Moments.of` for short columns, as one long column in which each has groups of its own."""
+    count, size = len(columns), groups.size
+    index = np.where(groups.index < size, groups.index + size * np.arange(count)[:, None], size * count)
+    weights = None if groups.weights is None else np.tile(groups.weights, count)
+    every = Moments.of(np.concatenate(columns), RowGroups(index.ravel(), (count, *groups.shape), weights))
+    parts = every.weight, every.mean, every.squares, every.weight_squares
+    return [Moments(*(part[i, ...] for part in parts)) for i in range(count)]
+
+
 def _power_sums(columns: Sequence[Floats], origins: Floats, groups: RowGroups) -> Floats:
     """(4, columns, groups): the sums of w, w d, w d² and w², where d is a reading less its origin."""
     sums = np.zeros((4, len(columns), groups.size))
     step = max(_BLOCK // len(columns), 4096)
+    step = min(step, _MOST_ROWS, len(groups.index))
     space, every_group = np.empty((len(columns), step)), np.arange(groups.size)[:, None]
     for start in range(0, len(groups.index), step):
         rows = slice(start, start + step)
