@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from bayesmagic.common.arrays import MISSING, Floats, Ints, first_best
 from bayesmagic.common.progress import progress
 from bayesmagic.inference.batch.blocks import BatchPlan, RowBlock, as_slice, batch_plans, with_auxiliary
+from bayesmagic.inference.batch.naive_bayes import StackedTables
 from bayesmagic.inference.evidence import LogFactor
 from bayesmagic.inference.factors import LOG_SUM_EXP, SUM_PRODUCT
 from bayesmagic.model.network import BayesianNetwork
@@ -22,6 +23,7 @@ class BatchQueries:
         self._network = network
         self._log_space = log_space
         self._tables = {v: network.table(v).values for v in network.discrete}
+        self._stacked: dict[int, StackedTables | None] = {}  # by target
 
     def posteriors(self, target: int, codes: Ints, factors: Sequence[LogFactor]) -> Floats:
         posteriors = np.empty((self._network.sizes[target], codes.shape[1]))
@@ -52,6 +54,11 @@ class BatchQueries:
         factors: Sequence[LogFactor],
     ) -> None:
         """Fill the last axis of `result` with what is `read` off each row's weights for the target."""
+        if target not in self._stacked:
+            self._stacked[target] = StackedTables.of(self._network, target)
+        if (stacked := self._stacked[target]) and (whole := stacked.block(codes, factors)):
+            result[...] = read(whole)
+            return
         if codes[target].max(initial=MISSING) != MISSING:
             codes = codes.copy()
             codes[target] = MISSING
