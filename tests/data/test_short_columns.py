@@ -49,7 +49,8 @@ def results(frame, new, cell):
 
 
 @pytest.mark.parametrize(
-    "seed, cell", list(enumerate(["text body", 'missing -999, "ΑΓΝΩΣΤΟΣ"\npairs body', "presence body"]))
+    "seed, cell",
+    list(enumerate(["text body", 'missing -999, "ΑΓΝΩΣΤΟΣ"\ntext body as pairs', "text body as presence"])),
 )
 def test_the_short_ways_agree_with_the_long_ones(seed, cell, monkeypatch):
     rng = np.random.default_rng(seed)
