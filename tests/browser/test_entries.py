@@ -39,7 +39,7 @@ def retype(box, text):
 
 def figures(live):
     """Those that can be seen."""
-    return live.locator(":is(.bm-w-number, .bm-w-posterior td, .bm-w-working td, .bm-w-weight):visible")
+    return live.locator(":is(.bm-w-number, .bm-w-posterior td, .bm-w-working td, .bm-w-summary):visible")
 
 
 @pytest.mark.parametrize("kind", BOXES)

@@ -20,7 +20,7 @@ def test_a_click_observes_and_a_second_releases(book):
     book.state("PositiveXRay = yes").click()
     shows(book, "LungCancer = yes", "0.4228")
     expect(output.locator(".bm-w-chip > span")).to_have_text(["Smoker = no", "PositiveXRay = yes"])
-    expect(output.locator(".bm-w-weight")).to_have_text("P(evidence) = 0.2086")
+    expect(output.locator(".bm-w-summary")).to_have_text("P(evidence) = 0.2086")
     expect(book.button("Open Smoker")).to_contain_text("observed")
 
     row = book.state("LungCancer = yes")

@@ -2,10 +2,7 @@ const FILTER_FROM = 12; // features
 
 function render({ model, el }) {
   const view = makeView(model, el, "What-if classifier");
-  const fields = model.get("controls").map((spec) => {
-    const control = makeControl(view, spec, (value) => ({ action: "set", v: spec.v, value }));
-    return { spec, control, element: h("div.field", {}, h("span", {}, spec.name), control.element, control.complaint) };
-  });
+  const fields = model.get("controls").map((spec) => makeField(view, spec));
 
   const filter = h("input", { type: "search", placeholder: `Find one of ${fields.length} features`, "aria-label": "Find a feature" });
   filter.hidden = fields.length <= FILTER_FROM;
@@ -16,31 +13,14 @@ function render({ model, el }) {
     }
   });
 
-  const chips = makeChips(view);
-  const posterior = h("div.posterior.figures", { role: "status" });
+  const form = h("div.form", {}, filter, h("div.fields", {}, fields.map((field) => field.element)));
+  const paintForm = layOutForm(view, "Describe a case. Any feature can stay unknown.", form, fields);
   const working = h("div.working.figures");
-  view.body.append(
-    h(
-      "div.bar-of-tools",
-      {},
-      h("span.hint", {}, "Describe a case. Any feature can stay unknown."),
-      chips.element,
-      h("span.tools", {}, makeResetButton(view)),
-    ),
-    h(
-      "div.columns",
-      {},
-      h("div.form", {}, filter, h("div.fields", {}, fields.map((field) => field.element))),
-      posterior,
-    ),
-    working,
-  );
+  view.body.append(working);
 
   return view.start((frame) => {
-    chips.draw(frame.chips);
-    fill(posterior, frame.posterior);
-    fill(working, frame.working);
-    for (const { spec, control } of fields) control.show(frame.values[spec.v]);
+    paintForm(frame);
+    setHtml(working, frame.working);
   });
 }
 

@@ -4,6 +4,27 @@ function makeControl(view, spec, request) {
   return spec.kind === "choice" ? makeListControl(view, spec, request) : makeTypedControl(view, spec, request);
 }
 
+// A control under its variable's name, which sets that variable.
+function makeField(view, spec) {
+  const control = makeControl(view, spec, (value) => ({ action: "set", v: spec.v, value }));
+  return { spec, control, element: h("div.field", {}, h("span", {}, spec.name), control.element, control.complaint) };
+}
+
+// Lays out a view whose `form` stands beside a posterior. Returns the function that paints those and the `fields`.
+function layOutForm(view, hint, form, fields) {
+  const chips = makeChips(view);
+  const posterior = h("div.posterior.figures", { role: "status" });
+  view.body.append(
+    h("div.toolbar", {}, h("span.hint", {}, hint), chips.element, h("span.tools", {}, makeResetButton(view))),
+    h("div.columns", {}, form, posterior),
+  );
+  return (frame) => {
+    chips.draw(frame.chips);
+    setHtml(posterior, frame.posterior);
+    for (const { spec, control } of fields) control.show(frame.values[spec.v]);
+  };
+}
+
 function makeListControl(view, spec, request) {
   const options = spec.states.map((state, i) => h("option", { value: i }, state));
   const select = h("select", { "aria-label": spec.name }, h("option", { value: "" }, "(unknown)"), options);
@@ -14,7 +35,7 @@ function makeListControl(view, spec, request) {
     show(value) {
       if (view.awaits(select)) return;
       if (select.value !== String(value ?? "")) select.value = value ?? "";
-      put(select, "title", spec.states[value] ?? "");
+      setAttr(select, "title", spec.states[value] ?? "");
       select.classList.toggle("bm-w-known", value != null);
     },
   };
@@ -44,7 +65,7 @@ function makeTypedControl(view, spec, request) {
       clear.style.visibility = box.value ? "" : "hidden";
       if (!slider) return;
       slider.classList.toggle("bm-w-unset", value == null);
-      put(slider, "aria-valuetext", value ?? "unknown");
+      setAttr(slider, "aria-valuetext", value ?? "unknown");
     },
   };
 }

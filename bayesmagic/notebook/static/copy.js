@@ -15,17 +15,17 @@ function makeCopyable(settled) {
     // The clipboard object exists only on https and localhost.
     const done = await (navigator.clipboard?.writeText(code.textContent).then(() => true, () => false) ??
       document.execCommand("copy"));
-    say(copy, done ? "copied" : "press Ctrl+C");
+    setText(copy, done ? "copied" : "press Ctrl+C");
     if (done) getSelection().removeAllRanges();
-    setTimeout(() => say(copy, "copy"), 1500);
+    setTimeout(() => setText(copy, "copy"), 1500);
   }
 
   // In one piece, since the question alone would have another answer.
   function draw({ edits, question }) {
-    say(code, [edits, question].filter(Boolean).join("\n"));
-    put(copy, "aria-label", edits ? "Copy the changed tables and the question" : "Copy the question");
+    setText(code, [edits, question].filter(Boolean).join("\n"));
+    setAttr(copy, "aria-label", edits ? "Copy the changed tables and the question" : "Copy the question");
     const lines = code.textContent.split("\n").length;
-    say(length, lines > LINES_IN_SIGHT ? `all ${lines} lines` : "");
+    setText(length, lines > LINES_IN_SIGHT ? `all ${lines} lines` : "");
     element.hidden = !code.textContent;
   }
   return { element, draw };

@@ -18,17 +18,17 @@ function button(text, onclick, properties = {}) {
 }
 
 // Writing a value that is already there would still cost the browser a new layout. Null removes it.
-function put(element, name, value) {
+function setAttr(element, name, value) {
   if (value === null) element.removeAttribute(name);
   else if (element.getAttribute(name) !== String(value)) element.setAttribute(name, value);
 }
 
-function say(element, text) {
+function setText(element, text) {
   if (element.textContent !== text) element.textContent = text;
 }
 
 const written = new WeakMap();
-function fill(element, html) {
+function setHtml(element, html) {
   if (written.get(element) !== html) element.innerHTML = html;
   written.set(element, html);
 }

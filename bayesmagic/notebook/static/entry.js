@@ -24,11 +24,11 @@ function makeEntry(view, { label, placeholder, lines, range, request }) {
   function mark(html) {
     problem = html;
     clearTimeout(pause);
-    put(box, "aria-invalid", Boolean(problem));
+    setAttr(box, "aria-invalid", Boolean(problem));
     if (problem) view.refused.add(entry);
     else view.refused.delete(entry);
-    if (problem && typing && !complaint.textContent) pause = setTimeout(() => fill(complaint, problem), PAUSE);
-    else fill(complaint, problem);
+    if (problem && typing && !complaint.textContent) pause = setTimeout(() => setHtml(complaint, problem), PAUSE);
+    else setHtml(complaint, problem);
   }
 
   function finish() {
@@ -65,7 +65,7 @@ function makeEntry(view, { label, placeholder, lines, range, request }) {
 
   box.addEventListener("input", () => {
     [dragged, typing] = [false, true];
-    view.inHand = entry;
+    view.lastTyped = entry;
     send();
   });
   box.addEventListener("blur", finish);

@@ -2,11 +2,10 @@
 
 const MOST_TABBED = 40; // boxes; a larger drawing is one tab stop, and the arrow keys move within it
 const MOST_SUGGESTED = 50;
-let searches = 0; // for ids that differ
 
 // Finds the exact name, else the name in another case, else the first that holds the word.
 function makeSearch(names, onFound, onMissing) {
-  const list = h("datalist", { id: `bm-names-${Date.now()}-${searches++}` });
+  const list = h("datalist", { id: `bm-names-${uniqueId()}` });
   const input = h("input", { type: "search", list: list.id, placeholder: "Find a variable", "aria-label": "Find a variable" });
   const like = (word) => names.filter((name) => name.toLowerCase().includes(word.toLowerCase()));
   function go() {
@@ -52,7 +51,7 @@ function render({ model, el }) {
   }
 
   const chips = makeChips(view);
-  const weight = h("span.weight.figures", { role: "status" });
+  const summary = h("span.summary.figures", { role: "status" }); // P(evidence), or E[utility]
   const hint = h("span.hint");
   const part = h("span.hint");
   const paused = h("span");
@@ -78,7 +77,7 @@ function render({ model, el }) {
   }
 
   function find(v) {
-    view.complain("");
+    view.showProblem("");
     view.ask({ action: "find", v }, "find");
     if (!drawn.drawing.whole) return;
     stage.readable();
@@ -88,10 +87,10 @@ function render({ model, el }) {
 
   view.body.append(
     h(
-      "div.bar-of-tools",
+      "div.toolbar",
       {},
       chips.element,
-      weight,
+      summary,
       hint,
       h(
         "span.tools",
@@ -102,9 +101,9 @@ function render({ model, el }) {
       ),
     ),
     h(
-      "div.bar-of-tools",
+      "div.toolbar",
       { hidden: !names.length },
-      makeSearch(names, find, (word) => view.complain(h("span", {}, `No variable is named like ${word}`).innerHTML)),
+      makeSearch(names, find, (word) => view.showProblem(h("span", {}, `No variable is named like ${word}`).innerHTML)),
       part,
       h(
         "span.tools",
@@ -135,12 +134,12 @@ function render({ model, el }) {
     };
     const boxes = [...svg.querySelectorAll(".bm-w-node")].map((group) => [
       Number(group.dataset.v),
-      livenNode(group, drawing.boxes[group.dataset.v], actions),
+      activateNode(group, drawing.boxes[group.dataset.v], actions),
     ]);
     drawn = { drawing, svg, boxes, arcs: [...svg.querySelectorAll(".bm-w-arc")] };
     nodeOf(drawing.centre)?.querySelector(".bm-w-title").setAttribute("tabindex", 0);
     whole.hidden = drawing.whole || !drawing.drawable;
-    say(part, drawing.whole ? "" : `${count} of ${names.length.toLocaleString("en")} variables, around ${names[drawing.centre]}`);
+    setText(part, drawing.whole ? "" : `${count} of ${names.length.toLocaleString("en")} variables, around ${names[drawing.centre]}`);
     if (drawing.whole && count <= MOST_TABBED) return;
     requestAnimationFrame(() => {
       stage.resize();
@@ -172,17 +171,17 @@ function render({ model, el }) {
       if (frame.nodes[v]) repaint(frame.nodes[v], edited.includes(v), v === opened, intervening);
     }
     for (const arc of drawn.arcs) arc.classList.toggle("bm-w-cut", frame.nodes[arc.dataset.to]?.[0] === "do");
-    put(observeMode, "aria-pressed", !intervening);
-    put(doMode, "aria-pressed", intervening);
-    put(worth, "aria-pressed", Boolean(frame.worth));
+    setAttr(observeMode, "aria-pressed", !intervening);
+    setAttr(doMode, "aria-pressed", intervening);
+    setAttr(worth, "aria-pressed", Boolean(frame.worth));
     chips.draw(frame.chips);
-    say(weight, frame.weight);
-    const invitation = `${decisions && frame.weight ? "· " : ""}Click a state to ${intervening ? "force" : "observe"} it.`;
-    say(hint, frame.chips.length ? "" : invitation);
+    setText(summary, frame.summary);
+    const invitation = `${decisions && frame.summary ? "· " : ""}Click a state to ${intervening ? "force" : "observe"} it.`;
+    setText(hint, frame.chips.length ? "" : invitation);
     notice.hidden = !frame.paused;
     compute.hidden = !frame.paused?.offer;
-    fill(paused, frame.paused?.text ?? "");
-    fill(table, frame.table ?? "");
+    setHtml(paused, frame.paused?.text ?? "");
+    setHtml(table, frame.table ?? "");
     panel.draw(frame.panel, edited);
     if (opened !== before) placePanel();
   }

@@ -1,4 +1,4 @@
-// A view's line to its kernel. One request is out at a time, and a waiting request is replaced by a later one
+// A view's connection to its kernel. One request is out at a time, and a waiting request is replaced by a later one
 // with the same key, so a dragged slider never builds a queue.
 //
 // `state` is "idle", "busy", "late" or "waiting" as a reply takes longer, and "dead" once none can come.
@@ -11,12 +11,12 @@ const KERNEL_GONE = ["restarting", "autorestarting", "dead"];
 const uniqueId = () => Math.random().toString(36).slice(2);
 
 // `onChange(unasked)` follows each new state or frame. A frame is unasked if Python, or another view, made it.
-function openLine(model, el, onChange) {
+function connect(model, el, onChange) {
   let queue = [];
   let sent = null;
   let timers = [];
   let frame = model.get("frame");
-  const line = {
+  const connection = {
     // A view that comes from a notebook's saved widget state has this class from the start.
     state: el.closest(".jupyter-widgets-disconnected") ? "dead" : "idle",
     ask,
@@ -34,7 +34,7 @@ function openLine(model, el, onChange) {
   }
 
   function become(state) {
-    line.state = state;
+    connection.state = state;
     onChange(false);
   }
 
@@ -46,7 +46,7 @@ function openLine(model, el, onChange) {
 
   // `onReply` gets what went wrong, as HTML, or else "". It is not called if a later request has the same key.
   function ask(message, key, onReply) {
-    if (line.state === "dead") return;
+    if (connection.state === "dead") return;
     queue = queue.filter((waiting) => waiting.key !== key);
     queue.push({ message, key, onReply, id: uniqueId() });
     if (sent) return;
@@ -57,7 +57,7 @@ function openLine(model, el, onChange) {
   function sendNext() {
     stopTimers();
     const request = (sent = queue.shift() ?? null);
-    line.state = request ? "busy" : "idle";
+    connection.state = request ? "busy" : "idle";
     if (!request) return;
     after(LATE, () => become("late"));
     after(WAITING, () => become("waiting"));
@@ -98,5 +98,5 @@ function openLine(model, el, onChange) {
     kernel?.statusChanged?.disconnect(onStatus);
     kernel?.disposed?.disconnect(die);
   }
-  return line;
+  return connection;
 }

@@ -1,4 +1,4 @@
-// Brings Python's drawing of the boxes to life: their rows become buttons, and are repainted from each frame.
+// Makes the rows of Python's boxes into buttons, and repaints them from each frame.
 
 const partOf = (parent, name) => parent.querySelector(`.bm-w-${name}`);
 
@@ -10,7 +10,7 @@ function makePressable(element, label, tabbed, onPress) {
 }
 
 // Returns the function that repaints one state's row. In a compact box, a row changes its state.
-function livenState(element, box, tabbed, onPress) {
+function activateState(element, box, tabbed, onPress) {
   const [label, track, bar, tick, number] = ["label", "track", "bar", "tick", "number"].map((name) => partOf(element, name));
   const left = Number(track.getAttribute("x"));
   const width = Number(track.getAttribute("width"));
@@ -25,16 +25,16 @@ function livenState(element, box, tabbed, onPress) {
     const blocked = impossible && !intervening; // an intervention can force any state
     const event = `${box.name} = ${name}`;
     current = state;
-    if (shortName !== undefined) say(label, shortName);
-    put(bar, "width", (width * posterior).toFixed(1));
-    put(tick, "x", (left + width * prior - 0.75).toFixed(1));
-    put(tick, "visibility", prior === null ? "hidden" : "visible");
-    say(number, text);
-    say(tooltip, blocked ? `${event} is impossible, given the evidence` : event);
-    put(element, "aria-label", event);
-    put(element, "aria-description", text && `${box.measure} ${text}`);
-    put(element, "aria-pressed", state === fixed);
-    put(element, "aria-disabled", blocked || null);
+    if (shortName !== undefined) setText(label, shortName);
+    setAttr(bar, "width", (width * posterior).toFixed(1));
+    setAttr(tick, "x", (left + width * prior - 0.75).toFixed(1));
+    setAttr(tick, "visibility", prior === null ? "hidden" : "visible");
+    setText(number, text);
+    setText(tooltip, blocked ? `${event} is impossible, given the evidence` : event);
+    setAttr(element, "aria-label", event);
+    setAttr(element, "aria-description", text && `${box.measure} ${text}`);
+    setAttr(element, "aria-pressed", state === fixed);
+    setAttr(element, "aria-disabled", blocked || null);
   };
 }
 
@@ -47,14 +47,14 @@ function cornerText(evidenceTag, edited, beyond) {
 }
 
 // Returns the function that repaints one box from its entry in a frame, which `_node` in graph.py describes.
-function livenNode(group, box, { tabbed, open, click }) {
+function activateNode(group, box, { tabbed, open, click }) {
   const v = Number(group.dataset.v);
   const [title, corner, more] = ["title", "tag", "more"].map((name) => partOf(group, name));
   makePressable(title, `Open ${box.name}`, tabbed, (event) => open(v, event));
   if (more) makePressable(more, `Set ${box.name}`, tabbed, (event) => open(v, event));
-  if (box.beyond) say(group.querySelector("title"), `${box.name}: ${box.beyond} more neighbours are not shown`);
+  if (box.beyond) setText(group.querySelector("title"), `${box.name}: ${box.beyond} more neighbours are not shown`);
   const repaintStates = [...group.querySelectorAll(".bm-w-state")].map((element) =>
-    livenState(element, box, tabbed, (state) => click(v, state)),
+    activateState(element, box, tabbed, (state) => click(v, state)),
   );
 
   let painted;
@@ -62,10 +62,10 @@ function livenNode(group, box, { tabbed, open, click }) {
     const wanted = JSON.stringify([tag, fixed, note, rows, words, edited, opened, intervening]);
     if (wanted === painted) return;
     painted = wanted;
-    put(group, "data-kind", tag);
-    put(title, "aria-expanded", opened);
-    say(corner, words || cornerText(tag, edited, box.beyond));
-    if (more) say(more.lastElementChild, note);
+    setAttr(group, "data-kind", tag);
+    setAttr(title, "aria-expanded", opened);
+    setText(corner, words || cornerText(tag, edited, box.beyond));
+    if (more) setText(more.lastElementChild, note);
     rows.forEach((row, i) => repaintStates[i](row, fixed, intervening));
   };
 }

@@ -29,7 +29,7 @@ function makeRow(view, panel, { table, row, given, inline, formula, sliders = []
     show(latest) {
       mark.hidden = !latest.edited;
       element.classList.toggle("bm-w-edited", Boolean(latest.edited));
-      say(note, latest.note ?? "");
+      setText(note, latest.note ?? "");
       entries.forEach((entry, i) => entry.show(latest.sliders[i]));
     },
   };
@@ -74,7 +74,7 @@ function makePanel(view, { intervening, onClose, canFocus }) {
     const pickers = makePickers(view, panel);
     const list = h("div");
     const more = h("div.hint");
-    put(element, "aria-label", `The table of ${panel.name}`);
+    setAttr(element, "aria-label", `The table of ${panel.name}`);
     element.replaceChildren(
       h("div.panel-head", {}, h("b", {}, panel.title ?? panel.name), close),
       panel.search ? makeCauseSearch(view, panel) : "",
@@ -97,12 +97,12 @@ function makePanel(view, { intervening, onClose, canFocus }) {
   function drawControl(panel) {
     const barred = intervening() && panel.unforced;
     parts.field.disabled = Boolean(barred);
-    say(parts.unforced, barred ? `${panel.unforced} Choose observe to give it a value.` : "");
+    setText(parts.unforced, barred ? `${panel.unforced} Choose observe to give it a value.` : "");
     parts.control.show(panel.value);
     parts.control.options?.forEach((option, i) => {
       const state = panel.control.states[i];
       const posterior = view.answered && panel.value == null && panel.posteriors?.[i];
-      say(option, posterior ? `${state} · ${posterior}` : state);
+      setText(option, posterior ? `${state} · ${posterior}` : state);
       option.disabled = posterior === "0" && !intervening();
     });
   }
@@ -122,7 +122,7 @@ function makePanel(view, { intervening, onClose, canFocus }) {
     if (panel?.v !== parts?.v) parts = panel && build(panel);
     if (!panel) return element.replaceChildren(); // and so any entry that is marked
     parts.restore.disabled = !edited.includes(panel.v) && view.answered;
-    say(parts.more, panel.more ?? "");
+    setText(parts.more, panel.more ?? "");
     parts.pickers.show(panel.pickers);
     if (panel.control) drawControl(panel);
     if (panel.rows) drawRows(panel);

@@ -12,15 +12,15 @@ function render({ model, el }) {
   view.root.classList.add("bm-w-quiz");
   view.body.append(
     h("div.prompt", {}, prompt),
-    h("div.bar-of-tools", {}, box, button("Check", check, { class: "bm-w-main" }), reveal),
+    h("div.toolbar", {}, box, button("Check", check, { class: "bm-w-main" }), reveal),
     verdict,
     working,
   );
   return view.start((frame) => {
-    put(verdict, "data-correct", frame.correct);
-    fill(verdict, frame.checked === box.value ? frame.verdict : "");
-    say(reveal, frame.working ? "Hide the working" : "Show the working");
-    fill(working, frame.working);
+    setAttr(verdict, "data-correct", frame.correct);
+    setHtml(verdict, frame.checked === box.value ? frame.verdict : "");
+    setText(reveal, frame.working ? "Hide the working" : "Show the working");
+    setHtml(working, frame.working);
   });
 }
 

@@ -19,26 +19,14 @@ function makeCounter(view, name, counter) {
 function render({ model, el }) {
   const view = makeView(model, el, "What-if rates");
   const counters = model.get("counters").map(({ name }, counter) => makeCounter(view, name, counter));
-  const fields = model.get("controls").map((spec) => {
-    const control = makeControl(view, spec, (value) => ({ action: "set", v: spec.v, value }));
-    return { spec, control, element: h("div.field", {}, h("span", {}, spec.name), control.element, control.complaint) };
-  });
+  const fields = model.get("controls").map((spec) => makeField(view, spec));
 
-  const chips = makeChips(view);
-  const posterior = h("div.posterior.figures", { role: "status" });
-  const inputs = [...counters, ...fields].map((field) => field.element);
-  const hint = inputs.length ? "Say what was seen, and watch the density move." : "";
-  const form = inputs.length > 0 && h("div.form.counters", {}, h("div.fields", {}, inputs));
-  view.body.append(
-    h("div.bar-of-tools", {}, h("span.hint", {}, hint), chips.element, h("span.tools", {}, makeResetButton(view))),
-    h("div.columns", {}, form, posterior),
-  );
+  const form = h("div.form.counters", {}, h("div.fields", {}, [...counters, ...fields].map((field) => field.element)));
+  const paintForm = layOutForm(view, "Say what was seen, and watch the density move.", form, fields);
 
   return view.start((frame) => {
-    chips.draw(frame.chips);
-    fill(posterior, frame.posterior);
+    paintForm(frame);
     counters.forEach(({ entry }, counter) => entry.show(frame.counts[counter]));
-    for (const { spec, control } of fields) control.show(frame.values[spec.v]);
   });
 }
 

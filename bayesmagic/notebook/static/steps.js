@@ -10,7 +10,7 @@ function render({ model, el }) {
   const [before, after] = [h("div"), h("div")];
   const graph = h("div.step-graph.figures", { role: "img" });
   const working = h("div.step.figures");
-  const tools = h("div.bar-of-tools", {}, back, next, counter, whole);
+  const tools = h("div.toolbar", {}, back, next, counter, whole);
   view.root.classList.add("bm-w-steps");
   view.body.append(before, tools, h("div.columns", {}, graph, working), after);
 
@@ -23,16 +23,16 @@ function render({ model, el }) {
 
   return view.start((frame) => {
     // Not `disabled`, which would drop the focus at the last step.
-    put(back, "aria-disabled", frame.place === 0);
-    put(next, "aria-disabled", frame.place === frame.count - 1);
+    setAttr(back, "aria-disabled", frame.place === 0);
+    setAttr(next, "aria-disabled", frame.place === frame.count - 1);
     for (const part of [back, next, counter, graph]) part.hidden = frame.whole;
-    say(counter, `Step ${frame.place + 1} of ${frame.count}`);
-    say(whole, frame.whole ? "One step at a time" : "All steps");
-    put(graph, "aria-label", frame.alt);
-    fill(before, frame.before);
-    fill(graph, frame.graph);
-    fill(working, frame.working);
-    fill(after, frame.after);
+    setText(counter, `Step ${frame.place + 1} of ${frame.count}`);
+    setText(whole, frame.whole ? "One step at a time" : "All steps");
+    setAttr(graph, "aria-label", frame.alt);
+    setHtml(before, frame.before);
+    setHtml(graph, frame.graph);
+    setHtml(working, frame.working);
+    setHtml(after, frame.after);
   });
 }
 

@@ -1,5 +1,7 @@
 // A strip of steps: a row for each variable, and in each cell a finding or a gap.
 
+const MOST_LISTED = 200; // states; with more, a cell is typed in
+
 function render({ model, el }) {
   const view = makeView(model, el, "What if, over time");
   const { rows, about } = model.get("frame");
@@ -14,14 +16,14 @@ function render({ model, el }) {
       view.ask({ action: "set", process, step, text }, element, (problem) => {
         // After an impossible state, the next click goes on to the one beyond it.
         if (!problem && wanted === text) wanted = null;
-        view.complain(problem);
+        view.showProblem(problem);
       });
     }
     const element = button("", next);
     function show(text) {
-      say(element, text || "?");
-      put(element, "aria-label", `${label}: ${text || "unknown"}`);
-      put(element, "data-found", Boolean(text));
+      setText(element, text || "?");
+      setAttr(element, "aria-label", `${label}: ${text || "unknown"}`);
+      setAttr(element, "data-found", Boolean(text));
     }
     return { element, show };
   }
@@ -32,7 +34,7 @@ function render({ model, el }) {
     const element = h("select", { "aria-label": label, onchange }, options);
     function show(text) {
       if (!view.awaits(element)) element.value = text;
-      put(element, "data-found", Boolean(text));
+      setAttr(element, "data-found", Boolean(text));
     }
     return { element, show };
   }
@@ -42,12 +44,11 @@ function render({ model, el }) {
     complaints.append(entry.complaint);
     function show(text) {
       entry.show(text);
-      put(entry.box, "data-found", Boolean(text));
+      setAttr(entry.box, "data-found", Boolean(text));
     }
     return { element: entry.box, show };
   }
 
-  const MOST_LISTED = 200; // states; with more, a cell is typed in
   const table = h("table.strip");
   const complaints = h("div");
   let cells = [];
@@ -72,7 +73,7 @@ function render({ model, el }) {
         ),
       ),
     );
-    put(table, "data-steps", frame.steps);
+    setAttr(table, "data-steps", frame.steps);
   }
 
   const choices = rows.flatMap((row, process) =>
@@ -88,11 +89,11 @@ function render({ model, el }) {
   const hint = h("span.hint");
   const plot = h("div.figures");
   const introduction = h("div");
-  fill(introduction, about);
+  setHtml(introduction, about);
 
   view.body.append(
     introduction,
-    h("div.bar-of-tools", {}, watched, fewer, more, makeResetButton(view), hint),
+    h("div.toolbar", {}, watched, fewer, more, makeResetButton(view), hint),
     h("div.strip-frame", {}, table),
     complaints,
     plot,
@@ -103,8 +104,8 @@ function render({ model, el }) {
     frame.rows.forEach((row, process) => row.cells.forEach((text, i) => cells[process][i].show(text)));
     if (!view.awaits(watched)) watched.value = frame.watched.join(",");
     [fewer.disabled, more.disabled] = [frame.steps <= 1, frame.steps >= frame.most];
-    say(hint, frame.others ? `Also given ${frame.others}` : "Click a cell to enter a finding.");
-    fill(plot, frame.plot);
+    setText(hint, frame.others ? `Also given ${frame.others}` : "Click a cell to enter a finding.");
+    setHtml(plot, frame.plot);
   });
 }
 

@@ -7,7 +7,7 @@ const NO_KERNEL = "This view has lost its kernel, so it cannot change. Run the c
 const SLOW_KERNEL = "Waiting for the kernel, which may be busy with another cell.";
 
 function makeView(model, el, label) {
-  const line = openLine(model, el, update);
+  const connection = connect(model, el, update);
   const banner = h("div.notice.banner", { role: "alert" });
   const body = h("fieldset.body");
   const copyable = makeCopyable(settled);
@@ -28,9 +28,9 @@ function makeView(model, el, label) {
     body,
     foot,
     refused: new Set(), // the entries whose text the kernel could not use
-    inHand: null, // the entry last typed in
-    awaits: line.awaits,
-    complain,
+    lastTyped: null, // the entry last typed in
+    awaits: connection.awaits,
+    showProblem,
     update,
     escape: () => false, // a view with something to close replaces this
     get answered() {
@@ -38,28 +38,28 @@ function makeView(model, el, label) {
     },
 
     // `onReply` gets what went wrong, as HTML, or else "". A later request with the same `key` replaces this one.
-    ask(message, key = uniqueId(), onReply = complain) {
-      line.ask(message, key, (text) => {
+    ask(message, key = uniqueId(), onReply = showProblem) {
+      connection.ask(message, key, (text) => {
         onReply(text);
         // What was impossible beside the old inputs may not be so now.
         if (!text) for (const entry of view.refused) entry.retry();
       });
     },
     dropEntries() {
-      for (const entry of [...view.refused, view.inHand]) entry?.drop();
+      for (const entry of [...view.refused, view.lastTyped]) entry?.drop();
     },
     start(painter) {
       paint = painter;
       const unguard = guardKeys(root, escape);
       // Exports and saved widget state draw views too. With no kernel to answer, the static form stays.
-      line.ask({ action: "greet" }, "greet", () => {
+      connection.ask({ action: "ping" }, "ping", () => {
         el.append(root);
         staticForm = staticFormBefore(el);
         staticForm?.toggleAttribute("hidden", true);
-        fill(about, model.get("about") ?? "");
+        setHtml(about, model.get("about") ?? "");
       });
       return () => {
-        line.close();
+        connection.close();
         unguard();
         root.remove();
         staticForm?.toggleAttribute("hidden", false);
@@ -69,15 +69,15 @@ function makeView(model, el, label) {
 
   function escape() {
     const entry = [...view.refused].find(({ box }) => box === document.activeElement);
-    if (!entry) return line.state !== "dead" && view.escape();
+    if (!entry) return connection.state !== "dead" && view.escape();
     entry.drop();
     update();
     return true;
   }
 
   // Just under the control in use: it is seen there however tall the view is, and moves nothing.
-  function complain(html) {
-    fill(problem, html);
+  function showProblem(html) {
+    setHtml(problem, html);
     if (!html) return;
     const used = root.contains(document.activeElement) && document.activeElement.getBoundingClientRect();
     const frame = root.getBoundingClientRect();
@@ -85,7 +85,7 @@ function makeView(model, el, label) {
     const fits = !used || top + problem.offsetHeight < frame.height;
     problem.style.top = `${fits ? top : Math.max(used.top - frame.top - problem.offsetHeight - 4, 0)}px`;
   }
-  root.addEventListener("pointerdown", () => line.state !== "waiting" && complain(""));
+  root.addEventListener("pointerdown", () => connection.state !== "waiting" && showProblem(""));
 
   // Resolves to whether there is an answer.
   function settled() {
@@ -102,23 +102,23 @@ function makeView(model, el, label) {
 
   function update(unasked = false) {
     if (!root.parentNode) return;
-    const { state } = line;
+    const { state } = connection;
     const focused = root.contains(document.activeElement) && document.activeElement;
     const dead = state === "dead";
     const busy = !dead && state !== "idle";
     if (dead || unasked) view.dropEntries();
-    if (state === "waiting") complain(SLOW_KERNEL);
-    else if (dead || problem.textContent === SLOW_KERNEL) complain("");
+    if (state === "waiting") showProblem(SLOW_KERNEL);
+    else if (dead || problem.textContent === SLOW_KERNEL) showProblem("");
     body.disabled = dead;
-    put(body, "aria-disabled", dead); // for the buttons that are drawn
-    say(banner, dead ? NO_KERNEL : "");
+    setAttr(body, "aria-disabled", dead); // for the buttons that are drawn
+    setText(banner, dead ? NO_KERNEL : "");
 
     paint(model.get("frame"));
     copyable.draw(model.get("frame"));
     for (const entry of view.refused) if (!root.contains(entry.box)) entry.drop();
-    put(root, "aria-busy", busy);
-    put(root, "data-kernel", state);
-    put(root, "data-answered", view.answered && state !== "waiting");
+    setAttr(root, "aria-busy", busy);
+    setAttr(root, "data-kernel", state);
+    setAttr(root, "data-answered", view.answered && state !== "waiting");
     if (focused) keepFocus(focused);
     if (busy) return;
     for (const resolve of onSettled) resolve(view.answered);
@@ -143,7 +143,7 @@ function staticFormBefore(el) {
 function makeResetButton(view, text = "Reset", message = { action: "reset" }) {
   function onReply(problem) {
     view.dropEntries();
-    view.complain(problem);
+    view.showProblem(problem);
   }
   return button(text, () => view.ask(message, text, onReply), { class: "bm-w-reset" });
 }

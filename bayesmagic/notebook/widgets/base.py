@@ -81,7 +81,7 @@ class LiveWidget(AnyWidget):  # type: ignore[misc]
         problem = "something went wrong in the kernel; the log has the details"
         with listening(None), self.hold_sync():
             try:
-                if action != "greet":  # which asks only whether a kernel is there
+                if action != "ping":  # which asks only whether a kernel is there
                     self._actions()[action](**arguments)
                 problem = ""
             except BayesError as error:

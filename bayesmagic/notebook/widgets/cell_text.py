@@ -17,7 +17,7 @@ from bayesmagic.notebook.widgets.edits import Edits, RowAddress
 from bayesmagic.render.labels import condition_text
 from bayesmagic.render.math import Prob
 
-_LENT = "_view_model_"  # starts the name that a view binds to a model that has none
+_NAME_PREFIX = "_view_model_"  # of the name that a view binds to a model that has none
 
 
 def cell_text(edits: Edits, namespace: dict[str, object], needs_data: bool) -> str:
@@ -53,7 +53,7 @@ def _changed_utilities(edits: Edits) -> list[str]:
 def _name_of(network: BayesianNetwork, namespace: Mapping[str, object]) -> str | None:
     """IPython's own variables, such as `_`, change with each cell and are passed over."""
     for name, value in namespace.items():
-        if model_behind(value) is network and (not name.startswith("_") or name.startswith(_LENT)):
+        if model_behind(value) is network and (not name.startswith("_") or name.startswith(_NAME_PREFIX)):
             return name
     return None
 
@@ -61,10 +61,10 @@ def _name_of(network: BayesianNetwork, namespace: Mapping[str, object]) -> str |
 def _use(network: BayesianNetwork, namespace: dict[str, object]) -> str:
     name = _name_of(network, namespace)
     if name is None:
-        names = (f"{_LENT}{i}" for i in itertools.count(1))
+        names = (f"{_NAME_PREFIX}{i}" for i in itertools.count(1))
         name = next(name for name in names if name not in namespace)
         namespace[name] = network
-    remark = "  # this name lasts until the kernel restarts" if name.startswith(_LENT) else ""
+    remark = "  # this name lasts until the kernel restarts" if name.startswith(_NAME_PREFIX) else ""
     return f"use {name}{remark}"
 
 

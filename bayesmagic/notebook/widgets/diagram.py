@@ -19,16 +19,18 @@ from bayesmagic.model.evidence import Evidence, evidence_text
 from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.model.utilities import LARGEST_UTILITY
 from bayesmagic.notebook.widgets.base import Actions, JsonObject
-from bayesmagic.notebook.widgets.controls import MOST_LISTED, slider_scale
+from bayesmagic.notebook.widgets.controls import slider_scale
 from bayesmagic.notebook.widgets.edits import Edits, RowAddress
 from bayesmagic.notebook.widgets.network import NetworkWidget
+from bayesmagic.notebook.widgets.panel import rows_and_pickers
 from bayesmagic.notebook.widgets.whatif import without
 from bayesmagic.questions.shared.decisions import Measure
 from bayesmagic.questions.value import learnable
 from bayesmagic.render.boxes import fixed_state
 from bayesmagic.render.labels import names_of, state_names, states_text
 
-_MOST_SLIDERS = 32  # a larger table shows those of its last variable, for the picked states of the rest
+_MOST_POLICY_ROWS = 32
+_MOST_SLIDERS = 128  # in one row of a utility table
 _MOST_SOLVED = 60  # options of later decisions, each of which takes a solution of its own
 _BEST = "✓"
 
@@ -47,7 +49,7 @@ class DiagramWidget(NetworkWidget):
     def _start(self) -> None:
         self._measure = Measure.of(self._model)
         self._shows_worth = False
-        self._worth: Mapping[int, float] = {}
+        self._worth: Mapping[int, float] = {}  # the value of information, by variable
         self._problem: DecisionProblem | None = None  # None while the figures wait
         super()._start()
 
@@ -67,13 +69,13 @@ class DiagramWidget(NetworkWidget):
         self._problem, self._worth = problem, problem.information_values(drawn)
         return posteriors
 
-    def _alternatives(self, given: Evidence) -> dict[int, Floats | None]:
+    def _posteriors_if_released(self, given: Evidence) -> dict[int, Floats | None]:
         return {}
 
     def _frame(self, given: Evidence) -> JsonObject:
         frame = {**super()._frame(given), "worth": self._shows_worth}
         if self._problem:
-            frame["weight"] = f"E[{self._measure.name}] = {short(self._measure.mean(self._problem))}"
+            frame["summary"] = f"E[{self._measure.name}] = {short(self._measure.mean(self._problem))}"
         return frame
 
     def _node(
@@ -81,21 +83,23 @@ class DiagramWidget(NetworkWidget):
         v: int,
         given: Evidence,
         posteriors: Posteriors | None,
-        alternatives: Mapping[int, Floats | None],
+        if_released: Mapping[int, Floats | None],
     ) -> list[object]:
         """As for any box, and then the words for its corner."""
         problem, count = self._problem, len(self._model.variables)
         if v >= count:
             sign = "−" if self._model.utilities[v - count].is_loss and self._measure.name != "loss" else ""
             return ["", None, "", [], sign + short(problem.table_mean(v - count)) if problem else ""]
-        tag, fixed, note, rows = super()._node(v, given, posteriors, alternatives)
+        tag, fixed, note, rows = super()._node(v, given, posteriors, if_released)
         corner = f"worth {short(self._worth[v], 3)}" if problem and v in self._worth else ""
         if v in self._model.decisions:
             assert isinstance(rows, list)
             utilities, best = self._options(v, given) if problem else ({}, [])
             for row in rows:
-                figure = short(self._measure.reported(utilities[row[0]])) if row[0] in utilities else ""
-                row[3:5] = f"{_BEST} {figure}".strip() if row[0] in best else figure, False
+                option = row[0]
+                figure = short(self._measure.reported(utilities[option])) if option in utilities else ""
+                row[3] = f"{_BEST} {figure}".strip() if option in best else figure
+                row[4] = False  # an option that the policy never takes can still be chosen
             corner = "depends" if problem and not best else ""
             if tag == "observed":
                 corner = "chosen"
@@ -136,7 +140,7 @@ class DiagramWidget(NetworkWidget):
             return {"rows": [], "note": ""}
         policy, possible = problem.strategy.policies[d], problem.possible_rows(d)
         rows = []
-        for flat in np.flatnonzero(possible)[:_MOST_SLIDERS]:
+        for flat in np.flatnonzero(possible)[:_MOST_POLICY_ROWS]:
             row = tuple(map(int, np.unravel_index(flat, possible.shape)))
             best = " or ".join(
                 diagram.variables[d].states[option] for option in np.flatnonzero(policy.best[row])
@@ -152,12 +156,12 @@ class DiagramWidget(NetworkWidget):
         utility, first = diagram.utilities[position], self._model.utilities[position].values
         *others, last = utility.parents
         picked = self._picked_rows.setdefault(v, (0,) * len(others))
-        is_small = utility.values.size <= _MOST_SLIDERS
+        shown, pickers = rows_and_pickers(diagram, others, picked, entries_per_row=diagram.sizes[last])
         room = float(np.ptp(first)) or abs(float(first.max())) or 1.0
         scale = slider_scale(float(first.min()) - room / 2, float(first.max()) + room / 2)
         limits = {"min": scale["low"], "max": scale["high"], "step": scale["step"]}
         rows = []
-        for row in np.ndindex(utility.values.shape[:-1]) if is_small else [picked]:
+        for row in shown:
             sliders = [
                 {
                     "state": state,
@@ -168,15 +172,11 @@ class DiagramWidget(NetworkWidget):
                     "range": limits,
                     "typed": False,
                 }
-                for state, value in islice(enumerate(utility.values[row].tolist()), 4 * _MOST_SLIDERS)
+                for state, value in islice(enumerate(utility.values[row].tolist()), _MOST_SLIDERS)
             ]
             edited = bool((utility.values[row] != first[row]).any())
             given = states_text(diagram, others, row)
             rows.append({"table": 0, "row": row, "given": given, "edited": edited, "sliders": sliders})
-        pickers = [
-            {"name": diagram.names[p], "states": diagram.variables[p].states[:MOST_LISTED], "value": state}
-            for p, state in zip(() if is_small else others, picked, strict=False)
-        ]
         title = utility.head(", ".join(diagram.names[p] for p in utility.parents))
         return {"v": v, "name": self._graph.names[v], "title": title, "rows": rows, "pickers": pickers}
 
@@ -184,11 +184,8 @@ class DiagramWidget(NetworkWidget):
         position = address.variable - len(self._model.variables)
         if position < 0:
             return super()._with_entry(edits, address, state, text, typed)
-        number = (
-            None
-            if "," in text and len(text.strip().rpartition(",")[2]) == 3
-            else try_number(without_commas(text))
-        )
+        is_ambiguous = "," in text and len(text.strip().rpartition(",")[2]) == 3  # 1,200 is 1200 or 1.2
+        number = None if is_ambiguous else try_number(without_commas(text))
         if number is None or abs(number.value) > LARGEST_UTILITY:
             raise ModelError(f"{text} is not a utility", hint="type a number, such as 1000, -2.5 or 1/3")
         changed = edits.network.utilities[position].with_entry((*address.row, state), float(number.value))

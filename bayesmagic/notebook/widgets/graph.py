@@ -29,9 +29,9 @@ from bayesmagic.render.model import report_blocks
 # Costs, in the units of `Engine.cost`.
 _COST_PER_SECOND = 2e8
 _MOST_UNASKED = 3e8  # past this, posteriors wait for the Compute button
-_MOST_FOR_ALTERNATIVES = 2e6
+_MOST_FOR_RELEASED = 2e6
 
-_MOST_ALTERNATIVES = 12  # observed variables
+_MOST_RELEASED = 12  # observed variables
 _MOST_DRAWN = 2000  # variables; a browser draws more than this too slowly
 
 
@@ -112,10 +112,10 @@ class GraphWidget(WhatIfWidget):
 
     def _frame(self, given: Evidence) -> JsonObject:
         posteriors = self._posteriors(given)
-        alternatives = self._alternatives(given) if posteriors else {}
+        if_released = self._posteriors_if_released(given) if posteriors else {}
         return {
-            "nodes": {str(v): self._node(v, given, posteriors, alternatives) for v in self._boxes},
-            "weight": self._evidence_probability(given, posteriors.log_evidence) if posteriors else "",
+            "nodes": {str(v): self._node(v, given, posteriors, if_released) for v in self._boxes},
+            "summary": self._evidence_probability(given, posteriors.log_evidence) if posteriors else "",
             "paused": self._why_unsettled(posteriors) if posteriors else self._why_paused(),
             "question": self._question(given),
             "panel": None if self._opened is None else self._panel(self._opened, given, posteriors),
@@ -140,13 +140,13 @@ class GraphWidget(WhatIfWidget):
     def _must_wait(self) -> bool:
         return self._cost > _MOST_UNASKED and not self._ignoring_cost
 
-    def _alternatives(self, given: Evidence) -> dict[int, Floats | None]:
+    def _posteriors_if_released(self, given: Evidence) -> dict[int, Floats | None]:
         """For each observed variable, P(it | the other evidence), which says what else it could be.
 
         Where that costs too much, a click on an impossible state is refused instead.
         """
         drawn = [v for v in given.observed if v in self._boxes]
-        if len(drawn) > _MOST_ALTERNATIVES or self._cost * len(drawn) > _MOST_FOR_ALTERNATIVES:
+        if len(drawn) > _MOST_RELEASED or self._cost * len(drawn) > _MOST_FOR_RELEASED:
             return {}
         if given.jeffrey:
             return {}
@@ -157,7 +157,7 @@ class GraphWidget(WhatIfWidget):
         v: int,
         given: Evidence,
         posteriors: Posteriors | None,
-        alternatives: Mapping[int, Floats | None],
+        if_released: Mapping[int, Floats | None],
     ) -> list[object]:
         """`[tag, fixed state, note, rows]`: lists and not dicts, since a frame can hold thousands.
 
@@ -168,7 +168,7 @@ class GraphWidget(WhatIfWidget):
         rows, posterior = [], None
         if box.has_bars:
             posterior = posteriors.get(v) if posteriors else None
-            chances = posterior if fixed is None else alternatives.get(v)
+            chances = posterior if fixed is None else if_released.get(v)
             if given.leaf_values:  # a long text or a far reading can make a chance too small for a float
                 chances = None
             for bar in box.bars(posterior, self._priors[v] if self._priors else None, fixed):

@@ -47,7 +47,7 @@ def cpd_panel(edits: Edits, v: int, picked: tuple[int, ...], search: str) -> Jso
 
 
 def _described_rows(network: BayesianNetwork, v: int, picked: tuple[int, ...]) -> JsonObject:
-    rows, pickers = _rows_and_pickers(network, v, picked, entries_per_row=1)
+    rows, pickers = rows_and_pickers(network, network.parents[v], picked, entries_per_row=1)
     described = [
         {"given": states_text(network, network.parents[v], row), "formula": network.cpds[v].row_text(row)}
         for row in rows
@@ -58,7 +58,9 @@ def _described_rows(network: BayesianNetwork, v: int, picked: tuple[int, ...]) -
 def _table_sliders(edits: Edits, v: int, table: ParameterTable, picked: tuple[int, ...]) -> JsonObject:
     network = edits.network
     variable = network.variables[v]
-    rows, pickers = _rows_and_pickers(network, v, picked, entries_per_row=len(variable.states))
+    rows, pickers = rows_and_pickers(
+        network, network.parents[v], picked, entries_per_row=len(variable.states)
+    )
     shown = []
     for row in rows:
         given = states_text(network, network.parents[v], row)
@@ -71,16 +73,19 @@ def _table_sliders(edits: Edits, v: int, table: ParameterTable, picked: tuple[in
     return {"rows": shown, "pickers": pickers, "more": f"and {unshown} more states" if unshown > 0 else ""}
 
 
-def _rows_and_pickers(
-    network: BayesianNetwork, v: int, picked: tuple[int, ...], entries_per_row: int
+def rows_and_pickers(
+    network: BayesianNetwork, parents: Sequence[int], picked: tuple[int, ...], entries_per_row: int
 ) -> tuple[list[tuple[int, ...]], list[JsonObject]]:
     """Every row of a small table. Of a large one, the picked row and a list of states for each parent."""
-    parents = [network.variables[parent] for parent in network.parents[v]]
-    shape = tuple(len(parent.states) for parent in parents)
+    shape = tuple(network.sizes[parent] for parent in parents)
     if math.prod(shape) * entries_per_row <= _MOST_ENTRIES:
         return list(np.ndindex(shape)), []
     return [picked], [
-        {"name": parent.name, "states": parent.states[:MOST_LISTED], "value": state}
+        {
+            "name": network.names[parent],
+            "states": network.variables[parent].states[:MOST_LISTED],
+            "value": state,
+        }
         for parent, state in zip(parents, picked, strict=True)
     ]
 

@@ -10,6 +10,7 @@ from traitlets import Dict, validate
 from bayesmagic.compiler.time.findings import terms_from
 from bayesmagic.notebook.widgets.base import Actions, LiveWidget, inner_html, script
 from bayesmagic.questions.time.strip import MOST_STEPS, Strip
+from bayesmagic.render.math import Prob
 from bayesmagic.render.model import dynamic_blocks
 from bayesmagic.render.page import Page
 
@@ -24,7 +25,7 @@ class StripWidget(LiveWidget):
     _esm = script("strip.js")
 
     def __init__(self, strip: Strip, introduce: bool = False) -> None:
-        self._strip = self._start = strip
+        self._strip = self._initial = strip
         self._about = inner_html(dynamic_blocks(strip.network)) if introduce else ""
         super().__init__()
         with self._opening():
@@ -38,7 +39,7 @@ class StripWidget(LiveWidget):
             "set": lambda process, step, text: self._show(self._strip.with_cell(process, step, text.strip())),
             "steps": lambda more: self._show(self._strip.with_steps(self._strip.steps + more)),
             "watch": lambda process, state: self._show(replace(self._strip, watched=(process, state))),
-            "reset": lambda: self._show(replace(self._start, watched=self._strip.watched)),
+            "reset": lambda: self._show(replace(self._initial, watched=self._strip.watched)),
         }
 
     def _findings(self) -> dict[str, str]:
@@ -82,6 +83,5 @@ class StripWidget(LiveWidget):
             "watched": list(strip.watched),
             "others": ", ".join(strip.others),
             "plot": plot,
-            "edits": "",
-            "question": f"P({strip.subject} | {given})" if given else f"P({strip.subject})",
+            "question": Prob(strip.subject, given).text,
         }

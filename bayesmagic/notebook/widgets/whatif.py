@@ -55,7 +55,7 @@ class WhatIfWidget(LiveWidget):
             self._set_evidence(evidence)
 
     def _start(self) -> None:
-        """Work that is done once."""
+        """Sets up the subclass, before the first frame."""
         raise NotImplementedError
 
     def _introduction(self) -> str:

@@ -22,7 +22,7 @@ def test_the_options_move_with_the_evidence():
     assert numbers(view, UMBRELLA) == ["✓ 52.93", "34.15"]
     assert view.frame["question"] == "decide | Forecast = bad"
     act(view, "click", v=UMBRELLA, state=1, do=False)
-    assert numbers(view, UMBRELLA) == ["✓ 52.93", "34.15"] and view.frame["weight"] == "E[utility] = 34.15"
+    assert numbers(view, UMBRELLA) == ["✓ 52.93", "34.15"] and view.frame["summary"] == "E[utility] = 34.15"
 
 
 def test_each_variable_shows_its_worth():
@@ -72,7 +72,7 @@ def test_under_random_use_the_screen_is_what_the_copied_text_gives():
         )
         act(view, action, **arguments)
         copied = bm.bayesnet(view.frame["edits"]) if view.frame["edits"] else model
-        shown = float(view.frame["weight"].split(" = ")[1])
+        shown = float(view.frame["summary"].split(" = ")[1])
         assert float(copied.ask(view.frame["question"])) == pytest.approx(shown, rel=6e-4)
         seen.add(shown)
     assert len(seen) > 5
