@@ -80,7 +80,7 @@ def _learned(
     spec = _with_declarations(_with_graph(spec, symbols, families, base), symbols, families)
     check_applies(spec, settings)
     if families:
-        model = _fit_beside_tables(definitions, spec, symbols, families, base, source)
+        model = _fit_with_written_tables(definitions, spec, symbols, families, base, source)
     else:
         model = fit(spec, source)
     _check_not_counts(spec, model)
@@ -103,7 +103,7 @@ def _check_not_counts(spec: LearningSpec, model: CoreModel) -> None:
         sizes = [len(variable.states) for variable in model.variables if variable.name in others]
         combinations = math.prod(sizes)
         is_full = len(sizes) == 1 or combinations < 2 * report.rows  # a tally may omit states never seen
-        if sizes and report.rows <= combinations and is_full and mentioned.get(name) is None:
+        if sizes and report.rows <= combinations and is_full and name not in mentioned:
             text, kind = name_text(name), "categorical" if spec.shape == "joint" else "gaussian"
             raise DataError(
                 f"the column {text} may say how many cases each row stands for",
@@ -224,7 +224,7 @@ def _owners_in_data(symbols: SymbolTable, settings: Sequence[s.Setting], source:
     owners = {}
     for word in words:
         states = states_called(columns, word)
-        if len(states) == 1 and (variables.get(word) is None or is_anothers_state(columns, word)):
+        if len(states) == 1 and (word not in variables or is_anothers_state(columns, word)):
             owners[word] = symbols.spelled(states[0].variable)
     return owners
 
@@ -242,17 +242,17 @@ def _inputs(symbols: SymbolTable, settings: Sequence[s.Setting], source: Source)
         for name, its in leaves.items()
         for leaf in its
         if isinstance(leaf, s.Comparison)
-        and (symbols.find(leaf.values[0].text) or columns.get(leaf.values[0].text) is not None)
+        and (symbols.find(leaf.values[0].text) or leaf.values[0].text in columns)
     ]
     if doubtful:
         in_data = unlinked(_columns(settings, source))
         from_cell = [
             symbols.variable(name)
             for name in symbols.names()
-            if in_data.spellings.get(name) is None or symbols.has_all_states(name)
+            if name not in in_data.spellings or symbols.has_all_states(name)
         ]
         written = Lookup(variable.name for variable in from_cell)
-        model = unlinked([*from_cell, *(one for one in in_data.variables if written.get(one.name) is None)])
+        model = unlinked([*from_cell, *(one for one in in_data.variables if one.name not in written)])
         for name, leaf in doubtful:
             if isinstance(resolve_event(model, leaf), Relation):
                 inputs[name].append(symbols.add(leaf.values[0]))
@@ -274,7 +274,7 @@ def _decides_states(setting: s.Setting) -> bool:
     )
 
 
-def _fit_beside_tables(
+def _fit_with_written_tables(
     definitions: Sequence[s.Definition],
     spec: LearningSpec,
     symbols: SymbolTable,
@@ -288,14 +288,14 @@ def _fit_beside_tables(
     lack_states = [
         name
         for name in in_tables
-        if columns.get(name) is not None and not symbols.has_all_states(name) and not symbols.known.get(name)
+        if name in columns and not symbols.has_all_states(name) and not symbols.known.get(name)
     ]
     if not lack_states:
         spec, notes = with_fixed_cpds(spec, symbols, base)
         return with_notes(fit(spec, source), notes)
 
     backend = backend_for(source)
-    no_column = [name for name in families if columns.get(name) is None]
+    no_column = [name for name in families if name not in columns]
     schema = infer_schema(replace(spec, hidden=(*spec.hidden, *no_column)), source, backend)
     in_data = {variable.name: variable for variable in schema.variables}
     known = {**symbols.known, **{name: in_data[name] for name in lack_states if name in in_data}}

@@ -9,10 +9,9 @@ from fractions import Fraction
 
 import numpy as np
 
-from bayesmagic.common.arrays import Floats
 from bayesmagic.common.names import casefold, name_text, state_text
 from bayesmagic.compiler.cpds.context import CPDContext
-from bayesmagic.compiler.cpds.grid import UNWRITTEN, RowGrid
+from bayesmagic.compiler.cpds.grid import RowGrid
 from bayesmagic.compiler.events import resolve_in_table, variable_of
 from bayesmagic.compiler.structure import WrittenFamily
 from bayesmagic.compiler.symbols import TableHead
@@ -21,6 +20,8 @@ from bayesmagic.language import syntax as s
 from bayesmagic.model.network import BayesianNetwork, CoreModel, unlinked
 from bayesmagic.model.utilities import GUESS, LARGEST_UTILITY, Utility, cost_matrix
 from bayesmagic.model.variables import Variable
+
+_COPIES = 4  # backward induction holds this many times what it takes to make a table
 
 
 def with_utilities(network: BayesianNetwork, tables: Sequence[s.UtilityTable]) -> BayesianNetwork:
@@ -58,9 +59,9 @@ def _with_tables(network: BayesianNetwork, tables: Sequence[s.UtilityTable]) -> 
     for table in tables:
         head = table.head
         parents = tuple(v for v, _ in head_parts(network, head))
-        key = _identity(Utility(parents, np.zeros(()), head.name.text if head.name else None, head.is_loss))
+        key = _table_key(Utility(parents, np.zeros(()), head.name.text if head.name else None, head.is_loss))
         groups.setdefault(key, []).append(table)
-    positions = {_identity(utility): i for i, utility in enumerate(utilities)}
+    positions = {_table_key(utility): i for i, utility in enumerate(utilities)}
     notes: list[str] = []
     for key, group in groups.items():
         if key in positions:
@@ -99,14 +100,14 @@ def with_costs(model: CoreModel, tables: Sequence[s.UtilityTable]) -> BayesianNe
 
 
 def head_parts(network: BayesianNetwork, head: s.UtilityHead) -> list[tuple[int, s.Condition]]:
-    """Each part of a head, after the variable that it is about."""
+    """For each part of a head: the variable that it is about, and the part."""
     parts: dict[int, s.Condition] = {}
     for part in s.conjuncts(head.parts):
         if not isinstance(part, s.Leaf | s.Negation):
             hint = "name each variable with a comma between, and give `A or B` a variable of its own"
             raise ModelError("a utility is for one state of each variable", part.span, hint)
         word = s.word_of(next(s.leaves([part])))
-        if s.is_open(part) and network.spellings.get(word.text) is not None:
+        if s.is_open(part) and word.text in network.spellings:
             v = variable_of(network, word)
         else:
             with at(part.span):
@@ -121,7 +122,7 @@ def head_parts(network: BayesianNetwork, head: s.UtilityHead) -> list[tuple[int,
     return list(parts.items())
 
 
-def _identity(utility: Utility) -> object:
+def _table_key(utility: Utility) -> object:
     return casefold(utility.name) if utility.name else (utility.is_loss, frozenset(utility.parents))
 
 
@@ -145,7 +146,7 @@ def _utility(
 ) -> Utility:
     first = tables[0].head
     name = first.name.text if first.name else None
-    if first.name and network.spellings.get(first.name.text) is not None:
+    if first.name and first.name.text in network.spellings:
         raise ModelError(f"{name} is already a variable", first.name.span, "give the utility another name")
     parents = tuple(v for v, _ in head_parts(network, first))
     if old and (set(old.parents) != set(parents) or old.is_loss != first.is_loss):
@@ -166,7 +167,8 @@ def _utility(
             )
         )
     with at(tables[0].span):
-        return replace(utility, values=_UtilityGrid(network, utility, heads, old, notes).values())
+        grid = _UtilityGrid(network, utility, heads, old, notes)
+        return replace(utility, values=grid.parameter(grid.rows, old.values if old else None))
 
 
 def _with_single_numbers(table: s.UtilityTable, first: Variable) -> s.TableStatement:
@@ -211,7 +213,7 @@ class _UtilityGrid(RowGrid[float]):
         variables = (*network.variables, Variable(utility.title(network.variables), domain="continuous"))
         graph = BayesianNetwork(variables=variables, parents=(*[()] * len(network.names), utility.parents))
         family = WrittenFamily((), heads, None, heads[0].statement.span)
-        super().__init__(CPDContext(graph, len(network.names), family, None, notes), row_length=1)
+        super().__init__(CPDContext(graph, len(network.names), family, None, notes), row_length=_COPIES)
 
     def read(self, target: s.Condition, row: s.RowValue) -> float:
         number = s.only_number(row)
@@ -230,7 +232,3 @@ class _UtilityGrid(RowGrid[float]):
     def _check_complete(self, head: TableHead) -> None:
         if self._old is None:
             super()._check_complete(head)
-
-    def values(self) -> Floats:
-        written = np.array([*self.rows, 0.0])[self.index]
-        return np.where(self.index == UNWRITTEN, self._old.values, written) if self._old else written

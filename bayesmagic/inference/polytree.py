@@ -15,6 +15,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 
 from bayesmagic.common.arrays import Floats
+from bayesmagic.common.config import settings
 from bayesmagic.inference.factors import Factor
 
 _SMALL = 200  # entries; up to here, `dot` beats arranging for matmul
@@ -38,14 +39,22 @@ def pass_messages_inward(factors: Iterable[Factor], keep: Collection[int]) -> tu
         else:
             scale *= float(values)
 
-    free = [v for v, its in holders.items() if len(its) == 1]
-    for v in free:
+    # A formula's tables take no memory until they are summed. So each message is followed at once, and a
+    # table that would not fit is left to a plan, which knows the memory limit.
+    room = settings.memory_limit // 16
+    free = [v for v, its in holders.items() if len(its) == 1][::-1]
+    while free:
+        v = free.pop()
         if v in keep or not holders[v]:
             continue
-        i = holders[v].pop()
+        (i,) = holders[v]
+        if tables[i][1].size > room:
+            continue
+        holders[v].clear()
         scope, values = _summed_out(tables[i], v, messages.pop(v, None))
         if len(scope) > 1:
             tables[i] = scope, values
+            room -= values.size
             continue
         (u,) = scope
         messages[u] = messages[u] * values if u in messages else values

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Literal, TypeAlias
 
 from bayesmagic.common.collector import collector_paused
-from bayesmagic.common.config import MAX_TEXT_BYTES, size_text
-from bayesmagic.errors import LimitError, ParseError, Span
+from bayesmagic.common.config import MAX_TEXT_BYTES, check_total_states, size_text
+from bayesmagic.errors import LimitError, ParseError, Span, at
 from bayesmagic.language import syntax as s
 from bayesmagic.language.blocks import Blocks, indent
 from bayesmagic.language.hints import check_disguised
@@ -50,7 +50,12 @@ def parse_lines(lines: Sequence[str], names: Mapping[str, object], file: str | N
 def _cell_of(statements: Iterable[s.Statement]) -> s.ParsedCell:
     definitions: list[s.Definition] = []
     questions: list[s.Question] = []
+    states = 0
     for statement in statements:
+        if isinstance(statement, s.Declaration | s.Decision):
+            states += len(statement.states)
+            with at(statement.span):
+                check_total_states(states)
         if isinstance(statement, s.Definition):
             definitions.append(statement)
         else:
@@ -137,15 +142,15 @@ def _statements(
 
 def _check_filled_in(lines: Sequence[str], index: int, code: str, file: str | None) -> None:
     """Looks at a statement's line, and at the rows below it if it opens a table."""
-    for at in range(index, len(lines) if code.endswith(":") else index + 1):
-        text = lines[at]
+    for row in range(index, len(lines) if code.endswith(":") else index + 1):
+        text = lines[row]
         if blank := _BLANK_LINE.fullmatch(text):
             raise ParseError(
                 "this blank is still to be filled in",
-                Span(at + 1, blank.start(1) + 1, len(blank[1]), text, file),
+                Span(row + 1, blank.start(1) + 1, len(blank[1]), text, file),
                 f"replace {blank[1]} with your answer, and run the cell again",
             )
-        if at > index and without_comment(text) and indent(text) <= indent(code):
+        if row > index and without_comment(text) and indent(text) <= indent(code):
             return
 
 

@@ -189,7 +189,8 @@ class BetaMixture:
         """(components,): log (wₖ / Pₖ(region)), the factor on each Beta before it is truncated."""
         return np.asarray(log(self.weights) - log_within(self.region, self.a, self.b))
 
-    def _check_size(self) -> None:
+    def check_size(self) -> None:
+        """Refuses a mixture whose density or quantiles would take minutes."""
         way_out = "give its children's exact counts; or ask for its mean, or the probability of a range"
         check_count(len(self.weights), MAX_COMPONENTS, "Betas in this rate's posterior", way_out)
 
@@ -197,7 +198,7 @@ class BetaMixture:
         return min(float(log_sum(self._log_scales + log_within(region & self.region, self.a, self.b))), 0.0)
 
     def log_density(self, x: Floats) -> Floats:
-        self._check_size()
+        self.check_size()
         constants = self._log_scales - log_beta(self.a, self.b)
         blocks = np.array_split(x, len(x) * len(self.a) // _BLOCK + 1)
         terms = (constants + log_kernel(block[:, None], self.a - 1, self.b - 1) for block in blocks)
@@ -218,7 +219,7 @@ class BetaMixture:
         """The θ with this share of the probability below it, by bisection."""
         heavy = self.weights > _NEGLIGIBLE * self.weights[0]
         main = BetaMixture(self.weights[heavy], self.a[heavy], self.b[heavy], self.region)
-        main._check_size()
+        main.check_size()
         # Floats are in the order of their bits, so halving those reaches a θ of any size in 64 steps.
         left, right = 0, int(np.float64(1).view(np.int64))
         while right - left > 16:

@@ -48,6 +48,8 @@ def density_picture(
 
     If the `first_is_main`, the others are only there for comparison, and may be cut off.
     """
+    for _, mixture in curves:
+        mixture.check_size()  # now, while the question's line is known
 
     def draw() -> str:
         lines = []

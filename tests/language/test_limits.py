@@ -61,6 +61,19 @@ def test_the_trials_of_a_rate_are_not_listed_to_find_that_they_do_not_fit():
         bm.bayesnet(f"{RATE}K: 0..3\nK ~ binomial({10**30}, B)")
 
 
+@pytest.mark.parametrize("dice, sides, mean", [(2, 300, None), (60, 6, 210)])
+def test_a_sum_of_dice_keeps_to_the_memory_limit(dice, sides, mean, monkeypatch):
+    names = [f"D{i}" for i in range(dice)]
+    tables = "".join(f"P({name}) = uniform\n" for name in names)
+    model = bm.bayesnet(f"{', '.join(names)}: 1..{sides}\n{tables}S = {' + '.join(names)}")
+    monkeypatch.setattr(bm.settings, "memory_limit", 12 << 20)
+    if mean is None:
+        with pytest.raises(LimitError):
+            model.ask("E[S]")
+    else:
+        assert float(model.ask("E[S]")) == pytest.approx(mean)
+
+
 def test_a_hundred_brackets_are_answered():
     event = "not (B and " * 100 + "A" + ")" * 100
     assert float(bm.bayesnet("P(A) = 0.5\nP(B) = 0.2").ask(f"P({event})")) == pytest.approx(0.9)

@@ -60,7 +60,7 @@ def test_random_models(seed, small_lanes, monkeypatch):
             np.testing.assert_allclose(found, np.array(expected), atol=1e-9)
 
     for short in (0, 10_000):
-        monkeypatch.setattr(time, "SHORT", short)
+        monkeypatch.setattr(time, "MOST_UNROLLED", short)
         for target in ("A[2]", "B[9]", "Y[4]", f"A[{LAST + 6}]", "S"):
             expected = by_hand.posterior(renamed(target), singly(LAST))
             np.testing.assert_allclose(chances(model.ask(f"P({target} | {runs(LAST)})")), expected, atol=1e-9)
