@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
+from bayesmagic.common.subscripts import subscripted
+from bayesmagic.common.wording import listing
 from bayesmagic.errors import ImpossibleEvidence, QuestionError, Span
 from bayesmagic.language.syntax import Word
 from bayesmagic.model.cpd.canonical import LogicalCPD
@@ -35,6 +37,10 @@ def check_one_trial(
             error, cause = ImpossibleEvidence, "which is impossible in the one trial that the model holds"
         else:
             continue
+        if error is ImpossibleEvidence and subscripted(model.names[v]):  # a step is not tried again
+            texts = listing([event_text(event, model.variables) for event in said.values()], last=" and ")
+            message = f"the evidence is impossible: {texts} cannot hold together"
+            raise error(message, _span(list(said), spans), "drop one of them, or check their steps")
         message = f"{model.names[v]} is named {len(said)} times here, {cause}"
         raise error(message, _span(list(said), spans), _hint(model, v, list(said.values())))
 
@@ -67,6 +73,6 @@ def _hint(model: CoreModel, v: int, events: Sequence[Is]) -> str:
         and isinstance(model.cpds[v], LogicalCPD | ComputedCPD)
     ):
         return f"{once}; {model.names[v]} follows from other variables, of which each trial needs its own"
-    form = "{} {} ({})" if model.variables[v].yes is None else "{} {} {}"
+    form = "{} {} {}" if model.variables[v].is_named_bare else "{} {} ({})"
     trials = [form.format(count, "time" if count == 1 else "times", text) for text, count in counts.items()]
     return f"for {len(events)} separate trials write `{', '.join(trials)}`; {once}"

@@ -9,6 +9,7 @@ from bayesmagic.common.wording import listing
 from bayesmagic.errors import ImpossibleEvidence
 from bayesmagic.model.evidence import Evidence, evidence_text
 from bayesmagic.model.network import BayesianNetwork, CoreModel
+from bayesmagic.model.regions import NOWHERE
 
 
 def conflict_error(
@@ -18,6 +19,11 @@ def conflict_error(
 
     def narrowed(kept: list[Evidence], suspects: list[Evidence]) -> list[Evidence]:
         return needed_to_fail(kept, suspects, lambda terms: is_impossible(Evidence.of(terms)))
+
+    for v, reading in evidence.leaf_values.items():
+        if reading == NOWHERE:
+            message = f"the evidence is impossible: no value of {model.names[v]} fits all that is said of it"
+            return ImpossibleEvidence(message, hint="drop or change that evidence")
 
     # Interventions change the model, so they stay in force while the other terms are tried.
     terms = evidence.terms()

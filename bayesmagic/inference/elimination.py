@@ -206,8 +206,10 @@ class VariableElimination:
             return ordering.entries + VARIABLE_COST * len(ordering.order)
         return sum(plan.round_trip_cost for _, plan in self.cover(evidence, whole))
 
-    def gradients(self, event: Event, evidence: Evidence) -> tuple[float, dict[int, Floats]]:
-        """P(a | e), and its gradient by the tables θ of their ancestors (Darwiche, 2003):
+    def gradients(
+        self, event: Event, evidence: Evidence, wanted: Collection[int]
+    ) -> tuple[float, dict[int, Floats]]:
+        """P(a | e), and its gradient by the `wanted` tables θ among their ancestors (Darwiche, 2003):
 
         ∂P(a | e)/∂θ = (∂P(a, e)/∂θ − P(a | e) ∂P(e)/∂θ) / P(e)
         """
@@ -216,22 +218,25 @@ class VariableElimination:
         given = FactorGraph(self.network, evidence, variables, merge=False)
         both = FactorGraph(self.network, evidence, variables, merge=False)
         both.require(event)
-        _, of_evidence = self._total_and_gradients(given, log_evidence)
-        answer, of_both = self._total_and_gradients(both, log_evidence)
+        _, of_evidence = self._total_and_gradients(given, log_evidence, wanted)
+        answer, of_both = self._total_and_gradients(both, log_evidence, wanted)
         gradients = {v: of_both[v] - answer * of_evidence[v] for v in of_both}
         # Both terms are vast for a tiny entry, and so is their rounding.
         for v, gradient in gradients.items():
             gradient[np.abs(gradient) <= 1e-13 * of_both[v]] = 0
         return answer, gradients
 
-    def _total_and_gradients(self, graph: FactorGraph, log_divisor: float) -> tuple[float, dict[int, Floats]]:
+    def _total_and_gradients(
+        self, graph: FactorGraph, log_divisor: float, wanted: Collection[int]
+    ) -> tuple[float, dict[int, Floats]]:
         plan = self.plan(graph, entry_cost=1.5)
         result = self.run(graph, plan, hold=True)
         factors, semiring, total = result.factors, result.semiring, math.exp(result.log_total - log_divisor)
         seed = semiring.from_logs(np.asarray(graph.log_scale - log_divisor))
         gradients = backward(plan, factors, ((), seed), semiring)
         by_table = {}
-        for v, i in graph.table_at.items():
+        for v in graph.table_at.keys() & wanted:
+            i = graph.table_at[v]
             gradient = aligned(gradients[i], factors[i][0])
             if semiring is LOG_SUM_EXP:
                 # A zero entry's gradient can be past any float, when the evidence against it is overwhelming.

@@ -25,7 +25,7 @@ from bayesmagic.inference.junction_tree.propagation import SparseJunctionTree
 from bayesmagic.inference.map import best_states
 from bayesmagic.inference.ordering import Ordering, find_ordering
 from bayesmagic.inference.plan import Plan, PlanCache, Planning
-from bayesmagic.model.decomposition import decompose
+from bayesmagic.model.decomposition import Decomposition, decompose
 from bayesmagic.model.evidence import Event, Evidence, variables_in
 from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.model.quantities import Quantity, variables_of
@@ -75,7 +75,7 @@ class NetworkInference:
         model.require_tables()
         self.model = model
         self.method = method
-        self.decomposition = decompose(model)
+        self.decomposition: Decomposition = decompose(model, like=like.decomposition if like else None)
         self.network = network = self.decomposition.network
         same = like and (like.network.parents, like.network.sizes) == (network.parents, network.sizes)
         self._plans: PlanCache = like._plans if like and same else PlanCache(network.sizes)
@@ -189,9 +189,10 @@ class NetworkInference:
         totals = {
             v: [np.zeros(its.values.shape) for its in network.table(v).parameters] for v in network.discrete
         }
+        wanted = {holder(v, position) for v, tables in totals.items() for position in range(len(tables))}
         probability = 0.0
         for weight, case in evidence.cases():  # no table can move the weights of Jeffrey's rule
-            answer, by_table = self.elimination.gradients(event, case)
+            answer, by_table = self.elimination.gradients(event, case, wanted)
             probability += float(weight) * answer
             for v, tables in totals.items():
                 for position, total in enumerate(tables):

@@ -23,15 +23,29 @@ class Decomposition(NamedTuple):
         return self.parts[variable][parameter] if variable in self.parts else variable
 
 
-def decompose(network: BayesianNetwork, only: Sequence[int] | None = None) -> Decomposition:
-    """Replaces the CPDs of `only` or, by default, of every discrete variable."""
+def decompose(
+    network: BayesianNetwork, only: Sequence[int] | None = None, like: Decomposition | None = None
+) -> Decomposition:
+    """Replaces the CPDs of `only` or, by default, of every discrete variable.
+
+    `like` lends its factors, if it is of a network that differs only in CPDs that are not replaced.
+    """
     wanted = network.discrete if only is None else only
     replaced = [v for v in wanted if network.cpds and not isinstance(network.cpds[v], TabularCPD)]
     if not replaced:
         return Decomposition(network, {})
+    if like and (old := like.network.undecomposed) and list(like.parts) == replaced:
+        same_graph = (old.variables, old.parents) == (network.variables, network.parents)
+        if same_graph and all(old.cpds[v] is network.cpds[v] for v in replaced):
+            own = {v: cpd for v, cpd in enumerate(network.cpds) if v not in like.parts}
+            cpds = dict(enumerate(like.network.cpds)) | own
+            return Decomposition(
+                _tabular(network, like.network.variables, dict(enumerate(like.network.parents)), cpds),
+                like.parts,
+            )
 
     variables, parents = list(network.variables), dict(enumerate(network.parents))
-    cpds: dict[int, CPD] = dict(enumerate(network.cpds))
+    cpds = dict(enumerate(network.cpds))
     parts: dict[int, tuple[int, ...]] = {}
     for v in replaced:
         owner, first = network.variables[v], len(variables)
@@ -46,9 +60,17 @@ def decompose(network: BayesianNetwork, only: Sequence[int] | None = None) -> De
             parents[child] = tuple(its_parents)
             cpds[child] = TabularCPD(values, network.cpds[v].origin, fractions)
         parts[v] = tuple(factor.scope[-1] for factor in factors)
+    return Decomposition(_tabular(network, variables, parents, cpds), parts)
 
+
+def _tabular(
+    network: BayesianNetwork,
+    variables: Sequence[Variable],
+    parents: Mapping[int, tuple[int, ...]],
+    cpds: Mapping[int, CPD],
+) -> BayesianNetwork:
     every = range(len(variables))
-    tabular = replace(
+    return replace(
         network,
         variables=tuple(variables),
         parents=tuple(parents[v] for v in every),
@@ -56,4 +78,3 @@ def decompose(network: BayesianNetwork, only: Sequence[int] | None = None) -> De
         learned=None,
         undecomposed=network,
     )
-    return Decomposition(tabular, parts)

@@ -260,7 +260,7 @@ def event_text(event: Event, variables: Sequence[Variable]) -> str:
     if isinstance(event, Is):
         variable = variables[event.variable]
         name, states = name_text(variable.name), sorted(event.states)
-        if len(states) == 1 and variable.yes is not None:
+        if len(states) == 1 and variable.is_named_bare:
             return name if states[0] == variable.yes else f"not {name}"
         if len(states) == 1:
             return assignment_text(name, state_text(variable.states[states[0]]))
@@ -308,7 +308,7 @@ def _bound_text(variable: Variable, states: frozenset[int]) -> str | None:
 def trials_text(trials: Trials, variables: Sequence[Variable]) -> str:
     """`3 times Heads`, `1 time (Roll = 6)`."""
     event = event_text(trials.event, variables)
-    is_bare = variables[trials.event.variable].yes is not None and len(trials.event.states) == 1
+    is_bare = variables[trials.event.variable].is_named_bare and len(trials.event.states) == 1
     return f"{trials.count} {'time' if trials.count == 1 else 'times'} {event if is_bare else f'({event})'}"
 
 

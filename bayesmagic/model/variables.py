@@ -85,6 +85,11 @@ class Variable(PicklesFields):
         meanings = [truth(state) for state in self.states[:3]]
         return meanings.index(True) if meanings in ([True, False], [False, True]) else None
 
+    @property
+    def is_named_bare(self) -> bool:
+        """Whether its states are shown as `Rain` and `not Rain`. Those of 0 and 1 are shown as numbers."""
+        return self.yes is not None and self.numbers is None
+
     @cached_property
     def numbers(self) -> tuple[float, ...] | None:
         """The states as numbers, if they all are."""

@@ -36,6 +36,7 @@ if TYPE_CHECKING:
 
 _MOST_CANDIDATES = 15
 _NOISE = 1e-14  # bits; rounding leaves this much between independent variables
+_BLOCK = 1 << 16  # numbers that stay in the processor's cache
 _FEW_STATES = 16  # so few propagations share one plan, and would not repay compiling a tree
 _GRID = np.arange(-512, 513)  # steps about each mean, which reach at least 8 standard deviations
 
@@ -235,10 +236,12 @@ def _pruned(model: BayesianNetwork, about: set[int]) -> BayesianNetwork:
 
 def _mutual_information(joint: Floats) -> float:
     """I(X; Y) = Σ P(x, y) log₂ (P(x, y) / (P(x) P(y))), in bits, for a table with an axis for each."""
-    rows, columns = np.nonzero(joint)
-    cells = joint[rows, columns]
-    lifts = np.log2(cells / joint.sum(axis=1)[rows]) - np.log2(joint.sum(axis=0)[columns])
-    bits = float(cells @ lifts)
+    rows, columns = (np.where(totals > 0, totals, 1) for totals in (joint.sum(axis=1), joint.sum(axis=0)))
+    bits, log_columns, step = 0.0, np.log2(columns), _BLOCK // len(columns) + 1
+    for start in range(0, len(rows), step):
+        cells = joint[start : start + step]
+        given_row = cells / rows[start : start + step, None]
+        bits += float(np.vdot(cells, np.log2(np.where(cells > 0, given_row, 1)) - log_columns))
     return bits if bits > _NOISE else 0.0
 
 

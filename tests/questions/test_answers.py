@@ -235,3 +235,17 @@ def test_what_to_type_is_code_in_html_and_in_backticks_in_text():
     answer = bm.naivebayes(SHOP + "\nsmooth none").ask("classify not tea")
     assert "`smooth laplace`" in repr(answer)
     assert "<code>smooth laplace</code>" in answer._repr_html_()
+
+
+def test_the_states_0_and_1_are_shown_as_numbers():
+    model = bm.bayesnet("X, Y: 0, 1\nP(Y) = 0.5, 0.5\nP(X | Y):\n  0: 0.2, 0.8\n  1: 0.6, 0.4")
+    assert repr(model.ask("P(X = 1 | Y = 0)")).startswith("P(X = 1 | Y = 0) = 0.8")
+
+
+@pytest.mark.parametrize(
+    ("table", "says"),
+    [("P(N[t]) = poisson(3)", "no value of N"), ("N[t]: 1..5\nP(N[t]) = uniform", "cannot hold together")],
+)
+def test_findings_on_one_step_that_conflict(table, says):
+    with pytest.raises(bm.BayesError, match=says):
+        bm.bayesnet(f"{table}\nP(A[t]) = 0.5").ask("P(A[3] | N[2] = 2, N[2] > 3)")

@@ -266,3 +266,10 @@ def test_costs_outlast_new_rows_and_cell_text(loans):
         bm.bayesnet(model.source),
     ):
         assert its.core.costs == {("good", "bad"): 5, ("good", "good"): -1}
+
+
+def test_a_utility_is_shown_by_its_name():
+    cell = "P(R) = 0.3\ndecision D: go, stay\nutility Payoff(D, R):\n  go, yes: 1\n  go, no: 5\n  stay, *: 2"
+    shown = bm.bayesnet(cell).ask("show Payoff")
+    assert "utility Payoff(D, R)" in repr(shown)
+    assert shown.to_pandas().utility.tolist() == [1, 5, 2, 2]

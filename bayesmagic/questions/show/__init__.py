@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING, NamedTuple, get_args
 
 import numpy as np
 
+from bayesmagic.common.names import casefold
 from bayesmagic.common.wording import did_you_mean
 from bayesmagic.errors import ModelError, QuestionError
 from bayesmagic.language.syntax import DerivedGraph, Show, Word
 from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import BayesianNetwork, CoreModel, JointDistribution
 from bayesmagic.model.provenance import Provenance
+from bayesmagic.model.utilities import Utility
 from bayesmagic.questions.blanket import MarkovBlanket
 from bayesmagic.questions.probability.discrete import probabilities
 from bayesmagic.questions.probability.leaves import leaf_posterior
@@ -31,6 +33,7 @@ from bayesmagic.render.learning import learning_blocks
 from bayesmagic.render.marginals import MarginalsOnGraph, graph_under
 from bayesmagic.render.page import Page
 from bayesmagic.render.report import full_report_blocks
+from bayesmagic.render.utilities import utility_grid
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -99,6 +102,24 @@ class ShownVariable(Result):
 
     def frame(self) -> pd.DataFrame:
         return self.posterior.frame() if self.posterior else view_of(self.network, self.variable).frame()
+
+
+@dataclass(frozen=True, eq=False)
+class ShownUtility(Result):
+    network: BayesianNetwork
+    utility: Utility
+
+    def page(self) -> Page:
+        return Page([utility_grid(self.network, self.utility, _MOST_ROWS)])
+
+    def frame(self) -> pd.DataFrame:
+        import pandas as pd
+
+        parents = [self.network.variables[p] for p in self.utility.parents]
+        index = pd.MultiIndex.from_product([p.states for p in parents], names=[p.name for p in parents])
+        return pd.DataFrame(
+            {"loss" if self.utility.is_loss else "utility": self.utility.values.ravel()}, index
+        )
 
 
 def _graph(context: Context, evidence: Evidence, option: Word | None = None) -> Result:
@@ -188,6 +209,12 @@ def subject_named(word: Word, is_variable: bool) -> str | None:
 
 def _one_variable(word: Word, context: Context, evidence: Evidence) -> Result:
     engine, model, given = context.engine, context.model, Given(evidence)
+    if isinstance(model, BayesianNetwork) and model.spellings.get(word.text) is None:
+        for utility in model.utilities:
+            if utility.name and casefold(word.text) == casefold(utility.name):
+                if evidence:
+                    raise QuestionError("a utility's table takes no evidence", hint="ask `E[utility | …]`")
+                return ShownUtility(model, utility)
     try:
         v = context.variable(word)
     except ModelError as error:
