@@ -49,7 +49,9 @@ def compile_cell(
     cell: s.ParsedCell, magic: str, names: Mapping[str, object], open_files: Sequence[Path] = ()
 ) -> CompiledCell:
     """`open_files` are the .bayes files being read, outermost first: one may `use` another."""
-    definitions, classifier = cell.definitions, magic == "naivebayes"
+    forbidden = [one for one in cell.definitions if isinstance(one, s.ForbidDoSetting)]
+    definitions = [one for one in cell.definitions if not isinstance(one, s.ForbidDoSetting)]
+    classifier = magic == "naivebayes"
     settings = settings_in(definitions)
     check_said_once(settings)
     use, rows = _only(definitions, "use"), _only(definitions, "data", "update")
@@ -84,8 +86,9 @@ def compile_cell(
         else:
             model = with_decisions([one for one in definitions if one not in marks], base, compile_plain)
             model = model if is_learned else _with_unmeasured(model, marks, base)
+        model = _with_forbidden_effects(model, forbidden, base)
     seed = next((one.seed for one in settings if isinstance(one, s.SeedSetting)), 0)
-    only_uses_a_name = len(definitions) == 1 and use is not None and use.source.kind == "python"
+    only_uses_a_name = len(cell.definitions) == 1 and use is not None and use.source.kind == "python"
     return CompiledCell(model, seed, shows_model=not only_uses_a_name)
 
 
@@ -300,6 +303,27 @@ def _with_unmeasured(model: CoreModel, marks: Sequence[s.HiddenSetting], base: C
     if isinstance(base, BayesianNetwork):
         unmeasured |= base.unmeasured  # its variables keep their positions
     return model if unmeasured == model.unmeasured else replace(model, unmeasured=unmeasured)
+
+
+def _with_forbidden_effects(
+    model: CoreModel, lines: Sequence[s.ForbidDoSetting], base: CoreModel | None
+) -> CoreModel:
+    """`forbid do(…)`, by which the text of a learned model keeps its guard."""
+    if not isinstance(model, BayesianNetwork) or model.learned or model.bare:
+        if lines:
+            raise ModelError(
+                "`forbid do(…)` is for a network of written tables", lines[0].span, "remove this"
+            )
+        return model
+    words = [word for line in lines for word in line.words]
+    if isinstance(model, DynamicNetwork):
+        names = [model.processes.names[variable_of(model.processes, word)] for word in words]
+        return replace(model, hidden_process=names[0]) if names else model
+    forbidden = model.associational.union(variable_of(model, word) for word in words)
+    if isinstance(base, BayesianNetwork):
+        forbidden |= base.associational  # its variables keep their positions
+    forbidden = frozenset(v for v in forbidden if model.variables[v].discrete)
+    return model if forbidden == model.associational else replace(model, associational=forbidden)
 
 
 def _with_class(

@@ -16,7 +16,7 @@ from bayesmagic.common.names import name_text, quoted, spell, state_text, withou
 from bayesmagic.common.numbers import exact
 from bayesmagic.common.subscripts import subscripted
 from bayesmagic.common.wording import listing, width
-from bayesmagic.errors import FormatError
+from bayesmagic.errors import FormatError, Unidentified
 from bayesmagic.formats import write_model
 from bayesmagic.formats.export import RowLayout, check_full_tables, check_numbers
 from bayesmagic.inference import Engine
@@ -39,7 +39,8 @@ _RANGE = re.compile(r"[+-]?\d+\.\.\.?(?:[+-]?\d+|\$\w+)")
 _MISREAD = re.compile(r"(?:noisy[-_]?or|[.…]+)\Z|>>>", re.I)  # as a keyword, a gap or IPython's prompt
 _OPENERS = frozenset({"data", "update"})  # these open a table, even before a list of states
 _EFFECTS_UNCHECKED = (
-    "gives every arc and table as written, so it will answer a do(…) that the data does not settle"
+    "This file gives every arc and table as written, so it will answer a do(…) that the data does not "
+    "settle: .json and .bayes keep that guard."
 )
 
 
@@ -48,8 +49,8 @@ def save_model(model: CoreModel, path: PathLike) -> tuple[str, ...]:
     if ending(path) != ".json":
         _refuse_tuned(model, "this kind of file")
     notes = _write_cell(model, path) if ending(path) == ".bayes" else write_model(model, path)
-    if ending(path) != ".json" and effects_need_identification(model):
-        notes += (f"This file {_EFFECTS_UNCHECKED}: .json keeps what was learned.",)
+    if ending(path) not in (".json", ".bayes") and effects_need_identification(model):
+        notes += (_EFFECTS_UNCHECKED,)
     return notes
 
 
@@ -70,6 +71,33 @@ def effects_need_identification(model: CoreModel) -> bool:
     if not isinstance(model, BayesianNetwork) or model.bare or not (model.learned or model.undirected):
         return False
     return Engine(model).guards(Evidence(do=dict.fromkeys(model.discrete, 0)))
+
+
+def _guard_lines(model: BayesianNetwork) -> list[str]:
+    """The `forbid do(…)` that keeps a learned model's text from answering what the model would not."""
+    if not effects_need_identification(model):
+        return []
+    if isinstance(model, DynamicNetwork):
+        names = sorted(model.processes.names, key=lambda name: name != model.hidden_process)
+    else:
+        engine = Engine(model)
+        unsettled = (v for v in model.discrete if v in model.associational or not _tables_settle(engine, v))
+        names = [model.names[v] for v in unsettled]
+    why = "# The data does not settle these effects by the tables alone. To trust the tables, remove this:"
+    return [why, f"forbid do({', '.join(map(_name, names))})"] if names else []
+
+
+def _tables_settle(engine: Engine, v: int) -> bool:
+    """Whether the tables give the effect of setting v on all that the data shows."""
+    model = engine.model
+    assert isinstance(model, BayesianNetwork)
+    shown = set(range(len(model.variables))) - model.hidden - {v}
+    has_unreached = any(isinstance(cpd, TabularCPD) and cpd.unreached.any() for cpd in model.cpds)
+    states = range(model.sizes[v] if has_unreached else 1)  # only then does the state matter
+    try:
+        return all(engine.identified(shown, Evidence(do={v: state})).model is model for state in states)
+    except Unidentified:
+        return False
 
 
 def _write_cell(model: CoreModel, path: PathLike) -> tuple[str, ...]:
@@ -97,9 +125,8 @@ def source_of(model: CoreModel) -> str:
             declarations.append(f"class {_name(model.names[model.target])}")
         tabulated = [v for v in model.discrete if v not in model.decisions and model.definition(v) is None]
         check_full_tables(model, tabulated, "cell text", RowLayout(12, labelled=True))
-        caution = [f"# This text {_EFFECTS_UNCHECKED}."] if effects_need_identification(model) else []
         nodes = model.tables.values() if isinstance(model, DynamicNetwork) else range(len(model.variables))
-        parts = [caution, declarations, *(cpd_lines(model, v) for v in nodes)]
+        parts = [declarations, *(cpd_lines(model, v) for v in nodes), _guard_lines(model)]
     if isinstance(model, DynamicNetwork) and model.sequence:
         parts.append([f"sequence {_name(model.sequence)}"])
     if isinstance(model, BayesianNetwork):

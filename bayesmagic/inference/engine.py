@@ -187,7 +187,8 @@ class Engine:
             for v in self.model.associational.intersection(evidence.do):
                 raise QuestionError(
                     f"the data may not settle the effects of {name_text(self.model.names[v])}",
-                    hint="ask do(…) of the learned model itself, without decisions or utilities",
+                    hint="ask do(…) of the learned model itself, without decisions or utilities; "
+                    "or, to trust the tables, remove `forbid do(…)` from the model's `source`",
                 )
         if not (evidence.do and self._checks_effects):
             return False

@@ -282,12 +282,44 @@ def test_a_learned_collider_settles_its_arcs():
     assert chance(model, "P(A | do(C))") == pytest.approx(0.3, abs=0.02)
 
 
-def test_text_that_drops_the_guard_says_so(tmp_path):
-    model, words = learned(BOW), "will answer a do(…) that the data does not settle"
-    with pytest.warns(UserWarning) as caught:
-        model.save(tmp_path / "bow.bayes")
-    assert any(words in str(warning.message) for warning in caught)
-    assert words in (tmp_path / "bow.bayes").read_text(encoding="utf-8")
-    assert words in model.source.splitlines()[0]
-    assert chance(bm.bayesnet(model.source), "P(Cancer)") == pytest.approx(chance(model, "P(Cancer)"))
-    assert words not in learned("data rows\nweight n\nSmoke -> Tar -> Cancer").source
+@pytest.mark.parametrize(
+    ("cell", "rows", "refused", "answered"),
+    [
+        (BOW, ROWS, ["Smoke", "Gene"], "Tar"),
+        (DOOR, ROWS, ["Smoke"], "Cancer"),
+        (SEARCH, WET, ["Rain", "Wet"], None),
+        (SEARCH + "Rain -> Wet", WET, [], "Wet"),
+    ],
+)
+def test_the_text_of_a_model_keeps_its_guard(cell, rows, refused, answered, tmp_path):
+    model = learned(cell, rows)
+    model.ask(f'save "{tmp_path}/m.bayes"')
+    text = bm.bayesnet(model.source)
+    text.save(tmp_path / "m.json")
+    grown = bm.bayesnet("use text\nCoin: yes, no\nP(Coin) = 0.5", text=text)
+    for copy in (
+        text,
+        bm.load(tmp_path / "m.bayes"),
+        bm.load(tmp_path / "m.json"),
+        grown,
+        bm.bayesnet(text.source),
+    ):
+        for name in [*refused, *filter(None, [answered])]:
+            question = f"P({next(other for other in rows.columns[-2::-1] if other != name)} | do({name}))"
+            if name == answered:
+                assert chance(copy, question) == pytest.approx(chance(model, question))
+            else:
+                with pytest.raises(bm.QuestionError, match="may not settle"):
+                    copy.ask(question)
+
+
+def test_the_text_of_a_hidden_markov_model_keeps_its_guard():
+    cell = "data rows\nsequence\nhidden H\nH[t-1] -> H[t] -> X[t]"
+    copy = bm.bayesnet(learned(cell, pd.DataFrame({"X": list("aabbbaabbb")})).source)
+    with pytest.raises(bm.QuestionError, match="H is hidden"):
+        copy.ask("P(X[2] | do(H[1]))")
+
+
+def test_a_learned_model_guards_itself():
+    with pytest.raises(bm.ModelError, match="written tables"):
+        learned(SEARCH + "forbid do(Wet)", WET)

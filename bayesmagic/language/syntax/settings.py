@@ -183,6 +183,12 @@ class ForbidSetting(Setting):
     arcs: Arcs
 
 
+class ForbidDoSetting(Setting):
+    """`forbid do(A, B)`: the variables whose effects the written tables are not to be trusted for."""
+
+    keyword = "forbid do"
+
+
 @dataclass(frozen=True)
 class ParentsSetting(Setting):
     """The most parents that a search may give a variable."""

@@ -147,6 +147,9 @@ class SettingRules:
     def forbid(self, span: Span, arcs: s.Arcs) -> s.ForbidSetting:
         return s.ForbidSetting(span, (), arcs)
 
+    def forbid_do(self, span: Span, names: _Names) -> s.ForbidDoSetting:
+        return s.ForbidDoSetting(span, names)
+
 
 def _bins(span: Span, names: _Names, bins: Bins) -> s.Setting:
     return s.EveryColumnSetting(span, (), bins) if names[0].wildcard else s.BinsSetting(span, names, bins)

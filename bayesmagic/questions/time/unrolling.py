@@ -79,5 +79,5 @@ def check_effects(network: DynamicNetwork, node: object) -> None:
             raise Unidentified(
                 f"{network.hidden_process} is hidden, so the data may not settle an effect in this model",
                 part.span,
-                "to take the learned tables as true, make a model from its `source`",
+                "to take the learned tables as true, make a model from its `source`, less the `forbid do(…)`",
             )
