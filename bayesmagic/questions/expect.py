@@ -53,6 +53,9 @@ def answer_key(question: Question, context: Context) -> AnswerKey | None:
 def answer(statement: Expect, context: Context) -> PassedCheck:
     question, expected = statement.question.span.typed, statement.value_span.typed
     if statement.within is not None:
+        if not expected.strip("_"):  # the parser finds a blank only at the end of a line
+            hint = f"replace {expected} with your answer, and run the cell again"
+            raise QuestionError("this blank is still to be filled in", statement.value_span, hint)
         expected += f" within {statement.within.text}"
 
     key = answer_key(statement.question, context)

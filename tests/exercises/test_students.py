@@ -60,9 +60,10 @@ def test_a_check_keeps_its_tolerance_so_that_a_rough_answer_fails():
     task = asked("%%bayesnet\nP(A) = 0.913\nexpect P(A) is 0.913 within 0.001  # solution")
     body = task.removeprefix("%%bayesnet\n")
     bm.bayesnet(body.replace("___", "0.9125"))
-    for answer in ["___", "0.9"]:
-        with pytest.raises((bm.BayesError, ExpectationFailed), match=answer):
-            bm.bayesnet(body.replace("___", answer))
+    with pytest.raises(ExpectationFailed):
+        bm.bayesnet(body.replace("___", "0.9"))
+    with pytest.raises(bm.BayesError, match="this blank is still to be filled in"):
+        bm.bayesnet(body)
 
 
 @pytest.mark.parametrize("line", ["P(A) = 0.5  # solutions vary", 'quiz "The # solution?" P(A)'])
