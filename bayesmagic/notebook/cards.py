@@ -29,5 +29,5 @@ def card(magic: str, line: str = "") -> Page:
 def _half(title: str, lines: Sequence[CardLine]) -> Verbatim:
     widest = max(len(example) for example, _ in lines)
     return Verbatim(
-        "\n".join([f"# {title}", *(f"{example:{widest}}  # {meaning}" for example, meaning in lines)])
+        "\n".join([f"# {title}", *(f"{example:{widest}} # {meaning}" for example, meaning in lines)])
     )

@@ -102,7 +102,8 @@ def _block(block: SimpleBlock) -> str:
         case Note():
             return f'<div class="bm-note" style="opacity:0.72">{text_html(block.styled)}</div>'
         case Verbatim(text):
-            return f"<pre>{escape(text)}</pre>"
+            # Small enough for a syntax card's two halves to stand side by side on a laptop.
+            return f'<pre style="font-size:12px">{escape(text)}</pre>'
         case Picture():
             return _export_picture(block.drawing) + _or_text(_picture(block.drawing, block.alt), block)
         case Details(summary, blocks, is_open):
