@@ -63,7 +63,7 @@ class Span(NamedTuple):
         return [f"    {before}{shown}{after}", "    " + " " * width(before + shown[:at]) + carets]
 
 
-class Pointed(Exception):
+class LocatedError(Exception):
     """A failure that shows as a line, a caret, the cause and the likely fix."""
 
     def __init__(self, message: str, span: Span | None = None, hint: str | None = None) -> None:
@@ -72,7 +72,7 @@ class Pointed(Exception):
         self.span = span
         self.hint = hint
         self.cell_span: Span | None = None  # for a mistake in a file: the statement that read it
-        self.lines_above = 0  # of a notebook's cell above its body, which spans count as its editor does
+        self.lines_above = 0  # in a notebook, the `%%` line and any above it, which spans count too
 
     @property
     def span(self) -> Span | None:
@@ -109,7 +109,7 @@ class Pointed(Exception):
         return for_console(str(self)).splitlines()
 
 
-class BayesError(Pointed):
+class BayesError(LocatedError):
     """The base of every mistake in a cell, a file or a call."""
 
 
@@ -145,7 +145,7 @@ class LimitError(BayesError):
     """The work is past a stated limit."""
 
 
-class ExpectationFailed(Pointed, AssertionError):
+class ExpectationFailed(LocatedError, AssertionError):
     """An `expect` line does not hold."""
 
 
@@ -154,7 +154,7 @@ def numbered_as_in_editor(body: str, lines_above: int) -> Iterator[str]:
     """Gives the body below that many blank lines, so that every message has the editor's line numbers."""
     try:
         yield "\n" * lines_above + body
-    except Pointed as error:
+    except LocatedError as error:
         error.lines_above = lines_above
         raise
 
@@ -164,7 +164,7 @@ def at(span: Span | None) -> Iterator[None]:
     """Point at `span` any mistake raised inside that does not know its own place."""
     try:
         yield
-    except Pointed as error:
+    except LocatedError as error:
         if error.span is None:
             error.span = span
         elif error.span.file and span and not span.file:

@@ -9,11 +9,11 @@ from bayesmagic.common.names import name_text, natural_order, shared_stem, state
 from bayesmagic.common.subscripts import step_hint
 from bayesmagic.common.wording import did_you_mean, listing, nearest
 from bayesmagic.compiler.bare_words import states_called
-from bayesmagic.compiler.cases import with_cases_marked
 from bayesmagic.compiler.computed import computed_quantity, computing_formula, variables_with_computed
 from bayesmagic.compiler.cpds import build_cpd
 from bayesmagic.compiler.cpds.context import CPDContext
 from bayesmagic.compiler.events import resolve_event
+from bayesmagic.compiler.maybe_exclusive import with_maybe_exclusive
 from bayesmagic.compiler.states import YES_NO
 from bayesmagic.compiler.structure import WrittenFamily, families_of, parents_of
 from bayesmagic.compiler.symbols import SymbolTable
@@ -45,7 +45,7 @@ def written_network(
     if absent:
         raise _no_table(graph, absent, symbols, families, base)
     written, notes = written_cpds(graph, families, symbols, base)
-    graph = with_cases_marked(graph, symbols, families)
+    graph = with_maybe_exclusive(graph, symbols, families)
     cpds = tuple(written.get(v) or kept[v] for v in range(len(graph.names)))
     return replace(graph, cpds=cpds, target=target, notes=tuple(notes))
 

@@ -122,7 +122,7 @@ class SymbolTable:
         if declared := self.declared.get(name):
             # A binned variable keeps its edges when the cell only lists its states again.
             is_same = known and replace(known, edges=declared.edges) == declared
-            return replace(known, partial=False, cases=()) if known and is_same else declared
+            return replace(known, partial=False, maybe_exclusive=()) if known and is_same else declared
         if known:
             return known
         if mentions.rate:

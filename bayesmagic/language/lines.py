@@ -8,7 +8,7 @@ from typing import cast
 from lark import Token, Tree, UnexpectedInput, UnexpectedToken
 
 from bayesmagic.common.config import MAX_NESTING
-from bayesmagic.errors import LimitError, Pointed, Span
+from bayesmagic.errors import LimitError, LocatedError, Span
 from bayesmagic.language import syntax as s
 from bayesmagic.language.commas import WITH_ANY_MARK, marked_number_error, plain
 from bayesmagic.language.grammar import lalr_parser
@@ -82,7 +82,7 @@ def parse_line(line: SourceLine, code: str, start: Start) -> object:
         if len(code) > 2 * MAX_NESTING:
             _check_depth(tree)
         return Transformer(line, code).transform(tree)
-    except Pointed as error:
+    except LocatedError as error:
         error.span = error.span or line.span(len(code) - len(code.lstrip()), len(code))
         raise
 

@@ -103,7 +103,7 @@ class _Model(PicklesFields):
     @cached_property
     def has_cases(self) -> bool:
         """Whether some variables may have been meant as the states of one."""
-        return any(variable.cases for variable in self.variables)
+        return any(variable.maybe_exclusive for variable in self.variables)
 
     @property
     def is_open(self) -> bool:

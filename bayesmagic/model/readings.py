@@ -17,25 +17,25 @@ from bayesmagic.model.network import BayesianNetwork, CoreModel
 def check_one_reading(model: CoreModel, variables: Iterable[int], with_any_other: bool = False) -> None:
     """Refuses a question whose answer depends on whether Urn1 and Urn2 are two variables, or states of one.
 
-    It does if two such cases are among the `variables` and their ancestors, or one is and the question
+    It does if two such events are among the `variables` and their ancestors, or one is and the question
     goes on to ask about any other variable.
     """
     if not isinstance(model, BayesianNetwork):
         return
-    met = Counter(model.variables[v].cases for v in graph.reachable(model.parents, variables))
-    for cases, count in met.items():
-        if cases and (count > 1 or with_any_other):
-            raise cases_error(model, cases)
+    met = Counter(model.variables[v].maybe_exclusive for v in graph.reachable(model.parents, variables))
+    for events, count in met.items():
+        if events and (count > 1 or with_any_other):
+            raise exclusivity_error(model, events)
 
 
-def cases_error(model: CoreModel, cases: Sequence[str], span: Span | None = None) -> ModelError:
-    name = shared_stem(cases) or "Case"
+def exclusivity_error(model: CoreModel, events: Sequence[str], span: Span | None = None) -> ModelError:
+    name = shared_stem(events) or "Case"
     if model.spellings.get(name) is not None:
-        name = "/".join(cases)
-    one = f"{name_text(name)}: {', '.join(map(state_text, cases))}"
-    separate = f"{', '.join(map(name_text, cases))}: yes, no"
+        name = "/".join(events)
+    one = f"{name_text(name)}: {', '.join(map(state_text, events))}"
+    separate = f"{', '.join(map(name_text, events))}: yes, no"
     return ModelError(
-        f"{listing(cases, last=' and ')} have probabilities that make 1, so they could be the states of "
+        f"{listing(events, last=' and ')} have probabilities that make 1, so they could be the states of "
         "one variable, or independent events",
         span,
         f"if just one can happen, add the line `{one}`; if they are independent, add the line `{separate}`",

@@ -55,7 +55,7 @@ class Variable(PicklesFields):
     # A cell left some of its states unnamed. One stands for all the rest, and has no number of its own.
     partial: bool = field(default=False, compare=False)
     # Yes/no variables, this among them, that a cell may have meant as the states of one: see readings.py.
-    cases: tuple[str, ...] = field(default=(), compare=False)
+    maybe_exclusive: tuple[str, ...] = field(default=(), compare=False)
 
     def __post_init__(self) -> None:
         check_count(len(self.states), MAX_STATES, f"states of {self.name}", "group them, or use bins")

@@ -247,6 +247,16 @@ def test_version_2_still_answers(kind):
     assert float(bm.load(SAMPLES / f"v2_{kind}.json").ask(question)) == pytest.approx(expected)
 
 
+@pytest.mark.parametrize(
+    "question, cause", [("P(Die > 3)", "name them all"), ("P(Urn1, Urn2)", "states of one")]
+)
+def test_what_a_cell_left_unclear_is_still_refused_after_saving(question, cause, tmp_path):
+    bm.bayesnet("P(Die = 1) = 1/6\nP(Urn1) = 0.3\nP(Urn2) = 0.7").save(tmp_path / "model.json")
+    for path in (tmp_path / "model.json", SAMPLES / "v2_unclear.json"):
+        with pytest.raises(bm.ModelError, match=cause):
+            bm.load(path).ask(question)
+
+
 def test_every_kind_of_cpd_has_a_codec():
     def kinds(base):
         for kind in base.__subclasses__():

@@ -47,6 +47,8 @@ _VARIABLE = record(
     edges=Key("bin_edges", list_of(NUMBER)),
     whole=Key("whole", FLAG, omit_empty=True),
     ordered=Key("ordered", FLAG, omit_empty=True),
+    partial=Key("partial", FLAG, omit_empty=True),
+    maybe_exclusive=Key("maybe_exclusive", TEXTS, omit_empty=True),
     amounts=Key("amounts", _AMOUNTS),
     date_part=Key("date", _DATE_PART),
 )

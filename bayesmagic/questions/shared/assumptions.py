@@ -20,7 +20,7 @@ from bayesmagic.model.readings import check_one_reading, unlinked_among
 _MOST_NAMED = 6
 
 
-def check_readings(statement: s.Question, model: CoreModel) -> None:
+def check_exclusivity(statement: s.Question, model: CoreModel) -> None:
     """Stops where the answer depends on whether some variables are really the states of one."""
     if model.has_cases:
         for part in _parts(statement):

@@ -1,7 +1,7 @@
 """Yes/no variables whose priors make 1, and which may have been meant as the states of one variable.
 
 They stay separate variables, which is right for any question about just one of them. Each is marked, so that
-a question on which the two readings differ can stop.
+a question whose answer depends on which was meant can stop.
 """
 
 from __future__ import annotations
@@ -18,7 +18,7 @@ from bayesmagic.compiler.symbols import SymbolTable
 from bayesmagic.language import syntax as s
 from bayesmagic.model.graph import reachable
 from bayesmagic.model.network import BayesianNetwork
-from bayesmagic.model.readings import cases_error
+from bayesmagic.model.readings import exclusivity_error
 
 _MOST_PRIORS = 60  # a cell with more was written by a program, or by someone who knows the language
 # Any other two halves are two fair coins.
@@ -32,7 +32,7 @@ _OPPOSITES = [
 ]  # fmt: skip
 
 
-def with_cases_marked(
+def with_maybe_exclusive(
     graph: BayesianNetwork, symbols: SymbolTable, families: Mapping[str, WrittenFamily]
 ) -> BayesianNetwork:
     priors = dict(_bare_priors(graph, symbols, families))
@@ -48,9 +48,9 @@ def with_cases_marked(
         ):
             continue
         if shared:
-            raise cases_error(graph, names, min(families[name].span for name in shared))
+            raise exclusivity_error(graph, names, min(families[name].span for name in shared))
         for v in members:
-            variables[v] = replace(variables[v], cases=names)
+            variables[v] = replace(variables[v], maybe_exclusive=names)
     return replace(graph, variables=tuple(variables))
 
 
@@ -108,6 +108,6 @@ def _are_opposites(a: str, b: str) -> bool:
 
 
 def _is_union(family: WrittenFamily, names: Sequence[str]) -> bool:
-    """Whether this is an `or` of some cases. Any other child of two only makes sense if both can happen."""
+    """Whether this is an `or` of some events. Any other child of two only makes sense if both can happen."""
     event = family.logical.event if family.logical else None
     return isinstance(event, s.Junction) and event.sign == "or" and set(family.parents) < set(names)
