@@ -18,6 +18,20 @@ _SIGN_FOR = {
     **dict.fromkeys(("pos", "positive", "plus", "+ve"), "+"),
     **dict.fromkeys(("neg", "negative", "minus", "-ve"), "-"),
 }
+# Words that people use for one state. They only make the cell ask; nothing is merged for being here.
+_SYNONYMS = tuple(
+    frozenset(words.split())
+    for words in (
+        *("big large huge", "small little tiny", "medium middle mid moderate average", "high tall"),
+        *("fast quick rapid", "hard difficult", "easy simple", "cheap inexpensive", "expensive costly"),
+        *("old elderly senior", "rich wealthy", "male man men", "female woman women"),
+        *("sick ill diseased infected", "healthy well", "rain rainy wet", "sun sunny clear fine"),
+        *("cloudy overcast", "cold chilly", "good ok okay fine working", "bad poor"),
+        *("faulty defective broken bad", "pass success", "fail failure", "right correct", "wrong incorrect"),
+        *("ham legit legitimate", "spam junk", "fair unbiased", "biased loaded unfair", "draw tie"),
+        *("up rise increase", "down fall decrease", "autumn fall", "late delayed"),
+    )
+)
 
 
 def merged_form(text: str) -> object:
@@ -34,12 +48,12 @@ def is_misspelling(a: str, b: str) -> bool:
 
 
 def are_alike(a: str, b: str) -> bool:
-    """Loosely: Hi and hi, 1/2 and 0.5, two and 2, med and medium, lg and large, gray and grey."""
+    """Loosely: Hi and hi, 1/2 and 0.5, two and 2, med and medium, gray and grey, big and large."""
     first, second = try_number(a), try_number(b)
     if first and second:
         return first.value == second.value
     short, long = sorted((_JOINER.sub("", casefold(text)) for text in (a, b)), key=len)
-    if _in_signs(short) == _in_signs(long):
+    if _in_signs(short) == _in_signs(long) or any({short, long} <= words for words in _SYNONYMS):
         return True
     if not short.isalpha() or not long.isalpha() or _are_labelled(a, b):
         return False

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import math
 from functools import partial
 from itertools import pairwise
 
 from bayesmagic.common.wording import counted, listing
-from bayesmagic.model.dynamic import DynamicNetwork
+from bayesmagic.model.identifiability import has_too_few_effects
 from bayesmagic.model.network import BayesianNetwork, CoreModel
 from bayesmagic.model.provenance import FitTrace, Provenance, SearchTrace
 from bayesmagic.render.document import Block, Line, Note, Picture, Styled, muted, strong, typed
@@ -148,23 +147,7 @@ def _fit_blocks(fit: FitTrace, network: BayesianNetwork, hidden: tuple[str, ...]
     if hidden:
         whose = listing(hidden, last=" or ")
         notes.append(f"The data never shows {whose}: read what each state means from the tables.")
-    # Over time, the readings of the neighbouring steps tell of a hidden variable too.
-    alone = () if isinstance(network, DynamicNetwork) else hidden
-    if unidentified := [name for name in alone if _has_too_few_effects(network, network.index(name))]:
+    if unidentified := [network.names[v] for v in sorted(network.hidden) if has_too_few_effects(network, v)]:
         whose = listing(unidentified, last=" and ")
         blocks.append(Line(f"Other tables for {whose} fit just as well: too few columns depend on it."))
     return [*blocks, Note(" ".join(notes))] if notes else blocks
-
-
-def _has_too_few_effects(network: BayesianNetwork, v: int) -> bool:
-    """Whether a hidden variable is not identifiable, by counting parameters.
-
-    That is so if its table and its children's have more free parameters than the children's joint has.
-    """
-    children, sizes = network.children[v], network.sizes
-    if not all(network.variables[child].discrete for child in children):
-        return False
-    others = {parent for u in (v, *children) for parent in network.parents[u]} - {v, *children}
-    tables = (network.table(u) for u in (v, *children) if network.cpds[u].origin != "written")
-    free = sum(table.entries - table.entries // table.shape[-1] for table in tables)
-    return free > (math.prod(sizes[child] for child in children) - 1) * math.prod(sizes[u] for u in others)

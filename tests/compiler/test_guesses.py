@@ -30,6 +30,8 @@ def incomes(a, b):
     "spellings",
     [
         "med medium",
+        "big large",
+        "sick Ill",
         "Hi hi",
         "gray grey",
         "young youth",
@@ -72,6 +74,7 @@ def test_two_plainly_different_states_take_the_remainders(spellings):
     ("cell", "odd"),
     [
         ("P(C) = 0.5; P(I | C):;   yes: med 0.2, low 0.8;   no: medium 0.3, low 0.7", "medium"),
+        ("P(C) = 0.5; P(I | C):;   yes: vast 0.2, low 0.7;   no: large 0.3, low 0.6", "large"),
         ("P(I = med) = 0.3; P(Y | I = medium) = 0.9; P(Y | I != medium) = 0.1", "med"),
         ("P(I, C):;   gray, a: 0.2;   grey, b: 0.3;   red, a: 0.5", "grey"),
         ("P(I = gray, C = a) = 0.5; P(I = grey, C = b) = 0.5", "grey"),
