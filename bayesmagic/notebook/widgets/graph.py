@@ -15,6 +15,7 @@ from bayesmagic.common.numbers import from_log, number
 from bayesmagic.errors import LimitError
 from bayesmagic.inference import Engine, Posteriors
 from bayesmagic.model.evidence import Evidence, evidence_text
+from bayesmagic.model.graph import reachable
 from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.notebook.widgets.base import Actions, JsonObject, inner_html, script, sentence_html
 from bayesmagic.notebook.widgets.controls import control, control_value, is_listed
@@ -211,7 +212,11 @@ class GraphWidget(WhatIfWidget):
     def _question(self, given: Evidence) -> str:
         """To copy: about the variable last looked at or, failing that, the best connected unknown one."""
         variables = self._model.variables
-        unknown = [v for v in self._boxes if variables[v].discrete and not evidence_tag(v, given)]
+        # `P(…)` refuses a descendant of a repeated variable, since nothing says of which trial it is.
+        children = self._graph.children
+        refused = reachable(children, [v for trials in given.trials for v in children[trials.event.variable]])
+        askable = (v for v in self._boxes if variables[v].discrete and v not in refused)
+        unknown = [v for v in askable if not evidence_tag(v, given)]
         if unknown:
             v = max(unknown, key=lambda v: (v == self._subject, graph.degree(self._graph, v)))
             return Prob(name_text(variables[v].name), evidence_text(given, variables)).text

@@ -245,3 +245,9 @@ def test_a_comma_in_a_typed_fraction_can_mark_thousands(typed, shown):
 def test_with_nothing_unknown_the_question_keeps_a_reading(evidence, density):
     model = bm.bayesnet("P(Play) = 0.6\nP(Temp | Play):\n  yes: normal(0, 1)\n  no: normal(5, 1)")
     assert float(model.ask(model.whatif(evidence).frame["question"])) == pytest.approx(density, rel=1e-4)
+
+
+def test_the_copied_question_can_be_asked_beside_repeated_trials():
+    model = bm.bayesnet("P(A) = 0.3\nP(B | A) = 0.9\nP(B | not A) = 0.2\nP(C | B) = 0.5\nP(C | not B) = 0.1")
+    question = model.whatif("2 times A").frame["question"]
+    assert float(model.ask(question)) == pytest.approx(0.3)
