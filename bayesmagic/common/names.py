@@ -56,7 +56,9 @@ def words_in_name(name: str) -> list[str]:
 
 
 def are_opposites(a: str, b: str) -> bool:
-    """Heads and Tails, or Fair and Unfair."""
+    """Heads and Tails, Fair and Unfair, or "test positive" and "test negative"."""
+    if a.rpartition(" ")[0] == b.rpartition(" ")[0]:
+        a, b = a.rpartition(" ")[2], b.rpartition(" ")[2]
     short, long = sorted(map(casefold, (a, b)), key=len)
     is_negated = len(short) > 2 and long.removesuffix(short).rstrip("_- ") in ("no", "not", "non", "un")
     return is_negated or f"{short}/{long}" in _OPPOSITES or f"{long}/{short}" in _OPPOSITES

@@ -100,8 +100,12 @@ def may_be_disguised(text: str, cell: s.ParsedCell) -> bool:
         for word in words
     ):
         return True
+    if any(len(word) > 1 and not word.strip("HT") for word in words):
+        return True
+    if "classify" in words and any(isinstance(one, s.Logical) for one in cell.definitions):
+        return True
     if any(isinstance(one, s.TableStatement) for one in cell.definitions):
-        return any(mark in text for mark in ("classify:", "p(0", "p(1", "P(0", "P(1"))
+        return any(mark in text for mark in ("classify:", "observe", "p(0", "p(1", "P(0", "P(1"))
     has_quotation = any(mark in text for mark in '"“') and not words.isdisjoint(("classify", "P"))
     is_typed = not any(isinstance(one, s.Sourced) and not one.source.lines for one in cell.definitions)
     named = (

@@ -115,7 +115,8 @@ def _statements(
         if not code:
             continue
         _check_filled_in(lines, done - 1, code, file)
-        inline = _inline_data(line, code)
+        is_tally = read is not _as_it_stands and re.match(r"\s*data:\s*(?:[0-9]+ \w|[HT][ ,HT]+$)", code)
+        inline = None if is_tally else _inline_data(line, code)
         statements, done = ([inline], done) if inline else read(line, code)
         for statement in statements:
             if isinstance(statement, s.TableBlock):

@@ -44,7 +44,23 @@ NUMBERS = [
     ("P(A) = 0.6\nP(B) = 0.4\nP(D | A) = 0.5\nP(D | B) = 0.25\nP(A | D)", 0.75),
     ("P(spam) = 0.4\nP(ham) = 0.6\nP(free | spam) = 0.6\nP(free | ham) = 0.1\nP(spam | free)", 0.8),
     ("P(Sick) = 0.1\nP(Positive | Sick) = 0.9\nP(Negative | Healthy) = 0.8\nP(Sick | Positive)", 1 / 3),
+    (COIN + "P(Fake | HHT)", 0.0081 / (0.0081 + 0.1125)),
+    (COIN + "observe H, H, T\nP(Fake)", 0.0081 / (0.0081 + 0.1125)),
+    (COIN + "P(HT | Fake)", 0.09),
+    ("S: HH, HT\nP(S) = 0.25, 0.75\nP(H | S = *) = 0.5\nP(HT)", 0.75),
+    ("θ ~ Beta(2, 2)\ndata: 7 heads, 3 tails\nposterior mean", 9 / 14),
+    ("p ~ Beta(a=2, b=2)\nX ~ Bernoulli(p)\nobserve 7 successes in 10 trials\nE[p]", 9 / 14),
+    ("prior: r ~ Beta(2, 2)\nlikelihood: k ~ Bin(n=10, p=r)\nobserved k = 7\nE[r]", 9 / 14),
+    ("prevalence = 0.1\nsensitivity = 0.9\nspecificity: 80%\nP(ill | positive)", 1 / 3),
+    (
+        "P(ill) = .1\nP(test positive | ill) = .9\nP(test negative | no ill) = .8\nP(ill | test positive)",
+        1 / 3,
+    ),
     # Random variables
+    ("X is binomial with n = 5 and p = 0.6\nvariance of X", 1.2),
+    ("X is Poisson with mean 3\nmean of X", 3),
+    ("X is normal with mean 7, standard deviation 2\nVar(X)", 4),
+    ("X = {0: 0.2, 1: 0.5, 2: 0.3}\nE[X]", 1.1),
     ("X ~ B(p = 0.25, n = 2)\nP(X = 2)", 1 / 16),
     ("n = 3, p = 0.5\nX ~ Bin(n, p)\nP(X = 1)", 3 / 8),
     ("X1, X2, X3 iid Bernoulli(1/2)\nP(X1 + X2 + X3 = 2)", 3 / 8),
@@ -72,6 +88,7 @@ NUMBERS = [
 ]
 
 CLASSIFIERS = [
+    ("A B C\ns h no\ns l yes\nr l yes\nr h no\nx = (s, h)\nP(C | x)", 1 / 4),
     (SAIL + "no smoothing\nP(Sail | fresh)", 1),
     ("data:\n" + SAIL + "laplace smoothing\nP(Sail | calm)", 2 / 7),
     (SAIL + "target: Sail\nalpha = 2\nP(Sail | calm)", (3 / 5 * 2 / 7) / (3 / 5 * 2 / 7 + 2 / 5 * 4 / 6)),
@@ -109,6 +126,8 @@ def test_a_number(cell, expected):
         "X ~ uniform(1, 6)\nVar(X)",
         "X ~ N(0, 4)\nP(X > 1)",
         "X ~ Bin(n = 3, q = 0.2)\nE[X]",
+        COIN + "observe Heads\nP(Fake)\nP(Fake) / P(Heads)",
+        "P(Rain) = 0.2\nP(Wet) = 0.5\nP(Wet Rain) = 0.1\nP(Wet Rain)",
         COIN + "P(2 Heads in 3 tosses)",
         "Fruit Long Sweet Total\nPear 300 400 500\nPlum 100 250 500\nP(Long | Pear)",
         SAIL + "plot it\nP(Sail)",

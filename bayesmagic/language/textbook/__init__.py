@@ -18,8 +18,14 @@ from bayesmagic.language.lines import read_statements
 from bayesmagic.language.literals import SourceLine, masked, without_comment
 from bayesmagic.language.notation import normalize_notation, without_question_mark
 from bayesmagic.language.textbook.distributions import distribution, with_constants, with_masses_named
-from bayesmagic.language.textbook.events import counted_trials, declared, with_products
-from bayesmagic.language.textbook.learning import labelled_texts, steps_of_em, with_text_column
+from bayesmagic.language.textbook.events import declared, with_long_names, with_products, with_test_rates
+from bayesmagic.language.textbook.learning import (
+    labelled_texts,
+    steps_of_em,
+    with_case_in_place,
+    with_text_column,
+)
+from bayesmagic.language.textbook.observed import with_evidence, with_trials
 from bayesmagic.language.textbook.phrases import phrases_in
 from bayesmagic.language.textbook.questions import in_the_language
 from bayesmagic.language.textbook.tables import (
@@ -36,11 +42,20 @@ _DEEPEST = 40  # respellings of one statement
 _RULES: tuple[Callable[[str, Sequence[str]], list[str]], ...] = (
     declared,
     distribution,
-    counted_trials,
     steps_of_em,
 )
 # Each gives the cell's lines again, with what only the whole cell shows to be a book's wording.
-_CELL_RULES = (with_constants, with_masses_named, with_products, with_text_column)
+_CELL_RULES = (
+    with_test_rates,
+    with_constants,
+    with_masses_named,
+    with_evidence,
+    with_trials,
+    with_products,
+    with_long_names,
+    with_case_in_place,
+    with_text_column,
+)
 
 Reading: TypeAlias = tuple[Sequence[s.Statement], int]
 

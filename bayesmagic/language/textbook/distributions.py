@@ -73,7 +73,9 @@ def _row(law: str, typed: str, parameters: Sequence[str]) -> str:
         if law in spellings.split() and len(parameters) == len(labels):
             values = {}
             for place, parameter in enumerate(parameters):
-                label, _, value = (part.strip() for part in parameter.rpartition("="))
+                label, _, value = (
+                    " ".join(parameter.replace("=", " ").split()).replace(" / ", "/").rpartition(" ")
+                )
                 places = [at for at, known in enumerate(labels) if label.lower() in known.split()]
                 values[next(iter(places), -1) if label else place] = value
             if sorted(values) == list(range(len(labels))):

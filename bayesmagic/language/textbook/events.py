@@ -1,10 +1,14 @@
-"""What books say of events: that they are independent or exclusive, their products, and counts of trials."""
+"""What books say of events: independence, exclusion, products, complements and names of several words."""
 
 from __future__ import annotations
 
 import re
+import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from itertools import combinations
+
+from bayesmagic.common.numbers import try_number
 
 _NAME = r"[^\W\d]\w*"
 _NAMES = rf"(?:(?:the\s+)?events\s+)?(?P<names>{_NAME}(?:(?:\s*,\s*|,?\s+and\s+){_NAME})+)"
@@ -16,6 +20,18 @@ _DECLARED = (
 _INSIDE = r"\b[Pp]r?\s*[(\[]((?:[^()\[\]]|\([^()]*\))*)[)\]]"
 _LETTER = r"[A-Z](?:\^c|['’′ᶜ])?"
 _PRODUCT = rf"(?<![\w\"=~¬!])(?<!= )(?<!not )(?:{_LETTER}){{2,4}}(?![\w\"^]|\s*[=<>])"
+_JOINS = (
+    "and|or|not|no|nor|in|is|are|of|at|do|if|given|when|but|with|without|both|either|neither|times?|twice|v|n"
+)
+_WORD = rf"(?!(?i:{_JOINS})\b){_NAME}"
+_WORDS = rf"(?<![\w\".$-]){_WORD}(?: {_WORD})+\b(?![\"(\[])"
+_TEST_RATES = {
+    "prevalence|base[ _]rate": "P({ill})",
+    "sensitivity": "P({test} | {ill})",
+    "specificity": "P(not {test} | not {ill})",
+    "false[ _-]positive[ _]rate": "P({test} | not {ill})",
+    "false[ _-]negative[ _]rate": "P(not {test} | {ill})",
+}
 
 
 def declared(code: str, cell: Sequence[str]) -> list[str]:
@@ -46,30 +62,6 @@ def declared(code: str, cell: Sequence[str]) -> list[str]:
     return [*([f"{listed}: yes, no"] if are_events else []), f"expect independent {listed} is yes"]
 
 
-def counted_trials(code: str, cell: Sequence[str]) -> list[str]:
-    """`7 heads, 3 tails` or `7 heads in 10 tosses`, only after a bar: there their order does not matter."""
-    match = re.fullmatch(
-        rf"(?P<before>[^|]*\|)\s*(?P<hits>[0-9]+)\s+(?P<hit>{_NAME})\s*"
-        rf"(?:(?:in|out\s+of)\s+(?P<trials>[0-9]+)(?:\s+\w+)?|(?:,|and)\s*(?P<misses>[0-9]+)\s+(?P<miss>{_NAME})"
-        r"|in\s+a\s+row|)\s*(?P<after>[)\]])",
-        code,
-    )
-    if not match or re.search(r"(?i)\btimes?\b", code):
-        return []
-    terms = [f"{match['hits']} times {match['hit']}"]
-    if match["trials"]:
-        terms.append(f"{int(match['trials']) - int(match['hits'])} times not {match['hit']}")
-    elif miss := match["miss"]:
-        is_named = any(re.search(rf"(?i)(?<![0-9] )\b{miss}\b", line) for line in cell)
-        is_other_side = {match["hit"].lower().removesuffix("s"), miss.lower().removesuffix("s")} in (
-            {"head", "tail"},
-            {"h", "t"},
-        )
-        miss = f"not {match['hit']}" if is_other_side and not is_named else miss
-        terms.append(f"{match['misses']} times {miss}")
-    return [f"{match['before']} {', '.join(terms)}{match['after']}"]
-
-
 def with_products(cell: Sequence[str]) -> list[str]:
     """`P(EF^c)` and `E[XY]`, if each letter is named alone and nothing makes the word a name or state."""
     text = "\n".join(cell)
@@ -93,3 +85,68 @@ def with_products(cell: Sequence[str]) -> list[str]:
         return re.sub(pattern, lambda part: re.sub(_PRODUCT, lambda one: joined(one, sign), part[0]), line)
 
     return [within(r"\bE\s*[(\[][^|)\]]*", " * ", within(_INSIDE, " and ", line)) for line in cell]
+
+
+def with_long_names(cell: Sequence[str]) -> list[str]:
+    """`P(test positive | ill)`, if the words stand together twice and are not names with a sign left out."""
+    heads = " ; ".join(re.findall(_INSIDE, "\n".join(cell)))
+    alone = {*re.findall(_NAME, re.sub(_WORDS, "", heads))}
+    counts = Counter(re.findall(_WORDS, heads))
+    starts = Counter(name.rpartition(" ")[0] for name in counts.elements())
+
+    def quoted(words: re.Match[str]) -> str:
+        first, *rest = words[0].split()
+        is_name = starts[words[0].rpartition(" ")[0]] > 1 and first not in alone and "U" not in rest
+        return f'"{words[0]}"' if is_name and len(first) > 1 else words[0]
+
+    def within(head: re.Match[str]) -> str:
+        return head[0] if '"' in head[0] else re.sub(_WORDS, quoted, head[0])
+
+    return [re.sub(_INSIDE, within, line) for line in cell]
+
+
+def with_test_rates(cell: Sequence[str]) -> list[str]:
+    """`sensitivity = 0.9` is about the two events of the cell's question, such as P(Ill | Positive)."""
+    asked = re.search(
+        rf"(?i)\bpr?\((?:not? |~)?({_NAME})\s*\|\s*(\+|pos\w*|t|test)\s*\)(?!\s*=\s*[0-9.])", "\n".join(cell)
+    )
+    if not asked or asked[1].lower() in ("healthy", "well"):
+        return list(cell)
+    lines = list(cell)
+    for wording, head in _TEST_RATES.items():
+        entry = head.format(ill=asked[1], test=asked[2])
+        lines = [
+            re.sub(rf"(?i)(?:^|(?<=[,;]))\s*(?:{wording})\s*[:=]?\s*(?=[0-9.])", f" {entry} = ", line)
+            for line in lines
+        ]
+    return lines
+
+
+def with_complements(cell: Sequence[str], known: Sequence[str]) -> list[str]:
+    """A bar over a letter; and `A^C`, where nothing is called C."""
+    has_c = "C" in known or any(re.search(r"(?<!\^)\bC\b", line) for line in cell)
+
+    def primed(letter: re.Match[str]) -> str:
+        plain, *marks = list(unicodedata.normalize("NFD", letter[0]))
+        return f"{plain}'" if marks in (["\u0304"], ["\u0305"]) and letter[0] not in known else letter[0]
+
+    lines = [re.sub(r"(?<!\w)\w[\u0304\u0305]?(?!\w)", primed, line) for line in cell]
+    return [re.sub(r"\^\{c\}" if has_c else r"\^(?:C\b|\{[cC]\})", "^c", line) for line in lines]
+
+
+def with_two_cases(cell: Sequence[str]) -> list[str]:
+    """Any two names are cases if their priors make 1, one event is given each, and Bayes' rule is asked."""
+    text, name = "\n".join(cell), rf'(?:{_NAME}|"[^"]+")'
+    priors = re.findall(rf"\b[Pp]r?\(({name})\)\s*=\s*([0-9./%]*[0-9%])", text)
+    numbers = [try_number(number) for _, number in priors]
+    if len(priors) != 2 or sum(one.value for one in numbers if one) != 1 or ":" in text:
+        return list(cell)
+    (a, _), (b, _) = priors
+    given = [
+        {*re.findall(rf"\(([^|()]+?)\s*\|\s*{re.escape(case)}\s*\)\s*=\s*[0-9.]", text)} for case in (a, b)
+    ]
+    either = f"(?:{re.escape(a)}|{re.escape(b)})"
+    if not given[0] or given[0] != given[1] or not re.search(rf"\(\s*{either}\s*\|", text):
+        return list(cell)
+    first = next(at for at, line in enumerate(cell) if line.strip())
+    return [f"Case: {a}, {b}; {line}" if at == first else line for at, line in enumerate(cell)]

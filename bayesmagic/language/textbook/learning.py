@@ -14,8 +14,14 @@ _LABELLED = (
     rf"(?:\w+\s*[:.=]\s*)?(?P<texts>{_QUOTED})\s*(?:->|→|=>|[,:=]|\s)\s*\(?{_LABEL}\)?",
     rf"{_LABEL}\s*[:,]\s*(?P<texts>{_QUOTED}(?:\s*[,;]\s*{_QUOTED})*)",
     rf"{_LABEL}\s*:\s*(?P<texts>[^\W\d]\w*(?: \w+)*)",
+    rf"(?P<texts>[^\W\d]\w*(?: \w+)+)\s*(?:->|→|=>)\s*{_LABEL}",
 )
 _ASKS = r"(?i:\s*(?:classify|predict)\b\s*:?\s*|\s*pr?\([^|]*\|\s*)"
+_NEW_CASE = (
+    r"(?i)^\s*(?:(?:classify|predict|test)\s*:\s*|classify\s+)"
+    rf"(?:(?P<quoted>{_QUOTED})|(?!.*\b(?:and|or|not?|times?)\b)(?P<words>\w+(?: \w+)+))$"
+)
+_SHOWS_TEXT = r'["“]|^[^(]*\w \w+\s*(?:[,|\t]|->|→)|^\s*\w+[:,] ?\w+ \w'
 _NO_LABELS = ("classify", "predict", "test", "smoothing", "class", "target", "model")
 _COUNTS = {"one": "1", "two": "2", "three": "3"}
 _STEPS = r"(?:steps?|iterations?|rounds?|updates?)"
@@ -30,6 +36,9 @@ _EM = (
 def labelled_texts(codes: Sequence[str], first: int) -> list[tuple[int, str]]:
     """Lines such as `"win a prize" -> spam` from an index on, as the index and the CSV row of each text."""
     asks = any(re.match(rf'(?:{_ASKS})["“]', code) for code in codes)
+    first += bool(
+        re.fullmatch(r"(?i)\s*(?:train(?:ing)?(?: data| set)?|documents|docs|corpus)\s*:", codes[first])
+    )
     rows = []
     for index in range(first, len(codes) if asks else first):
         code = codes[index].strip()
@@ -41,6 +50,42 @@ def labelled_texts(codes: Sequence[str], first: int) -> list[tuple[int, str]]:
             rows += [(index, f'"{text}",{match["label"]}') for text in texts]
     has_tables = any(re.search(r"\)\s*=\s*[^\s?]|^\s*(?:data|use)\b", code) for code in codes)
     return rows if len(rows) > 1 and not has_tables else []
+
+
+def with_case_in_place(cell: Sequence[str]) -> list[str]:
+    """`x = (sunny, cool)` above `classify x`; and the text in `test: good slow`, which needs its quotes."""
+    has_texts = any(re.search(_SHOWS_TEXT, code) for code in cell if not re.fullmatch(_NEW_CASE, code))
+
+    def classified(case: re.Match[str]) -> str:
+        if case["quoted"]:
+            return f"classify {case['quoted']}"
+        return f'classify "{case["words"]}"' if has_texts else f"classify {', '.join(case['words'].split())}"
+
+    lines = [re.sub(_NEW_CASE, classified, code) for code in cell]
+    for at, code in enumerate(cell):
+        named = re.fullmatch(r"\s*(\w+)\s*=\s*[(<⟨\[{](.*,.*)[)>⟩\]}]", code)
+        uses = [index for index, line in enumerate(cell) if named and re.search(rf"\b{named[1]}\b", line)]
+        asks = rf"(?i)(\s*(?:classify|predict)\s+|\s*pr?\([^|]*\|\s*){named[1]}(\)?\W*)" if named else ""
+        if (
+            named
+            and uses[1:]
+            and uses[0] == at
+            and all(re.fullmatch(asks, cell[index]) for index in uses[1:])
+        ):
+            lines[at] = ""
+            for index in uses[1:]:
+                lines[index] = re.sub(rf"\b{named[1]}\b", named[2].replace("\\", "\\\\"), cell[index])
+    return lines
+
+
+def with_words_apart(cell: Sequence[str], known: Sequence[str]) -> list[str]:
+    """`classify "free money"`, where each word is a variable of its own."""
+
+    def apart(quotation: re.Match[str]) -> str:
+        words = quotation[1].split()
+        return ", ".join(words) if len({*words} & {*known}) == len(words) > 1 else quotation[0]
+
+    return [re.sub(r'"([\w ]+)"', apart, code) if re.match(_ASKS, code) else code for code in cell]
 
 
 def with_text_column(cell: Sequence[str]) -> list[str]:
