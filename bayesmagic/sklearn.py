@@ -175,20 +175,24 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
 
     def predict_proba(self, X: Any) -> Floats:
         """(rows, classes). Missing cells and values that training never saw are summed out."""
-        check_is_fitted(self)
+        self._check_fitted()
         with _as_value_errors():
             posteriors = self.model_.predict_proba(self._table(X, reset=False))
-        return np.asarray(posteriors[self._states], dtype=float)
+        return posteriors.to_numpy(float)[:, [posteriors.columns.get_loc(state) for state in self._states]]
 
     def predict_log_proba(self, X: Any) -> Floats:
         with np.errstate(divide="ignore"):
             return np.asarray(np.log(self.predict_proba(X)))
 
     def predict(self, X: Any) -> Any:
-        check_is_fitted(self)
+        self._check_fitted()
         with _as_value_errors():
             best = predict(self.model_.engine, self._table(X, reset=False), as_codes=True)
         return self.classes_[best.to_numpy()]
+
+    def _check_fitted(self) -> None:
+        if not self.__sklearn_is_fitted__():  # spares building the tags
+            check_is_fitted(self)
 
     @_as_value_errors()
     def _learn(self, X: Any, y: Any, classes: Any, sample_weight: Any, in_parts: bool) -> Self:
@@ -263,6 +267,8 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
 
     def _table(self, X: Any, reset: bool) -> pd.DataFrame:
         """`X` as pandas, under the names that the model knows."""
+        if not reset and isinstance(X, pd.DataFrame) and len(X) and self._has_same_header(X):
+            return X.reset_index(drop=True)
         frame = X if isinstance(X, pd.DataFrame) else nw.from_native(X, eager_only=True, pass_through=True)
         if isinstance(frame, pd.DataFrame | nw.DataFrame) and 0 not in frame.shape:
             validate_data(self, X, reset=reset, skip_check_array=True)
@@ -280,6 +286,11 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         table.columns = pd.Index(self._names)
         table.index = pd.RangeIndex(len(table))
         return table
+
+    def _has_same_header(self, X: pd.DataFrame) -> bool:
+        """Then there is nothing to check or to rename."""
+        names = getattr(self, "feature_names_in_", None)
+        return names is not None and X.columns.tolist() == names.tolist() == self._names
 
     def _spec(self, weight: str | None) -> LearningSpec:
         if self.alpha is not None:

@@ -23,6 +23,13 @@ MISSING = -1  # the code of a cell that holds no state
 weighted_count = cast(Callable[[Ints, Floats, int], Floats], np.bincount)
 
 
+def count_codes(codes: Ints, size: int) -> Ints:
+    """(size,): how often each code comes, MISSING aside. A few comparisons beat `bincount`."""
+    if size > 8:
+        return np.bincount(np.add(codes, 1, dtype=np.intp), minlength=size + 1)[1:]
+    return np.array([np.count_nonzero(codes == code) for code in range(size)], dtype=np.intp)
+
+
 def log(values: Floats) -> Floats:
     """With log 0 = −∞, and no warning."""
     with np.errstate(divide="ignore"):

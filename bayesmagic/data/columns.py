@@ -69,7 +69,7 @@ def interval_codes(numbers: Floats, intervals: Sequence[tuple[float, float]]) ->
     return np.where((lows[nearest] <= numbers) & (numbers <= highs[nearest]), nearest, MISSING)
 
 
-class Numbers(NamedTuple):
+class PlainNumbers(NamedTuple):
     """A column of finite numbers and gaps."""
 
     cells: Floats  # (rows,), with NaN for a gap
@@ -78,11 +78,11 @@ class Numbers(NamedTuple):
     has_gaps: bool
 
     @staticmethod
-    def of(cells: Floats) -> Numbers:
+    def of(cells: Floats) -> PlainNumbers:
         low = float(np.minimum.reduce(cells, initial=np.inf))
         if has_gaps := math.isnan(low):
             low = float(np.fmin.reduce(cells, initial=np.inf))
-        return Numbers(cells, low, float(np.fmax.reduce(cells, initial=-np.inf)), has_gaps)
+        return PlainNumbers(cells, low, float(np.fmax.reduce(cells, initial=-np.inf)), has_gaps)
 
 
 class MemoryColumn:
@@ -122,6 +122,8 @@ class MemoryColumn:
                 raise unreadable(self.name, "lists or other containers") from None
         elif isinstance(dtype, pd.SparseDtype):
             self._take_arrow(pa.array(native.to_numpy(), from_pandas=True))
+        elif isinstance(cells := native.array, pd.arrays.ArrowExtensionArray):
+            self._take_arrow(pa.array(cells))  # quicker than from the Series
         else:
             self._take_arrow(pa.array(native))
 
@@ -273,11 +275,11 @@ class MemoryColumn:
         return read_numbers(self._cells, self.rules.missing) if is_text else None
 
     @cached
-    def plain_numbers(self) -> Numbers | None:
+    def plain_numbers(self) -> PlainNumbers | None:
         """If it holds only finite numbers and gaps, and so need not be factorised."""
         if self.typed is None:
-            return Numbers.of(self._number_texts.numbers) if self._number_texts else None
-        numbers = Numbers.of(self._typed_numbers)
+            return PlainNumbers.of(self._number_texts.numbers) if self._number_texts else None
+        numbers = PlainNumbers.of(self._typed_numbers)
         return numbers if numbers.low > -math.inf and numbers.high < math.inf else None
 
     @property
@@ -318,7 +320,10 @@ class MemoryColumn:
         by_name = (states == MISSING) & self.valid
         found = map(variable.lookup, texts_at(values, by_name))
         states[by_name] = [MISSING if state is None else state for state in found]
-        states.take(indices, out=out, mode="clip")
+        if len(indices) > _MANY_ROWS and np.array_equal(states, np.arange(len(states))):
+            out[:] = indices
+        else:
+            states.take(indices, out=out, mode="clip")
         return self._unseen(states == MISSING)
 
     def documents(self, pairs: bool) -> Documents:

@@ -9,10 +9,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bayesmagic.common.arrays import Floats, Ints, Mask, weighted_count
+from bayesmagic.common.arrays import Floats, Ints, Mask, count_codes, weighted_count
 from bayesmagic.common.config import MAX_STATES
 from bayesmagic.data.cells import is_simple
-from bayesmagic.data.columns import MemoryColumn, Numbers, as_mask, texts_at, totals_by_value
+from bayesmagic.data.columns import MemoryColumn, PlainNumbers, as_mask, texts_at, totals_by_value
 from bayesmagic.data.majority import Vote
 from bayesmagic.data.profile import FEW_VALUES, FIRST_ROWS, MOST_NON_NUMERIC, PADDED, Depth, Profile
 from bayesmagic.model.cpd.text.documents import LETTERS_IN_A_WORD, ONE_BY_ONE, TWO_BY_TWO
@@ -47,7 +47,7 @@ def _has_fractions(numbers: Floats) -> bool:
 def _by_value(column: MemoryColumn, depth: Depth, used: Mask | None, weights: Floats | None) -> Profile:
     """The arrays here have an entry for each distinct value."""
     indices, values = column.factorised
-    rows = _rows_of_each(indices, len(values))
+    rows = count_codes(indices, len(values))
     rows_used = rows if used is None else np.bincount(indices[used], minlength=len(values))
     valid = column.valid
     missing, live = int(rows_used[~valid].sum()), valid & (rows > 0)
@@ -84,15 +84,8 @@ def _by_value(column: MemoryColumn, depth: Depth, used: Mask | None, weights: Fl
     return replace(profile, unique=whole and len(numbers) == profile.cells, weight=weight, majority=majority)
 
 
-def _rows_of_each(indices: Ints, count: int) -> Ints:
-    """`bincount`, which a few comparisons beat."""
-    if count > 8:
-        return np.bincount(indices, minlength=count)
-    return np.array([np.count_nonzero(indices == i) for i in range(count)], dtype=np.intp)
-
-
 def _of_numbers(
-    column: MemoryColumn, plain: Numbers, depth: Depth, used: Mask | None, weights: Floats | None
+    column: MemoryColumn, plain: PlainNumbers, depth: Depth, used: Mask | None, weights: Floats | None
 ) -> Profile:
     numbers, low, high, has_gaps = plain
     whole = not (_has_fractions(numbers[:FIRST_ROWS]) or _has_fractions(numbers))

@@ -135,6 +135,12 @@ class DataSchema:
         pairs = zip(self.variables, self.columns, strict=True)
         return [self.rules.weight, *(column for variable, column in pairs if reads_numbers(variable))]
 
+    @cached_property
+    def all_numbers(self) -> bool:
+        """Whether every variable that has a column is continuous."""
+        pairs = zip(self.variables, self.columns, strict=True)
+        return all(variable.domain == "continuous" for variable, column in pairs if column is not None)
+
     def only(self, kept: Collection[int | None]) -> DataSchema:
         """As if the table had no columns for the other variables."""
         return replace(

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from bayesmagic.common.names import name_text
+from bayesmagic.common.wording import listing
 from bayesmagic.errors import DataError, Span
 
 if TYPE_CHECKING:
@@ -54,6 +57,12 @@ class Source:
             yield self.frame
         elif self.chunks is not None:
             yield from self.chunks()
+
+
+def check_distinct(names: Sequence[str], span: Span | None, hint: str) -> None:
+    repeated = [name_text(name) for name, times in Counter(names).items() if name and times > 1]
+    if repeated:
+        raise DataError(f"more than one column is called {listing(repeated, last=' or ')}", span, hint)
 
 
 NUMBERED = ("*",)  # in place of the names of `columns`: x1, x2 and so on, however many there are

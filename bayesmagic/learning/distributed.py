@@ -17,7 +17,6 @@ import pyarrow as pa
 from bayesmagic.common.caller import warn_caller
 from bayesmagic.common.names import casefold
 from bayesmagic.data.backends import in_memory
-from bayesmagic.data.backends.expressions import numbered
 from bayesmagic.data.source import Source
 from bayesmagic.learning.scorer import Predictor, Scorer, UnseenCells, warn_of_unseen
 
@@ -57,12 +56,11 @@ def _predict_on_dask(predictor: Predictor, frame: Any) -> Any:
     from dask.dataframe.utils import make_meta
 
     name, no_rows = predictor.variable.name, make_meta(frame).index
-    states = pd.Index(predictor.variable.states, name=name)
     meta: pd.Series[Any] | pd.DataFrame
     if predictor.labels is not None:
         meta = pd.Series([], no_rows, name=name, dtype=predictor.labels.dtype)
     else:
-        meta = pd.DataFrame([], no_rows, states, dtype=float)
+        meta = pd.DataFrame([], no_rows, predictor.states, dtype=float)
     return frame[predictor.schema.needed].map_partitions(partial(_predict_partition, predictor), meta=meta)
 
 
@@ -103,6 +101,8 @@ def _arrow_type(predictor: Predictor) -> pa.DataType:
 
 def _plainly_named(source: Source) -> Any:
     """The Spark frame with numbered columns, since Spark reads a dot in a name as a path."""
+    from bayesmagic.data.backends.expressions import numbered
+
     assert isinstance(source.frame, nw.LazyFrame)
     return numbered(source.frame)[0].to_native()
 

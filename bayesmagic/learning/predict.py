@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence, Sized
 from dataclasses import replace
 from typing import Any, Literal, NamedTuple, TypeAlias
 from weakref import WeakKeyDictionary
@@ -44,7 +44,16 @@ class _Match(NamedTuple):
     target: int
     schema: DataSchema
     warning: str | None
+    states: pd.Index[str]
     labels: pd.Index[Any]
+
+    def predictor(self, engine: Engine, output: _Output) -> Predictor:
+        if self.warning:
+            warn_caller(self.warning, UnseenValues)
+        labels = pd.RangeIndex(len(self.states)) if output == "codes" else self.labels
+        return Predictor(
+            engine, self.schema, self.target, self.states, None if output == "probabilities" else labels
+        )
 
 
 # Each engine's latest: rows that come one at a time have one header, and take less work than matching it.
@@ -91,39 +100,47 @@ def encode(model: CoreModel, data: object) -> EncodedData:
 def predictor_for(
     engine: Engine, source: Source, target: int, output: _Output = "probabilities"
 ) -> Predictor:
-    model, match = engine.model, _matches.get(engine)
-    if match is None or match.header != source.names or match.target != target:
+    model, match = engine.model, _earlier_match(engine, source.names, target)
+    if match is None:
         schema = schema_for(model, source, without=target)
         warning = _warning_of_absent(model, source, schema, target)
-        match = _Match(source.names, target, schema, warning, labels_of(model, target))
-        if not any(variable.date_part for variable in model.variables):  # whose reading depends on the cells
+        states = pd.Index(model.variables[target].states, name=model.names[target])
+        match = _Match(source.names, target, schema, warning, states, labels_of(model, target))
+        has_tables = not isinstance(model, BayesianNetwork) or not model.bare
+        # How a date is read depends on the cells.
+        if has_tables and not any(variable.date_part for variable in model.variables):
             _matches[engine] = match
-    scoring = _engine_for(engine, source)
-    if match.warning:
-        warn_caller(match.warning, UnseenValues)
-    if output == "codes":
-        return Predictor(scoring, match.schema, target, pd.RangeIndex(model.sizes[target]))
-    return Predictor(scoring, match.schema, target, match.labels if output == "labels" else None)
+    return match.predictor(_engine_for(engine, source), output)
+
+
+def _earlier_match(engine: Engine, header: Sequence[object], target: int) -> _Match | None:
+    match = _matches.get(engine)
+    return match if match and match.target == target and match.header == tuple(header) else None
 
 
 def _predictions(engine: Engine, data: object, target: int, output: _Output) -> Any:
-    model = engine.model
-    source = open_for(model, data, model.names[target])
+    if isinstance(data, pd.DataFrame) and (match := _earlier_match(engine, data.columns.tolist(), target)):
+        return _joined(match.predictor(engine, output), [data], data.index)
+    source = open_for(engine.model, data, engine.model.names[target])
     predictor = predictor_for(engine, source, target, output)
     if distributed.is_distributed(source):
         return distributed.lazy_predictions(predictor, source)
-
     native = None if source.frame is None else source.frame.to_native()
     index = native.index if isinstance(native, pd.DataFrame) else None
+    return _joined(predictor, _frames(source, predictor.schema), index)
+
+
+def _joined(predictor: Predictor, frames: Iterable[Sized], index: pd.Index[Any] | None) -> Any:
+    """The predictions for these parts of a table, as one Series or DataFrame."""
     # All are Series or all are DataFrames, which pandas' annotations cannot be told.
     parts: list[Any] = []
     unseen = UnseenCells()
-    for frame in _frames(source, predictor.schema):
-        if output == "probabilities":
-            check_prediction_size(model.sizes[target], unseen.rows + len(frame))
+    for frame in frames:
+        if predictor.labels is None:
+            check_prediction_size(len(predictor.states), unseen.rows + len(frame))
         part, its_unseen = predictor.predict(frame, index)
+        unseen = unseen + its_unseen if parts else its_unseen
         parts.append(part)
-        unseen += its_unseen
     result = parts[0] if len(parts) == 1 else pd.concat(parts, ignore_index=True)
     result.attrs["unseen"] = dict(unseen.cells)
     warn_of_unseen(unseen.to_warn_of)

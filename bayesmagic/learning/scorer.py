@@ -108,6 +108,8 @@ class UnseenCells:
 
     @classmethod
     def of(cls, model: CoreModel, data: EncodedData) -> Self:
+        if not data.unseen and not data.texts and data.variables == model.variables:
+            return cls(data.rows)
         cells, gaps = Counter(unseen_in(model, data)), Counter[str]()
         for name, count in cells.items():
             v = model.index(name)
@@ -117,6 +119,8 @@ class UnseenCells:
             words = model.cpds[v] if isinstance(model, BayesianNetwork) else None
             assert isinstance(words, BagOfWordsCPD)
             known = texts.matrix @ (texts.places_in(words.position) != MISSING)
+            if known.all():
+                continue
             has_words = np.diff(texts.matrix.indptr) > 0
             if count := int((has_words & (known == 0)).sum()):
                 cells[model.names[v]], gaps[model.names[v]] = count, int((~has_words).sum())
@@ -124,8 +128,6 @@ class UnseenCells:
         return cls(data.rows, cells, gaps, numeric)
 
     def __add__(self, other: Self) -> Self:
-        if not self.rows:
-            return other
         return type(self)(
             self.rows + other.rows,
             self.cells + other.cells,
@@ -163,7 +165,11 @@ class Scorer:
     schema: DataSchema
 
     def encode(self, frame: Any) -> EncodedData:
-        rows = frame if isinstance(frame, nw.DataFrame) else nw.from_native(frame, eager_only=True)
+        rows = (
+            frame
+            if isinstance(frame, pd.DataFrame | nw.DataFrame)
+            else nw.from_native(frame, eager_only=True)
+        )
         return encode_rows(MemoryBackend(rows), self.schema)
 
     def log_likelihood(self, frame: Any) -> tuple[float, Counter[str]]:
@@ -178,6 +184,7 @@ class Scorer:
 @dataclass(frozen=True)
 class Predictor(Scorer):
     target: int
+    states: pd.Index[str]  # the columns of a table of probabilities
     labels: pd.Index[Any] | None  # what to return for a row's most probable state; None for probabilities
 
     @property
@@ -197,8 +204,7 @@ class Predictor(Scorer):
         else:
             posteriors = posteriors_of(self.engine, data, self.target)
             _refuse_impossible(self.engine.model, np.asarray(~posteriors.any(axis=0)), index)
-            states = pd.Index(variable.states, name=variable.name)
-            result = pd.DataFrame(posteriors.T, index, states, copy=False)
+            result = pd.DataFrame(posteriors.T, index, self.states.copy(), copy=False)
         return result, UnseenCells.of(model, data)
 
 

@@ -7,8 +7,6 @@ from typing import Protocol
 
 import narwhals as nw
 
-from bayesmagic.data.backends.expressions import numbered
-from bayesmagic.data.backends.lazy import LazyBackend
 from bayesmagic.data.backends.memory import MemoryBackend
 from bayesmagic.data.backends.partitions import PartitionedBackend
 from bayesmagic.data.counting import Families
@@ -41,6 +39,8 @@ def backend_for(source: Source) -> Backend:
         return MemoryBackend(frame)
     if frame is None:
         return PartitionedBackend(source)
+    from bayesmagic.data.backends.lazy import LazyBackend  # a table in memory need not wait for it
+
     return LazyBackend(frame)
 
 
@@ -53,6 +53,8 @@ def in_memory(source: Source, columns: Sequence[str]) -> MemoryBackend:
     if source.frame is None:
         assert source.chunks is not None
         return MemoryBackend(nw.concat([chunk.select(*columns) for chunk in source.chunks()]))
+    from bayesmagic.data.backends.expressions import numbered
+
     frame, alias = numbered(source.frame)
     collected = frame.select(*(alias[name] for name in columns)).collect()
     return MemoryBackend(collected.rename({alias[name]: name for name in columns}))

@@ -22,35 +22,41 @@ from bayesmagic.data.schema import CellRules, DataSchema, RowRules, reads_number
 from bayesmagic.data.threads import cached, map_over_table
 from bayesmagic.model.cpd.statistics import RowCounts, SufficientStatistics
 
-_FEW_CELLS = 1 << 16  # in a frame that costs less to copy than to take apart
+_FEW_CELLS = 1 << 12  # in a frame that costs less to copy than to take apart
 
 
 class MemoryBackend:
     """Each column is factorised once, and kept for later passes."""
 
-    def __init__(self, frame: nw.DataFrame[Any]) -> None:
-        self.frame = frame
+    def __init__(self, rows: nw.DataFrame[Any] | pd.DataFrame) -> None:
+        native = rows.to_native() if isinstance(rows, nw.DataFrame) else rows
+        # Wrapping a pandas frame or column takes longer than reading a short one.
+        self._rows = native if isinstance(native, pd.DataFrame) else rows
         self.crowded: Collection[str] = ()  # the columns in which earlier chunks had too many words to list
         self._columns: dict[tuple[str, CellRules], MemoryColumn] = {}
+
+    @cached
+    def frame(self) -> nw.DataFrame[Any]:
+        return nw.from_native(self._rows, eager_only=True)
 
     def column(self, name: str, rules: RowRules) -> MemoryColumn:
         key = (rules.origin(name), rules.cells(name))
         if (column := self._columns.get(key)) is None:
-            native = self.frame.to_native()
-            # Wrapping a pandas column takes longer than reading a short one.
-            series = native[key[0]] if isinstance(native, pd.DataFrame) else self.frame.get_column(key[0])
-            column = self._columns[key] = MemoryColumn(key[0], series, key[1], name in self.crowded)
+            column = MemoryColumn(key[0], self._rows[key[0]], key[1], name in self.crowded)
+            self._columns[key] = column
         return column
 
-    @cached
-    def _float_columns(self) -> dict[str, Floats]:
-        """All of them at once, if it is a small pandas frame of floats alone, with none infinite."""
-        native = self.frame.to_native()
-        if not isinstance(native, pd.DataFrame) or len(native) * len(native.columns) > _FEW_CELLS:
+    def _numbers_at_once(self, schema: DataSchema) -> dict[str, Floats]:
+        """Every column, if the frame is small, and both it and the model have only plain numbers."""
+        rows, rules = self._rows, schema.rules
+        if not isinstance(rows, pd.DataFrame) or rules.missing or rules.missing_in or not schema.all_numbers:
             return {}
-        if set(native.dtypes.tolist()) != {np.dtype(float)} or np.isinf(block := native.to_numpy()).any():
+        if len(rows) * len(rows.columns) > _FEW_CELLS:
             return {}
-        return dict(zip(native.columns.tolist(), block.T, strict=True))
+        block = rows.to_numpy()
+        if block.dtype != float or np.count_nonzero(np.isinf(block)):
+            return {}
+        return dict(zip(rows.columns.tolist(), block.T, strict=True))
 
     def _used(self, rules: RowRules) -> Mask | None:
         """The rows that have a class; None if all do."""
@@ -60,7 +66,7 @@ class MemoryBackend:
 
     def survey(self, rules: RowRules, depths: Mapping[str, Depth]) -> Survey:
         used = self._used(rules)
-        rows = len(self.frame) if used is None else int(used.sum())
+        rows = len(self._rows) if used is None else int(used.sum())
         weight, weights = float(rows), None if used is None else used.astype(float)
         if rules.weight is not None:
             cells = self.column(rules.weight, rules).numbers()[0]
@@ -73,20 +79,20 @@ class MemoryBackend:
             for name, profile in zip(depths, found, strict=True):
                 profiles[name] = profile
                 advance(1)
-        return Survey(profiles, rows, weight, len(self.frame) - rows)
+        return Survey(profiles, rows, weight, len(self._rows) - rows)
 
     def encode(self, schema: DataSchema) -> EncodedData:
         """The rows that have a class, in the model's terms."""
         rules = schema.rules
-        codes = blank_codes(schema.variables, len(self.frame))
+        codes = blank_codes(schema.variables, len(self._rows))
         numbers, texts = {}, {}
         unseen: dict[str, Unseen] = {}
-        floats = {} if rules.missing or rules.missing_in or self._columns else self._float_columns
+        at_once = self._numbers_at_once(schema)
         for v, (variable, name) in enumerate(zip(schema.variables, schema.columns, strict=True)):
             if name is None:
                 continue
-            if variable.domain == "continuous" and name in floats:
-                numbers[v] = floats[name]
+            if name in at_once:
+                numbers[v] = at_once[name]
                 continue
             column = self.column(name, rules)
             if reads_numbers(variable):

@@ -14,9 +14,9 @@ from bayesmagic.common.names import casefold, name_text, state_text
 from bayesmagic.common.wording import listing
 from bayesmagic.data.readers.csv import Opener, checked_cells
 from bayesmagic.data.readers.dialect import ANY_SPACE, Dialect, TextRow
-from bayesmagic.data.readers.header import check_distinct, span_of
+from bayesmagic.data.readers.header import span_of
 from bayesmagic.data.readers.parts import Notes, Part, table_of, text_schema
-from bayesmagic.data.source import ReadOptions
+from bayesmagic.data.source import ReadOptions, check_distinct
 from bayesmagic.errors import DataError, Span
 from bayesmagic.model.provenance import ColumnKind
 

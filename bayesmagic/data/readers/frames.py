@@ -12,8 +12,7 @@ from narwhals.dependencies import is_dask_dataframe, is_pandas_dataframe, is_pan
 
 from bayesmagic.common.names import spell
 from bayesmagic.common.wording import counted
-from bayesmagic.data.readers.header import check_distinct
-from bayesmagic.data.source import ReadOptions, Source
+from bayesmagic.data.source import ReadOptions, Source, check_distinct
 from bayesmagic.errors import DataError
 
 _DESCRIPTIONS = {"pyarrow": "an Arrow frame", "duckdb": "a DuckDB frame", "pyspark": "a Spark frame"}

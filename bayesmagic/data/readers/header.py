@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from bayesmagic.common.names import casefold, name_text
-from bayesmagic.common.wording import counted, listing
+from bayesmagic.common.names import casefold
+from bayesmagic.common.wording import counted
 from bayesmagic.data.readers.dialect import TextRow, usual_width
 from bayesmagic.data.readers.parts import Notes
 from bayesmagic.data.readers.row_types import (
@@ -21,7 +21,7 @@ from bayesmagic.data.readers.row_types import (
     is_units,
     stands_out,
 )
-from bayesmagic.data.source import ReadOptions
+from bayesmagic.data.source import ReadOptions, check_distinct
 from bayesmagic.errors import DataError, Span
 
 HEAD_ROWS = 300  # how many rows the header is looked for in
@@ -129,12 +129,6 @@ def _names_if_headless(
     if file and verdict == "unclear" and not named and len(body) < 10:
         notes.add(f"took line {first.line} as the header; if it is data, name the columns with `columns`")
     return ()
-
-
-def check_distinct(names: Sequence[str], span: Span | None, hint: str) -> None:
-    repeated = [name_text(name) for name, times in Counter(names).items() if name and times > 1]
-    if repeated:
-        raise DataError(f"more than one column is called {listing(repeated, last=' or ')}", span, hint)
 
 
 def _is_header(rows: Sequence[TextRow], i: int, columns: Sequence[str]) -> bool:

@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from bayesmagic.common.arrays import Floats, Ints, Mask
+from bayesmagic.common.arrays import Floats, Ints, Mask, count_codes
 from bayesmagic.model.cpd.additive import is_thin, leaning_pseudocounts
 from bayesmagic.model.cpd.base import Origin
 from bayesmagic.model.cpd.statistics import (
@@ -54,6 +54,8 @@ class StateCounts(SufficientStatistics):
 
 def count_states(columns: Sequence[Ints], sizes: Sequence[int], groups: RowGroups) -> list[StateCounts]:
     """Count each column of codes, which has `sizes[i]` states, over the rows where it is not missing."""
+    if not groups.shape and groups.weights is None:
+        return [StateCounts(count_codes(*pair).astype(float)) for pair in zip(columns, sizes, strict=True)]
 
     # Each group has a spare first cell, where the code MISSING (−1) falls. That saves masking the rows.
     @lru_cache(maxsize=8)
