@@ -30,6 +30,8 @@ from bayesmagic.common.names import casefold, spell
 from bayesmagic.common.numbers import exact
 from bayesmagic.common.wording import counted, listing
 from bayesmagic.data.readers import open_source
+from bayesmagic.data.readers.frames import column_names
+from bayesmagic.data.source import ReadOptions
 from bayesmagic.errors import BayesError
 from bayesmagic.learning.fit import fit
 from bayesmagic.learning.predict import predict
@@ -178,7 +180,9 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         self._check_fitted()
         with _as_value_errors():
             posteriors = self.model_.predict_proba(self._table(X, reset=False))
-        return posteriors.to_numpy(float)[:, [posteriors.columns.get_loc(state) for state in self._states]]
+        place = {state: i for i, state in enumerate(posteriors.columns.tolist())}
+        order = [place[state] for state in self._states]
+        return posteriors.to_numpy(float)[:, order]
 
     def predict_log_proba(self, X: Any) -> Floats:
         with np.errstate(divide="ignore"):
@@ -281,7 +285,9 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         if reset:
             named = hasattr(self, "feature_names_in_")
             self._names = (
-                list(open_source(table).names) if named else [f"x{i}" for i in range(table.shape[1])]
+                column_names(table.columns.tolist(), ReadOptions())
+                if named
+                else [f"x{i}" for i in range(table.shape[1])]
             )
         table.columns = pd.Index(self._names)
         table.index = pd.RangeIndex(len(table))

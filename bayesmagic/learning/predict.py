@@ -16,6 +16,7 @@ from bayesmagic.common.names import Lookup
 from bayesmagic.common.wording import listing, nearest
 from bayesmagic.data.backends import in_memory
 from bayesmagic.data.encoded import EncodedData
+from bayesmagic.data.readers.frames import as_pandas
 from bayesmagic.data.schema import DataSchema
 from bayesmagic.data.source import Source
 from bayesmagic.errors import QuestionError
@@ -119,8 +120,11 @@ def _earlier_match(engine: Engine, header: Sequence[object], target: int) -> _Ma
 
 
 def _predictions(engine: Engine, data: object, target: int, output: _Output) -> Any:
-    if isinstance(data, pd.DataFrame) and (match := _earlier_match(engine, data.columns.tolist(), target)):
-        return _joined(match.predictor(engine, output), [data], data.index)
+    if isinstance(data, pd.DataFrame | dict):
+        header = list(data) if isinstance(data, dict) else data.columns.tolist()
+        if match := _earlier_match(engine, header, target):
+            rows = as_pandas(data) if isinstance(data, dict) else data
+            return _joined(match.predictor(engine, output), [rows], rows.index)
     source = open_for(engine.model, data, engine.model.names[target])
     predictor = predictor_for(engine, source, target, output)
     if distributed.is_distributed(source):

@@ -81,6 +81,10 @@ def test_each_prediction_reads_its_own_header_and_warns_again():
     for rows, target in [(frame, "y"), (frame.rename(columns=str.upper), "y"), (frame, "labels")]:
         fresh = bm.naivebayes("data df", df=frame)
         pd.testing.assert_frame_equal(model.predict_proba(rows, target), fresh.predict_proba(frame, target))
+    record = frame.iloc[0].to_dict()
+    pd.testing.assert_frame_equal(
+        model.predict_proba(record, "labels"), fresh.predict_proba(frame[:1], "labels")
+    )
     for _ in range(2):
         with pytest.warns(predict.UnseenValues, match="summed out flat"):
             model.predict(frame[["x", "labels"]])

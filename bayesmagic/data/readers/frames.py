@@ -22,7 +22,7 @@ def read_frame(data: object, options: ReadOptions) -> Source:
     native: Any = data.to_native() if isinstance(data, nw.DataFrame | nw.LazyFrame) else data
     description = None
     if isinstance(native, Mapping | list | tuple | np.ndarray) or is_pandas_series(native):
-        native, description = _as_pandas(native, options), f"a Python {type(data).__name__}"
+        native, description = as_pandas(native, options.expected), f"a Python {type(data).__name__}"
     if is_pandas_dataframe(native) or is_dask_dataframe(native):
         # Their labels may be numbers, tuples or repeats, which narwhals does not take.
         labels = native.columns.tolist()
@@ -66,11 +66,12 @@ def _as_narwhals(native: Any) -> nw.DataFrame[Any] | nw.LazyFrame[Any]:
     )
 
 
-def _as_pandas(data: Any, options: ReadOptions) -> Any:
+def as_pandas(data: Any, expected: Sequence[str] = ()) -> Any:
+    """From columns, records or an array. A Series is one row if its labels are among the `expected`."""
     import pandas as pd
 
     if isinstance(data, pd.Series):
-        is_row = data.name not in options.expected and data.index.isin(options.expected).any()
+        is_row = data.name not in expected and data.index.isin(expected).any()
         return data.to_frame().T if is_row else data.to_frame()
     if isinstance(data, Mapping) and all(np.isscalar(value) or value is None for value in data.values()):
         data = [data]  # one record
