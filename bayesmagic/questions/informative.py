@@ -42,7 +42,7 @@ _GRID = np.arange(-512, 513)  # steps about each mean, which reach at least 8 st
 
 
 @dataclass(frozen=True)
-class Candidate:
+class Observable:
     """A variable that could be observed, and its mutual information with the target."""
 
     variable: int
@@ -60,7 +60,7 @@ class Ranking(Result):
     posterior: Floats
     focus: int  # the target's yes state, or else its most probable
     entropy: float  # bits
-    candidates: tuple[Candidate, ...]
+    candidates: tuple[Observable, ...]
     unranked: tuple[int, ...]  # text variables
     unsettled: tuple[int, ...] = ()  # those whose joint with the target the data does not settle, under do(…)
 
@@ -94,7 +94,7 @@ class Ranking(Result):
             )
         return Page(blocks)
 
-    def _table(self, useful: list[Candidate], target: str) -> Iterator[Block]:
+    def _table(self, useful: list[Observable], target: str) -> Iterator[Block]:
         focus = f"P({event_text(state_is(self.target, self.focus), self.model.variables)})"
         header = ["check", "bits", "share of the uncertainty", "", f"{focus} could fall to", "or rise to"]
         yield Grid(header, list(map(self._row, useful[:_MOST_CANDIDATES])), total=len(useful))
@@ -106,7 +106,7 @@ class Ranking(Result):
         if useless := [candidate.variable for candidate in self.candidates if not candidate.bits]:
             yield Note(f"No information: {names_of(self.model, useless)}.")
 
-    def _row(self, candidate: Candidate) -> list[Cell]:
+    def _row(self, candidate: Observable) -> list[Cell]:
         variable, share = self.model.variables[candidate.variable], min(candidate.bits / self.entropy, 1)
         ends: list[Cell] = [
             [number(end[1]), muted(f" if {variable.states[end[0]]}")] if end else ""
@@ -162,11 +162,11 @@ def rank(engine: Engine, target: int, evidence: Evidence) -> Ranking:
             )
         elif isinstance(model, BayesianNetwork) and (gaussian := gaussian_view_of(model, v)):
             candidates.append(
-                Candidate(v, _mutual_information(_joint_with_slices(own, gaussian, target, plain)))
+                Observable(v, _mutual_information(_joint_with_slices(own, gaussian, target, plain)))
             )
         elif isinstance(model, BayesianNetwork) and other.whole:
             candidates.append(
-                Candidate(v, _mutual_information(_joint_with_counts(own, model, v, target, plain)))
+                Observable(v, _mutual_information(_joint_with_counts(own, model, v, target, plain)))
             )
         else:
             unranked.append(v)
@@ -245,12 +245,12 @@ def _mutual_information(joint: Floats) -> float:
     return bits if bits > _NOISE else 0.0
 
 
-def _candidate(v: int, joint: Floats, focus: int) -> Candidate:
+def _candidate(v: int, joint: Floats, focus: int) -> Observable:
     totals = joint.sum(axis=0)
     possible = np.flatnonzero(totals)
     after = joint[focus, possible] / totals[possible]
     low, high = ((int(possible[i]), float(after[i])) for i in (after.argmin(), after.argmax()))
-    return Candidate(v, _mutual_information(joint), low, high)
+    return Observable(v, _mutual_information(joint), low, high)
 
 
 def _joint_with_slices(engine: Engine, leaf: GaussianView, target: int, evidence: Evidence) -> Floats:

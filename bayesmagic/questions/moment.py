@@ -20,7 +20,7 @@ from bayesmagic.model.quantities import Constant, Quantity, quantity_text, varia
 from bayesmagic.model.variables import Exact
 from bayesmagic.questions.shared.context import Context
 from bayesmagic.questions.shared.decisions import Measure, diagram_context, measure_in
-from bayesmagic.questions.shared.moments import Moments, moments_of
+from bayesmagic.questions.shared.moments import MeanVariance, moments_of
 from bayesmagic.questions.shared.over_time import number_over_time
 from bayesmagic.questions.shared.query import Given, each_case, resolve_given
 from bayesmagic.questions.shared.result import Result
@@ -42,7 +42,7 @@ def moment_phrase(kind: s.MomentKind, subject: str, given: str) -> Phrase:
     return Phrase(f"E[{inside}]" if kind == "E" else f"{kind}({inside})")
 
 
-def figure_of(kind: s.MomentKind, moments: Moments) -> float:
+def figure_of(kind: s.MomentKind, moments: MeanVariance) -> float:
     return {"E": moments.mean, "Var": moments.variance, "SD": math.sqrt(moments.variance)}[kind]
 
 
@@ -52,7 +52,7 @@ class MomentAnswer(Result):
     kind: s.MomentKind
     quantity: Quantity
     given: Given
-    cases: dict[tuple[int, ...], Moments | None]  # by the states of `given.each`; None where impossible
+    cases: dict[tuple[int, ...], MeanVariance | None]  # by the states of `given.each`; None where impossible
 
     @property
     def subject(self) -> str:
@@ -115,8 +115,8 @@ def _expected_utility(statement: s.Moment, measure: Measure, context: Context) -
     context = diagram_context(context, statement.span.typed)
     engine, given = context.engine, resolve_given(statement.given, context)
 
-    def under(evidence: Evidence) -> Moments:
-        return Moments(measure.mean(DecisionProblem(engine, evidence)), math.nan)
+    def under(evidence: Evidence) -> MeanVariance:
+        return MeanVariance(measure.mean(DecisionProblem(engine, evidence)), math.nan)
 
     cases = each_case(engine.at_random, given, under)
     return ExpectedUtility(context.model, "E", Constant(0), given, cases, measure=measure)
@@ -137,7 +137,7 @@ def answer(statement: s.Moment, context: Context) -> MomentAnswer:
     quantity = resolve_quantity(model, formula.sides[0], leaves=True, bin_means=means_of)
     given = resolve_given(statement.given, context)
 
-    def under(evidence: Evidence) -> Moments:
+    def under(evidence: Evidence) -> MeanVariance:
         with at(formula.span):
             return moments_of(engine, quantity, evidence)
 

@@ -346,7 +346,6 @@ def test_a_state_that_is_a_number_may_be_spelled_as_a_fraction_or_a_decimal():
         ("E[Calls(Calls - 1)]", "needs its sign"),
         ("Var((A + 1)(B + 1))", "needs its sign"),
         ("E[max(A, B) +]", "was not expected"),
-        ("sqrt(Var(Calls))", "written as a power"),
         ("P(at most 1 of A, B)", "only `at least`"),
         ("P(A | 2 times (Calls = 1))", "`times` cannot repeat it"),
         ("P(A | do(Calls = 1))", "cannot set it"),

@@ -21,7 +21,7 @@ from bayesmagic.questions.explain.rates import moment_blocks
 from bayesmagic.questions.explain.working import MOST_CASES
 from bayesmagic.questions.moment import MomentAnswer, moment_phrase
 from bayesmagic.questions.shared.context import Context
-from bayesmagic.questions.shared.moments import Moments, cancelling_sum, conditional_moments, leaves_of
+from bayesmagic.questions.shared.moments import MeanVariance, cancelling_sum, conditional_moments, leaves_of
 from bayesmagic.questions.shared.result import Explained
 from bayesmagic.render.document import MOST_ROWS, Block, Cell, Details, Equation, Grid, Line, Note, Text
 from bayesmagic.render.figures import SMALL_DENOMINATOR, figure, final_figure
@@ -65,7 +65,7 @@ class MomentExplanation(Explained):
             blocks.append(Note(f"At most {MOST_CASES} rows are worked out: name a state to see another."))
         return Page([*blocks, *result.notes()])
 
-    def _working(self, evidence: Evidence, given: str, moments: Moments) -> Iterator[Block]:
+    def _working(self, evidence: Evidence, given: str, moments: MeanVariance) -> Iterator[Block]:
         result = self.result
         subject, kind = result.subject, result.kind
         model, leaves = result.model, leaves_of(result.model, result.quantity)
@@ -101,7 +101,7 @@ class MomentExplanation(Explained):
         )
         yield from _variance_steps(kind, subject, given, second, moments)
 
-    def _by_cases(self, evidence: Evidence, given: str, moments: Moments) -> Iterator[Block]:
+    def _by_cases(self, evidence: Evidence, given: str, moments: MeanVariance) -> Iterator[Block]:
         """The law of total expectation, over the states on which the leaves depend."""
         model, subject, kind = self.result.model, self.result.subject, self.result.kind
         scope, chances, means, variances = conditional_moments(self.engine, self.result.quantity, evidence)
@@ -147,7 +147,7 @@ def _cell(value: Fraction) -> Math:
 
 
 def _variance_steps(
-    kind: s.MomentKind, subject: str, given: str, second: Math, moments: Moments
+    kind: s.MomentKind, subject: str, given: str, second: Math, moments: MeanVariance
 ) -> Iterator[Block]:
     """From E[X²] and E[X] to the variance, and on to the standard deviation."""
     mean, variance = moment_phrase("E", subject, given), moment_phrase("Var", subject, given)

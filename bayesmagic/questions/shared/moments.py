@@ -24,7 +24,7 @@ from bayesmagic.questions.shared.polynomials import Polynomial, expanded, multip
 _NOISE = 1e-14  # a sum this much smaller than its terms is rounding error
 
 
-class Moments(NamedTuple):
+class MeanVariance(NamedTuple):
     mean: float
     variance: float
 
@@ -42,17 +42,17 @@ def cancelling_sum(terms: Floats) -> float:
 
 
 @np.errstate(over="ignore", invalid="ignore")
-def moments_from(values: Floats, chances: Floats) -> Moments:
+def moments_from(values: Floats, chances: Floats) -> MeanVariance:
     """E[X] = Σₓ x P(x), and Var(X) = Σₓ (x − E[X])² P(x)."""
     mean = cancelling_sum(values * chances)
-    return Moments(mean, cancelling_sum((values - mean) ** 2 * chances))
+    return MeanVariance(mean, cancelling_sum((values - mean) ** 2 * chances))
 
 
-def moments_of(engine: Engine, quantity: Quantity, evidence: Evidence) -> Moments:
+def moments_of(engine: Engine, quantity: Quantity, evidence: Evidence) -> MeanVariance:
     if leaves_of(engine.model, quantity):
         chances, means, variances = conditional_moments(engine, quantity, evidence)[1:]
         between = moments_from(means, chances)
-        return Moments(between.mean, between.variance + cancelling_sum(variances * chances))
+        return MeanVariance(between.mean, between.variance + cancelling_sum(variances * chances))
     values, chances = engine.distribution(quantity, evidence)
     return moments_from(np.array(values, dtype=float), chances)
 

@@ -22,7 +22,7 @@ from bayesmagic.model.quantities import numbers_of
 from bayesmagic.model.variables import Variable
 from bayesmagic.questions.moment import figure_of
 from bayesmagic.questions.probability.discrete import DENSITY_NOTE
-from bayesmagic.questions.shared.moments import Moments, leaf_distribution, moments_from
+from bayesmagic.questions.shared.moments import MeanVariance, leaf_distribution, moments_from
 from bayesmagic.questions.shared.result import Result
 from bayesmagic.questions.time.series import StepSubject, subject_of
 from bayesmagic.questions.time.unrolling import chain_for, last_step
@@ -87,13 +87,15 @@ def _subject(network: DynamicNetwork, question: s.Probability | s.Moment) -> Ste
     return subject if subject and numbers_of(network.processes.variables[subject.process]) else None
 
 
-def _moments(network: DynamicNetwork, subject: StepSubject, findings: Findings, chances: Floats) -> Moments:
+def _moments(
+    network: DynamicNetwork, subject: StepSubject, findings: Findings, chances: Floats
+) -> MeanVariance:
     """`chances` are of its states or, for a reading that is a number, of the rows of its table."""
     variable, run = network.processes.variables[subject.process], findings.runs.get(subject.process)
     if variable.discrete:
         return moments_from(np.array(numbers_of(variable), dtype=float), chances)
     if run is not None and subject.step in run.steps:
-        return Moments(float(run.values[run.steps == subject.step][0]), 0.0)
+        return MeanVariance(float(run.values[run.steps == subject.step][0]), 0.0)
     node = network.table_at(subject.process, subject.step)
     values, weights = np.broadcast_arrays(*leaf_distribution(network, node, Evidence()))
     return moments_from(values.ravel(), (weights.reshape(len(chances), -1) * chances[:, None]).ravel())
