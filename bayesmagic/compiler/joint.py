@@ -41,27 +41,7 @@ def written_joint(symbols: SymbolTable) -> JointDistribution:
     names = [name for name, _ in first.targets]
     _check_is_whole_model(symbols, first, names)
     model = unlinked([symbols.variable(name) for name in names])
-    rows: dict[tuple[int, ...], s.Number] = {}
-    lines: dict[tuple[Sequence[int], ...], Span] = {}
-    covered = 0
-    for head in symbols.heads:
-        for choices, row, span in _lines(model, head):
-            number = s.only_number(row)
-            if number is None:
-                raise ModelError("a row of a joint table has one number", row.span, "write `0, 1, 1: 0.05`")
-            check_probability(number)
-            if lines.setdefault(choices, span) is not span:
-                hint = "remove one of them, or correct its states"
-                raise ModelError(f"line {lines[choices].line} already gave this row", span, hint)
-            is_all_the_rest = all(len(one) == size for one, size in zip(choices, model.sizes, strict=True))
-            if number.value or not is_all_the_rest:  # rows that are left out are 0 already
-                covered += math.prod(map(len, choices)) - 1
-                with at(span):
-                    check_count(
-                        covered, _MOST_ROWS, "rows under a *", "write the model as a network of tables"
-                    )
-                for key in product(*choices):
-                    rows.setdefault(key, number)
+    rows = _written_rows(model, symbols.heads)
     amount = total(rows.values())
     if not makes_one(rows.values(), amount):
         could_be_facts = len(names) <= MAX_FACT_VARIABLES and all(
@@ -86,6 +66,32 @@ def written_joint(symbols: SymbolTable) -> JointDistribution:
         written=exact,
         notes=tuple(notes),
     )
+
+
+def _written_rows(model: BayesianNetwork, heads: Sequence[TableHead]) -> dict[tuple[int, ...], s.Number]:
+    """The number of each combination of states. The first line that matches gives it."""
+    rows: dict[tuple[int, ...], s.Number] = {}
+    lines: dict[tuple[Sequence[int], ...], Span] = {}
+    covered = 0
+    for head in heads:
+        for choices, row, span in _lines(model, head):
+            number = s.only_number(row)
+            if number is None:
+                raise ModelError("a row of a joint table has one number", row.span, "write `0, 1, 1: 0.05`")
+            check_probability(number)
+            if lines.setdefault(choices, span) is not span:
+                hint = "remove one of them, or correct its states"
+                raise ModelError(f"line {lines[choices].line} already gave this row", span, hint)
+            is_all_the_rest = all(len(one) == size for one, size in zip(choices, model.sizes, strict=True))
+            if number.value or not is_all_the_rest:  # rows that are left out are 0 already
+                covered += math.prod(map(len, choices)) - 1
+                with at(span):
+                    check_count(
+                        covered, _MOST_ROWS, "rows under a *", "write the model as a network of tables"
+                    )
+                for key in product(*choices):
+                    rows.setdefault(key, number)
+    return rows
 
 
 def _check_is_whole_model(symbols: SymbolTable, first: TableHead, names: list[str]) -> None:

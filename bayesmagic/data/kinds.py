@@ -9,7 +9,7 @@ from bayesmagic.common.wording import listing
 from bayesmagic.data.profile import MOST_NON_NUMERIC, Profile
 from bayesmagic.errors import DataError
 from bayesmagic.model.amounts import formats_of
-from bayesmagic.model.dates import is_time, readings
+from bayesmagic.model.dates import days_named, is_time
 
 Guess: TypeAlias = Literal["categorical", "number", "text"]
 
@@ -100,7 +100,7 @@ def is_measure(profile: Profile) -> bool:
 def may_be_compact_dates(profile: Profile) -> bool:
     """Whether its least and greatest numbers read as dates, such as 20240305."""
     ends = (profile.low, profile.high)
-    return profile.all_numbers and profile.whole and all(readings(spell(end)) for end in ends)
+    return profile.all_numbers and profile.whole and all(days_named(spell(end)) for end in ends)
 
 
 def holds_dates(name: str, profile: Profile) -> bool:
@@ -109,10 +109,10 @@ def holds_dates(name: str, profile: Profile) -> bool:
         return False
     if profile.all_numbers:
         return _are_numbered_dates(name, profile)
-    if not any(readings(word) or is_time(word) for word in profile.non_numeric):
+    if not any(days_named(word) or is_time(word) for word in profile.non_numeric):
         return False
     many = (profile.distinct or 25) > 24
-    dates = [word for word in profile.examples if readings(word) or (many and is_time(word))]
+    dates = [word for word in profile.examples if days_named(word) or (many and is_time(word))]
     return len(dates) > len(profile.examples) / 2 and profile.numeric <= profile.cells / 2
 
 
@@ -121,7 +121,7 @@ def _are_numbered_dates(name: str, profile: Profile) -> bool:
     is_named = not _DATE_WORDS.isdisjoint(words[-1:] + words[:1]) and "to" not in words
     if may_be_compact_dates(profile):
         values = profile.values or ()
-        return is_named or (len(values) >= 10 and all(readings(spell(as_number(v))) for v in values))
+        return is_named or (len(values) >= 10 and all(days_named(spell(as_number(v))) for v in values))
     spans = [_SHEET_DAYS] if is_named else []
     if is_named or words[-1:] in (["time"], ["at"]):
         spans += [(_EPOCH_SECONDS[0] * 1000**i, _EPOCH_SECONDS[1] * 1000**i) for i in range(4)]  # to ns

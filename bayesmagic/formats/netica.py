@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -62,6 +63,11 @@ def read(document: Document) -> BayesianNetwork:
             _table(builder, builder.family(name, parents, node.place), node)
         elif table := _whole_table(builder, name, node):
             builder.put_utility(name, parents, table.numbers(document), table.place)
+    _add_notes(builder, nodes, constants)
+    return builder.network()
+
+
+def _add_notes(builder: DiagramBuilder, nodes: Mapping[str, BraceBlock], constants: Sequence[str]) -> None:
     findings = [name for name, node in nodes.items() if _FINDINGS & node.fields.keys()]
     ranges = [name for name, node in nodes.items() if _continuous(node) and name not in builder.utilities]
     for names, note in (
@@ -71,7 +77,6 @@ def read(document: Document) -> BayesianNetwork:
     ):
         if names:
             builder.notes.append(note.format(listing(names, last=" and ")))
-    return builder.network()
 
 
 def _nodes(builder: NetworkBuilder, found: list[BraceBlock]) -> list[BraceBlock]:

@@ -70,7 +70,7 @@ def _beta_binomial(beta: BetaCPD, child: AtRateCPD) -> Floats:
     """(…, states)"""
     k, n = np.array(child.successes), child.draws
     above = _log_rising(beta.a, n)[..., k] + _log_rising(beta.b, n)[..., n - k]
-    return np.asarray(np.exp(child.log_ways + above - _log_rising(beta.a + beta.b, n)[..., -1:]))
+    return np.asarray(np.exp(child.log_coefficients + above - _log_rising(beta.a + beta.b, n)[..., -1:]))
 
 
 class _Collapser:
@@ -107,8 +107,8 @@ class _Collapser:
             for child in uncertain:
                 cpd = draws_of(model, child)
                 k = np.array(cpd.successes, dtype=float)
-                self._set(child, (), np.exp(cpd.log_ways + log_kernel(finding, k, cpd.draws - k)))
-            seen = counts.log_ways + log_kernel(finding, counts.successes, counts.failures)
+                self._set(child, (), np.exp(cpd.log_coefficients + log_kernel(finding, k, cpd.draws - k)))
+            seen = counts.log_coefficients + log_kernel(finding, counts.successes, counts.failures)
             self._cpds[rate] = _RateLeaf(beta.a, beta.b, logs=prior.log_likelihood(finding) + seen)
             return
 

@@ -19,7 +19,7 @@ from bayesmagic.model.variables import Variable
 
 def estimation_settings(spec: LearningSpec, variable: Variable, report: DataReport) -> EstimationSettings:
     """A classifier's class is smoothed only by name. A written `smooth` and plain naive Bayes never lean."""
-    spec, name = report.settled(spec), variable.name
+    spec, name = report.effective_spec(spec), variable.name
     is_class = spec.shape == "classifier" and name == spec.target
     smoothing = spec.smoothing_of.get(name, NO_SMOOTHING if is_class else spec.general_smoothing)
     shares: tuple[Fraction, ...] = ()

@@ -135,7 +135,7 @@ def _quadrature(low: float, high: float, a: Floats, b: Floats) -> tuple[Floats, 
     return np.exp(-np.logaddexp(0, -z)), _log_in_logits(z, a, b) + log(lengths)
 
 
-def chance_above(a: float, b: float, c: float, d: float) -> float:
+def probability_greater(a: float, b: float, c: float, d: float) -> float:
     """P(X > Y) = ∫ p(y) P(X > y) dy, for X ~ Beta(a, b) and Y ~ Beta(c, d) that are independent.
 
     The panels, in logits, follow both peaks and the gap between them. P(X > y) is the mass of X in the

@@ -56,7 +56,7 @@ class CalendarDay(NamedTuple):
 
 
 @lru_cache(maxsize=1 << 14)
-def readings(text: str) -> Mapping[FieldOrder | None, CalendarDay]:
+def days_named(text: str) -> Mapping[FieldOrder | None, CalendarDay]:
     """The day that the text names, under None. For 05/03/2024, the day under each order that gives one."""
     if len(text) > _LONGEST:
         return {}
@@ -145,7 +145,7 @@ class DatePart:
 
         There are several for 05/03/2024, where no order is known.
         """
-        days = readings(text)
+        days = days_named(text)
         if self.part == "hour":
             return {_hour(text)} if days or is_time(text) else set()
         return {self._of_day(day) for order, day in days.items() if self.order in (None, order) or not order}

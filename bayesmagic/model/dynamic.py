@@ -95,8 +95,8 @@ class DynamicNetwork(BayesianNetwork):
         return tuple(tuple(lagged(u, v) for u in parents) for v, parents in enumerate(self.parents))
 
     @cached_property
-    def readings(self) -> tuple[int, ...]:
-        """The sensors, or emissions: the changing processes that have no children."""
+    def sensors(self) -> tuple[int, ...]:
+        """The changing processes that have no children, as a hidden Markov model's observations."""
         parents = {parent.process for inputs in self.inputs for parent in inputs}
         return tuple(p for p in self.changing if p not in parents)
 
@@ -120,14 +120,14 @@ class DynamicNetwork(BayesianNetwork):
         return len(self.static) + len(self.changing) * (last - self.first + 1)
 
     def unrolled(self, last: int, asked_at_zero: Collection[int] = ()) -> BayesianNetwork:
-        """A variable for each process at each step up to `last`. Step 0 has only the readings asked for."""
+        """A variable for each process at each step up to `last`. Step 0 has only the sensors asked for."""
         check_count(
             self.unrolled_size(last),
             MAX_VARIABLES,
             "variables in the unrolled network",
             "ask about fewer steps; a longer run takes P(…) of one variable or of a run, and `map` of a path",
         )
-        unasked = set(self.readings).difference(asked_at_zero)
+        unasked = set(self.sensors).difference(asked_at_zero)
         nodes = [(p, self.first) for p in sorted(self.static)]
         steps = range(self.first, last + 1)
         nodes += [(p, step) for step in steps for p in self.changing if step or p not in unasked]

@@ -233,7 +233,7 @@ class DataReport:
         """How many observations the rows stand for. Relative weights do not change it."""
         return self.weight if self.weighting == "counts" else self.rows - self.weightless
 
-    def settled(self, spec: LearningSpec) -> LearningSpec:
+    def effective_spec(self, spec: LearningSpec) -> LearningSpec:
         """The spec with no default smoothing, if the weights are shares of a distribution and no sample."""
         if self.weighting == "shares" and spec.smoothing is None:
             return replace(spec, smoothing=NO_SMOOTHING)
@@ -246,7 +246,7 @@ class DataReport:
         """
         if self.weighting == "counts":
             return 1.0
-        smoothings = (self.settled(spec).general_smoothing, *spec.smoothing_of.values())
+        smoothings = (self.effective_spec(spec).general_smoothing, *spec.smoothing_of.values())
         if self.weighting == "shares" and not any(smoothing.amount for smoothing in smoothings):
             return self.weight
         return self.weight / self.sample_size

@@ -28,27 +28,27 @@ def draws_of(network: BayesianNetwork, child: int) -> AtRateCPD:
 
 
 class Tally(NamedTuple):
-    """The likelihood is ways · θ^successes (1 − θ)^failures. `ways` multiplies the binomial coefficients."""
+    """The likelihood is C θ^successes (1 − θ)^failures, where C multiplies the binomial coefficients."""
 
     successes: int
     failures: int
-    log_ways: float
+    log_coefficients: float
 
     def added_to(self, prior: BetaCPD) -> BetaCPD:
         """The posterior, Beta(a + successes, b + failures)."""
         return BetaCPD(np.asarray(prior.a + self.successes), np.asarray(prior.b + self.failures))
 
     def log_likelihoods(self, prior: BetaCPD) -> Floats:
-        """(*parents): with θ integrated out, it is ways · B(a + successes, b + failures) / B(a, b)."""
+        """(*parents): with θ integrated out, it is C B(a + successes, b + failures) / B(a, b)."""
         posterior = self.added_to(prior)
-        return log_beta(posterior.a, posterior.b) - log_beta(prior.a, prior.b) + self.log_ways
+        return log_beta(posterior.a, posterior.b) - log_beta(prior.a, prior.b) + self.log_coefficients
 
 
 def tally(network: BayesianNetwork, rate: int, evidence: Evidence) -> Tally:
     """From the trials of the rate's children, and from those children that are observed."""
     children = set(network.children[rate]).difference(evidence.do)
     seen = (Trials(state_is(v, state), 1, (rate,)) for v, state in evidence.observed.items())
-    successes, failures, log_ways = 0, 0, 0.0
+    successes, failures, log_coefficients = 0, 0, 0.0
     for trials in (*evidence.trials, *seen):
         if trials.event.variable not in children or not trials.count or _is_sure(network, trials.event):
             continue
@@ -62,8 +62,8 @@ def tally(network: BayesianNetwork, rate: int, evidence: Evidence) -> Tally:
         cpd, (state,) = draws_of(network, trials.event.variable), trials.event.states
         successes += trials.count * cpd.successes[state]
         failures += trials.count * (cpd.draws - cpd.successes[state])
-        log_ways += trials.count * float(cpd.log_ways[state])
-    return Tally(successes, failures, log_ways)
+        log_coefficients += trials.count * float(cpd.log_coefficients[state])
+    return Tally(successes, failures, log_coefficients)
 
 
 def _is_sure(network: BayesianNetwork, event: Is) -> bool:

@@ -58,7 +58,7 @@ def smoothing_text(learned: Provenance, none: str = "none (plain counts)") -> st
         how = f"shared as {shares}" if shares else "spread evenly"
         return f"{counted(float(smoothing.amount), 'imagined row')}, {how}"
 
-    spec = learned.report.settled(learned.spec)
+    spec = learned.report.effective_spec(learned.spec)
     general = text(spec.general_smoothing)
     if thin := learned.report.thin:
         general += f", but lean on fewer parents for {listing(thin, 3, ' and ')}"

@@ -27,14 +27,14 @@ _MARGIN, _ROW, _BETWEEN, _BOW = 14, 72, 60, 26  # pixels
 
 
 def dynamic_title(network: DynamicNetwork) -> Line:
-    processes, readings = len(network.processes.names), len(network.readings)
+    processes, readings = len(network.processes.names), len(network.sensors)
     is_simple = (
         not network.static
         and len(network.changing) - readings == 1
         and max(map(network.max_lag, network.changing)) == 1
     )
     kind = "Dynamic Bayesian network"
-    if is_simple and all(network.max_lag(process) == 0 for process in network.readings):
+    if is_simple and all(network.max_lag(process) == 0 for process in network.sensors):
         kind = "Hidden Markov model" if readings else "Markov chain"
     parts = [counted(network.learned.report.rows, "row")] if network.learned else []
     parts += [counted(processes, "variable"), "no tables" if network.bare else f"from step {network.first}"]

@@ -4,7 +4,7 @@ import datetime
 
 import pytest
 
-from bayesmagic.model.dates import DatePart, readings
+from bayesmagic.model.dates import DatePart, days_named
 
 MOMENTS = [datetime.datetime(1999, 12, 31, 23, 59) + datetime.timedelta(hours=1111 * i) for i in range(60)]
 
@@ -48,7 +48,7 @@ def test_every_part(form, order):
     ],
 )
 def test_no_date(text):
-    assert not readings(text)
+    assert not days_named(text)
 
 
 def test_a_date_may_lack_a_part_or_have_two_readings():
@@ -62,9 +62,9 @@ def test_a_date_may_lack_a_part_or_have_two_readings():
     "text", ["Jan-23", "JAN-23", "January/23", "Jan '23", "Jan’23", "Jan 2023", "Jan-2023"]
 )
 def test_a_month_with_its_year(text):
-    assert readings(text) == {None: (2023, 1, None)}
+    assert days_named(text) == {None: (2023, 1, None)}
 
 
 @pytest.mark.parametrize("text", ["Jan 23", "23-Jan", "Jan-5", "Tue-23", "Lot-23"])
 def test_no_year_is_made_of_a_day(text):
-    assert not readings(text)
+    assert not days_named(text)

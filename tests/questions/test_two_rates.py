@@ -8,7 +8,7 @@ import pytest
 
 from bayesmagic import bayesnet
 from bayesmagic.errors import BayesError
-from bayesmagic.model.beta import chance_above
+from bayesmagic.model.beta import probability_greater
 
 SHOP = """
 P(Busy) = 0.3
@@ -40,13 +40,13 @@ def by_ranks(a, b, c, d):
     ],
 )
 def test_one_pair_keeps_its_digits_however_far_apart(counts):
-    assert chance_above(*counts) == pytest.approx(by_ranks(*counts), rel=1e-7, abs=0)
+    assert probability_greater(*counts) == pytest.approx(by_ranks(*counts), rel=1e-7, abs=0)
 
 
 def test_counts_at_the_limits():
-    assert chance_above(1e-6, 1, 3e-6, 1) == pytest.approx(1 / 4)  # a / (a + c), where b = d = 1
-    assert chance_above(0.5, 1, 1e10, 1) == pytest.approx(0.5 / (0.5 + 1e10), rel=1e-5, abs=0)
-    assert chance_above(3e9, 7e9, 1, 1) == pytest.approx(0.3, rel=1e-5)
+    assert probability_greater(1e-6, 1, 3e-6, 1) == pytest.approx(1 / 4)  # a / (a + c), where b = d = 1
+    assert probability_greater(0.5, 1, 1e10, 1) == pytest.approx(0.5 / (0.5 + 1e10), rel=1e-5, abs=0)
+    assert probability_greater(3e9, 7e9, 1, 1) == pytest.approx(0.3, rel=1e-5)
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,7 @@ from bayesmagic.errors import ModelError
 from bayesmagic.language import syntax as s
 from bayesmagic.learning.sequences.fit import fit_sequences
 from bayesmagic.learning.sequences.rows import read_for_learning
+from bayesmagic.model.cpd.poisson import not_learned
 from bayesmagic.model.dynamic import DynamicNetwork
 from bayesmagic.model.provenance import Bins, LearningSpec
 
@@ -39,9 +40,36 @@ def from_sequences(
             )
     spec = with_start_from(base, with_settings(_starting_spec(base), settings, str))
     check_applies(spec, settings)
-    columns, parents = Lookup(source.names), _parent_names(definitions, base)
+    reading = _spec_for_reading(spec, definitions, base, Lookup(source.names))
+    parents, numeric = _parent_names(definitions, base), _numeric_processes(definitions)
+    sequence = base.sequence if base else None
+    if sequences:
+        sequence = next((word.text for word in sequences[0].words), None)
+    rows, report = read_for_learning(
+        reading, parents, source, sequence, sequences[0].span if sequences else None
+    )
+    read = Lookup(variable.name for variable in rows.variables)
+    in_data = {
+        name: rows.variables[v]
+        for name in reading.keep
+        if (v := read.get(name)) is not None and name not in numeric
+    }
+    graph, cpds, _ = template_of(definitions, base, in_data)
+    for v, variable in enumerate(graph.variables):
+        if variable.whole and v not in cpds:
+            raise not_learned(f"the Poisson distribution of {variable.name}")
+    return fit_sequences(spec, graph, cpds, rows, report)
+
+
+def _spec_for_reading(
+    spec: LearningSpec, definitions: Sequence[s.Definition], base: DynamicNetwork | None, columns: Lookup
+) -> LearningSpec:
+    """One that reads a column for each observed process, with the states that the cell gives it."""
     # A bare word after a table's bar may be a state.
-    names = [*_process_names(definitions, base), *(name for name in parents if name in columns.exact)]
+    names = [
+        *_process_names(definitions, base),
+        *(name for name in _parent_names(definitions, base) if name in columns.exact),
+    ]
     names = list(dict.fromkeys(names))
     written = {process_name(word.text) for one in definitions for word in _defined_by(one)}
     states = {
@@ -52,43 +80,28 @@ def from_sequences(
     }
     places = {("variables", process_name(n)): w.span for n, w in nodes_in(definitions, base).items() if w}
     hidden = Lookup(spec.hidden)
-    tables = [one for one in definitions if isinstance(one, s.TableStatement)]
-    numeric = {
-        process_name(word.text)
-        for one in tables
-        for word in _defined_by(one)
-        if isinstance(one.values[0], s.Normal | s.Poisson)
-    }
     # What has a written table may have no column; anything else must have one, or be called hidden.
     seen = [n for n in names if n not in hidden and (n in columns or n not in written)]
-    reading = replace(
+    return replace(
         spec,
         keep=tuple(seen),
         variables=tuple(seen),
         hidden=(),
         smoothing_of={},
-        kinds={**spec.kinds, **dict.fromkeys(numeric.intersection(seen), "gaussian")},
+        kinds={**spec.kinds, **dict.fromkeys(_numeric_processes(definitions).intersection(seen), "gaussian")},
         states={name: its for name, its in {**spec.states, **states}.items() if name in seen},
         places={**spec.places, **places},
     )
-    sequence = base.sequence if base else None
-    if sequences:
-        sequence = next((word.text for word in sequences[0].words), None)
-    rows, report = read_for_learning(
-        reading, parents, source, sequence, sequences[0].span if sequences else None
-    )
-    read = Lookup(variable.name for variable in rows.variables)
-    in_data = {
-        name: rows.variables[v] for name in seen if (v := read.get(name)) is not None and name not in numeric
+
+
+def _numeric_processes(definitions: Sequence[s.Definition]) -> set[str]:
+    """Those with a written normal or Poisson distribution."""
+    return {
+        process_name(word.text)
+        for one in definitions
+        if isinstance(one, s.TableStatement) and isinstance(one.values[0], s.Normal | s.Poisson)
+        for word in _defined_by(one)
     }
-    graph, cpds, _ = template_of(definitions, base, in_data)
-    for v, variable in enumerate(graph.variables):
-        if variable.whole and v not in cpds:
-            hint = "write its poisson(…) rows in the cell that has the data, which holds them fixed"
-            raise ModelError(
-                f"the Poisson distribution of {variable.name} is not learned from data", hint=hint
-            )
-    return fit_sequences(spec, graph, cpds, rows, report)
 
 
 def _by_process(setting: s.Setting) -> s.Setting:

@@ -190,7 +190,7 @@ class Effects:
         if isinstance(cpd, TabularCPD) and cpd.pseudocounts:
             rows = np.array(cpd.pseudocounts, dtype=float)
         else:
-            smoothing = report.settled(spec).general_smoothing
+            smoothing = report.effective_spec(spec).general_smoothing
             rows = np.full(size, float(smoothing.amount / size if smoothing.spread else smoothing.amount))
         return np.asarray(rows * report.unit(spec))  # the observed counts are by weight
 

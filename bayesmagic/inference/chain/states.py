@@ -22,7 +22,7 @@ class StepKind(NamedTuple):
 
 def slots_of(network: DynamicNetwork, also: Collection[int] = ()) -> list[Lagged]:
     """What a state is made of. A reading has no part in it, unless it is among `also`."""
-    outside = set(network.readings).difference(also)
+    outside = set(network.sensors).difference(also)
     depths = {p: 1 for p in network.processes.discrete if p not in outside}
     for v, inputs in enumerate(network.inputs):
         # A reading finds its parents in this step's state, and any other may look in the one before.

@@ -16,7 +16,7 @@ from bayesmagic.data.schema import RowRules
 from bayesmagic.data.source import Source
 from bayesmagic.errors import DataError, ModelError, at
 from bayesmagic.learning.spec import no_column, place
-from bayesmagic.model.dates import ORDERS, DatePart, FieldOrder, readings
+from bayesmagic.model.dates import ORDERS, DatePart, FieldOrder, days_named
 from bayesmagic.model.provenance import LearningSpec
 
 _WAY_OUT = "write the dates as 2024-03-05, or convert them with pandas' `to_datetime` and give the frame"
@@ -79,7 +79,7 @@ def _with_order(part: DatePart, dates: Collection[str]) -> DatePart:
     possible: set[FieldOrder] = set(ORDERS)
     deciding = []  # the dates that have ruled out an order
     for date in sorted(dates):
-        days = readings(date)
+        days = days_named(date)
         if days and None not in days and not possible.issubset(days):
             possible.intersection_update(days)
             deciding.append(quoted(date))

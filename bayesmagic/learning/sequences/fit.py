@@ -74,7 +74,7 @@ def fit_sequences(
     hidden = (
         name
         for p, name in enumerate(graph.processes.names)
-        if p not in table.values and p not in graph.readings
+        if p not in table.values and p not in graph.sensors
     )
     return replace(network, hidden_process=next(hidden, None) if learned else None)
 

@@ -66,7 +66,7 @@ def _smoothed(
 ) -> tuple[int, pd.Index[Any] | None, Floats]:
     """The process, the table's index, and (states, rows). The target's own cells are no evidence."""
     processes = network.processes
-    hidden = [p for p in processes.discrete if p not in network.readings]
+    hidden = [p for p in processes.discrete if p not in network.sensors]
     if target is None and len(hidden) != 1:
         hint = f"pass target=…, one of {listing(processes.names)}"
         raise QuestionError("this model has no class, so say which variable to predict", hint=hint)

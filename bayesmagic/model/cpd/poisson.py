@@ -28,6 +28,11 @@ def poisson_log_probability(counts: Floats | float, mean: Floats) -> Floats:
     return np.where(is_count, k * np.where(k > 0, log(mean), 0) - mean - log_factorials, -np.inf)
 
 
+def not_learned(what: str) -> ModelError:
+    hint = "write its poisson(…) rows in the cell that has the data, which holds them fixed"
+    return ModelError(f"{what} is not learned from data", hint=hint)
+
+
 @dataclass(frozen=True, eq=False)
 class PoissonCPD(NumericCPD):
     mean: Floats  # (*parents)
@@ -35,8 +40,7 @@ class PoissonCPD(NumericCPD):
 
     @property
     def column_kind(self) -> LeafColumnKind:
-        hint = "write its poisson(…) rows in the cell that has the data, which holds them fixed"
-        raise ModelError("a Poisson distribution is not learned from data", hint=hint)
+        raise not_learned("a Poisson distribution")
 
     def log_density(self, value: float) -> Floats:
         return poisson_log_probability(value, self.mean)

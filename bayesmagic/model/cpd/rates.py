@@ -70,7 +70,7 @@ class AtRateCPD(CPD):
         return len(self.successes) - 1
 
     @property
-    def log_ways(self) -> Floats:
+    def log_coefficients(self) -> Floats:
         """(states,): log C(n, k)."""
         k = np.array(self.successes, dtype=float)
         return np.asarray(log_gamma(self.draws + 1) - log_gamma(k + 1) - log_gamma(self.draws - k + 1))

@@ -144,7 +144,7 @@ def _by_parents(
         )
     header = [*(network.names[parent] for parent in parents), "θ follows", "prior", "likelihood", "posterior"]
     yield Grid(header, rows, total=prior.a.size)
-    ways = "the number of orders, times " if counts.log_ways else ""
+    ways = "the number of orders, times " if counts.log_coefficients else ""
     yield Note(
         f"A row's likelihood is {ways}B(a + successes, b + failures) / B(a, b), for the Beta function B. "
         "Its posterior is in proportion to prior × likelihood, and to any other evidence."
@@ -216,7 +216,7 @@ class AddedCounts(Working):
             and set(self.findings.variables) == {rate}
             and not self.findings.leaf_values
         )
-        if only_trials and not more.log_ways and rate not in query.evidence.leaf_values:
+        if only_trials and not more.log_coefficients and rate not in query.evidence.leaf_values:
             posterior = query.engine.rate_posterior(rate, query.evidence)
             if len(posterior.weights) == 1:
                 a, b = float(posterior.a[0]), float(posterior.b[0])

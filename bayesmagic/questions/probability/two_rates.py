@@ -11,7 +11,7 @@ from bayesmagic.common.names import name_text
 from bayesmagic.errors import QuestionError
 from bayesmagic.inference import Engine
 from bayesmagic.language import syntax as s
-from bayesmagic.model.beta import chance_above
+from bayesmagic.model.beta import probability_greater
 from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import BayesianNetwork, CoreModel
 from bayesmagic.model.rates import prior_of
@@ -59,5 +59,5 @@ def _chance(engine: Engine, rates: tuple[int, int], evidence: Evidence) -> Float
             f"these rates mix {len(pairs):,} pairs of Betas, past the limit of {MOST_PAIRS:,}",
             hint="give each count one value, and no range",
         )
-    chances = np.array([chance_above(*pair) for pair in pairs.tolist()])
+    chances = np.array([probability_greater(*pair) for pair in pairs.tolist()])
     return np.asarray(min(weights[weights != 0] @ chances[which.ravel()], 1.0))

@@ -63,7 +63,7 @@ class Strip(Result):
         ] or network.processes.discrete
         if not with_states:
             raise QuestionError("no variable of this model has states, so there is nothing to follow")
-        process = min(with_states, key=lambda p: (p in network.readings, not network.max_lag(p)))
+        process = min(with_states, key=lambda p: (p in network.sensors, not network.max_lag(p)))
         strip = cls(network, steps, cells, tuple(others), (process, variables[process].yes or 0))
         strip.blocks()  # so that impossible evidence fails here
         return strip
