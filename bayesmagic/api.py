@@ -339,7 +339,7 @@ def start_cell(
         with blaming_slips(text, partial(_runs, magic, names, question)):
             try:
                 return Answer(question, ask(question, context), built.model)
-            except ModelError:
+            except (ModelError, QuestionError):
                 from bayesmagic.compiler.second_reading import reread_question
 
                 if not (reread := reread_question(question, built.model, names)):

@@ -18,7 +18,7 @@ from bayesmagic.language.parser import lines_of, parse_lines
 from bayesmagic.language.textbook.cells import respelled_cell
 from bayesmagic.model.cpd.base import DiscreteCPD
 from bayesmagic.model.dynamic import DynamicNetwork
-from bayesmagic.model.network import CoreModel
+from bayesmagic.model.network import BayesianNetwork, CoreModel
 
 
 def reread_cell(
@@ -39,6 +39,13 @@ def reread_cell(
 
 def reread_question(question: s.Question, model: CoreModel, names: Mapping[str, object]) -> s.Question | None:
     """None if there is no other reading."""
+    is_bare = isinstance(model, BayesianNetwork) and model.bare
+    if (
+        is_bare
+        and isinstance(question, s.Probability)
+        and any(isinstance(one, s.Do) for one in question.given)
+    ):
+        return s.Explain(question, question.span)  # arcs alone give the formula
     typed = question.span.as_typed().text
     (line,) = respelled_cell([typed], model.names)
     questions = (

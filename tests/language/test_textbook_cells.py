@@ -64,6 +64,16 @@ def test_each_way_to_write_a_step(form, now, before):
         (OIL + "U(not Drill) = 90\nE[utility]", 100),
         ("P(up) = 0.6\nP(down) = 0.4\npayoffs:\n  up down\nbuy 50 -20\nhold 10 10\nMEU", 22),
         ("P(R) = 0.3\nU(R, go) = 0\nU(~R, go) = 10\nU(R, stay) = 5\nU(~R, stay) = 5\nEU(stay)", 5),
+        ("payoff table\n  up down\nbuy 50 -20\nhold 10 10\nprob 0.6 0.4\nEV(buy)", 22),
+        ("P(R) = 0.3\nA: go, stay\nA R U\ngo T 0\ngo F 10\nstay T 5\nstay F 5\nR -> U\nMEU(R) - MEU", -2),
+        ("P(A) = 0.4\nP(B | A):\n     x   y\n  T 0.8 0.2\n  F 0.2 0.8\nP(B = x)", 0.44),
+        ("P(A) = 0.4\nA P(B=x) P(B=y)\nT 0.8 0.2\nF 0.2 0.8\nevidence: B = x\nP(A | e)", 0.32 / 0.44),
+        (MATRIX + "start = rain\nP(sun after 2 steps)", 0.48),
+        (MATRIX + "long-run probability of sun", 0.75),
+        ("states: a, b\nT:\nb 0.7 0.3\na 0.1 0.9\nP(a in 2 days | b)", 0.48),
+        (SUN + "P(X_{t+2} = sun | X_t = rain)", 0.48),
+        ("P(X' = a | X = a) = 0.9\nP(X' = a | X = b) = 0.3\nlim P(X_t = a)", 0.75),
+        ("P(a tomorrow | a today) = 0.9\nP(a tomorrow | b today) = 0.3\nP(a after 2 days | b)", 0.48),
         ("A -> B, A -> C, B -> D, C -> D\nparameters", 9),
         ("nodes: A, B, C, D, E\nedges: A->B, C->D\nparameters", 7),
         ("edges = [('A', 'B')]\nA has 3 states\nparents(C) = {A, B}\nparameters", 11),
@@ -78,6 +88,10 @@ def test_questions_find_their_variables_in_the_model():
     chain = bm.bayesnet(SUN + "X_0 = sun")
     assert float(answer("use chain\nP(X_2 = sun)", chain=chain)) == pytest.approx(0.84)
     assert "0.75" in str(answer("use chain\nstationary distribution", chain=chain))
+    assert "Healthy" in str(answer(FEVER + "sequence: normal, normal\nviterbi"))
+    assert "Σ" in str(answer("Z -> X, Y\nX -> Y\nP(Y | do X)"))
+    assert str(answer("G1: A -> B -> C\nG2: A -> B <- C\nAre G1 and G2 equivalent?")).startswith("No")
+    answer("X -> Y\nX <-> Y\nexpect adjust X -> Y is impossible")
     answer("A -> B -> C\nexpect A ⊥ C | {B} is yes\nexpect A ⊥ C | ∅ is no")
 
 
@@ -95,6 +109,8 @@ def test_a_cell_that_works_as_it_stands_keeps_its_meaning():
         ("states: a, b\nP = [[1, 0], [0, 1]]\nsteady state", "no table for State"),
         (MATRIX + "initial: 1, 0\nP(X_2 = sun)", "step 0, or of step 1"),
         ("P = [[0.9, 0.1], [0.3, 0.7]]\nP(X_2 = 1 | X_0 = 1)", "which state each column is"),
+        (SUN + "X_0 = sun\nP(U_t | X_t = *) = 0.5\nU_1 = yes\nP(X_1)", "yes"),
+        ("P(A) = 0.4\nP(B | A = *) = 0.1\nevidence: B = yes\nP(A)", "evidence is not a statement"),
         (OIL + "U(Drill = yes) = -70\nU(Drill = no) = 0\ndecide", "has no row"),
         ("U(sun, go) = 1\nU(rain, go) = 0\nU(sun, stay) = 0\nU(rain, stay) = 1\nMEU", "no variables"),
     ],

@@ -13,6 +13,7 @@ from bayesmagic.language.textbook.cpts import with_colons
 from bayesmagic.language.textbook.edges import with_edges
 from bayesmagic.language.textbook.payoffs import with_choices
 from bayesmagic.language.textbook.questions import Processes, in_the_language
+from bayesmagic.language.textbook.settings import with_settings_in_questions
 from bayesmagic.language.textbook.steps import processes_in, with_brackets
 
 _MOST_LINES = 300  # a longer cell was written by a program
@@ -25,18 +26,28 @@ def respelled_cell(lines: Sequence[str], known: Sequence[str] = ()) -> list[str]
     if has_rows or len(typed) > _MOST_LINES or max(map(len, typed)) > LOOKED_AT:
         return list(lines)
     names = "\n".join(name for name in known if "[" in name)
-    codes = with_brackets(with_colons(with_choices(with_chain(with_edges(typed)))), names)
+    codes = typed
+    for rule in (with_edges, with_chain, with_settings_in_questions, with_colons, with_choices):
+        codes = rule(codes)
+    codes = with_brackets(codes, names)
     processes = processes_in("\n".join([names, *codes]))
-    codes = [_question(code, processes) for code in codes]
+    codes = [_question(_with_names(code, known), processes) for code in codes]
     return [
         line if new == old else _for(line, new) for line, old, new in zip(lines, typed, codes, strict=True)
     ]
 
 
+def _with_names(code: str, known: Sequence[str]) -> str:
+    """In a question to a known model, `E[U]` is the expected utility unless U is a variable."""
+    if not known or "u" in map(str.lower, known):
+        return code
+    return re.sub(r"\b(E\s*[(\[]\s*)U\b(?![(\[])", r"\1utility", code)
+
+
 def _question(code: str, processes: Processes) -> str:
     """One that needs the model's names, or that the grammar misreads, as it does `A ⊥ B | {C}`."""
-    if re.search(r"(?i)[⊥⫫]|\bindependent\s", code):
-        return re.sub(r"\s*\|\s*(?:∅|\{\s*\})|(\|\s*)\{([^{}]*)\}", r"\1\2", code)
+    if re.search(r"(?i)[⊥⫫]|_\|_|_\|\|_|\bindependent\s", code):
+        return re.sub(r"\s*\|\s*(?:∅|\{\s*\})|(\|\s*)\{([^{}]*)\}", r"\1\2", code).rstrip("? ")
     if not processes.states or not code or re.match(r"\s", code):
         return code
     if len(processes.states) == 1:

@@ -31,7 +31,7 @@ class _Process(NamedTuple):
 
 
 def with_chain(codes: Sequence[str]) -> list[str]:
-    lines = list(codes)
+    lines = _without_days(codes)
     _read_written_heads(lines)
     squares = (one for one in matrices_in(lines, _TRANSITION) if len(one.rows) == len(one.rows[0]))
     if transition := next(squares, None):
@@ -39,6 +39,16 @@ def with_chain(codes: Sequence[str]) -> list[str]:
     else:
         _read_arrows(lines)
     return lines
+
+
+def _without_days(codes: Sequence[str]) -> list[str]:
+    """`P(tomorrow = sun | today = rain) = 0.3` is an arrow, unless another line has a use for those names."""
+    later, earlier = "(?:tomorrow|next)", "(?:today|now|current)"
+    text = "\n".join(codes)
+    for after, before in ((later, earlier), (earlier, "(?:yesterday|prev|previous)")):
+        sides = [rf"\s*(?:{day}\s*=\s*(\w+)|(\w+)\s+{day})\s*" for day in (after, before)]
+        text = re.sub(rf"(?i)P\({sides[0]}\|{sides[1]}\)(?=\s*=\s*[\d.])", r"P(\3\4 -> \1\2)", text)
+    return list(codes) if re.search(rf"(?i)\b(?:{later}|{earlier})\b", text) else text.split("\n")
 
 
 def _read_written_heads(lines: list[str]) -> None:
@@ -68,7 +78,9 @@ def _read_matrices(lines: list[str], transition: Matrix) -> None:
         return
     for matrix in matrices:
         put(lines, matrix.lines, [])
-    state = _process(lines, transition, transition.column_names or transition.row_names, "State", "")
+    order = transition.column_names or transition.row_names  # either side gives that of the other
+    transition = transition._replace(row_names=transition.row_names or order, column_names=order)
+    state = _process(lines, transition, order, "State", "")
     tables = [f"{state.name}: {', '.join(state.states)}"]
     tables += _entries(f"{state.name}[t]", f"{state.name}[t-1]", state.states, transition)
     if emission:
@@ -81,13 +93,17 @@ def _read_matrices(lines: list[str], transition: Matrix) -> None:
 
 def _process(lines: list[str], matrix: Matrix, named: list[str], default: str, taken: str) -> _Process:
     """What a matrix's columns are the states of. The line that lists them is used up."""
-    generic = r"(?i)(?:hidden[ _])?states?(?:[ _]space)?|S" if not taken else r"(?i)obs\w*|symbols|outputs|V"
+    generic = (
+        r"(?i)(?:hidden[ _])?states?(?:[ _]space)?|S|(?:markov )?chain"
+        if not taken
+        else r"(?i)obs\w*|symbols|outputs|V"
+    )
     count = len(matrix.rows[0])
     lists = {
-        at: (match[1], states)
+        at: (re.sub("_[tn]$", "", match[1]), states)
         for at, line in enumerate(lines)
         if (match := re.fullmatch(_LISTED, line)) and not re.fullmatch(_START, line)
-        if len(states := cells_of(match[2])) == count and set(named) <= set(states)
+        if len(states := cells_of(match[2])) == len(set(states)) == count and set(named) <= set(states)
     }
     labelled = [at for at, (label, _) in lists.items() if re.fullmatch(generic, label)]
     if (at := next(iter(labelled or lists), None)) is not None:
@@ -119,9 +135,9 @@ def _name_asked(lines: Sequence[str], states: Sequence[str], default: str, taken
 
 def _read_start(lines: list[str], name: str, has_readings: bool) -> None:
     for at, line in enumerate(lines):
-        if start := re.fullmatch(_START, line):
+        if (start := re.fullmatch(_START, line)) and not re.search(r"\bP\b", start[2]):
             step = 0 if start[1] else _first_step(lines, at, name, has_readings)
-            values = start[2].strip().strip("[](){}<>")
+            values = re.sub(r"['\"]", "", start[2]).strip().strip("[](){}<>")
             if re.fullmatch(r"\w+", values):
                 lines[at] = f"P({name}[{step}] = {values}) = 1"
             else:
@@ -144,11 +160,19 @@ def _first_step(lines: Sequence[str], at: int, name: str, has_readings: bool) ->
 
 def _read_arrows(lines: list[str]) -> None:
     """Every state that is entered must be left too, which no arc of a network is."""
+    for at, line in enumerate(lines):
+        label, _, arrows = line.partition(":")
+        if re.match(rf"\s*{_ARROW}", arrows) and re.fullmatch(
+            rf"(?i)\s*(?:{_TRANSITION}|{_EMISSION})", label
+        ):
+            is_move = re.fullmatch(rf"(?i)\s*(?:{_TRANSITION})", label)
+            lines[at] = arrows if is_move else re.sub(_ARROW, r"P(\2 | \1) = \3", arrows)
     text = "\n".join(lines)
     moves = [(a, b) for a, b, _ in re.findall(_ARROW, text)]
     entries = [(a, b) for b, a, _ in re.findall(_ENTRY, text)]
-    stays = {a for a, b in entries if a == b}
-    moves += [(a, b) for a, b in entries if a in stays and b in stays]
+    if any(a == b for a, b in entries):
+        left = {a for a, _ in entries if a.lower() not in ("", "start")}
+        moves += [(a, b) for a, b in entries if a in left and b in left]
     states = list(dict.fromkeys(a for a, _ in moves))
     if len(states) < 2 or not {b for _, b in moves} <= set(states):
         return

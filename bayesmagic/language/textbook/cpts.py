@@ -12,10 +12,14 @@ _P = r"Pr?\(([^()|]+)(?:\|([^()|=]+))?\)"
 
 
 def with_colons(codes: Sequence[str]) -> list[str]:
-    lines = list(codes)
-    for at, code in enumerate(codes[:-1]):
-        if head := re.fullmatch(rf"\s*(?:CPT\s*:?\s*)?({_P})\s*[:=]?", code):
-            _read_rows(lines, at, head)
+    lines = [re.sub(r"(?i)^\s*cpt\s+(?:for\s+)?(\w+\s*\|[\w\s,]+):$", r"P(\1):", code) for code in codes]
+    for at, code in enumerate(lines[:-1]):
+        if head := re.fullmatch(rf"\s*(?:CPT\s*:?\s*)?({_P}|U\(([\w\s,]+)\))\s*[:=]?", code):
+            _read_rows(lines, at, head[1], _cells(head[2] or head[4]), _cells(head[3] or ""))
+        elif header := re.fullmatch(
+            r"(?i)[\s|]*((?:\w+[\s|,]+)+)(?:u|utility|payoff)(?:\([\w\s,]*\))?[\s|]*", code
+        ):
+            _read_rows(lines, at, f"U({', '.join(_cells(header[1]))})", _cells(header[1]), [])
         elif header := re.fullmatch(rf"[\s|]*((?:[^\W\d]\w*[\s|,]+)+)((?:{_P}[\s|,]*){{2,}})", code):
             _read_columns(lines, at, _cells(header[1]), [target for target, _ in re.findall(_P, header[2])])
     return lines
@@ -37,24 +41,37 @@ def _rows_below(lines: Sequence[str], at: int, keys: int) -> dict[int, list[str]
     return {row: [] if re.fullmatch(RULE, lines[row]) else _cells(lines[row]) for row in rows}
 
 
-def _read_rows(lines: list[str], at: int, head: re.Match[str]) -> None:
+def _read_rows(lines: list[str], at: int, head: str, targets: list[str], parents: list[str]) -> None:
     """Below `P(W | S, R)`: rows such as `T F 0.9` or `+s -r +w 0.9`, or a header that names the columns."""
-    targets, parents = _cells(head[2]), _cells(head[3] or "")
     names = {name.lower(): name for name in (*parents, *targets)}
     *keys, last = _cells(re.sub(_P, "P", lines[at + 1])) or [""]
     stems = [key[1:] for key in keys if key[0] in "+-"]
-    if sorted(stems) == sorted(names):
-        lines[at] = " ".join([*(names[stem] for stem in stems), head[1]])  # a header, for tables.py
+    if sorted(stems) == sorted(names) and head[0] == "P":
+        lines[at] = " ".join([*(names[stem] for stem in stems), head])  # a header, for tables.py
     elif keys and set(parents) <= set(keys) <= set(names.values()) and last.lower() in ("p", "prob"):
-        target = head[1] if set(targets) <= set(keys) else f"P({head[2]})"
+        target = head if set(targets) <= set(keys) else f"P({targets[0]})"
         lines[at : at + 2] = ["", " ".join([*keys, target])]
     else:
         count = len(parents or targets)
-        rows = _rows_below(lines, at, count)
-        if len(rows) > 1 and not any(re.search(r"^\s.*:|=", lines[row]) for row in rows):
-            lines[at] = f"{head[1]}:"
-            for row, cells in rows.items():
-                lines[row] = f"    {', '.join(cells[:count])}: {', '.join(cells[count:])}" if cells else ""
+        # A line of the child's states may stand above the numbers.
+        states = [cell.rpartition("=")[2] for cell in (*keys, last) if cell not in parents]
+        has_states = parents and len(states) > 1 and not re.search(rf"[(=]\s|\(|\s{NUMBER}$", lines[at + 1])
+        rows = _rows_below(lines, at + 1 if has_states else at, count)
+        widths = {len(cells) - count for cells in rows.values() if cells}
+        if (
+            len(rows) < 2
+            or any("=" in lines[row] for row in rows)
+            or (has_states and widths != {len(states)})
+        ):
+            return
+        if has_states:
+            lines[at + 1] = ""
+        elif any(re.match(r"\s.*:", lines[row]) for row in rows):
+            return  # in the language as it stands
+        lines[at] = f"{head}:"
+        for row, cells in rows.items():
+            numbers = map("{} {}".format, states, cells[count:]) if has_states else cells[count:]
+            lines[row] = f"    {', '.join(cells[:count])}: {', '.join(numbers)}" if cells else ""
 
 
 def _read_columns(lines: list[str], at: int, parents: Sequence[str], targets: Sequence[str]) -> None:

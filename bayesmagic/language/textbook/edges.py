@@ -17,6 +17,7 @@ _NODES = r"(?i)\s*(?:nodes|variables|vertices|vars)\s*[:=]([\w\s,{}\[\]\"']+)"
 
 def with_edges(codes: Sequence[str]) -> list[str]:
     """`A -> B, C -> D` is four arcs in the language, so a list needs a label or a name that comes twice."""
+    codes = _with_rival(codes)
     lists = [re.fullmatch(_LIST, code) for code in codes]
     named = (re.findall(_NAME, one[2]) for one in lists if one)
     repeats = any(len(set(names)) < len(names) for names in named)
@@ -35,6 +36,21 @@ def with_edges(codes: Sequence[str]) -> list[str]:
             names = cells_of(nodes[1])
             if not elsewhere.isdisjoint(names):
                 lines[at] = "; ".join(f"{name}: yes, no" for name in names if name not in elsewhere)
+    return lines
+
+
+def _with_rival(codes: Sequence[str]) -> list[str]:
+    """Of two named graphs that a question compares, the first is the model."""
+    lines = list(codes)
+    graphs = {
+        at: one for at, code in enumerate(codes) if (one := re.fullmatch(rf"\s*(\w+)\s*[:=]({_LIST})", code))
+    }
+    asking = [at for at, code in enumerate(codes) if re.search(r"(?i)equivalen", code)]
+    if len(graphs) == 2 and len(asking) == 1:
+        (first, model), (second, rival) = graphs.items()
+        if {model[1], rival[1]} <= set(re.findall(r"\w+", codes[asking[0]])):
+            lines[first], lines[second] = f"edges: {model[2]}", ""
+            lines[asking[0]] = f"equivalent {'; '.join(re.findall(_CHAIN, rival[2]))}"
     return lines
 
 

@@ -27,6 +27,7 @@ class Processes(NamedTuple):
 
 
 _STATIC = Processes()
+_UNNAMED = ("", "o", "e", "x", "y", "q", "s")  # letters that books give to any state or reading
 
 
 def in_the_language(code: str, processes: Processes = _STATIC) -> list[str]:
@@ -65,12 +66,18 @@ def _fields(match: re.Match[str], processes: Processes) -> dict[str, str]:
     if "run" in fields:
         values = fields["run"].replace(",", " ").split()
         fields |= {"run": ", ".join(values), "length": str(len(values))}
+    fields["first"] = str(processes.first)
+    if "length" in fields and not processes.readings:
+        fields["last"] = str(processes.first + int(fields["length"]) - 1)
+    known = {name.lower() for name in (*processes.states, *processes.readings)}
+    if fields.get("value", "").lower() in known:
+        del fields["value"]
     if fields.get("n"):
         fields["after"] = str(processes.first + int(fields["n"]))
     for key, names, named in (("state", processes.states, "x"), ("reading", processes.readings, "seen")):
-        if processes.states and fields.get(named):
+        if fields.get(named, "").lower() in known:
             fields[key] = fields[named]
-        elif len(names) == 1:
+        elif len(names) == 1 and fields.get(named, "").lower() in _UNNAMED:
             fields[key] = names[0]
     return fields
 

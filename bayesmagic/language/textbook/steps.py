@@ -12,7 +12,10 @@ _NAME = r"(?<![\w$.])(?!(?i:pr?|do|not|and|or|in|var|sd|mean|abs)[(\[])[^\W\d]\w
 _SMALL = str.maketrans("₀₁₂₃₄₅₆₇₈₉ₜₙₖ₊₋−", "0123456789tnk+--")
 _NUMBERED = r"(?:\d+(?:\s*(?::|\.\.\.?)\s*(?:\d+|t))?|∞|\\?inf(?:ty|inity)?)"
 _RELATIVE = r"\[t([-+]\d+)?\]"
-_DEFINES = r"[)\]]\s*(?:=\s*[^\s?]|:\s*$)|->|→|<-|←"
+# `P(X' = a | X = b) = …`. Without a state, X' is the complement.
+_NEXT = r"P\((\w+)(?:_next|['’′](?=\s*=))(\s*(?:=\s*\w+\s*)?)\|\s*\1(\s*=\s*\w+\s*)\)(?=\s*=)"
+_PREVIOUS = r"P\((\w+)(\s*(?:=\s*\w+\s*)?)\|\s*\1_prev(\s*=\s*\w+\s*)\)(?=\s*=)"
+_DEFINES = r"\)\s*(?:=\s*[^\s?]|:\s*$)|->|→|<-|←"
 
 
 def _subscript(step: str, is_glued: bool) -> str:
@@ -29,6 +32,10 @@ def with_brackets(codes: Sequence[str], known: str = "") -> list[str]:
     lines = [
         re.sub("[₀-₉ₜₙₖ][₀-₉ₜₙₖ₊₋]*", lambda small: "_" + small[0].translate(_SMALL), one) for one in codes
     ]
+    lines = [
+        re.sub(_NEXT, r"P(\1[t]\2| \1[t-1]\3)", re.sub(_PREVIOUS, r"P(\1[t]\2| \1[t-1]\3)", one))
+        for one in lines
+    ]
     text = re.sub(QUOTATION, "", "\n".join(lines)).replace("−", "-")
     for letter in "tnki":
         step = rf"{letter}(?:\s*[-+−]\s*\d+)?"
@@ -40,7 +47,8 @@ def with_brackets(codes: Sequence[str], known: str = "") -> list[str]:
         names = {name for name, _ in places}
         if len(places) > len(names):
             lines = [re.sub(rf"{QUOTATION}|{pattern}", _relative, line) for line in lines]
-            return [_shifted(line) for line in _with_numbers(lines, names)]
+            lines = _with_start([_shifted(_with_runs(line)) for line in _with_numbers(lines, names)])
+            return _from_any_step(lines) if len(names) == 1 else lines
     return list(codes)
 
 
@@ -69,7 +77,9 @@ def _relative(match: re.Match[str]) -> str:
 def _with_numbers(lines: Sequence[str], names: Collection[str]) -> list[str]:
     """`X_2` and `x2` are X[2], unless the cell has them for states."""
     text = "\n".join(lines)
-    listed = re.findall(r"(?m)=\s*(\w+)|^\s*[\w\[\], ]+(?::|∈| in |=\s*(?=\{))(.*)|\)\s*=(.*)", text)
+    listed = re.findall(
+        r"(?m)=\s*(\w+)|^\s*[\w\[\], ]+(?::|∈| in |=\s*(?=\{))([^(|=\n]*)$|\)\s*=([^(\n]*)", text
+    )
     states = set(re.findall(r"\w+", " ".join(map(" ".join, listed)))) - set(re.findall(r"(\w+)\s*=", text))
     choices = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
     pattern = rf"{QUOTATION}|(?<![\w$.])(?!P\()((?i:{choices}))({_subscript(_NUMBERED, True)})"
@@ -83,10 +93,45 @@ def _with_numbers(lines: Sequence[str], names: Collection[str]) -> list[str]:
     return [re.sub(pattern, numbered, line) for line in lines]
 
 
+def _with_runs(line: str) -> str:
+    """`O[1..3] = a, b, c` gets its brackets, and `O[1..3] = a` holds at each step."""
+
+    def run(match: re.Match[str]) -> str:
+        name, values = match[1], match[2].replace(",", " ").split()
+        return f"{name} = ({', '.join(values)})" if len(values) > 1 else f"{name} in ({values[0]})"
+
+    return re.sub(
+        r"(\w\[\d+(?::|\.\.)(?:\d+|t)\])\s*=\s*(\w+(?:[\s,]+(?!is\b)\w+)*)(?=\s*(?:[)|]|$))", run, line
+    )
+
+
+def _from_any_step(lines: Sequence[str]) -> list[str]:
+    """In a plain chain, the question `P(X[t+2] | X[t] = a)` has the same answer at every t."""
+    if any(
+        re.search(r"\[t-(?!1\])|\|[^)]*(?:,|\band\b)", line) for line in lines if re.search(_DEFINES, line)
+    ):
+        return list(lines)
+    ahead = r"P\((\w+)\[t\+(\d+)\]([^|()\[]*)\|\s*\1\[t\](\s*=\s*\w+\s*)\)"
+    first = processes_in("\n".join(lines)).first
+    return [
+        re.sub(ahead, lambda m: f"P({m[1]}[{first + int(m[2])}]{m[3]}| {m[1]}[{first}]{m[4]})", line)
+        for line in lines
+    ]
+
+
+def _with_start(lines: Sequence[str]) -> list[str]:
+    """`X[0] = sun` or `X[0] ~ {…}`. Of a reading, or beside another start, it would be evidence."""
+    text = "\n".join(lines)
+    for name in processes_in(text).states:
+        if not any(re.search(rf"P\({name}\[\d+\][^()]*\)\s*(?:=\s*[^\s?]|:)", line) for line in lines):
+            first = rf"(?m)^[ \t]*({name}\[[01]\]) *"
+            text = re.sub(rf"{first}(= *\w+)$", r"P(\1 \2) = 1", text, count=1)
+            text = re.sub(rf"{first}[~∼] *(?=[\[{{(<])", r"P(\1) = ", text, count=1)
+    return text.split("\n")
+
+
 def _shifted(line: str) -> str:
-    """A table or an arc for t+1 is one for t. `X[0] = sun` is a start that is certain."""
-    if start := re.fullmatch(r"\s*(\w+\[[01]\]\s*=\s*\w+)", line):
-        return f"P({start[1]}) = 1"
+    """A table or an arc for t+1 is one for t."""
     if not re.search(_DEFINES, line):
         return line
 
