@@ -74,6 +74,8 @@ def test_each_way_to_write_a_step(form, now, before):
         (SUN + "P(X_{t+2} = sun | X_t = rain)", 0.48),
         ("P(X' = a | X = a) = 0.9\nP(X' = a | X = b) = 0.3\nlim P(X_t = a)", 0.75),
         ("P(a tomorrow | a today) = 0.9\nP(a tomorrow | b today) = 0.3\nP(a after 2 days | b)", 0.48),
+        (MATRIX + "P(sun on day 3 | rain on day 1)", 0.48),
+        ("P(A) = 0.4\nP(B | +A) = 0.8\nP(B | -A) = 0.2\nP(-B)", 0.56),
         ("A -> B, A -> C, B -> D, C -> D\nparameters", 9),
         ("nodes: A, B, C, D, E\nedges: A->B, C->D\nparameters", 7),
         ("edges = [('A', 'B')]\nA has 3 states\nparents(C) = {A, B}\nparameters", 11),

@@ -29,12 +29,25 @@ def respelled_cell(lines: Sequence[str], known: Sequence[str] = ()) -> list[str]
     codes = typed
     for rule in (with_edges, with_chain, with_settings_in_questions, with_colons, with_choices):
         codes = rule(codes)
-    codes = with_brackets(codes, names)
+    codes = with_brackets(_without_signs(codes, known), names)
     processes = processes_in("\n".join([names, *codes]))
     codes = [_question(_with_names(code, known), processes) for code in codes]
     return [
         line if new == old else _for(line, new) for line, old, new in zip(lines, typed, codes, strict=True)
     ]
+
+
+def _without_signs(codes: Sequence[str], known: Sequence[str]) -> list[str]:
+    """`-C` is `not C`, and `+C` is C, where C is a variable with a table under its bare name."""
+    bare = {*known, *re.findall(r"\bP\(\s*(\w+)\s*(?:\|[^()]*)?\)\s*=\s*[\d.]", "\n".join(codes))}
+
+    def unsigned(match: re.Match[str]) -> str:
+        if match[3] not in bare:
+            return match[0]
+        return match[1] + ("" if match[2] == "+" else "not ") + match[3]
+
+    signed = r"([(|,]\s*)([-+−])([^\W\d]\w*)(?=\s*[,|)])"
+    return [re.sub(signed, unsigned, code) if re.match(r"\s*P\(", code) else code for code in codes]
 
 
 def _with_names(code: str, known: Sequence[str]) -> str:

@@ -20,6 +20,7 @@ _ARROW = (
     rf"(?:P\()?(\w+)\s*(?:->|→)\s*(\w+)\)?(?:\s*[:=(]\s*|\s+(?:with\s+prob\w*\s+|w\.p\.\s+)?)({NUMBER})\)?"
 )
 _ENTRY = rf"P\(\s*(\w+)\s*(?:\|\s*(\w+)\s*)?\)\s*=\s*({NUMBER})"
+_ON_DAY = r"(?i)\b(?:day|step)\s*(\d+)\s*=\s*(\w+)|\b(\w+)\s+(?:on|at)\s+(?:day|step|time)\s+(\d+)"
 _AT_STEP = (
     r"(?<![\w.])(?!P\()([^\W\d_]+)(?:_\{?|\^?\(|\[)?(\d+|∞|(?<=[_{(\[])inf)[\d:.]*[})\]]?(?:\s*=\s*\(?(\w+))?"
 )
@@ -33,12 +34,15 @@ class _Process(NamedTuple):
 def with_chain(codes: Sequence[str]) -> list[str]:
     lines = _without_days(codes)
     _read_written_heads(lines)
+    plain = lines
+    lines = [re.sub(_ON_DAY, r"Day_\1\4 = \2\3", line) for line in plain]
+    dated = list(lines)
     squares = (one for one in matrices_in(lines, _TRANSITION) if len(one.rows) == len(one.rows[0]))
     if transition := next(squares, None):
         _read_matrices(lines, transition)
     else:
         _read_arrows(lines)
-    return lines
+    return plain if lines == dated else lines
 
 
 def _without_days(codes: Sequence[str]) -> list[str]:
@@ -94,7 +98,7 @@ def _read_matrices(lines: list[str], transition: Matrix) -> None:
 def _process(lines: list[str], matrix: Matrix, named: list[str], default: str, taken: str) -> _Process:
     """What a matrix's columns are the states of. The line that lists them is used up."""
     generic = (
-        r"(?i)(?:hidden[ _])?states?(?:[ _]space)?|S|(?:markov )?chain"
+        r"(?i)(?:hidden[ _])?states?(?:[ _]space)?|hidden|S|(?:markov )?chain"
         if not taken
         else r"(?i)obs\w*|symbols|outputs|V"
     )
@@ -109,7 +113,8 @@ def _process(lines: list[str], matrix: Matrix, named: list[str], default: str, t
     if (at := next(iter(labelled or lists), None)) is not None:
         lines[at] = ""
         label, states = lists[at]
-        return _Process(_name_asked(lines, states, default, taken) if labelled else label, states)
+        asked = _name_asked(lines, states, default, taken)
+        return _Process(asked if labelled or asked == "Day" else label, states)
     if not named and (taken or any(value for *_, value in _steps_asked(lines))):
         raise ParseError(
             "this matrix does not say which state each column is",
@@ -162,11 +167,9 @@ def _read_arrows(lines: list[str]) -> None:
     """Every state that is entered must be left too, which no arc of a network is."""
     for at, line in enumerate(lines):
         label, _, arrows = line.partition(":")
-        if re.match(rf"\s*{_ARROW}", arrows) and re.fullmatch(
-            rf"(?i)\s*(?:{_TRANSITION}|{_EMISSION})", label
-        ):
-            is_move = re.fullmatch(rf"(?i)\s*(?:{_TRANSITION})", label)
-            lines[at] = arrows if is_move else re.sub(_ARROW, r"P(\2 | \1) = \3", arrows)
+        if re.match(rf"\s*{_ARROW}", arrows) and re.fullmatch(r"[\w\s]+", label):
+            is_reading = re.fullmatch(rf"(?i)\s*(?:{_EMISSION})", label)
+            lines[at] = re.sub(_ARROW, r"P(\2 | \1) = \3", arrows) if is_reading else arrows
     text = "\n".join(lines)
     moves = [(a, b) for a, b, _ in re.findall(_ARROW, text)]
     entries = [(a, b) for b, a, _ in re.findall(_ENTRY, text)]
@@ -179,7 +182,12 @@ def _read_arrows(lines: list[str]) -> None:
     listed = Matrix(range(0), "", [states], [], [])
     name, states = _process(lines, listed, states, "State", "")
     readings = [b for a, b in entries if a in states and b not in states]
-    seen = _name_asked(lines, readings, "Observation", name)
+    readings = list(dict.fromkeys(readings))
+    seen = (
+        _process(lines, Matrix(range(0), "", [readings], [], []), readings, "Observation", name).name
+        if readings
+        else ""
+    )
 
     def entry(match: re.Match[str]) -> str:
         b, a, number = match.groups()

@@ -12,7 +12,7 @@ _P = r"Pr?\(([^()|]+)(?:\|([^()|=]+))?\)"
 
 
 def with_colons(codes: Sequence[str]) -> list[str]:
-    lines = [re.sub(r"(?i)^\s*cpt\s+(?:for\s+)?(\w+\s*\|[\w\s,]+):$", r"P(\1):", code) for code in codes]
+    lines = [re.sub(r"(?i)^(?:\s*cpt\s+(?:for\s+)?)?(\w+\s*\|[\w\s,]+):$", r"P(\1):", code) for code in codes]
     for at, code in enumerate(lines[:-1]):
         if head := re.fullmatch(rf"\s*(?:CPT\s*:?\s*)?({_P}|U\(([\w\s,]+)\))\s*[:=]?", code):
             _read_rows(lines, at, head[1], _cells(head[2] or head[4]), _cells(head[3] or ""))

@@ -21,6 +21,7 @@ _DECLARATION = r"\s*(?:([^\W\d]\w*)|states\s+of\s+nature)\s*(?::|=(?=\s*[{\[])|�
 
 def with_choices(codes: Sequence[str]) -> list[str]:
     lines = [re.sub(r"[$€£](?=[\d.])", "", code) if re.search(_HEAD, code) else code for code in codes]
+    lines = [re.sub(r"(?i)^\s*decision\s*:\s*(\w+)$", r"decision \1", line) for line in lines]
     for table in list(matrices_in(lines, _TABLE)):
         if table.row_names and len(table.column_names) == len(table.rows[0]):
             entries = [
