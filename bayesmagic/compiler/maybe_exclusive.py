@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
 
-from bayesmagic.common.names import casefold, stem
+from bayesmagic.common.names import are_opposites, stem
 from bayesmagic.compiler.probabilities import makes_one, total
 from bayesmagic.compiler.structure import WrittenFamily
 from bayesmagic.compiler.symbols import SymbolTable
@@ -21,15 +21,6 @@ from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.model.readings import exclusivity_error
 
 _MOST_PRIORS = 60  # a cell with more was written by a program, or by someone who knows the language
-# Any other two halves are two fair coins.
-_OPPOSITES = [
-    set(pair.split())
-    for pair in (
-        "h t", "head tail", "heads tails", "boy girl", "male female", "man woman", "men women", "odd even",
-        "win lose", "left right", "red black", "black white", "up down", "pass fail", "success failure",
-        "spam ham", "fair biased", "fair loaded", "guilty innocent", "positive negative",
-    )
-]  # fmt: skip
 
 
 def with_maybe_exclusive(
@@ -93,18 +84,11 @@ def _making_one(priors: Mapping[str, s.Number], variables: Sequence[str]) -> Ite
 
 def _are_plainly_two(names: Sequence[str], priors: Mapping[str, s.Number], below: Sequence[set[int]]) -> bool:
     """Two fair coins, or the A and B of an exercise; unless a table is given one and ignores the other."""
-    if len(names) != 2 or _are_opposites(*names):
+    if len(names) != 2 or are_opposites(*names):
         return False
     are_halves, are_letters = priors[names[0]].value * 2 == 1, all(len(name) == 1 for name in names)
     are_treated_alike = (len(below[0]) > 1) == (len(below[1]) > 1)
     return (are_halves and are_letters) or ((are_halves or are_letters) and are_treated_alike)
-
-
-def _are_opposites(a: str, b: str) -> bool:
-    """Heads and Tails, or Fair and Unfair."""
-    short, long = sorted(map(casefold, (a, b)), key=len)
-    is_negated = len(short) > 2 and long.removesuffix(short).rstrip("_- ") in ("no", "not", "non", "un")
-    return is_negated or {short, long} in _OPPOSITES
 
 
 def _is_union(family: WrittenFamily, names: Sequence[str]) -> bool:

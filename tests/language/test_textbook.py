@@ -56,6 +56,15 @@ NUMBERS = [
         "P(ill) = .1\nP(test positive | ill) = .9\nP(test negative | no ill) = .8\nP(ill | test positive)",
         1 / 3,
     ),
+    ("P(Box A) = P(Box B) = 1/2\nP(White | Box A) = 2/3\nP(White | Box B) = 3/5\nP(Box A | White)", 10 / 19),
+    ("A, B, C independent, each with probability 0.9\nP(at least 2 of A, B, C)", 0.972),
+    (FACTS + "Are A and B mutually exclusive?", 0.1),
+    (FACTS + "P(A xor B)", 0.7),
+    (FACTS + "odds(A | B)", 1 / 3),
+    ("P(Coin is fair) = 0.25\nP(Coin is bent) = 0.75\nP(bent)", 0.75),
+    ("P(Green) = 85%\nP(Blue) = 15%\nP(Seen | Blue) = 80%\nP(Seen | Green) = 20%\nP(Blue | Seen)", 12 / 29),
+    ("P(F) = 0.5\nP(E | F) = 0.3\nP(E | F^C) = 0.2\nP(F | E)", 0.6),
+    ("A, B independent events with P(A) = 0.4, P(B) = 0.3\nP(A ∩ B̄)", 0.28),
     # Random variables
     ("X is binomial with n = 5 and p = 0.6\nvariance of X", 1.2),
     ("X is Poisson with mean 3\nmean of X", 3),
@@ -88,6 +97,7 @@ NUMBERS = [
 ]
 
 CLASSIFIERS = [
+    ('P(S) = .5\nP(a | S) = P(b | S) = .6\nP(a | ~S) = P(b | ~S) = .3\nP(S | "a b")', 0.8),
     ("A B C\ns h no\ns l yes\nr l yes\nr h no\nx = (s, h)\nP(C | x)", 1 / 4),
     (SAIL + "no smoothing\nP(Sail | fresh)", 1),
     ("data:\n" + SAIL + "laplace smoothing\nP(Sail | calm)", 2 / 7),
@@ -104,6 +114,17 @@ CLASSIFIERS = [
 @pytest.mark.parametrize(("cell", "expected"), CLASSIFIERS)
 def test_a_classifier(cell, expected):
     assert float(run_cell(cell, "naivebayes", {}).answers[-1]) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("cell", "verdict"),
+    [
+        ("C A\nm 6.5\nm 5.9\nf 5.1\nf 5.4\nclassify A = 5.2", "C = f"),
+        ('words      c\ngood fast  pos\ngood new   pos\nbad slow   neg\nclassify "good slow"', "c = pos"),
+    ],
+)
+def test_the_class_and_its_verdict(cell, verdict):
+    assert repr(run_cell(cell, "naivebayes", {}).answers[-1]).startswith(verdict)
 
 
 def test_a_stated_independence_is_checked():

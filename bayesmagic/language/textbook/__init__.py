@@ -18,11 +18,18 @@ from bayesmagic.language.lines import read_statements
 from bayesmagic.language.literals import SourceLine, masked, without_comment
 from bayesmagic.language.notation import normalize_notation, without_question_mark
 from bayesmagic.language.textbook.distributions import distribution, with_constants, with_masses_named
-from bayesmagic.language.textbook.events import declared, with_long_names, with_products, with_test_rates
+from bayesmagic.language.textbook.events import (
+    declared,
+    with_long_names,
+    with_numbered_cases,
+    with_products,
+    with_test_rates,
+)
 from bayesmagic.language.textbook.learning import (
     labelled_texts,
     steps_of_em,
     with_case_in_place,
+    with_class_named,
     with_text_column,
 )
 from bayesmagic.language.textbook.observed import with_evidence, with_trials
@@ -51,10 +58,12 @@ _CELL_RULES = (
     with_masses_named,
     with_evidence,
     with_trials,
+    with_numbered_cases,
     with_products,
     with_long_names,
     with_case_in_place,
     with_text_column,
+    with_class_named,
 )
 
 Reading: TypeAlias = tuple[Sequence[s.Statement], int]

@@ -11,6 +11,8 @@ from bayesmagic.language.literals import without_comment
 from bayesmagic.language.textbook.chains import with_chain
 from bayesmagic.language.textbook.cpts import with_colons
 from bayesmagic.language.textbook.edges import with_edges
+from bayesmagic.language.textbook.events import with_complements, with_two_cases
+from bayesmagic.language.textbook.learning import with_words_apart
 from bayesmagic.language.textbook.payoffs import with_choices
 from bayesmagic.language.textbook.questions import Processes, in_the_language
 from bayesmagic.language.textbook.settings import with_settings_in_questions
@@ -30,6 +32,7 @@ def respelled_cell(lines: Sequence[str], known: Sequence[str] = ()) -> list[str]
     for rule in (with_edges, with_chain, with_settings_in_questions, with_colons, with_choices):
         codes = rule(codes)
     codes = with_brackets(_without_signs(codes, known), names)
+    codes = with_two_cases(with_complements(with_words_apart(codes, known), known))
     processes = processes_in("\n".join([names, *codes]))
     codes = [_question(_with_names(code, known), processes) for code in codes]
     return [

@@ -105,6 +105,18 @@ def with_long_names(cell: Sequence[str]) -> list[str]:
     return [re.sub(_INSIDE, within, line) for line in cell]
 
 
+def with_numbered_cases(cell: Sequence[str]) -> list[str]:
+    """`Urn 1` and `Urn 2`, or `Box A` and `Box B`, are states of one variable."""
+    numbered = rf"(?<![\w\"])({_WORD}(?<=\w\w)) ((?:[0-9]+|[A-Z]|[IVX]+))(?=\s*(?:$|[|,;)\]]|and\b|or\b))"
+    cases = {*re.findall(numbered, " ; ".join(re.findall(_INSIDE, "\n".join(cell))))}
+    labels = Counter(name for name, _ in cases)
+
+    def equated(case: re.Match[str]) -> str:
+        return f"{case[1]} = {case[2]}" if labels[case[1]] > 1 else case[0]
+
+    return [re.sub(_INSIDE, lambda head: re.sub(numbered, equated, head[0]), line) for line in cell]
+
+
 def with_test_rates(cell: Sequence[str]) -> list[str]:
     """`sensitivity = 0.9` is about the two events of the cell's question, such as P(Ill | Positive)."""
     asked = re.search(

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 
 from bayesmagic.common.names import name_text
-from bayesmagic.language.textbook.tables import has_signs_of_statement, table_at
+from bayesmagic.language.textbook.tables import Cells, has_signs_of_statement, table_at
 
 _QUOTED = r'["“][^"“”]+["”]'
 _LABEL = r"(?P<label>[\w+-]+)"
@@ -97,13 +97,7 @@ def with_text_column(cell: Sequence[str]) -> list[str]:
         re.match(r"(?i)\s*(?:text\s+\w+(?:\s+as\s+\w+)?$|categorical\s)", code) for code in cell
     ):
         return lines
-
-    def ends(code: str) -> bool:
-        return bool(re.match(_ASKS, code)) or has_signs_of_statement(code)
-
-    head, *body = next(
-        filter(None, (table_at(cell, at, ends) for at in range(min(asked)) if not ends(cell[at]))), {0: []}
-    ).values()
+    head, *body = _table_above(cell, min(asked))
     columns = {
         name: [row[at].strip('"“”') for row in body]
         for at, name in enumerate(head if len(head) <= 3 else ())
@@ -114,6 +108,31 @@ def with_text_column(cell: Sequence[str]) -> list[str]:
         if len({*texts}) == len(texts) and not {*asked.values()} <= {*texts}:
             lines[min(asked)] = f"text {name_text(name)}; {cell[min(asked)].strip()}"
     return lines
+
+
+def with_class_named(cell: Sequence[str]) -> list[str]:
+    """If `classify` is given the last column, and all the others but one, then that one is the class."""
+    lines = list(cell)
+    at = next((at for at, code in enumerate(cell) if re.match(r"(?i)\s*(?:classify|predict)\b", code)), None)
+    if at is None or any(
+        re.match(r"(?i)\s*(?:class|target|label)\b\W+\w+$|.*(?:->|→)", code) for code in cell
+    ):
+        return lines
+    head, given = _table_above(cell, at)[0], re.findall(r"(\w+)\s*=", cell[at].lower())
+    left = [name for name in head if name.lower() not in given]
+    if len(left) == 1 and left != head[-1:]:
+        lines[at] = f"class {name_text(left[0])}; {cell[at].strip()}"
+    return lines
+
+
+def _table_above(cell: Sequence[str], last: int) -> list[Cells]:
+    """The first one; with none, an empty header."""
+
+    def ends(code: str) -> bool:
+        return bool(re.match(_ASKS, code)) or has_signs_of_statement(code)
+
+    tables = (table_at(cell, at, ends) for at in range(last) if not ends(cell[at]))
+    return list(next(filter(None, tables), {0: []}).values())
 
 
 def steps_of_em(code: str, cell: Sequence[str]) -> list[str]:

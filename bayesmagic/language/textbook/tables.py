@@ -13,7 +13,9 @@ from bayesmagic.language.literals import QUOTATION, QUOTES
 Cells = list[str]
 
 CAPTION = (
-    r"(?i)(?:(?:joint|training|contingency)\s*)?(?:data|set|table|pmf|distribution|counts|p\([^|]*\))?\s*:"
+    r"(?i)(?!.*\b(?:given|conditional)\b)(?:the\s+)?"
+    r"(?:joint|training|contingency|data|table|pmf|distribution|counts|)"
+    r"(?:(?<=\w)[\w ,]*)?(?:p\([^|]*\))?\s*:"
 )
 
 _CHANCE = r"(?i)(?:pr?|f|pmf|prob|probability|p_\w)(?:\s*[(\[](?P<of>[^|]*?)(?:\|(?P<given>.*))?[)\]])?"
@@ -29,6 +31,13 @@ def table_at(codes: Sequence[str], first: int, ends: Callable[[str], bool]) -> d
     below = (code for code in codes[first + 1 : first + 3] if not re.fullmatch(_RULER, code))
     unquoted = re.sub(_WHOLE, "x", next(below, ""))
     separator = next((mark for mark in "\t|;," if mark in unquoted.strip()), "")
+    header, row = (len(re.findall(r"(?<=\S)  +(?=\S)", text)) for text in (codes[first], unquoted))
+    if (
+        not separator
+        and header == row > 0
+        and len(codes[first].split()) == header + 1 < len(unquoted.split())
+    ):
+        separator = "  "  # columns that are lined up, with phrases in them
     rows: dict[int, Cells] = {}
     for index in range(first, len(codes)):
         code = codes[index]
@@ -58,6 +67,8 @@ def _cells(code: str, separator: str) -> Cells:
     text = code.strip().removeprefix("|").removesuffix("|")
     if separator == "|" and not re.search(r"\|.*\|", re.sub(_WHOLE, "x", code)):
         text, separator = re.sub(rf"({_WHOLE})|\|", lambda part: part[1] or " ", text), ""
+    if separator == "  ":
+        return re.split(r"\s\s+", text)
     if not separator:
         text = re.sub(rf"({_WHOLE})|\s*([=\\])\s*", lambda part: part[1] or part[2], text)
         is_aligned = "  " in text.strip() and re.search(r"(?i)\b(?:not?|test) [^\W\d]", text)
