@@ -49,6 +49,7 @@ from bayesmagic.language.syntax import (
 from bayesmagic.model.diagram import with_costs_of
 from bayesmagic.model.dynamic import DynamicNetwork
 from bayesmagic.model.evidence import Evidence
+from bayesmagic.model.identifiability import check_identifiable
 from bayesmagic.model.network import BayesianNetwork, CoreModel
 from bayesmagic.model.readings import check_one_reading
 from bayesmagic.questions import ask
@@ -148,7 +149,9 @@ class Model(Displayed):
                 f"{target.name} is a {target.adjective} variable, and has no states to give a posterior over",
                 hint=f'see it with ask("show {target.name}")',
             )
-        values = self._engine.posterior((v,), self._evidence(evidence, about=(v,)))
+        given = self._evidence(evidence, about=(v,))
+        check_identifiable(core, [v, *given.variables])
+        values = self._engine.posterior((v,), given)
         values.setflags(write=False)
         return Distribution(target, values)
 
@@ -171,6 +174,7 @@ class Model(Displayed):
 
             return checked_exp(over_time.log_probability(self._core, evidence))
         asked = self._evidence(evidence)
+        check_identifiable(self._core, asked.variables)
         joint = "the probability of the class and a feature"
         refuse_tuned(self._core, asked.variables, Evidence(do=asked.do), joint)
         return checked_exp(self._engine.log_probability(asked))

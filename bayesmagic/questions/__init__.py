@@ -14,7 +14,7 @@ from bayesmagic.errors import QuestionError, at
 from bayesmagic.language import syntax
 from bayesmagic.language.keywords import KEYWORDS
 from bayesmagic.model.dynamic import DynamicNetwork
-from bayesmagic.questions.shared.assumptions import check_exclusivity, check_repeats
+from bayesmagic.questions.shared.assumptions import check_exclusivity, check_hidden, check_repeats
 from bayesmagic.questions.shared.context import Context
 from bayesmagic.questions.shared.result import Result
 
@@ -81,6 +81,7 @@ def _answer(statement: syntax.Question, context: Context) -> Result:
     with at(statement.span):
         check_exclusivity(statement, context.model)
         check_repeats(statement, context.model)
+        check_hidden(statement, context.model)
         result: Result = module.answer(statement, context.acting() if kind.reads_tables else context)
     return result
 

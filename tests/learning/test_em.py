@@ -214,3 +214,24 @@ def test_starts_on_a_large_table_compete_on_a_sample_and_lose_no_rare_state():
     model = bm.naivebayes("data df\nhidden K\nK: a, b, c\nclass K\nsmooth none", df=frame)
     assert np.asarray(model.posterior("K")) == pytest.approx(np.bincount(kind) / len(kind), abs=0.002)
     assert np.asarray(model.posterior("Tag"))[:4] == pytest.approx(1 / len(kind))
+
+
+def test_a_hidden_variable_with_too_few_children_has_no_probabilities():
+    rng = np.random.default_rng(0)
+    cause = rng.random(500) < 0.3
+    frame = pd.DataFrame({name: rng.random(500) < np.where(cause, 0.9, 0.1) for name in "ABC"})
+
+    def learned(lines):
+        return bm.bayesnet(f"data df\nhidden U\n{lines}", df=frame)
+
+    model = learned("U -> A, B")
+    for question in ("P(U)", "P(A | U)", "explain P(U | A)", "map U | A", "P(U) / P(A)"):
+        with pytest.raises(bm.QuestionError, match="too few columns depend on U"):
+            model.ask(question)
+    with pytest.raises(bm.QuestionError, match="too few columns"):
+        model.posterior("U")
+    assert float(model.ask("P(A | B)")) == pytest.approx(frame.A[frame.B].mean(), abs=0.02)
+    assert float(learned("U -> A, B, C").ask("P(U)")) == pytest.approx(cause.mean(), abs=0.03)
+    assert float(learned("U -> A\nP(U) = 0.3").ask("P(U)")) == pytest.approx(0.3)
+    marker = learned("P(A | U) = 0.9\nP(A | not U) = 0.1\nsmooth none")
+    assert float(marker.ask("P(U)")) == pytest.approx((frame.A.mean() - 0.1) / 0.8, abs=1e-3)

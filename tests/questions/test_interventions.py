@@ -134,7 +134,7 @@ def test_what_the_confounding_leaves_alone_is_answered():
     assert chance(model, "P(Cancer | do(Tar))") == pytest.approx(chance(model, "P(Cancer)"))
     assert "Not ranked" in shown(model.ask("informative Tar | do(Smoke)"))
     for question in ("P(Cancer | do(Gene))", "P(Cancer | do(Smoke), Gene)", "P(Gene | do(Smoke), Cancer)"):
-        with pytest.raises(bm.QuestionError, match="concerns Gene"):
+        with pytest.raises(bm.QuestionError, match=r"(concerns|depend on) Gene"):
             model.ask(question)
 
 
@@ -195,7 +195,7 @@ def test_the_live_view_shows_what_is_settled_and_says_why_the_rest_is_not():
     assert (figure("Tar"), figure("Cancer")) == ("0.9500", "")
     assert "Smoke ← Gene → Cancer" in view.frame["paused"]["text"]
     view.evidence = "do(Smoke), Cancer"
-    assert not act(view, "open", v=0) and not view.frame["weight"]
+    assert not act(view, "open", v=0) and not view.frame["summary"]
 
     view, figure = forced(learned(SEARCH, WET), "Wet")
     assert not figure("Rain") and "Rain -&gt; Wet" in view.frame["paused"]["text"]

@@ -1,4 +1,4 @@
-"""Checks and notes for any question: on variables that no arc links, and on repeated trials."""
+"""Checks and notes for any question: on variables that no arc links, hidden ones, and repeated trials."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from bayesmagic.compiler.trials import check_trials
 from bayesmagic.errors import at
 from bayesmagic.language import syntax as s
 from bayesmagic.model.dynamic import DynamicNetwork
+from bayesmagic.model.identifiability import check_identifiable
 from bayesmagic.model.network import BayesianNetwork, CoreModel
 from bayesmagic.model.readings import check_one_reading, unlinked_among
 
@@ -37,6 +38,14 @@ def check_repeats(statement: s.Question, model: CoreModel) -> None:
             with at(part.span):
                 asked = range(len(model.names)) if _joins_all(part, model) else _variables(part, model)
                 check_trials(model, resolve_evidence(model, repeats), asked)
+
+
+def check_hidden(statement: s.Question, model: CoreModel) -> None:
+    """Stops where a probability names a hidden variable whose tables the data does not settle."""
+    for part in _parts(statement) if model.learned and model.learned.hidden else ():
+        if isinstance(part, s.Probability | s.Map):
+            with at(part.span):
+                check_identifiable(model, _variables(part, model))
 
 
 def _joins_all(question: s.Question, model: CoreModel) -> bool:
