@@ -50,6 +50,10 @@ OFFERS = [
     ("P(Hit) = 0.2\n‹X ~ Geometric(0.2)›", "P(2 times not Hit, 1 time Hit)"),
     ("P(Hit) = 0.2\n‹X ~ Geom(0.2)›", "1 / P(Hit)"),
     ("P(Heads) = 0.5\nP(‹3 Heads in 5 tosses›)", "3 times Heads, 2 times not Heads"),
+    ("‹T ~ Exp(0.5)›\nP(N = 0)", "N ~ poisson(1)"),
+    ("‹X ~ Hypergeometric(5, 3, 2)›", "P(R1) = 3/5; P(R2 | R1) = 2/4; P(R2 | not R1) = 3/4; X = R1 + R2"),
+    ("‹X ~ Zipf(2)›", "P(X) = 1: 0.2, 2: 0.8"),
+    ("P(spam) = 0.5\nP(free | not spam) = 0.1\n‹w spam ham\nfree 30 5\nwin 9 4›", "P(free | spam) = 30/50"),
     # Words and numbers
     ("P(A) = ‹1/1,000›", "1/1000"),
     ("P(A) = ‹0,1›", "0, 1"),

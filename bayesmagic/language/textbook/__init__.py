@@ -26,6 +26,7 @@ from bayesmagic.language.textbook.events import (
     with_test_rates,
 )
 from bayesmagic.language.textbook.learning import (
+    asks_of_text,
     labelled_texts,
     steps_of_em,
     with_case_in_place,
@@ -41,6 +42,7 @@ from bayesmagic.language.textbook.tables import (
     are_data,
     entries_of,
     has_signs_of_statement,
+    is_matrix,
     table_at,
 )
 
@@ -75,13 +77,14 @@ class Textbook:
         self._codes = [code if len(code) <= LOOKED_AT else "" for code in map(without_comment, lines)]
         for rule in _CELL_RULES:
             self._codes = rule(self._codes)
+        self._asks_of_text = asks_of_text(self._codes)
 
     def read(self, line: SourceLine, code: str) -> Reading:
         """The statements that start on a line, and the number of the last line that they take."""
         if len(code) > LOOKED_AT:
             return read_statements(line, code), line.number
         index = line.number - 1
-        if rows := labelled_texts(self._codes, index):
+        if self._asks_of_text and (rows := labelled_texts(self._codes, index)):
             return self._texts(line, rows)
         known = self._codes[index].strip()
         texts = self._respelled(known, 0) if known else []
@@ -110,6 +113,13 @@ class Textbook:
                 for text in texts
                 for statement in _read_respelled(typed, text)
             ], last
+        if is_matrix(list(rows.values())):
+            raise ParseError(
+                "this table does not say what its numbers are",
+                _whole(line, first + 1, self._lines[first]),
+                "write each as an entry, such as `P(free | spam) = 30/50`; "
+                "if its rows are data, write `data:` above it",
+            )
         if not are_data(list(rows.values())):
             return None
         spans = [_whole(line, index + 1, self._lines[index]) for index in range(first, last)]
@@ -121,7 +131,7 @@ class Textbook:
             return True
         # Most rows of a long table need not be tried against every wording.
         may_be_phrase = not re.search(r"[\t|]", code) and not re.match(r"\s*[^\s,]*,", code)
-        return may_be_phrase and self._respelled(code.strip(), 0) is not None
+        return may_be_phrase and next(self._readings(code.strip(), is_read=False), None) is not None
 
     def _texts(self, line: SourceLine, rows: Sequence[tuple[int, str]]) -> Reading:
         """The header that the rows lack stands on the line above them."""
@@ -159,9 +169,11 @@ class Textbook:
     def _readings(self, code: str, is_read: bool) -> Iterator[list[str]]:
         unquoted = masked(code)
         for phrase in phrases_in("phrases.toml"):
-            if is_read and not (phrase.disguised and self._starts_with_lone_word(code)):
+            if is_read and not phrase.disguised:
                 continue
             if match := re.fullmatch(phrase.looks, unquoted, re.IGNORECASE):
+                if is_read and not self._starts_with_lone_word(code):
+                    continue
                 if phrase.unless and any(re.search(phrase.unless, one) for one in self._codes):
                     continue
                 groups = {name: code[slice(*match.span(name))] for name in match.groupdict()}

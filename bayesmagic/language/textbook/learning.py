@@ -33,14 +33,19 @@ _EM = (
 )
 
 
+def asks_of_text(codes: Sequence[str]) -> bool:
+    """Whether a quotation is asked about, with no tables or source to answer from."""
+    has_tables = any(re.search(r"\)\s*=\s*[^\s?]|^\s*(?:data|use)\b", code) for code in codes)
+    return not has_tables and any(re.match(rf'(?:{_ASKS})["“]', code) for code in codes)
+
+
 def labelled_texts(codes: Sequence[str], first: int) -> list[tuple[int, str]]:
     """Lines such as `"win a prize" -> spam` from an index on, as the index and the CSV row of each text."""
-    asks = any(re.match(rf'(?:{_ASKS})["“]', code) for code in codes)
     first += bool(
         re.fullmatch(r"(?i)\s*(?:train(?:ing)?(?: data| set)?|documents|docs|corpus)\s*:", codes[first])
     )
     rows = []
-    for index in range(first, len(codes) if asks else first):
+    for index in range(first, len(codes)):
         code = codes[index].strip()
         match = next(filter(None, (re.fullmatch(pattern, code) for pattern in _LABELLED)), None)
         if code and (not match or match["label"].lower() in _NO_LABELS):
@@ -48,8 +53,7 @@ def labelled_texts(codes: Sequence[str], first: int) -> list[tuple[int, str]]:
         if match:
             texts = [text[1:-1] for text in re.findall(_QUOTED, match["texts"])] or [match["texts"]]
             rows += [(index, f'"{text}",{match["label"]}') for text in texts]
-    has_tables = any(re.search(r"\)\s*=\s*[^\s?]|^\s*(?:data|use)\b", code) for code in codes)
-    return rows if len(rows) > 1 and not has_tables else []
+    return rows if len(rows) > 1 else []
 
 
 def with_case_in_place(cell: Sequence[str]) -> list[str]:

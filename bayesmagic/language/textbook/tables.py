@@ -175,18 +175,23 @@ def _events(name: str, labels: Cells, unnamed: str) -> list[str]:
 
 
 def are_data(rows: Sequence[Cells]) -> bool:
-    """Two lines of prose may line up by chance, and a matrix of probabilities or counts is no sample."""
+    """Two lines of prose may line up by chance, so it takes a header and two rows."""
     head, *body = rows
     is_numbered = all(row[0].isdigit() for row in body)  # as pandas prints it
     has_header = (len(head) == len(body[0]) or is_numbered) and not any(map(try_number, head))
+    return len(body) > 1 and has_header
+
+
+def is_matrix(rows: Sequence[Cells]) -> bool:
+    """Named rows of probabilities or counts, which are no sample."""
+    head, *body = rows
     cells = [cell for row in body for cell in row[1:]]
     are_chances = all(try_number(cell) and _number(cell) <= 1 for cell in cells) and any(
         _number(cell).denominator > 1 for cell in cells
     )
     are_counts = len(head) > 2 and all(map(try_number, cells)) and max(_number(row[-1]) for row in body) > 2
     are_labelled = len({row[0] for row in body}) == len(body) and not try_number(body[0][0])
-    is_matrix = are_labelled and (are_chances or are_counts)
-    return len(body) > 1 and has_header and not is_matrix
+    return len(body) > 1 and are_labelled and (are_chances or are_counts)
 
 
 def _is(name: str, state: str) -> str:
