@@ -66,8 +66,8 @@ def _read_rows(lines: list[str], at: int, head: str, targets: list[str], parents
             return
         if has_states:
             lines[at + 1] = ""
-        elif any(re.match(r"\s.*:", lines[row]) for row in rows):
-            return  # in the language as it stands
+        elif any(re.match(r"\s.*:" if lines[at].endswith(":") else ".*:", lines[row]) for row in rows):
+            return  # in the language as it stands; or else declarations, such as `X: 0, 1`, below a question
         lines[at] = f"{head}:"
         for row, cells in rows.items():
             numbers = map("{} {}".format, states, cells[count:]) if has_states else cells[count:]
