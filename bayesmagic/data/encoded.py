@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from bayesmagic.common.arrays import MISSING, Floats, Ints, bin_codes
+from bayesmagic.common.arrays import MISSING, Floats, Ints, bin_codes, count_codes
 from bayesmagic.data.columns import Unseen
 from bayesmagic.data.threads import cached
 from bayesmagic.model.cpd.text.documents import Documents
@@ -78,7 +78,7 @@ class EncodedData:
             elif variable.discrete:
                 found = [variable.spellings.exact.get(state, MISSING) for state in before.states]
                 codes[v] = np.array([*found, MISSING])[self.codes[was]]
-                lost = np.bincount(self.codes[was][codes[v] == MISSING] + 1)[1:]
+                lost = count_codes(self.codes[was][codes[v] == MISSING], len(before.states))
                 if lost.any():
                     unseen[variable.name] = {before.states[s]: int(lost[s]) for s in np.flatnonzero(lost)}
         return replace(

@@ -15,10 +15,9 @@ import pandas as pd
 import pyarrow as pa
 
 from bayesmagic.common.caller import warn_caller
-from bayesmagic.common.names import casefold
 from bayesmagic.data.backends import in_memory
 from bayesmagic.data.source import Source
-from bayesmagic.learning.scorer import Predictor, Scorer, UnseenCells, warn_of_unseen
+from bayesmagic.learning.scorer import Predictor, Scorer, UnseenCells, added_names, warn_of_unseen
 
 _ROWS_CHECKED = 1000  # of a Spark frame, for unseen values: its executors cannot warn the driver
 
@@ -78,10 +77,8 @@ def _predict_on_spark(predictor: Predictor, source: Source) -> Any:
 
     if isinstance(predictor.labels, pd.IntervalIndex):  # Spark has no such type
         predictor = replace(predictor, labels=predictor.labels.astype(str))
-    names = list(predictor.variable.states) if predictor.labels is None else ["prediction"]
-    taken = {casefold(name) for name in source.names}
-    while taken.intersection(map(casefold, names)):
-        names = [f"{predictor.variable.name}_{name}" for name in names]
+    wanted = predictor.variable.states if predictor.labels is None else ("prediction",)
+    names = added_names(wanted, predictor.variable.name, source.names)
     frame = _plainly_named(source)
     assert isinstance(source.frame, nw.LazyFrame)
     first = in_memory(

@@ -174,7 +174,7 @@ class Objective:
             return x
         return np.concatenate([block.started_at(part, self.data.start) for block, part in self._parts(x)])
 
-    def unanchored(self) -> list[int]:
+    def symmetric_variables(self) -> list[int]:
         """The variables whose CPDs `start` leaves alike for all their parents' states.
 
         No step could part those rows, so they need a random start.

@@ -78,6 +78,7 @@ def iterative_statistics(
             parents=graph.parents,
             codes=data.codes,
             weights=None if data.weights is None else in_units(data.weights, unit),
+            relative_weights=report.weighting != "counts",
             numbers={v: column for v, column in data.numbers.items() if v in evidence},
             texts={v: column for v, column in data.texts.items() if v in evidence},
             settings={v: its for v, its in settings.items() if v not in fixed},
@@ -163,7 +164,7 @@ def _learn_in_order(data: TrainingSet) -> tuple[TrainingSet, dict[int, Sufficien
     for hidden in data.hidden:
         affected = [v for v in range(len(data.variables)) if hidden in data.family(v)]
         if _states_are_interchangeable(data, hidden) and all(v in statistics for v in affected):
-            moves = np.argsort(natural_order(data, hidden, counts))
+            moves = np.argsort(hidden_state_order(data, hidden, counts))
             for v in affected:
                 statistics[v] = statistics[v].restated(data.family(v).index(hidden), moves, len(moves))
     return data, statistics, FitHistory(trace, search)
@@ -189,7 +190,7 @@ def _states_are_interchangeable(data: TrainingSet, hidden: int) -> bool:
     return not data.earlier and hidden not in data.fixed and len(set(data.settings[hidden].shares)) <= 1
 
 
-def natural_order(data: TrainingSet, hidden: int, counts: Mapping[int, Floats]) -> Ints:
+def hidden_state_order(data: TrainingSet, hidden: int, counts: Mapping[int, Floats]) -> Ints:
     """An order of a hidden variable's states that no seed changes. Every order fits the data equally well.
 
     Its yes is the state that makes its yes/no children likelier. Failing that, the commonest comes first.

@@ -9,8 +9,6 @@ import math
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 
-import numpy as np
-
 from bayesmagic.common.arrays import MISSING, Floats
 from bayesmagic.data.encoded import EncodedData
 from bayesmagic.errors import DataError, LimitError
@@ -54,8 +52,7 @@ def observed_counts(graph: BayesianNetwork, data: EncodedData) -> ObservedCounts
 
 
 def _table(graph: BayesianNetwork, data: EncodedData, columns: Sequence[int]) -> Floats:
-    codes = data.codes[list(columns)]
-    rows = RowCounts.of(codes, np.ones(codes.shape[1]) if data.weights is None else data.weights)
+    rows = RowCounts.of(data.codes[list(columns)], data.row_weights)
     if (rows.codes == MISSING).any():
         rows = completed(rows)
     shape = [graph.sizes[v] for v in columns]

@@ -187,14 +187,14 @@ def maximize(objective: Objective, start: Floats | None = None, rough: bool = Fa
         _check_start(objective)
     if data.spec.steps:
         return _plain_em(objective, data.spec.steps, tolerance)
-    unanchored = objective.unanchored() if start is None else []
-    if unanchored:
-        starts = _random_starts(objective, unanchored)
+    symmetric = objective.symmetric_variables() if start is None else []
+    if symmetric:
+        starts = _random_starts(objective, symmetric)
     else:
         starts = [objective.start() if start is None else start]
 
     # Where the data cannot tell, such as for two columns that no row shows together, invent nothing.
-    also_plain = bool(unanchored) and not data.hidden
+    also_plain = bool(symmetric) and not data.hidden
     climbs = len(starts) + min(len(starts), _FINALISTS) + int(also_plain)
     with progress(f"learning tables by {'EM' if method == 'em' else 'the gradient'}", climbs) as advance:
         runs: list[_Run] = []
@@ -214,7 +214,7 @@ def maximize(objective: Objective, start: Floats | None = None, rough: bool = Fa
         log_likelihoods=tuple(best.log_likelihoods),
         objectives=tuple(best.values),
         converged=best.converged,
-        starts=STARTS if unanchored else 1,
+        starts=STARTS if symmetric else 1,
         impossible=best.iterate.impossible,
     )
     return Optimum(objective, best.iterate, trace)
@@ -223,8 +223,8 @@ def maximize(objective: Objective, start: Floats | None = None, rough: bool = Fa
 def _plain_em(objective: Objective, count: int, tolerance: float) -> Optimum:
     """Just so many E and M steps, from one start. The last M-step is left for whoever estimates the model."""
     x = objective.start()
-    if unanchored := objective.unanchored():
-        x = objective.randomized(x, unanchored, np.random.default_rng(objective.data.spec.seed), spread=1)
+    if symmetric := objective.symmetric_variables():
+        x = objective.randomized(x, symmetric, np.random.default_rng(objective.data.spec.seed), spread=1)
     last = current = objective.e_step(x)
     log_likelihoods, values, steps = [current.log_likelihood], [current.value], list[EMStep]()
     with progress("learning tables by EM", count) as advance:

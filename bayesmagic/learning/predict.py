@@ -66,12 +66,12 @@ def predict(engine: Engine, data: object, target: str | None = None, as_codes: b
 
     `as_codes` gives each state's position in place of its label.
     """
-    return _predictions(engine, data, _target(engine.model, target), "codes" if as_codes else "labels")
+    return _predictions(engine, data, target, "codes" if as_codes else "labels")
 
 
 def predict_proba(engine: Engine, data: object, target: str | None = None) -> Any:
     """As `predict`, with a column for each state."""
-    return _predictions(engine, data, _target(engine.model, target), "probabilities")
+    return _predictions(engine, data, target, "probabilities")
 
 
 def log_likelihood(engine: Engine, data: object) -> float:
@@ -119,7 +119,8 @@ def _earlier_match(engine: Engine, header: Sequence[object], target: int) -> _Ma
     return match if match and match.target == target and match.header == tuple(header) else None
 
 
-def _predictions(engine: Engine, data: object, target: int, output: _Output) -> Any:
+def _predictions(engine: Engine, data: object, name: str | None, output: _Output) -> Any:
+    target = target_of(engine.model, name, engine.model.class_variable)
     if isinstance(data, pd.DataFrame | dict):
         header = list(data) if isinstance(data, dict) else data.columns.tolist()
         if match := _earlier_match(engine, header, target):
@@ -151,8 +152,9 @@ def _joined(predictor: Predictor, frames: Iterable[Sized], index: pd.Index[Any] 
     return result
 
 
-def _target(model: CoreModel, name: str | None) -> int:
-    target = model.class_variable if name is None else model.index(name)
+def target_of(model: CoreModel, name: str | None, default: int | None) -> int:
+    """The variable to predict: the one that is named, or else the `default`."""
+    target = default if name is None else model.index(name)
     if target is None:
         raise QuestionError(
             "this model has no class, so say which variable to predict",
@@ -193,7 +195,7 @@ def _warning_of_absent(
     trained_on = model.learned.report.names if model.learned else ()
     hidden = model.learned.spec.hidden if model.learned else ()
     known = Lookup(dict.fromkeys([*model.names, *trained_on]))
-    strangers = [name for name in source.names if known.get(name) is None]
+    unread = [name for name in source.names if known.get(name) is None]
     absent = [
         name
         for v, name in enumerate(model.names)
@@ -201,10 +203,10 @@ def _warning_of_absent(
     ]
     if not absent:
         return None
-    if _features(model, target).intersection(absent) or any(nearest(name, absent) for name in strangers[:20]):
+    if _features(model, target).intersection(absent) or any(nearest(name, absent) for name in unread[:20]):
         message = f"summed out {listing(absent)}, for which the table has no column"
-        if strangers:
-            message += f", and did not read {listing(strangers)}: rename any that is the same thing"
+        if unread:
+            message += f", and did not read {listing(unread)}: rename any that is the same thing"
         return message
     return None
 

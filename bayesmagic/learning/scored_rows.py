@@ -12,7 +12,6 @@ import pandas as pd
 import pyarrow as pa
 
 from bayesmagic.common.arrays import Floats
-from bayesmagic.common.names import casefold
 from bayesmagic.common.progress import progress
 from bayesmagic.data.backends import in_memory
 from bayesmagic.data.readers.joined import empty_mask
@@ -20,7 +19,7 @@ from bayesmagic.data.source import Source
 from bayesmagic.inference import Engine
 from bayesmagic.learning.labels import labels_of
 from bayesmagic.learning.predict import predictor_for
-from bayesmagic.learning.scorer import UnseenCells, warn_of_unseen
+from bayesmagic.learning.scorer import UnseenCells, added_names, warn_of_unseen
 from bayesmagic.model.diagram import costs_for
 from bayesmagic.model.network import CoreModel
 from bayesmagic.model.utilities import best_guesses
@@ -31,9 +30,7 @@ _BLOCK_CELLS = 1 << 22
 def guesses(model: CoreModel, target: int, posteriors: Floats, taken: Sequence[str] = ()) -> pd.DataFrame:
     """`guess`, then `P(state)` for each state, from (states, rows). No column has a name that is `taken`."""
     variable = model.variables[target]
-    names = ["guess", *(f"P({state})" for state in variable.states)]
-    while {*map(casefold, taken)}.intersection(map(casefold, names)):
-        names = [f"{variable.name}_{name}" for name in names]
+    names = added_names(["guess", *(f"P({state})" for state in variable.states)], variable.name, taken)
     frame = pd.DataFrame(posteriors.T, columns=names[1:])
     best = best_guesses(posteriors, costs_for(model, target))
     frame.insert(0, names[0], labels_of(model, target).array.take(best, allow_fill=True))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Self, TypeVar
@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from bayesmagic.common.arrays import MISSING, Floats, Ints, Mask
 from bayesmagic.common.caller import warn_caller
 from bayesmagic.common.config import check_memory
+from bayesmagic.common.names import casefold
 from bayesmagic.common.wording import counted, listing
 from bayesmagic.data.backends.memory import MemoryBackend
 from bayesmagic.data.encoded import EncodedData
@@ -206,6 +207,14 @@ class Predictor(Scorer):
             _refuse_impossible(self.engine.model, np.asarray(~posteriors.any(axis=0)), index)
             result = pd.DataFrame(posteriors.T, index, self.states.copy(), copy=False)
         return result, UnseenCells.of(model, data)
+
+
+def added_names(names: Sequence[str], target: str, taken: Iterable[str]) -> list[str]:
+    """For the columns of a prediction. If one is `taken`, all get the target's name in front."""
+    folded = set(map(casefold, taken))
+    while not folded.isdisjoint(map(casefold, names)):
+        names = [f"{target}_{name}" for name in names]
+    return list(names)
 
 
 def _refuse_impossible(model: CoreModel, impossible: Mask, index: pd.Index[Any] | None) -> None:

@@ -30,6 +30,7 @@ class TrainingSet:
     parents: tuple[tuple[int, ...], ...]  # in a classifier, the class is every feature's first
     codes: Ints  # (variables, rows); all MISSING for a variable that is hidden or has no states
     weights: Floats | None = None  # (rows,)
+    relative_weights: bool = False  # whether a row is one observation, whatever its weight
     numbers: Mapping[int, Floats] = field(default_factory=dict)  # (rows,), with NaN for a missing cell
     texts: Mapping[int, Documents] = field(default_factory=dict)
     settings: Mapping[int, EstimationSettings]  # of every variable that is not fixed
@@ -107,12 +108,17 @@ class TrainingSet:
             target=None if self.target is None else position[self.target],
         )
 
-    def merged(self) -> Self:
-        """Identical rows as one, in an order that does not depend on the table's. Texts are not compared."""
-        keys = [*self.codes, *(np.unique(column, return_inverse=True)[1] for column in self.numbers.values())]
+    def distinct_rows(self, by_weight: bool = False) -> tuple[Ints, Ints]:
+        """As `unique_rows`, in an order that does not depend on the table's. Texts are not compared."""
+        numbers = [*self.numbers.values(), self.row_weights] if by_weight else self.numbers.values()
+        keys = [*self.codes, *(np.unique(column, return_inverse=True)[1] for column in numbers)]
         if self.texts:
             keys.append(np.arange(self.rows))
-        examples, group = unique_rows(np.array(keys))
+        return unique_rows(np.array(keys))
+
+    def merged(self) -> Self:
+        """Identical rows as one."""
+        examples, group = self.distinct_rows()
         return self.reweighted(examples, np.bincount(group, self.weights).astype(float))
 
     def reweighted(self, rows: Ints, weights: Floats) -> Self:

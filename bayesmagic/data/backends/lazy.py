@@ -43,26 +43,28 @@ class LazyBackend:
     def survey(self, rules: RowRules, depths: Mapping[str, Depth]) -> Survey:
         return survey_by_queries(self.table, rules, depths)
 
+    def _column(self, schema: DataSchema, v: int) -> read.LazyColumn:
+        name = schema.columns[v]
+        assert name is not None
+        return self.table.column(name, schema.rules)
+
     def _rows(self, schema: DataSchema, keys: Iterable[int], **more: nw.Expr) -> nw.LazyFrame[Any]:
         """The rows that count: the weight `w`, `k7` for variable 7's cell (or bin number), and more."""
         rules, frame = schema.rules, self.table.frame
         if rules.label is not None:
             frame = frame.filter(self.table.column(rules.label, rules).texts() != "")
         for v in keys:
-            name, edges = schema.columns[v], schema.variables[v].edges
-            assert name is not None
-            more[f"k{v}"] = text = self.table.column(name, rules).texts()
+            column, edges = self._column(schema, v), schema.variables[v].edges
+            more[f"k{v}"] = text = column.texts()
             if edges is not None:
-                more[f"k{v}"] = nw.coalesce(
-                    read.bin_of(self.table.column(name, rules).numbers(), edges).cast(nw.String), text
-                )
+                more[f"k{v}"] = nw.coalesce(read.bin_of(column.numbers(), edges).cast(nw.String), text)
         # `everywhere` is the one group of a variable that has no parents.
         frame = frame.with_columns(**more, w=self.table.weights(rules), everywhere=nw.lit(0))
         return frame.select(*more, "w", "everywhere").filter(nw.col("w") > 0)
 
     def _codes(self, schema: DataSchema, v: int, keys: pa.ChunkedArray) -> Ints:
         """The state that each returned key means."""
-        variable, column = schema.variables[v], self.table.column(schema.columns[v] or "", schema.rules)
+        variable, column = schema.variables[v], self._column(schema, v)
         coded = pa.chunked_array(keys).combine_chunks().cast(pa.large_string()).dictionary_encode()
 
         def code(key: str) -> int:
@@ -128,9 +130,7 @@ class LazyBackend:
         With o that least reading: n = Σ w, s = Σ w (x − o) and q = Σ w (x − o)². Then the mean is o + s / n,
         and the sum of squared distances from it is q − s² / n.
         """
-        numbers = {
-            f"x{v}": self.table.column(schema.columns[v] or "", schema.rules).numbers() for v in children
-        }
+        numbers = {f"x{v}": self._column(schema, v).numbers() for v in children}
         rows, keys = self._rows(schema, parents, **numbers), _keys(parents)
         least = rows.group_by(keys).agg(**{f"o{v}": nw.col(f"x{v}").min() for v in children})
         w = nw.col("w")
@@ -156,9 +156,7 @@ class LazyBackend:
 
     def _words(self, schema: DataSchema, parents: tuple[int, ...], v: int) -> WordCounts:
         keys, presence = _keys(parents), v in schema.presence
-        rows = self._rows(
-            schema, parents, body=self.table.column(schema.columns[v] or "", schema.rules).texts()
-        )
+        rows = self._rows(schema, parents, body=self._column(schema, v).texts())
         rows = rows.filter(nw.col("body") != "")
         texts = fetch(rows.group_by(keys).agg(nw.col("w").sum()))
         needs_terms = presence or v in schema.pairs  # which only a whole text can give
@@ -187,9 +185,7 @@ class LazyBackend:
 
     def histograms(self, schema: DataSchema, wanted: Mapping[int, Ranges]) -> dict[int, Histogram]:
         scope = () if schema.target is None else (schema.target,)
-        numbers = {
-            f"x{v}": self.table.column(schema.columns[v] or "", schema.rules).numbers() for v in wanted
-        }
+        numbers = {f"x{v}": self._column(schema, v).numbers() for v in wanted}
         long = self._rows(schema, scope, **numbers).unpivot(list(numbers), index=[*_keys(scope), "w"])
         value = nw.col("value")
         keys = [

@@ -56,10 +56,10 @@ class PartitionedBackend:
             return
         chunks = self._chunks()
         first = next(chunks)
-        rehearsal = _Rehearsal(self.source, first)
-        with listening(None), suppress(BayesError, _EndOfRehearsal):  # a true mistake is met again
-            learn(rehearsal.source, rehearsal)
-        if jobs := rehearsal.jobs:
+        dry_run = _DryRun(self.source, first)
+        with listening(None), suppress(BayesError, _EndOfDryRun):  # a true mistake is met again
+            learn(dry_run.source, dry_run)
+        if jobs := dry_run.jobs:
             self._done = list(zip(jobs, self._one_pass(jobs, chain([first], chunks)), strict=True))
 
     def _chunks(self) -> Iterator[MemoryBackend]:
@@ -128,11 +128,11 @@ class PartitionedBackend:
         return self._run(_Job("distinct_rows", (schema,), schema.needed, RowCounts.__add__))
 
 
-class _EndOfRehearsal(Exception):
+class _EndOfDryRun(Exception):
     """No later job can be foreseen."""
 
 
-class _Rehearsal(PartitionedBackend):
+class _DryRun(PartitionedBackend):
     """Answers from one chunk, and lists the jobs that it is given."""
 
     def __init__(self, source: Source, chunk: MemoryBackend) -> None:
@@ -141,7 +141,7 @@ class _Rehearsal(PartitionedBackend):
         self.jobs: list[_Job[Any]] = []
 
     def _end(self) -> NoReturn:
-        raise _EndOfRehearsal
+        raise _EndOfDryRun
 
     def _run(self, job: _Job[T]) -> T:
         if job.method != "histograms":  # whose ranges, and so the bins, depend on every row

@@ -106,9 +106,9 @@ def keep_roles(
         for one in variables
         if one.name in observed and reads_numbers(one)
     }
-    dressed, resurveyed = with_amounts(backend, rules, survey, depths_for(numeric), guessed=())
-    if all(one.is_money or not one.unit for c, one in dressed.amounts.items() if c not in rules.amounts):
-        rules, survey = dressed, resurveyed
+    with_units, resurveyed = with_amounts(backend, rules, survey, depths_for(numeric), guessed=())
+    if all(one.is_money or not one.unit for c, one in with_units.amounts.items() if c not in rules.amounts):
+        rules, survey = with_units, resurveyed
     notes, known = [], set(matched.values())
     if extra := [column for column in source.names if column not in known]:
         notes.append(f"Not in the model, and so not read from {source.description}: {listing(extra)}.")

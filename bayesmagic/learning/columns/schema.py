@@ -94,12 +94,12 @@ def _has_categories(roles: ColumnRoles, variable: Variable) -> bool:
 
 
 def _note_of_amounts(variables: Sequence[Variable]) -> list[str]:
-    dressed = [
+    with_units = [
         f"{one.name} (in {one.amounts.unit})" if one.amounts.unit else one.name
         for one in variables
         if one.amounts
     ]
-    return [f"Read as numbers: {listing(dressed)}."] if dressed else []
+    return [f"Read as numbers: {listing(with_units)}."] if with_units else []
 
 
 def extend_schema(

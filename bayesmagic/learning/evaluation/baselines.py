@@ -102,16 +102,13 @@ def _standardised(train: Floats, test: Floats) -> tuple[Floats, Floats]:
 
 
 def _weighted_words(train: EncodedData, test: EncodedData, v: int) -> tuple[Any, Any]:
-    from scipy import sparse
     from sklearn.feature_extraction.text import TfidfTransformer
 
     texts = train.texts[v]
     seen = np.flatnonzero(texts.matrix.sum(axis=0))
     if not len(seen) or v not in test.texts:
         return np.zeros((train.rows, 1)), np.zeros((test.rows, 1))
-    place = {word: i for i, word in enumerate(test.texts[v].vocabulary)}
-    # Words that the test rows lack pick an empty column, added at the end.
-    padded = sparse.hstack([test.texts[v].matrix, sparse.csr_array((test.rows, 1))], "csr")
+    known = test.texts[v].over(tuple(texts.vocabulary[i] for i in seen))
     weigher = TfidfTransformer()
     first = weigher.fit_transform(texts.matrix[:, seen])
-    return first, weigher.transform(padded[:, [place.get(texts.vocabulary[i], len(place)) for i in seen]])
+    return first, weigher.transform(known.matrix)

@@ -9,7 +9,7 @@ from itertools import accumulate
 
 import numpy as np
 
-from bayesmagic.common.arrays import MISSING, Ints
+from bayesmagic.common.arrays import MISSING, Ints, count_codes
 from bayesmagic.data.backends.memory import histograms_of
 from bayesmagic.data.counting import Families, add_statistics, count
 from bayesmagic.data.encoded import EncodedData
@@ -99,7 +99,7 @@ def _states_are_learned(data: EncodedData, v: int) -> bool:
 
 def _rows_by_state(data: EncodedData, v: int, rows: Ints | slice = slice(None)) -> Ints:
     """(states,): how many of these rows hold each state."""
-    return np.bincount(data.codes[v, rows] + 1, minlength=len(data.variables[v].states) + 1)[1:]
+    return count_codes(data.codes[v, rows], len(data.variables[v].states))
 
 
 def _variables_without(data: EncodedData, rows: Ints, totals: Mapping[int, Ints]) -> tuple[Variable, ...]:

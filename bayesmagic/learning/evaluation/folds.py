@@ -27,7 +27,7 @@ class Copies(NamedTuple):
     original: Ints  # (rows,): which of those each row is a copy of
 
 
-def are_counts(table: EncodedData) -> bool:
+def has_whole_weights(table: EncodedData) -> bool:
     """Whether the weights are whole numbers, so that a row stands for observations that folds can share."""
     return table.weights is not None and bool((table.weights % 1 == 0).all() and table.weights.max() < 2**53)
 
@@ -37,7 +37,7 @@ def in_rows(table: EncodedData) -> EncodedData:
     if table.weights is None:
         return table
     table = table.take(np.flatnonzero(table.weights))
-    if not table.rows or are_counts(table):
+    if not table.rows or has_whole_weights(table):
         return table
     weights = in_units(table.row_weights, float(table.row_weights.mean()))
     return replace(table, weights=None if (weights == 1).all() else weights)
@@ -48,7 +48,7 @@ def copies_in(table: EncodedData, target: int | None) -> Copies | None:
 
     A row that is held out must take such copies along, or memorising would seem to pay.
     """
-    if table.weights is not None and not are_counts(table):
+    if table.weights is not None and not has_whole_weights(table):
         return None
     everything = range(len(table.variables))
     _, first, original = np.unique(digests(table, everything), return_index=True, return_inverse=True)
@@ -109,7 +109,7 @@ def stratified_folds(table: EncodedData, target: int, count: int, seed: int) -> 
     The table is in its `canonical_order`.
     """
     rows, shared_rows = np.arange(table.rows), None
-    if table.weights is not None and are_counts(table):
+    if table.weights is not None and has_whole_weights(table):
         counts = table.weights.astype(np.int64)
         if table.weights.sum() > _MOST_UNROLLED:
             # Most of a large count goes evenly to every fold, and only the rest is dealt.

@@ -20,7 +20,7 @@ from bayesmagic.errors import DataError, ImpossibleEvidence, ModelError, at
 from bayesmagic.inference import Column, Expectation, Layout, StateSpace, StepTable, Trellis, gap_of
 from bayesmagic.learning.em import Objective
 from bayesmagic.learning.estimate import NetworkStatistics, check_sizes, estimate_network, starting_cpds
-from bayesmagic.learning.iterative import natural_order
+from bayesmagic.learning.iterative import hidden_state_order
 from bayesmagic.learning.optimize import Optimum, maximize
 from bayesmagic.learning.sequences.rows import SequenceRows
 from bayesmagic.learning.smoothing import estimation_settings
@@ -66,7 +66,7 @@ def fit_sequences(
         objective, iterate, trace = _baum_welch(spec, graph, fixed, table, report)
         statistics = objective.statistics(iterate)
         if not (spec.start or spec.steps):  # or else the first tables gave the states their meaning
-            statistics = _in_natural_order(spec, graph, table, statistics)
+            statistics = _with_hidden_states_ordered(spec, graph, table, statistics)
         gathered = NetworkStatistics(graph, statistics, frozenset(statistics), FitHistory(trace))
     runs = f"The rows are the steps of {counted(len(rows.lengths), 'sequence')}."
     network = estimate_network(spec, gathered, replace(report, notes=(*report.notes, runs)))
@@ -264,7 +264,7 @@ def _baum_welch(
     objective = SequenceObjective(spec, graph, fixed, table, report)
     if len(table.steps) <= 2 * _TRIAL_STEPS or spec.steps:
         return maximize(objective)
-    if not objective.unanchored():
+    if not objective.symmetric_variables():
         return maximize(objective, objective.start())
     trial = maximize(SequenceObjective(spec, graph, fixed, _pieces(graph, fixed, table), report), rough=True)
     found = maximize(objective, objective.without_zeros(trial.iterate.x))
@@ -285,7 +285,7 @@ def _pieces(graph: DynamicNetwork, fixed: Mapping[int, CPD], table: StepTable) -
     return StepTable(steps, {process: column[rows] for process, column in table.values.items()})
 
 
-def _in_natural_order(
+def _with_hidden_states_ordered(
     spec: LearningSpec, graph: DynamicNetwork, table: StepTable, statistics: dict[int, SufficientStatistics]
 ) -> dict[int, SufficientStatistics]:
     """With the states of each hidden process in an order that no seed changes, if any order fits as well."""
@@ -306,7 +306,7 @@ def _in_natural_order(
             and not spec.smoothing_of.get(graph.names[shared], spec.general_smoothing).shares
         ):
             counts = {v: own.counts for v, own in statistics.items() if isinstance(own, StateCounts)}
-            moves = np.argsort(natural_order(template, shared, counts))
+            moves = np.argsort(hidden_state_order(template, shared, counts))
             for v, axis in axes:
                 statistics[v] = statistics[v].restated(axis, moves, len(moves))
     return statistics

@@ -9,12 +9,11 @@ import numpy as np
 import pandas as pd
 
 from bayesmagic.common.arrays import Floats, first_best
-from bayesmagic.common.wording import listing
 from bayesmagic.data.readers import open_source
-from bayesmagic.errors import QuestionError
 from bayesmagic.inference import MarkovChain
 from bayesmagic.learning.columns.matching import schema_for
 from bayesmagic.learning.labels import labels_of
+from bayesmagic.learning.predict import target_of
 from bayesmagic.learning.scorer import UnseenCells, warn_of_unseen
 from bayesmagic.learning.sequences.rows import SequenceRows, as_sequences, loaded
 from bayesmagic.model.dynamic import DynamicNetwork
@@ -67,15 +66,9 @@ def _smoothed(
     """The process, the table's index, and (states, rows). The target's own cells are no evidence."""
     processes = network.processes
     hidden = [p for p in processes.discrete if p not in network.sensors]
-    if target is None and len(hidden) != 1:
-        hint = f"pass target=…, one of {listing(processes.names)}"
-        raise QuestionError("this model has no class, so say which variable to predict", hint=hint)
-    process = hidden[0] if target is None else processes.index(target.removesuffix("[t]"))
-    variable = processes.variables[process]
-    if not variable.discrete:
-        raise QuestionError(
-            f"{variable.name} is a {variable.adjective} variable, and has no states to predict"
-        )
+    process = target_of(
+        processes, target and target.removesuffix("[t]"), hidden[0] if len(hidden) == 1 else None
+    )
     rows, index = _read(network, data, process)
     table = rows.table(network)
     trellis = MarkovChain(network).trellis(table)

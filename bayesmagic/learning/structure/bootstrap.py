@@ -10,7 +10,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 
 import numpy as np
 
@@ -41,22 +40,14 @@ def arc_support(data: TrainingSet, search: Callable[[TrainingSet], SearchTrace])
 
 
 def _resampled(data: TrainingSet) -> Iterator[TrainingSet]:
-    """A whole weight stands for that many rows, each drawn by itself. Any other goes with its row."""
-    weights = data.row_weights
-    are_counts = bool((weights % 1 == 0).all())
-    distinct = data.merged() if are_counts else _merged_by_weight(data)
-    copies = distinct.row_weights
-    own_weight = 1.0 if are_counts else distinct.numbers[_WEIGHT]
-    distinct = replace(distinct, numbers={v: distinct.numbers[v] for v in data.numbers})
-    rng, rows = np.random.default_rng(data.spec.seed), np.arange(distinct.rows)
+    """A count stands for that many rows, each drawn by itself. A relative weight goes with its row."""
+    data = data.reweighted(np.arange(data.rows), data.row_weights)
+    if data.relative_weights:
+        examples, group = data.distinct_rows(by_weight=True)
+        copies, weights = np.bincount(group), data.row_weights[examples]
+    else:
+        examples, group = data.distinct_rows()
+        copies, weights = np.bincount(group, data.weights), np.ones(len(examples))
+    rng = np.random.default_rng(data.spec.seed)
     for _ in range(data.spec.resamples):
-        draws = rng.multinomial(int(copies.sum()), copies / copies.sum())
-        yield distinct.reweighted(rows, draws.astype(float) * own_weight)
-
-
-_WEIGHT = -1  # no variable's position
-
-
-def _merged_by_weight(data: TrainingSet) -> TrainingSet:
-    """Rows that agree in their weight too as one, counted, with that weight as a column of numbers."""
-    return replace(data, weights=None, numbers={**data.numbers, _WEIGHT: data.row_weights}).merged()
+        yield data.reweighted(examples, weights * rng.multinomial(int(copies.sum()), copies / copies.sum()))

@@ -64,10 +64,12 @@ class Feature:
         counts = self.counts @ self.members
         expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
         seen = counts > 0
-        return max(float(counts[seen] @ np.log(counts[seen] / expected[seen])) - self._freedom / 2, 0.0)
+        return max(
+            float(counts[seen] @ np.log(counts[seen] / expected[seen])) - self._degrees_of_freedom / 2, 0.0
+        )
 
     @property
-    def _freedom(self) -> int:
+    def _degrees_of_freedom(self) -> int:
         return (len(self.counts) - 1) * int(self.groups.max())
 
     def stands_out(self, among: int) -> bool:
@@ -76,7 +78,7 @@ class Feature:
         Half a χ² of k degrees passes k/2 + √(k x) + x with a chance under e⁻ˣ (Laurent and Massart).
         """
         x = math.log(among)
-        return self.strength > math.sqrt(self._freedom * x) + x
+        return self.strength > math.sqrt(self._degrees_of_freedom * x) + x
 
 
 def features_of(table: EncodedData, rows: Rows) -> list[Feature]:
@@ -143,8 +145,8 @@ def _scale(values: Floats, shares: Floats) -> Scale:
     ranks[order] = reached - shares[order] / 2
     # One wild value must not squeeze all the others into a point.
     low, high = values[order[np.searchsorted(reached, [_TAIL, 1 - _TAIL])]]
-    tame = np.minimum(np.maximum(values, low), high) if low < high else ranks
-    deviations = tame - shares @ tame
+    clipped = np.minimum(np.maximum(values, low), high) if low < high else ranks
+    deviations = clipped - shares @ clipped
     deviations /= np.abs(deviations).max()
     standard = deviations / np.sqrt(shares @ deviations**2)
     return Scale(ranks, np.minimum(np.maximum(standard, -_FARTHEST), _FARTHEST))

@@ -38,8 +38,8 @@ _NO_WEIGHT = 1e-6
 _Scope = tuple[int, ...]  # the variables of a line
 
 
-class _Blend:
-    """The estimates of every line. Those that share a weight add up their held-out scores."""
+class _Stack:
+    """Every line's estimates, for stacking. Those that share a weight add up their held-out scores."""
 
     def __init__(self) -> None:
         self._held_out: dict[tuple[Kind, _Scope], Floats] = {}
@@ -98,11 +98,11 @@ def tuning_of(table: EncodedData) -> Tuning:
     if np.count_nonzero(rows.totals) < 2:
         return Tuning((), {}, table.rows)
     places = stratified_sample(rows.labels, size)
-    tested, blend = rows.take(places), _Blend()
+    tested, stack = rows.take(places), _Stack()
 
     features = features_of(table, rows)
-    _add_features(blend, features, rows, tested, places)
-    texts = dict(_add_texts(blend, table, rows, tested, places))
+    _add_features(stack, features, rows, tested, places)
+    texts = dict(_add_texts(stack, table, rows, tested, places))
     if not (features or texts):
         return Tuning((), {}, table.rows)
 
@@ -115,7 +115,7 @@ def tuning_of(table: EncodedData) -> Tuning:
         filled += strengths[v] * text.filled
     # A sample favours small classes, and the probabilities must be those of the whole table.
     expanded = tested.weights * whole.totals[tested.labels] / tested.totals[tested.labels]
-    sums, intercepts = blend.fitted(replace(tested, weights=expanded), filled / sum(strengths.values()))
+    sums, intercepts = stack.fitted(replace(tested, weights=expanded), filled / sum(strengths.values()))
 
     by_variable = {feature.variable: feature for feature in features}
     lines = tuple(_lines(sums, intercepts, strengths, by_variable, texts))
@@ -134,21 +134,21 @@ def _tested_rows(table: EncodedData, classes: int) -> int:
     return size
 
 
-def _add_features(blend: _Blend, features: Sequence[Feature], rows: Rows, tested: Rows, places: Ints) -> None:
+def _add_features(stack: _Stack, features: Sequence[Feature], rows: Rows, tested: Rows, places: Ints) -> None:
     for rank, feature in enumerate(features):
         # The lucky among the weak would look useful with a weight of their own.
         shared = rank >= _OWN_WEIGHTS or not feature.stands_out(len(features))
         for estimate in feature_estimates(feature, tested, feature.steps[places]):
-            blend.add((feature.variable,), estimate, shared)
+            stack.add((feature.variable,), estimate, shared)
     for first, second in choose_pairs(features, tested, places):
         first, second = sorted((first, second), key=lambda feature: feature.variable)
-        blend.add((first.variable, second.variable), pair_estimate(first, second, rows, tested, places))
+        stack.add((first.variable, second.variable), pair_estimate(first, second, rows, tested, places))
     if fisher := discriminant(features, tested, places):
-        blend.add_discriminant(*fisher)
+        stack.add_discriminant(*fisher)
 
 
 def _add_texts(
-    blend: _Blend, table: EncodedData, rows: Rows, tested: Rows, places: Ints
+    stack: _Stack, table: EncodedData, rows: Rows, tested: Rows, places: Ints
 ) -> Iterator[tuple[int, _Text]]:
     for v, documents in table.texts.items():
         holds = documents.matrix.sign()
@@ -157,7 +157,7 @@ def _add_texts(
         if seen.any():
             holds, strength = holds[places][:, np.flatnonzero(seen)], 0.0
             for estimate in word_estimates(counts[:, seen], tested, holds):
-                blend.add((v,), estimate)
+                stack.add((v,), estimate)
                 margins = estimate.held_out.take(tested.own) - estimate.held_out.mean(axis=0)
                 strength = max(strength, float(tested.weights @ np.tanh(margins)))
             yield v, _Text(tuple(compress(documents.vocabulary, seen)), np.diff(holds.indptr) > 0, strength)

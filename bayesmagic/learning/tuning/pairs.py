@@ -73,13 +73,13 @@ def pair_estimate(first: Feature, second: Feature, rows: Rows, tested: Rows, pla
         counts.shape
     )
     lift = (counts.sum(axis=0) + 1) / (expected.sum(axis=0) + 1)
-    imagined = _PSEUDOCOUNTS / rows.classes
-    logs = np.log((counts + imagined) / (expected * lift + imagined))
+    pseudocount = _PSEUDOCOUNTS / rows.classes
+    logs = np.log((counts + pseudocount) / (expected * lift + pseudocount))
 
     a, b, cells, label, unit = a[places], b[places], cells[places], tested.labels, tested.units
     own_count = np.maximum(counts[label, cells] - unit, 0)
     own_expected = _if_independent(with_a[label, a] - unit, with_b[label, b] - unit, totals[label] - unit)
-    own = np.log((own_count + imagined) / (own_expected * lift[cells] + imagined))
+    own = np.log((own_count + pseudocount) / (own_expected * lift[cells] + pseudocount))
     held_out = or_zero(logs).take(cells, axis=1)
     held_out.put(tested.own, np.where(cells == MISSING, 0, own))
     return LineEstimate("pair", logs, held_out)

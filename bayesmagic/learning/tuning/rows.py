@@ -9,7 +9,7 @@ import numpy as np
 
 from bayesmagic.common.arrays import Floats, Ints
 from bayesmagic.data.encoded import EncodedData
-from bayesmagic.learning.evaluation.folds import are_counts, copies_in, in_rows
+from bayesmagic.learning.evaluation.folds import copies_in, has_whole_weights, in_rows
 
 
 def as_sampled(table: EncodedData) -> EncodedData:
@@ -47,7 +47,7 @@ class Rows:
     @classmethod
     def of(cls, table: EncodedData) -> Rows:
         assert table.target is not None
-        units = np.ones(table.rows) if are_counts(table) else table.row_weights
+        units = np.ones(table.rows) if has_whole_weights(table) else table.row_weights
         classes = len(table.variables[table.target].states)
         return cls(classes, table.codes[table.target].astype(np.intp), table.row_weights, units)
 

@@ -26,10 +26,10 @@ from bayesmagic.learning.columns.matching import match_variables
 from bayesmagic.learning.evaluation.baselines import TITLES, baseline_posteriors
 from bayesmagic.learning.evaluation.cross_validation import fit_folds
 from bayesmagic.learning.evaluation.folds import (
-    are_counts,
     canonical_order,
     copies_in,
     folds_of_copies,
+    has_whole_weights,
     in_rows,
     stratified_folds,
 )
@@ -174,7 +174,7 @@ def _assign_folds(
 
 
 def _fold_count(table: EncodedData, target: int, asked: int | None) -> tuple[int, tuple[str, ...]]:
-    sizes = np.bincount(table.codes[target], table.weights if are_counts(table) else None)
+    sizes = np.bincount(table.codes[target], table.weights if has_whole_weights(table) else None)
     rows, smallest = int(sizes.sum()), int(sizes[sizes > 0].min())
     rarest = table.variables[target].states[int(np.flatnonzero(sizes == smallest)[0])]
     count = max(min(_USUAL_FOLDS, smallest), 2) if asked is None else asked
@@ -184,7 +184,7 @@ def _fold_count(table: EncodedData, target: int, asked: int | None) -> tuple[int
             hint=f"`evaluate {rows} folds` leaves out one row at a time" if rows > 1 else None,
         )
     notes = []
-    if are_counts(table):
+    if has_whole_weights(table):
         notes.append("A row of weight n counts as n rows, which may fall in different folds.")
     if smallest < max(count, _USUAL_FOLDS if asked is None else 0) and count < rows:
         outcome = "some folds lack it" if smallest < count else f"there are {count} folds"

@@ -116,7 +116,7 @@ class Moments(SufficientStatistics):
         Any other borrows: σ² = λ σ²(own) + (1 − λ) σ²(pooled), with λ from `_own_shares`. A group with no
         readings takes the whole column's density, or under several parents that of their additive model.
         """
-        if self._is_ample(settings):
+        if self._needs_no_fallback(settings):
             return GaussianCPD(self.mean, self._variance(settings), origin)
         whole = self.pooled()
         if not np.isfinite(whole.squares):
@@ -134,12 +134,14 @@ class Moments(SufficientStatistics):
         variance = np.where(seen, own * variance + (1 - own) * pooled, its_variance)
         return GaussianCPD(np.where(seen, self.mean, guess), variance, origin, np.asarray(own < 1))
 
-    def _is_ample(self, settings: EstimationSettings) -> bool:
+    def _needs_no_fallback(self, settings: EstimationSettings) -> bool:
         """Whether plainly no group borrows, and no square overflows. Most columns are so."""
-        return self._is_tame and min(self._readings(settings).ravel().tolist()) >= _DEGREES_IF_THIN + 1
+        return (
+            self._all_vary_safely and min(self._readings(settings).ravel().tolist()) >= _DEGREES_IF_THIN + 1
+        )
 
     @cached_property
-    def _is_tame(self) -> bool:
+    def _all_vary_safely(self) -> bool:
         parts = np.array([self.weight, self.mean, self.squares])
         return bool(np.abs(parts).max() < _SAFE_TO_SQUARE and self.has_spread.all())
 
@@ -194,7 +196,7 @@ class Moments(SufficientStatistics):
         return float((total + lacking * overall / (1 + degrees[~spread].sum())) / (held + lacking))
 
     def fallbacks(self, settings: EstimationSettings) -> dict[Fallback, Mask]:
-        if self._is_ample(settings):
+        if self._needs_no_fallback(settings):
             return {}
         empty = np.asarray(self.weight == 0)
         borrowing = ~empty & (self._own_shares(settings) < 1)
