@@ -63,7 +63,7 @@ def _read_written_heads(lines: list[str]) -> None:
         lists = (match for line in lines if (match := re.fullmatch(_LISTED, line)))
         declared = next((cells_of(one[2]) for one in lists if process in cells_of(one[1])), [])
         states = matrix.row_names or declared
-        if len(states) == len(matrix.rows) and not lines[matrix.lines.start].endswith(":"):
+        if len(states) == len(matrix.rows) and "=" in lines[matrix.lines.start]:
             put(lines, matrix.lines, _entries(child, parent, states, matrix))
 
 
