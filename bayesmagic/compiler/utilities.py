@@ -92,7 +92,8 @@ def with_costs(model: CoreModel, tables: Sequence[s.UtilityTable]) -> BayesianNe
             first, last = state_text(truth.states[0]), state_text(truth.states[-1])
             hint = f"write `loss(guess = {first}, {name_text(truth.name)} = {last})`"
             raise ModelError("a classifier's loss is given the guess and the class", table.head.span, hint)
-    old = Utility((0, 1), cost_matrix(model.costs, truth.states), is_loss=True)
+    with at(tables[0].span):
+        old = Utility((0, 1), cost_matrix(model.costs, truth.states), is_loss=True)
     matrix = _utility(pair, tables, old, []).values
     priced = np.argwhere(matrix != cost_matrix({}, truth.states)).tolist()
     costs = {(truth.states[guess], truth.states[c]): float(matrix[guess, c]) for guess, c in priced}

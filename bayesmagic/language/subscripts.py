@@ -8,11 +8,14 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import replace
+from itertools import islice
 from typing import overload
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bayesmagic.common.arrays import Floats, Ints
+from bayesmagic.common.config import settings
 from bayesmagic.common.names import spell
 from bayesmagic.common.subscripts import subscripted
 from bayesmagic.common.wording import counted
@@ -20,6 +23,7 @@ from bayesmagic.errors import LimitError, ParseError, Span
 from bayesmagic.language import syntax as s
 from bayesmagic.language.literals import QUOTATION, SourceLine, described, whole_number
 
+_BYTES_PER_STEP = 100  # of a run that is not an array already
 GAP = "?"
 _GAPS = (GAP, "nan", "<NA>", "NaT")
 _NUMBERS = {int, float, np.float64, np.int64, type(None)}
@@ -107,7 +111,7 @@ class PythonRun(Sequence[s.Word]):
         ):
             hint = "give a list with a value for each step"
             raise ParseError(f"this is {described(values)}, and a run of values is needed here", span, hint)
-        self.array = np.asarray(values) if hasattr(values, "dtype") else np.fromiter(values, object)
+        self.array = np.asarray(values) if hasattr(values, "dtype") else _listed(values, span)
         self.span = span
 
     def __len__(self) -> int:
@@ -141,6 +145,16 @@ class PythonRun(Sequence[s.Word]):
         """With NaN for a gap. None unless all are numbers already."""
         is_numeric = self.array.dtype.kind in "iuf" or set(map(type, self.array)) <= _NUMBERS
         return self.array.astype(float) if is_numeric else None
+
+
+def _listed(values: Iterable[object], span: Span) -> NDArray[np.object_]:
+    """A range or an iterator may be far too long to hold."""
+    most = settings.memory_limit // _BYTES_PER_STEP
+    array = np.fromiter(islice(values, most + 1), object)
+    if len(array) > most:
+        hint = "give fewer, or raise the limit with %config BayesMagics.memory_limit"
+        raise LimitError(f"this run has over {most:,} values, which is past the memory limit", span, hint)
+    return array
 
 
 def _typed_run(line: SourceLine, text: str, start: int) -> tuple[s.Word, ...]:

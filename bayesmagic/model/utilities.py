@@ -9,10 +9,12 @@ from typing import Self, TypeAlias
 import numpy as np
 
 from bayesmagic.common.arrays import MISSING, Floats, Ints, first_best
+from bayesmagic.common.config import check_memory
 from bayesmagic.common.names import name_text
 from bayesmagic.model.evidence import event_text, state_is
 from bayesmagic.model.variables import Variable
 
+_COPIES = 12  # of the matrix of costs, that are held while it is made and used
 GUESS = "guess"  # a classifier's one decision
 LARGEST_UTILITY = 1e300  # so that any number of tables can be added up
 # By the guess and the true class. They go by name, since more data may bring more classes.
@@ -55,6 +57,8 @@ class Utility:
 
 def cost_matrix(costs: Costs, classes: Sequence[str]) -> Floats:
     """(guesses, true classes). A mistake that has no price costs 1, and a right guess 0."""
+    what = f"a cost for each guess among {len(classes):,} classes"
+    check_memory(_COPIES * len(classes) ** 2, what, "group the classes")
     matrix = 1 - np.eye(len(classes))
     position = {state: c for c, state in enumerate(classes)}
     for (guess, truth), cost in costs.items():

@@ -1,5 +1,7 @@
 """Past a limit a cell is refused, with the size and the way out; below it, it works."""
 
+import itertools
+import math
 import tracemalloc
 from fractions import Fraction
 
@@ -34,6 +36,7 @@ REFUSED = {
     "states in all": (lambda: f"{', '.join(f'V{i}' for i in range(90))}: 1..100000", 1, "2 GiB"),
     "binomial rows": (lambda: "N: 1..5000\nP(N) = uniform\nK ~ binomial(N, 0.3)", 3, "2 GiB"),
     "betas": (lambda: f"{RATE}K ~ binomial(10001, B)\nexpect map B | K > 0 is 0.5", 3, "10,000"),
+    "costs": (lambda: "C: 1..9999\nP(C) = uniform\nloss(guess = 1, C = 2) = 5", 3, "2 GiB"),
     "bins": (lambda: "bins A into 9999999999", 1, "100,000"),
 }
 
@@ -72,6 +75,19 @@ def test_a_sum_of_dice_keeps_to_the_memory_limit(dice, sides, mean, monkeypatch)
             model.ask("E[S]")
     else:
         assert float(model.ask("E[S]")) == pytest.approx(mean)
+
+
+def test_an_endless_run_is_refused(monkeypatch):
+    monkeypatch.setattr(bm.settings, "memory_limit", 1 << 20)
+    with pytest.raises(LimitError, match="past the memory limit"):
+        bm.bayesnet(CHAIN).ask("P(R[t] | R[1..t] = $seen)", seen=itertools.repeat("yes"))
+
+
+@pytest.mark.parametrize("flip, expected", [("1", 0), ("1e-17", (1 + math.exp(-2)) / 2)])
+def test_squaring_does_not_stop_for_a_chain_that_cycles_or_barely_moves(flip, expected):
+    rows = f"P(not R[t] | R[t-1]) = {flip}\nP(R[t] | not R[t-1]) = {flip}"
+    answer = bm.bayesnet(f"P(R[0]) = 1\n{rows}").ask(f"P(R[{10**17 + 1}])")
+    assert float(answer) == pytest.approx(expected)
 
 
 def test_a_hundred_brackets_are_answered():

@@ -182,15 +182,17 @@ class MarkovChain:
             first = after
 
     def _jumped(self, message: Floats, steps: int, backward: bool) -> Floats:
-        """Through Aⁿ, by repeated squaring."""
+        """Through Aⁿ, by repeated squaring, which stops once a power is its own square."""
         power, column = log(self.transition), message[:, None]
         while steps:
             if steps % 2:
                 column = log_product(power if backward else power.T, column)
             if steps := steps // 2:
-                could_underflow = power[power > -np.inf].min() < -300
+                before, could_underflow = power, power[power > -np.inf].min() < -300
                 power = log_product(power, power) if could_underflow else log(np.exp(power) @ np.exp(power))
                 power -= log_sum(power, 1)[:, None]  # or rounding would grow with each squaring
+                if np.allclose(power, before, rtol=0, atol=1e-12):
+                    steps = 1
         return column[:, 0]
 
 
