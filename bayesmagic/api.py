@@ -46,12 +46,12 @@ from bayesmagic.language.syntax import (
     Sourced,
     Value,
 )
+from bayesmagic.model.assumptions import check_exclusivity_known
 from bayesmagic.model.diagram import with_costs_of
 from bayesmagic.model.dynamic import DynamicNetwork
 from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.identifiability import check_identifiable
 from bayesmagic.model.network import BayesianNetwork, CoreModel
-from bayesmagic.model.readings import check_one_reading
 from bayesmagic.questions import ask
 from bayesmagic.questions.shared.context import Context
 from bayesmagic.render.page import Page
@@ -282,8 +282,10 @@ class Model(Displayed):
         evidence = evidence_from(self._core, given)
         if evidence.trials:
             check_trials(self._core, evidence, self._core.discrete if about is None else about)
-        if self._core.has_cases:
-            check_one_reading(self._core, [*evidence.mentioned, *(about or ())], with_any_other=about is None)
+        if self._core.has_maybe_exclusive:
+            check_exclusivity_known(
+                self._core, [*evidence.mentioned, *(about or ())], with_any_other=about is None
+            )
         return evidence
 
     def _index(self, variable: object) -> int:

@@ -16,9 +16,9 @@ from bayesmagic.compiler.probabilities import makes_one, total
 from bayesmagic.compiler.structure import WrittenFamily
 from bayesmagic.compiler.symbols import SymbolTable
 from bayesmagic.language import syntax as s
+from bayesmagic.model.assumptions import exclusivity_error
 from bayesmagic.model.graph import reachable
 from bayesmagic.model.network import BayesianNetwork
-from bayesmagic.model.readings import exclusivity_error
 
 _MOST_PRIORS = 60  # a cell with more was written by a program, or by someone who knows the language
 

@@ -101,7 +101,7 @@ class _Model(PicklesFields):
         return None
 
     @cached_property
-    def has_cases(self) -> bool:
+    def has_maybe_exclusive(self) -> bool:
         """Whether some variables may have been meant as the states of one."""
         return any(variable.maybe_exclusive for variable in self.variables)
 

@@ -54,7 +54,7 @@ class Variable(PicklesFields):
     date_part: DatePart | None = field(default=None, compare=False)
     # A cell left some of its states unnamed. One stands for all the rest, and has no number of its own.
     partial: bool = field(default=False, compare=False)
-    # Yes/no variables, this among them, that a cell may have meant as the states of one: see readings.py.
+    # Yes/no variables, this among them, that a cell may have meant as the states of one: see assumptions.py.
     maybe_exclusive: tuple[str, ...] = field(default=(), compare=False)
 
     def __post_init__(self) -> None:

@@ -6,9 +6,9 @@ from IPython.core.getipython import get_ipython
 
 from bayesmagic.errors import BayesError
 from bayesmagic.inference import Engine, Posteriors
+from bayesmagic.model.assumptions import check_exclusivity_known
 from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import BayesianNetwork
-from bayesmagic.model.readings import check_one_reading
 from bayesmagic.notebook.widgets.base import Actions, JsonObject
 from bayesmagic.notebook.widgets.cell_text import cell_text
 from bayesmagic.notebook.widgets.edits import Edits, RowAddress, probability_from
@@ -45,8 +45,8 @@ class NetworkWidget(GraphWidget):
         super()._start()
 
     def _frame(self, given: Evidence) -> JsonObject:
-        if self._model.has_cases:
-            check_one_reading(self._model, given.mentioned, with_any_other=True)
+        if self._model.has_maybe_exclusive:
+            check_exclusivity_known(self._model, given.mentioned, with_any_other=True)
         return {**super()._frame(given), "edited": self._edits.nodes, "edits": self._cell_text(given)}
 
     def _cell_text(self, given: Evidence) -> str:

@@ -13,21 +13,21 @@ from bayesmagic.compiler.formulas import formula_in
 from bayesmagic.compiler.trials import check_trials
 from bayesmagic.errors import at
 from bayesmagic.language import syntax as s
+from bayesmagic.model.assumptions import check_exclusivity_known, unlinked_among
 from bayesmagic.model.dynamic import DynamicNetwork
 from bayesmagic.model.identifiability import check_identifiable
 from bayesmagic.model.network import BayesianNetwork, CoreModel
-from bayesmagic.model.readings import check_one_reading, unlinked_among
 
 _MOST_NAMED = 6
 
 
 def check_exclusivity(statement: s.Question, model: CoreModel) -> None:
     """Stops where the answer depends on whether some variables are really the states of one."""
-    if model.has_cases:
+    if model.has_maybe_exclusive:
         for part in _parts(statement):
             with at(part.span):
                 variables = range(len(model.names)) if _joins_all(part, model) else _variables(part, model)
-                check_one_reading(model, variables, with_any_other=_is_about_each(part, model))
+                check_exclusivity_known(model, variables, with_any_other=_is_about_each(part, model))
 
 
 def check_repeats(statement: s.Question, model: CoreModel) -> None:

@@ -14,7 +14,7 @@ from bayesmagic.model.cpd.computed import ComputedCPD
 from bayesmagic.model.network import BayesianNetwork, CoreModel
 
 
-def check_one_reading(model: CoreModel, variables: Iterable[int], with_any_other: bool = False) -> None:
+def check_exclusivity_known(model: CoreModel, variables: Iterable[int], with_any_other: bool = False) -> None:
     """Refuses a question whose answer depends on whether Urn1 and Urn2 are two variables, or states of one.
 
     It does if two such events are among the `variables` and their ancestors, or one is and the question
