@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import replace
 from itertools import islice
-from typing import overload
+from typing import Any, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -147,7 +147,7 @@ class PythonRun(Sequence[s.Word]):
         return self.array.astype(float) if is_numeric else None
 
 
-def _listed(values: Iterable[object], span: Span) -> NDArray[np.object_]:
+def _listed(values: Iterable[object], span: Span) -> NDArray[Any]:
     """A range or an iterator may be far too long to hold."""
     most = settings.memory_limit // _BYTES_PER_STEP
     array = np.fromiter(islice(values, most + 1), object)
