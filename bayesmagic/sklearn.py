@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
-from typing import Any, Literal, Self, TypeAlias
+from typing import Any, Literal, Self, TypeAlias, get_args
 
 import narwhals as nw
 import numpy as np
@@ -311,8 +311,7 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         if not isinstance(self.dates, Mapping | None):
             raise ValueError(f'dates must be a dict such as {{"Signup": ["month"]}}, not {self.dates!r}')
         kinds: dict[str, ColumnKind] = {}
-        every: tuple[ColumnKind, ...] = ("categorical", "gaussian", "text", "presence", "pairs")
-        for kind in every:
+        for kind in get_args(ColumnKind):
             for name in self._columns(getattr(self, kind)):
                 if kinds.setdefault(name, kind) != kind or name in bins:
                     raise ValueError(

@@ -28,16 +28,16 @@ def estimation_settings(spec: LearningSpec, variable: Variable, report: DataRepo
             if not variable.discrete:
                 raise ModelError(f"{name} is {variable.adjective}, and has no states to give shares to")
             shares = tuple(shares_by_state(smoothing.shares, variable))
-    leans_from: int | None = 2 if spec.shape == "classifier" else 1
+    backoff_from: int | None = 2 if spec.shape == "classifier" else 1
     if variable.discrete and (spec.smoothing is not None or name in spec.smoothing_of):
-        leans_from = None
+        backoff_from = None
     return EstimationSettings(
         smoothing.amount,
         smoothing.spread,
         shares,
         sample_variance=spec.variance == "sample",
         relative_weights=report.weighting != "counts",
-        leans_from=leans_from,
+        backoff_from=backoff_from,
     )
 
 

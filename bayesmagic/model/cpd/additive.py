@@ -33,7 +33,7 @@ def is_thin(rows: Floats, outcomes: int) -> bool:
     return bool(share > _MOST_PRIOR_SHARE)
 
 
-def leaning_pseudocounts(counts: Floats) -> Floats:
+def backoff_pseudocounts(counts: Floats) -> Floats:
     """(*parents, states): m P(x | u) + 0.2 / states, with P from the additive model and m its worth."""
     chances = _additive_probabilities(counts)
     return np.asarray(_prior_strength(counts, chances) * chances + _EVEN_ROWS / counts.shape[-1])

@@ -33,10 +33,10 @@ class EstimationSettings:
     shares: tuple[Fraction, ...] = ()  # each state's share of that total; even if empty
     sample_variance: bool = True  # divide by n − 1, not by n
     relative_weights: bool = False  # whether a row is one observation, whatever its weight
-    leans_from: int | None = None  # the fewest parents with which a thin table backs off; None for never
+    backoff_from: int | None = None  # the fewest parents with which a thin table backs off; None for never
 
-    def may_lean(self, parents: int) -> bool:
-        return self.leans_from is not None and parents >= self.leans_from
+    def may_back_off(self, parents: int) -> bool:
+        return self.backoff_from is not None and parents >= self.backoff_from
 
     def pseudocount(self, outcomes: int) -> Fraction:
         """What is added to the count of each of this many outcomes, where all get the same."""

@@ -5,17 +5,17 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 from typing import Self
 
 import numpy as np
 
-from bayesmagic.common.arrays import Floats, Ints, Mask, log
+from bayesmagic.common.arrays import Floats, Ints, Mask, gauss_legendre, log
 from bayesmagic.common.config import check_memory
 from bayesmagic.common.numbers import normal
 from bayesmagic.model.cpd.base import LeafColumnKind, Origin
 from bayesmagic.model.cpd.numeric import NumericCPD
 
+_NODES = 96  # of the quadrature over one interval
 _BLOCK = 1 << 17  # numbers that stay in the processor's cache
 _FEW_DENSITIES = 4096  # up to here, working out each costs less than setting up the products
 _NEAR = 1e4  # squared standard deviations from the centre, within which expanding the square is safe
@@ -48,18 +48,18 @@ class GaussianCPD(NumericCPD):
 
     def points(self, low: float, high: float) -> tuple[Floats, Floats]:
         """By Gauss–Legendre quadrature, which subtracts nothing, and so keeps the digits of a far tail."""
-        nodes, weights = _quadrature()
+        nodes, weights = gauss_legendre(_NODES)
         check_memory(6 * self.mean.size * len(nodes), "this range", "give the variable fewer parents")
         mean, deviation = self.mean[..., None], np.sqrt(self.variance)[..., None]
-        peak, z, first, width = _stretch(low, high, mean, deviation)
-        offsets = first + width * (nodes + 1) / 2
-        logs = -(z**2 + np.log(2 * np.pi)) / 2 - offsets * (z + offsets / 2) + log(width * weights / 2)
+        peak, z, first, width = _window(low, high, mean, deviation)
+        offsets = first + width * nodes
+        logs = -(z**2 + np.log(2 * np.pi)) / 2 - offsets * (z + offsets / 2) + log(width * weights)
         return peak + offsets * deviation, logs
 
     def draw_between(self, low: float, high: float, rows: Ints, rng: np.random.Generator) -> Floats:
-        """By rejection, from even draws over the stretch that holds all but e⁻⁶⁰ of the interval's mass."""
+        """By rejection, from even draws over the window that holds all but e⁻⁶⁰ of the interval's mass."""
         deviation = np.sqrt(self.variance).ravel()[rows]
-        peak, z, first, width = _stretch(low, high, self.mean.ravel()[rows], deviation)
+        peak, z, first, width = _window(low, high, self.mean.ravel()[rows], deviation)
         offsets, waiting = np.empty(len(rows)), np.arange(len(rows))
         while len(waiting):
             offsets[waiting] = tried = first[waiting] + width[waiting] * rng.random(len(waiting))
@@ -68,7 +68,7 @@ class GaussianCPD(NumericCPD):
 
     @classmethod
     def row_log_likelihoods(cls, leaves: Sequence[Self], columns: Sequence[Floats]) -> Floats:
-        """By matrix products, but for any leaf whose means lie so far apart that they would lose digits."""
+        """By matrix products. A leaf whose means lie far apart would lose digits so, and is done alone."""
         mean = np.array([leaf.mean for leaf in leaves]).reshape(len(leaves), -1).T  # (groups, leaves)
         variance = np.array([leaf.variance for leaf in leaves]).reshape(len(leaves), -1).T
         if mean.size * len(columns[0]) <= _FEW_DENSITIES:
@@ -104,18 +104,11 @@ class GaussianCPD(NumericCPD):
         return float((self.mean - reach).min()), float((self.mean + reach).max())
 
 
-@cache
-def _quadrature() -> tuple[Floats, Floats]:
-    from numpy.polynomial.legendre import leggauss  # only a range or a moment needs it
-
-    return leggauss(96)
-
-
 @np.errstate(over="ignore")
-def _stretch(
+def _window(
     low: float, high: float, mean: Floats, deviation: Floats
 ) -> tuple[Floats, Floats, Floats, Floats]:
-    """The interval's likeliest value and its z-score, then the start and the width of the stretch around it.
+    """The interval's likeliest value and its z-score, then the start and the width of the window around it.
 
     Those two are in standard deviations from that value. Beyond, the density is under e⁻⁶⁰ of its peak.
     """

@@ -151,10 +151,8 @@ class GaussianParameters(LeafParameters):
 
     def statistics(self, responsibilities: Floats) -> dict[int, SufficientStatistics]:
         """From the readings themselves, since standard units can lose a narrow group's digits."""
-        columns, one_group = (
-            [leaf.column for leaf in self._leaves.values()],
-            np.zeros(len(self._weights), np.intp),
-        )
+        columns = [leaf.column for leaf in self._leaves.values()]
+        one_group = np.zeros(len(self._weights), np.intp)
         by_group = [count_moments(columns, RowGroups(one_group, (), its)) for its in responsibilities]
         floors = self._by_leaf(self._floor * self._unit**2)
         statistics: dict[int, SufficientStatistics] = {}
@@ -192,9 +190,10 @@ def _typical_weights(observed: Moments | None) -> Floats | float:
 
 
 def _floored(moments: Moments, floor: Floats, observed: Moments | None) -> Moments:
-    """A cluster keeps the floor on its variance. A group with rows of its own is as counting would leave it.
+    """The moments, with the variance raised to the floor in each group that has no observed spread.
 
-    So if those have no spread, and nor have the rows that EM gave it, it has none and will borrow one.
+    The exception is a group whose observed and expected readings are all equal. It keeps S = 0, as it would
+    with complete data, so that `estimate` gives it the pooled variance.
     """
     least = floor * moments.weight
     squares = np.maximum(moments.squares, least)
@@ -208,9 +207,10 @@ def _floored(moments: Moments, floor: Floats, observed: Moments | None) -> Momen
 
 
 def _least_variance(z: Floats) -> float:
-    """That of the tightest fiftieth of the distinct values, but at most that of a standard deviation of 1%.
+    """The floor on a variance, in standard units: max(min(w² / 12, 0.01²), h² / 12).
 
-    It is no less than rounding to the column's finest step h leaves, h² / 12, if there are values enough.
+    w is the narrowest width that holds a fiftieth of the distinct values, and h the finest step between two.
+    A uniform distribution of width w has the variance w² / 12.
     """
     values = np.unique(z)
     run = max(len(values) // 50, 5)

@@ -22,9 +22,9 @@ from bayesmagic.model.cpd.statistics import (
     in_units,
 )
 
-_ROUNDING = 1e-15  # of a mean: a standard deviation this small is that of 0.3 beside 0.1 + 0.2
+_ROUNDING = 1e-15  # of a mean: a smaller standard deviation is only the rounding of floats
 _SAFE_TO_SQUARE = 1e75
-_DEGREES_IF_THIN = 5  # of freedom, that a variance rests on in a thin table
+_DEGREES_IF_THIN = 5  # of freedom: in a thin table, a variance with fewer is shrunk to the pooled one
 _BLOCK = 1 << 18  # numbers that stay in the processor's cache
 _MOST_ROWS = 1 << 14  # in a block, for each of which the indicator matrix has a column
 _FEW_GROUPS = 32  # up to here, multiplying by an indicator matrix beats `bincount`
@@ -41,7 +41,7 @@ class Moments(SufficientStatistics):
     @classmethod
     @np.errstate(over="ignore", invalid="ignore")  # `estimate` refuses numbers that are too large to square
     def of(cls, column: Floats, groups: RowGroups) -> Self:
-        """Two passes, from one of each group's own readings, so that equal readings have a spread of 0."""
+        """The two-pass algorithm. Each group is shifted by one of its readings, so equal ones give S = 0."""
         size = groups.size
         kept = ~np.isnan(column) & (groups.index < size)
         if groups.weights is not None:
@@ -75,10 +75,8 @@ class Moments(SufficientStatistics):
         share = np.divide(other.weight, weight, out=np.zeros(weight.shape), where=weight > 0)
         delta = other.mean - self.mean
         between = (delta * self.weight) * (delta * share)
-        squares, weight_squares = (
-            self.squares + other.squares + between,
-            self.weight_squares + other.weight_squares,
-        )
+        squares = self.squares + other.squares + between
+        weight_squares = self.weight_squares + other.weight_squares
         return type(self)(weight, self.mean + delta * share, squares, weight_squares)
 
     def regrouped(self, index: Ints, shape: tuple[int, ...]) -> Self:
@@ -128,7 +126,7 @@ class Moments(SufficientStatistics):
         pooled = self._pooled_variance(settings, overall)
         guess, its_variance = whole.mean, overall
         seen = self.weight > 0
-        if self._means_are_added:
+        if self._has_additive_means:
             guess = additive_means(self.weight, self.mean)
             its_variance = pooled + float(np.average((self.mean - guess) ** 2, weights=self.weight))
         variance = np.where(seen, own * variance + (1 - own) * pooled, its_variance)
@@ -137,7 +135,8 @@ class Moments(SufficientStatistics):
     def _needs_no_fallback(self, settings: EstimationSettings) -> bool:
         """Whether plainly no group borrows, and no square overflows. Most columns are so."""
         return (
-            self._all_vary_safely and min(self._readings(settings).ravel().tolist()) >= _DEGREES_IF_THIN + 1
+            self._all_vary_safely
+            and min(self._sample_size(settings).ravel().tolist()) >= _DEGREES_IF_THIN + 1
         )
 
     @cached_property
@@ -151,14 +150,14 @@ class Moments(SufficientStatistics):
         return np.asarray(np.sqrt(self.squares) > np.sqrt(self.weight) * _ROUNDING * np.abs(self.mean))
 
     @property
-    def _means_are_added(self) -> bool:
+    def _has_additive_means(self) -> bool:
         return self.weight.ndim > 1 and bool(self.weight.any()) and not self.weight.all()
 
     def _degrees(self, settings: EstimationSettings) -> Floats:
         """(*parents): the degrees of freedom, n − 1. Under EM, n need not be whole."""
-        return np.asarray(np.maximum(self._readings(settings) - 1, 0))
+        return np.asarray(np.maximum(self._sample_size(settings) - 1, 0))
 
-    def _readings(self, settings: EstimationSettings) -> Floats:
+    def _sample_size(self, settings: EstimationSettings) -> Floats:
         """(*parents): n. Under relative weights it is Kish's effective sample size, (Σ w)² / Σ w²."""
         if not settings.relative_weights:
             return self.weight
@@ -166,7 +165,7 @@ class Moments(SufficientStatistics):
         return np.divide(self.weight**2, self.weight_squares, out=np.array(self.weight), where=known)
 
     def _degrees_needed(self, settings: EstimationSettings) -> int:
-        thin = settings.may_lean(self.weight.ndim) and is_thin(self.weight, 2)
+        thin = settings.may_back_off(self.weight.ndim) and is_thin(self.weight, 2)
         return _DEGREES_IF_THIN if thin else 1
 
     def _own_shares(self, settings: EstimationSettings) -> Floats:
@@ -201,7 +200,7 @@ class Moments(SufficientStatistics):
         empty = np.asarray(self.weight == 0)
         borrowing = ~empty & (self._own_shares(settings) < 1)
         return {
-            "additive_mean" if self._means_are_added else "no_readings": empty,
+            "additive_mean" if self._has_additive_means else "no_readings": empty,
             "borrowed_spread" if self.has_spread.any() else "no_spread": borrowing,
         }
 
@@ -210,7 +209,7 @@ class Moments(SufficientStatistics):
 def count_moments(columns: Sequence[Floats], groups: RowGroups) -> list[Moments]:
     """`Moments.of` for each column, in one pass: S = Σ d² − (Σ d)² / n, where d = x − an early reading.
 
-    A column that would lose digits to that subtraction is done again with care.
+    A column that would lose digits to that subtraction is done again, in two passes.
     """
     if len(groups.index) < _FEW_ROWS:
         return _end_to_end(columns, groups)

@@ -9,7 +9,7 @@ import numpy as np
 
 from bayesmagic.common.arrays import Floats
 from bayesmagic.common.config import check_memory
-from bayesmagic.model.cpd.additive import leaning_pseudocounts
+from bayesmagic.model.cpd.additive import backoff_pseudocounts
 from bayesmagic.model.cpd.base import CPD, DiscreteCPD
 from bayesmagic.model.cpd.parameters import LEAST_PROBABILITY, ParameterBlock
 from bayesmagic.model.cpd.statistics import EstimationSettings, SufficientStatistics
@@ -34,8 +34,8 @@ def table_parameters(
         pseudocounts[v] = np.array(settings[v].pseudocounts(shape[-1]), float)
         before, shown = counts.get(v, 0), complete[v].sum()
         # Whether it is thin depends on all the rows, since each will count once its gaps are filled.
-        if StateCounts(before + complete[v] * (weights.sum() / shown if shown else 0)).leans(settings[v]):
-            pseudocounts[v] = leaning_pseudocounts(before + complete[v])
+        if StateCounts(before + complete[v] * (weights.sum() / shown if shown else 0)).backs_off(settings[v]):
+            pseudocounts[v] = backoff_pseudocounts(before + complete[v])
     return TableParameters(shapes, pseudocounts, counts, weights)
 
 

@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 
 from bayesmagic.common.arrays import Floats, Ints, Mask, count_codes
-from bayesmagic.model.cpd.additive import is_thin, leaning_pseudocounts
+from bayesmagic.model.cpd.additive import backoff_pseudocounts, is_thin
 from bayesmagic.model.cpd.base import Origin
 from bayesmagic.model.cpd.statistics import (
     EstimationSettings,
@@ -37,17 +37,17 @@ class StateCounts(SufficientStatistics):
         return replace(self, counts=in_units(self.counts, unit))
 
     def estimate(self, settings: EstimationSettings, origin: Origin = "counted") -> TabularCPD:
-        if self.leans(settings):
-            return TabularCPD.from_counts(self.counts, leaning_pseudocounts(self.counts), origin)
+        if self.backs_off(settings):
+            return TabularCPD.from_counts(self.counts, backoff_pseudocounts(self.counts), origin)
         return TabularCPD.from_counts(self.counts, settings.pseudocounts(self.counts.shape[-1]), origin)
 
-    def leans(self, settings: EstimationSettings) -> bool:
+    def backs_off(self, settings: EstimationSettings) -> bool:
         """Whether the table is thin, and so takes its prior from the additive model."""
         counts = self.counts
-        return settings.may_lean(counts.ndim - 1) and is_thin(counts.sum(axis=-1), counts.shape[-1])
+        return settings.may_back_off(counts.ndim - 1) and is_thin(counts.sum(axis=-1), counts.shape[-1])
 
     def fallbacks(self, settings: EstimationSettings) -> dict[Fallback, Mask]:
-        if self.leans(settings):
+        if self.backs_off(settings):
             return {"thin": np.ones(self.counts.shape[:-1], dtype=bool)}
         return {} if settings.smoothing else {"uniform": np.asarray(self.counts.sum(axis=-1) == 0)}
 
