@@ -45,6 +45,11 @@ def test_it_follows_the_seed_and_not_the_order_of_rows_or_columns(collider):
     assert not first.equals(arcs(rows, more="weight w\nseed 1").sort_index())
 
 
+def test_a_row_of_no_weight_is_never_drawn(collider):
+    rows = collider[:40].assign(w=np.resize([0.5, 1.25, 0], 40))
+    pd.testing.assert_frame_equal(arcs(rows, 10, "weight w"), arcs(rows[rows.w > 0], 10, "weight w"))
+
+
 def test_support_is_drawn_and_saved_and_leaves_the_graph_alone(collider, tmp_path):
     rows = collider[:300].mask(np.eye(300, 5, dtype=bool))
     model = bm.bayesnet(CELL.format(3), rows=rows)

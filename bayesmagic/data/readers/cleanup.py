@@ -13,7 +13,7 @@ from bayesmagic.common.names import SPREADSHEET_ERRORS
 from bayesmagic.data.cells import EMPTY, count_true, is_simple, may_hold
 from bayesmagic.data.readers.dialect import TextRow
 from bayesmagic.data.readers.header import TableHeader, span_of
-from bayesmagic.data.readers.parts import UNNAMED, Handwriting, Notes, Part, table_of, text_schema
+from bayesmagic.data.readers.parts import UNNAMED, Notes, Part, RawText, table_of, text_schema
 from bayesmagic.errors import DataError, Span
 
 _FULL_WIDTH = "^[ -~！-～]*[０-９Ａ-Ｚａ-ｚ][ -~！-～]*$"
@@ -38,7 +38,7 @@ class TextTable:
             text_schema(list(columns.values())),
             self._batches,
             has_rows=bool(header.body),
-            handwriting=Handwriting(
+            raw_text=RawText(
                 {name: cells[i] for i, name in columns.items() if name and i < len(cells)},
                 self._place,
                 semicolons,

@@ -82,9 +82,7 @@ class CsvBody:
     skip: int
     file: str
     every_row: bool = False  # as in `ReadOptions`
-    blank_rows: bool = (
-        False  # whether a blank line is a row: that of an empty cell, where there is one column
-    )
+    blank_rows: bool = False  # whether a blank line is a row, as in a table of one column
 
     @property
     def width(self) -> int:
@@ -209,9 +207,9 @@ class CsvBody:
         return block._replace(table=pa.table(columns, names), lines=int(lines))
 
     def _table(self, rows: Iterable[TextRow]) -> pa.Table:
-        measure = "the header" if self.header.row else "the table"
         rows = (row for row in rows if row.cells or self.every_row)  # one that is no data has no cells
-        return table_of(list(checked_cells(rows, self.width, self.dialect, self.file, measure)), self.width)
+        cells = checked_cells(rows, self.width, self.dialect, self.file, self.header.width_from)
+        return table_of(list(cells), self.width)
 
 
 def _block_end(text: str) -> int:
@@ -239,7 +237,7 @@ def without_comments(rows: Iterable[TextRow], width: int, notes: Notes) -> list[
     for row in rows:
         is_comment = not _fits(row, width) and row.is_comment
         if is_comment:
-            notes.leave_out(1, "of comments, which start with #")
+            notes.leave_out_comments(1)
         kept.append(row._replace(cells=[]) if is_comment else row)
     return kept
 
@@ -249,7 +247,7 @@ def _fits(row: TextRow, width: int) -> bool:
 
 
 def checked_cells(
-    rows: Iterable[TextRow], width: int, dialect: Dialect, file: str | None, measure: str
+    rows: Iterable[TextRow], width: int, dialect: Dialect, file: str | None, width_from: str
 ) -> Iterator[list[str]]:
     """Each row's `width` cells. Empty cells past the last column are let go."""
     for row in rows:
@@ -273,7 +271,7 @@ def checked_cells(
             # The pipes at both ends of a Markdown row make two empty cells that nobody counts.
             edges = 2 if dialect.separator == "|" and not cells[0] and not cells[-1] else 0
             raise DataError(
-                f"this row has {counted(len(cells) - edges, 'cell')}, but {measure} has {width - edges}",
+                f"this row has {counted(len(cells) - edges, 'cell')}, but {width_from} has {width - edges}",
                 span_of(row, file),
                 hint,
             )

@@ -96,7 +96,7 @@ def _find(pattern: str) -> tuple[list[Path], list[str], str]:
     wanted = os.path.join(glob.escape(name), "**", "*") if os.path.isdir(name) else name
     paths, skipped = [], set()
     for path in map(Path, sorted(glob.glob(wanted, recursive=True))):
-        if folder := _working_folder(path, Path(name)):
+        if folder := _temporary_folder(path, Path(name)):
             skipped.add(str(folder))
         elif path.is_file() and not _is_marker(path.name):
             paths.append(path)
@@ -111,7 +111,7 @@ def _find(pattern: str) -> tuple[list[Path], list[str], str]:
     )
 
 
-def _working_folder(path: Path, pattern: Path) -> Path | None:
+def _temporary_folder(path: Path, pattern: Path) -> Path | None:
     """A folder such as _temporary, where Spark keeps unfinished parts, unless the pattern asks for it."""
     asked = [name for name in pattern.parts if name.startswith("_")]
     for folder in reversed(path.parents):

@@ -41,6 +41,11 @@ class TableHeader:
     label_rows: int = 0  # between the names and the data, such as units
 
     @property
+    def width_from(self) -> str:
+        """For messages: what shows how many cells a row must have."""
+        return "the header" if self.row else "the table"
+
+    @property
     def spill(self) -> int | None:
         """The last named column, if it is text that now and then runs on into unnamed columns."""
         last = max(i for i, name in enumerate(self.names) if name)

@@ -46,11 +46,10 @@ def read_inline(lines: Sequence[Span], options: ReadOptions) -> Source:
     if not rows:
         raise DataError("this table is empty", hint="put a header and rows below it, indented")
     header = find_header(rows[:HEAD_ROWS], options, None)
-    header.notes.count("left out", len(comments), "row", "of comments, which start with #")
+    header.notes.leave_out_comments(len(comments))
     top = rows[header.start - 1].line if header.start else 0
     body, width = [row for row in typed if row.line > top and row.line not in comments], len(header.names)
-    measure = "the header" if header.row else "the table"
-    table = table_of(list(checked_cells(body, width, dialect, None, measure)), width)
+    table = table_of(list(checked_cells(body, width, dialect, None, header.width_from)), width)
     part = TextTable(header, lambda _: [table], lambda: body, None).part(semicolons=dialect.separator == ";")
     source = join_parts([part], "a typed table", math.inf, options)
     if source.frame is not None and len(source.frame.to_native()) < len(body):

@@ -26,7 +26,7 @@ _LABEL_SAMPLE = 10_000  # rows
 def join_parts(parts: Sequence[Part], description: str, most_bytes: float, options: ReadOptions) -> Source:
     """The whole table if it takes no more memory than `most_bytes`, or else its chunks."""
     no_rows = DataError(f"{description} has no rows of data", hint="a table is a header and rows below it")
-    parts = [part for part in parts if part.has_rows or (options.optional and part.handwriting)]
+    parts = [part for part in parts if part.has_rows or (options.optional and part.raw_text)]
     if not parts:
         raise no_rows
     joined = _JoinedParts(parts, options)
@@ -74,15 +74,15 @@ class _JoinedParts:
             own_types = dict(zip(part.schema.names, part.schema.types, strict=True))
             for own, name in names.items():
                 types[name].append(own_types.get(own, pa.string()))
-            if written := part.handwriting:
-                header = header or {names[own]: cell for own, cell in written.header.items()}
-                decimal_points.update(names[own] for own in written.decimal_points if own in names)
+            if raw := part.raw_text:
+                header = header or {names[own]: cell for own, cell in raw.header.items()}
+                decimal_points.update(names[own] for own in raw.decimal_points if own in names)
         self.schema = pa.schema({name: _common_type(found) for name, found in types.items()})
-        self.repeated_headers = RepeatedHeaders(header, self._handwritten)
-        semicolons = all(part.handwriting.semicolons for part in parts if part.handwriting)
+        self.repeated_headers = RepeatedHeaders(header, self._raw_batches)
+        semicolons = all(part.raw_text.semicolons for part in parts if part.raw_text)
         trained = {casefold(name): style for name, style in options.number_styles.items()}
         self.number_styles = NumberStyles(
-            lambda: (self.repeated_headers.removed(batch, Notes()) for batch in self._handwritten()),
+            lambda: (self.repeated_headers.removed(batch, Notes()) for batch in self._raw_batches()),
             self._place,
             semicolons,
             decimal_points,
@@ -97,7 +97,7 @@ class _JoinedParts:
         for part, names in zip(self.parts, self.renames, strict=True):
             notes.extend(part.notes)
             for batch in _renamed(part, names, notes):
-                if part.handwriting:
+                if part.raw_text:
                     batch = self.number_styles.rewrite(
                         self.repeated_headers.removed(batch, notes, self.every_row)
                     )
@@ -115,14 +115,14 @@ class _JoinedParts:
             notes.add("left out the first column, which has no name and labels the rows")
         self.notes[:] = notes.sentences() + self.number_styles.notes()
 
-    def _handwritten(self) -> Iterator[pa.Table]:
+    def _raw_batches(self) -> Iterator[pa.Table]:
         """A pass of its own, to settle something."""
         for part, names in zip(self.parts, self.renames, strict=True):
-            if part.handwriting:
+            if part.raw_text:
                 yield from _renamed(part, names, Notes())
 
     def _place(self, value: str) -> Span | None:
-        places = (part.handwriting.place(value) for part in self.parts if part.handwriting)
+        places = (part.raw_text.place(value) for part in self.parts if part.raw_text)
         return next(filter(None, places), None)
 
     def _cast(self, batch: pa.Table, part: Part) -> pa.Table:
@@ -144,7 +144,7 @@ class _JoinedParts:
     def _first_name(self) -> str | None:
         """For a first column that has none; None to leave out row labels, as pandas and R write them."""
         cells: list[str] = []
-        unnamed = (part for part in self.parts if part.handwriting and UNNAMED in part.schema.names)
+        unnamed = (part for part in self.parts if part.raw_text and UNNAMED in part.schema.names)
         for batch in (batch for part in unnamed for batch in part.batches(Notes())):
             cells += _without_empty_rows(batch)[UNNAMED][: _LABEL_SAMPLE - len(cells)].to_pylist()
             if len(cells) == _LABEL_SAMPLE:
@@ -177,7 +177,7 @@ class _JoinedParts:
         first, its = (_names_by_header(one) for one in (self.parts[0], part))
         if first.keys() == its.keys():
             names |= {its[cell]: name for cell, name in first.items()}
-        if part.handwriting and UNNAMED in names:
+        if part.raw_text and UNNAMED in names:
             if self._first_name:
                 names[UNNAMED] = self._first_name
             else:
@@ -186,7 +186,7 @@ class _JoinedParts:
 
 
 def _names_by_header(part: Part) -> dict[str, str]:
-    header = part.handwriting.header if part.handwriting else {}
+    header = part.raw_text.header if part.raw_text else {}
     names = {casefold(cell): name for name, cell in header.items()}
     return names if len(names) == len(header) else {}
 

@@ -32,6 +32,9 @@ class Notes:
     def leave_out(self, rows: int, what: str) -> None:
         self.count("left out", rows, "row", what)
 
+    def leave_out_comments(self, rows: int) -> None:
+        self.leave_out(rows, "of comments, which start with #")
+
     def extend(self, other: Notes) -> None:
         self.counts.update(other.counts)
 
@@ -43,7 +46,7 @@ class Notes:
 
 
 @dataclass(frozen=True)
-class Handwriting:
+class RawText:
     """What is known of a table with no declared types, whose cells are as a person typed or saved them."""
 
     header: Mapping[str, str]  # the cell above each column; empty if the table has no header
@@ -65,7 +68,7 @@ class Part:
     has_rows: bool = True  # that hold anything
     about_rows: float = 0  # an estimate, for the progress bar
     typed: bool = False  # as in `Source`
-    handwriting: Handwriting | None = None
+    raw_text: RawText | None = None
     notes: Notes = field(default_factory=Notes)  # from opening it
     kinds: Mapping[str, ColumnKind] = field(default_factory=dict)
     states: Mapping[str, tuple[str, ...]] = field(default_factory=dict)

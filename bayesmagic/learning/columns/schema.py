@@ -167,10 +167,11 @@ def _data_schema(roles: ColumnRoles, variables: Sequence[Variable]) -> DataSchem
 def _with_cells(report: ColumnReport, variable: Variable, profile: Profile) -> ColumnReport:
     """The column's report, with the profiled cells added."""
     gaps = tuple(sorted(profile.gaps.union(report.gaps)))
-    report = replace(report, missing=report.missing + profile.missing, gaps=gaps)
+    missing, extent = report.missing + profile.missing, report.extent
     if report.kind == "gaussian" and profile.numeric:
-        ends = (profile.low, profile.high, *(report.extent or ()))
-        return replace(report, extent=(float(min(ends)), float(max(ends))))
+        ends = (profile.low, profile.high, *(extent or ()))
+        extent = float(min(ends)), float(max(ends))
+    report = replace(report, missing=missing, gaps=gaps, extent=extent)
     if report.kind != "categorical":
         return report
     rows = Counter(dict(report.spellings))
