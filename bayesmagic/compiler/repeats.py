@@ -11,8 +11,9 @@ from bayesmagic.errors import ImpossibleEvidence, QuestionError, Span
 from bayesmagic.language.syntax import Word
 from bayesmagic.model.cpd.canonical import LogicalCPD
 from bayesmagic.model.cpd.computed import ComputedCPD
-from bayesmagic.model.evidence import Event, Is, event_text
+from bayesmagic.model.evidence import Event, Is
 from bayesmagic.model.network import BayesianNetwork, CoreModel
+from bayesmagic.model.notation import event_text
 
 
 def check_one_trial(

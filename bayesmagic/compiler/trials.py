@@ -11,9 +11,10 @@ from bayesmagic.errors import QuestionError
 from bayesmagic.language import syntax as s
 from bayesmagic.model.cpd.canonical import LogicalCPD
 from bayesmagic.model.cpd.computed import ComputedCPD
-from bayesmagic.model.evidence import Event, Evidence, Is, Trials, event_text, holds, variables_in
+from bayesmagic.model.evidence import Event, Evidence, Is, Trials, holds, variables_in
 from bayesmagic.model.graph import reachable
 from bayesmagic.model.network import BayesianNetwork, CoreModel
+from bayesmagic.model.notation import event_text
 
 
 def trials_of(model: CoreModel, term: s.Times, event: Event) -> Trials:

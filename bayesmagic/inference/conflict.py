@@ -7,8 +7,9 @@ from collections.abc import Callable
 from bayesmagic.common.conflicts import needed_to_fail
 from bayesmagic.common.wording import listing
 from bayesmagic.errors import ImpossibleEvidence
-from bayesmagic.model.evidence import Evidence, evidence_text
+from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import BayesianNetwork, CoreModel
+from bayesmagic.model.notation import evidence_text
 from bayesmagic.model.regions import NOWHERE
 
 

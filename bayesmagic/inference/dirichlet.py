@@ -25,8 +25,9 @@ from bayesmagic.inference.passes import TINY, forward
 from bayesmagic.inference.plan import make_plan
 from bayesmagic.inference.products import ROW
 from bayesmagic.model.cpd.tabular import TabularCPD
-from bayesmagic.model.evidence import Event, Evidence, Is, event_text, evidence_text, state_is, variables_in
+from bayesmagic.model.evidence import Event, Evidence, Is, state_is, variables_in
 from bayesmagic.model.network import BayesianNetwork
+from bayesmagic.model.notation import event_text, evidence_text
 
 Conditioned: TypeAlias = tuple[Event, Evidence]  # stands for P(event | evidence)
 

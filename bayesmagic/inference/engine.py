@@ -36,17 +36,9 @@ from bayesmagic.model.cpd.base import CPD
 from bayesmagic.model.cpd.rates import needs_tables
 from bayesmagic.model.diagram import with_policies
 from bayesmagic.model.dynamic import DynamicNetwork
-from bayesmagic.model.evidence import (
-    Event,
-    Evidence,
-    Is,
-    Not,
-    event_text,
-    holds,
-    state_is,
-    variables_in,
-)
+from bayesmagic.model.evidence import Event, Evidence, Is, Not, holds, state_is, variables_in
 from bayesmagic.model.network import BayesianNetwork, CoreModel, JointDistribution
+from bayesmagic.model.notation import event_text
 from bayesmagic.model.quantities import Quantity, variables_of
 from bayesmagic.model.tabulation import at_rows
 from bayesmagic.model.tuning import TunedClassifier

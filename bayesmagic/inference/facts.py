@@ -18,8 +18,9 @@ from bayesmagic.errors import QuestionError
 from bayesmagic.inference.methods import Method
 from bayesmagic.inference.simplex import Polytope
 from bayesmagic.model.cpd.base import Fractions
-from bayesmagic.model.evidence import And, Event, Evidence, event_text, evidence_text, holds, state_is
+from bayesmagic.model.evidence import And, Event, Evidence, holds, state_is
 from bayesmagic.model.facts import Fact, every_row
+from bayesmagic.model.notation import event_text, evidence_text
 from bayesmagic.model.variables import Variable
 
 _ADD_A_FACT = "state another fact; `P(…)` on its own gives the tightest bounds"

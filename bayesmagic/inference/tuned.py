@@ -12,8 +12,9 @@ from bayesmagic.errors import QuestionError
 from bayesmagic.inference.answers import Posteriors
 from bayesmagic.model.cpd.text import BagOfWordsCPD
 from bayesmagic.model.cpd.text.documents import Documents, tokens
-from bayesmagic.model.evidence import Evidence, evidence_text
+from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import CoreModel
+from bayesmagic.model.notation import evidence_text
 from bayesmagic.model.regions import Reading, Region
 from bayesmagic.model.tuning import FeatureLine, PairLine, TextLine, TunedClassifier
 

@@ -11,7 +11,8 @@ import numpy as np
 from bayesmagic.common.arrays import Ints, Mask
 from bayesmagic.common.numbers import lossless
 from bayesmagic.model.cpd.base import Fractions
-from bayesmagic.model.evidence import Event, event_text, holds
+from bayesmagic.model.evidence import Event, holds
+from bayesmagic.model.notation import event_text
 from bayesmagic.model.variables import Variable
 
 MAX_FACT_VARIABLES = 10

@@ -11,8 +11,9 @@ from bayesmagic.common.arrays import Floats
 from bayesmagic.errors import QuestionError
 from bayesmagic.model.beta import log_beta
 from bayesmagic.model.cpd.rates import AtRateCPD, BetaCPD
-from bayesmagic.model.evidence import Evidence, Is, Trials, state_is, trials_text
+from bayesmagic.model.evidence import Evidence, Is, Trials, state_is
 from bayesmagic.model.network import BayesianNetwork
+from bayesmagic.model.notation import trials_text
 
 
 def prior_of(network: BayesianNetwork, rate: int) -> BetaCPD:

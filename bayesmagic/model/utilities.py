@@ -11,7 +11,8 @@ import numpy as np
 from bayesmagic.common.arrays import MISSING, Floats, Ints, first_best
 from bayesmagic.common.config import check_memory
 from bayesmagic.common.names import name_text
-from bayesmagic.model.evidence import event_text, state_is
+from bayesmagic.model.evidence import state_is
+from bayesmagic.model.notation import event_text
 from bayesmagic.model.variables import Variable
 
 _COPIES = 12  # of the matrix of costs, that are held while it is made and used

@@ -18,9 +18,10 @@ from bayesmagic.inference import Engine, refuse_tuned
 from bayesmagic.language.syntax import Informative
 from bayesmagic.model.cpd.gaussian import normal_log_density
 from bayesmagic.model.cpd.tabular import TabularCPD
-from bayesmagic.model.evidence import Evidence, event_text, evidence_text, state_is
+from bayesmagic.model.evidence import Evidence, state_is
 from bayesmagic.model.graph import reachable
 from bayesmagic.model.network import BayesianNetwork, CoreModel
+from bayesmagic.model.notation import event_text, evidence_text
 from bayesmagic.model.regions import EVERYWHERE
 from bayesmagic.questions.shared.context import Context
 from bayesmagic.questions.shared.result import Result

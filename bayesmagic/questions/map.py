@@ -16,7 +16,8 @@ from bayesmagic.errors import QuestionError
 from bayesmagic.inference import Engine
 from bayesmagic.language import syntax as s
 from bayesmagic.language.syntax import Map
-from bayesmagic.model.evidence import And, Evidence, evidence_text, state_is
+from bayesmagic.model.evidence import And, Evidence, state_is
+from bayesmagic.model.notation import evidence_text
 from bayesmagic.questions.probability.rates import RatePosterior, rate_posterior
 from bayesmagic.questions.shared.context import Context
 from bayesmagic.questions.shared.keys import StatesKey

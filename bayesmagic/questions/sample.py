@@ -16,8 +16,9 @@ from bayesmagic.common.wording import counted
 from bayesmagic.errors import QuestionError
 from bayesmagic.inference import Engine
 from bayesmagic.language.syntax import Sample
-from bayesmagic.model.evidence import Evidence, evidence_text
+from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import CoreModel
+from bayesmagic.model.notation import evidence_text
 from bayesmagic.questions.shared.context import Context
 from bayesmagic.questions.shared.result import Result
 from bayesmagic.render.document import MOST_COLUMNS, MOST_ROWS, Block, Grid, Note, abridged, muted, strong

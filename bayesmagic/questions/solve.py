@@ -15,8 +15,9 @@ from bayesmagic.errors import QuestionError, at
 from bayesmagic.inference import Engine
 from bayesmagic.language.syntax import Solve
 from bayesmagic.model.cpd.tabular import TabularCPD
-from bayesmagic.model.evidence import Evidence, event_text, state_is
+from bayesmagic.model.evidence import Evidence, state_is
 from bayesmagic.model.network import BayesianNetwork
+from bayesmagic.model.notation import event_text
 from bayesmagic.questions.shared.context import Context
 from bayesmagic.questions.shared.decisions import check_no_policy_involved
 from bayesmagic.questions.shared.keys import NumberKey

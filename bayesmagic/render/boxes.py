@@ -15,7 +15,8 @@ import numpy as np
 from bayesmagic.common.arrays import Floats
 from bayesmagic.common.config import settings
 from bayesmagic.common.numbers import number, short
-from bayesmagic.model.evidence import Evidence, value_text
+from bayesmagic.model.evidence import Evidence
+from bayesmagic.model.notation import value_text
 from bayesmagic.model.regions import Reading, Region
 from bayesmagic.model.variables import Variable
 from bayesmagic.render.numeric import is_numeric

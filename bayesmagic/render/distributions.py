@@ -12,8 +12,9 @@ import numpy as np
 from bayesmagic.common.arrays import Floats
 from bayesmagic.common.numbers import from_log, number
 from bayesmagic.common.wording import counted
-from bayesmagic.model.evidence import Evidence, evidence_text
+from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import CoreModel
+from bayesmagic.model.notation import evidence_text
 from bayesmagic.model.variables import Variable
 from bayesmagic.render.document import MOST_ROWS, Bar, Cell, Grid, Line, Row, Text, abridged, muted, strong
 from bayesmagic.render.labels import state_names

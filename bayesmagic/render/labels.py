@@ -9,8 +9,9 @@ import numpy as np
 
 from bayesmagic.common.names import name_text, state_text
 from bayesmagic.common.wording import listing
-from bayesmagic.model.evidence import Evidence, assignment_text, evidence_text
+from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import CoreModel
+from bayesmagic.model.notation import assignment_text, evidence_text
 from bayesmagic.model.variables import Variable
 from bayesmagic.render.document import Text, muted
 

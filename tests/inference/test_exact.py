@@ -12,9 +12,10 @@ from chance import discrete, random_event, random_evidence, random_joint, with_c
 from bayesmagic.errors import ImpossibleEvidence
 from bayesmagic.inference import Engine, buckets
 from bayesmagic.model.cpd.tabular import TabularCPD
-from bayesmagic.model.evidence import Evidence, Is, evidence_text
+from bayesmagic.model.evidence import Evidence, Is
 from bayesmagic.model.graph import open_path
 from bayesmagic.model.network import BayesianNetwork
+from bayesmagic.model.notation import evidence_text
 
 METHODS = ["auto", "junction_tree", "compiled_plan", "elimination", "log_elimination"]
 

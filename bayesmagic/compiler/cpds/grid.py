@@ -20,7 +20,8 @@ from bayesmagic.compiler.events import resolve_in_table, state_of
 from bayesmagic.compiler.symbols import TableHead
 from bayesmagic.errors import ModelError, Span
 from bayesmagic.language import syntax as s
-from bayesmagic.model.evidence import event_text, state_is
+from bayesmagic.model.evidence import state_is
+from bayesmagic.model.notation import event_text
 
 UNWRITTEN = -1
 

@@ -8,8 +8,9 @@ from itertools import pairwise
 from bayesmagic.common.names import name_text
 from bayesmagic.common.wording import listing
 from bayesmagic.errors import Unidentified
-from bayesmagic.model.evidence import Evidence, evidence_text
+from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import BayesianNetwork
+from bayesmagic.model.notation import evidence_text
 from bayesmagic.model.provenance import MOST_OBSERVED_CELLS
 
 

@@ -15,8 +15,9 @@ from bayesmagic.errors import ImpossibleEvidence, QuestionError
 from bayesmagic.inference.decisions.induction import BackwardInduction, Strategy
 from bayesmagic.inference.decisions.information import informed_utilities
 from bayesmagic.inference.engine import Engine
-from bayesmagic.model.evidence import Evidence, Is, event_text, state_is
+from bayesmagic.model.evidence import Evidence, Is, state_is
 from bayesmagic.model.network import BayesianNetwork
+from bayesmagic.model.notation import event_text
 
 _MOST_SOLVED_APART = 3  # variables; the values of more are worked out together
 

@@ -28,7 +28,8 @@ from bayesmagic.model.cpd.base import (
     ParameterTable,
 )
 from bayesmagic.model.cpd.tabular import TabularCPD
-from bayesmagic.model.evidence import And, Event, Is, Not, Or, event_text, holds, moved_states, relabelled
+from bayesmagic.model.evidence import And, Event, Is, Not, Or, holds, moved_states, relabelled
+from bayesmagic.model.notation import event_text
 from bayesmagic.model.quantities import Count
 from bayesmagic.model.relations import Relation
 from bayesmagic.model.tabulation import Chain

@@ -16,7 +16,8 @@ from bayesmagic.common.names import name_text, spell
 from bayesmagic.errors import QuestionError
 from bayesmagic.model.beta import log_beta, log_kernel, log_within
 from bayesmagic.model.cpd.base import CPD, AddVariable, ConditionalFactor, Origin, ParentStates, Value
-from bayesmagic.model.evidence import event_text, state_is
+from bayesmagic.model.evidence import state_is
+from bayesmagic.model.notation import event_text
 from bayesmagic.model.regions import Region
 from bayesmagic.model.variables import Variable
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 import numpy as np
 from traitlets import List
 
-from bayesmagic.model.evidence import Evidence, evidence_text
+from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import BayesianNetwork
+from bayesmagic.model.notation import evidence_text
 from bayesmagic.notebook.widgets.base import JsonObject, inner_html, script
 from bayesmagic.notebook.widgets.controls import control, control_value
 from bayesmagic.notebook.widgets.whatif import WhatIfWidget

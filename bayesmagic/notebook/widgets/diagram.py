@@ -15,8 +15,9 @@ from bayesmagic.common.numbers import short, try_number, without_commas
 from bayesmagic.errors import BayesError, LimitError, ModelError, QuestionError
 from bayesmagic.inference import DecisionProblem, Posteriors
 from bayesmagic.model.diagram import with_utility_nodes
-from bayesmagic.model.evidence import Evidence, evidence_text
+from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import BayesianNetwork
+from bayesmagic.model.notation import evidence_text
 from bayesmagic.model.utilities import LARGEST_UTILITY
 from bayesmagic.notebook.widgets.base import Actions, JsonObject
 from bayesmagic.notebook.widgets.controls import slider_scale

@@ -14,9 +14,10 @@ from bayesmagic.common.names import name_text
 from bayesmagic.common.numbers import from_log, number
 from bayesmagic.errors import LimitError
 from bayesmagic.inference import Engine, Posteriors
-from bayesmagic.model.evidence import Evidence, evidence_text
+from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.graph import reachable
 from bayesmagic.model.network import BayesianNetwork
+from bayesmagic.model.notation import evidence_text
 from bayesmagic.notebook.widgets.base import Actions, JsonObject, inner_html, script, sentence_html
 from bayesmagic.notebook.widgets.controls import control, control_value, is_listed
 from bayesmagic.notebook.widgets.whatif import WhatIfWidget, why_not_forced, without

@@ -11,8 +11,8 @@ from bayesmagic.common.names import casefold
 from bayesmagic.common.numbers import short
 from bayesmagic.common.wording import counted, listing
 from bayesmagic.model.cpd.base import ParameterTable
-from bayesmagic.model.evidence import assignment_text
 from bayesmagic.model.network import BayesianNetwork
+from bayesmagic.model.notation import assignment_text
 from bayesmagic.notebook.widgets.base import JsonObject
 from bayesmagic.notebook.widgets.controls import MOST_LISTED
 from bayesmagic.notebook.widgets.edits import EditedRow, Edits, RowAddress

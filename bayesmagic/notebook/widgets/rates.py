@@ -9,8 +9,9 @@ from traitlets import List
 from bayesmagic.common.config import MAX_TRIALS
 from bayesmagic.compiler.trials import check_trials
 from bayesmagic.errors import QuestionError
-from bayesmagic.model.evidence import Evidence, Trials, event_text, evidence_text, state_is
+from bayesmagic.model.evidence import Evidence, Trials, state_is
 from bayesmagic.model.network import BayesianNetwork
+from bayesmagic.model.notation import event_text, evidence_text
 from bayesmagic.notebook.widgets.base import Actions, JsonObject, inner_html, script
 from bayesmagic.notebook.widgets.controls import control, control_value
 from bayesmagic.notebook.widgets.whatif import WhatIfWidget

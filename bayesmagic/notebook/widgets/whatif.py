@@ -10,7 +10,8 @@ import traitlets
 from bayesmagic.compiler.python_evidence import evidence_from
 from bayesmagic.errors import BayesError, QuestionError
 from bayesmagic.inference import Engine
-from bayesmagic.model.evidence import Evidence, assignment_text, evidence_text, value_text
+from bayesmagic.model.evidence import Evidence
+from bayesmagic.model.notation import assignment_text, evidence_text, value_text
 from bayesmagic.model.regions import Region
 from bayesmagic.model.variables import Variable
 from bayesmagic.notebook.widgets.base import Actions, JsonObject, LiveWidget

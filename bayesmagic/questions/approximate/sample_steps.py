@@ -8,7 +8,8 @@ from fractions import Fraction
 from bayesmagic.common.names import name_text
 from bayesmagic.common.numbers import number
 from bayesmagic.common.wording import listing
-from bayesmagic.model.evidence import event_text, state_is
+from bayesmagic.model.evidence import state_is
+from bayesmagic.model.notation import event_text
 from bayesmagic.questions.approximate.by_hand import Draw, DrawChoice, HandSample, HandSampler
 from bayesmagic.questions.explain.elimination import holds_in
 from bayesmagic.questions.explain.factor_math import MOST_FACTORS, FactorWriter

@@ -18,9 +18,10 @@ import numpy as np
 from bayesmagic.common.arrays import Floats, log_sum
 from bayesmagic.inference import Engine
 from bayesmagic.model.cpd.base import Value
-from bayesmagic.model.evidence import And, Evidence, Is, evidence_text
+from bayesmagic.model.evidence import And, Evidence, Is
 from bayesmagic.model.graph import reachable
 from bayesmagic.model.network import BayesianNetwork
+from bayesmagic.model.notation import evidence_text
 from bayesmagic.render.cpds import discrete_view_of, view_of
 from bayesmagic.render.cpds.base import ClassRows, LikelihoodLine
 from bayesmagic.render.labels import pair_text

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from bayesmagic.common.arrays import log_sum
 from bayesmagic.common.names import name_text, quoted
 from bayesmagic.inference import tuned_findings
-from bayesmagic.model.evidence import Evidence, reading_text
+from bayesmagic.model.evidence import Evidence
+from bayesmagic.model.notation import reading_text
 from bayesmagic.model.tuning import TunedClassifier
 from bayesmagic.render.cpds.base import LikelihoodLine
 from bayesmagic.render.labels import names_of, pair_text

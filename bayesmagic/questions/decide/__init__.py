@@ -16,7 +16,8 @@ from bayesmagic.common.wording import counted, listing
 from bayesmagic.errors import QuestionError
 from bayesmagic.inference import DecisionProblem
 from bayesmagic.language import syntax as s
-from bayesmagic.model.evidence import event_text, state_is
+from bayesmagic.model.evidence import state_is
+from bayesmagic.model.notation import event_text
 from bayesmagic.questions.decide.working import expectation, tree_blocks
 from bayesmagic.questions.shared.context import Context
 from bayesmagic.questions.shared.decisions import Measure, diagram_context, open_decision, problem_under

@@ -10,7 +10,7 @@ import numpy as np
 from bayesmagic.common.arrays import Floats, aligned
 from bayesmagic.common.numbers import short
 from bayesmagic.inference import DecisionProblem, Strategy
-from bayesmagic.model.evidence import evidence_text
+from bayesmagic.model.notation import evidence_text
 from bayesmagic.questions.shared.decisions import Measure
 from bayesmagic.render.decision_tree import Branch, DecisionTree, tree_picture
 from bayesmagic.render.document import Block, Equation, Heading, Note

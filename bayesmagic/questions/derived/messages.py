@@ -17,7 +17,8 @@ from itertools import islice
 from bayesmagic.common.names import name_text
 from bayesmagic.common.numbers import number
 from bayesmagic.common.wording import listing
-from bayesmagic.model.evidence import Evidence, evidence_text
+from bayesmagic.model.evidence import Evidence
+from bayesmagic.model.notation import evidence_text
 from bayesmagic.model.tuning import TunedClassifier
 from bayesmagic.questions.derived.cliques import CliqueTree
 from bayesmagic.questions.explain.derivation import factorised

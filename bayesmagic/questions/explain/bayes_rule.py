@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from bayesmagic.common.numbers import number
-from bayesmagic.model.evidence import Trials, evidence_text
+from bayesmagic.model.evidence import Trials
+from bayesmagic.model.notation import evidence_text
 from bayesmagic.questions.explain.derivation import Derivation
 from bayesmagic.questions.explain.elimination import assignments
 from bayesmagic.questions.explain.network import MOST_NUMBERS, NetworkWorking

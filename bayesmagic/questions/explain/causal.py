@@ -9,9 +9,10 @@ from typing import NamedTuple
 from bayesmagic.common.names import name_text
 from bayesmagic.inference import Conditional, Formula, Summed
 from bayesmagic.model.adjustment import BackDoors, front_door
-from bayesmagic.model.evidence import Evidence, evidence_text
+from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.graph import reachable
 from bayesmagic.model.network import BayesianNetwork
+from bayesmagic.model.notation import evidence_text
 from bayesmagic.questions.explain.substitution import with_numbers
 from bayesmagic.questions.explain.working import Working, is_smoothed
 from bayesmagic.questions.shared.query import Query

@@ -10,7 +10,8 @@ from itertools import islice
 from bayesmagic.common.names import name_text
 from bayesmagic.common.numbers import number
 from bayesmagic.common.wording import counted, listing
-from bayesmagic.model.evidence import Evidence, assignment_text, evidence_text
+from bayesmagic.model.evidence import Evidence
+from bayesmagic.model.notation import assignment_text, evidence_text
 from bayesmagic.questions.explain.elimination import EliminationStep, assignments
 from bayesmagic.questions.explain.factor_math import MOST_FACTORS, cut_short
 from bayesmagic.questions.explain.network import MOST_NUMBERS, NetworkWorking

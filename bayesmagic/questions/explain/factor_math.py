@@ -7,7 +7,8 @@ from fractions import Fraction
 
 from bayesmagic.common.names import name_text
 from bayesmagic.common.wording import counted, listing
-from bayesmagic.model.evidence import Evidence, StateWeights, Trials, event_text, evidence_text, state_is
+from bayesmagic.model.evidence import Evidence, StateWeights, Trials, state_is
+from bayesmagic.model.notation import event_text, evidence_text
 from bayesmagic.questions.explain.derivation import Derivation, one_trial
 from bayesmagic.questions.explain.elimination import Assignment, ExactFactor
 from bayesmagic.render.document import abridged

@@ -11,8 +11,9 @@ import numpy as np
 
 from bayesmagic.inference import FactInference
 from bayesmagic.model.cpd.base import Fractions
-from bayesmagic.model.evidence import And, Event, event_text
+from bayesmagic.model.evidence import And, Event
 from bayesmagic.model.network import JointDistribution
+from bayesmagic.model.notation import event_text
 from bayesmagic.questions.explain.working import Working
 from bayesmagic.render.document import Block, Cell, Equation, Grid, Heading, Line
 from bayesmagic.render.figures import as_written, division, figure, final_figure

@@ -13,8 +13,9 @@ from bayesmagic.common.arrays import Floats, Ints, Mask, weighted_count
 from bayesmagic.common.indexing import unique_rows
 from bayesmagic.common.numbers import exact
 from bayesmagic.model.cpd.base import Fractions
-from bayesmagic.model.evidence import event_text, holds, state_is
+from bayesmagic.model.evidence import holds, state_is
 from bayesmagic.model.network import JointDistribution
+from bayesmagic.model.notation import event_text
 from bayesmagic.questions.explain.working import Working
 from bayesmagic.questions.shared.query import Query
 from bayesmagic.render.document import Bar, Block, Cell, Equation, Grid, Heading, Line, Note, Row

@@ -13,8 +13,9 @@ from bayesmagic.common.names import name_text
 from bayesmagic.common.numbers import number
 from bayesmagic.inference import Engine
 from bayesmagic.language import syntax as s
-from bayesmagic.model.evidence import Evidence, evidence_text
+from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import BayesianNetwork
+from bayesmagic.model.notation import evidence_text
 from bayesmagic.model.quantities import ValueOf
 from bayesmagic.questions import moment
 from bayesmagic.questions.explain.rates import moment_blocks

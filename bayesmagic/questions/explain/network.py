@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 
-from bayesmagic.model.evidence import Evidence, StateWeights, Trials, event_text
+from bayesmagic.model.evidence import Evidence, StateWeights, Trials
 from bayesmagic.model.network import BayesianNetwork
+from bayesmagic.model.notation import event_text
 from bayesmagic.questions.explain.derivation import Derivation
 from bayesmagic.questions.explain.elimination import holds_in
 from bayesmagic.questions.explain.factor_math import FactorWriter

@@ -14,8 +14,9 @@ from bayesmagic.common.wording import counted
 from bayesmagic.inference import Engine
 from bayesmagic.model.beta import BetaMixture
 from bayesmagic.model.cpd.rates import BetaCPD
-from bayesmagic.model.evidence import Evidence, Is, evidence_text
+from bayesmagic.model.evidence import Evidence, Is
 from bayesmagic.model.network import BayesianNetwork
+from bayesmagic.model.notation import evidence_text
 from bayesmagic.model.quantities import Quantity, ValueOf, variables_of
 from bayesmagic.model.rates import Tally, draws_of, prior_of, tally
 from bayesmagic.questions.explain.working import MOST_CASES, Working

@@ -11,7 +11,8 @@ from typing import NamedTuple
 from bayesmagic.common.numbers import short
 from bayesmagic.errors import LimitError
 from bayesmagic.inference import Conditional, Formula, Summed
-from bayesmagic.model.evidence import Evidence, evidence_text
+from bayesmagic.model.evidence import Evidence
+from bayesmagic.model.notation import evidence_text
 from bayesmagic.questions.explain.elimination import Assignment, assignments, holds_in
 from bayesmagic.questions.shared.query import Query
 from bayesmagic.render.document import Block, Equation, Note

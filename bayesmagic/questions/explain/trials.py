@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from bayesmagic.common.numbers import from_log
-from bayesmagic.model.evidence import Evidence, evidence_text
+from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import BayesianNetwork
+from bayesmagic.model.notation import evidence_text
 from bayesmagic.questions.explain.derivation import derive
 from bayesmagic.questions.explain.elimination_steps import EliminationSteps
 from bayesmagic.questions.explain.working import Working, folded

@@ -16,8 +16,9 @@ from bayesmagic.common.indexing import unique_rows
 from bayesmagic.common.names import name_text
 from bayesmagic.common.numbers import number
 from bayesmagic.inference import Engine
-from bayesmagic.model.evidence import Evidence, event_text, evidence_text, state_is
+from bayesmagic.model.evidence import Evidence, state_is
 from bayesmagic.model.network import CoreModel, JointDistribution
+from bayesmagic.model.notation import event_text, evidence_text
 from bayesmagic.questions.independent.separation import Sides
 from bayesmagic.questions.shared.query import Given
 from bayesmagic.render.distributions import likeliest

@@ -8,9 +8,10 @@ from itertools import chain, combinations
 from typing import TypeAlias
 
 from bayesmagic.common.names import name_text
-from bayesmagic.model.evidence import Evidence, evidence_text
+from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.graph import Links, cut, open_path_between
 from bayesmagic.model.network import BayesianNetwork
+from bayesmagic.model.notation import evidence_text
 from bayesmagic.model.paths import shortest_paths
 from bayesmagic.questions.shared.paths import PathBlocking, with_path
 from bayesmagic.render.document import Block, Note, Picture

@@ -17,8 +17,9 @@ from bayesmagic.common.arrays import Floats
 from bayesmagic.common.config import check_count
 from bayesmagic.errors import QuestionError
 from bayesmagic.inference import SMOOTH_HINT, Conditioned, Engine, dirichlet_draws
-from bayesmagic.model.evidence import And, Event, Evidence, Not, event_text
+from bayesmagic.model.evidence import And, Event, Evidence, Not
 from bayesmagic.model.network import JointDistribution
+from bayesmagic.model.notation import event_text
 
 _MOST_POOLS = 256
 

@@ -17,8 +17,9 @@ from bayesmagic.compiler.trials import check_trials
 from bayesmagic.errors import QuestionError
 from bayesmagic.inference import Engine, refuse_tuned
 from bayesmagic.language.syntax import Probability, conjuncts
-from bayesmagic.model.evidence import Evidence, evidence_text
+from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import BayesianNetwork, CoreModel
+from bayesmagic.model.notation import evidence_text
 from bayesmagic.model.regions import EVERYWHERE, Region
 from bayesmagic.questions.probability.counts import count_mixture
 from bayesmagic.questions.probability.discrete import Probabilities

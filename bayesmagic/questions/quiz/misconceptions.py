@@ -15,8 +15,9 @@ from bayesmagic.errors import BayesError
 from bayesmagic.inference import Engine
 from bayesmagic.language.syntax import Classify, Map, Moment, Probability, Question, Solve
 from bayesmagic.model.cpd.tabular import TabularCPD
-from bayesmagic.model.evidence import And, Event, Evidence, Is, Not, Or, event_text, evidence_text, state_is
+from bayesmagic.model.evidence import And, Event, Evidence, Is, Not, Or, state_is
 from bayesmagic.model.network import BayesianNetwork, JointDistribution
+from bayesmagic.model.notation import event_text, evidence_text
 from bayesmagic.model.quantities import Compound, Constant, Quantity
 from bayesmagic.model.tabulation import at_rows
 from bayesmagic.questions import moment

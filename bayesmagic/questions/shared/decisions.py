@@ -12,8 +12,9 @@ from bayesmagic.errors import QuestionError
 from bayesmagic.inference import DecisionProblem, Engine
 from bayesmagic.language import syntax as s
 from bayesmagic.model.diagram import remembered, with_guess
-from bayesmagic.model.evidence import Evidence, evidence_text
+from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.network import BayesianNetwork, CoreModel
+from bayesmagic.model.notation import evidence_text
 from bayesmagic.model.tuning import TunedClassifier
 from bayesmagic.questions.shared.context import Context
 from bayesmagic.render.labels import names_of

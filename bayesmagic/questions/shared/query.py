@@ -20,8 +20,9 @@ from bayesmagic.errors import ImpossibleEvidence, QuestionError
 from bayesmagic.inference import Engine, refuse_tuned
 from bayesmagic.language.syntax import Bare, Comparison, Do, Probability, Term, Times, Word, conjuncts
 from bayesmagic.model.cpd.rates import needs_tables
-from bayesmagic.model.evidence import And, Event, Evidence, event_text, evidence_text, state_is, variables_in
+from bayesmagic.model.evidence import And, Event, Evidence, state_is, variables_in
 from bayesmagic.model.network import BayesianNetwork, CoreModel
+from bayesmagic.model.notation import event_text, evidence_text
 from bayesmagic.questions.shared.context import Context, as_network
 from bayesmagic.render.labels import pair_text
 from bayesmagic.render.math import Prob

@@ -17,8 +17,9 @@ import numpy as np
 from bayesmagic.common.arrays import Floats
 from bayesmagic.inference import Engine
 from bayesmagic.model.cpd.base import DiscreteCPD, ParameterTable, covaried_row
-from bayesmagic.model.evidence import Event, Evidence, event_text, state_is
+from bayesmagic.model.evidence import Event, Evidence, state_is
 from bayesmagic.model.network import BayesianNetwork
+from bayesmagic.model.notation import event_text
 from bayesmagic.render.labels import condition_text
 from bayesmagic.render.math import Prob
 

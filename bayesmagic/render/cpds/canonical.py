@@ -11,7 +11,7 @@ import numpy as np
 from bayesmagic.common.names import name_text
 from bayesmagic.common.numbers import short
 from bayesmagic.model.cpd.canonical import LogicalCPD, NoisyMaxCPD
-from bayesmagic.model.evidence import event_text
+from bayesmagic.model.notation import event_text
 from bayesmagic.render.cpds.discrete import DiscreteView
 from bayesmagic.render.document import MOST_COLUMNS, Grid, Text, abridged
 from bayesmagic.render.figures import as_written

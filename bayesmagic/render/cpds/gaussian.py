@@ -14,7 +14,7 @@ from bayesmagic.common.arrays import Floats, Mask
 from bayesmagic.common.numbers import normal, short
 from bayesmagic.model.cpd.base import Value
 from bayesmagic.model.cpd.gaussian import GaussianCPD, normal_log_density
-from bayesmagic.model.evidence import reading_text
+from bayesmagic.model.notation import reading_text
 from bayesmagic.model.regions import Region
 from bayesmagic.render.cpds.base import ClassRows, CPDView, LikelihoodLine
 from bayesmagic.render.document import Block, Grid, Inline, Note, Picture, Text, muted

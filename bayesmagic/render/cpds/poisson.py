@@ -13,7 +13,7 @@ from bayesmagic.common.arrays import Floats
 from bayesmagic.common.numbers import short
 from bayesmagic.model.cpd.base import Value
 from bayesmagic.model.cpd.poisson import PoissonCPD
-from bayesmagic.model.evidence import reading_text
+from bayesmagic.model.notation import reading_text
 from bayesmagic.model.regions import EVERYWHERE
 from bayesmagic.render.cpds.base import ClassRows, CPDView, LikelihoodLine
 from bayesmagic.render.document import MOST_ROWS, Block, Grid, Inline, muted
