@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from bayesmagic.common.arrays import Floats
+from bayesmagic.common.frozen import PicklesFields
 from bayesmagic.errors import Span
 from bayesmagic.model.cpd.base import CPD, LeafColumnKind
 from bayesmagic.model.cpd.statistics import RowCounts, SufficientStatistics
@@ -262,7 +263,7 @@ class DataReport:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Provenance:
+class Provenance(PicklesFields):
     spec: LearningSpec  # with every name spelled as the model spells it, and no places
     # For each variable (None where its CPD is written), or the rows of a joint.
     statistics: tuple[SufficientStatistics | None, ...] | RowCounts
@@ -281,4 +282,4 @@ class Provenance:
 
     def __getstate__(self) -> dict[str, object]:
         """The training rows are the user's, and may live on a cluster: a pickle leaves them behind."""
-        return {**vars(self), "source": None}
+        return {**super().__getstate__(), "source": None}
