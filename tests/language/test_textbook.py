@@ -170,3 +170,17 @@ def test_a_mistake_points_at_what_was_typed(cell, marked):
     with pytest.raises(bm.BayesError) as caught:
         run_cell(cell, "bayesnet", {})
     assert (caught.value.span.text, caught.value.span.typed) == (cell.split("\n")[-1], marked)
+
+
+@pytest.mark.parametrize(
+    ("cell", "cause"),
+    [
+        (PAIR.replace("0.1", "___"), "line 2: this blank"),
+        (PAIR.replace("0.1", "0.1x"), "line 2"),
+        (PAIR.replace("0: 0.1", "0 0.1"), "line 2"),
+        (PAIR + "P(X | Y", "line 6: a bracket is never closed"),
+    ],
+)
+def test_a_slip_keeps_its_own_error(cell, cause):
+    with pytest.raises(bm.ParseError, match=cause):
+        run_cell(cell, "bayesnet", {})

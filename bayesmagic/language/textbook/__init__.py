@@ -92,13 +92,16 @@ class Textbook:
             texts = [known]
         if texts is not None:
             return [one for text in texts for one in _read_respelled(line, text)], line.number
-        if re.fullmatch(CAPTION, known):
-            table = self._table(line, index + 1)
+        is_read = self._is_read(known)
+        if not re.fullmatch(CAPTION, known):
+            table = None if is_read else self._table(line, index)
+        elif is_read and ":" in next(filter(None, self._codes[index + 1 :]), ""):
+            table = None  # its rows are in the language
         else:
-            table = None if self._is_read(known) else self._table(line, index)
+            table = self._table(line, index + 1, may_be_data=not is_read)
         return table or (read_statements(line, code), line.number)
 
-    def _table(self, line: SourceLine, first: int) -> Reading | None:
+    def _table(self, line: SourceLine, first: int, may_be_data: bool = True) -> Reading | None:
         if first == len(self._codes) or has_signs_of_statement(self._codes[first], is_header=True):
             return None
         rows: dict[int, Cells] = table_at(self._codes, first, self._ends_table)
@@ -113,6 +116,8 @@ class Textbook:
                 for text in texts
                 for statement in _read_respelled(typed, text)
             ], last
+        if not may_be_data:
+            return None
         if is_matrix(list(rows.values())):
             raise ParseError(
                 "this table does not say what its numbers are",
