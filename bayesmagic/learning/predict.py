@@ -22,6 +22,7 @@ from bayesmagic.data.source import Source
 from bayesmagic.errors import QuestionError
 from bayesmagic.inference import Engine
 from bayesmagic.learning import distributed
+from bayesmagic.learning.columns.amounts import amounts_among_plain
 from bayesmagic.learning.columns.matching import open_for, schema_for
 from bayesmagic.learning.labels import labels_of
 from bayesmagic.learning.scorer import (
@@ -102,16 +103,23 @@ def predictor_for(
     engine: Engine, source: Source, target: int, output: _Output = "probabilities"
 ) -> Predictor:
     model, match = engine.model, _earlier_match(engine, source.names, target)
-    if match is None:
+    if match is None or amounts_among_plain(source, _plain_numbers(match.schema)):
         schema = schema_for(model, source, without=target)
         warning = _warning_of_absent(model, source, schema, target)
         states = pd.Index(model.variables[target].states, name=model.names[target])
         match = _Match(source.names, target, schema, warning, states, labels_of(model, target))
         has_tables = not isinstance(model, BayesianNetwork) or not model.bare
-        # How a date is read depends on the cells.
-        if has_tables and not any(variable.date_part for variable in model.variables):
+        # How a date is read depends on the cells, and so does an amount that training did not have.
+        as_trained = len(schema.rules.amounts) == sum(
+            bool(column and one.amounts) for one, column in zip(model.variables, schema.columns, strict=True)
+        )
+        if has_tables and as_trained and not any(variable.date_part for variable in model.variables):
             _matches[engine] = match
     return match.predictor(_engine_for(engine, source), output)
+
+
+def _plain_numbers(schema: DataSchema) -> list[str]:
+    return [column for column in schema.numeric if column and column not in schema.rules.amounts]
 
 
 def _earlier_match(engine: Engine, header: Sequence[object], target: int) -> _Match | None:
@@ -125,18 +133,25 @@ def _predictions(engine: Engine, data: object, name: str | None, output: _Output
         header = list(data) if isinstance(data, dict) else data.columns.tolist()
         if match := _earlier_match(engine, header, target):
             rows = as_pandas(data) if isinstance(data, dict) else data
-            return _joined(match.predictor(engine, output), [rows], rows.index)
+            result, unseen = _joined(match.predictor(engine, output), [rows], rows.index)
+            if not unseen.numeric:  # words among numbers may be amounts, and need a closer look
+                warn_of_unseen(unseen.to_warn_of)
+                return result
     source = open_for(engine.model, data, engine.model.names[target])
     predictor = predictor_for(engine, source, target, output)
     if distributed.is_distributed(source):
         return distributed.lazy_predictions(predictor, source)
     native = None if source.frame is None else source.frame.to_native()
     index = native.index if isinstance(native, pd.DataFrame) else None
-    return _joined(predictor, _frames(source, predictor.schema), index)
+    result, unseen = _joined(predictor, _frames(source, predictor.schema), index)
+    warn_of_unseen(unseen.to_warn_of)
+    return result
 
 
-def _joined(predictor: Predictor, frames: Iterable[Sized], index: pd.Index[Any] | None) -> Any:
-    """The predictions for these parts of a table, as one Series or DataFrame."""
+def _joined(
+    predictor: Predictor, frames: Iterable[Sized], index: pd.Index[Any] | None
+) -> tuple[Any, UnseenCells]:
+    """The predictions for these parts of a table, as one Series or DataFrame, and what they passed over."""
     # All are Series or all are DataFrames, which pandas' annotations cannot be told.
     parts: list[Any] = []
     unseen = UnseenCells()
@@ -148,8 +163,7 @@ def _joined(predictor: Predictor, frames: Iterable[Sized], index: pd.Index[Any] 
         parts.append(part)
     result = parts[0] if len(parts) == 1 else pd.concat(parts, ignore_index=True)
     result.attrs["unseen"] = dict(unseen.cells)
-    warn_of_unseen(unseen.to_warn_of)
-    return result
+    return result, unseen
 
 
 def target_of(model: CoreModel, name: str | None, default: int | None) -> int:

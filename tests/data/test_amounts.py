@@ -189,3 +189,19 @@ def test_a_total_is_left_out_in_any_unit(form, tmp_path):
 def test_a_word_among_prices_is_named():
     with pytest.raises(bm.DataError, match=r'"\$0.99" and "Free"'):
         learn(column(["Free"] * 25 + [f"${i}.99" for i in range(15)]))
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda x: f"${x:,.2f}" if x > 0 else f"(${-x:,.2f})",
+        lambda x: f"{x:.2f}".replace(".", ",") + " €",
+        "{:,.2f}".format,
+    ],
+)
+def test_plain_numbers_may_be_money_in_a_later_table(write, tmp_path):
+    model, later = bm.naivebayes("data df", df=CLEAN), CLEAN.assign(x=CLEAN.x.map(write))
+    later.to_csv(tmp_path / "later.csv", index=False)
+    expected = model.predict_proba(CLEAN)
+    for rows in (later, CLEAN.astype(str), tmp_path / "later.csv", later, CLEAN):
+        np.testing.assert_allclose(model.predict_proba(rows), expected)

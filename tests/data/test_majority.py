@@ -106,3 +106,13 @@ def test_ordinary_numbers_stay_gaussian():
     for frame in [pd.DataFrame({**narrow, "target": y}), *(load(as_frame=True).frame for load in loaders)]:
         columns = bm.naivebayes("data df\nclass target", df=frame).core.learned.report.columns
         assert {column.kind for column in columns[:-1]} == {"gaussian"}
+
+
+@pytest.mark.parametrize("code", [-999, 9999])
+def test_a_code_for_unknown_does_not_flatten_the_densities(code):
+    rng = np.random.default_rng(0)
+    y = rng.random(1000) < 0.4
+    clean = pd.DataFrame({"x": rng.normal(30 + 8 * y, 4), "y": y})
+    coded = clean.assign(x=clean.x.mask(rng.random(1000) < 0.03, code))
+    best = float(bm.naivebayes("data df", df=clean).ask("evaluate on t", t=clean))
+    assert float(bm.naivebayes("data df", df=coded).ask("evaluate on t", t=clean)) > best - 0.02

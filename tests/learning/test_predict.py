@@ -145,7 +145,7 @@ def test_a_warning_points_at_the_callers_line(method, rows):
         (MIXED[:1].assign(sky="S"), "1 cell of sky"),
         (MIXED.assign(sky=["S", "R", None, None, None, None]), "2 cells of sky"),
         (MIXED[:3].assign(heat="warm"), "3 cells of heat"),
-        (MIXED[:3].assign(heat=["(2.5)", "20", "21"]), "1 cell of heat"),
+        (MIXED[:3].assign(heat=["2.5%", "20", "21"]), "1 cell of heat"),
         (MIXED[:2].assign(note="très chaud"), "2 cells of note"),
     ],
 )

@@ -144,3 +144,37 @@ def test_an_empty_row_is_a_step_in_a_typed_table_and_none_between_named_sequence
     model = bm.bayesnet(f'data "{tmp_path}/w.csv"\nsequence who\nsmooth none\nW[t-1] -> W[t]')
     assert model.log_likelihood(tmp_path / "w.csv") == pytest.approx(2 * np.log(1 / 2))
     assert len(model.predict(tmp_path / "w.csv", "W")) == 4
+
+
+def dated_cycle():
+    days = pd.date_range("2023-01-01", periods=40)
+    return pd.DataFrame({"day": days, "who": ["p", "q"] * 20, "W": list("aabbaabbccccaabbbbcc" * 2)})
+
+
+@pytest.mark.parametrize("form", [None, "%d/%m/%Y", "%m/%d/%y", "%d %b %Y %H:%M"])
+@pytest.mark.parametrize("line", ["sequence", "sequence who"])
+def test_rows_dated_newest_first_are_read_from_the_last(form, line):
+    frame, cell = dated_cycle(), f"data df\n{line}\nW[t-1] -> W[t]"
+    plain = bm.bayesnet(cell, df=frame.drop(columns="day"))
+    frame = frame.assign(day=frame.day.dt.strftime(form)) if form else frame
+    for rows in (frame, frame[::-1]):
+        model = bm.bayesnet(cell, df=rows)
+        pd.testing.assert_frame_equal(model.table("W[t]"), plain.table("W[t]"))
+        pd.testing.assert_frame_equal(
+            model.predict_proba(rows, "W").sort_index(), plain.predict_proba(frame, "W")
+        )
+
+
+def test_dates_out_of_order_stop_the_cell_unless_ignored():
+    frame, cell = dated_cycle().sample(frac=1, random_state=0), "data df\nsequence\nW[t-1] -> W[t]"
+    with pytest.raises(bm.DataError, match="not in the order of day"):
+        bm.bayesnet(cell, df=frame)
+    expected = bm.bayesnet(cell, df=frame[["W"]]).log_likelihood(frame[["W"]])
+    assert bm.bayesnet(f"{cell}\nignore day", df=frame).log_likelihood(frame) == pytest.approx(expected)
+    logged = frame.assign(logged=dated_cycle().day.to_numpy())
+    assert bm.bayesnet(cell, df=logged).log_likelihood(logged) == pytest.approx(expected)
+
+
+def test_spaces_around_a_name_make_no_other_sequence():
+    frame = pd.DataFrame({"who": ["p", "p ", " p"], "W": list("aba")})
+    assert "1 sequence" in repr(bm.bayesnet("data df\nsequence who\nW[t-1] -> W[t]", df=frame))

@@ -5,15 +5,19 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
+import narwhals as nw
+
 from bayesmagic.common.names import as_number, name_text, quoted, spell
 from bayesmagic.data import kinds
 from bayesmagic.data.backends import Backend
 from bayesmagic.data.profile import Depth, Profile, Survey
 from bayesmagic.data.schema import RowRules
+from bayesmagic.data.source import Source
 from bayesmagic.errors import DataError
 from bayesmagic.model.amounts import AmountFormat, formats_in, formats_of
 
 _WITH_DECIMAL_POINTS = ("$", "US$", "USD", "£", "GBP", "¥", "₹")  # so that $1,250 has one reading
+_FIRST_ROWS = 50
 
 
 def with_amounts(
@@ -43,6 +47,36 @@ def with_amounts(
             _check_one_reading(column, before, trial)
             chosen[column], profiles[column] = amounts, after
     return replace(rules, amounts=chosen), replace(survey, columns=profiles)
+
+
+def amounts_among_plain(source: Source, columns: Collection[str]) -> dict[str, AmountFormat]:
+    """For predicting from columns that were plain numbers in training, and now start as `$4.50` or `4,5`.
+
+    Any other unit could change their scale. The first rows decide; a later cell that does not fit is unseen.
+    """
+    if source.dask is not None:
+        texts = [column for column in columns if source.dask.dtypes[column].kind not in "iufb"]
+        head = nw.from_native(source.dask[texts].head(_FIRST_ROWS), eager_only=True) if texts else None
+    elif columns and (part := next(source.parts(), None)) is not None:
+        types = part.collect_schema()
+        texts = [column for column in columns if not types[column].is_numeric()]
+        head = part.select(texts).head(_FIRST_ROWS).lazy().collect() if texts else None
+    else:
+        head = None
+    found = {}
+    for cells in head.iter_columns() if head is not None else ():
+        written = [cell.strip() for cell in cells.to_list() if isinstance(cell, str)]
+        words = [word for word in written if as_number(word) is None and formats_of(word)]
+        numbers = [*words, *(cell for cell in written if as_number(cell) is not None)]
+        unit = max((formats_of(word)[0].unit for word in words), default="")
+        fitting = [one for one in formats_in(unit) if words and all(map(one.fits, numbers))]
+        if (
+            fitting
+            and (fitting[0].is_money or not unit)
+            and (len(fitting) == 1 or unit in _WITH_DECIMAL_POINTS)
+        ):
+            found[cells.name] = fitting[0]
+    return found
 
 
 def _formats(profile: Profile) -> list[AmountFormat]:

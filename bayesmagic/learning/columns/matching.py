@@ -8,9 +8,10 @@ from dataclasses import replace
 from bayesmagic.common.names import Lookup
 from bayesmagic.common.wording import listing
 from bayesmagic.data.readers import open_source
-from bayesmagic.data.schema import DataSchema, RowRules
+from bayesmagic.data.schema import DataSchema, RowRules, reads_numbers
 from bayesmagic.data.source import Source
 from bayesmagic.errors import DataError
+from bayesmagic.learning.columns.amounts import amounts_among_plain
 from bayesmagic.learning.columns.dates import settled_for
 from bayesmagic.model.amounts import AmountFormat
 from bayesmagic.model.dates import DatePart
@@ -93,11 +94,14 @@ def schema_for(
             hint=f"its columns are {listing(source.names)}, and the model has {listing(wanted)}",
         )
     missing_in = spec.missing_in if spec else {}
+    plain = [
+        columns[v.name] for v in model.variables if v.name in columns and reads_numbers(v) and not v.amounts
+    ]
     rules = RowRules(
         missing=spec.missing if spec else (),
         missing_in={matched[name]: words for name, words in missing_in.items() if name in matched},
         declared={columns[v.name]: v.states for v in model.variables if v.name in columns},
-        amounts=amounts_of(model.variables, columns),
+        amounts=amounts_of(model.variables, columns) | amounts_among_plain(source, plain),
         date_parts={name: part for name, part in parts.items() if name in columns},
         weight=None if weight is None else matched.get(weight),
     )

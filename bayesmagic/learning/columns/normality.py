@@ -2,6 +2,7 @@
 
 A class that is nearly all zeros has a tall, narrow density, which wins the zeros of every other class too.
 The moments point to the few columns in which that can happen, and only those are read again.
+A code such as −999 does the opposite harm: it widens every density, until the column tells nothing.
 """
 
 from __future__ import annotations
@@ -24,6 +25,8 @@ _REACH = 1.5  # standard deviations about a mean, which hold over half of any cl
 _TOO_SURE = 3  # times the true odds
 _BY_CHANCE = 4  # rows
 _FEW_RIVALS = 0.1  # for each row of the class: so few that it is right to be sure
+_CODES = frozenset(sign * (10**digits - 1) for sign in (-1, 1) for digits in range(2, 10))  # for "not known"
+_FEWEST_ROWS = 20
 
 
 def far_from_normal(
@@ -34,21 +37,32 @@ def far_from_normal(
     assert learned is not None
     assert isinstance(learned.statistics, tuple)
     extents = {column.name: column.extent for column in learned.report.columns}
-    unit, doubts = learned.report.unit(learned.spec), {}
+    unit, doubts, coded = learned.report.unit(learned.spec), {}, []
     for v in features:
         moments, cpd, extent = learned.statistics[v], model.cpds[v], extents[model.names[v]]
         assert isinstance(moments, Moments)
         assert isinstance(cpd, GaussianCPD)
-        if extent and (ranges := _doubtful_ranges(moments, cpd, extent, unit)):
+        if extent and _ends_in_a_code(moments, extent, unit):
+            coded.append(v)
+        elif extent and (ranges := _doubtful_ranges(moments, cpd, extent, unit)):
             doubts[v] = (moments, cpd, ranges)
     if not doubts:
-        return []
+        return coded
     histograms = backend.histograms(schema, {v: tuple(ranges.values()) for v, (*_, ranges) in doubts.items()})
-    return [
+    return coded + [
         v
         for v, (moments, cpd, ranges) in doubts.items()
         if any(_is_too_sure(moments, cpd, c, its, histograms[v], unit) for c, its in ranges.items())
     ]
+
+
+def _ends_in_a_code(moments: Moments, extent: tuple[float, float], unit: float) -> bool:
+    """Whether one end is such as −999, and so far out that the other lies within a standard deviation."""
+    ends = [other for end, other in (extent, extent[::-1]) if end in _CODES]
+    if not ends or moments.weight.sum() < _FEWEST_ROWS * unit:
+        return False
+    whole = moments.pooled()
+    return any((other - whole.mean) ** 2 * whole.weight < whole.squares for other in ends)
 
 
 def _doubtful_ranges(

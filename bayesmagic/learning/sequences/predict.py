@@ -57,7 +57,8 @@ def _read(
     warn_of_unseen(UnseenCells.of(columns, encoded).to_warn_of)
     native = backend.frame.to_native() if source.frame is not None else None
     index = native.index if isinstance(native, pd.DataFrame) else None
-    return as_sequences(encoded, backend, network.sequence, None), index
+    ignored = network.learned.spec.ignore if network.learned else ()
+    return as_sequences(encoded, backend, network.sequence, None, ignored), index
 
 
 def _smoothed(

@@ -21,6 +21,7 @@ from bayesmagic.inference import Column, StepTable, gap_of
 from bayesmagic.learning.columns.schema import infer_schema
 from bayesmagic.learning.distributed import is_distributed
 from bayesmagic.learning.labels import with_value_types
+from bayesmagic.learning.sequences.chronology import runs_backwards
 from bayesmagic.learning.spec import no_column
 from bayesmagic.model.dynamic import DynamicNetwork
 from bayesmagic.model.provenance import ColumnKind, DataReport, LearningSpec
@@ -32,6 +33,7 @@ class SequenceRows:
     data: EncodedData  # in the table's order
     lengths: Ints  # of each sequence, in the order of their first rows
     order: Ints | None = None  # the rows, one sequence after another; None if that is how they stand
+    backwards: bool = False  # whether `order` takes each sequence from its last row
 
     @property
     def variables(self) -> tuple[Variable, ...]:
@@ -91,13 +93,30 @@ def loaded(source: Source) -> MemoryBackend:
 
 
 def as_sequences(
-    data: EncodedData, backend: MemoryBackend, sequence: str | None, span: Span | None
+    data: EncodedData,
+    backend: MemoryBackend,
+    sequence: str | None,
+    span: Span | None,
+    ignored: Collection[str],
 ) -> SequenceRows:
-    """The rows of one sequence need not stand together."""
+    """The rows of one sequence need not stand together, and may be dated newest first."""
     if not data.rows:
         raise DataError("there are no rows, so there are no steps")
-    if sequence is None:
+    known = Lookup(dict.fromkeys([*ignored, *(one.name for one in data.variables), sequence or ""]))
+    others = [name for name in backend.frame.columns if known.get(name) is None]
+    if sequence is None and not others:
         return SequenceRows(data, np.array([data.rows]))
+    codes = np.zeros(data.rows, np.intp) if sequence is None else _sequence_codes(backend, sequence, span)
+    together = (codes[1:] >= codes[:-1]).all()
+    order = np.arange(data.rows) if together else np.argsort(codes, kind="stable")
+    if runs_backwards(backend.frame, others, order, codes, span):
+        newest_last = data.rows - 1 - np.argsort(codes[::-1], kind="stable")
+        return SequenceRows(data, np.bincount(codes), newest_last, backwards=True)
+    return SequenceRows(data, np.bincount(codes), None if together else order)
+
+
+def _sequence_codes(backend: MemoryBackend, sequence: str, span: Span | None) -> Ints:
+    """(rows,): each one's sequence, numbered in the order of their first rows."""
     names = backend.frame.columns
     position = Lookup(names).get(sequence)
     if position is None:
@@ -109,8 +128,9 @@ def as_sequences(
     if (unnamed := (codes < 0) | np.isin(codes, gaps)).any():
         message = f"row {int(unnamed.argmax()) + 1:,} has no {name_text(sequence)}, so it is in no sequence"
         raise DataError(message, span, "fill in that cell on every row")
-    order = None if (codes[1:] >= codes[:-1]).all() else np.argsort(codes, kind="stable")
-    return SequenceRows(data, np.bincount(codes), order)
+    if labels.dtype == object:  # spaces around a name make no other sequence
+        codes = pd.factorize(np.array([str(label).strip() for label in labels], dtype=object))[0][codes]
+    return np.asarray(codes)
 
 
 def read_for_learning(
@@ -124,7 +144,11 @@ def read_for_learning(
         kinds: dict[str, ColumnKind] = {**spec.kinds, **dict.fromkeys(readings, "gaussian")}
         schema = infer_schema(replace(spec, kinds=kinds), source, backend)
     report = with_value_types(schema.report, schema.data, source)
-    rows = as_sequences(backend.encode(schema.data), backend, sequence, span)
+    rows = as_sequences(backend.encode(schema.data), backend, sequence, span, spec.ignore)
+    if rows.backwards:
+        report = replace(
+            report, notes=(*report.notes, "The dates run newest first, so the last row is step 1.")
+        )
     used = [
         one for one in report.columns if one.is_variable or Lookup([sequence or ""]).get(one.name) is None
     ]
