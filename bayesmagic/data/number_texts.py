@@ -38,7 +38,8 @@ def _cast(cells: pa.Array | pa.ChunkedArray, missing: MissingValues) -> NumberTe
         if len(words) > FEW_VALUES or not all(map(missing.marks, words.to_pylist())):
             return None
         gaps = frozenset(words.to_pylist()) - {""}
-        cells = pc.if_else(plain, cells, pa.scalar(None, cells.type))
+        # Not null, with which Colab's Arrow garbles the last cells of a slice.
+        cells = pc.if_else(plain, cells, pa.scalar("nan", cells.type))
     try:
         numbers = cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
     except pa.ArrowInvalid:
