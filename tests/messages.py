@@ -4,7 +4,9 @@ import html
 import itertools
 import json
 import re
-from unittest.mock import patch
+from unittest.mock import Mock, patch
+
+from ipykernel.kernelbase import Kernel
 
 _requests = itertools.count()
 
@@ -12,6 +14,7 @@ _requests = itertools.count()
 def exchange(widget, action, **details):
     """Every message that the widget sends in return."""
     request = {"method": "custom", "content": {"request": next(_requests), "action": action, **details}}
+    widget.comm.kernel = Mock(Kernel, shell=None)  # before ipykernel 6.18, no message passes without one
     with patch.object(widget.comm, "send") as send:
         widget.comm.handle_msg({"content": {"data": request}, "buffers": []})
     json.dumps(widget.get_state(), allow_nan=False)

@@ -168,7 +168,8 @@ def test_pyagrums_files(net, gum, bn, tmp_path):
     gum.saveBN(bn, str(tmp_path / "theirs.bif"))
     same(bm.load(tmp_path / "theirs.bif").posterior("A", SEEN), net.posterior("A", SEEN), within=1e-6)
     net.save(tmp_path / "ours.bif")
-    theirs = gum.getPosterior(gum.loadBN(str(tmp_path / "ours.bif")), target="A", evs=SEEN)
+    loaded = gum.loadBN(str(tmp_path / "ours.bif"))  # kept, since pyAgrum's posterior points into it
+    theirs = gum.getPosterior(loaded, target="A", evs=SEEN)
     same(net.posterior("A", SEEN), theirs.toarray(), within=1e-6)
 
 
