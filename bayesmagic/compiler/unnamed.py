@@ -38,14 +38,18 @@ def with_names(definitions: Sequence[s.Definition]) -> tuple[Sequence[s.Definiti
         if isinstance(leaf, s.Comparison):
             spoken.update(word.text for word in (leaf.name, *leaf.values))
     taken = {casefold(text) for text in (*spoken, *(s.word_of(leaf).text for leaf in leaves))}
+    drawn = {word.text for one in definitions if isinstance(one, s.Arcs) for word in one.words}
+    in_arcs = {casefold(text): text for text in drawn}
     owners: dict[str, str] = {}
     declarations, notes = [], []
     for name, states, first in candidates:
-        if any(state in spoken or state in owners for state in states):
+        if any(state in spoken or state in drawn or state in owners for state in states):
             continue
-        if casefold(name) in taken:
-            if _SIGNED.fullmatch(first.text):
+        if _SIGNED.fullmatch(first.text):
+            if casefold(name) in taken:
                 continue
+            name = in_arcs.get(casefold(name), name)
+        elif casefold(name) in taken or casefold(name) in in_arcs:
             name = "/".join(states)
         taken.add(casefold(name))
         owners.update(dict.fromkeys(states, name))
@@ -82,9 +86,7 @@ def with_owners(definitions: Sequence[s.Definition], owners: Mapping[str, str]) 
 
 
 def _named_by(statement: s.Definition) -> list[str]:
-    """The variables and states that a statement names, outside its head."""
-    if isinstance(statement, s.Arcs):
-        return [word.text for word in statement.words]
+    """The variables and states that a statement names, outside its head and its arcs."""
     if isinstance(statement, s.TableStatement):
         return [word.text for row in statement.values if isinstance(row, s.Pairs) for word, _ in row.pairs]
     states = statement.states if isinstance(statement, s.Declaration) else ()

@@ -21,6 +21,7 @@ emission:
     0.5 0.4 0.1
     0.1 0.3 0.6
 """
+VENUE = "P(Sky) = dry 0.6, wet 0.4\ndecision Venue: out, hall\nU(Venue, Sky):\n"
 OIL = "P(Oil) = 0.25\ndecision Drill\nU(Drill, Oil) = 700\nU(Drill, not Oil) = -100\n"
 
 
@@ -76,6 +77,11 @@ def test_each_way_to_write_a_step(form, now, before):
         ("P(a tomorrow | a today) = 0.9\nP(a tomorrow | b today) = 0.3\nP(a after 2 days | b)", 0.48),
         (MATRIX + "P(sun on day 3 | rain on day 1)", 0.48),
         ("P(A) = 0.4\nP(B | +A) = 0.8\nP(B | -A) = 0.2\nP(-B)", 0.56),
+        ("A -> B\nP(+a) = 0.4\nP(+b | +a) = 0.8\nP(+b | -a) = 0.2\nP(+a | +b)", 0.32 / 0.44),
+        ("P(A) = P(B) = 0.5\nF = noisy-or(A: 0.8, B: 0.4, leak: 0.1)\nP(F | A, B)", 1 - 0.2 * 0.6 * 0.9),
+        ("X ~ DUnif(1, 6)\nE[X]", 3.5),
+        (VENUE + "  dry wet\nout 100 -20\nhall 60 70\nEU(out)", 52),
+        (VENUE + "  out hall\ndry 100 60\nwet -20 70\nEU(out)", 52),
         ("A -> B, A -> C, B -> D, C -> D\nparameters", 9),
         ("nodes: A, B, C, D, E\nedges: A->B, C->D\nparameters", 7),
         ("edges = [('A', 'B')]\nA has 3 states\nparents(C) = {A, B}\nparameters", 11),
@@ -83,6 +89,16 @@ def test_each_way_to_write_a_step(form, now, before):
 )
 def test_a_number(cell, expected):
     assert float(answer(cell)) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("question", ["MAP θ", "MAP of θ", "MAP estimate of θ", "posterior mode"])
+def test_the_mode_of_a_rate_is_given_what_was_observed(question):
+    assert "θ = 0.6250" in str(answer(f"θ ~ Beta(3, 3)\nobserve 8 heads, 4 tails\n{question}"))  # 10/16
+
+
+def test_two_classes_with_a_distribution_each():
+    cell = "P(cat) = 0.6\nP(dog) = 0.4\nW | cat ~ Normal(4, sd 2)\nW | dog ~ Normal(8, sd 2)\nclassify W = 6"
+    assert "cat with probability 0.6000" in str(run_cell(cell, "naivebayes", {}).answers[-1])
 
 
 def test_questions_find_their_variables_in_the_model():

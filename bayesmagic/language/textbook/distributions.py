@@ -16,6 +16,7 @@ _DRAWN = (
     rf"\s*(?:{_IID}\s+)?{_LAW}(?:\s+distribution)?(?:\s*,?\s*{_IID})?(?:,?\s+(?:if|given|when)\s+(?P<condition>.+))?\.?"
 )
 _ENTRY = rf"pr?\((?P<names>{_NAME})\s*(?:\|(?P<given>[^()]*))?\)\s*[=~∼]\s*{_LAW}(?P<condition>)"
+_NOISY_OR = rf"(?i)({_NAME})\s*[=~∼]\s*noisy[-_ ]?or\s*\(([^()]*[0-9%])\s*\)"
 # The language's row for each family, its names in books, and the labels of each parameter.
 _FAMILIES = (
     ("binomial(1, {})", "bernoulli bern ber", ("p theta θ",)),
@@ -30,6 +31,9 @@ _BEFORE_NUMBERS = r"(?:[~∼]|\)\s*=)\s*(?:\w+\s*\([^()]*\)|(?:1\s*-\s*)?\w+\s*(
 
 
 def distribution(code: str, cell: Sequence[str]) -> list[str]:
+    if gate := re.fullmatch(_NOISY_OR, code):
+        causes = re.findall(rf"(?i)(?:^|,)\s*(?!leak\b)({_NAME})", gate[2])
+        return [f"P({gate[1]} | {', '.join(causes)}) = noisyor {gate[2]}"]
     match = re.fullmatch(_ENTRY, code, re.IGNORECASE) or re.fullmatch(_DRAWN, code, re.IGNORECASE)
     if not match or (match["given"] and match["condition"]):
         return []
@@ -40,7 +44,7 @@ def distribution(code: str, cell: Sequence[str]) -> list[str]:
     names = re.split(r"\s*,\s*|\s+and\s+", match["names"])
     parameters = [part.strip() for part in re.split(r"[,;]", match["parameters"])]
     statements = []
-    if law in ("u", "unif", "uniform", "discreteuniform", "duniform", "du", "uniformint"):
+    if law in ("u", "unif", "uniform", "discreteuniform", "duniform", "dunif", "du", "uniformint"):
         is_set = "{" in code
         states = _whole_numbers(parameters, is_set or law[0] == "d" or "int" in law, is_set, names, cell)
         if states and not given:

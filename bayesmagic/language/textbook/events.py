@@ -154,11 +154,10 @@ def with_two_cases(cell: Sequence[str]) -> list[str]:
     if len(priors) != 2 or sum(one.value for one in numbers if one) != 1 or ":" in text:
         return list(cell)
     (a, _), (b, _) = priors
-    given = [
-        {*re.findall(rf"\(([^|()]+?)\s*\|\s*{re.escape(case)}\s*\)\s*=\s*[0-9.]", text)} for case in (a, b)
-    ]
-    either = f"(?:{re.escape(a)}|{re.escape(b)})"
-    if not given[0] or given[0] != given[1] or not re.search(rf"\(\s*{either}\s*\|", text):
+    defined = r"(?m)(?:\(|^)([^|()\n]+?)\s*\|\s*{}\s*(?:\)\s*=\s*[\w.]|\)?\s*[~∼])"
+    given = [{*re.findall(defined.format(re.escape(case)), text)} for case in (a, b)]
+    asks = rf"(?m)\(\s*(?:{re.escape(a)}|{re.escape(b)})\s*\||^\s*(?i:classify|predict)\b"
+    if not given[0] or given[0] != given[1] or not re.search(asks, text):
         return list(cell)
     first = next(at for at, line in enumerate(cell) if line.strip())
     return [f"Case: {a}, {b}; {line}" if at == first else line for at, line in enumerate(cell)]

@@ -14,10 +14,12 @@ _OBSERVES = (
 _ASKS = (
     r"(?P<head>.*?\b(?:[Pp]r?|E|Var|SD)[(\[][^|()\[\]]*)(?:\|(?P<given>[^()\[\]]*))?(?P<end>[)\]][\s=?.]*)"
 )
+_ASKS_MAP = r"(?P<head>map \w+)(?P<given>)(?P<end>)"
 _OF_RATE = {
     r"posterior(?: distribution)?": "P({})",
     r"posterior mean": "E({})",
     r"posterior variance": "Var({})",
+    r"(?:map(?: estimate)?|posterior mode)": "map {}",
 }
 _COUNTED = (
     rf"(?P<hits>[0-9]+)\s+(?!times?\b)(?P<hit>{_NAME})\s*(?:(?:in|out\s+of)\s+(?P<trials>[0-9]+)(?:\s+\w+)?"
@@ -48,7 +50,7 @@ def with_evidence(cell: Sequence[str]) -> list[str]:
             if re.fullmatch(rf"(?i){wording}(?: (?:of |for )?{rates[0]})?\??", question):
                 question = means.format(rates[0])
         question = re.sub(r"^posterior\s+(?=[Pp]\()", "", question)
-        asks = re.fullmatch(_ASKS, question)
+        asks = re.fullmatch(_ASKS, question) or re.fullmatch(_ASKS_MAP, question)
         if question and (not asks or re.search(r"[(\[].*[(\[]", question)):
             return list(cell)
         lines.append(f"{asks['head']} | {_joined(asks['given'], evidence)}{asks['end']}" if asks else "")

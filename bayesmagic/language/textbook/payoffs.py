@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from bayesmagic.language.textbook.matrices import cells_of, matrices_in, put
 
-_TABLE = r"(?:payoffs?|utility|utilities|profits?)(?:\s+(?:table|matrix))?"
+_TABLE = r"(?:payoffs?|utility|utilities|profits?)(?:\s+(?:table|matrix))?|u\(\w+,\s*\w+\)"
 _CHANCES = r"(?i)p|pr|prior|prob\w*"
 _HEAD = (
     r"(?i)\b(?:u|utility|payoff|reward|profit|loss|cost)\s*[(\[]([^()\[\]|]+)[)\]]\s*(?:=\s*[-−\d.$€£]|:$)"
