@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal, TypeAlias
 
 from bayesmagic.common.names import RESERVED, as_number
-from bayesmagic.common.wording import did_you_mean
+from bayesmagic.common.wording import did_you_mean, is_one_slip, shared_start
 from bayesmagic.errors import ParseError, Span
 from bayesmagic.language import syntax as s
 from bayesmagic.language.keywords import ALIASES, KEYWORDS, Keyword
@@ -21,6 +21,7 @@ LOOKED_AT = 500  # characters of a line; patterns that backtrack would be slow o
 _ROW = "a row is `0.2`, `sunny 0.7, cloudy 0.3`, `0.7, 0.3`, `uniform` or `normal(73, 6.2)`"
 _KEYS = "a row gives one state for each condition, a colon and its numbers: `yes, no: 0.8`"
 _EVENT = "an event reads like `Smoker`, `not Smoker`, `Sky = sunny`, `Sky in (sunny, cloudy)` or `A or B`"
+_MATRIX = r"\w+\s*[:=]\s*\[\[[\d.]"
 _GRAPH_PARTS = (
     "nodes",
     "variables",
@@ -32,6 +33,9 @@ _GRAPH_PARTS = (
     "dag",
     "structure",
     "network",
+)
+_UNKNOWN_LINE = (
+    "indent it if it is a row of a table, or put # before it if it is a note; %bayesnet shows every statement"
 )
 _ANY_LINE = (
     "a line declares states (`Sky: sunny, cloudy`), "
@@ -64,19 +68,26 @@ def _open_quotation(line: SourceLine, code: str) -> ParseError | None:
 
 
 @cache
-def _known_mistakes() -> list[dict[str, str]]:
+def _hints() -> dict[str, list[dict[str, str]]]:
     import tomllib  # only a mistake needs it
 
     text = Path(__file__).with_name("hints.toml").read_text(encoding="utf-8")
     asking = "|".join(word for word, keyword in KEYWORDS.items() if keyword.takes_probability)
-    return list(tomllib.loads(text.replace("<keyword before P>", asking))["mistake"])
+    return tomllib.loads(text.replace("<keyword before P>", asking))
 
 
 def _known_mistake(line: SourceLine, unquoted: str, span: Span) -> ParseError | None:
-    for mistake in _known_mistakes():
+    for mistake in _hints()["mistake"]:
         if match := re.search(mistake["looks"], unquoted[:LOOKED_AT]):
             marked = line.span(*match.span("at")) if "at" in match.groupdict() else span
-            return ParseError(mistake["cause"], marked, mistake["fix"])
+            return ParseError(mistake["cause"], marked, match.expand(mistake["fix"]))
+    return None
+
+
+def _topic_hint(unquoted: str) -> str | None:
+    for topic in _hints()["topic"]:
+        if re.search(rf"(?i)\b(?:{topic['words']})\b", unquoted[:LOOKED_AT]):
+            return f"{topic['fix']}\nthen remove this line, or put # before it to keep it as a note"
     return None
 
 
@@ -124,17 +135,21 @@ def _is_header(text: str) -> bool:
 
 
 def _first_word_hint(word: str, unquoted: str) -> str:
-    guess: str | None
-    if alias := ALIASES.get(word.lower()):
+    guess = did_you_mean(word, (one for one in KEYWORDS if _is_typo(word.lower(), one)), _usage_of)
+    topic = _topic_hint(unquoted)
+    is_sentence = topic and len(unquoted.split()) > 3
+    if (alias := ALIASES.get(word.lower())) and not is_sentence:
         guess = f"did you mean {alias.usage}?"
-    else:
-        guess = did_you_mean(word, (one for one in KEYWORDS if one[0] == word[0].lower()), _usage_of)
-    if re.match(r"[\w\s]+(->|→|:)", unquoted[:200]) and not (guess and word.islower()):
+    has_long_name = re.match(r"[\w\s]+(->|→|:\s*[\w.]+\s*(,|$))", unquoted[:200])
+    if has_long_name and not (guess and word.islower()):
         return 'put a name with spaces in quotes, "Wet grass", and commas between names'
-    return guess or (
-        "indent it if it is a row of a table, or put # before it if it is a note; "
-        "%bayesnet shows every statement"
-    )
+    return guess or topic or _UNKNOWN_LINE
+
+
+def _is_typo(word: str, keyword: str) -> bool:
+    """One slip away or, in a long word, a few that leave its start and about its length."""
+    is_close = len(word) > 8 and abs(len(word) - len(keyword)) < 2 and shared_start(word, keyword) > 3
+    return is_close or (word[0] == keyword[0] and is_one_slip(word, keyword))
 
 
 def _usage_of(word: str) -> str:
@@ -147,6 +162,9 @@ def _statement_hint(code: str, offset: int) -> str:
     in_brackets = before.count("(") > before.count(")")
     in_row = re.search(r"\)\s*=", before)
     keyword = None if in_brackets else _keyword_of(code)
+    is_prose = not (keyword or in_brackets or re.search(r":|->|→", code))
+    if is_prose and (topic := _topic_hint(masked(code))):
+        return topic
     if not in_row and (pair := _words_with_no_comma(before, after)):
         hint = f'put a comma between two items, or quotes around one with spaces: "{pair}"'
         return f"write {keyword.usage}\n{hint}" if keyword else hint
@@ -173,6 +191,9 @@ def _words_with_no_comma(before: str, after: str) -> str | None:
 def check_disguised(definitions: Sequence[s.Definition]) -> None:
     """`class: Play`, `seed = 7` and `p = 0.3` are in the language, but cannot be what was meant."""
     for one in definitions:
+        if isinstance(one, s.Declaration | s.Logical) and re.match(_MATRIX, one.span.typed):
+            hint = "start it with `transition:` or `emission:`, below `states: a, b`; or with `P(B | A) =`"
+            raise ParseError("this matrix is not read as the table of any variable", one.span, hint)
         if isinstance(one, s.Declaration) and len(one.names) == len(one.states) == 1:
             _check_not_keyword(one.names[0], definitions)
         elif isinstance(one, s.Declaration) and one.names[0].text.lower() in _GRAPH_PARTS:
@@ -180,6 +201,11 @@ def check_disguised(definitions: Sequence[s.Definition]) -> None:
         elif isinstance(one, s.Logical) and isinstance(one.event, s.Bare):
             name, value = one.name.text, one.event.word.text
             _check_not_keyword(one.name, definitions)
+            if value == "?" and not one.event.word.quoted:
+                hint = (
+                    "remove this line; to find an entry, give it a value and ask `solve P(A) for P(B) = 0.3`"
+                )
+                raise ParseError(f"{name} cannot be asked for as an unknown", one.span, hint)
             if as_number(value) is not None and not one.event.word.quoted:
                 if alias := ALIASES.get(name.lower()):
                     hint = f"did you mean {alias.usage}?"

@@ -4,6 +4,7 @@ A case is a cell with ‹ › around what its reader replaces, and the offer. Th
 """
 
 import ast
+import math
 import re
 from pathlib import Path
 
@@ -28,6 +29,14 @@ GRAYS = A + "P(C = gray | A) = 0.2\nP(C = ‹grey› | not A) = 0.3"
 CHOICE = A + "decision D: x, y\nU(D) = x 1, y 2\n"
 CHAIN = "P(X[1]) = 0.5\nP(X[t] | X[t-1] = *) = 0.7\n"
 GUARD = "P(Rain[t]) = 0.5\nP(Umbrella[t] | Rain[t] = *) = 0.7\n"
+RATE = "theta ~ beta(1, 1)\nP(Heads | theta) = theta\n"
+TALLY = "data:\n  Coin n\n  H 7\n  T 3\nweight n"
+HMM = """states: a, b
+observations: x, y
+start: 0.5, 0.5
+transition: [[0.9, 0.1], [0.3, 0.7]]
+emission: [[0.8, 0.2], [0.1, 0.9]]
+"""
 NAMES = {"lung": bm.example("lung"), "rows": {"a": ["x", "y"]}, "p": 0.3}
 NAMES["fee"] = bm.bayesnet("decision D\nutility Fee(D) = yes -1, no 0")
 
@@ -51,9 +60,50 @@ OFFERS = [
     ("P(Hit) = 0.2\n‹X ~ Geom(0.2)›", "1 / P(Hit)"),
     ("P(Heads) = 0.5\nP(‹3 Heads in 5 tosses›)", "3 times Heads, 2 times not Heads"),
     ("‹T ~ Exp(0.5)›\nP(N = 0)", "N ~ poisson(1)"),
-    ("‹X ~ Hypergeometric(5, 3, 2)›", "P(R1) = 3/5; P(R2 | R1) = 2/4; P(R2 | not R1) = 3/4; X = R1 + R2"),
+    ("‹X ~ NegBin(3, 0.2)›\nP(K = 2) * 0.2", "K ~ binomial(9, 0.2)"),
+    ("‹X ~ beta(1 + 3, 1 + 22)›", "beta(4, 23)", "X ~ beta(4, 23)"),
+    ("‹P(X = k) = c*k for k = 1, 2, 3›", "P(X) = 1: 1/6, 2: 2/6, 3: 3/6"),
+    (A + "‹c = ?›", "solve P(A) for P(B) = 0.3", "P(B | A) = 1; P(B | ~A) = 0; solve P(A) for P(B) = 0.3"),
+    ("X: 1..6\nP(X) = uniform\nP(‹X is even›)", "X in (2, 4, 6)"),
+    ("P(Boy1) = 0.5\nP(Boy2) = 0.5\n‹P(both children are boys)›", "P(Boy1 and Boy2)"),
+    ("‹P(at least one Hit)›", "K ~ binomial(6, 0.2)"),
+    (RATE + "‹data: 7 heads, 3 tails›", "map theta | 7 times Heads, 3 times not Heads"),
+    ("‹counts Coin: H 7, T 3›", "weight n", TALLY),
+    ("‹Coin: H H T H›", "weight n", TALLY),
+    ("‹p ~ Dirichlet(2, 2)›", "smooth 2", TALLY + "\nsmooth 2"),
+    (TALLY + "\nP(H)‹ with Laplace smoothing›", "smooth laplace", "\nsmooth laplace"),
+    (NUMBERS + "c -> n\n‹n is gaussian›", "gaussian n"),
+    (NUMBERS + "‹n is discrete›", "categorical n"),
+    (A + "decision D\nU(D) = yes 0, no 1\nU(A = *) = ‹sqrt(900)›", "30"),
+    ("‹states a, b›\nT = [[0.9, 0.1], [0.3, 0.7]]\nP(X[inf])", "states: a, b"),
+    ("states: a, b\n‹Q =› [[0.9, 0.1], [0.3, 0.7]]\nP(X[inf])", "transition:"),
+    (HMM.replace("observations: x, y", "observations: x, y\n‹seen: x, y, y›"), "forward x, y, y"),
     ("‹X ~ Zipf(2)›", "P(X) = 1: 0.2, 2: 0.8"),
     ("P(spam) = 0.5\nP(free | not spam) = 0.1\n‹w spam ham\nfree 30 5\nwin 9 4›", "P(free | spam) = 30/50"),
+    # A line in plain words, by its topic
+    (HMM + "‹run the HMM›", "filter x, y"),
+    (CHAIN + "‹Where does it eventually end?›", "P(X[inf])"),
+    ("states: a, b\n‹X ~ Markov chain›\nP(X[inf])", "transition: [[0.9, 0.1], [0.3, 0.7]]"),
+    (RATE + "‹MLE theta›", "map theta | 7 times Heads, 3 times not Heads"),
+    (ROWS + "‹add some pseudocounts›", "smooth 0.5"),
+    (RATE + "‹a confidence interval›", "interval 90% theta | 7 times Heads, 3 times not Heads"),
+    (RATE + "‹posterior predictive›", "P(Heads | 7 times Heads)"),
+    ("‹Draw two cards at random›", "P(R1) = 3/5; P(R2 | R1) = 2/4; P(R2 | not R1) = 3/4"),
+    ("‹roll a fair die›", "X: 1..6; P(X) = uniform"),
+    ("‹6 independent trials›", "K ~ binomial(6, 0.2)"),
+    (LINKS + "‹entropy of A›", "informative A"),
+    (LINKS + "‹Bayes factor›", "P(B | A) / P(B | not A)"),
+    (CHOICE + "‹What should I do?›", "decide"),
+    ("X -> Y\n‹any confounders?›", "adjust X -> Y"),
+    (LINKS + "‹Does B stay dependent on A?›", "independent A, B | C"),
+    (LINKS + "‹do some sampling›", "approximate 1000 P(A | B)"),
+    (ROWS + "b -> a\nclass b\n‹confusion matrix›", "evaluate"),
+    (ROWS + "b -> a\nclass b\n‹Which class is it?›", "classify", "classify x"),
+    (LINKS + "‹Which cause is most likely?›", "map A | B"),
+    (DICE + "‹median of X›", "P(X <= 2)"),
+    (DICE + "‹expected winnings›", "E[X]"),
+    ("‹Smoking causes cancer›", "A -> B"),
+    (LINKS + "‹What is the chance that it rains?›", "P(A | B)"),
     # Words and numbers
     ("P(A) = ‹1/1,000›", "1/1000"),
     ("P(A) = ‹0,1›", "0, 1"),
@@ -221,6 +271,23 @@ def test_a_cell_runs_once_its_hint_is_followed(case):
     assert offer in hint_of(marked)
     text = typed[0] if typed else offer.replace("…", "0.5")
     run_cell(re.sub(r"(?s)‹.*›", lambda _: text, marked), "bayesnet", NAMES)
+
+
+def test_the_way_round_a_missing_distribution_or_question_gives_its_number():
+    model, question = re.findall("`(.*?)`", hint_of("X ~ HGeom(5, 7, 4)"))
+    drawn = run_cell(f"{model}\n{question}", "bayesnet", {}).answers[0]
+    assert float(drawn) == pytest.approx(math.comb(5, 2) * math.comb(7, 2) / math.comb(12, 4))
+    question = re.findall("`(.*?)`", hint_of("expected time to reach c from a"))[0]
+    chain = "states: a, b, c\ntransition: [[1/2, 1/2, 0], [0, 3/4, 1/4], [1, 0, 0]]\n"
+    assert float(run_cell(chain + question, "bayesnet", {}).answers[0]) == pytest.approx(2 + 4)
+
+
+@pytest.mark.parametrize(
+    ("line", "is_typo"),
+    [("clasify a", True), ("indepedant A, B", True), ("stages 3", False), ("expected 3", False)],
+)
+def test_a_keyword_is_offered_only_for_a_typo(line, is_typo):
+    assert ("did you mean" in hint_of(line)) == is_typo
 
 
 def offers_in_the_source():

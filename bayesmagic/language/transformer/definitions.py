@@ -155,7 +155,11 @@ def _check_states(states: Sequence[s.Word]) -> None:
     seen: set[str] = set()
     for state in states:
         if state.text in seen:
-            raise ParseError(f"the state {state_text(state.text)} is listed twice", state.span, "remove one")
+            hint = (
+                "remove one. Observations go in a column below `data:`; an HMM's go in the question: "
+                "`viterbi x, y, y` for the likeliest path, and `forward x, y, y` for their probability"
+            )
+            raise ParseError(f"the state {state_text(state.text)} is listed twice", state.span, hint)
         if not state.quoted and state.text in ("...", "…", "..", "*"):
             hint = "list every state, or write a range such as `Roll: 1..6`; or quote it, if it is a state"
             raise ParseError(f"{state.text} cannot stand for states here", state.span, hint)
