@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
@@ -37,8 +38,13 @@ def guesses(model: CoreModel, target: int, posteriors: Floats, taken: Sequence[s
     return frame
 
 
-def scored_blocks(engine: Engine, source: Source, target: int, most: int | None = None) -> Iterator[pa.Table]:
-    """Every row in order, or only the first block of at `most` so many. There is at least one block."""
+def scored_blocks(
+    engine: Engine, source: Source, target: int, most: int | None = None, tally: Counter[str] | None = None
+) -> Iterator[pa.Table]:
+    """Every row in order, or only the first block of at `most` so many. There is at least one block.
+
+    `tally` gains, for each variable, the cells whose value training never saw.
+    """
     predictor, unseen = predictor_for(engine, source, target), UnseenCells()
     step = most or max(_BLOCK_CELLS // (len(source.names) + len(predictor.variable.states)), 1)
     with progress("predicting", source.about_rows) as advance:
@@ -59,6 +65,8 @@ def scored_blocks(engine: Engine, source: Source, target: int, most: int | None 
             advance(len(block))
             if most:
                 break
+    if tally is not None:
+        tally.update(unseen.cells)
     warn_of_unseen(unseen.to_warn_of)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections import Counter
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -116,8 +117,12 @@ def answer(statement: Predict, context: Context) -> Result:
         _check_is_not(into.text, source, "is being read")
         if model.learned and model.learned.source:
             _check_is_not(into.text, model.learned.source, "holds the training rows")
-    rows = write_table(into.text, scored_blocks(engine, source, target))
-    return WrittenPredictions(into.text, rows, model.names[target], tuple(source.notes))
+    unseen: Counter[str] = Counter()
+    rows = write_table(into.text, scored_blocks(engine, source, target, tally=unseen))
+    notes = [*source.notes]
+    if cells := [f"{name} ({counted(count, 'cell')})" for name, count in unseen.items()]:
+        notes.append(f"summed out values that training never saw: {listing(cells)}")
+    return WrittenPredictions(into.text, rows, model.names[target], tuple(notes))
 
 
 def _check_is_not(path: str, source: Source, why: str) -> None:

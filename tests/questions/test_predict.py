@@ -127,3 +127,8 @@ def test_only_rows_of_data_are_scored(model, name):
     assert out.guess[[0, 2]].tolist() == model.predict(frame.iloc[[0, 3]]).tolist()
     assert "guess" in repr(model.ask(f'predict "{name}"'))
     assert len(model.predict(name)) == len(frame)
+
+
+def test_a_written_file_says_which_cells_meant_nothing(model, new):
+    new.loc[0, "colour"] = "mauve"
+    assert "never saw: colour (1 cell)" in repr(model.ask('predict new into "out.csv"', new=new))
