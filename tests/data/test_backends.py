@@ -202,8 +202,9 @@ def convert(request):
             return pytest.importorskip("polars").from_pandas
         case "lazy polars":
             return lambda frame: pytest.importorskip("polars").from_pandas(frame).lazy()
-        case "duckdb":
-            return lambda frame: pytest.importorskip("duckdb").from_arrow(pa.Table.from_pandas(frame))
+        case "duckdb":  # on a connection of its own, as a database file is
+            database = pytest.importorskip("duckdb").connect()
+            return lambda frame: database.from_arrow(pa.Table.from_pandas(frame))
         case "chunks":
             return in_chunks
     return request.getfixturevalue(f"{request.param}_frame")

@@ -18,7 +18,7 @@ import pyarrow.compute as pc
 from bayesmagic.common.arrays import MISSING, Floats, Ints
 from bayesmagic.data.backends import expressions as read
 from bayesmagic.data.backends.lazy_survey import survey_by_queries
-from bayesmagic.data.backends.queries import LazyTable, by_column, fetch, floats_in
+from bayesmagic.data.backends.queries import LazyTable, by_column, fetch, floats_in, unpivoted
 from bayesmagic.data.counting import Families, by_parents
 from bayesmagic.data.documents import one_term_each, tokenize
 from bayesmagic.data.histogram import Histogram, Ranges
@@ -107,7 +107,7 @@ class LazyBackend:
             for v, scope in scopes.items()
         }
         rows = self._rows(schema, sorted({member for scope in scopes.values() for member in scope}))
-        long = rows.select("w", **joined).unpivot(list(joined), index="w")
+        long = unpivoted(rows.select("w", **joined), joined, ["w"])
         parts = by_column(fetch(long.group_by("variable", "value").agg(nw.col("w").sum())))
         tables = {}
         for v, scope in scopes.items():
@@ -186,7 +186,7 @@ class LazyBackend:
     def histograms(self, schema: DataSchema, wanted: Mapping[int, Ranges]) -> dict[int, Histogram]:
         scope = () if schema.target is None else (schema.target,)
         numbers = {f"x{v}": self._column(schema, v).numbers() for v in wanted}
-        long = self._rows(schema, scope, **numbers).unpivot(list(numbers), index=[*_keys(scope), "w"])
+        long = unpivoted(self._rows(schema, scope, **numbers), numbers, [*_keys(scope), "w"])
         value = nw.col("value")
         keys = [
             nw.when(nw.col("variable") == f"x{v}").then(read.histogram_key(value, its))

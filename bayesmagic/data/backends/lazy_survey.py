@@ -14,7 +14,7 @@ import pyarrow as pa
 from bayesmagic.common.config import MAX_STATES
 from bayesmagic.common.names import as_number, natural_order
 from bayesmagic.data.backends.expressions import LazyColumn, parsed, word_count
-from bayesmagic.data.backends.queries import LazyTable, by_column, fetch, floats_in
+from bayesmagic.data.backends.queries import LazyTable, by_column, fetch, floats_in, unpivoted
 from bayesmagic.data.majority import Vote
 from bayesmagic.data.profile import FEW_VALUES, MOST_NON_NUMERIC, PADDED, Categories, Depth, Profile, Survey
 from bayesmagic.data.schema import SPACES, RowRules
@@ -80,10 +80,9 @@ def _value_counts(
     used = nw.lit(1) if rules.label is None else table.column(rules.label, rules).texts() != ""
     value = nw.col("value")
     is_gap = value.str.starts_with(_GAP)
+    wide = table.frame.select(**cells, used=used.cast(nw.Int64), w=table.weights(rules))
     return (
-        table.frame.select(**cells, used=used.cast(nw.Int64), w=table.weights(rules))
-        .with_columns(w=nw.col("w") * nw.col("used"))
-        .unpivot(list(cells), index=["used", "w"])
+        unpivoted(wide.with_columns(w=nw.col("w") * nw.col("used")), cells, ["used", "w"])
         .group_by("variable", "value")
         .agg(nw.col("used", "w").sum(), rows=nw.len())
         .with_columns(gap=nw.when(is_gap & (value != _GAP)).then(value))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 import narwhals as nw
@@ -43,6 +44,20 @@ def fetch(query: nw.LazyFrame[Any]) -> pa.Table:
 
 def floats_in(table: pa.Table, name: str) -> Floats:
     return np.asarray(table[name].cast(pa.float64()).fill_null(0).to_numpy())
+
+
+def unpivoted(frame: nw.LazyFrame[Any], columns: Iterable[str], index: list[str]) -> nw.LazyFrame[Any]:
+    """A row for each cell of `columns`: its row's `index`, its column as `variable`, and its `value`.
+
+    The names are our own, and need no quotes.
+    """
+    names = list(columns)
+    if not frame.implementation.is_duckdb():
+        return frame.unpivot(names, index=index)
+    # Colab's narwhals unpivots on DuckDB's default connection, which refuses a table of any other.
+    pairs = f"unnest({names}) as variable, unnest([{', '.join(names)}]) as value"
+    long: nw.LazyFrame[Any] = nw.from_native(frame.to_native().project(", ".join([*index, pairs])))
+    return long
 
 
 def by_column(table: pa.Table) -> dict[str, pa.Table]:
