@@ -19,17 +19,17 @@ _SIGN_FOR = {
     **dict.fromkeys(("neg", "negative", "minus", "-ve"), "-"),
 }
 # Words that people use for one state. They only make the cell ask; nothing is merged for being here.
+# Neighbours on a scale, such as large and huge or good and ok, do not belong: they are usually two states.
 _SYNONYMS = tuple(
     frozenset(words.split())
     for words in (
-        *("big large huge", "small little tiny", "medium middle mid moderate average", "high tall"),
-        *("fast quick rapid", "hard difficult", "easy simple", "cheap inexpensive", "expensive costly"),
-        *("old elderly senior", "rich wealthy", "male man men", "female woman women"),
-        *("sick ill diseased infected", "healthy well", "rain rainy wet", "sun sunny clear fine"),
-        *("cloudy overcast", "cold chilly", "good ok okay fine working", "bad poor"),
-        *("faulty defective broken bad", "pass success", "fail failure", "right correct", "wrong incorrect"),
-        *("ham legit legitimate", "spam junk", "fair unbiased", "biased loaded unfair", "draw tie"),
-        *("up rise increase", "down fall decrease", "autumn fall", "late delayed"),
+        *("big large", "small little", "medium middle mid moderate average", "high tall", "fast quick rapid"),
+        *("hard difficult", "easy simple", "cheap inexpensive", "expensive costly", "old elderly"),
+        *("rich wealthy", "male man men", "female woman women", "sick ill diseased", "healthy well"),
+        *("rain rainy", "sun sunny clear", "bad poor", "faulty defective broken", "pass success"),
+        *("fail failure", "right correct", "wrong incorrect", "ham legit legitimate", "spam junk"),
+        *("fair unbiased", "biased loaded unfair", "draw tie", "up rise increase", "down fall decrease"),
+        *("autumn fall", "late delayed"),
     )
 )
 

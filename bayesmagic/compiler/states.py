@@ -170,26 +170,15 @@ def _check_told_apart(
 
     Spellings in one row are surely two states. So are those that one table is given, but for a misspelling.
     """
-    in_rows, remainders = set().union(*rows), _remainders(states, mentions)
+    in_rows = set().union(*rows)
     for position, later in enumerate(states[:_MOST_COMPARED]):
         for earlier in states[:position]:
-            is_suspect = {earlier, later} <= remainders or are_alike(earlier, later)
-            if not is_suspect or any({earlier, later} <= row for row in rows):
+            if not are_alike(earlier, later) or any({earlier, later} <= row for row in rows):
                 continue
             takes_remainder = (earlier in in_rows) != (later in in_rows)
             is_listed = not mentions.tables(earlier).isdisjoint(mentions.tables(later))
             if not is_listed or (takes_remainder and is_misspelling(later, earlier)):
                 raise _one_state_or_two(name, states, mentions, earlier, later)
-
-
-def _remainders(states: Sequence[str], mentions: StateMentions) -> set[str]:
-    """The words that some row leaves its remainder to. Between just two states, that is usual."""
-    found: set[str] = set()
-    for row in mentions.own:
-        numbers = [number for _, number in row]
-        if len(row) == len(states) - 1 > 1 and not makes_one(numbers, total(numbers)):
-            found |= set(states) - {word.text for word, _ in row}
-    return {state for state in found if state.isalpha()}
 
 
 def _one_state_or_two(

@@ -64,17 +64,25 @@ def test_spellings_that_are_surely_one_state_are_merged(spellings):
 @pytest.mark.parametrize(
     "spellings",
     ["pos neg", "+ -", "blue black", "fair unfair", "male female", "urn1 urn2", "typeA typeB", "A+ A-",
-     "A AB", "very_low very_high", "typical atypical", "1 10", "hot not", "bad bland", "<=30 >30"],
+     "A AB", "very_low very_high", "typical atypical", "1 10", "hot not", "bad bland", "<=30 >30",
+     "large huge", "small tiny", "good ok", "cloudy overcast", "sick infected"],
 )  # fmt: skip
 def test_two_plainly_different_states_take_the_remainders(spellings):
     assert last(incomes(*spellings.split())) == pytest.approx(0.2 / 0.9)
+
+
+@pytest.mark.parametrize("states", ["A B C", "high medium low", "red green blue"])
+def test_each_row_may_leave_out_another_of_three_states(states):
+    a, b, c = states.split()
+    cell = f"P(C0) = 0.5; P(I | C0):;   yes: {a} 0.7, {b} 0.2;   no: {b} 0.3, {c} 0.5; P(I = {a})"
+    assert last(cell) == pytest.approx(0.5 * 0.7 + 0.5 * 0.2)
 
 
 @pytest.mark.parametrize(
     ("cell", "odd"),
     [
         ("P(C) = 0.5; P(I | C):;   yes: med 0.2, low 0.8;   no: medium 0.3, low 0.7", "medium"),
-        ("P(C) = 0.5; P(I | C):;   yes: vast 0.2, low 0.7;   no: large 0.3, low 0.6", "large"),
+        ("P(C) = 0.5; P(I | C):;   yes: big 0.2, low 0.7;   no: large 0.3, low 0.6", "large"),
         ("P(I = med) = 0.3; P(Y | I = medium) = 0.9; P(Y | I != medium) = 0.1", "med"),
         ("P(I, C):;   gray, a: 0.2;   grey, b: 0.3;   red, a: 0.5", "grey"),
         ("P(I = gray, C = a) = 0.5; P(I = grey, C = b) = 0.5", "grey"),
