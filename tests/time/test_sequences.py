@@ -165,6 +165,25 @@ def test_rows_dated_newest_first_are_read_from_the_last(form, line):
         )
 
 
+@pytest.mark.parametrize(
+    "times",
+    [
+        pd.date_range("2023-01-01", periods=40),
+        pd.period_range("2023-01", periods=40, freq="M"),
+        pd.date_range("2023-01-01 09:00", periods=40, freq="2500ms"),
+        pd.date_range("2023-10-28 20:00", periods=40, freq="20min", tz="Europe/London"),  # the clocks go back
+    ],
+)
+def test_an_index_and_times_within_an_hour_give_the_order_too(times):
+    frame, cell = dated_cycle()[["W"]], "data df\nsequence\nW[t-1] -> W[t]"
+    plain = bm.bayesnet(cell, df=frame)
+    for dated in (frame.set_axis(times), frame.assign(when=times)):
+        for rows in (dated, dated[::-1]):
+            pd.testing.assert_frame_equal(bm.bayesnet(cell, df=rows).table("W[t]"), plain.table("W[t]"))
+    with pytest.raises(bm.DataError, match="not in the order of the frame's index"):
+        bm.bayesnet(cell, df=frame.set_axis(times).sample(frac=1, random_state=0))
+
+
 def test_dates_out_of_order_stop_the_cell_unless_ignored():
     frame, cell = dated_cycle().sample(frac=1, random_state=0), "data df\nsequence\nW[t-1] -> W[t]"
     with pytest.raises(bm.DataError, match="not in the order of day"):

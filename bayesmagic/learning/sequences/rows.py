@@ -104,8 +104,6 @@ def as_sequences(
         raise DataError("there are no rows, so there are no steps")
     known = Lookup(dict.fromkeys([*ignored, *(one.name for one in data.variables), sequence or ""]))
     others = [name for name in backend.frame.columns if known.get(name) is None]
-    if sequence is None and not others:
-        return SequenceRows(data, np.array([data.rows]))
     codes = np.zeros(data.rows, np.intp) if sequence is None else _sequence_codes(backend, sequence, span)
     together = (codes[1:] >= codes[:-1]).all()
     order = np.arange(data.rows) if together else np.argsort(codes, kind="stable")
