@@ -148,7 +148,9 @@ def _with_graph(
     old_class = None  # its arcs were only implied, and `class` may have replaced it
     if spec.shape == "classifier":
         if target is None:
-            target = class_among(parents) or (spec.hidden[0] if len(spec.hidden) == 1 else None)
+            computed = {name for name, family in families.items() if family.logical}
+            implied = class_among({name: its for name, its in parents.items() if name not in computed})
+            target = implied or (spec.hidden[0] if len(spec.hidden) == 1 else None)
         if isinstance(base, BayesianNetwork) and base.target is not None:
             old_class = base.names[base.target]
     # `keep` and `ignore` can drop a variable that `use` brought, unless the cell names it too.

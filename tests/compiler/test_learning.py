@@ -175,3 +175,11 @@ def test_a_text_variable_takes_no_normal_rows():
     base = bm.naivebayes("data:\n    body,spam\n    win now,yes\n    hello you,no\ntext body")
     with pytest.raises(bm.ModelError, match="body is a text variable"):
         bm.naivebayes("use base\nP(body | spam = *) = normal(0, 1)", base=base)
+
+
+@pytest.mark.parametrize("line", ["Both = s and h", "Calm = not s", "Sum = s + h", "Hit = h and play = a"])
+def test_a_logical_line_does_not_choose_the_class(line):
+    rows = "data:\n s h play\n yes yes a\n yes no b\n no yes a\n no no b\n no yes b\n"
+    model = bm.naivebayes(f"{rows}{line}\nsmooth none")
+    assert model.ask("classify not s, h")["play"] == "a"
+    assert float(model.ask("P(play = a | not s, h)")) == pytest.approx(0.2 / (0.2 + 0.6 * 2 / 9))

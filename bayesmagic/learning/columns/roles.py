@@ -27,6 +27,8 @@ from bayesmagic.learning.columns.survey import (
 )
 from bayesmagic.learning.discretize import DEFAULT_BINS
 from bayesmagic.learning.spec import no_column, place, respell, written_variables
+from bayesmagic.model.cpd.canonical import LogicalCPD
+from bayesmagic.model.cpd.computed import ComputedCPD
 from bayesmagic.model.dates import DatePart
 from bayesmagic.model.network import class_among
 from bayesmagic.model.provenance import Bins, ColumnReport, ColumnRole, DataReport, LearningSpec
@@ -285,10 +287,15 @@ def _class_column(spec: LearningSpec, used: list[str]) -> str | None:
     """A classifier's class: as named, or as its written tables imply.
 
     Failing that it is the first written parent, the first hidden variable, or the last column of states.
+    A logical or computed variable says nothing of the class.
     """
     if spec.shape != "classifier" or spec.target is not None:
         return spec.target
-    parents = {name: [parent.name for parent in written.parents] for name, written in spec.written.items()}
+    parents = {
+        name: [parent.name for parent in written.parents]
+        for name, written in spec.written.items()
+        if not isinstance(written.cpd, LogicalCPD | ComputedCPD)
+    }
     if implied := class_among(parents):
         return implied
     if candidates := [*(its_parents[0] for its_parents in parents.values() if its_parents), *spec.hidden]:
