@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
@@ -54,6 +54,7 @@ from bayesmagic.model.identifiability import check_identifiable
 from bayesmagic.model.network import BayesianNetwork, CoreModel
 from bayesmagic.questions import ask
 from bayesmagic.questions.shared.context import Context
+from bayesmagic.questions.shared.result import Result
 from bayesmagic.render.page import Page
 from bayesmagic.results import Answer, Displayed, Distribution, Marginals, Places, places_of
 
@@ -341,19 +342,31 @@ def start_cell(
     model = Model(_engine_for(built.model, _model_used(cell, names)), built.seed)
     context = Context(model.engine, names, built.seed)
 
-    def answer(question: Question) -> Answer:
+    def asked(question: Question) -> tuple[Question, Result]:
         with blaming_slips(text, partial(_runs, magic, names, question)):
             try:
-                return Answer(question, ask(question, context), built.model)
+                return question, ask(question, context)
             except (ModelError, QuestionError):
                 from bayesmagic.compiler.second_reading import reread_question
 
                 if not (reread := reread_question(question, built.model, names)):
                     raise
-            return Answer(reread, ask(reread, context), built.model)
+            return reread, ask(reread, context)
+
+    def answers() -> Iterator[Answer]:
+        # A cell speaks of smoothing once, and `explain` does so itself.
+        may_note = built.model.learned and not any(isinstance(q, Explain) for q in cell.questions)
+        for question, result in (asked(q) for q in cell.questions if issubclass(_kind(q), only)):
+            note = None
+            if may_note:
+                from bayesmagic.questions.smoothing import default_smoothing_note
+
+                note = default_smoothing_note(question, result, context)
+                may_note = note is None
+            yield Answer(question, result, built.model, note)
 
     shows_model = built.shows_model and not any(isinstance(q, Quiz) for q in cell.questions)
-    return CellRun(model, shows_model, (answer(q) for q in cell.questions if issubclass(_kind(q), only)))
+    return CellRun(model, shows_model, answers())
 
 
 def _compiled(

@@ -58,15 +58,18 @@ class Displayed:
 class Answer(Displayed):
     """The answer to one question."""
 
-    def __init__(self, statement: Question, result: Result, model: CoreModel) -> None:
+    def __init__(
+        self, statement: Question, result: Result, model: CoreModel, note: str | None = None
+    ) -> None:
         self.statement = statement
         self.result = result
         self._model = model
+        self._note = note
 
     def page(self) -> Page:
         with at(self.statement.span):
-            page, note = self.result.page(), independence_note(self.statement, self._model)
-        return replace(page, blocks=[*page.blocks, Note(note)]) if note else page
+            page, notes = self.result.page(), (independence_note(self.statement, self._model), self._note)
+        return replace(page, blocks=[*page.blocks, *(Note(note) for note in notes if note)])
 
     def to_pandas(self) -> pd.DataFrame:
         """The whole answer, with nothing cut short or rounded."""

@@ -66,6 +66,10 @@ def smoothing_text(learned: Provenance, none: str = "none (plain counts)") -> st
     return "; ".join([general, *by_name])
 
 
+def smoothing_note(learned: Provenance) -> str:
+    return f"These counts are smoothed: {smoothing_text(learned)}. `smooth none` uses them as they are."
+
+
 def _rows_text(report: DataReport) -> str:
     size = report.sample_size
     weight = f", which count as {counted(size, 'row')}" if size != report.rows else ""

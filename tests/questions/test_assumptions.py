@@ -132,3 +132,23 @@ def test_smoothing_is_advised_only_where_it_would_help(cell, advised):
 def test_the_note_names_the_rates_that_are_compared_and_not_the_findings():
     rates = "A ~ beta(1, 1); B ~ beta(1, 1); K ~ binomial(4, A); L ~ binomial(4, B)"
     assert "takes A and B to be independent" in repr(last(f"{rates}; P(B > A | K = 1, L = 3)"))
+
+
+STUDY = "data:\n Study Pass n\n yes yes {0}\n yes no {1}\n no yes {1}\n no no {0}\nweight n\n"
+
+
+@pytest.mark.parametrize(
+    ("counts", "magic", "lines", "noted"),
+    [
+        ((4, 1), "bayesnet", "Study -> Pass\nP(Study)\nP(Pass | Study)\nP(Pass | not Study)", [1]),
+        ((4, 1), "bayesnet", "Study -> Pass\nP(Pass | Study = *)", [0]),
+        ((4, 1), "bayesnet", "Study -> Pass\nP(Pass | Study)\nexplain P(Pass | Study)", [1]),
+        ((4, 1), "naivebayes", "classify Study\nclassify not Study", [0]),
+        ((4, 1), "naivebayes", "smooth laplace\nclassify Study", []),
+        ((4, 1), "bayesnet", "P(Pass | Study)", []),
+        ((120, 100), "naivebayes", "classify Study", []),
+    ],
+)
+def test_a_cell_says_once_that_the_default_smoothing_moved_an_answer(counts, magic, lines, noted):
+    answers = run_cell(STUDY.format(*counts) + lines, magic, {}).answers
+    assert [at for at, answer in enumerate(answers) if "smooth none" in str(answer)] == noted

@@ -92,6 +92,10 @@ class Classification(Result):
     def posterior(self) -> Floats:
         return np.exp(self.log_posterior)
 
+    @property
+    def figures(self) -> list[float]:
+        return list(self.posterior)
+
     @cached_property
     def losses(self) -> Floats | None:
         """Each guess's expected loss, Σ loss(guess, class) P(class | X), if guesses have prices."""

@@ -41,7 +41,7 @@ from bayesmagic.render.figures import figure, final_figure
 from bayesmagic.render.labels import names_of
 from bayesmagic.render.math import Equals, Math, Numeral, Omitted, added, times
 from bayesmagic.render.page import Page
-from bayesmagic.render.report import smoothing_text
+from bayesmagic.render.report import smoothing_note
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,8 +72,7 @@ class Explanation(Explained):
         model = self.query.model
         of_leaves = isinstance(model, BayesianNetwork) and any(is_smoothed(model, v) for v in self.leaves)
         if model.learned and (of_leaves or any(working.smoothed for working in self.workings)):
-            how = smoothing_text(model.learned)
-            yield Note(f"These counts are smoothed: {how}. `smooth none` uses them as they are.")
+            yield Note(smoothing_note(model.learned))
 
     def _blocks(self) -> Iterator[Block]:
         query = self.query

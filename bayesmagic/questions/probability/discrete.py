@@ -74,6 +74,10 @@ class Probabilities(Result):
         return None if values is None or entry is None else float(values[entry])
 
     @property
+    def figures(self) -> list[float]:
+        return [float(one) for values in self.cases.values() if values is not None for one in values.flat]
+
+    @property
     def _unit(self) -> str:
         return "density" if self.density else "probability"
 

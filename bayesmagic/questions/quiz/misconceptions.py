@@ -16,7 +16,7 @@ from bayesmagic.inference import Engine
 from bayesmagic.language.syntax import Classify, Map, Moment, Probability, Question, Solve
 from bayesmagic.model.cpd.tabular import TabularCPD
 from bayesmagic.model.evidence import And, Event, Evidence, Is, Not, Or, state_is
-from bayesmagic.model.network import BayesianNetwork, JointDistribution
+from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.model.notation import event_text, evidence_text
 from bayesmagic.model.quantities import Compound, Constant, Quantity
 from bayesmagic.model.tabulation import at_rows
@@ -32,6 +32,7 @@ from bayesmagic.questions.shared.decisions import measure_in
 from bayesmagic.questions.shared.keys import AnswerKey, NumberKey, StatesKey
 from bayesmagic.questions.shared.moments import leaves_of, moments_of
 from bayesmagic.questions.shared.query import Query, resolve
+from bayesmagic.questions.smoothing import unsmoothed
 from bayesmagic.render.math import Prob
 
 _MOST_BRANCHES = 6
@@ -259,16 +260,5 @@ def _with_smoothed_prior(question: Question, context: Context) -> AnswerKey | No
 
 def _without_smoothing(question: Question, context: Context) -> AnswerKey | None:
     """The answer from plain counts, if the model has any smoothing."""
-    model = context.model
-    if isinstance(model, JointDistribution):
-        if not model.pseudocounts:
-            return None
-        engine = Engine(replace(model, pseudocounts=Fraction(0)))
-    else:
-        changes = {
-            v: plain for v, cpd in enumerate(model.cpds) if (plain := cpd.without_smoothing()) is not cpd
-        }
-        if not changes:
-            return None
-        engine = context.engine.with_cpds(changes)
-    return answer_with(engine, question, context)
+    engine = unsmoothed(context.engine)
+    return answer_with(engine, question, context) if engine else None

@@ -29,6 +29,11 @@ class Result(ABC):
         return None
 
     @property
+    def figures(self) -> list[float]:
+        """The numbers by which two answers to one question are compared."""
+        return [] if self.number is None else [self.number]
+
+    @property
     def truth(self) -> bool | None:
         """What `bool(answer)` gives."""
         return None
