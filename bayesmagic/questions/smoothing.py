@@ -37,7 +37,7 @@ def default_smoothing_note(question: Question, result: Result, context: Context)
     is_small = learned.report.sample_size <= _MOST_ROWS
     if not is_small or not isinstance(question, Probability | Arithmetic | Classify):
         return None
-    if any(variable.adjective == "text" for variable in context.model.variables):
+    if any(variable.domain == "text" for variable in context.model.variables):
         return None  # books smooth the counts of words too
     try:
         engine = unsmoothed(context.engine)
