@@ -51,4 +51,6 @@ def step_hint(text: str) -> str | None:
     """For a step of time as books write it: X_t, X_t+1 or X_{t-1}."""
     if re.search(r"_\{?t\b", text):
         return "a step of time takes square brackets: X[0], X[t] and X[t-1]"
+    if re.search(r"\[t-\d+\]$", text):
+        return "a name at a step has no quotes, and so no spaces: Wet_day[t-1]"
     return None

@@ -66,7 +66,12 @@ def with_decisions(
     if guess := next((t for t in tables if prices_guesses(t) and GUESS not in diagram.spellings), None):
         message = f"`{GUESS}` is a classifier's one decision, and this model has decisions or utilities too"
         raise ModelError(message, guess.span, f"declare it: `decision {GUESS}: …`")
-    return with_utilities(diagram, tables)
+    try:
+        return with_utilities(diagram, tables)
+    except ModelError as error:
+        if not diagram.decisions and error.hint == diagram.variables_hint():
+            error.hint += "; a choice needs a line such as `decision D: go, stay`, and a chance its P(…)"
+        raise
 
 
 def _split_at_decisions(

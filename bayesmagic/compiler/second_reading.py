@@ -15,7 +15,7 @@ from bayesmagic.compiler.time.words import nodes_within, subscripts_of
 from bayesmagic.errors import ModelError
 from bayesmagic.language import syntax as s
 from bayesmagic.language.parser import lines_of, parse_lines
-from bayesmagic.language.textbook.cells import respelled_cell
+from bayesmagic.language.textbook.cells import after_failing
 from bayesmagic.model.cpd.base import DiscreteCPD
 from bayesmagic.model.dynamic import DynamicNetwork
 from bayesmagic.model.network import BayesianNetwork, CoreModel
@@ -28,7 +28,7 @@ def reread_cell(
     typed = lines_of(text, None)
     use = re.search(r"(?m)^\s*use\s+(\w+)", text)
     used = model_behind(names.get(use[1])) if use else None
-    lines = respelled_cell(typed, used.names if used else ())
+    lines = after_failing(typed, used.names if used else ())
     may_lack_start = not (is_kept or use) and any("[t-1]" in line for line in lines)
     if lines == typed and not may_lack_start:
         return None
@@ -47,7 +47,7 @@ def reread_question(question: s.Question, model: CoreModel, names: Mapping[str, 
     ):
         return s.Explain(question, question.span)  # arcs alone give the formula
     typed = question.span.as_typed().text
-    (line,) = respelled_cell([typed], model.names)
+    (line,) = after_failing([typed], model.names)
     questions = (
         () if line == typed else parse_lines([*[""] * (question.span.line - 1), line], names).questions
     )
@@ -85,8 +85,8 @@ def _from_any_start(cell: s.ParsedCell, magic: str, names: Mapping[str, object])
     is_unique = np.linalg.matrix_rank(table.values - np.eye(count), tol=1e-12) == count - 1
     if not is_unique and any(place.kind == "limit" for place in asked):
         return None
-    note = f"{first} has no table, so it is shown as uniform. Priors depend on that, and no answer here does."
-    return built._replace(model=replace(model, notes=(*model.notes, note)))
+    note = f"{first} has no table, so it is shown as uniform. No answer here depends on that."
+    return built._replace(model=replace(model, notes=(*model.notes, note), has_priors=False))
 
 
 def _forgets_start(question: s.Question, name: str) -> bool:

@@ -15,7 +15,7 @@ from bayesmagic.language.subscripts import hidden
 
 _LONGEST = 2000  # each statement of a line is padded to the line's length
 _PUNCTUATION = str.maketrans(dict.fromkeys("()[]|,;:=^'’′ᶜ~¬", " "))
-_SETTING_WORDS = ("target", "label", "smoothing", "model", "classify", "predict", "new", "test")
+_SETTING_WORDS = ("target", "label", "smoothing", "model", "classify", "predict")
 _LIST = r"[^{}<>\[\]()]*"
 # One pair of brackets around a whole case. In `X = <a>` and `{a}, {b}` they are parts of states.
 _CASE = (

@@ -42,7 +42,7 @@ def parse_lines(lines: Sequence[str], names: Mapping[str, object], file: str | N
     except ParseError:
         if len(text) > _LONGEST_TYPED:
             raise
-    from bayesmagic.language.textbook import Textbook  # a cell that is in the language does without
+    from bayesmagic.language.textbook.reader import Textbook  # a cell in the language does without
 
     return _cell_of(_statements(lines, names, file, Textbook(lines, names).read))
 

@@ -142,6 +142,7 @@ class DynamicNetwork(BayesianNetwork):
             variables=tuple(replace(self.processes.variables[p], name=self.name_at(p, t)) for p, t in nodes),
             parents=tuple(parents(*node) for node in nodes),
             cpds=() if self.bare else tuple(self.cpds[self.table_at(*node)] for node in nodes),
+            has_priors=self.has_priors,
         )
 
 

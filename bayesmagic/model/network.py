@@ -48,6 +48,7 @@ class _Model(PicklesFields):
     variables: tuple[Variable, ...]
     learned: Provenance | None = None
     notes: tuple[str, ...] = ()  # what the user should be told, such as rows that were rescaled
+    has_priors: bool = True  # a chain that was given no start has none
 
     def __deepcopy__(self, memo: object) -> Self:
         """It never changes, so it can stand for its own copy."""

@@ -52,6 +52,16 @@ OFFERS = [
     (ROWS + "P(b) = 0.5\n‹EM for a while›", "learn tables by em from written"),
     ("‹| a | b |\n|---|---|\n| x | y |›", "data:", "data:\n  | a | b |\n  |---|---|\n  | x | y |"),
     ("‹text, label\nfun, good›", "data:", "data:\n  text, label\n  fun, good\n  dull, bad"),
+    (
+        "‹P(sun tomorrow | rain today) = 0.3›\nP(X[t] = sun | X[t-1] = sun) = 0.9\nP(X[inf])",
+        "P(X[t] = sun | X[t-1] = rain) = 0.3",
+    ),
+    (
+        "A: x, y\nP(A) = uniform\nB: u, v\n‹P(B | A) = [[0.8, 0.2], [1, 0]]›\nP(B | y) = 1, 0",
+        "P(B | A = x) = 0.8, 0.2",
+    ),
+    ("‹K is binomial with n = 10 and p = 0.5›", "K ~ binomial(10, 0.5)"),
+    ("‹X = {0: 0.2, 1: 0.8}›", "P(X) = 0: 0.2, 1: 0.8"),
     # Events and trials
     ("‹The two are independent›\n" + AB, "independent A, B"),
     ("‹The two are mutually exclusive›\n" + AB, "P(A and B) = 0"),

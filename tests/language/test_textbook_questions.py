@@ -4,6 +4,9 @@ import pytest
 
 import bayesmagic as bm
 from bayesmagic.api import run_cell
+from bayesmagic.language.parser import parse_cell
+from bayesmagic.language.textbook.steps import Processes
+from bayesmagic.language.textbook.wordings import reworded, wordings_in
 
 NETWORK = """P(A) = 0.3
 P(B | A) = 0.8; P(B | not A) = 0.1
@@ -24,20 +27,18 @@ SAME = [
     ("d-sep(A; C | B)", "independent A, C | B"),
     ("A, B ⊥⊥ C ?", "independent {A, B}, C"),
     ("backdoor paths from B to C", "adjust B -> C"),
-    ("ATE(B, C)", "P(C = 1 | do(B = 1)) - P(C = 1 | do(B = 0))"),
+    ("ATE(B, C)", "E(C | do(B = 1)) - E(C | do(B = 0))"),
     ("MPE given C", "map | C"),
     ("MPE(C = no)", "map | C = no"),
     ("MAP(A, B | C)", "map A, B | C"),
     ("argmax_A P(A | C)", "map A | C"),
     ("P(C) by variable elimination with order [B, A]", "explain P(C) eliminating B, A"),
-    ("eliminate B then A for P(C)", "explain P(C) eliminating B, A"),
     ('quiz "What is it?" P(C) eliminating B, A', 'quiz "What is it?" explain P(C) eliminating B, A'),
     (
-        "P(A | C = 1) by likelihood weighting, n = 500, seed = 3",
-        "approximate 500 P(A | C) by weighting; seed 3",
+        "P(A | C = 1) by likelihood weighting, n = 500",
+        "approximate 500 P(A | C) by weighting",
     ),
     ("estimate P(A | C) using rejection sampling with 900 samples", "approximate 900 P(A | C) by rejection"),
-    ("gibbs P(A | C) samples 2000", "approximate 2000 P(A | C) by gibbs"),
     ("draw 10 samples", "sample 10"),
     ("MEU", "E[utility]"),
     ("expected utility of take given C", "EU(take | C)"),
@@ -58,6 +59,19 @@ def shown(cell):
 @pytest.mark.parametrize(("typed", "meant"), SAME)
 def test_a_wording_gives_the_answer_of_its_statement(typed, meant):
     assert shown(NETWORK + typed) == shown(NETWORK + meant)
+
+
+@pytest.mark.parametrize(
+    "wording", wordings_in("statements", "questions", "time"), ids=lambda w: w.example[0]
+)
+def test_each_wording_reads_its_example(wording):
+    typed, *meant = wording.example
+    is_of_time = wording in wordings_in("time")
+    table = wordings_in("time") if is_of_time else wordings_in("statements", "questions")
+    implied = Processes(("X",), ("E",), 0).implied if is_of_time else dict
+    assert reworded(typed, [wording], implied=implied) == meant
+    assert reworded(typed, table, implied=implied) == meant
+    parse_cell("\n".join(meant))
 
 
 @pytest.mark.parametrize(

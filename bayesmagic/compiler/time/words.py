@@ -40,7 +40,7 @@ def words_of(node: object) -> Iterator[s.Word]:
 
 def subscripts_of(node: object) -> Iterator[tuple[Subscripted, s.Word]]:
     for word in words_of(node):
-        if "[" in word.text:
+        if "[" in word.text and (subscripted(word.text) or not word.quoted):
             yield from ((place, word) for place in subscripted_in(word.text))
 
 

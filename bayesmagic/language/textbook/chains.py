@@ -7,23 +7,27 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from bayesmagic.errors import ParseError, Span
-from bayesmagic.language.textbook.matrices import NUMBER, Matrix, cells_of, matrices_in, put
+from bayesmagic.language.textbook.matrices import Matrix, cells_of, matrices_in, put
+from bayesmagic.language.textbook.patterns import pattern
 
 _KIND = r"(?:[\s_](?:matrix|model|table|prob\w*|p|dist\w*|vector|state))*(?:\s+(?:\w|pi))?"
 _TRANSITION = rf"trans(?:itions?)?{_KIND}|matrix|(?-i:[PTA])"
 _EMISSION = rf"(?:emi(?:t|ssion)|observation|sensor|output)s?{_KIND}|(?-i:[BOE])"
-_START = (
-    rf"(?i)\s*(?:(?:start|init(?:ial)?){_KIND}|pi|π|[pxv](?=\W?_?0))(?:[_^]?\(?(0)\)?)?\s*(?:[:=]|\sin\s)(.+)"
+_START = pattern(
+    r"(?i)\s*(?:(?:start|init(?:ial)?)‹kind›|pi|π|[pxv](?=_?0))(?:_?\(?(?P<zero>0)\)?)?\s*[:=](?P<row>.+)",
+    kind=_KIND,
 )
-_LISTED = r"\s*([^\W\d][\w, ]*?)\s*(?::|=|∈|\sin\s)\s*([\[{(]?[\w\s\"'-]+(?:,[\w\s\"'-]+)+[\]})]?)"
-_ARROW = (
-    rf"(?:P\()?(\w+)\s*(?:->|→)\s*(\w+)\)?(?:\s*[:=(]\s*|\s+(?:with\s+prob\w*\s+|w\.p\.\s+)?)({NUMBER})\)?"
+_LISTED = pattern(
+    r"\s*([^\W\d][\w ]*?)\s*(?:[:=∈]| in )\s*([\[{(]?‹item›(?:,‹item›)+[\]})]?)", item=r"""[\w\s"'-]+"""
 )
-_ENTRY = rf"P\(\s*(\w+)\s*(?:\|\s*(\w+)\s*)?\)\s*=\s*({NUMBER})"
-_ON_DAY = r"(?i)\b(?:day|step)\s*(\d+)\s*=\s*(\w+)|\b(\w+)\s+(?:on|at)\s+(?:day|step|time)\s+(\d+)"
-_AT_STEP = (
-    r"(?<![\w.])(?!P\()([^\W\d_]+)(?:_\{?|\^?\(|\[)?(\d+|∞|(?<=[_{(\[])inf)[\d:.]*[})\]]?(?:\s*=\s*\(?(\w+))?"
+_ARROW = pattern(r"(?:P\()?(\w+)‹arrow›(\w+)\)?(?:\s*[:=(]\s*| )(‹number›)\)?")
+_ENTRY = pattern(r"P\(\s*(\w+)\s*(?:\|\s*(\w+)\s*)?\)\s*=\s*(‹number›)")
+_AT_STEP = pattern(
+    r"(?<![\w.])(?!P\()([^\W\d_]+)‹opening›?(\d+|∞|(?<=[_{(\[])inf)[\d:.]*[})\]]?(?:\s*=\s*\(?(\w+))?",
+    opening=r"_\{?|\^?\(|\[",
 )
+_STATES = r"(?i)(?:hidden[ _])?states?(?:[ _]space)?|hidden|S"
+_READINGS = r"(?i)obs\w*|symbols|outputs|V"
 
 
 class _Process(NamedTuple):
@@ -31,40 +35,14 @@ class _Process(NamedTuple):
     states: list[str]
 
 
-def with_chain(codes: Sequence[str]) -> list[str]:
-    lines = _without_days(codes)
-    _read_written_heads(lines)
-    plain = lines
-    lines = [re.sub(_ON_DAY, r"Day_\1\4 = \2\3", line) for line in plain]
-    dated = list(lines)
+def with_chain(cell: Sequence[str]) -> list[str]:
+    lines = list(cell)
     squares = (one for one in matrices_in(lines, _TRANSITION) if len(one.rows) == len(one.rows[0]))
     if transition := next(squares, None):
         _read_matrices(lines, transition)
     else:
         _read_arrows(lines)
-    return plain if lines == dated else lines
-
-
-def _without_days(codes: Sequence[str]) -> list[str]:
-    """`P(tomorrow = sun | today = rain) = 0.3` is an arrow, unless another line has a use for those names."""
-    later, earlier = "(?:tomorrow|next)", "(?:today|now|current)"
-    text = "\n".join(codes)
-    for after, before in ((later, earlier), (earlier, "(?:yesterday|prev|previous)")):
-        sides = [rf"\s*(?:{day}\s*=\s*(\w+)|(\w+)\s+{day})\s*" for day in (after, before)]
-        text = re.sub(rf"(?i)P\({sides[0]}\|{sides[1]}\)(?=\s*=\s*[\d.])", r"P(\3\4 -> \1\2)", text)
-    return list(codes) if re.search(rf"(?i)\b(?:{later}|{earlier})\b", text) else text.split("\n")
-
-
-def _read_written_heads(lines: list[str]) -> None:
-    """`P(Y | X) = [[…], […]]` has a row for each state of X."""
-    for matrix in list(matrices_in(lines, r"P\([^|,=]+\|[^|,=]+\)")):
-        child, parent = (part.strip() for part in matrix.label[2:-1].split("|"))
-        process = re.sub(r"[_(\[{]+[tnk]\b.*", "", parent)
-        lists = (match for line in lines if (match := re.fullmatch(_LISTED, line)))
-        declared = next((cells_of(one[2]) for one in lists if process in cells_of(one[1])), [])
-        states = matrix.row_names or declared
-        if len(states) == len(matrix.rows) and "=" in lines[matrix.lines.start]:
-            put(lines, matrix.lines, _entries(child, parent, states, matrix))
+    return lines
 
 
 def _entries(child: str, parent: str, states: Sequence[str], matrix: Matrix) -> list[str]:
@@ -97,11 +75,7 @@ def _read_matrices(lines: list[str], transition: Matrix) -> None:
 
 def _process(lines: list[str], matrix: Matrix, named: list[str], default: str, taken: str) -> _Process:
     """What a matrix's columns are the states of. The line that lists them is used up."""
-    generic = (
-        r"(?i)(?:hidden[ _])?states?(?:[ _]space)?|hidden|S|(?:markov )?chain"
-        if not taken
-        else r"(?i)obs\w*|symbols|outputs|V"
-    )
+    generic = _READINGS if taken else _STATES
     count = len(matrix.rows[0])
     lists = {
         at: (re.sub("_[tn]$", "", match[1]), states)
@@ -113,8 +87,7 @@ def _process(lines: list[str], matrix: Matrix, named: list[str], default: str, t
     if (at := next(iter(labelled or lists), None)) is not None:
         lines[at] = ""
         label, states = lists[at]
-        asked = _name_asked(lines, states, default, taken)
-        return _Process(asked if labelled or asked == "Day" else label, states)
+        return _Process(_name_asked(lines, states, default, taken) if labelled else label, states)
     if not named and (taken or any(value for *_, value in _steps_asked(lines))):
         raise ParseError(
             "this matrix does not say which state each column is",
@@ -140,9 +113,9 @@ def _name_asked(lines: Sequence[str], states: Sequence[str], default: str, taken
 
 def _read_start(lines: list[str], name: str, has_readings: bool) -> None:
     for at, line in enumerate(lines):
-        if (start := re.fullmatch(_START, line)) and not re.search(r"\bP\b", start[2]):
-            step = 0 if start[1] else _first_step(lines, at, name, has_readings)
-            values = re.sub(r"['\"]", "", start[2]).strip().strip("[](){}<>")
+        if (start := re.fullmatch(_START, line)) and not re.search(r"\bP\b", start["row"]):
+            step = 0 if start["zero"] else _first_step(lines, at, name, has_readings)
+            values = re.sub(r"['\"]", "", start["row"]).strip().strip("[](){}<>")
             if re.fullmatch(r"\w+", values):
                 lines[at] = f"P({name}[{step}] = {values}) = 1"
             else:
@@ -163,6 +136,10 @@ def _first_step(lines: Sequence[str], at: int, name: str, has_readings: bool) ->
     return 0
 
 
+def _row_of(states: list[str]) -> Matrix:
+    return Matrix(range(0), "", [states], [], [])
+
+
 def _read_arrows(lines: list[str]) -> None:
     """Every state that is entered must be left too, which no arc of a network is."""
     for at, line in enumerate(lines):
@@ -174,27 +151,21 @@ def _read_arrows(lines: list[str]) -> None:
     moves = [(a, b) for a, b, _ in re.findall(_ARROW, text)]
     entries = [(a, b) for b, a, _ in re.findall(_ENTRY, text)]
     if any(a == b for a, b in entries):
-        left = {a for a, _ in entries if a.lower() not in ("", "start")}
+        left = {a for a, _ in entries if a}
         moves += [(a, b) for a, b in entries if a in left and b in left]
     states = list(dict.fromkeys(a for a, _ in moves))
     if len(states) < 2 or not {b for _, b in moves} <= set(states):
         return
-    listed = Matrix(range(0), "", [states], [], [])
-    name, states = _process(lines, listed, states, "State", "")
-    readings = [b for a, b in entries if a in states and b not in states]
-    readings = list(dict.fromkeys(readings))
-    seen = (
-        _process(lines, Matrix(range(0), "", [readings], [], []), readings, "Observation", name).name
-        if readings
-        else ""
-    )
+    readings = list(dict.fromkeys(b for a, b in entries if a in states and b not in states))
+    name, states = _process(lines, _row_of(states), states, "State", "")
+    seen = _process(lines, _row_of(readings), readings, "Observation", name).name if readings else ""
 
     def entry(match: re.Match[str]) -> str:
         b, a, number = match.groups()
         if a in states:
             child, step = (name, "t-1") if b in states else (seen, "t")
             return f"P({child}[t] = {b} | {name}[{step}] = {a}) = {number}"
-        if b in states and (a or "start").lower() == "start":
+        if b in states and not a:
             at = text.count("\n", 0, text.index(match[0]))
             return f"P({name}[{_first_step(lines, at, name, bool(readings))}] = {b}) = {number}"
         return match[0]

@@ -6,8 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-NUMBER = r"(?:[-−]?(?:\d+\.?\d*|\.\d+)(?:/\d+|%)?)"
-RULE = r"[\s|:+]*[-=]{2,}[-=\s|:+]*"  # under a table's header
+from bayesmagic.language.textbook.patterns import NUMBER, RULER
 
 
 class Matrix(NamedTuple):
@@ -38,7 +37,7 @@ def _matrix(label: str, texts: Sequence[str], at: int) -> Matrix | None:
         if count and not text.strip():
             break
         parts = (
-            [] if re.fullmatch(RULE, text) else list(filter(None, map(cells_of, re.split(r"[\];]", text))))
+            [] if re.fullmatch(RULER, text) else list(filter(None, map(cells_of, re.split(r"[\];]", text))))
         )
         if len(parts) == 1 and not (rows or columns) and not re.fullmatch(NUMBER, parts[0][-1]):
             columns = parts[0]

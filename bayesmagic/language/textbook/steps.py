@@ -4,18 +4,53 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 from bayesmagic.language.literals import QUOTATION
-from bayesmagic.language.textbook.questions import Processes
+from bayesmagic.language.textbook.patterns import DEFINED
+from bayesmagic.language.textbook.wordings import Fields, reworded, wordings_in
 
-_NAME = r"(?<![\w$.])(?!(?i:pr?|do|not|and|or|in|var|sd|mean|abs)[(\[])[^\W\d]\w*?"
+_STEM = r"(?<![\w$.])(?!(?i:pr?|do|not|and|or|in|var|sd|mean|abs)[(\[])[^\W\d]\w*?"
 _SMALL = str.maketrans("₀₁₂₃₄₅₆₇₈₉ₜₙₖ₊₋−", "0123456789tnk+--")
 _NUMBERED = r"(?:\d+(?:\s*(?::|\.\.\.?)\s*(?:\d+|t))?|∞|\\?inf(?:ty|inity)?)"
 _RELATIVE = r"\[t([-+]\d+)?\]"
-# `P(X' = a | X = b) = …`. Without a state, X' is the complement.
-_NEXT = r"P\((\w+)(?:_next|['’′](?=\s*=))(\s*(?:=\s*\w+\s*)?)\|\s*\1(\s*=\s*\w+\s*)\)(?=\s*=)"
-_PREVIOUS = r"P\((\w+)(\s*(?:=\s*\w+\s*)?)\|\s*\1_prev(\s*=\s*\w+\s*)\)(?=\s*=)"
-_DEFINES = r"\)\s*(?:=\s*[^\s?]|:\s*$)|->|→|<-|←"
+_DEFINES = rf"{DEFINED}|->|→|<-|←"
+
+
+class Processes(NamedTuple):
+    """What a question may leave unsaid about a model over time."""
+
+    states: tuple[str, ...]  # those that depend on an earlier step
+    readings: tuple[str, ...]
+    first: int  # step
+
+    def implied(self, said: Fields) -> Fields:
+        """With {state} and {reading}, where the line names one or the model has just one, and the steps."""
+        fields = said | {"first": str(self.first)}
+        for key, names, named in (("state", self.states, "x"), ("reading", self.readings, "seen")):
+            if said.get(named) or len(names) == 1:
+                fields[key] = said.get(named) or names[0]
+        if "n" in said:
+            fields["later"] = str(self.first + int(said["n"]))
+        if "run" in said:
+            values = said["run"].replace(",", " ").split()
+            fields |= {"run": ", ".join(values), "length": str(len(values))}
+        subscripts = " ".join(re.findall(r"\w\[([\d.:]+)\]", said.get("given", "")))
+        if steps := [int(step) for step in re.findall(r"\d+", subscripts)]:
+            fields["steps"] = f"{min(1, *steps)}..{max(steps)}"
+        return fields
+
+
+def with_time(cell: Sequence[str], known: Sequence[str]) -> list[str]:
+    """Steps get their brackets, and then the questions of time.toml are put into the language."""
+    names = "\n".join(name for name in known if "[" in name)
+    lines = _with_brackets(cell, names)
+    processes = _processes_in("\n".join([names, *lines]))
+    if not processes.states:
+        return lines
+    return [
+        "; ".join(reworded(one, wordings_in("time"), implied=processes.implied) or [one]) for one in lines
+    ]
 
 
 def _subscript(step: str, is_glued: bool) -> str:
@@ -27,32 +62,27 @@ def _subscript(step: str, is_glued: bool) -> str:
     )
 
 
-def with_brackets(codes: Sequence[str], known: str = "") -> list[str]:
+def _with_brackets(codes: Sequence[str], known: str) -> list[str]:
     """Unchanged unless some name stands at two steps, such as t and t-1, or is one of the `known`."""
     lines = [
         re.sub("[₀-₉ₜₙₖ][₀-₉ₜₙₖ₊₋]*", lambda small: "_" + small[0].translate(_SMALL), one) for one in codes
     ]
-    lines = [
-        re.sub(_NEXT, r"P(\1[t]\2| \1[t-1]\3)", re.sub(_PREVIOUS, r"P(\1[t]\2| \1[t-1]\3)", one))
-        for one in lines
-    ]
     text = re.sub(QUOTATION, "", "\n".join(lines)).replace("−", "-")
-    for letter in "tnki":
+    for letter in "tnk":
         step = rf"{letter}(?:\s*[-+−]\s*\d+)?"
         # With nothing between them, only a capital ends the name: `Xt-1`, but not `Cost-1`.
         is_glued = bool(re.search(rf"[A-Z]{letter}[-+]\d", text))
         glued = rf"|(?<=[A-Z]){_subscript(step, True)}" if is_glued else ""
-        pattern = rf"({_NAME})({_subscript(step, False)}{glued})"
+        pattern = rf"({_STEM})({_subscript(step, False)}{glued})"
         places = {(name, _offset(typed)) for name, typed in re.findall(pattern, f"{text}\n{known}")}
         names = {name for name, _ in places}
         if len(places) > len(names):
             lines = [re.sub(rf"{QUOTATION}|{pattern}", _relative, line) for line in lines]
-            lines = _with_start([_shifted(_with_runs(line)) for line in _with_numbers(lines, names)])
-            return _from_any_step(lines) if len(names) == 1 else lines
+            return _with_start([_shifted(_with_runs(line)) for line in _with_numbers(lines, names)])
     return list(codes)
 
 
-def processes_in(text: str) -> Processes:
+def _processes_in(text: str) -> Processes:
     """Of statements, or of a model's names, whose steps are in square brackets."""
     places = re.findall(rf"(\w+){_RELATIVE}", text)
     states = dict.fromkeys(name for name, offset in places if offset)
@@ -85,7 +115,7 @@ def _with_numbers(lines: Sequence[str], names: Collection[str]) -> list[str]:
     pattern = rf"{QUOTATION}|(?<![\w$.])(?!P\()((?i:{choices}))({_subscript(_NUMBERED, True)})"
 
     def numbered(match: re.Match[str]) -> str:
-        if not match[1] or match[0] in states:
+        if not match[1] or match[0] in states or match.string[match.end() :].startswith("]"):
             return match[0]
         step = re.sub(r"\\?inf\w*", "∞", match[2].strip("_^{}()[] ")).replace("...", "..")
         return f"{match[1]}[{step}]"
@@ -105,28 +135,12 @@ def _with_runs(line: str) -> str:
     )
 
 
-def _from_any_step(lines: Sequence[str]) -> list[str]:
-    """In a plain chain, the question `P(X[t+2] | X[t] = a)` has the same answer at every t."""
-    if any(
-        re.search(r"\[t-(?!1\])|\|[^)]*(?:,|\band\b)", line) for line in lines if re.search(_DEFINES, line)
-    ):
-        return list(lines)
-    ahead = r"P\((\w+)\[t\+(\d+)\]([^|()\[]*)\|\s*\1\[t\](\s*=\s*\w+\s*)\)"
-    first = processes_in("\n".join(lines)).first
-    return [
-        re.sub(ahead, lambda m: f"P({m[1]}[{first + int(m[2])}]{m[3]}| {m[1]}[{first}]{m[4]})", line)
-        for line in lines
-    ]
-
-
 def _with_start(lines: Sequence[str]) -> list[str]:
-    """`X[0] = sun` or `X[0] ~ {…}`. Of a reading, or beside another start, it would be evidence."""
+    """`X[0] = sun`. Of a reading, or beside another start, it would be evidence."""
     text = "\n".join(lines)
-    for name in processes_in(text).states:
+    for name in _processes_in(text).states:
         if not any(re.search(rf"P\({name}\[\d+\][^()]*\)\s*(?:=\s*[^\s?]|:)", line) for line in lines):
-            first = rf"(?m)^[ \t]*({name}\[[01]\]) *"
-            text = re.sub(rf"{first}(= *\w+)$", r"P(\1 \2) = 1", text, count=1)
-            text = re.sub(rf"{first}[~∼] *(?=[\[{{(<])", r"P(\1) = ", text, count=1)
+            text = re.sub(rf"(?m)^[ \t]*({name}\[[01]\] *= *\w+)$", r"P(\1) = 1", text, count=1)
     return text.split("\n")
 
 
@@ -136,7 +150,7 @@ def _shifted(line: str) -> str:
         return line
 
     def at_t(part: str) -> str:
-        latest = max(map(_offset, re.findall(_RELATIVE, part)), default=0)
+        latest = max([0, *map(_offset, re.findall(_RELATIVE, part))])
         return re.sub(_RELATIVE, lambda step: _at(_offset(step[0]) - latest), part)
 
     return "".join(map(at_t, re.split(r"(?=\bPr?\s*\()", line)))

@@ -9,39 +9,27 @@ from fractions import Fraction
 from bayesmagic.common.names import casefold, name_text, state_text
 from bayesmagic.common.numbers import try_number
 from bayesmagic.language.literals import QUOTATION, QUOTES
+from bayesmagic.language.textbook.patterns import RULER
 
 Cells = list[str]
 
-CAPTION = (
-    r"(?i)(?!.*\b(?:given|conditional)\b)(?:the\s+)?"
-    r"(?:joint|training|contingency|data|table|pmf|distribution|counts|)"
-    r"(?:(?<=\w)[\w ,]*)?(?:p\([^|]*\))?\s*:"
-)
-
+CAPTION = r"(?i)(?:(?:joint|training|contingency|data|table|pmf|counts)(?: \w+)?)? ?(?:p\([^|]*\))?\s*:"
 _CHANCE = r"(?i)(?:pr?|f|pmf|prob|probability|p_\w)(?:\s*[(\[](?P<of>[^|]*?)(?:\|(?P<given>.*))?[)\]])?"
-_RULER = r"[\s|:+]*[-=─]{2,}[-=─\s|:+]*|\s*\|[\s|:-]*-[\s|:-]*"
 _WHOLE = rf"(?:{QUOTATION}|\w\([^()]*\)|\w\[[^\[\]]*\])"
-_SIGNS = r"->|→|\w\s*[~∼]\s|\)\s*=|\s=\s.*\w|:\s*$|^\w+:(?![\s\d./]+$)"
+_SIGNS = r"->|→|\w\s*[~∼]\s|\)\s*=|\s=\s.*\w|:\s*$|^\w+:(?![\s\d./]+$)|^[\w\s,*]+,[\w\s*]+:"
 _NEGATED = r"(?i)(?:not?[\s_-]+|non-?|[~¬!])(?P<name>.+)|(?P<primed>.+?)(?:\^c|['’′ᶜ])"
 _TOTALS = ("total", "totals", "sum", "all")
 
 
 def table_at(codes: Sequence[str], first: int, ends: Callable[[str], bool]) -> dict[int, Cells]:
     """The cells of each line of the table that starts at an index, by index. Empty if there is none."""
-    below = (code for code in codes[first + 1 : first + 3] if not re.fullmatch(_RULER, code))
+    below = (code for code in codes[first + 1 : first + 3] if not re.fullmatch(RULER, code))
     unquoted = re.sub(_WHOLE, "x", next(below, ""))
     separator = next((mark for mark in "\t|;," if mark in unquoted.strip()), "")
-    header, row = (len(re.findall(r"(?<=\S)  +(?=\S)", text)) for text in (codes[first], unquoted))
-    if (
-        not separator
-        and header == row > 0
-        and len(codes[first].split()) == header + 1 < len(unquoted.split())
-    ):
-        separator = "  "  # columns that are lined up, with phrases in them
     rows: dict[int, Cells] = {}
     for index in range(first, len(codes)):
         code = codes[index]
-        if rows and re.fullmatch(_RULER, code):
+        if rows and re.fullmatch(RULER, code):
             continue
         cells = _cells(code, separator)
         widths = [len(row) for row in rows.values()]
@@ -67,8 +55,6 @@ def _cells(code: str, separator: str) -> Cells:
     text = code.strip().removeprefix("|").removesuffix("|")
     if separator == "|" and not re.search(r"\|.*\|", re.sub(_WHOLE, "x", code)):
         text, separator = re.sub(rf"({_WHOLE})|\|", lambda part: part[1] or " ", text), ""
-    if separator == "  ":
-        return re.split(r"\s\s+", text)
     if not separator:
         text = re.sub(rf"({_WHOLE})|\s*([=\\])\s*", lambda part: part[1] or part[2], text)
         is_aligned = "  " in text.strip() and re.search(r"(?i)\b(?:not?|test) [^\W\d]", text)

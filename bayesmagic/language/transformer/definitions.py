@@ -29,6 +29,10 @@ class DefinitionRules:
     def arcs(self, span: Span, *parts: tuple[s.Word, ...] | s.Word) -> s.Arcs:
         groups = [part for part in parts if isinstance(part, tuple)]
         arrows = [part.text for part in parts if isinstance(part, s.Word)]
+        for group in groups[1:-1]:
+            if len({word.text for word in group}) < len(group):
+                hint = "a comma joins names, as in `A, B -> C`; between two arcs write a semicolon"
+                raise ParseError("a name stands twice between these arrows", span, hint)
         links = tuple(
             (right, left) if arrow[0] in "<←" else (left, right)
             for (left, right), arrow in zip(pairwise(groups), arrows, strict=True)

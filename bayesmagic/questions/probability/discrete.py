@@ -173,7 +173,7 @@ def probabilities(query: Query) -> Probabilities:
     check_memory(size, "this joint table", "ask about fewer variables")
     cases = each_case(engine, given, under, _cases_from_one_table(query))
     prior = None
-    if given.evidence and not given.each:
+    if given.evidence and not given.each and model.has_priors:
         with suppress(LimitError):  # evidence can bring a question within the limit
             prior = under(Evidence())
     is_zero = not (query.targets or given.each or cases[()])
