@@ -10,6 +10,7 @@ import numpy as np
 from bayesmagic.errors import BayesError
 from bayesmagic.inference import Engine
 from bayesmagic.language.syntax import Arithmetic, Classify, Probability, Question
+from bayesmagic.model.dynamic import DynamicNetwork
 from bayesmagic.model.network import JointDistribution
 from bayesmagic.questions import ask
 from bayesmagic.questions.shared.context import Context
@@ -26,7 +27,11 @@ def unsmoothed(engine: Engine) -> Engine | None:
     if isinstance(model, JointDistribution):
         return Engine(replace(model, pseudocounts=Fraction(0))) if model.pseudocounts else None
     changes = {v: plain for v, cpd in enumerate(model.cpds) if (plain := cpd.without_smoothing()) is not cpd}
-    return engine.with_cpds(changes) if changes else None
+    if not changes:
+        return None
+    return (
+        Engine(model.with_cpds(changes)) if isinstance(model, DynamicNetwork) else engine.with_cpds(changes)
+    )
 
 
 def default_smoothing_note(question: Question, result: Result, context: Context) -> str | None:

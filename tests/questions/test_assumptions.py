@@ -152,3 +152,8 @@ STUDY = "data:\n Study Pass n\n yes yes {0}\n yes no {1}\n no yes {1}\n no no {0
 def test_a_cell_says_once_that_the_default_smoothing_moved_an_answer(counts, magic, lines, noted):
     answers = run_cell(STUDY.format(*counts) + lines, magic, {}).answers
     assert [at for at, answer in enumerate(answers) if "smooth none" in str(answer)] == noted
+
+
+def test_a_learned_chain_says_so_too():
+    cell = "data:\n X\n a\n a\n a\n b\nsequence\nX[t-1] -> X[t]\nP(X[2] = a | X[1] = a)"
+    assert "smooth none" in str(run_cell(cell, "bayesnet", {}).answers[0])
