@@ -47,7 +47,7 @@ from bayesmagic.language.syntax import (
     Value,
 )
 from bayesmagic.model.assumptions import check_exclusivity_known
-from bayesmagic.model.diagram import with_costs_of
+from bayesmagic.model.diagram import with_costs_of, with_guard_of
 from bayesmagic.model.dynamic import DynamicNetwork
 from bayesmagic.model.evidence import Evidence
 from bayesmagic.model.identifiability import check_identifiable
@@ -245,8 +245,7 @@ class Model(Displayed):
 
         if isinstance(self._core, DynamicNetwork):
             return bayesnet(f"use model\ndata rows\nseed {self._seed}", model=self, rows=data)
-        fitted = fit(spec_for(self._core), open_for(self._core, data))
-        return Model(with_costs_of(self._core, fitted), self._seed)
+        return self._relearned(fit(spec_for(self._core), open_for(self._core, data)))
 
     def update(self, data: object) -> Model:
         """A new model with these rows added to the counts."""
@@ -255,7 +254,10 @@ class Model(Displayed):
 
         if isinstance(self._core, DynamicNetwork):
             return bayesnet("use model\nupdate rows", model=self, rows=data)  # which says why it cannot
-        return Model(with_costs_of(self._core, update(self._core, open_for(self._core, data))), self._seed)
+        return self._relearned(update(self._core, open_for(self._core, data)))
+
+    def _relearned(self, core: CoreModel) -> Model:
+        return Model(with_guard_of(self._core, with_costs_of(self._core, core)), self._seed)
 
     # Keeping. The file formats load only when they are needed.
 

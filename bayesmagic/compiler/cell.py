@@ -31,6 +31,7 @@ from bayesmagic.errors import FormatError, ModelError, Span, at
 from bayesmagic.language import syntax as s
 from bayesmagic.language.literals import described
 from bayesmagic.language.parser import parse_cell
+from bayesmagic.model.diagram import with_guard_of
 from bayesmagic.model.dynamic import DynamicNetwork
 from bayesmagic.model.network import BayesianNetwork, CoreModel, JointDistribution
 
@@ -86,7 +87,7 @@ def compile_cell(
         else:
             model = with_decisions([one for one in definitions if one not in marks], base, compile_plain)
             model = model if is_learned else _with_unmeasured(model, marks, base)
-        model = _with_forbidden_effects(model, forbidden, base)
+        model = _with_forbidden_effects(with_guard_of(base, model) if base else model, forbidden)
     seed = next((one.seed for one in settings if isinstance(one, s.SeedSetting)), 0)
     only_uses_a_name = len(cell.definitions) == 1 and use is not None and use.source.kind == "python"
     return CompiledCell(model, seed, shows_model=not only_uses_a_name)
@@ -305,9 +306,7 @@ def _with_unmeasured(model: CoreModel, marks: Sequence[s.HiddenSetting], base: C
     return model if unmeasured == model.unmeasured else replace(model, unmeasured=unmeasured)
 
 
-def _with_forbidden_effects(
-    model: CoreModel, lines: Sequence[s.ForbidDoSetting], base: CoreModel | None
-) -> CoreModel:
+def _with_forbidden_effects(model: CoreModel, lines: Sequence[s.ForbidDoSetting]) -> CoreModel:
     """`forbid do(…)`, by which the text of a learned model keeps its guard."""
     if not isinstance(model, BayesianNetwork) or model.learned or model.bare:
         if lines:
@@ -320,8 +319,6 @@ def _with_forbidden_effects(
         names = [model.processes.names[variable_of(model.processes, word)] for word in words]
         return replace(model, hidden_process=names[0]) if names else model
     forbidden = model.associational.union(variable_of(model, word) for word in words)
-    if isinstance(base, BayesianNetwork):
-        forbidden |= base.associational  # its variables keep their positions
     forbidden = frozenset(v for v in forbidden if model.variables[v].discrete)
     return model if forbidden == model.associational else replace(model, associational=forbidden)
 

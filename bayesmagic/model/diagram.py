@@ -75,6 +75,20 @@ def with_costs_of(old: CoreModel, new: CoreModel) -> CoreModel:
     return replace(new, costs=old.costs) if len(classes) == 1 else new
 
 
+def with_guard_of(old: CoreModel, new: CoreModel) -> CoreModel:
+    """`forbid do(…)` outlasts `use` and new data, which leave the arcs as doubtful as they were.
+
+    A model that is learned around a hidden variable works out for itself which effects are settled.
+    """
+    if not (isinstance(old, BayesianNetwork) and old.associational and isinstance(new, BayesianNetwork)):
+        return new
+    if new.learned and new.hidden:
+        return new
+    names = {old.names[v] for v in old.associational}
+    kept = new.associational.union(v for v in new.discrete if new.names[v] in names)
+    return new if kept == new.associational else replace(new, associational=kept)
+
+
 def costs_for(model: CoreModel, target: int) -> Floats | None:
     """(guesses, true states), if this is the class and its guesses have prices."""
     if isinstance(model, BayesianNetwork) and model.costs and target == model.target:

@@ -313,6 +313,20 @@ def test_the_text_of_a_model_keeps_its_guard(cell, rows, refused, answered, tmp_
                     copy.ask(question)
 
 
+def test_new_data_does_not_lift_the_guard_of_a_text(tmp_path):
+    text, rows = bm.bayesnet(learned(SEARCH, WET).source), WET.loc[WET.index.repeat(WET.n), ["Wet", "Rain"]]
+    for copy in (
+        bm.bayesnet("use text\ndata rows", text=text, rows=rows),
+        *copies(text.fit(rows), tmp_path, rows),
+    ):
+        assert chance(copy, "P(Rain | Wet)") == pytest.approx(270 / 340, abs=0.01)
+        with pytest.raises(bm.QuestionError, match="may not settle"):
+            copy.ask("P(Rain | do(Wet))")
+    door = bm.bayesnet(learned(DOOR).source)
+    again = bm.bayesnet("use door\ndata rows\nweight n\nsmooth none\nhidden Gene", door=door, rows=ROWS)
+    assert chance(again, "P(Cancer | do(Smoke))") == pytest.approx(0.5475)
+
+
 def test_the_text_of_a_hidden_markov_model_keeps_its_guard():
     cell = "data rows\nsequence\nhidden H\nH[t-1] -> H[t] -> X[t]"
     copy = bm.bayesnet(learned(cell, pd.DataFrame({"X": list("aabbbaabbb")})).source)
