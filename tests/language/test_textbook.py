@@ -144,6 +144,10 @@ def test_a_number(cell, expected):
         COIN + "observe Heads\nP(Fake)\nP(Fake) / P(Heads)",
         "P(Rain) = 0.2\nP(Wet) = 0.5\nP(Wet Rain) = 0.1\nP(Wet Rain)",
         COIN + "P(2 Heads in 3 tosses)",
+        "A B People\nT T 10\nT F 20\nF T 30\nF F 40\nP(A | B)",
+        "A B P\nT T 0.1\nT F 0.2x\nF T 0.3\nF F 0.4\nP(A | B)",
+        "x f\n1 2\n2 3\n3 40\nE[x]",
+        "P(A) = 0.3\nP(B) = 0.4\n(a) if A and B are mutually exclusive, find P(A or B)\n(b) P(A and B)",
         "Fruit Long Sweet Total\nPear 300 400 500\nPlum 100 250 500\nP(Long | Pear)",
         SAIL + "plot it\nP(Sail)",
     ],
@@ -174,9 +178,10 @@ def test_a_mistake_points_at_what_was_typed(cell, marked):
         (PAIR.replace("0: 0.1", "0 0.1"), "line 2"),
         (PAIR.replace("X, Y", "X . Y"), "line 1"),
         (FACTS + "independent A; B", "line 4"),
+        ("A B P\nT T 0.1\nT F 0.2\nF T 0.3\nF F 0.3\nP(A | B)", "0.9"),
         (PAIR + "P(X | Y", "line 6: a bracket is never closed"),
     ],
 )
 def test_a_slip_keeps_its_own_error(cell, cause):
-    with pytest.raises(bm.ParseError, match=cause):
+    with pytest.raises(bm.BayesError, match=cause):
         run_cell(cell, "bayesnet", {})

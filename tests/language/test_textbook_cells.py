@@ -74,6 +74,11 @@ def test_each_way_to_write_a_step(form, now, before):
         (VENUE + "  dry wet\nout 100 -20\nhall 60 70\nEU(out)", 52),
         (VENUE + "  out hall\ndry 100 60\nwet -20 70\nEU(out)", 52),
         ("A -> B, A -> C, B -> D, C -> D\nparameters", 9),
+        (
+            "P(up) = 0.6\nP(down) = 0.4\nactions: buy, hold\npayoffs:\n  up down\nbuy 50 -20\nhold 9 9\nMEU",
+            22,
+        ),
+        ("P(A) = 0.4\nP(B | A)\nA B P\nT T 0.9\nT F 0.1\nF T 0.3\nF F 0.7\nP(B)", 0.54),
         ("A->B, B->C, D->E\nparameters", 8),
         ("Y: 0, 1, 2\nP(X) = 0.5\nP(Y | X) = 0, 0, 1\nP(Y | ~X) = 1, 0, 0\nATE(X, Y)", 2),
         ("P(R) = 0.3\nactions: go, stay\nU(R, go) = $0\nU(~R, go) = $10\nU(stay) = 5\nMEU", 7),

@@ -23,7 +23,7 @@ _LISTED = pattern(
 _ARROW = pattern(r"(?:P\()?(\w+)‹arrow›(\w+)\)?(?:\s*[:=(]\s*| )(‹number›)\)?")
 _ENTRY = pattern(r"P\(\s*(\w+)\s*(?:\|\s*(\w+)\s*)?\)\s*=\s*(‹number›)")
 _AT_STEP = pattern(
-    r"(?<![\w.])(?!P\()([^\W\d_]+)‹opening›?(\d+|∞|(?<=[_{(\[])inf)[\d:.]*[})\]]?(?:\s*=\s*\(?(\w+))?",
+    r"(?<![\w.])(?!P\(|pi|π)([^\W\d_]+)‹opening›?(\d+|∞|(?<=[_{(\[])inf)[\d:.]*[})\]]?(?:\s*=\s*\(?(\w+))?",
     opening=r"_\{?|\^?\(|\[",
 )
 _STATES = r"(?i)(?:hidden[ _])?states?(?:[ _]space)?|hidden|S"
@@ -62,25 +62,27 @@ def _read_matrices(lines: list[str], transition: Matrix) -> None:
         put(lines, matrix.lines, [])
     order = transition.column_names or transition.row_names  # either side gives that of the other
     transition = transition._replace(row_names=transition.row_names or order, column_names=order)
-    state = _process(lines, transition, order, "State", "")
+    state = _process(lines, order, count, transition.lines.start)
     tables = [f"{state.name}: {', '.join(state.states)}"]
     tables += _entries(f"{state.name}[t]", f"{state.name}[t-1]", state.states, transition)
     if emission:
-        seen = _process(lines, emission, emission.column_names, "Observation", state.name)
+        seen = _process(lines, emission.column_names, len(emission.rows[0]), emission.lines.start, state.name)
         entries = _entries(f"{seen.name}[t]", f"{state.name}[t]", state.states, emission)
         put(lines, emission.lines, [f"{seen.name}: {', '.join(seen.states)}", *entries])
     put(lines, transition.lines, tables)
     _read_start(lines, state.name, has_readings=emission is not None)
 
 
-def _process(lines: list[str], matrix: Matrix, named: list[str], default: str, taken: str) -> _Process:
-    """What a matrix's columns are the states of. The line that lists them is used up."""
-    generic = _READINGS if taken else _STATES
-    count = len(matrix.rows[0])
+def _process(lines: list[str], named: list[str], count: int, line: int = 0, taken: str = "") -> _Process:
+    """The variable that has `count` states, `named` or not. The line that lists them is used up.
+
+    It is the chain's state; or its reading, once the state's name is `taken`.
+    """
+    generic, default = (_READINGS, "Observation") if taken else (_STATES, "State")
     lists = {
         at: (re.sub("_[tn]$", "", match[1]), states)
-        for at, line in enumerate(lines)
-        if (match := re.fullmatch(_LISTED, line)) and not re.fullmatch(_START, line)
+        for at, code in enumerate(lines)
+        if (match := re.fullmatch(_LISTED, code)) and not re.fullmatch(_START, code)
         if len(states := cells_of(match[2])) == len(set(states)) == count and set(named) <= set(states)
     }
     labelled = [at for at, (label, _) in lists.items() if re.fullmatch(generic, label)]
@@ -91,7 +93,7 @@ def _process(lines: list[str], matrix: Matrix, named: list[str], default: str, t
     if not named and (taken or any(value for *_, value in _steps_asked(lines))):
         raise ParseError(
             "this matrix does not say which state each column is",
-            Span(matrix.lines.start + 1),
+            Span(line + 1),
             f"list them on a line above it: `{'observations' if taken else 'states'}: a, b`",
         )
     states = named or [str(number + 1) for number in range(count)]
@@ -136,10 +138,6 @@ def _first_step(lines: Sequence[str], at: int, name: str, has_readings: bool) ->
     return 0
 
 
-def _row_of(states: list[str]) -> Matrix:
-    return Matrix(range(0), "", [states], [], [])
-
-
 def _read_arrows(lines: list[str]) -> None:
     """Every state that is entered must be left too, which no arc of a network is."""
     for at, line in enumerate(lines):
@@ -157,8 +155,8 @@ def _read_arrows(lines: list[str]) -> None:
     if len(states) < 2 or not {b for _, b in moves} <= set(states):
         return
     readings = list(dict.fromkeys(b for a, b in entries if a in states and b not in states))
-    name, states = _process(lines, _row_of(states), states, "State", "")
-    seen = _process(lines, _row_of(readings), readings, "Observation", name).name if readings else ""
+    name, states = _process(lines, states, len(states))
+    seen = _process(lines, readings, len(readings), taken=name).name if readings else ""
 
     def entry(match: re.Match[str]) -> str:
         b, a, number = match.groups()

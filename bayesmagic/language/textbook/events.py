@@ -12,7 +12,8 @@ from bayesmagic.common.numbers import try_number
 from bayesmagic.language.textbook.patterns import WORD, pattern
 
 _DECLARED = pattern(
-    r"(?i)(?:(?:the )?events )?(?P<names>‹word›(?:‹and›‹word›)+) (?:are )?(?:mutually |conditionally )?"
+    r"(?i)(?:(?:the )?events )?(?P<names>‹word›(?:‹and›‹word›)+) (?:are )?"
+    r"(?:mutually |conditionally (?=.*‹bar›))?"
     r"(?P<how>independent|exclusive|disjoint|‹partition›)(?: events)?(?:‹bar›(?P<given>‹word›))?\.?",
     partition=r"exclusive and exhaustive|forms? a partition(?: of the sample space)?",
 )
@@ -149,12 +150,23 @@ def with_complements(cell: Sequence[str], known: Sequence[str]) -> list[str]:
 def with_two_classes(cell: Sequence[str]) -> list[str]:
     """Above `classify`, two names are the classes if their priors make 1, and each has the same features."""
     text = "\n".join(cell)
-    priors = {name: try_number(number) for name, number in re.findall(_PRIOR, text)}
-    if len(priors) != 2 or sum(one.value for one in priors.values() if one) != 1 or ":" in text:
+    priors = priors_that_make_one(text)
+    if len(priors) != 2 or ":" in text:
         return list(cell)
     defined = r"(?m)(?:\(|^)([^|()\n]+?)\s*\|\s*{}\s*(?:\)\s*=\s*[\w.]|\)?\s*[~∼])"
     features, others = ({*re.findall(defined.format(name), text)} for name in priors)
     if not features or features != others or not re.search(r"(?im)^\s*(?:classify|predict)\b", text):
         return list(cell)
+    return declaring(f"Case: {', '.join(priors)}", cell)
+
+
+def priors_that_make_one(text: str) -> list[str]:
+    """The names that have a prior, if those sum to 1."""
+    priors = {name: try_number(number) for name, number in re.findall(_PRIOR, text)}
+    return list(priors) if sum(one.value for one in priors.values() if one) == 1 else []
+
+
+def declaring(declaration: str, cell: Sequence[str]) -> list[str]:
+    """It joins the first line, so that every line keeps its number."""
     first = next(at for at, line in enumerate(cell) if line.strip())
-    return [f"Case: {', '.join(priors)}; {line}" if at == first else line for at, line in enumerate(cell)]
+    return [f"{declaration}; {line}" if at == first else line for at, line in enumerate(cell)]

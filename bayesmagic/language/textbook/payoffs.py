@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
+from bayesmagic.language.textbook.events import declaring, priors_that_make_one
 from bayesmagic.language.textbook.matrices import Matrix, cells_of, matrices_in, put
 from bayesmagic.language.textbook.patterns import pattern
 
 _TABLE = pattern(r"(?:payoffs?|utility|utilities|profits?)(?: table| matrix)?|u\(\w+,\s*\w+\)")
 _CHANCES = r"(?i)p|pr|prior|prob\w*"
-_UTILITY = pattern(r"(?i)\b(?:u|utility|payoff|reward|profit|loss)\s*[(\[][^|]+‹defined›")
+_UTILITY = pattern(r"(?i)\b(?:u|utility|payoff|reward|profit|loss)\s*[(\[]([^|()]+)‹defined›")
 _ACTIONS = r"(?i)\s*((?:decision|action|option|choice|alternative)s?)\s*[:=∈]([^():=]*,[^():=]*)"
 
 
@@ -28,7 +29,19 @@ def with_choices(cell: Sequence[str]) -> list[str]:
         actions = re.fullmatch(_ACTIONS, line)
         if actions and not re.search(pattern(rf"‹P(›\s*{actions[1]}\b"), text):
             lines[at] = f'decision "{actions[1]}": {", ".join(cells_of(actions[2]))}'
-    return lines
+    return _with_states(lines)
+
+
+def _with_states(lines: list[str]) -> list[str]:
+    """Names are the states of one variable if their priors make 1, and each utility is for just one."""
+    text = "\n".join(lines)
+    priors = priors_that_make_one(text)
+    heads = [{*cells_of(head)} & {*priors} for head in re.findall(_UTILITY, text)]
+    lists = " ".join(re.findall(r"(?m)(?:^|;)[\w\s]+[:={]([^();\n]*)", text))
+    is_declared = not {*priors}.isdisjoint(cells_of(lists))
+    if not priors or is_declared or max(map(len, heads)) > 1 or set().union(*heads) != {*priors}:
+        return lines
+    return declaring(f"State: {', '.join(priors)}", lines)
 
 
 def _statements(table: Matrix, is_declared: bool) -> list[str]:

@@ -113,11 +113,12 @@ class Textbook:
         if is_read:
             return None
         spans = [_whole(line, index + 1, self._lines[index]) for index in range(first, last)]
-        if tables.is_matrix(rows):
+        if tables.is_matrix(rows) or tables.is_tally(rows):
             raise ParseError(
                 "this table does not say what its numbers are",
                 spans[0],
-                "write each as an entry, such as `P(free | spam) = 30/50`; "
+                "head a last column of numbers with `P` or `count`, or write each as an entry, "
+                "such as `P(free | spam) = 30/50`; "
                 "if its rows are data, write `data:` above it",
             )
         return ([_data(spans, spans[0])], last) if tables.are_data(rows) else None

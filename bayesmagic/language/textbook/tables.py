@@ -18,6 +18,7 @@ _CHANCE = r"(?i)(?:pr?|f|pmf|prob|probability|p_\w)(?:\s*[(\[](?P<of>[^|]*?)(?:\
 _WHOLE = rf"(?:{QUOTATION}|\w\([^()]*\)|\w\[[^\[\]]*\])"
 _SIGNS = r"->|→|\w\s*[~∼]\s|\)\s*=|\s=\s.*\w|:\s*$|^\w+:(?![\s\d./]+$)|^[\w\s,*]+,[\w\s*]+:"
 _NEGATED = r"(?i)(?:not?[\s_-]+|non-?|[~¬!])(?P<name>.+)|(?P<primed>.+?)(?:\^c|['’′ᶜ])"
+_COUNTS = ("count", "n")
 _TOTALS = ("total", "totals", "sum", "all")
 
 
@@ -85,7 +86,8 @@ def _listed(rows: Sequence[Cells]) -> list[list[str]]:
     spelled = {casefold(name): name for name in (*of, *given) if name[0].isupper()}
     names = [spelled.get(casefold(name), name.upper() if name in tuple("xyz") else name) for name in names]
     columns, asked = {*map(casefold, names)}, {*map(casefold, of)}
-    if chance["of"] is None and abs(sum((_number(row[-1]) for row in body), Fraction(-1))) > Fraction(1, 50):
+    numbers = [_number(row[-1]) for row in body]
+    if chance["of"] is None and (max(numbers) > 1 or (sum(numbers) != 1 and {*numbers} <= {0, 1})):
         return []  # a column of data that happens to be called p
     if given and {*map(casefold, given)} != columns - asked:
         return []
@@ -126,7 +128,7 @@ def _two_way(rows: Sequence[Cells]) -> list[list[str]]:
     named = re.fullmatch(r"(\w+)\s*[\\/]\s*(\w+)", corner)
     are_counts = total > 1 and all(number.denominator == 1 for row in grid for number in row)
     is_labelled = named or has_totals or not corner or re.fullmatch(_CHANCE, corner) or "=" in tops[0]
-    if not (is_labelled if are_counts else abs(total - 1) < Fraction(1, 50)):
+    if not (is_labelled if are_counts else named or abs(total - 1) < Fraction(1, 50)):
         return []
     down = corner if corner.isidentifier() and not re.fullmatch(_CHANCE, corner) else ""
     lefts, rights = (
@@ -178,6 +180,15 @@ def is_matrix(rows: Sequence[Cells]) -> bool:
     are_counts = len(head) > 2 and all(map(try_number, cells)) and max(_number(row[-1]) for row in body) > 2
     are_labelled = len({row[0] for row in body}) == len(body) and not try_number(body[0][0])
     return len(body) > 1 and are_labelled and (are_chances or are_counts)
+
+
+def is_tally(rows: Sequence[Cells]) -> bool:
+    """Each case once, and then a number, which may be its weight. Data reads a column of counts itself."""
+    (*_, last), *body = rows
+    cases, numbers = [tuple(row[:-1]) for row in body], [row[-1] for row in body if try_number(row[-1])]
+    are_states = len(cases[0]) == 1 or all(len({*column}) < len(body) for column in zip(*cases, strict=True))
+    are_weights = 2 * len(numbers) > len(body) and not {*numbers} <= {"0", "1"}
+    return len({*cases}) == len(body) > 1 and are_states and are_weights and last.lower() not in _COUNTS
 
 
 def _is(name: str, state: str) -> str:
