@@ -361,7 +361,7 @@ def start_cell(
         for question, result in (asked(q) for q in cell.questions if issubclass(_kind(q), only)):
             note = None
             if may_note:
-                from bayesmagic.questions.smoothing import default_smoothing_note
+                from bayesmagic.questions.shared.smoothing import default_smoothing_note
 
                 note = default_smoothing_note(question, result, context)
                 may_note = note is None

@@ -32,7 +32,7 @@ from bayesmagic.questions.shared.decisions import measure_in
 from bayesmagic.questions.shared.keys import AnswerKey, NumberKey, StatesKey
 from bayesmagic.questions.shared.moments import leaves_of, moments_of
 from bayesmagic.questions.shared.query import Query, resolve
-from bayesmagic.questions.smoothing import unsmoothed
+from bayesmagic.questions.shared.smoothing import unsmoothed
 from bayesmagic.render.math import Prob
 
 _MOST_BRANCHES = 6
