@@ -46,7 +46,7 @@ def reread_question(question: s.Question, model: CoreModel, names: Mapping[str, 
         and any(isinstance(one, s.Do) for one in question.given)
     ):
         return s.Explain(question, question.span)  # arcs alone give the formula
-    typed = question.span.as_typed().text
+    typed = question.span.text  # with what other lines have added to it, such as their evidence
     (line,) = after_failing([typed], model.names)
     questions = (
         () if line == typed else parse_lines([*[""] * (question.span.line - 1), line], names).questions

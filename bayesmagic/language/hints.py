@@ -214,7 +214,8 @@ def check_disguised(definitions: Sequence[s.Definition]) -> None:
                     f"{name} is set to a number, and only an event can stand there",
                     one.span,
                     f"for a probability write P({name}) = {value}; a Python variable is set in another "
-                    f"cell, and used here as ${name}; evidence goes after a bar: P(A | {name} = {value})",
+                    f"cell, and used here as ${name}; evidence goes after a bar: P(A | {name} = {value}); "
+                    "counts share a line: `counts: heads 7, tails 3`",
                 )
 
 

@@ -71,6 +71,8 @@ _REWRITES = (
     _Rewrite(r"(?<=[\w)]\s)\s*(_\|\|?_|⊥⊥)", "⊥"),
     # (A ⊥ B | C)
     _Rewrite(r"^\s*(\()[^()]*[⊥⫫][^()]*(\))\s*$", "  "),
+    # do(X := 1)
+    _Rewrite(r"\w\s*(:=)\s*\w", "="),
     # A given B
     _Rewrite(r"""(?i)[\w)"]\s+(given)\s+(?=[\w("~¬!])(?!(?:and|or|in)\b)""", "|"),
     # A v B
@@ -93,7 +95,7 @@ def would_be_misread(code: str) -> bool:
 
 
 def may_be_disguised(text: str, cell: s.ParsedCell) -> bool:
-    """Whether a cell that parses may hold a book's wording: `P(AB)`, `target: Play` or `classify "a b"`."""
+    """Whether a cell that parses may hold a book's wording: `P(AB)`, `target: Play` or `n = 9, p = 0.5`."""
     words = set(text.translate(_PUNCTUATION).split())
     if any(
         1 < len(word) == len({*word}) and word.isalpha() and word.isupper() and words.issuperset(word)
@@ -102,7 +104,8 @@ def may_be_disguised(text: str, cell: s.ParsedCell) -> bool:
         return True
     if any(len(word) > 1 and not word.strip("HT") for word in words):
         return True
-    if "classify" in words and any(isinstance(one, s.Logical) for one in cell.definitions):
+    logicals = [one for one in cell.definitions if isinstance(one, s.Logical)]
+    if any("classify" in words or re.match(r"\w+\s*=\s*[\d.]", one.span.typed) for one in logicals):
         return True
     if any(isinstance(one, s.TableStatement) for one in cell.definitions):
         return any(mark in text for mark in ("classify:", "observe", "p(0", "p(1", "P(0", "P(1"))

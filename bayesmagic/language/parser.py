@@ -19,6 +19,8 @@ from bayesmagic.language.table_rows import table_of
 
 # In another letter case, `Data: a, b` declares a variable.
 _OPENS_DATA = re.compile(r"\s*(?P<opener>(?:data|update)\s*:|(?i:data|update)\s*:$)")
+# `data: 7 heads`, `data: HHT` or `data: x, y, x`, which open no table.
+_TALLY = r"\s*data:\s*(?:[0-9]+ \w|[HT][ ,HT]+$|\[?(?:\w+,\s*){0,99}?(\w+),(?:\s*\w+,){0,99}?\s*\1\b)"
 # A whole line that an exercise leaves to the student: ours, or nbgrader's. Among rows it would pass for data.
 _BLANK_LINE = re.compile(r"\s*(___|raise NotImplementedError\(\))\s*")
 _LONGEST_TYPED = 200_000  # characters; a longer cell was written by a program, and is not read twice
@@ -115,7 +117,7 @@ def _statements(
         if not code:
             continue
         _check_filled_in(lines, done - 1, code, file)
-        is_tally = read is not _as_it_stands and re.match(r"\s*data:\s*(?:[0-9]+ \w|[HT][ ,HT]+$)", code)
+        is_tally = read is not _as_it_stands and re.match(_TALLY, code)
         inline = None if is_tally else _inline_data(line, code)
         statements, done = ([inline], done) if inline else read(line, code)
         for statement in statements:

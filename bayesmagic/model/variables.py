@@ -169,7 +169,11 @@ class Variable(PicklesFields):
     def hint_for(self, word: str) -> str:
         """For a word that is no state: the state that it may be a misspelling of, and all of them."""
         states = f"the states of {self.name} are {listing([state_text(s) for s in self.states])}"
-        return did_you_mean(word, self.states, state_text, f"({states})") or states
+        if guess := did_you_mean(word, self.states, state_text, f"({states})"):
+            return guess
+        if self.partial:
+            return f"{states}; to name others, declare them all on a line such as `Sky: sunny, cloudy`"
+        return states
 
     def require_all_states(self, what: str) -> None:
         if self.partial:

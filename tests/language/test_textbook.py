@@ -48,6 +48,8 @@ NUMBERS = [
     (COIN + "P(Fake | HHT)", 0.0081 / (0.0081 + 0.1125)),
     (COIN + "observe H, H, T\nP(Fake)", 0.0081 / (0.0081 + 0.1125)),
     (COIN + "P(HT | Fake)", 0.09),
+    (COIN + "observe Heads\nP(Fake^C)", 0.45 / 0.54),
+    (COIN + "tosses: H, T, H\nP(next toss is heads | tosses)", (0.00729 + 0.05625) / (0.0081 + 0.1125)),
     ("S: HH, HT\nP(S) = 0.25, 0.75\nP(H | S = *) = 0.5\nP(HT)", 0.75),
     ("θ ~ Beta(2, 2)\ndata: 7 heads, 3 tails\nposterior mean", 9 / 14),
     ("p ~ Beta(a=2, b=2)\nX ~ Bernoulli(p)\nobserve 7 successes in 10 trials\nE[p]", 9 / 14),
@@ -74,7 +76,19 @@ NUMBERS = [
     ("θ ~ U(0, 1)\nX | θ ~ Bernoulli(θ)\nE[θ | X = 1]", 2 / 3),
     ("X takes values -1, 0, 2 with probabilities 1/4, 1/2, 1/4\nE[X]", 1 / 4),
     ("p(0,0) = 0.4, p(0,1) = 0.2, p(1,0) = 0.1, p(1,1) = 0.3\nP(X = 1)", 0.4),
+    ("n = 3, p = 0.5\nX ~ binomial(n, p)\nP(X = 1)", 3 / 8),
+    ("rate = 800 * 0.0025\nX ~ Poisson(rate)\nP(X = 0)", math.exp(-2)),
+    ("P(a1) = 0.25\nP(b1 | a0) = 0.2\nP(b1 | a1) = 0.6\nP(a1 | b0)", 0.1 / 0.7),
+    (COIN + "P(Heads | do(Fake := no))", 0.5),
+    # Counts
+    ("counts Word: lamb = 7, little = 3, snow = 0\nlaplace smoothing\nP(Word = snow)", 1 / 13),
+    ("Face counts: 1: 5, 2: 3\nP(Face = 2)", 3 / 8),
+    ("counts = {'heads': 27, 'tails': 48}\nP(heads)", 0.36),
+    ("data: low, high, low, mid\nP(Pay = low)", 0.5),
+    ("count(A, B) = 3, count(A, ~B) = 1\ncount(~A, B) = 2, count(~A, ~B) = 4\nP(A | B)", 0.6),
+    ("N(X = a) = 3\nN(X = b) = 1\nprior: Dirichlet(2, 2)\nP(X = a)", 5 / 8),
     # Tables
+    ("joint PMF of X and Y:\n Y=1 Y=2\nX=1 1/10 2/10\nX=2 3/10 4/10\nP(Y = 2)", 0.6),
     ("x  1  2  3\nP(X=x)  0.2  0.5  0.3\nE(X)", 2.1),
     ("X\\Y 0 1\n0 0.1 0.2\n1 0.3 0.4\nP(Y=1 | X=1)", 4 / 7),
     (
@@ -91,6 +105,8 @@ NUMBERS = [
 
 CLASSIFIERS = [
     ("A B C\ns h no\ns l yes\nr l yes\nr h no\nx = (s, h)\nP(C | x)", 1 / 4),
+    ("A B C\ns h no\ns l yes\nr l yes\nr h no\nx = (s, h)\nclassify x\nP(C | x)", 1 / 4),
+    ("data\n" + SAIL + "class: Sail\nuse Laplacian correction\nP(Sail | calm)", 2 / 7),
     (SAIL + "no smoothing\nP(Sail | fresh)", 1),
     ("data:\n" + SAIL + "laplace smoothing\nP(Sail | calm)", 2 / 7),
     (SAIL + "target: Sail\nalpha = 2\nP(Sail | calm)", (3 / 5 * 2 / 7) / (3 / 5 * 2 / 7 + 2 / 5 * 4 / 6)),
@@ -149,6 +165,10 @@ def test_a_number(cell, expected):
         "x f\n1 2\n2 3\n3 40\nE[x]",
         "P(A) = 0.3\nP(B) = 0.4\n(a) if A and B are mutually exclusive, find P(A or B)\n(b) P(A and B)",
         "Fruit Long Sweet Total\nPear 300 400 500\nPlum 100 250 500\nP(Long | Pear)",
+        "count(A) = 30\ncount(A, B) = 10\nP(B | A)",
+        "count(A) = 30\ncount(B) = 10\nP(A)",
+        "count(A, B) = 3\ncount(A, not B) = 1\ncount(not A, B) = 2\nP(A)",
+        "Wind -> Sail\n" + SAIL + "prior: Dirichlet(1, 2)\nP(Sail)",
         SAIL + "plot it\nP(Sail)",
     ],
 )

@@ -50,6 +50,7 @@ _AFTER_FAILING = (
     cpts.with_colons,
     payoffs.with_choices,
     events.with_two_classes,
+    events.with_numbered_values,
 )
 
 

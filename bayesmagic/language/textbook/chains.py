@@ -18,16 +18,18 @@ _START = pattern(
     kind=_KIND,
 )
 _LISTED = pattern(
-    r"\s*([^\W\d][\w ]*?)\s*(?:[:=∈]| in )\s*([\[{(]?‹item›(?:,‹item›)+[\]})]?)", item=r"""[\w\s"'-]+"""
+    r"\s*([^\W\d][\w ]*?)(?:\s*[:=∈]| in |(?<=states) )\s*([\[{(]?‹item›(?:,‹item›)+[\]})]?)",
+    item=r"""[\w\s"'-]+""",
 )
 _ARROW = pattern(r"(?:P\()?(\w+)‹arrow›(\w+)\)?(?:\s*[:=(]\s*| )(‹number›)\)?")
+_INDEXED = r"\b[pP]_?\{?(\d),?(\d)\}?\s*="  # p12 is the move from 1 to 2
 _ENTRY = pattern(r"P\(\s*(\w+)\s*(?:\|\s*(\w+)\s*)?\)\s*=\s*(‹number›)")
 _AT_STEP = pattern(
     r"(?<![\w.])(?!P\(|pi|π)([^\W\d_]+)‹opening›?(\d+|∞|(?<=[_{(\[])inf)[\d:.]*[})\]]?(?:\s*=\s*\(?(\w+))?",
     opening=r"_\{?|\^?\(|\[",
 )
-_STATES = r"(?i)(?:hidden[ _])?states?(?:[ _]space)?|hidden|S"
-_READINGS = r"(?i)obs\w*|symbols|outputs|V"
+_STATES = r"(?:markov chain (?:with|on) )?(?:hidden[ _])?states?(?:[ _]space)?|hidden|S"
+_READINGS = r"obs\w*|symbols|outputs|V"
 
 
 class _Process(NamedTuple):
@@ -85,7 +87,7 @@ def _process(lines: list[str], named: list[str], count: int, line: int = 0, take
         if (match := re.fullmatch(_LISTED, code)) and not re.fullmatch(_START, code)
         if len(states := cells_of(match[2])) == len(set(states)) == count and set(named) <= set(states)
     }
-    labelled = [at for at, (label, _) in lists.items() if re.fullmatch(generic, label)]
+    labelled = [at for at, (label, _) in lists.items() if re.fullmatch(generic, label, re.IGNORECASE)]
     if (at := next(iter(labelled or lists), None)) is not None:
         lines[at] = ""
         label, states = lists[at]
@@ -140,6 +142,8 @@ def _first_step(lines: Sequence[str], at: int, name: str, has_readings: bool) ->
 
 def _read_arrows(lines: list[str]) -> None:
     """Every state that is entered must be left too, which no arc of a network is."""
+    if any(re.match(rf"\s*(?:{_STATES})\s*:", line, re.IGNORECASE) for line in lines):
+        lines[:] = [re.sub(_INDEXED, r"\1 -> \2:", line) for line in lines]
     for at, line in enumerate(lines):
         label, _, arrows = line.partition(":")
         if re.match(rf"\s*{_ARROW}", arrows) and re.fullmatch(r"[\w\s]+", label):

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections import Counter
 from collections.abc import Sequence
+from decimal import Decimal
 
 from bayesmagic.language.textbook.patterns import WORD, pattern
 
@@ -30,7 +32,7 @@ _FAMILIES = (
     ("poisson({})", "poisson pois poi po", ("λ lambda lam mu μ mean rate",)),
     ("beta({}, {})", "beta", ("a alpha α", "b beta β")),
 )
-_CONSTANT = pattern(r"(‹word›)\s*=\s*(‹number›)")
+_CONSTANT = pattern(r"(‹word›)\s*=\s*(\d*\.?\d+(?:\s*[*×]\s*\d*\.?\d+)+|‹number›)")
 _CONSTANTS = pattern(r"\s*(?:[Ll]et )?‹constant›(?:(?:‹and›|\s*;\s*)‹constant›)*", constant=_CONSTANT)
 _PARAMETERS = r"(?:[~∼]|\)\s*=)\s*(?:\w+\s*\([^()]*\)|(?:1\s*-\s*)?\w+\s*(?=$|[,;]))"
 
@@ -94,8 +96,14 @@ def with_constants(cell: Sequence[str]) -> list[str]:
         return re.sub(rf"(?<![\w$]){WORD}\b(?!\s*[(=])", lambda name: values.get(name[0], name[0]), part[0])
 
     taken = {line for line, found in settings.items() if all(is_constant(name) for name, _ in found)}
-    values = {name: value for line in taken for name, value in settings[line]}
+    values = {name: _multiplied(value) for line in taken for name, value in settings[line]}
     return ["" if line in taken else re.sub(_PARAMETERS, filled, line) for line in cell]
+
+
+def _multiplied(value: str) -> str:
+    """A mean such as `800 * 0.003`, worked out."""
+    factors = re.split(r"[*×]", value)
+    return value if len(factors) == 1 else f"{math.prod(map(Decimal, factors)):f}"
 
 
 def with_masses_named(cell: Sequence[str]) -> list[str]:

@@ -22,6 +22,7 @@ _MEAN = r"\bE\s*[(\[][^|)\]]*"
 _PRIOR = pattern(r"‹P(›\s*(‹word›)\s*\)\s*=\s*(‹number›)")
 _LETTER = r"[A-Z](?:\^c|['’′ᶜ])?"
 _PRODUCT = rf"(?<![\w\"=~¬!/])(?<!= )(?<!not )(?:{_LETTER}){{2,4}}(?![\w\"^]|\s*[=<>])"
+_VALUE = r"([a-z])\^?(\d)"
 _JOINS = "and|or|not|no|nor|in|is|are|of|at|do|if|given|when|but|with|both|either|neither|times?|v|n"
 _OWN_WORD = rf"(?!(?i:{_JOINS})\b){WORD}"
 _LONG_NAME = rf"(?<![\w\".$-]){_OWN_WORD}(?: {_OWN_WORD})+\b(?![\"(\[])"
@@ -145,6 +146,19 @@ def with_complements(cell: Sequence[str], known: Sequence[str]) -> list[str]:
     lines = [re.sub(r"(?<!\w)\w[\u0304\u0305]?(?!\w)", primed, line) for line in cell]
     lines = [re.sub(r"\^\{c\}" if has_c else r"\^(?:C\b|\{[cC]\})", "^c", line) for line in lines]
     return _within(lines, _HEAD, rf"([(|,]\s*)([-+−])({WORD})(?=\s*[,|)])", unsigned)
+
+
+def with_numbered_values(cell: Sequence[str]) -> list[str]:
+    """`P(g1 | i0, d1)` is P(G = 1 | I = 0, D = 1), if every head is of that kind and has no letter twice."""
+    heads = [re.split(r"\s*[|,]\s*", head.strip()) for head in re.findall(_HEAD, "\n".join(cell))]
+    words = {word for head in heads for word in head}
+    if not all(re.fullmatch(_VALUE, word) for word in words):
+        return list(cell)
+    drawn = " ".join(line for line in cell if re.search(r"->|→|<-|←", line))
+    has_sign = any(word.endswith("0") or re.search(rf"\b{word[0].upper()}\b", drawn) for word in words)
+    if not has_sign or any(len({word[0] for word in head}) < len(head) for head in heads):
+        return list(cell)
+    return _within(cell, _HEAD, rf"\b{_VALUE}", lambda value: f"{value[1].upper()} = {value[2]}")
 
 
 def with_two_classes(cell: Sequence[str]) -> list[str]:

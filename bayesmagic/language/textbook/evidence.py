@@ -7,9 +7,11 @@ from collections import Counter
 from collections.abc import Sequence
 
 from bayesmagic.language.textbook.patterns import DEFINED, WORD, pattern
+from bayesmagic.language.textbook.tallies import tally_at
 
 _OBSERVES = pattern(
-    r"(?i)\s*(?:(?:we )?observed?\b\s*:?|(?:observations?|data)\s*:|given\b:?)\s*(?!.*[(\[])([\w~¬+].*?)\.?"
+    r"(?i)\s*(?:(?:we )?observed?\b\s*:?|(?:observations?|data|tosses|flips)\s*:|given\b:?)"
+    r"\s*(?!.*[(\[])([\w~¬+].*?)\.?"
 )
 _ASKS = pattern(
     r"(?P<head>.*?\b(?:[Pp]r?|E|Var|SD)[(\[]‹plain›|map \w+$)"
@@ -27,10 +29,12 @@ _COUNTED = pattern(
     trials=r" (?:in|out of) (?P<trials>\d+)(?: \w+)?",
     misses=r"‹and›(?P<misses>\d+) (?P<miss>\w+)",
 )
+_NEXT = pattern(r"(?i)(?<=\()next(?: (?:toss|flip|trial|one))?(?:\s*=\s*| is | )(\w+)(?=\s*[|)])")
 _RUN = r"[HT](?: ?[HT])+"
 _SIDES = (("h", "head", "heads", "success", "successes"), ("t", "tail", "tails", "failure", "failures"))
 _NAMED = r"(?i)\s*(?:evidence|observations|sequence|(?-i:e))\s*[:=]\s*[{\[(]?([^{}()]+?)(?:[})]|(?<!\d)\])?"
 _ITS_NAME = r"(?i)(?:\||\bgiven)\s*(?:evidence|observations|(?-i:e))\s*(?=\)|$)"
+_ITS_STEPS = r"\|\s*\w+_\{?1:\d+\}?(?=\s*\))"  # as in P(X_3 | O_1:3)
 _TAKES_EVIDENCE = pattern(
     r"(?i)\s*(?:mpe|viterbi|filtering|smoothing|forward|most (?:likely|probable)[\w\s]+)"
 )
@@ -42,8 +46,10 @@ def with_observed(cell: Sequence[str]) -> list[str]:
     if len(found) != 1:
         return list(cell)
     ((at, seen),) = found
+    if tally_at(cell, at):
+        return list(cell)
     word = re.findall(r"\w+", cell[at])[0]
-    if word != "data" and sum(bool(re.search(rf"\b{word}\b", code)) for code in cell) > 1:
+    if word != "data" and sum(bool(re.search(rf"(?<!\| )\b{word}\b", code)) for code in cell) > 1:
         return list(cell)  # it is a variable
     lines, text = [*cell[:at], ""], "\n".join(cell[:at])
     rates = re.findall(rf"({WORD})\s*[~∼]\s*(?i:beta|u|uniform)\s*\(", text)
@@ -51,19 +57,22 @@ def with_observed(cell: Sequence[str]) -> list[str]:
         lines[at] = text = f"P(Heads | {rates[0]}) = {rates[0]}"  # the trials of a rate that has none
     evidence = _trials(re.sub(r"(?<=\b[HT]),\s*(?=[HT]\b)", " ", seen), text) or seen
     for code in cell[at + 1 :]:
-        question = code.strip()
+        question = re.sub(_NEXT, lambda trial: _event(trial[1], text), code.strip())
         for wording, means in _OF_RATE.items() if len(rates) == 1 else ():
             if re.fullmatch(rf"(?i){wording}(?: (?:of |for )?{rates[0]})?\??", question):
                 question = means.format(rates[0])
         asks = re.fullmatch(_ASKS, question)
         if question and (not asks or re.search(r"[(\[].*[(\[]", question)):
             return list(cell)
-        lines.append(f"{asks['head']} | {_joined(asks['given'], evidence)}{asks['end']}" if asks else "")
+        lines.append(
+            f"{asks['head']} | {_joined(asks['given'], word, evidence)}{asks['end']}" if asks else ""
+        )
     return lines if any(lines[at + 1 :]) else list(cell)
 
 
-def _joined(given: str | None, evidence: str) -> str:
-    return evidence if not given or given.strip().lower() in ("data", "evidence") else f"{given}, {evidence}"
+def _joined(given: str | None, name: str, evidence: str) -> str:
+    is_its_name = not given or given.strip().lower() in ("data", "evidence", name.lower())
+    return evidence if is_its_name else f"{given}, {evidence}"
 
 
 def with_named_evidence(cell: Sequence[str]) -> list[str]:
@@ -76,6 +85,7 @@ def with_named_evidence(cell: Sequence[str]) -> list[str]:
     def given(line: str) -> str:
         if re.fullmatch(_TAKES_EVIDENCE, line) and " given " not in line:
             return f"{line} given {evidence}"
+        line = re.sub(_ITS_STEPS, lambda steps: f"{steps[0]} = {evidence}", line)
         return re.sub(_ITS_NAME, lambda _: f"| {evidence}", line)
 
     below = cell[at + 1 :]

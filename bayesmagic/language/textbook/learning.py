@@ -46,14 +46,16 @@ def labelled_texts(codes: Sequence[str], first: int) -> list[tuple[int, str]]:
 
 
 def with_case_in_place(cell: Sequence[str]) -> list[str]:
-    """`x = (sunny, cool)`, if its one use is in `classify x` or `P(Play | x)` below it."""
+    """`x = (sunny, cool)`, if it is used only in `classify x` or `P(Play | x)` below it."""
     lines = list(cell)
     for at, code in enumerate(cell):
         if named := re.fullmatch(r"\s*(\w+)\s*=\s*[(<⟨\[{](.*,.*)[)>⟩\]}]", code):
-            uses = [index for index, line in enumerate(cell) if re.search(rf"\b{named[1]}\b", line)]
-            asks = re.fullmatch(rf"({_ASKS}){named[1]}(\)?)\W*", cell[uses[-1]])
-            if asks and uses[:-1] == [at]:
-                lines[at], lines[uses[-1]] = "", asks[1] + named[2] + asks[2]
+            first, *uses = (index for index, line in enumerate(cell) if re.search(rf"\b{named[1]}\b", line))
+            asks = [re.fullmatch(rf"({_ASKS}){named[1]}(\)?)\W*", cell[use]) for use in uses]
+            if first == at and uses and all(asks):
+                lines[at] = ""
+                for use, ask in zip(uses, filter(None, asks), strict=True):
+                    lines[use] = ask[1] + named[2] + ask[2]
     return lines
 
 

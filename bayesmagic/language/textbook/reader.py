@@ -17,6 +17,7 @@ from bayesmagic.language.textbook import tables
 from bayesmagic.language.textbook.cells import STATEMENT_RULES, before_reading, standing_for
 from bayesmagic.language.textbook.learning import asks_of_text, labelled_texts
 from bayesmagic.language.textbook.patterns import pattern
+from bayesmagic.language.textbook.tallies import Tally, tally_at
 from bayesmagic.language.textbook.wordings import reworded, wordings_in
 
 Reading: TypeAlias = tuple[Sequence[s.Statement], int]
@@ -38,7 +39,9 @@ class Textbook:
             return read_statements(line, code), line.number
         index = line.number - 1
         if self._asks_of_text and (rows := labelled_texts(self._codes, index)):
-            return self._texts(line, rows)
+            return _headed(line, "text,label", rows, "text text")
+        if tally := tally_at(self._codes, index):
+            return _tallied(line, tally)
         known = self._codes[index].strip()
         texts = self._respelled(known) if known else []
         if texts is None and known != code.strip():
@@ -131,11 +134,18 @@ class Textbook:
         may_be_wording = not re.search(r"[\t|;]|^\s*[^\s,]*,", code)
         return may_be_wording and self._respelled_once(code.strip(), is_read=False) is not None
 
-    def _texts(self, line: SourceLine, rows: Sequence[tuple[int, str]]) -> Reading:
-        """The header that the rows lack stands on the line above them."""
-        spans = [_whole(line, index + 1, row) for index, row in [(line.number - 2, "text,label"), *rows]]
-        data = _data(spans, _whole(line, line.number, line.text))
-        return [data, *_read_respelled(line, "text text")], spans[-1].line
+
+def _tallied(line: SourceLine, tally: Tally) -> Reading:
+    weight = "count" if "count" not in map(str.lower, tally.names) else "n"
+    rows = [(tally.last, ",".join([*case, str(count)])) for case, count in tally.counts.items()]
+    return _headed(line, ",".join([*tally.names, weight]), rows, f"weight {weight}")
+
+
+def _headed(line: SourceLine, header: str, rows: Sequence[tuple[int, str]], setting: str) -> Reading:
+    """Data from CSV rows, each with its line's index. The header that they lack stands on the line above."""
+    spans = [_whole(line, index + 1, row) for index, row in [(line.number - 2, header), *rows]]
+    data = _data(spans, _whole(line, line.number, line.text))
+    return [data, *_read_respelled(line, setting)], spans[-1].line
 
 
 def _whole(line: SourceLine, number: int, text: str) -> Span:

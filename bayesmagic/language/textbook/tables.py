@@ -13,7 +13,8 @@ from bayesmagic.language.textbook.patterns import RULER
 
 Cells = list[str]
 
-CAPTION = r"(?i)(?:(?:joint|training|contingency|data|table|pmf|counts)(?: \w+)?)? ?(?:p\([^|]*\))?\s*:"
+_TITLE = r"(?:joint|training|contingency|data|table|pmf|counts)"
+CAPTION = rf"(?i)(?:{_TITLE}(?: \w+)?(?: of \w+(?:,| and) \w+)?)? ?(?:p\([^|]*\))?\s*:|(?:training )?data"
 _CHANCE = r"(?i)(?:pr?|f|pmf|prob|probability|p_\w)(?:\s*[(\[](?P<of>[^|]*?)(?:\|(?P<given>.*))?[)\]])?"
 _WHOLE = rf"(?:{QUOTATION}|\w\([^()]*\)|\w\[[^\[\]]*\])"
 _SIGNS = r"->|→|\w\s*[~∼]\s|\)\s*=|\s=\s.*\w|:\s*$|^\w+:(?![\s\d./]+$)|^[\w\s,*]+,[\w\s*]+:"

@@ -1,0 +1,82 @@
+"""Counts that are not typed as a table: `counts Die: 1: 5, 2: 3`, `count(A, not B) = 14`, `data: x, y, x`."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from bayesmagic.language.textbook.patterns import DEFINED, pattern
+
+_COUNTS = r"(?:observed |word )?(?:counts?|tally|frequenc(?:y|ies))"
+_PAIR = pattern(r"""["']?(\w+)["']?(?:\s*[:=]\s*| )(\d+)""")
+_LISTED = pattern(
+    r"(?i)(?:‹counts›(?: of| for)?(?: (?P<after>‹word›))?|(?P<before>‹word›) ‹counts›)"
+    r"\s*[:=]\s*\{?(?P<pairs>‹pair›(?:\s*,\s*‹pair›)+)\}?",
+    counts=_COUNTS,
+    pair=_PAIR,
+)
+_OBSERVED = r"(?i)(?:data|observations|observed)\s*[:=]\s*\[?(\w+(?:\s*,\s*\w+)+)\]?"
+_CELL = r"(?:(?i:count)|N)\s*\(([^()|]+)\)\s*=\s*(\d+)"
+_TERM = pattern(r"(?P<no>not |[~¬]\s*)?(?P<name>‹word›)(?(no)|(?:\s*=\s*(?P<state>\w+))?)")
+
+
+class Tally(NamedTuple):
+    names: list[str]
+    counts: dict[tuple[str, ...], int]  # by the state of each name
+    last: int  # the index of its last line
+
+
+def tally_at(codes: Sequence[str], first: int) -> Tally | None:
+    """Beside a table or a prior, such a line may be evidence instead."""
+    code = codes[first].strip()
+    listed, observed = re.fullmatch(_LISTED, code), re.fullmatch(_OBSERVED, code)
+    if not (listed or observed or re.match(_CELL, code)):
+        return None
+    if any(re.search(rf"{DEFINED}|\w\s*[~∼]\s", re.sub(_CELL, "", one)) for one in codes):
+        return None
+    if listed:
+        pairs = [(state, int(count)) for state, count in re.findall(_PAIR, listed["pairs"])]
+        name = listed["after"] or listed["before"]
+    elif observed:
+        pairs, name = list(Counter(re.findall(r"\w+", observed[1])).items()), None
+        if all(count == 1 for _, count in pairs):
+            return None  # a header, or the states of a variable
+    else:
+        return _cells(codes, first)
+    counts = {(state,): count for state, count in pairs}
+    name = name or _name_of({state for state, _ in pairs}, codes)
+    return Tally([name], counts, first) if len(counts) == len(pairs) else None
+
+
+def _name_of(states: set[str], codes: Sequence[str]) -> str:
+    """As the questions call the variable."""
+    asked = re.findall(r"[(|,]\s*(\w+)\s*=\s*(\w+)\s*(?=[,|)])", "\n".join(codes))
+    return next((name for name, state in asked if state in states), "Outcome")
+
+
+def _cells(codes: Sequence[str], first: int) -> Tally | None:
+    """Each case must be counted once, which it is not by `count(A) = 30` and `count(A, B) = 10`."""
+    cases, last = [], first
+    for index in range(first, len(codes)):
+        if re.sub(rf"{_CELL}|[\s,;]", "", codes[index]):
+            break
+        for head, count in re.findall(_CELL, codes[index]):
+            cases.append((_case(head), int(count)))
+            last = index
+    names = list(cases[0][0]) if cases else []
+    if len(cases) < 2 or not names or any(case.keys() != {*names} for case, _ in cases):
+        return None
+    counts = {tuple(case[name] for name in names): count for case, count in cases}
+    sizes = [len({*column}) for column in zip(*counts, strict=True)]
+    is_whole = min(sizes) > 1 and len(cases) == len(counts) == math.prod(sizes)
+    return Tally(names, counts, last) if is_whole else None
+
+
+def _case(head: str) -> dict[str, str]:
+    """The state of each variable. Empty if a term is not a plain one."""
+    terms = [re.fullmatch(_TERM, term) for term in re.split(pattern("‹and›"), head.strip())]
+    case = {term["name"]: term["state"] or ("no" if term["no"] else "yes") for term in terms if term}
+    return case if len(case) == len(terms) else {}
