@@ -46,7 +46,7 @@ def tally_at(codes: Sequence[str], first: int) -> Tally | None:
             return None  # a header, or the states of a variable
     else:
         return _cells(codes, first)
-    counts = {(state,): count for state, count in pairs}
+    counts: dict[tuple[str, ...], int] = {(state,): count for state, count in pairs}
     name = name or _name_of({state for state, _ in pairs}, codes)
     return Tally([name], counts, first) if len(counts) == len(pairs) else None
 
