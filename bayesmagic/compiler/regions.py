@@ -88,10 +88,14 @@ def _not_a_range(variable: Variable, span: Span) -> QuestionError:
             span,
             f"give it a range, 0.2 < {name} < 0.5; or ask of two rates alone, P({name} > Other | …)",
         )
+    hint = f"give its range on its own between commas: P(… | 2 < {name} < 5, …)"
+    if variable.whole and "+" in span.typed:
+        hint = (
+            "independent counts with the means 2 and 3 have the sum `S ~ poisson(5)`; "
+            "given that it is 4, the first is `K ~ binomial(4, 2/5)`"
+        )
     return QuestionError(
-        f"{name} is a {variable.adjective} variable, so it can only be compared with numbers",
-        span,
-        f"give its range on its own between commas: P(… | 2 < {name} < 5, …)",
+        f"{name} is a {variable.adjective} variable, so it can only be compared with numbers", span, hint
     )
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -29,7 +30,7 @@ def with_names(definitions: Sequence[s.Definition]) -> tuple[Sequence[s.Definiti
     tables = [one for one in definitions if isinstance(one, s.TableStatement)]
     leaves = list(s.leaves(part for one in tables for part in (*one.head.targets, *one.head.given)))
     outcomes = list(_outcomes(tables))
-    candidates = [*_signed(leaves), *_partitions(tables, outcomes), *outcomes]
+    candidates = [*_signed(leaves), *_sides(tables), *_partitions(tables, outcomes), *outcomes]
     if not candidates:
         return definitions, []
     # Words that something else already makes a variable or a state.
@@ -103,6 +104,25 @@ def _signed(leaves: Sequence[s.Leaf]) -> Iterator[_Unnamed]:
         minus = next((word.text for word in words if word.text[0] != "+"), f"-{stem}")
         name = stem[0].upper() + stem[1:] if stem else "Test"
         yield _Unnamed(name, (f"+{stem}", minus), words[0])
+
+
+def _sides(tables: Sequence[s.TableStatement]) -> Iterator[_Unnamed]:
+    """The sides of a whole joint table, such as P(sun, hot), P(sun, cold), P(rain, hot) and P(rain, cold)."""
+    cases, numbers = [], []
+    for one in tables:
+        words = [part.word for part in s.conjuncts(one.head.targets) if isinstance(part, s.Bare)]
+        number = s.only_number(one.row) if isinstance(one, s.Entry) and not one.head.given else None
+        if not number or len(words) < 2 or len(words) < len([*s.leaves(one.head.targets)]):
+            return
+        cases.append(words)
+        numbers.append(number)
+    if len({*map(len, cases)}) != 1 or not makes_one(numbers, total(numbers)):
+        return
+    sides = [tuple(dict.fromkeys(word.text for word in side)) for side in zip(*cases, strict=True)]
+    are_apart = len(set().union(*sides)) == sum(map(len, sides)) and min(map(len, sides)) > 1
+    if are_apart and len(cases) == math.prod(map(len, sides)):
+        for states, first in zip(sides, cases[0], strict=True):
+            yield _Unnamed(shared_stem(states) or "/".join(states), states, first)
 
 
 def _partitions(tables: Sequence[s.TableStatement], outcomes: Sequence[_Unnamed]) -> Iterator[_Unnamed]:

@@ -33,6 +33,7 @@ Conditioned: TypeAlias = tuple[Event, Evidence]  # stands for P(event | evidence
 
 _PLANNED_DRAWS = 64  # enough for the plan to tell factors with draws from those without
 _BLOCK_NUMBERS = 1 << 20
+_LONG_RUN = 300  # draws of one Gamma; from here on, a call for each α is faster than one for all
 _MOST_COST = 10**11
 SMOOTH_HINT = "write `smooth laplace` or `smooth 0.5`: the smoothing is the interval's prior"
 
@@ -40,16 +41,18 @@ SMOOTH_HINT = "write `smooth laplace` or `smooth 0.5`: the smoothing is the inte
 def dirichlet_draws(alphas: Floats, count: int, rng: np.random.Generator) -> Floats:
     """(…, states, count), from (…, states): a Gamma(α) for each state, divided by their sum."""
     shape = (*alphas.shape, count)
-    if alphas.min() >= 0.1:
-        gammas = np.empty(shape)
-        for alpha, out in zip(alphas.flat, gammas.reshape(-1, count), strict=True):
-            rng.standard_gamma(alpha, out=out)
-    else:  # these could underflow; Gamma(α) is Gamma(α + 1) U^(1/α)
+    if alphas.min() < 0.1:  # these could underflow; Gamma(α) is Gamma(α + 1) U^(1/α)
         logs = (
             log(rng.standard_gamma(alphas[..., None] + 1, shape))
             - rng.exponential(size=shape) / alphas[..., None]
         )
         gammas = np.exp(logs - shift_of(logs, -2))
+    elif count < _LONG_RUN:
+        gammas = rng.standard_gamma(alphas[..., None], shape)
+    else:
+        gammas = np.empty(shape)
+        for alpha, out in zip(alphas.flat, gammas.reshape(-1, count), strict=True):
+            rng.standard_gamma(alpha, out=out)
     gammas /= gammas.sum(axis=-2, keepdims=True)
     return gammas
 

@@ -14,6 +14,7 @@ import numpy as np
 from bayesmagic.common.arrays import Floats, Ints, log
 from bayesmagic.common.config import check_memory
 from bayesmagic.common.names import name_text
+from bayesmagic.common.wording import counted
 from bayesmagic.errors import ImpossibleEvidence, LimitError, QuestionError, Unidentified
 from bayesmagic.inference import dirichlet, sampling
 from bayesmagic.inference.answers import Draws, Gradients, Posteriors
@@ -437,7 +438,7 @@ class Engine:
             return self.identified(self.drawable(evidence), evidence).sample(count, evidence, rng, leaves)
         model = self.model
         continuous = [v for v, its in enumerate(model.variables) if leaves and its.domain == "continuous"]
-        check_memory(2 * count * len(continuous), f"a sample of {count:,} rows", "draw fewer rows")
+        check_memory(2 * count * len(continuous), f"a sample of {counted(count, 'row')}", "draw fewer rows")
         codes = sampling.blank_sample(model, count)
         if not self._inference.sample(codes, self.without_jeffrey(evidence), rng):
             raise self.impossible(evidence)

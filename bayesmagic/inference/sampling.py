@@ -11,6 +11,7 @@ import numpy as np
 from bayesmagic.common.arrays import MISSING, Floats, Ints
 from bayesmagic.common.config import check_memory
 from bayesmagic.common.progress import progress
+from bayesmagic.common.wording import counted
 from bayesmagic.inference.elimination import VariableElimination
 from bayesmagic.inference.evidence import by_scope, likelihood_factors, log_weights
 from bayesmagic.inference.factors import reduced
@@ -25,7 +26,7 @@ _MOST_TRACED = 1 << 24  # states held at once, while tracing back
 def blank_sample(model: CoreModel, count: int) -> Ints:
     dtype = np.min_scalar_type(-max(model.sizes, default=1) - 1)
     numbers = count * (len(model.sizes) * dtype.itemsize / 8 + 2)
-    check_memory(numbers, f"a sample of {count:,} rows", "draw fewer rows")
+    check_memory(numbers, f"a sample of {counted(count, 'row')}", "draw fewer rows")
     return np.full((len(model.sizes), count), MISSING, dtype=dtype)
 
 

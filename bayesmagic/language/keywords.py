@@ -254,7 +254,8 @@ _QUESTIONS = (
     Keyword(
         "adjust",
         "question",
-        "`adjust Drug -> Recovery`",
+        "`adjust Drug -> Recovery` or `adjust Drug -> Recovery for Age`",
+        follows=(Follow(r".*(?:->|→)\s*\S+\s+", "for"),),
         bayesnet=(("adjust Hose -> Wet", "the back doors"),),
     ),
     Keyword(

@@ -1,4 +1,4 @@
-"""`adjust X -> Y`: the back-door paths, and the smallest sets that block them."""
+"""`adjust X -> Y`: the back-door paths, and the smallest sets that block them; or whether one set does."""
 
 from __future__ import annotations
 
@@ -16,6 +16,7 @@ from bayesmagic.model.network import BayesianNetwork
 from bayesmagic.model.paths import shortest_paths
 from bayesmagic.questions.shared.context import Context
 from bayesmagic.questions.shared.decisions import with_no_forgetting_arcs
+from bayesmagic.questions.shared.keys import TruthKey
 from bayesmagic.questions.shared.paths import PathBlocking, with_path
 from bayesmagic.questions.shared.result import Result
 from bayesmagic.questions.shared.set_keys import Sets, SetsKey, set_text
@@ -29,6 +30,50 @@ if TYPE_CHECKING:
 
 _MOST_SHOWN = 8  # sets
 _NO_SET = "impossible"
+
+
+def _flaw(doors: BackDoors, adjusted: frozenset[int]) -> str:
+    """Why a set does not meet the back-door criterion. Empty if it does."""
+    if not adjusted.isdisjoint(doors.hidden):
+        return "A hidden variable cannot be adjusted for."
+    if not adjusted.isdisjoint({*doors.effects, *doors.descendants}):
+        return "The set must leave out the effect, the cause and the cause's descendants."
+    return "That leaves a back-door path open." if doors.open_path(adjusted) else ""
+
+
+@dataclass(frozen=True, eq=False)
+class JudgedSet(Result):
+    network: BayesianNetwork
+    cause: int
+    effect: int
+    doors: BackDoors
+    adjusted: frozenset[int]
+
+    @property
+    def truth(self) -> bool:
+        return self.doors.admits(self.adjusted)
+
+    def key(self) -> TruthKey:
+        advice = "Follow each path that enters the cause by an arrow, and look for the cause's descendants."
+        return TruthKey(self.truth, f"Not right. {advice}")
+
+    def page(self) -> Page:
+        network, doors, adjusted = self.network, self.doors, self.adjusted
+        verb = "meets" if self.truth else "does not meet"
+        claim = f"{set_text(network, adjusted)} {verb} the back-door criterion"
+        effect = _effect_text(network, self.cause, self.effect)
+        blocks: list[Block] = [Line([strong("Yes" if self.truth else "No"), f": {claim}, for {effect}."])]
+        if not self.truth:
+            blocks.append(Line(_flaw(doors, adjusted)))
+        if adjusted.isdisjoint({self.effect, *doors.descendants}):
+            paths = shortest_paths(doors.graph, [([self.cause], [self.effect])])
+            blocking = PathBlocking(network.parents, list(map(name_text, network.names)), adjusted)
+            blocks += blocking.blocks(with_path(paths, doors.open_path(adjusted)))
+        return Page(blocks)
+
+
+def _effect_text(network: BayesianNetwork, cause: int, effect: int) -> str:
+    return f"the effect of {names_of(network, [cause])} on {names_of(network, [effect])}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,12 +95,8 @@ class Adjustment(Result):
         doors, adjusted = self.doors, frozenset(chain(*typed))
         if len(typed) > 1:
             return "Give just one set."
-        if not adjusted.isdisjoint(doors.hidden):
-            return "Not right. A hidden variable cannot be adjusted for."
-        if self.effect in adjusted or not adjusted.isdisjoint(doors.descendants):
-            return "Not right. The set must leave out the effect, the cause and the cause's descendants."
-        if doors.open_path(adjusted):
-            return "Not right. That leaves a back-door path open."
+        if flaw := _flaw(doors, adjusted):
+            return f"Not right. {flaw}"
         if doors.redundant_member(adjusted) is not None:
             return "That blocks every back-door path, but so does a part of it."
         return ""
@@ -71,7 +112,7 @@ class Adjustment(Result):
 
     def _verdict(self) -> Iterator[Block]:
         network, sets = self.network, self.sets
-        effect = f"the effect of {names_of(network, [self.cause])} on {names_of(network, [self.effect])}"
+        effect = _effect_text(network, self.cause, self.effect)
         if not sets:
             yield Line([strong("No set"), f" blocks every back-door path, for {effect}."])
         elif not sets[0]:
@@ -124,7 +165,7 @@ class Adjustment(Result):
                 )
 
 
-def answer(statement: Adjust, context: Context) -> Adjustment:
+def answer(statement: Adjust, context: Context) -> Adjustment | JudgedSet:
     network = with_no_forgetting_arcs(context.network("adjust"))
     cause, effect = context.variable(statement.cause), context.variable(statement.effect)
     if cause == effect:
@@ -133,4 +174,6 @@ def answer(statement: Adjust, context: Context) -> Adjustment:
     if network.undirected:  # which way they point can matter
         context.engine.identified([effect], Evidence(do={cause: 0}))
     doors = BackDoors(network.parents, [cause], [effect], network.hidden)
+    if statement.adjusted is not None:
+        return JudgedSet(network, cause, effect, doors, frozenset(map(context.variable, statement.adjusted)))
     return Adjustment(network, cause, effect, doors, doors.minimal_sets())

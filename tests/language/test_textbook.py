@@ -87,7 +87,13 @@ NUMBERS = [
     ("data: low, high, low, mid\nP(Pay = low)", 0.5),
     ("count(A, B) = 3, count(A, ~B) = 1\ncount(~A, B) = 2, count(~A, ~B) = 4\nP(A | B)", 0.6),
     ("N(X = a) = 3\nN(X = b) = 1\nprior: Dirichlet(2, 2)\nP(X = a)", 5 / 8),
+    ("n(A, B) = 3, n(A, no B) = 1\nn(no A, B) = 2, n(no A, no B) = 4\nP(A | B)", 0.6),
+    ("data Coin: H, T, H, H\nfit with prior Beta(1, 1)\nP(Coin = H)", 4 / 6),
+    ("r ~ Uniform(0, 1)\n6 successes in 8 trials\nP(next trial is a success) = ?", 0.7),
+    ("p ~ Beta(3, 2)\nX | p ~ Bin(10, p)\nobserve X = 7\nMAP of p = ?\nE(p | X = 7) = ?", 10 / 15),
     # Tables
+    ("P(sun, hot) = 0.45\nP(sun, cold) = 0.15\nP(rain, hot) = 0.1\nP(rain, cold) = 0.3\nP(hot | sun)", 0.75),
+    ("Wind -> Sail\n" + SAIL + "fit with Laplace smoothing (k = 2)\nP(Sail | calm)", 2 / 6),
     ("joint PMF of X and Y:\n Y=1 Y=2\nX=1 1/10 2/10\nX=2 3/10 4/10\nP(Y = 2)", 0.6),
     ("x  1  2  3\nP(X=x)  0.2  0.5  0.3\nE(X)", 2.1),
     ("X\\Y 0 1\n0 0.1 0.2\n1 0.3 0.4\nP(Y=1 | X=1)", 4 / 7),

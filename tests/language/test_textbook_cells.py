@@ -59,6 +59,13 @@ def test_each_way_to_write_a_step(form, now, before):
         ("states: 1, 2\np11 = 0.9, p12 = 0.1\np21 = 0.3, p22 = 0.7\nP(X2 = 1 | X0 = 2)", 0.48),
         (MATRIX.replace("states:", "Markov chain with states") + "X_0 = rain\nP(X_2 = sun)", 0.48),
         (FEVER + "sequence: normal, cold\nP(X_1 = Fever | O_1:2)", 0.04 * 0.34 / (0.04 * 0.34 + 0.3 * 0.37)),
+        (
+            "HMM with states a, b\nstart: a 0.7, b 0.3\na -> b 0.2, a -> a 0.8\nb -> a 0.5, b -> b 0.5\n"
+            "emissions:\na: x 0.6, y 0.4\nb: x 0.1, y 0.9\nobservations: x, x\nP(observations) = ?",
+            0.42 * (0.8 * 0.6 + 0.2 * 0.1) + 0.03 * (0.5 * 0.6 + 0.5 * 0.1),
+        ),
+        (OIL.replace("decision", "decide") + "U(not Drill) = 90\nMEU", 100),
+        ("actions: take it, leave it\nU(take) = 1\nU(leave) = 2\nMEU", 2),
         ("P(a | a) = 0.9\nP(a | b) = 0.3\nP(b | b) = 0.7\nP(X_inf = a)", 0.75),
         (FEVER + "forward normal, cold", 0.3 * (0.7 * 0.4 + 0.3 * 0.3) + 0.04 * (0.4 * 0.4 + 0.6 * 0.3)),
         ("P(A) = 0.4\n| A | P(B) |\n|---|---|\n| T | 0.8 |\n| F | 0.2 |\nP(B)", 0.44),

@@ -166,6 +166,19 @@ def test_the_adjustment_sets_are_the_minimal_ones_that_meet_the_criterion(seed):
         assert [one for one in valid if doors.redundant_member(frozenset(one)) is None] == minimal
 
 
+@pytest.mark.parametrize("seed", SEEDS)
+def test_any_set_is_judged_by_the_criterion(seed):
+    _, network, graph = drawn(seed, 6)
+    cause, effect = network.order[-2:]
+    behind, model = graph.copy(), bm.Model(network)
+    behind.remove_edges_from(list(graph.out_edges(cause)))
+    barred = {cause, effect, *nx.descendants(graph, cause)}
+    for one in subsets(graph):
+        is_valid = barred.isdisjoint(one) and nx.is_d_separator(behind, cause, effect, one)
+        answer = model.ask(f"adjust V{cause} -> V{effect} for {{{names(one)}}}")
+        assert bool(answer) == is_valid == shown(answer).startswith("Yes")
+
+
 def test_marking_an_adjustment_set():
     model = bm.bayesnet('A -> X, M\nB -> M, Y\nM -> X, Y\nX -> "the way" -> Y')
     quiz = model.ask("quiz adjust X -> Y").result
@@ -176,6 +189,8 @@ def test_marking_an_adjustment_set():
     assert "descendants" in quiz.check('A, M, "the way"').message
     assert not quiz.check("Nobody").readable
     assert model.ask("expect adjust A -> X is {}")
+    assert model.ask("expect adjust X -> Y for A, B, M is yes")
+    assert "X ← A → M ← B → Y" in shown(model.ask("adjust X -> Y for M"))
     assert model.ask("expect adjust Y <- X = {A, M}")
     assert model.ask("expect adjust Y -> M is impossible")
     with pytest.raises(bm.ExpectationFailed, match=r"\{A, M\}"):
@@ -307,3 +322,8 @@ def test_a_decision_depends_on_what_it_remembers():
     assert model.ask("adjust Second -> Y").to_pandas()["set"].tolist() == [("X",)]
     assert set(model.ask("blanket Second").to_pandas()["variable"]) == {"X", "First"}
     assert "Second" in shown(model.ask("show X"))
+
+
+@pytest.mark.parametrize("question", ["independent {A}, {B}", "{A} ⊥ {B}", "adjust B -> C for {A}"])
+def test_a_check_repeats_its_sets_whole(question):
+    assert f"{question} is yes" in shown(bm.bayesnet("A, B -> C").ask(f"expect {question} is yes"))

@@ -89,6 +89,7 @@ class Score(NamedTuple):
 class Adjust(NamedTuple):
     cause: Word
     effect: Word
+    adjusted: tuple[Word, ...] | None  # a set to be judged
     span: Span
 
 

@@ -18,17 +18,20 @@ _START = pattern(
     kind=_KIND,
 )
 _LISTED = pattern(
-    r"\s*([^\W\d][\w ]*?)(?:\s*[:=∈]| in |(?<=states) )\s*([\[{(]?‹item›(?:,‹item›)+[\]})]?)",
+    r"\s*([^\W\d](?:[\w ]|,(?= states))*?)(?:\s*[:=∈]| in |(?<=states) )"
+    r"\s*([\[{(]?‹item›(?:,‹item›)+[\]})]?)",
     item=r"""[\w\s"'-]+""",
 )
 _ARROW = pattern(r"(?:P\()?(\w+)‹arrow›(\w+)\)?(?:\s*[:=(]\s*| )(‹number›)\)?")
+_SHARE = pattern(r"(‹word›) (‹number›)")
+_SHARES = rf"\s*\w+:\s*{_SHARE}(?:,\s*{_SHARE})+"  # a state, and the chance of each reading
 _INDEXED = r"\b[pP]_?\{?(\d),?(\d)\}?\s*="  # p12 is the move from 1 to 2
 _ENTRY = pattern(r"P\(\s*(\w+)\s*(?:\|\s*(\w+)\s*)?\)\s*=\s*(‹number›)")
 _AT_STEP = pattern(
     r"(?<![\w.])(?!P\(|pi|π)([^\W\d_]+)‹opening›?(\d+|∞|(?<=[_{(\[])inf)[\d:.]*[})\]]?(?:\s*=\s*\(?(\w+))?",
     opening=r"_\{?|\^?\(|\[",
 )
-_STATES = r"(?:markov chain (?:with|on) )?(?:hidden[ _])?states?(?:[ _]space)?|hidden|S"
+_STATES = r"(?:(?:markov chain|hmm)[\w ,]*? )?(?:hidden[ _])?states?(?:[ _]space)?|hidden|S"
 _READINGS = r"obs\w*|symbols|outputs|V"
 
 
@@ -144,8 +147,11 @@ def _read_arrows(lines: list[str]) -> None:
     """Every state that is entered must be left too, which no arc of a network is."""
     if any(re.match(rf"\s*(?:{_STATES})\s*:", line, re.IGNORECASE) for line in lines):
         lines[:] = [re.sub(_INDEXED, r"\1 -> \2:", line) for line in lines]
+    has_emissions = any(re.fullmatch(rf"(?i)\s*(?:{_EMISSION})\s*:", line) for line in lines)
     for at, line in enumerate(lines):
         label, _, arrows = line.partition(":")
+        if has_emissions and re.fullmatch(_SHARES, line) and not re.fullmatch(_START, line):
+            lines[at] = re.sub(_SHARE, rf"P(\1 | {label.strip()}) = \2", arrows)
         if re.match(rf"\s*{_ARROW}", arrows) and re.fullmatch(r"[\w\s]+", label):
             is_reading = re.fullmatch(rf"(?i)\s*(?:{_EMISSION})", label)
             lines[at] = re.sub(_ARROW, r"P(\2 | \1) = \3", arrows) if is_reading else arrows

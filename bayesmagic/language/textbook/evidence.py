@@ -10,7 +10,8 @@ from bayesmagic.language.textbook.patterns import DEFINED, WORD, pattern
 from bayesmagic.language.textbook.tallies import tally_at
 
 _OBSERVES = pattern(
-    r"(?i)\s*(?:(?:we )?observed?\b\s*:?|(?:observations?|data|tosses|flips)\s*:|given\b:?)"
+    r"(?i)\s*(?:(?:we )?observed?\b\s*:?|(?:observations?|data|tosses|flips)\s*:|given\b:?"
+    r"|(?=\d+ (?:heads|successes)\b))"
     r"\s*(?!.*[(\[])([\w~¬+].*?)\.?"
 )
 _ASKS = pattern(
@@ -29,7 +30,7 @@ _COUNTED = pattern(
     trials=r" (?:in|out of) (?P<trials>\d+)(?: \w+)?",
     misses=r"‹and›(?P<misses>\d+) (?P<miss>\w+)",
 )
-_NEXT = pattern(r"(?i)(?<=\()next(?: (?:toss|flip|trial|one))?(?:\s*=\s*| is | )(\w+)(?=\s*[|)])")
+_NEXT = pattern(r"(?i)(?<=\()next(?: (?:toss|flip|trial|one))?(?:\s*=\s*| is (?:an? )?| )(\w+)(?=\s*[|)])")
 _RUN = r"[HT](?: ?[HT])+"
 _SIDES = (("h", "head", "heads", "success", "successes"), ("t", "tail", "tails", "failure", "failures"))
 _NAMED = r"(?i)\s*(?:evidence|observations|sequence|(?-i:e))\s*[:=]\s*[{\[(]?([^{}()]+?)(?:[})]|(?<!\d)\])?"
@@ -49,7 +50,11 @@ def with_observed(cell: Sequence[str]) -> list[str]:
     if tally_at(cell, at):
         return list(cell)
     word = re.findall(r"\w+", cell[at])[0]
-    if word != "data" and sum(bool(re.search(rf"(?<!\| )\b{word}\b", code)) for code in cell) > 1:
+    if (
+        word.isalpha()
+        and word != "data"
+        and sum(bool(re.search(rf"(?<!\| )\b{word}\b", code)) for code in cell) > 1
+    ):
         return list(cell)  # it is a variable
     lines, text = [*cell[:at], ""], "\n".join(cell[:at])
     rates = re.findall(rf"({WORD})\s*[~∼]\s*(?i:beta|u|uniform)\s*\(", text)
@@ -59,7 +64,7 @@ def with_observed(cell: Sequence[str]) -> list[str]:
     for code in cell[at + 1 :]:
         question = re.sub(_NEXT, lambda trial: _event(trial[1], text), code.strip())
         for wording, means in _OF_RATE.items() if len(rates) == 1 else ():
-            if re.fullmatch(rf"(?i){wording}(?: (?:of |for )?{rates[0]})?\??", question):
+            if re.fullmatch(rf"(?i){wording}(?: (?:of |for )?{rates[0]})?[\s=?]*", question):
                 question = means.format(rates[0])
         asks = re.fullmatch(_ASKS, question)
         if question and (not asks or re.search(r"[(\[].*[(\[]", question)):
@@ -71,7 +76,7 @@ def with_observed(cell: Sequence[str]) -> list[str]:
 
 
 def _joined(given: str | None, name: str, evidence: str) -> str:
-    is_its_name = not given or given.strip().lower() in ("data", "evidence", name.lower())
+    is_its_name = not given or given.strip().lower() in ("data", "evidence", name.lower(), evidence.lower())
     return evidence if is_its_name else f"{given}, {evidence}"
 
 
@@ -83,8 +88,10 @@ def with_named_evidence(cell: Sequence[str]) -> list[str]:
     ((at, evidence),) = found
 
     def given(line: str) -> str:
-        if re.fullmatch(_TAKES_EVIDENCE, line) and " given " not in line:
-            return f"{line} given {evidence}"
+        if re.fullmatch(_TAKES_EVIDENCE, line.rstrip("?")) and " given " not in line:
+            return f"{line.rstrip('?')} given {evidence}"
+        if re.fullmatch(r"(?i)\s*p\((?:observations|sequence)\)[\s=?]*", line):
+            return f"forward given {evidence}"
         line = re.sub(_ITS_STEPS, lambda steps: f"{steps[0]} = {evidence}", line)
         return re.sub(_ITS_NAME, lambda _: f"| {evidence}", line)
 

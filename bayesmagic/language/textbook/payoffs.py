@@ -26,9 +26,15 @@ def with_choices(cell: Sequence[str]) -> list[str]:
     if not any(re.search(_UTILITY, line) for line in lines):
         return lines
     for at, line in enumerate(lines):
+        # Where it brings in a new name, `decide Drill` is no question.
+        chosen = re.fullmatch(r"\s*decide\s+(\w+)", line)
+        if chosen and not re.search(rf"\b{chosen[1]}\b", "\n".join(lines[:at])) and not is_declared:
+            lines[at] = f"decision {chosen[1]}"
         actions = re.fullmatch(_ACTIONS, line)
         if actions and not re.search(pattern(rf"‹P(›\s*{actions[1]}\b"), text):
-            lines[at] = f'decision "{actions[1]}": {", ".join(cells_of(actions[2]))}'
+            # The utilities call `take umbrella` by its first word.
+            options = [cells_of(option)[0] for option in actions[2].split(",") if cells_of(option)]
+            lines[at] = f'decision "{actions[1]}": {", ".join(options)}'
     return _with_states(lines)
 
 

@@ -18,9 +18,9 @@ _LISTED = pattern(
     counts=_COUNTS,
     pair=_PAIR,
 )
-_OBSERVED = r"(?i)(?:data|observations|observed)\s*[:=]\s*\[?(\w+(?:\s*,\s*\w+)+)\]?"
-_CELL = r"(?:(?i:count)|N)\s*\(([^()|]+)\)\s*=\s*(\d+)"
-_TERM = pattern(r"(?P<no>not |[~¬]\s*)?(?P<name>‹word›)(?(no)|(?:\s*=\s*(?P<state>\w+))?)")
+_OBSERVED = r"(?i)(?:data|observations|observed)(?: (\w+))?\s*[:=]\s*\[?(\w+(?:\s*,\s*\w+)+)\]?"
+_CELL = r"(?i:count|n)\s*\(([^()|]+)\)\s*=\s*(\d+)"
+_TERM = pattern(r"(?P<no>not? |[~¬]\s*)?(?P<name>‹word›)(?(no)|(?:\s*=\s*(?P<state>\w+))?)")
 
 
 class Tally(NamedTuple):
@@ -41,7 +41,7 @@ def tally_at(codes: Sequence[str], first: int) -> Tally | None:
         pairs = [(state, int(count)) for state, count in re.findall(_PAIR, listed["pairs"])]
         name = listed["after"] or listed["before"]
     elif observed:
-        pairs, name = list(Counter(re.findall(r"\w+", observed[1])).items()), None
+        pairs, name = list(Counter(re.findall(r"\w+", observed[2])).items()), observed[1]
         if all(count == 1 for _, count in pairs):
             return None  # a header, or the states of a variable
     else:

@@ -163,8 +163,14 @@ class QuestionRules:
     def score(self, span: Span, by: s.Word | None) -> s.Score:
         return s.Score(by, span)
 
-    def adjust(self, span: Span, left: s.Word, arrow: s.Word, right: s.Word) -> s.Adjust:
-        return s.Adjust(right, left, span) if arrow.text[0] in "<←" else s.Adjust(left, right, span)
+    def adjusted(self, span: Span, names: _Side = ()) -> _Side:
+        return names
+
+    def adjust(
+        self, span: Span, left: s.Word, arrow: s.Word, right: s.Word, adjusted: _Side | None
+    ) -> s.Adjust:
+        cause, effect = (right, left) if arrow.text[0] in "<←" else (left, right)
+        return s.Adjust(cause, effect, adjusted, span)
 
     def show_derived(self, span: Span, what: s.Word, given: _TermsIfAny) -> s.ShowDerived:
         by_initial = {name[0]: name for name in get_args(s.DerivedGraph)}

@@ -180,7 +180,7 @@ def _fold_count(table: EncodedData, target: int, asked: int | None) -> tuple[int
     count = max(min(_USUAL_FOLDS, smallest), 2) if asked is None else asked
     if count > rows:
         raise QuestionError(
-            f"{count:,} folds need at least {count:,} rows, and the data has {rows:,}",
+            f"{counted(count, 'fold')} need at least {counted(count, 'row')}, and the data has {rows:,}",
             hint=f"`evaluate {rows} folds` leaves out one row at a time" if rows > 1 else None,
         )
     notes = []
