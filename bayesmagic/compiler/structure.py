@@ -61,6 +61,12 @@ def _other_parents(child: str, first: TableHead, second: TableHead) -> ModelErro
     hint = f"every entry of {child} names the same parents after its bar"
     if "^c" in first.statement.span.typed + second.statement.span.typed:
         hint = "^ means `and`; for a complement write `not A`"
+    elif earlier and {name.lower() for name in later - earlier} in ({"otherwise"}, {"else"}):
+        parents = [name_text(name) for name, _ in first.given]
+        hint = (
+            f"write the entries as the lines of a table `P({name_text(child)} | {', '.join(parents)}):`, "
+            f"and start its last line with `{', '.join('*' * len(parents))}:`"
+        )
     elif len(earlier - later) == len(later - earlier) == 1:
         old, new = min(earlier - later), min(later - earlier)
         states = (

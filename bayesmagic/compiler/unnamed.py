@@ -110,7 +110,7 @@ def _sides(tables: Sequence[s.TableStatement]) -> Iterator[_Unnamed]:
     """The sides of a whole joint table, such as P(sun, hot), P(sun, cold), P(rain, hot) and P(rain, cold)."""
     cases, numbers = [], []
     for one in tables:
-        words = [part.word for part in s.conjuncts(one.head.targets) if isinstance(part, s.Bare)]
+        words = [part.word for part in one.head.targets if isinstance(part, s.Bare)]
         number = s.only_number(one.row) if isinstance(one, s.Entry) and not one.head.given else None
         if not number or len(words) < 2 or len(words) < len([*s.leaves(one.head.targets)]):
             return

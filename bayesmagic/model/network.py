@@ -112,7 +112,10 @@ class _Model(PicklesFields):
         return False
 
     def variables_hint(self) -> str:
-        return f"its variables are {listing([name_text(name) for name in self.names])}"
+        hint = f"its variables are {listing([name_text(name) for name in self.names])}"
+        if {"Row", "Column"} <= {*self.names}:
+            return f"{hint}; a two-way table's corner names its sides, as in Sky\\Wind"
+        return hint
 
     def index(self, name: str) -> int:
         position = self.spellings.get(name)

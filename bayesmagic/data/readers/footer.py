@@ -29,12 +29,13 @@ class Footer:
     header: TableHeader
     tail: Sequence[TextRow]  # the table's last rows that hold anything, or all of them
     earlier: Callable[[], Iterable[pa.Table]] = tuple  # the cells above those, read only to check a total
+    may_have_notes: bool = True
 
     def first_line(self, notes: Notes) -> float:
         """The line on which the totals and notes start; infinity if there are none."""
         end = len(self.tail)
         while end > 2 and sum(map(bool, self.header.names)) > 1:
-            if rows := self._count_notes(end):
+            if self.may_have_notes and (rows := self._count_notes(end)):
                 what = "notes"
             elif self._is_total(end - 1):
                 rows, what = 1, "totals"

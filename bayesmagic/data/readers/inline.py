@@ -12,6 +12,7 @@ from bayesmagic.common.names import SPREADSHEET_ERRORS, quoted
 from bayesmagic.data.readers.cleanup import TextTable
 from bayesmagic.data.readers.csv import checked_cells
 from bayesmagic.data.readers.dialect import Dialect, TextRow, find_dialect, usual_width, without_invisible
+from bayesmagic.data.readers.footer import Footer
 from bayesmagic.data.readers.header import HEAD_ROWS, find_header, span_of
 from bayesmagic.data.readers.joined import join_parts
 from bayesmagic.data.readers.parts import table_of
@@ -49,6 +50,13 @@ def read_inline(lines: Sequence[Span], options: ReadOptions) -> Source:
     header.notes.leave_out_comments(len(comments))
     top = rows[header.start - 1].line if header.start else 0
     body, width = [row for row in typed if row.line > top and row.line not in comments], len(header.names)
+    # What looks like a note may be a mistyped statement.
+    end = Footer(header, [row for row in body if row.filled], may_have_notes=False).first_line(header.notes)
+    body = [
+        row if row.line < end else row._replace(cells=[])
+        for row in body
+        if row.line < end or options.every_row
+    ]
     table = table_of(list(checked_cells(body, width, dialect, None, header.width_from)), width)
     part = TextTable(header, lambda _: [table], lambda: body, None).part(semicolons=dialect.separator == ";")
     source = join_parts([part], "a typed table", math.inf, options)

@@ -21,6 +21,7 @@ from bayesmagic.language.textbook import (
     learning,
     payoffs,
     steps,
+    tallies,
 )
 
 _MOST_LINES = 300  # a longer cell was written by a program
@@ -32,6 +33,7 @@ _BEFORE_READING = (
     events.with_test_rates,
     distributions.with_constants,
     distributions.with_masses_named,
+    tallies.with_even_prior,
     evidence.with_observed,
     evidence.with_trials,
     events.with_numbered_cases,

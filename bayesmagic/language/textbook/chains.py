@@ -11,7 +11,7 @@ from bayesmagic.language.textbook.matrices import Matrix, cells_of, matrices_in,
 from bayesmagic.language.textbook.patterns import pattern
 
 _KIND = r"(?:[\s_](?:matrix|model|table|prob\w*|p|dist\w*|vector|state))*(?:\s+(?:\w|pi))?"
-_TRANSITION = rf"trans(?:itions?)?{_KIND}|matrix|(?-i:[PTA])"
+_TRANSITION = rf"trans(?:itions?)?{_KIND}|matrix|(?-i:[PQTA])"
 _EMISSION = rf"(?:emi(?:t|ssion)|observation|sensor|output)s?{_KIND}|(?-i:[BOE])"
 _START = pattern(
     r"(?i)\s*(?:(?:start|init(?:ial)?)‹kind›|pi|π|[pxv](?=_?0))(?:_?\(?(?P<zero>0)\)?)?\s*[:=](?P<row>.+)",
@@ -31,6 +31,7 @@ _AT_STEP = pattern(
     r"(?<![\w.])(?!P\(|pi|π)([^\W\d_]+)‹opening›?(\d+|∞|(?<=[_{(\[])inf)[\d:.]*[})\]]?(?:\s*=\s*\(?(\w+))?",
     opening=r"_\{?|\^?\(|\[",
 )
+_AT_ANY_STEP = r"\b([^\W\d_]+)(?:_\{?|\[)[tnk](?:[-+]1)?[}\]]?\s*=\s*(\w+)"
 _STATES = r"(?:(?:markov chain|hmm)[\w ,]*? )?(?:hidden[ _])?states?(?:[ _]space)?|hidden|S"
 _READINGS = r"obs\w*|symbols|outputs|V"
 
@@ -47,7 +48,19 @@ def with_chain(cell: Sequence[str]) -> list[str]:
         _read_matrices(lines, transition)
     else:
         _read_arrows(lines)
+        _name_states(lines)
     return lines
+
+
+def _name_states(lines: list[str]) -> None:
+    """`states: a, b` declares X, if the entries say `X_t = a` and `X_t = b`."""
+    text = "\n".join(lines)
+    listed = re.search(rf"(?im)^\s*({_STATES})\s*:([\w ,]+)$", text)
+    if not listed or len(re.findall(rf"\b{listed[1]}\b", text)) > 1:
+        return
+    names = {name for name, state in re.findall(_AT_ANY_STEP, text) if state in cells_of(listed[2])}
+    if len(names) == 1:
+        lines[:] = (text[: listed.start(1)] + names.pop() + text[listed.end(1) :]).split("\n")
 
 
 def _entries(child: str, parent: str, states: Sequence[str], matrix: Matrix) -> list[str]:
@@ -94,6 +107,7 @@ def _process(lines: list[str], named: list[str], count: int, line: int = 0, take
     if (at := next(iter(labelled or lists), None)) is not None:
         lines[at] = ""
         label, states = lists[at]
+        label = re.sub(r"(?i)^(?:markov chain|hmm) ", "", label)
         return _Process(_name_asked(lines, states, default, taken) if labelled else label, states)
     if not named and (taken or any(value for *_, value in _steps_asked(lines))):
         raise ParseError(

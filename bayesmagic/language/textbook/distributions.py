@@ -32,7 +32,7 @@ _FAMILIES = (
     ("poisson({})", "poisson pois poi po", ("λ lambda lam mu μ mean rate",)),
     ("beta({}, {})", "beta", ("a alpha α", "b beta β")),
 )
-_CONSTANT = pattern(r"(‹word›)\s*=\s*(\d*\.?\d+(?:\s*[*×]\s*\d*\.?\d+)+|‹number›)")
+_CONSTANT = pattern(r"(‹word›)\s*=\s*(‹decimal›(?:\s*[*×]\s*‹decimal›)+|‹number›)")
 _CONSTANTS = pattern(r"\s*(?:[Ll]et )?‹constant›(?:(?:‹and›|\s*;\s*)‹constant›)*", constant=_CONSTANT)
 _PARAMETERS = r"(?:[~∼]|\)\s*=)\s*(?:\w+\s*\([^()]*\)|(?:1\s*-\s*)?\w+\s*(?=$|[,;]))"
 

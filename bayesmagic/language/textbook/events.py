@@ -155,8 +155,9 @@ def with_numbered_values(cell: Sequence[str]) -> list[str]:
     if not all(re.fullmatch(_VALUE, word) for word in words):
         return list(cell)
     drawn = " ".join(line for line in cell if re.search(r"->|→|<-|←", line))
-    has_sign = any(word.endswith("0") or re.search(rf"\b{word[0].upper()}\b", drawn) for word in words)
-    if not has_sign or any(len({word[0] for word in head}) < len(head) for head in heads):
+    # Otherwise a1 and b2 may be events.
+    are_values = any(word.endswith("0") or re.search(rf"\b{word[0].upper()}\b", drawn) for word in words)
+    if not are_values or any(len({word[0] for word in head}) < len(head) for head in heads):
         return list(cell)
     return _within(cell, _HEAD, rf"\b{_VALUE}", lambda value: f"{value[1].upper()} = {value[2]}")
 

@@ -47,7 +47,7 @@ def with_observed(cell: Sequence[str]) -> list[str]:
     if len(found) != 1:
         return list(cell)
     ((at, seen),) = found
-    if tally_at(cell, at):
+    if tally_at(cell, at) or _is_declaration(cell[at]):
         return list(cell)
     word = re.findall(r"\w+", cell[at])[0]
     if (
@@ -60,24 +60,45 @@ def with_observed(cell: Sequence[str]) -> list[str]:
     rates = re.findall(rf"({WORD})\s*[~∼]\s*(?i:beta|u|uniform)\s*\(", text)
     if len(rates) == 1 and len(re.findall(rf"\b{rates[0]}\b", text)) == 1:
         lines[at] = text = f"P(Heads | {rates[0]}) = {rates[0]}"  # the trials of a rate that has none
-    evidence = _trials(re.sub(r"(?<=\b[HT]),\s*(?=[HT]\b)", " ", seen), text) or seen
-    for code in cell[at + 1 :]:
-        question = re.sub(_NEXT, lambda trial: _event(trial[1], text), code.strip())
+    trials = _trials(_as_run(seen), text)
+    if not trials and any(re.search(_NEXT, code) for code in cell):
+        if not re.fullmatch(r"(?:not )?\w+(?:\s*=\s*\w+)?", seen):
+            return list(cell)
+        trials = f"1 times {_event(seen, text)}"  # or the next trial would be this one
+    evidence = trials or seen
+
+    def with_evidence(question: str) -> str:
+        """Empty if it is no single question."""
+        question = re.sub(_NEXT, lambda trial: _event(trial[1], text), question.strip())
         for wording, means in _OF_RATE.items() if len(rates) == 1 else ():
             if re.fullmatch(rf"(?i){wording}(?: (?:of |for )?{rates[0]})?[\s=?]*", question):
                 question = means.format(rates[0])
         asks = re.fullmatch(_ASKS, question)
-        if question and (not asks or re.search(r"[(\[].*[(\[]", question)):
+        if not asks or re.search(r"[(\[].*[(\[]|\bmap \w+\s*,", question):
+            return ""
+        given = (asks["given"] or "").strip()
+        is_named = given.lower() in ("", "data", "evidence", word.lower(), seen.lower(), evidence.lower())
+        return f"{asks['head']} | {evidence if is_named else f'{given}, {evidence}'}{asks['end']}"
+
+    for code in cell[at + 1 :]:
+        questions = [with_evidence(part) for part in code.split(";") if part.strip()]
+        if not all(questions):
             return list(cell)
-        lines.append(
-            f"{asks['head']} | {_joined(asks['given'], word, evidence)}{asks['end']}" if asks else ""
-        )
+        lines.append("; ".join(questions))
     return lines if any(lines[at + 1 :]) else list(cell)
 
 
-def _joined(given: str | None, name: str, evidence: str) -> str:
-    is_its_name = not given or given.strip().lower() in ("data", "evidence", name.lower(), evidence.lower())
-    return evidence if is_its_name else f"{given}, {evidence}"
+def _is_declaration(code: str) -> bool:
+    """`tosses: HH, other` is in the language, as no word stands twice."""
+    listed = re.fullmatch(r"\s*(?:tosses|flips)\s*:\s*(\w+(?:\s*,\s*\w+)+)\s*", code)
+    return listed is not None and max(Counter(re.findall(r"\w+", listed[1])).values()) == 1
+
+
+def _as_run(seen: str) -> str:
+    """`H, T` and `heads, tails` are `H T`."""
+    sides = re.split(r"\s*,\s*", seen)
+    are_sides = len(sides) > 1 and all(re.fullmatch(r"[HT]|(?i:heads?|tails?)", side) for side in sides)
+    return " ".join(side[0].upper() for side in sides) if are_sides else seen
 
 
 def with_named_evidence(cell: Sequence[str]) -> list[str]:
@@ -96,7 +117,8 @@ def with_named_evidence(cell: Sequence[str]) -> list[str]:
         return re.sub(_ITS_NAME, lambda _: f"| {evidence}", line)
 
     below = cell[at + 1 :]
-    if not any(below) or any(line.strip() and given(line) == line for line in below):
+    questions = [part for line in below for part in re.split(r";|(?<=\))\s*,", line) if part.strip()]
+    if not questions or any(given(question) == question for question in questions):
         return list(cell)
     return [*cell[:at], "", *map(given, below)]
 

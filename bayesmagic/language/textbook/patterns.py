@@ -12,7 +12,8 @@ _PIECES = {
     "names": r"‹name›(?:‹and›‹name›)*",
     "set": r"‹names›|[{(\[]\s*‹names›\s*[})\]]",
     "one": r"‹name›|\{\s*‹names›\s*\}",
-    "number": r"[-−]?\d*\.?\d+(?:\s*/\s*\d+|\s*%|e-?\d+)?|\$‹word›",
+    "decimal": r"\d++(?:\.\d++)?|\.\d++",  # in one way only, or a list of them takes for ever to fail
+    "number": r"[-−]?‹decimal›(?:\s*/\s*\d+|\s*%|e-?\d+)?|\$‹word›",
     "arrow": r"\s*(?:->|→)\s*",
     "ruler": r"[\s|:+]*[-=─]{2,}[-=─\s|:+]*|\s*\|[\s|:-]*-[\s|:-]*",  # under a table's header
     # Probabilities

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
+from bayesmagic.language.literals import QUOTATION
 from bayesmagic.language.textbook.events import declaring, priors_that_make_one
 from bayesmagic.language.textbook.matrices import Matrix, cells_of, matrices_in, put
 from bayesmagic.language.textbook.patterns import pattern
@@ -32,10 +33,14 @@ def with_choices(cell: Sequence[str]) -> list[str]:
             lines[at] = f"decision {chosen[1]}"
         actions = re.fullmatch(_ACTIONS, line)
         if actions and not re.search(pattern(rf"‹P(›\s*{actions[1]}\b"), text):
-            # The utilities call `take umbrella` by its first word.
-            options = [cells_of(option)[0] for option in actions[2].split(",") if cells_of(option)]
+            options = [_short_name(option.strip()) for option in actions[2].split(",") if cells_of(option)]
             lines[at] = f'decision "{actions[1]}": {", ".join(options)}'
     return _with_states(lines)
+
+
+def _short_name(option: str) -> str:
+    """The utilities call `take umbrella` by its first word, unless it is in quotes."""
+    return option if re.fullmatch(QUOTATION, option) else cells_of(option)[0]
 
 
 def _with_states(lines: list[str]) -> list[str]:

@@ -13,13 +13,17 @@ from bayesmagic.language.textbook.patterns import DEFINED, pattern
 _COUNTS = r"(?:observed |word )?(?:counts?|tally|frequenc(?:y|ies))"
 _PAIR = pattern(r"""["']?(\w+)["']?(?:\s*[:=]\s*| )(\d+)""")
 _LISTED = pattern(
-    r"(?i)(?:‹counts›(?: of| for)?(?: (?P<after>‹word›))?|(?P<before>‹word›) ‹counts›)"
+    r"(?i)(?:‹counts›(?: of| for)?(?: (?P<after>‹word›))?|(?!cumulative\b)(?P<before>‹word›) ‹counts›)"
     r"\s*[:=]\s*\{?(?P<pairs>‹pair›(?:\s*,\s*‹pair›)+)\}?",
     counts=_COUNTS,
     pair=_PAIR,
 )
+_NAMED = pattern(r"(?!cumulative\b)(?P<name>‹word›)\s*:\s*(?P<pairs>‹word› \d+(?:\s*,\s*‹word› \d+)+)")
 _OBSERVED = r"(?i)(?:data|observations|observed)(?: (\w+))?\s*[:=]\s*\[?(\w+(?:\s*,\s*\w+)+)\]?"
 _CELL = r"(?i:count|n)\s*\(([^()|]+)\)\s*=\s*(\d+)"
+_TOTAL = r"(?i)total|sum|all|overall|tosses|flips|rolls|trials"
+_TRANSITION = r"\(\s*\w+\s*\|\s*\w+\s*\)"  # P(sun | rain), which asks about a run and not its tally
+_DIRICHLET = pattern(r"(?i)\bdirichlet\s*\(\s*(‹number›)(?:\s*,\s*\1)+\s*\)")
 _TERM = pattern(r"(?P<no>not? |[~¬]\s*)?(?P<name>‹word›)(?(no)|(?:\s*=\s*(?P<state>\w+))?)")
 
 
@@ -32,14 +36,15 @@ class Tally(NamedTuple):
 def tally_at(codes: Sequence[str], first: int) -> Tally | None:
     """Beside a table or a prior, such a line may be evidence instead."""
     code = codes[first].strip()
-    listed, observed = re.fullmatch(_LISTED, code), re.fullmatch(_OBSERVED, code)
+    listed = re.fullmatch(_LISTED, code) or re.fullmatch(_NAMED, code)
+    observed = re.fullmatch(_OBSERVED, code)
     if not (listed or observed or re.match(_CELL, code)):
         return None
     if any(re.search(rf"{DEFINED}|\w\s*[~∼]\s", re.sub(_CELL, "", one)) for one in codes):
         return None
     if listed:
         pairs = [(state, int(count)) for state, count in re.findall(_PAIR, listed["pairs"])]
-        name = listed["after"] or listed["before"]
+        name = next(filter(None, map(listed.groupdict().get, ("name", "after", "before"))), None)
     elif observed:
         pairs, name = list(Counter(re.findall(r"\w+", observed[2])).items()), observed[1]
         if all(count == 1 for _, count in pairs):
@@ -47,13 +52,43 @@ def tally_at(codes: Sequence[str], first: int) -> Tally | None:
     else:
         return _cells(codes, first)
     counts: dict[tuple[str, ...], int] = {(state,): count for state, count in pairs}
-    name = name or _name_of({state for state, _ in pairs}, codes)
-    return Tally([name], counts, first) if len(counts) == len(pairs) else None
+    states, text = {state for state, _ in pairs}, "\n".join(codes)
+    if len(states) < len(pairs) or _has_total(states) or re.search(_TRANSITION, text):
+        return None
+    declared = _declared(states, [*codes[:first], *codes[first + 1 :]])
+    if len(states) == 1 and not declared:
+        return None  # nothing says what else might have come up
+    return Tally([name or declared or _asked(states, text)], counts, first)
 
 
-def _name_of(states: set[str], codes: Sequence[str]) -> str:
+def with_even_prior(cell: Sequence[str]) -> list[str]:
+    """`Dirichlet(2, 2, 2)` is `Dirichlet(2)`, if a tally has that many states. More would be unseen ones."""
+    if not any(re.search(_DIRICHLET, code) for code in cell):
+        return list(cell)
+    tally = next(filter(None, (tally_at(cell, at) for at in range(len(cell)))), None)
+    states = len(tally.counts) if tally and len(tally.names) == 1 else 0
+
+    def shortened(prior: re.Match[str]) -> str:
+        return f"Dirichlet({prior[1]})" if prior[0].count(",") + 1 == states else prior[0]
+
+    return [re.sub(_DIRICHLET, shortened, code) for code in cell]
+
+
+def _has_total(states: set[str]) -> bool:
+    """As in `heads 7, n 10`, where n is not the opposite of y."""
+    lowered = {state.lower() for state in states}
+    return any(re.fullmatch(_TOTAL, state) for state in states) or lowered & {"y", "n"} == {"n"}
+
+
+def _declared(states: set[str], codes: Sequence[str]) -> str:
+    """The variable whose declaration has these states, if any."""
+    lists = (re.fullmatch(r"\s*(\w+)\s*:(.*,.*)", code) for code in codes)
+    return next((one[1] for one in lists if one and states <= {*re.findall(r"\w+", one[2])}), "")
+
+
+def _asked(states: set[str], text: str) -> str:
     """As the questions call the variable."""
-    asked = re.findall(r"[(|,]\s*(\w+)\s*=\s*(\w+)\s*(?=[,|)])", "\n".join(codes))
+    asked = re.findall(r"[(|,]\s*(\w+)\s*=\s*(\w+)\s*(?=[,|)])", text)
     return next((name for name, state in asked if state in states), "Outcome")
 
 

@@ -36,6 +36,11 @@ def test_every_way_of_typing_a_table(text, rows_of):
     assert ["New York" in line.text for line in source.lines] == [True, False]
 
 
+def test_a_row_of_totals_is_left_out_if_it_adds_up(rows_of):
+    assert rows_of(typed("  x n\n  a 3\n  b 7\n  Total 10"))[1:] == [["a", "3"], ["b", "7"]]
+    assert len(rows_of(typed("  x n\n  a 3\n  b 7\n  total 9"))) == 4
+
+
 def test_a_further_tab_is_an_empty_first_cell(rows_of):
     assert rows_of(typed("\ta\tb\n\t\tu\n\tx\tv")) == [["a", "b"], ["", "u"], ["x", "v"]]
 
