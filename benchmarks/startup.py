@@ -1,5 +1,6 @@
 """From starting IPython to the first answer, and then a textbook-sized cell."""
 
+import compileall
 import os
 import re
 import statistics
@@ -9,9 +10,11 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from jupyter_client.manager import start_new_kernel
 
+import bayesmagic
 from benchmarks.race import Race, duration, timed
 
 TARGET = 0.05  # seconds, for a textbook-sized cell
@@ -104,6 +107,8 @@ def _first_answer(race: Race, label: str, start, env: dict[str, str]) -> None:
 
 
 def run(race: Race) -> None:
+    # pip compiles the peer's bytecode, but not a clone's.
+    compileall.compile_dir(Path(bayesmagic.__file__).parent, quiet=1)
     with tempfile.TemporaryDirectory() as folder:
         env = {**os.environ, "IPYTHONDIR": folder, "PYTHONUTF8": "1"}
         race.heading("From a new process to the first answer")
