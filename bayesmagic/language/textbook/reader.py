@@ -17,7 +17,7 @@ from bayesmagic.language.textbook import tables
 from bayesmagic.language.textbook.cells import STATEMENT_RULES, before_reading, standing_for
 from bayesmagic.language.textbook.learning import asks_of_text, labelled_texts
 from bayesmagic.language.textbook.patterns import pattern
-from bayesmagic.language.textbook.tallies import Tally, tally_at
+from bayesmagic.language.textbook.tallies import TypedCounts, tally_at
 from bayesmagic.language.textbook.wordings import reworded, wordings_in
 
 Reading: TypeAlias = tuple[Sequence[s.Statement], int]
@@ -135,7 +135,7 @@ class Textbook:
         return may_be_wording and self._respelled_once(code.strip(), is_read=False) is not None
 
 
-def _tallied(line: SourceLine, tally: Tally) -> Reading:
+def _tallied(line: SourceLine, tally: TypedCounts) -> Reading:
     weight = "count" if "count" not in map(str.lower, tally.names) else "n"
     rows = [(tally.last, ",".join([*case, str(count)])) for case, count in tally.counts.items()]
     return _headed(line, ",".join([*tally.names, weight]), rows, f"weight {weight}")

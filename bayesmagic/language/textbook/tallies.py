@@ -27,13 +27,13 @@ _DIRICHLET = pattern(r"(?i)\bdirichlet\s*\(\s*(‹number›)(?:\s*,\s*\1)+\s*\)"
 _TERM = pattern(r"(?P<no>not? |[~¬]\s*)?(?P<name>‹word›)(?(no)|(?:\s*=\s*(?P<state>\w+))?)")
 
 
-class Tally(NamedTuple):
+class TypedCounts(NamedTuple):
     names: list[str]
     counts: dict[tuple[str, ...], int]  # by the state of each name
     last: int  # the index of its last line
 
 
-def tally_at(codes: Sequence[str], first: int) -> Tally | None:
+def tally_at(codes: Sequence[str], first: int) -> TypedCounts | None:
     """Beside a table or a prior, such a line may be evidence instead."""
     code = codes[first].strip()
     listed = re.fullmatch(_LISTED, code) or re.fullmatch(_NAMED, code)
@@ -58,7 +58,7 @@ def tally_at(codes: Sequence[str], first: int) -> Tally | None:
     declared = _declared(states, [*codes[:first], *codes[first + 1 :]])
     if len(states) == 1 and not declared:
         return None  # nothing says what else might have come up
-    return Tally([name or declared or _asked(states, text)], counts, first)
+    return TypedCounts([name or declared or _asked(states, text)], counts, first)
 
 
 def with_even_prior(cell: Sequence[str]) -> list[str]:
@@ -92,7 +92,7 @@ def _asked(states: set[str], text: str) -> str:
     return next((name for name, state in asked if state in states), "Outcome")
 
 
-def _cells(codes: Sequence[str], first: int) -> Tally | None:
+def _cells(codes: Sequence[str], first: int) -> TypedCounts | None:
     """Each case must be counted once, which it is not by `count(A) = 30` and `count(A, B) = 10`."""
     cases, last = [], first
     for index in range(first, len(codes)):
@@ -107,7 +107,7 @@ def _cells(codes: Sequence[str], first: int) -> Tally | None:
     counts = {tuple(case[name] for name in names): count for case, count in cases}
     sizes = [len({*column}) for column in zip(*counts, strict=True)]
     is_whole = min(sizes) > 1 and len(cases) == len(counts) == math.prod(sizes)
-    return Tally(names, counts, last) if is_whole else None
+    return TypedCounts(names, counts, last) if is_whole else None
 
 
 def _case(head: str) -> dict[str, str]:
