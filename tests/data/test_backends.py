@@ -15,6 +15,8 @@ import pytest
 
 import bayesmagic as bm
 from bayesmagic.data.backends import backend_for, partitions
+from bayesmagic.data.backends.expressions import finite, parsed
+from bayesmagic.data.backends.queries import fetch
 from bayesmagic.data.source import Source
 from bayesmagic.model.cpd.gaussian import GaussianCPD
 from bayesmagic.model.cpd.text import BagOfWordsCPD
@@ -229,6 +231,15 @@ def test_every_engine_reads_a_column_alike(convert, cell):
     assert_same(bm.naivebayes(f"data df\n{cell}", df=convert(ORDERS)).core, expected)
     kinds = " ".join([column.kind for column in expected.learned.report.columns if not column.part_of][:10])
     assert kinds == "ignored ignored categorical gaussian gaussian gaussian ignored ignored binned gaussian"
+
+
+@pytest.mark.parametrize("convert", ["lazy polars", "duckdb", "spark"], indirect=True)
+def test_a_query_reads_only_finite_numbers(convert):
+    texts = pd.DataFrame({"text": ["-2.5", "1e999", "-1e999", "x", None], "nan": "nan"})
+    frame = nw.from_native(convert(texts))
+    read = frame.select(x=parsed(nw.col("text")), y=finite(nw.col("nan").cast(nw.Float64)))
+    numbers = fetch(read)
+    assert (numbers["x"].drop_null().to_pylist(), numbers["y"].null_count) == ([-2.5], 5)
 
 
 def test_every_engine_updates_and_predicts_with_dates_and_amounts(convert):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any, NamedTuple
 
 import narwhals as nw
@@ -31,8 +32,12 @@ def _known(number: nw.Expr, missing: MissingValues) -> nw.Expr:
 
 def parsed(text: nw.Expr) -> nw.Expr:
     """The finite number that trimmed text spells, or null."""
-    number = nw.when(text.str.contains(NUMBER)).then(text).cast(nw.Float64)
-    return nw.when(number.is_finite()).then(number)
+    return finite(nw.when(text.str.contains(NUMBER)).then(text).cast(nw.Float64))
+
+
+def finite(number: nw.Expr) -> nw.Expr:
+    """Spark copies an expression wherever it is used, and `is_finite` uses it four times. NaN sorts last."""
+    return nw.when(number.abs() < math.inf).then(number)
 
 
 class LazyColumn(NamedTuple):
@@ -90,12 +95,13 @@ class LazyColumn(NamedTuple):
     def numbers(self) -> nw.Expr:
         """A cell as a finite number, or null."""
         if self.dtype.is_numeric() or self.dtype == nw.Boolean:
-            number = self.cells.cast(nw.Float64)
+            number = finite(self.cells.cast(nw.Float64))
         else:
             number = parsed(self._rewritten())
         if self.rules.amounts and self.rules.missing.extra:  # `missing "$ -"` looks like an amount
             number = nw.when(~self._is_absent()).then(number)
-        return nw.when(number.is_finite() & _known(number, self.rules.missing)).then(number)
+        gaps = self.rules.missing.numbers
+        return nw.when(~number.is_in(gaps)).then(number) if gaps else number
 
 
 def bin_of(number: nw.Expr, edges: tuple[float, ...]) -> nw.Expr:
