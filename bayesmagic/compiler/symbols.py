@@ -358,7 +358,7 @@ def _parts(terms: Sequence[s.Term]) -> Iterator[tuple[s.Leaf, s.Condition]]:
                 term.span,
                 step_hint(term.span.typed)
                 or "give P(A) and P(B | A) entry by entry; `or`, do(…) and the like belong in questions, "
-                "without =",
+                "without =. A table's line such as `yes, *: 0.8` gives one chance to several rows",
             )
         yield leaf, term
 

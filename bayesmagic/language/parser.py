@@ -44,9 +44,11 @@ def parse_lines(lines: Sequence[str], names: Mapping[str, object], file: str | N
     except ParseError:
         if len(text) > _LONGEST_TYPED:
             raise
-    from bayesmagic.language.textbook.reader import Textbook  # a cell in the language does without
+    from bayesmagic.language.textbook.reader import Textbook, check_order  # a plain cell does without
 
-    return _cell_of(_statements(lines, names, file, Textbook(lines, names).read))
+    cell = _cell_of(_statements(lines, names, file, Textbook(lines, names).read))
+    check_order(cell)
+    return cell
 
 
 def _cell_of(statements: Iterable[s.Statement]) -> s.ParsedCell:

@@ -242,6 +242,13 @@ def test_a_query_reads_only_finite_numbers(convert):
     assert (numbers["x"].drop_null().to_pylist(), numbers["y"].null_count) == ([-2.5], 5)
 
 
+@pytest.mark.parametrize("convert", ["polars", "lazy polars", "duckdb"], indirect=True)
+def test_infinity_can_be_called_missing(convert):
+    frame = pd.DataFrame({"x": [np.inf, *np.arange(39) * 1.1], "y": ["u", "v"] * 20})
+    model = bm.naivebayes('data df\nmissing "inf"', df=convert(frame)).core
+    np.testing.assert_allclose(model.cpds[0].mean, frame[1:].groupby("y").x.mean())
+
+
 def test_every_engine_updates_and_predicts_with_dates_and_amounts(convert):
     first = bm.naivebayes(
         f"data df\nignore w\n{PARTS}\nmissing chol: 0\ntext review as pairs", df=ORDERS[::2]

@@ -107,6 +107,11 @@ def test_the_mode_of_a_rate_is_given_what_was_observed(question):
     assert "θ = 0.6250" in str(answer(f"θ ~ Beta(3, 3)\nobserve 8 heads, 4 tails\n{question}"))  # 10/16
 
 
+def test_each_question_on_a_line_is_given_the_named_evidence():
+    cell = "P(A) = 0.1\nP(B | A) = 0.9\nP(B | not A) = 0.5\nevidence: A = yes\nP(B | e); MPE"
+    assert "0.9000" in str(answer(cell))
+
+
 def test_two_classes_with_a_distribution_each():
     cell = "P(cat) = 0.6\nP(dog) = 0.4\nW | cat ~ Normal(4, sd 2)\nW | dog ~ Normal(8, sd 2)\nclassify W = 6"
     assert "cat with probability 0.6000" in str(run_cell(cell, "naivebayes", {}).answers[-1])

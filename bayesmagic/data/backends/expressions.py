@@ -27,7 +27,8 @@ def numbered(frame: nw.LazyFrame[Any]) -> tuple[nw.LazyFrame[Any], dict[str, str
 
 
 def _known(number: nw.Expr, missing: MissingValues) -> nw.Expr:
-    return ~number.is_nan() & ~number.is_in(missing.numbers) if missing.numbers else ~number.is_nan()
+    gaps = [*missing.numbers, *(float(word) for word in missing.words if word in ("inf", "-inf"))]
+    return ~number.is_nan() & ~number.is_in(gaps) if gaps else ~number.is_nan()
 
 
 def parsed(text: nw.Expr) -> nw.Expr:
@@ -36,7 +37,8 @@ def parsed(text: nw.Expr) -> nw.Expr:
 
 
 def finite(number: nw.Expr) -> nw.Expr:
-    """Spark copies an expression wherever it is used, and `is_finite` uses it four times. NaN sorts last."""
+    """Null in place of NaN and ±∞. Every engine takes NaN to be above ∞."""
+    # Not `is_finite`, for which Spark copies the expression four times.
     return nw.when(number.abs() < math.inf).then(number)
 
 

@@ -22,6 +22,8 @@ NOTES_BELOW = "after an empty row, this looks like notes or working below the ta
 
 _MOST_BREAKS = 30  # how many empty rows are looked below
 _SENTENCE = 4  # words
+_AVERAGES = ("average", "mean")
+_ROUNDING = 0.015  # how far a named total may be from the sum, as 100 is from 33 + 33 + 33
 
 
 @dataclass(frozen=True)
@@ -29,13 +31,13 @@ class Footer:
     header: TableHeader
     tail: Sequence[TextRow]  # the table's last rows that hold anything, or all of them
     earlier: Callable[[], Iterable[pa.Table]] = tuple  # the cells above those, read only to check a total
-    may_have_notes: bool = True
+    is_typed: bool = False  # in a cell, where what looks like a note may be a mistyped statement
 
     def first_line(self, notes: Notes) -> float:
         """The line on which the totals and notes start; infinity if there are none."""
         end = len(self.tail)
         while end > 2 and sum(map(bool, self.header.names)) > 1:
-            if self.may_have_notes and (rows := self._count_notes(end)):
+            if not self.is_typed and (rows := self._count_notes(end)):
                 what = "notes"
             elif self._is_total(end - 1):
                 rows, what = 1, "totals"
@@ -71,23 +73,27 @@ class Footer:
 
     def _is_total(self, i: int) -> bool:
         cells = self.tail[i].cells
-        words = [column for column, cell in enumerate(cells) if cell and _number_in(cell) is None]
-        numbers = [column for column, cell in enumerate(cells) if cell and column not in words]
-        if len(words) > 1 or not numbers:
+        filled = [column for column, cell in enumerate(cells) if cell.strip("-–—")]
+        numbers = [column for column in filled if _number_in(cells[column]) is not None]
+        words = [column for column in filled if column not in numbers]
+        labels = {cells[column].lower() for column in words}
+        if len(labels) > 1 or not numbers:
             return False
-        named = bool(words and TOTAL.fullmatch(cells[words[0]]))
-        gaps = self.tail[i].filled < sum(map(bool, self.header.names))
-        if not named and not (gaps and len(numbers) > 1):
+        label = "".join(labels)
+        has_gaps = self.tail[i].filled < sum(map(bool, self.header.names))
+        is_named = bool(TOTAL.fullmatch(label)) or label == "all"
+        if not is_named and not (has_gaps and len(numbers) > 1 and len(words) < 2):
             return False
         if words and any(cells[words[0]] in values for values in self._values_above(i, words[0])):
             return False
-        # With a value in every column, "average" may be a grade: then only the sums can tell.
-        if named and gaps and words[0] < numbers[-1]:
+        if label.rstrip(":") in _AVERAGES:  # which may be a grade
+            return has_gaps and words[0] < numbers[0] and not self.is_typed
+        if is_named and has_gaps and words[0] < numbers[-1] and label != "all":
             return True
-        possible = [column for column in numbers if self._may_be_sum(i, column)]
-        if named:
-            return any(self._is_sum(i, column) for column in possible)
-        return possible == numbers and all(self._is_sum(i, column) for column in numbers)
+        possible = [column for column in numbers if self._may_be_sum(i, column, is_named)]
+        if is_named and label != "all":
+            return any(self._is_sum(i, column, _ROUNDING) for column in possible)
+        return possible == numbers and all(self._is_sum(i, column, 1e-6) for column in numbers)
 
     def _values_above(self, i: int, column: int) -> Iterator[Counter[str]]:
         """The column's cells above row i of the tail: first those of the tail, then batch by batch."""
@@ -96,16 +102,19 @@ class Footer:
             counts = pc.value_counts(table[column])
             yield Counter(dict(zip(*(field.to_pylist() for field in counts.flatten()), strict=True)))
 
-    def _may_be_sum(self, i: int, column: int) -> bool:
-        """Spares most files a second reading: where no number is negative, a sum exceeds each of them."""
-        numbers = [_number_in(value) or 0 for value in next(self._values_above(i, column))]
+    def _may_be_sum(self, i: int, column: int, is_named: bool) -> bool:
+        """Spares most files a second reading: where no number is negative, none exceeds the sum."""
+        values = next(self._values_above(i, column))
+        numbers = [_number_in(value) or 0 for value in values]
         total = _number_in(self.tail[i].cells[column]) or 0
-        return len(numbers) > 1 and total != 0 and (min(numbers) < 0 or total > max(numbers))
+        if total == 0 or (values.total() if is_named else len(values)) < 2:
+            return False
+        return min(numbers) < 0 or total > max(numbers) or (is_named and total == max(numbers))
 
-    def _is_sum(self, i: int, column: int) -> bool:
+    def _is_sum(self, i: int, column: int, tolerance: float) -> bool:
         batches = self._values_above(i, column)
         total = sum((_number_in(value) or 0) * rows for values in batches for value, rows in values.items())
-        return math.isclose(total, _number_in(self.tail[i].cells[column]) or 0, rel_tol=1e-6)
+        return math.isclose(total, _number_in(self.tail[i].cells[column]) or 0, rel_tol=tolerance)
 
 
 def _number_in(cell: str) -> float | None:

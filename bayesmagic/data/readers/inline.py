@@ -50,8 +50,7 @@ def read_inline(lines: Sequence[Span], options: ReadOptions) -> Source:
     header.notes.leave_out_comments(len(comments))
     top = rows[header.start - 1].line if header.start else 0
     body, width = [row for row in typed if row.line > top and row.line not in comments], len(header.names)
-    # What looks like a note may be a mistyped statement.
-    end = Footer(header, [row for row in body if row.filled], may_have_notes=False).first_line(header.notes)
+    end = Footer(header, [row for row in body if row.filled], is_typed=True).first_line(header.notes)
     body = [
         row if row.line < end else row._replace(cells=[])
         for row in body

@@ -38,6 +38,7 @@ _BEFORE_READING = (
     evidence.with_trials,
     events.with_numbered_cases,
     events.with_products,
+    events.with_numbered_products,
     events.with_long_names,
     learning.with_case_in_place,
     learning.with_text_column,

@@ -98,6 +98,16 @@ def with_products(cell: Sequence[str]) -> list[str]:
     return _within(lines, _MEAN, _PRODUCT, lambda product: joined(product, " * "))
 
 
+def with_numbered_products(cell: Sequence[str]) -> list[str]:
+    """`P(R1 R2)`, if each of the two is asked about or defined alone."""
+    alone = {*re.findall(r"(?:^|[;|,])\s*([A-Z]\d)\s*(?=$|[;|,])", _heads(cell))}
+
+    def joined(product: re.Match[str]) -> str:
+        return " and ".join(product[0].split()) if alone >= {*product[0].split()} else product[0]
+
+    return _within(cell, _HEAD, r"\b[A-Z]\d(?: +[A-Z]\d\b)+", joined)
+
+
 def with_long_names(cell: Sequence[str]) -> list[str]:
     """`P(test positive | ill)`, if the words stand together twice and are not names with a sign left out."""
     heads = _heads(cell)

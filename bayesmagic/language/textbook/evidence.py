@@ -47,7 +47,7 @@ def with_observed(cell: Sequence[str]) -> list[str]:
     if len(found) != 1:
         return list(cell)
     ((at, seen),) = found
-    if tally_at(cell, at) or _is_declaration(cell[at]):
+    if tally_at(cell, at) or (_is_declaration(cell[at]) and _as_run(seen) == seen):
         return list(cell)
     word = re.findall(r"\w+", cell[at])[0]
     if (
@@ -61,14 +61,12 @@ def with_observed(cell: Sequence[str]) -> list[str]:
     if len(rates) == 1 and len(re.findall(rf"\b{rates[0]}\b", text)) == 1:
         lines[at] = text = f"P(Heads | {rates[0]}) = {rates[0]}"  # the trials of a rate that has none
     trials = _trials(_as_run(seen), text)
-    if not trials and any(re.search(_NEXT, code) for code in cell):
-        if not re.fullmatch(r"(?:not )?\w+(?:\s*=\s*\w+)?", seen):
-            return list(cell)
-        trials = f"1 times {_event(seen, text)}"  # or the next trial would be this one
-    evidence = trials or seen
 
     def with_evidence(question: str) -> str:
         """Empty if it is no single question."""
+        evidence, following = trials or seen, re.search(_NEXT, question)
+        if following and not trials:
+            evidence = _as_earlier(seen, _event(following[1], text), text)
         question = re.sub(_NEXT, lambda trial: _event(trial[1], text), question.strip())
         for wording, means in _OF_RATE.items() if len(rates) == 1 else ():
             if re.fullmatch(rf"(?i){wording}(?: (?:of |for )?{rates[0]})?[\s=?]*", question):
@@ -88,8 +86,15 @@ def with_observed(cell: Sequence[str]) -> list[str]:
     return lines if any(lines[at + 1 :]) else list(cell)
 
 
+def _as_earlier(seen: str, following: str, definitions: str) -> str:
+    """What was seen of the same variable as the `following` trial is a trial of its own."""
+    name = following.removeprefix("not ").lower()
+    terms = [_event(term, definitions) for term in re.split(pattern("‹and›"), seen)]
+    return ", ".join(f"1 times {one}" if name in re.findall(WORD, one.lower()) else one for one in terms)
+
+
 def _is_declaration(code: str) -> bool:
-    """`tosses: HH, other` is in the language, as no word stands twice."""
+    """Whether the line lists different states of a variable, as `tosses: HH, other` does."""
     listed = re.fullmatch(r"\s*(?:tosses|flips)\s*:\s*(\w+(?:\s*,\s*\w+)+)\s*", code)
     return listed is not None and max(Counter(re.findall(r"\w+", listed[1])).values()) == 1
 
@@ -117,10 +122,10 @@ def with_named_evidence(cell: Sequence[str]) -> list[str]:
         return re.sub(_ITS_NAME, lambda _: f"| {evidence}", line)
 
     below = cell[at + 1 :]
-    questions = [part for line in below for part in re.split(r";|(?<=\))\s*,", line) if part.strip()]
-    if not questions or any(given(question) == question for question in questions):
+    lines = [[part for part in re.split(r";|(?<=\))\s*,", line) if part.strip()] for line in below]
+    if not any(lines) or any(given(question) == question for line in lines for question in line):
         return list(cell)
-    return [*cell[:at], "", *map(given, below)]
+    return [*cell[:at], "", *(";".join(map(given, line)) for line in lines)]
 
 
 def with_trials(cell: Sequence[str]) -> list[str]:

@@ -21,6 +21,8 @@ def with_choices(cell: Sequence[str]) -> list[str]:
     lines = [re.sub(r"[$€£](?=[\d.])", "", code) if re.search(_UTILITY, code) else code for code in cell]
     text = "\n".join(lines)
     is_declared = any(re.fullmatch(_ACTIONS, line) or re.match(r"\s*(?i:decision)\s", line) for line in lines)
+    # A label in the table's corner gets its colon.
+    lines = [re.sub(rf"(?i)^\s*({_TABLE})(?=(?:\s\s+\w+){{2,}}\s*$)", r"\1:", line) for line in lines]
     for table in list(matrices_in(lines, _TABLE)):
         if table.row_names and len(table.column_names) == len(table.rows[0]):
             put(lines, table.lines, _statements(table, is_declared))

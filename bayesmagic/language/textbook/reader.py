@@ -107,7 +107,7 @@ class Textbook:
         if not by_index:
             return None
         rows, last = list(by_index.values()), max(by_index) + 1
-        if entries := tables.entries_of(rows):
+        if entries := tables.entries_of(tables.with_sides_named(rows, code if has_caption else "")):
             statements = []
             for index, texts in zip(by_index, entries, strict=True):
                 typed = line._replace(number=index + 1, text=self._lines[index])
@@ -133,6 +133,15 @@ class Textbook:
         # Most rows of a long table need not be tried against every wording.
         may_be_wording = not re.search(r"[\t|;]|^\s*[^\s,]*,", code)
         return may_be_wording and self._respelled_once(code.strip(), is_read=False) is not None
+
+
+def check_order(cell: s.ParsedCell) -> None:
+    """An exercise may estimate plainly and then smooth, but a cell has one model."""
+    asked = [question.span.line for question in cell.questions]
+    for one in cell.definitions:
+        if isinstance(one, s.SmoothSetting) and asked and asked[0] < one.span.line < asked[-1]:
+            hint = "to smooth for every question, move this line above them; to compare, use a cell for each"
+            raise ParseError("smoothing would also change the answers above this line", one.span, hint)
 
 
 def _tallied(line: SourceLine, tally: TypedCounts) -> Reading:

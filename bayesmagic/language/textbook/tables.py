@@ -14,7 +14,10 @@ from bayesmagic.language.textbook.patterns import RULER
 Cells = list[str]
 
 _TITLE = r"(?:joint|training|contingency|data|table|pmf|counts)"
-CAPTION = rf"(?i)(?:{_TITLE}(?: \w+)?(?: of \w+(?:,| and) \w+)?)? ?(?:p\([^|]*\))?\s*:|(?:training )?data"
+_SIDES = r"(\w+)(?:,\s*| and )(\w+)"
+CAPTION = (
+    rf"(?i)(?:{_TITLE}(?: \w+)?(?: of {_SIDES})?)? ?(?:p\([^|]*\))?\s*:|(?:training )?data|joint {_SIDES}:?"
+)
 _CHANCE = r"(?i)(?:pr?|f|pmf|prob|probability|p_\w)(?:\s*[(\[](?P<of>[^|]*?)(?:\|(?P<given>.*))?[)\]])?"
 _WHOLE = rf"(?:{QUOTATION}|\w\([^()]*\)|\w\[[^\[\]]*\])"
 _SIGNS = r"->|→|\w\s*[~∼]\s|\)\s*=|\s=\s.*\w|:\s*$|^\w+:(?![\s\d./]+$)|^[\w\s,*]+,[\w\s*]+:"
@@ -63,6 +66,16 @@ def _cells(code: str, separator: str) -> Cells:
         return re.split(r"\s\s+", text) if is_aligned else re.findall(rf"(?:{_WHOLE}|\S)+", text)
     mark = re.escape(separator)
     return [one.strip() for one in re.findall(rf"(?:^|{mark})((?:{_WHOLE}|[^{mark}])*)", text)]
+
+
+def with_sides_named(rows: Sequence[Cells], caption: str) -> Sequence[Cells]:
+    """Below `P(Sky, Wind):`, the rows are Sky. Only where words would show that to be the wrong way round."""
+    (head, *body), sides = rows, re.search(rf"{_SIDES}\)?\s*:?$", caption)
+    labels = [*head, *(row[0] for row in body)]
+    are_words = len({*labels}) == len(labels) and all(map(str.isidentifier, labels))
+    if not sides or len(head) == len(body[0]) or not are_words or {*sides.groups()} & {*labels}:
+        return rows
+    return [[f"{sides[1]}\\{sides[2]}", *head], *body]
 
 
 def entries_of(rows: Sequence[Cells]) -> list[list[str]]:

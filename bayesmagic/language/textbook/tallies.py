@@ -18,10 +18,12 @@ _LISTED = pattern(
     counts=_COUNTS,
     pair=_PAIR,
 )
-_NAMED = pattern(r"(?!cumulative\b)(?P<name>‹word›)\s*:\s*(?P<pairs>‹word› \d+(?:\s*,\s*‹word› \d+)+)")
-_OBSERVED = r"(?i)(?:data|observations|observed)(?: (\w+))?\s*[:=]\s*\[?(\w+(?:\s*,\s*\w+)+)\]?"
+_NAMED = pattern(r"(?!(?i:cumulative)\b)(?P<name>‹word›)\s*:\s*(?P<pairs>‹word› \d+(?:\s*,\s*‹word› \d+)+)")
+_OBSERVED = (
+    r"(?i)(?:data|observations|observed)(?: (\w+))?\s*[:=]\s*\[?(\w+(?:\s*,\s*\w+)+|[HT](?: [HT])+)\]?"
+)
 _CELL = r"(?i:count|n)\s*\(([^()|]+)\)\s*=\s*(\d+)"
-_TOTAL = r"(?i)total|sum|all|overall|tosses|flips|rolls|trials"
+_TRIALS = r"(?i)total|sum|overall|(?:tosse|flip|roll|throw|trial|attempt|trie|sample)s"
 _TRANSITION = r"\(\s*\w+\s*\|\s*\w+\s*\)"  # P(sun | rain), which asks about a run and not its tally
 _DIRICHLET = pattern(r"(?i)\bdirichlet\s*\(\s*(‹number›)(?:\s*,\s*\1)+\s*\)")
 _TERM = pattern(r"(?P<no>not? |[~¬]\s*)?(?P<name>‹word›)(?(no)|(?:\s*=\s*(?P<state>\w+))?)")
@@ -75,15 +77,20 @@ def with_even_prior(cell: Sequence[str]) -> list[str]:
 
 
 def _has_total(states: set[str]) -> bool:
-    """As in `heads 7, n 10`, where n is not the opposite of y."""
+    """As in `heads 7, n 10`, where n is not the opposite of y or p."""
     lowered = {state.lower() for state in states}
-    return any(re.fullmatch(_TOTAL, state) for state in states) or lowered & {"y", "n"} == {"n"}
+    return any(re.fullmatch(_TRIALS, state) for state in states) or lowered & {"y", "p", "n"} == {"n"}
 
 
 def _declared(states: set[str], codes: Sequence[str]) -> str:
     """The variable whose declaration has these states, if any."""
-    lists = (re.fullmatch(r"\s*(\w+)\s*:(.*,.*)", code) for code in codes)
-    return next((one[1] for one in lists if one and states <= {*re.findall(r"\w+", one[2])}), "")
+    for code in codes:
+        listed = re.fullmatch(r"\s*(\w+)\s*:(.*,.*|\s*\d+\.\.\d+\s*)", code)
+        if listed and ".." in listed[2] and all(map(str.isdigit, states)):
+            return listed[1]
+        if listed and states <= {*re.findall(r"\w+", listed[2])}:
+            return listed[1]
+    return ""
 
 
 def _asked(states: set[str], text: str) -> str:

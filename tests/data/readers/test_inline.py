@@ -36,9 +36,24 @@ def test_every_way_of_typing_a_table(text, rows_of):
     assert ["New York" in line.text for line in source.lines] == [True, False]
 
 
-def test_a_row_of_totals_is_left_out_if_it_adds_up(rows_of):
-    assert rows_of(typed("  x n\n  a 3\n  b 7\n  Total 10"))[1:] == [["a", "3"], ["b", "7"]]
-    assert len(rows_of(typed("  x n\n  a 3\n  b 7\n  total 9"))) == 4
+@pytest.mark.parametrize(
+    "text, rows",
+    [
+        ("x n\na 3\nb 7\nTotal 10", 2),
+        ("x n\na 5\nb 5\nTotal 10", 2),
+        ("x n\na 10\nb 0\nTotal 10", 2),
+        ("x n\na 3\nb 7\nAll 10", 2),
+        ("x share\na 33\nb 33\nc 33\nTotal 100", 3),
+        ("x y n\na u 3\nb v 7\nTotal - 10", 2),
+        ("x y n\na u 3\nb v 7\nTotal Total 10", 2),
+        ("x n\na 3\nb 7\ntotal 9", 3),
+        ("x m n\na 3 1\nb 7 1\nall 10 1", 3),
+        ("grade m n\ngood 1 1\npoor 1 0\naverage 2 1", 3),
+        ("n,grade,age,pay\n1,good,30,50\n0,poor,40,20\n1,average,50,", 3),
+    ],
+)
+def test_a_last_row_is_left_out_only_if_it_holds_totals(text, rows, rows_of):
+    assert len(rows_of(typed(text))) == 1 + rows
 
 
 def test_a_further_tab_is_an_empty_first_cell(rows_of):
