@@ -75,6 +75,9 @@ def _other_parents(child: str, first: TableHead, second: TableHead) -> ModelErro
         hint = f"if {new} is the opposite of {old}, write `not {name_text(old)}`; {states}"
         if old.rstrip("0123456789") not in new:  # Urn2 is no misspelling of Urn1
             hint = did_you_mean(new, [old], name_text, f"Or, {hint}") or hint
+    elif later and later < earlier:
+        spare = ", ".join(f"{name_text(name)} = *" for name in sorted(earlier - later))
+        hint = f"if it holds whatever the other parents are, add `{spare}` after its bar"
     elif not (earlier and later):
         marginal = first if later else second
         hint = (

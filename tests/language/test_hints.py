@@ -55,6 +55,15 @@ OFFERS = [
         "*, *:",
         "P(C | A, B):\n  yes, yes: 0.9\n  *, *: 0",
     ),
+    (
+        "P(A) = 0.5\nP(B) = 0.5\nP(C | A, B) = 0.9\nP(C | A, not B) = 0.1\n‹P(C | not A) = 0›",
+        "B = *",
+        "P(C | not A, B = *) = 0",
+    ),
+    (A + "decision D: go, stay\n‹L›(D = *, A = *) = 5", "loss"),
+    ("P(X) = 1: 0.5, 2: 0.5\n‹D(X)›", "SD(X)"),
+    ("‹@relation days›", 'data "rows.arff"', "data example weather"),
+    ("‹E(X) = 20›\nE(X)", "X ~ normal(20, variance 9)"),
     (AB + "‹forbid do(A = yes)›", "forbid do(A, B)"),
     ("‹Roll two fair dice today.›", "X: 1..6; P(X) = uniform"),
     ("X ~ poisson(2)\nY ~ poisson(3)\n‹P(X + Y = 4)›", "S ~ poisson(5)"),
@@ -104,6 +113,11 @@ OFFERS = [
     ("‹X ~ Zipf(2)›", "P(X) = 1: 0.2, 2: 0.8"),
     ("P(spam) = 0.5\nP(free | not spam) = 0.1\n‹w spam ham\nfree 30 5\nwin 9 4›", "P(free | spam) = 30/50"),
     # A line in plain words, by its topic
+    (
+        "states: a, b\nobservations: H, T\nstart: 1, 0\nA = [[1, 0], [0, 1]]\nB = [[0.5, 0.5], [0.9, 0.1]]\n"
+        "‹observe H, H, T\nviterbi›",
+        "viterbi H, H, T",
+    ),
     (HMM + "‹run the HMM›", "filter x, y"),
     (CHAIN + "‹Where does it eventually end?›", "P(X[inf])"),
     ("states: a, b\n‹X ~ Markov chain›\nP(X[inf])", "transition: [[0.9, 0.1], [0.3, 0.7]]"),

@@ -50,8 +50,10 @@ _AFTER_FAILING = (
     edges.with_plain_conditions,
     chains.with_chain,
     evidence.with_named_evidence,
+    cpts.with_thetas,
     cpts.with_colons,
     payoffs.with_choices,
+    events.with_subsets,
     events.with_two_classes,
     events.with_numbered_values,
 )

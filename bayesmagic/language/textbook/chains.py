@@ -31,7 +31,7 @@ _AT_STEP = pattern(
     r"(?<![\w.])(?!P\(|pi|π)([^\W\d_]+)‹opening›?(\d+|∞|(?<=[_{(\[])inf)[\d:.]*[})\]]?(?:\s*=\s*\(?(\w+))?",
     opening=r"_\{?|\^?\(|\[",
 )
-_AT_ANY_STEP = r"\b([^\W\d_]+)(?:_\{?|\[)[tnk](?:[-+]1)?[}\]]?\s*=\s*(\w+)"
+_AT_ANY_STEP = r"\b([^\W\d_]+)(?:_\{?|\[)[tnki](?:[-+]1)?[}\]]?\s*=\s*(\w+)"
 _STATES = r"(?:(?:markov chain|hmm)[\w ,]*? )?(?:hidden[ _])?states?(?:[ _]space)?|hidden|S"
 _READINGS = r"obs\w*|symbols|outputs|V"
 

@@ -11,6 +11,11 @@ from bayesmagic.language.textbook.patterns import NUMBER, RULER
 _HEAD = r"\s*(Pr?\(([^()|]+)\|([^()|=]+)\))\s*:?"
 
 
+def with_thetas(cell: Sequence[str]) -> list[str]:
+    """A last column headed `Θ_B|A` is P(B | A)."""
+    return [re.sub(r"(?<=\s)Θ_?\{?(\w+(?:\|[\w,]+)?)\}?\s*$", r"P(\1)", line) for line in cell]
+
+
 def with_colons(cell: Sequence[str]) -> list[str]:
     lines = list(cell)
     for at, code in enumerate(cell[:-1]):

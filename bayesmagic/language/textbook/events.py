@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from itertools import combinations
 
 from bayesmagic.common.numbers import try_number
-from bayesmagic.language.textbook.patterns import WORD, pattern
+from bayesmagic.language.textbook.patterns import DEFINED, WORD, pattern
 
 _DECLARED = pattern(
     r"(?i)(?:(?:the )?events )?(?P<names>‹word›(?:‹and›‹word›)+) (?:are )?"
@@ -22,6 +22,7 @@ _MEAN = r"\bE\s*[(\[][^|)\]]*"
 _PRIOR = pattern(r"‹P(›\s*(‹word›)\s*\)\s*=\s*(‹number›)")
 _LETTER = r"[A-Z](?:\^c|['’′ᶜ])?"
 _PRODUCT = rf"(?<![\w\"=~¬!/])(?<!= )(?<!not )(?:{_LETTER}){{2,4}}(?![\w\"^]|\s*[=<>])"
+_SET = r"\s*(\w+)\s*=\s*\{([\w\s,]+)\}\s*"
 _VALUE = r"([a-z])\^?(\d)"
 _JOINS = "and|or|not|no|nor|in|is|are|of|at|do|if|given|when|but|with|both|either|neither|times?|v|n"
 _OWN_WORD = rf"(?!(?i:{_JOINS})\b){WORD}"
@@ -170,6 +171,19 @@ def with_numbered_values(cell: Sequence[str]) -> list[str]:
     if not are_values or any(len({word[0] for word in head}) < len(head) for head in heads):
         return list(cell)
     return _within(cell, _HEAD, rf"\b{_VALUE}", lambda value: f"{value[1].upper()} = {value[2]}")
+
+
+def with_subsets(cell: Sequence[str]) -> list[str]:
+    """`E = {2, 4, 6}` is an event, if E has no table and just one variable has those states and more."""
+    sets = {at: found for at, line in enumerate(cell) if (found := re.fullmatch(_SET, line))}
+    states = {found[1]: {*re.findall(r"\w+", found[2])} for found in sets.values()}
+    lines, text = list(cell), "\n".join(cell)
+    has_table = {*re.findall(rf"\bP\(\s*(\w+)[^()]*{DEFINED}", text)}
+    for at, (name, listed) in ((at, found.groups()) for at, found in sets.items()):
+        spaces = [other for other in has_table & {*states} if states[name] < states[other]]
+        if len(spaces) == 1 and name not in has_table and not re.search(rf"[(|,]\s*{name}\s*=|->|→", text):
+            lines[at] = f"{name} = {spaces[0]} in ({listed})"
+    return lines
 
 
 def with_two_classes(cell: Sequence[str]) -> list[str]:

@@ -68,7 +68,7 @@ def _with_brackets(codes: Sequence[str], known: str) -> list[str]:
         re.sub("[₀-₉ₜₙₖ][₀-₉ₜₙₖ₊₋]*", lambda small: "_" + small[0].translate(_SMALL), one) for one in codes
     ]
     text = re.sub(QUOTATION, "", "\n".join(lines)).replace("−", "-")
-    for letter in "tnk":
+    for letter in "tnki":
         step = rf"{letter}(?:\s*[-+−]\s*\d+)?"
         # With nothing between them, only a capital ends the name: `Xt-1`, but not `Cost-1`.
         is_glued = bool(re.search(rf"[A-Z]{letter}[-+]\d", text))

@@ -16,7 +16,8 @@ Cells = list[str]
 _TITLE = r"(?:joint|training|contingency|data|table|pmf|counts)"
 _SIDES = r"(\w+)(?:,\s*| and )(\w+)"
 CAPTION = (
-    rf"(?i)(?:{_TITLE}(?: \w+)?(?: of {_SIDES})?)? ?(?:p\([^|]*\))?\s*:|(?:training )?data|joint {_SIDES}:?"
+    rf"(?i)(?:{_TITLE}(?: \w+)?(?: of {_SIDES})?)? ?(?:[pf]\([^|]*\))?\s*:"
+    rf"|(?:training )?data|joint {_SIDES}:?"
 )
 _CHANCE = r"(?i)(?:pr?|f|pmf|prob|probability|p_\w)(?:\s*[(\[](?P<of>[^|]*?)(?:\|(?P<given>.*))?[)\]])?"
 _WHOLE = rf"(?:{QUOTATION}|\w\([^()]*\)|\w\[[^\[\]]*\])"
