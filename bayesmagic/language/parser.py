@@ -36,18 +36,19 @@ def parse_cell(text: str, names: Mapping[str, object] = _NO_NAMES, file: str | N
 
 @collector_paused()
 def parse_lines(lines: Sequence[str], names: Mapping[str, object], file: str | None = None) -> s.ParsedCell:
-    text = "\n".join(lines)
+    text, plain = "\n".join(lines), None
     try:
-        cell = _cell_of(_statements(lines, names, file))
-        if file or len(text) > _LONGEST_BY_HAND or not may_be_disguised(text, cell):
-            return cell
+        plain = _cell_of(_statements(lines, names, file))
+        if file or len(text) > _LONGEST_BY_HAND or not may_be_disguised(text, plain):
+            return plain
     except ParseError:
         if len(text) > _LONGEST_TYPED:
             raise
     from bayesmagic.language.textbook.reader import Textbook, check_order  # a plain cell does without
 
     cell = _cell_of(_statements(lines, names, file, Textbook(lines, names).read))
-    check_order(cell)
+    if plain is None:  # in the language, the order of lines does not matter
+        check_order(cell)
     return cell
 
 

@@ -310,6 +310,14 @@ def test_a_cell_runs_once_its_hint_is_followed(case):
     run_cell(re.sub(r"(?s)‹.*›", lambda _: text, marked), "bayesnet", NAMES)
 
 
+def test_pasted_arff_runs_once_it_is_saved_as_the_hint_says(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text = "@relation days\n@attribute sky {sun, rain}\n@data\nsun\nsun\nrain\n"
+    (line,) = re.findall("`(.*?)`", hint_of(text.replace("@relation days", "‹@relation days›")))
+    (tmp_path / "rows.arff").write_text(text)
+    assert float(run_cell(f"{line}\nP(sun)", "bayesnet", {}).answers[0]) == pytest.approx(2 / 3)
+
+
 def test_the_way_round_a_missing_distribution_or_question_gives_its_number():
     model, question = re.findall("`(.*?)`", hint_of("X ~ HGeom(5, 7, 4)"))
     drawn = run_cell(f"{model}\n{question}", "bayesnet", {}).answers[0]

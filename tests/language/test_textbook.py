@@ -65,6 +65,7 @@ NUMBERS = [
     ("Die = {1, 2, 3}\nP(Die) = 0.2, 0.3, 0.5\nOdd = {1, 3}\nP(Die > 1 | Odd)", 5 / 7),
     ("A Θ_A\nt 0.6\nf 0.4\n\nA B Θ_B|A\nt t 0.9\nt f 0.1\nf t 0.2\nf f 0.8\nP(B = t)", 0.62),
     ("f(x,y):\n    Y=1 Y=2\nX=0 0.1 0.2\nX=1 0.3 0.4\nP(Y = 2)", 0.6),
+    ("Hue in {red, green, blue}\ncounts: red = 7, green = 3\nP(red)", 0.7),
     ("Coin: heads 13, tails 7\nP(Coin = heads)", 0.65),
     ("counts: a 7, b 3, c 0\nDirichlet(2, 2, 2)\nP(a)", 9 / 16),
     ("X count\na 3\nb 7\nTotal 10\nP(a)", 0.3),

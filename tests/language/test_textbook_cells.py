@@ -161,6 +161,12 @@ def test_what_is_left_open_is_not_guessed(cell, cause):
         answer(cell)
 
 
+def test_in_the_language_smoothing_may_stand_between_questions():
+    cell = 'data:\n  a, b\n  "x y", u\n  z, v\n  z, u\nclassify a = "x y"\nsmooth 2\nP(b = u | a = z)'
+    u, v = 2 / 3 * 3 / 6, 1 / 3 * 3 / 5
+    assert float(run_cell(cell, "naivebayes", {}).answers[-1]) == pytest.approx(u / (u + v))
+
+
 def test_a_model_that_is_kept_needs_its_start():
     with pytest.raises(bm.ModelError, match="no table for X"):
         bm.bayesnet(SUN + "P(X_∞)")

@@ -85,7 +85,7 @@ def _has_total(states: set[str]) -> bool:
 def _declared(states: set[str], codes: Sequence[str]) -> str:
     """The variable whose declaration has these states, if any."""
     for code in codes:
-        listed = re.fullmatch(r"\s*(\w+)\s*:(.*,.*|\s*\d+\.\.\d+\s*)", code)
+        listed = re.fullmatch(r"\s*(\w+)\s*(?::|∈|(?:=|\sin)(?=\s*\{))(.*,.*|\s*\d+\.\.\d+\s*)", code)
         if listed and ".." in listed[2] and all(map(str.isdigit, states)):
             return listed[1]
         if listed and states <= {*re.findall(r"\w+", listed[2])}:
