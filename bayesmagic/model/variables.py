@@ -168,9 +168,9 @@ class Variable(PicklesFields):
 
     def hint_for(self, word: str) -> str:
         """For a word that is no state: the state that it may be a misspelling of, and all of them."""
-        states = f"the states of {self.name} are {listing([state_text(s) for s in self.states])}"
         if word == "?":
             return f"if {self.name} is not known, leave it out"
+        states = f"the states of {self.name} are {listing([state_text(s) for s in self.states])}"
         if guess := did_you_mean(word, self.states, state_text, f"({states})"):
             return guess
         if self.partial:

@@ -81,17 +81,18 @@ class Footer:
             return False
         label = "".join(labels)
         has_gaps = self.tail[i].filled < sum(map(bool, self.header.names))
-        is_named = bool(TOTAL.fullmatch(label)) or label == "all"
+        says_total = bool(TOTAL.fullmatch(label))
+        is_named = says_total or label == "all"  # which may be a state, so every column must add up
         if not is_named and not (has_gaps and len(numbers) > 1 and len(words) < 2):
             return False
         if words and any(cells[words[0]] in values for values in self._values_above(i, words[0])):
             return False
         if label.rstrip(":") in _AVERAGES:  # which may be a grade
             return has_gaps and words[0] < numbers[0] and not self.is_typed
-        if is_named and has_gaps and words[0] < numbers[-1] and label != "all":
+        if says_total and has_gaps and words[0] < numbers[-1]:
             return True
         possible = [column for column in numbers if self._may_be_sum(i, column, is_named)]
-        if is_named and label != "all":
+        if says_total:
             return any(self._is_sum(i, column, _ROUNDING) for column in possible)
         return possible == numbers and all(self._is_sum(i, column, 1e-6) for column in numbers)
 

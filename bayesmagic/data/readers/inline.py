@@ -51,11 +51,8 @@ def read_inline(lines: Sequence[Span], options: ReadOptions) -> Source:
     top = rows[header.start - 1].line if header.start else 0
     body, width = [row for row in typed if row.line > top and row.line not in comments], len(header.names)
     end = Footer(header, [row for row in body if row.filled], is_typed=True).first_line(header.notes)
-    body = [
-        row if row.line < end else row._replace(cells=[])
-        for row in body
-        if row.line < end or options.every_row
-    ]
+    blanked = [row._replace(cells=[]) for row in body if row.line >= end] if options.every_row else []
+    body = [row for row in body if row.line < end] + blanked
     table = table_of(list(checked_cells(body, width, dialect, None, header.width_from)), width)
     part = TextTable(header, lambda _: [table], lambda: body, None).part(semicolons=dialect.separator == ";")
     source = join_parts([part], "a typed table", math.inf, options)

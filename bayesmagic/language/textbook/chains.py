@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from bayesmagic.errors import ParseError, Span
 from bayesmagic.language.textbook.matrices import Matrix, cells_of, matrices_in, put
-from bayesmagic.language.textbook.patterns import pattern
+from bayesmagic.language.textbook.patterns import STEP_LETTERS, pattern
 
 _KIND = r"(?:[\s_](?:matrix|model|table|prob\w*|p|dist\w*|vector|state))*(?:\s+(?:\w|pi))?"
 _TRANSITION = rf"trans(?:itions?)?{_KIND}|matrix|(?-i:[PQTA])"
@@ -31,7 +31,7 @@ _AT_STEP = pattern(
     r"(?<![\w.])(?!P\(|pi|π)([^\W\d_]+)‹opening›?(\d+|∞|(?<=[_{(\[])inf)[\d:.]*[})\]]?(?:\s*=\s*\(?(\w+))?",
     opening=r"_\{?|\^?\(|\[",
 )
-_AT_ANY_STEP = r"\b([^\W\d_]+)(?:_\{?|\[)[tnki](?:[-+]1)?[}\]]?\s*=\s*(\w+)"
+_AT_ANY_STEP = rf"\b([^\W\d_]+)(?:_\{{?|\[)[{STEP_LETTERS}](?:[-+]1)?[}}\]]?\s*=\s*(\w+)"
 _STATES = r"(?:(?:markov chain|hmm)[\w ,]*? )?(?:hidden[ _])?states?(?:[ _]space)?|hidden|S"
 _READINGS = r"obs\w*|symbols|outputs|V"
 

@@ -175,11 +175,11 @@ def with_numbered_values(cell: Sequence[str]) -> list[str]:
 
 def with_subsets(cell: Sequence[str]) -> list[str]:
     """`E = {2, 4, 6}` is an event, if E has no table and just one variable has those states and more."""
-    sets = {at: found for at, line in enumerate(cell) if (found := re.fullmatch(_SET, line))}
-    states = {found[1]: {*re.findall(r"\w+", found[2])} for found in sets.values()}
+    sets = {at: found.groups() for at, line in enumerate(cell) if (found := re.fullmatch(_SET, line))}
+    states = {name: {*re.findall(r"\w+", listed)} for name, listed in sets.values()}
     lines, text = list(cell), "\n".join(cell)
     has_table = {*re.findall(rf"\bP\(\s*(\w+)[^()]*{DEFINED}", text)}
-    for at, (name, listed) in ((at, found.groups()) for at, found in sets.items()):
+    for at, (name, listed) in sets.items():
         spaces = [other for other in has_table & {*states} if states[name] < states[other]]
         if len(spaces) == 1 and name not in has_table and not re.search(rf"[(|,]\s*{name}\s*=|->|→", text):
             lines[at] = f"{name} = {spaces[0]} in ({listed})"

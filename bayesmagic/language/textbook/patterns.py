@@ -42,4 +42,5 @@ def pattern(text: str, **own: str) -> str:
     return re.sub(r"\[(?:\\.|[^\]\\])*\]|\\.|( )", lambda part: r"\s+" if part[1] else part[0], text)
 
 
+STEP_LETTERS = "tnki"  # as in X_t and X_{n+1}
 WORD, NUMBER, RULER, DEFINED = map(pattern, ("‹word›", "‹number›", "‹ruler›", "‹defined›"))

@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from bayesmagic.language.literals import QUOTATION
-from bayesmagic.language.textbook.patterns import DEFINED
+from bayesmagic.language.textbook.patterns import DEFINED, STEP_LETTERS
 from bayesmagic.language.textbook.wordings import Fields, reworded, wordings_in
 
 _STEM = r"(?<![\w$.])(?!(?i:pr?|do|not|and|or|in|var|sd|mean|abs)[(\[])[^\W\d]\w*?"
@@ -68,7 +68,7 @@ def _with_brackets(codes: Sequence[str], known: str) -> list[str]:
         re.sub("[₀-₉ₜₙₖ][₀-₉ₜₙₖ₊₋]*", lambda small: "_" + small[0].translate(_SMALL), one) for one in codes
     ]
     text = re.sub(QUOTATION, "", "\n".join(lines)).replace("−", "-")
-    for letter in "tnki":
+    for letter in STEP_LETTERS:
         step = rf"{letter}(?:\s*[-+−]\s*\d+)?"
         # With nothing between them, only a capital ends the name: `Xt-1`, but not `Cost-1`.
         is_glued = bool(re.search(rf"[A-Z]{letter}[-+]\d", text))

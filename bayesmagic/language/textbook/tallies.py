@@ -18,7 +18,7 @@ _LISTED = pattern(
     counts=_COUNTS,
     pair=_PAIR,
 )
-_NAMED = pattern(r"(?!(?i:cumulative)\b)(?P<name>‹word›)\s*:\s*(?P<pairs>‹word› \d+(?:\s*,\s*‹word› \d+)+)")
+_NAMED = pattern(r"(?!(?i:cumulative)\b)(?P<before>‹word›)\s*:\s*(?P<pairs>‹word› \d+(?:\s*,\s*‹word› \d+)+)")
 _OBSERVED = (
     r"(?i)(?:data|observations|observed)(?: (\w+))?\s*[:=]\s*\[?(\w+(?:\s*,\s*\w+)+|[HT](?: [HT])+)\]?"
 )
@@ -46,21 +46,20 @@ def tally_at(codes: Sequence[str], first: int) -> TypedCounts | None:
         return None
     if listed:
         pairs = [(state, int(count)) for state, count in re.findall(_PAIR, listed["pairs"])]
-        name = next(filter(None, map(listed.groupdict().get, ("name", "after", "before"))), None)
+        name = listed["before"] or listed.groupdict().get("after")
     elif observed:
         pairs, name = list(Counter(re.findall(r"\w+", observed[2])).items()), observed[1]
         if all(count == 1 for _, count in pairs):
             return None  # a header, or the states of a variable
     else:
         return _cells(codes, first)
-    counts: dict[tuple[str, ...], int] = {(state,): count for state, count in pairs}
     states, text = {state for state, _ in pairs}, "\n".join(codes)
     if len(states) < len(pairs) or _has_total(states) or re.search(_TRANSITION, text):
         return None
     declared = _declared(states, [*codes[:first], *codes[first + 1 :]])
     if len(states) == 1 and not declared:
         return None  # nothing says what else might have come up
-    return TypedCounts([name or declared or _asked(states, text)], counts, first)
+    return TypedCounts([name or declared or _asked(states, text)], {(one,): n for one, n in pairs}, first)
 
 
 def with_even_prior(cell: Sequence[str]) -> list[str]:
