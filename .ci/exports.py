@@ -158,7 +158,8 @@ def check_graphs(page, outputs):
     for image in page.locator(".jp-Mermaid img").all():
         image.wait_for(state="visible")
         drawn.append(unquote(image.get_attribute("src")))
-    assert len(drawn) == sum(output.graphs for output in outputs), f"{len(drawn)} graphs are drawn"
+    failed = page.locator(".jp-Mermaid.jp-mod-warning").all_text_contents()
+    assert len(drawn) == sum(output.graphs for output in outputs), f"{len(drawn)} graphs are drawn: {failed}"
     labels = unescape(re.sub("<[^>]*>", " ", "".join(drawn)))
     assert all(name in labels for name in ("PositiveXRay", ODD_NAMES[0], "^e~<f>"))
 
